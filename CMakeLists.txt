@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.21)
+project(tilepool VERSION 1.0.0 LANGUAGES C)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(TILEPOOL_WERROR "Treat compiler warnings as errors" OFF)
+option(TILEPOOL_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+set(TILEPOOL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${TILEPOOL_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+if(TILEPOOL_SANITIZE)
+  add_compile_options(-fsanitize=${TILEPOOL_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${TILEPOOL_SANITIZE})
+endif()
+
+# The core needs no device: descriptors, policy, generator and kernel text.
+add_library(tilepool_core OBJECT)
+add_subdirectory(problems)

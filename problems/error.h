@@ -1,0 +1,21 @@
+/* The message behind tilepool_error(). */
+#ifndef TP_ERROR_H
+#define TP_ERROR_H
+
+#include <tilepool/tilepool.h>
+
+/* Sets this thread's message. The arguments may include tilepool_error(), to add to a cause. */
+__attribute__((format(printf, 1, 2))) void tp_set_error(const char *format, ...);
+
+/* A macro, so that analysers see which status comes back. */
+#define tp_fail(status, ...) (tp_set_error(__VA_ARGS__), (status))
+
+/* Returns from the calling function if `call` fails. */
+#define TP_TRY(call)                                                                               \
+    do {                                                                                           \
+        const tilepool_status tp_tried = (call);                                                   \
+        if (tp_tried != TILEPOOL_OK)                                                               \
+            return tp_tried;                                                                       \
+    } while (0)
+
+#endif

@@ -1,0 +1,55 @@
+/* A job after validation: defaults filled in, and always three spatial axes. */
+#ifndef TP_JOB_H
+#define TP_JOB_H
+
+#include <stdbool.h>
+#include <tilepool/tilepool.h>
+
+/* Axes N, C, D, H, W. A job with fewer spatial axes has leading ones of extent 1 and stride 0. */
+typedef struct tp_tensor {
+    int64_t extent[5];
+    int64_t stride[5];
+    int32_t alignment; /* a power of two, at least the element's size */
+} tp_tensor;
+
+/* One spatial axis. A global window is one sliding window as long as the input. An adaptive axis
+ * has the length of its longest window, stride and dilation 1, and no padding. */
+typedef struct tp_geometry {
+    int64_t input, output;
+    int64_t length, stride, dilation;
+    int64_t before, after; /* the declared padding, with `same` worked out */
+} tp_geometry;
+
+enum { TP_PIPELINE_CAPACITY = 96 };
+
+typedef struct tp_job {
+    tilepool_problem problem; /* no defaults left, but for compute_type, which the policy settles */
+    tilepool_window window;   /* as it was given */
+    bool backward;
+    int spatial_rank;
+    tp_geometry axis[3];
+    tp_tensor x, y, indices, dx; /* y is dy in backward; all four are filled in, used or not */
+    char pipeline[TP_PIPELINE_CAPACITY];
+} tp_job;
+
+/* Makes every check that needs no device. */
+tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job);
+
+/* Writes the problem line, which parses back to the same job. */
+void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]);
+
+/* Whether a run reads x: always in forward, and in backward when the gradient depends on it. */
+bool tp_job_reads_x(const tp_job *job);
+
+/* The index of element (n, c, d, h, w) of x is its dot product with `stride`. All zeros in the
+ * `window` mode, whose indices do not depend on the position. */
+void tp_index_strides(const tp_job *job, int64_t stride[5]);
+
+int64_t tp_largest_index(const tp_job *job);
+
+/* Copies a size-first struct of any release into this release's, zeroing the fields it lacks.
+ * Refuses a size below `first_size`, that of the first release, and unknown fields that are set. */
+tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
+                              size_t size);
+
+#endif

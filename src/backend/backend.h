@@ -1,0 +1,68 @@
+/* A backend is one table of functions. A device is one that has been opened. */
+#ifndef TP_BACKEND_H
+#define TP_BACKEND_H
+
+#include "src/generator/key.h"
+#include "src/policy/chip.h"
+#include "tile/args.h"
+
+typedef struct tp_backend tp_backend;
+
+typedef struct tp_device {
+    const tp_backend *backend;
+    tp_chip chip;
+    char name[32];
+    char description[256];
+    void *state; /* the backend's */
+} tp_device;
+
+/* The entry point of a kernel for `cpu`: it computes the units from `begin` up to `end`. */
+typedef void tp_cpu_kernel(const tp_args *args, tp_i64 begin, tp_i64 end);
+
+/* A compiled kernel: a code object, a cubin or a shared object, or a function that is linked in. */
+typedef struct tp_code {
+    const void *bytes;
+    size_t size;
+    tp_cpu_kernel *function;
+} tp_code;
+
+typedef struct tp_grid {
+    int64_t blocks; /* any number: the backend splits what one launch cannot hold */
+    int32_t threads;
+    int64_t cost; /* roughly the bytes touched, for deciding on CPU threads */
+} tp_grid;
+
+typedef enum tp_copy_kind { TP_TO_DEVICE, TP_TO_HOST, TP_WITHIN_DEVICE } tp_copy_kind;
+
+typedef tilepool_status tp_timed_work(void *user);
+
+struct tp_backend {
+    const char *name;
+    /* `which` is the text after the colon, or "". Fills in all of `device` but `backend`. */
+    tilepool_status (*open)(tp_device *device, const char *which);
+    void (*close)(tp_device *device);
+
+    /* Names the compiler, its version and options. TILEPOOL_UNSUPPORTED when there is none. */
+    tilepool_status (*compiler)(tp_device *device, char *identity, size_t capacity);
+    /* The caller frees code->bytes. */
+    tilepool_status (*compile)(tp_device *device, const char *source, tp_code *code);
+    tilepool_status (*load)(tp_device *device, const tp_key *key, const tp_code *code,
+                            void **kernel);
+    void (*unload)(tp_device *device, void *kernel);
+    tilepool_status (*launch)(tp_device *device, void *kernel, const tp_grid *grid,
+                              const tp_args *args, void *stream);
+
+    /* For the command and the tests; running a plan uses none of these. */
+    tilepool_status (*allocate)(tp_device *device, size_t bytes, void **memory);
+    void (*release)(tp_device *device, void *memory);
+    /* Ordered with the null stream. A copy to or from the host has ended when it returns. */
+    tilepool_status (*copy)(tp_device *device, void *to, const void *from, size_t bytes,
+                            tp_copy_kind kind);
+    /* The device's time for what `work` puts on the null stream. */
+    tilepool_status (*time)(tp_device *device, tp_timed_work *work, void *user, double *seconds);
+};
+
+/* Opens "cpu", "hip:0", "emu:gfx942" and so on. */
+tilepool_status tp_device_open(const char *name, tp_device *device);
+
+#endif

@@ -2,6 +2,8 @@
 #ifndef TP_BLOCK_SHAPE_H
 #define TP_BLOCK_SHAPE_H
 
+#include "problems/text.h"
+
 #include <stdbool.h>
 #include <tilepool/tilepool.h>
 
@@ -13,6 +15,12 @@ typedef struct tp_block_layout {
 } tp_block_layout;
 
 bool tp_block_shape_given(const tilepool_block_shape *shape);
+
+/* As in 1x1,128x1,128x1,2x1. */
+tp_text tp_block_shape_text(const tilepool_block_shape *shape);
+
+/* The rules that hold at any wave width. */
+tilepool_status tp_block_shape_check(const tilepool_block_shape *shape);
 
 tilepool_status tp_block_shape_layout(const tilepool_block_shape *shape, int wave_width,
                                       tp_block_layout *layout);

@@ -47,6 +47,9 @@ void tp_index_strides(const tp_job *job, int64_t stride[5]);
 
 int64_t tp_largest_index(const tp_job *job);
 
+/* The bytes of a struct up to and including `field`. */
+#define TP_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
 /* Copies a size-first struct of any release into this release's, zeroing the fields it lacks.
  * Refuses a size below `first_size`, that of the first release, and unknown fields that are set. */
 tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,

@@ -12,4 +12,25 @@ bool tp_op_selects(tilepool_op op);
 const char *tp_type_name(tilepool_type type);
 const char *tp_op_name(tilepool_op op);
 
+/* One value of an enum. A vocabulary is an array of these that ends with a NULL name. */
+typedef struct tp_word {
+    int value;
+    const char *name;
+    const char *aliases; /* other spellings, separated by spaces */
+} tp_word;
+
+extern const tp_word tp_element_types[], tp_compute_types[], tp_index_types[], tp_ops[],
+    tp_nan_modes[], tp_index_modes[], tp_divisors[], tp_roundings[], tp_same_paddings[],
+    tp_layouts[], tp_booleans[];
+
+/* NULL for a value that the vocabulary lacks. */
+const char *tp_word_name(const tp_word *words, int value);
+
+/* NULL for a text that the vocabulary lacks. */
+const tp_word *tp_word_find(const tp_word *words, const char *text);
+
+/* Fails with a message that lists the choices. */
+tilepool_status tp_word_read(const char *field, const tp_word *words, const char *text, int *value);
+tilepool_status tp_word_check(const char *field, const tp_word *words, int value);
+
 #endif

@@ -1,0 +1,80 @@
+/* The flags of a problem line: first split from words, then read into descriptors. */
+#ifndef TP_FLAGS_H
+#define TP_FLAGS_H
+
+#include "problems/job.h"
+
+typedef enum tp_flag {
+    TP_FLAG_OP,
+    TP_FLAG_TYPE,
+    TP_FLAG_OUT_TYPE,
+    TP_FLAG_COMPUTE_TYPE,
+    TP_FLAG_INDEX_TYPE,
+    TP_FLAG_INDEX_MODE,
+    TP_FLAG_NAN,
+    TP_FLAG_DIVISOR,
+    TP_FLAG_P,
+    TP_FLAG_ROUNDING,
+    TP_FLAG_LAYOUT,
+    TP_FLAG_OUT_LAYOUT,
+    TP_FLAG_GRAD,
+    TP_FLAG_OUTPUT_INDEX,
+    TP_FLAG_SHAPE, /* the values of this and the rest may hold commas */
+    TP_FLAG_WINDOW,
+    TP_FLAG_STRIDE,
+    TP_FLAG_DILATION,
+    TP_FLAG_PAD,
+    TP_FLAG_PAD_BEFORE,
+    TP_FLAG_PAD_AFTER,
+    TP_FLAG_ADAPTIVE,
+    TP_FLAG_X_STRIDES,
+    TP_FLAG_Y_STRIDES,
+    TP_FLAG_INDEX_STRIDES,
+    TP_FLAG_DX_STRIDES,
+    TP_FLAG_ALIGNMENT,
+    TP_FLAG_BLOCK_SHAPE,
+    TP_FLAG_PIPELINE,
+    TP_FLAGS
+} tp_flag;
+
+typedef struct tp_flag_name {
+    const char *name; /* with its dashes */
+    bool is_switch;   /* alone it means "yes", and it takes a value only after = */
+} tp_flag_name;
+
+extern const tp_flag_name tp_flag_names[TP_FLAGS];
+
+/* Starts as {0}. The texts are borrowed, and NULL for a flag that was not given. */
+typedef struct tp_flags {
+    const char *value[TP_FLAGS];
+    const char *axis_order; /* the layout whose order --shape is in; default --layout */
+} tp_flags;
+
+/* Flags that a caller reads beside the problem's. */
+typedef struct tp_extra_flags {
+    const tp_flag_name *names;
+    const char **values;
+    int count;
+} tp_extra_flags;
+
+/* Takes the flag at words[*at] and its value, and moves *at past them. `words` ends with NULL.
+ * A later flag replaces an earlier one. `extra` may be NULL. */
+tilepool_status tp_flags_take(tp_flags *flags, const tp_extra_flags *extra, char *const *words,
+                              int *at);
+
+/* Takes all the flags of a line, cutting it into words in place. */
+tilepool_status tp_flags_split(char *line, tp_flags *flags);
+
+/* A job with its descriptors. It points into itself, so it must not be copied. */
+typedef struct tp_described_job {
+    tilepool_job job;
+    tilepool_problem problem;
+    tilepool_window window;
+    tilepool_tensor x, y, indices, dx;
+    tp_job resolved;
+} tp_described_job;
+
+/* Reads the flags' values and checks the job. */
+tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described);
+
+#endif

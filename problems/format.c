@@ -1,0 +1,142 @@
+/* From a job to its problem line. What has its default is left out. */
+#include "problems/block_shape.h"
+#include "problems/error.h"
+#include "problems/flags.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "problems/text.h"
+
+#include <string.h>
+
+/* `value` is NULL for a switch. */
+static void put(tp_text *line, tp_flag flag, const char *value) {
+    tp_append(line, "%s%s%s%s", line->length ? " " : "", tp_flag_names[flag].name, value ? " " : "",
+              value ? value : "");
+}
+
+static void put_word(tp_text *line, tp_flag flag, const tp_word *words, int value, int usual) {
+    if (value != usual)
+        put(line, flag, tp_word_name(words, value));
+}
+
+static bool same_values(const int64_t *a, const int64_t *b, int count) {
+    return !memcmp(a, b, (size_t)count * sizeof *a);
+}
+
+/* One value stands for several equal ones. */
+static void put_list(tp_text *line, tp_flag flag, const int64_t *values, int count,
+                     const int64_t *usual) {
+    if (!same_values(values, usual, count))
+        put(line, flag,
+            tp_list_text(values, same_values(values, values + 1, count - 1) ? 1 : count).chars);
+}
+
+static void put_problem(tp_text *line, const tilepool_problem *problem) {
+    put(line, TP_FLAG_OP, tp_op_name(problem->op));
+    if (problem->p != 2)
+        put(line, TP_FLAG_P, tp_real_text(problem->p).chars);
+    if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
+        put(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
+    else
+        put_word(line, TP_FLAG_DIVISOR, tp_divisors, problem->divisor, TILEPOOL_DIVISOR_VALID);
+    put_word(line, TP_FLAG_NAN, tp_nan_modes, problem->nan, TILEPOOL_NAN_PROPAGATE);
+    put(line, TP_FLAG_TYPE, tp_type_name(problem->in_type));
+    put_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type, problem->in_type);
+    put_word(line, TP_FLAG_COMPUTE_TYPE, tp_compute_types, problem->compute_type,
+             TILEPOOL_TYPE_DEFAULT);
+    if (problem->output_index)
+        put(line, TP_FLAG_OUTPUT_INDEX, NULL);
+    put_word(line, TP_FLAG_INDEX_MODE, tp_index_modes, problem->index_mode, TILEPOOL_INDEX_PLANE);
+    put_word(line, TP_FLAG_INDEX_TYPE, tp_index_types, problem->index_type, TILEPOOL_I64);
+}
+
+static void put_window(tp_text *line, const tp_job *job) {
+    static const int64_t zeros[3], ones[3] = {1, 1, 1};
+    const tilepool_window *window = &job->window;
+    const int rank = job->spatial_rank;
+    if (window->kind == TILEPOOL_GLOBAL)
+        put(line, TP_FLAG_WINDOW, "global");
+    put_list(line, TP_FLAG_ADAPTIVE, window->outputs, rank, zeros);
+    if (window->kind != TILEPOOL_SLIDING)
+        return;
+
+    int64_t stride[3] = {0}, dilation[3] = {0};
+    for (int a = 0; a < rank; a++) {
+        stride[a] = job->axis[3 - rank + a].stride;
+        dilation[a] = job->axis[3 - rank + a].dilation;
+    }
+    put_list(line, TP_FLAG_WINDOW, window->length, rank, zeros);
+    put_list(line, TP_FLAG_STRIDE, stride, rank, window->length);
+    put_list(line, TP_FLAG_DILATION, dilation, rank, ones);
+    put_word(line, TP_FLAG_PAD, tp_same_paddings, window->padding, TILEPOOL_PAD_EXPLICIT);
+    if (same_values(window->pad_before, window->pad_after, rank)) {
+        put_list(line, TP_FLAG_PAD, window->pad_before, rank, zeros);
+    } else {
+        put_list(line, TP_FLAG_PAD_BEFORE, window->pad_before, rank, zeros);
+        put_list(line, TP_FLAG_PAD_AFTER, window->pad_after, rank, zeros);
+    }
+    put_word(line, TP_FLAG_ROUNDING, tp_roundings, window->rounding, TILEPOOL_FLOOR);
+}
+
+static void put_axes(tp_text *line, tp_flag flag, const tp_job *job, const int64_t values[5]) {
+    const int rank = job->spatial_rank;
+    int64_t ordered[5] = {0};
+    tp_in_layout_order(values, rank, tp_nearest_layout(&job->x, rank), ordered);
+    put(line, flag, tp_list_text(ordered, 2 + rank).chars);
+}
+
+static void put_strides(tp_text *line, tp_flag flag, const tp_job *job, const tp_tensor *tensor,
+                        tilepool_layout usual) {
+    if (!tp_tensor_is_dense(tensor, job->spatial_rank, usual))
+        put_axes(line, flag, job, tensor->stride);
+}
+
+static void put_tensors(tp_text *line, const tp_job *job) {
+    const int rank = job->spatial_rank;
+    const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
+    const tilepool_layout out_layout = tp_nearest_layout(&job->y, rank);
+    put(line, TP_FLAG_LAYOUT, tp_word_name(tp_layouts, layout));
+    put_axes(line, TP_FLAG_SHAPE, job, job->x.extent);
+    put_strides(line, TP_FLAG_X_STRIDES, job, &job->x, layout);
+    if (!tp_tensor_is_dense(&job->y, rank, layout) && tp_tensor_is_dense(&job->y, rank, out_layout))
+        put(line, TP_FLAG_OUT_LAYOUT, tp_word_name(tp_layouts, out_layout));
+    else
+        put_strides(line, TP_FLAG_Y_STRIDES, job, &job->y, layout);
+    put_strides(line, TP_FLAG_INDEX_STRIDES, job, &job->indices, out_layout);
+    put_strides(line, TP_FLAG_DX_STRIDES, job, &job->dx, layout);
+
+    static const int64_t usual[4] = {TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT,
+                                     TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT};
+    const int64_t alignment[4] = {job->x.alignment, job->y.alignment, job->indices.alignment,
+                                  job->dx.alignment};
+    put_list(line, TP_FLAG_ALIGNMENT, alignment, 4, usual);
+}
+
+void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]) {
+    tp_text text = {0};
+    if (job->backward)
+        put(&text, TP_FLAG_GRAD, NULL);
+    put_problem(&text, &job->problem);
+    put_window(&text, job);
+    put_tensors(&text, job);
+    if (tp_block_shape_given(&job->problem.block_shape))
+        put(&text, TP_FLAG_BLOCK_SHAPE, tp_block_shape_text(&job->problem.block_shape).chars);
+    if (job->pipeline[0])
+        put(&text, TP_FLAG_PIPELINE, job->pipeline);
+    memcpy(line, text.chars, text.length + 1);
+}
+
+tilepool_status tilepool_job_format(const tilepool_job *job, char *line, size_t capacity) {
+    tp_job resolved;
+    char text[TILEPOOL_LINE_CAPACITY];
+    if (!line)
+        return tp_fail(TILEPOOL_INVALID, "line is NULL");
+    TP_TRY(tp_job_resolve(job, &resolved));
+    tp_job_line(&resolved, text);
+    const size_t bytes = strlen(text) + 1;
+    if (bytes > capacity)
+        return tp_fail(TILEPOOL_INVALID, "capacity is %zu, but the line takes %zu bytes", capacity,
+                       bytes);
+    memcpy(line, text, bytes);
+    return TILEPOOL_OK;
+}

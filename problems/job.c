@@ -1,0 +1,170 @@
+#include "problems/job.h"
+
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/names.h"
+#include "problems/problem.h"
+#include "problems/tensor.h"
+#include "problems/text.h"
+#include "problems/window.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *tilepool_version(void) {
+    return TILEPOOL_VERSION;
+}
+
+bool tp_job_reads_x(const tp_job *job) {
+    const tilepool_op op = job->problem.op;
+    if (!job->backward)
+        return true;
+    if (op == TILEPOOL_MAX || op == TILEPOOL_MIN)
+        return !job->problem.output_index;
+    return op != TILEPOOL_SUM && op != TILEPOOL_AVG;
+}
+
+void tp_index_strides(const tp_job *job, int64_t stride[5]) {
+    const tilepool_index_mode mode = job->problem.index_mode;
+    const int64_t *extent = job->x.extent;
+    const tp_tensor dense = tp_dense_tensor(
+        extent, 3,
+        mode == TILEPOOL_INDEX_SAMPLE ? TILEPOOL_CHANNELS_LAST : TILEPOOL_CHANNELS_FIRST);
+    memcpy(stride, mode == TILEPOOL_INDEX_OFFSET ? job->x.stride : dense.stride,
+           sizeof dense.stride);
+    if (mode == TILEPOOL_INDEX_WINDOW) {
+        memset(stride, 0, sizeof dense.stride);
+    } else if (mode == TILEPOOL_INDEX_PLANE) {
+        stride[0] = stride[1] = 0;
+    } else if (mode == TILEPOOL_INDEX_SAMPLE) {
+        stride[0] = 0;
+    } else if (mode == TILEPOOL_INDEX_FLAT_COLMAJOR) {
+        stride[2] = 1;
+        stride[3] = extent[2];
+        stride[4] = extent[2] * extent[3];
+    }
+}
+
+int64_t tp_largest_index(const tp_job *job) {
+    if (job->problem.index_mode == TILEPOOL_INDEX_WINDOW)
+        return job->axis[0].length * job->axis[1].length * job->axis[2].length - 1;
+    int64_t stride[5], largest = 0;
+    tp_index_strides(job, stride);
+    for (int a = 0; a < 5; a++)
+        if (job->x.extent[a])
+            largest += (job->x.extent[a] - 1) * stride[a];
+    return largest;
+}
+
+static tilepool_status check_indices(const tp_job *job) {
+    const tilepool_index_mode mode = job->problem.index_mode;
+    const tilepool_type type = job->problem.index_type;
+    if (mode == TILEPOOL_INDEX_WINDOW && job->window.kind == TILEPOOL_ADAPTIVE)
+        return tp_fail(TILEPOOL_INVALID,
+                       "index_mode window needs windows of one size, so not adaptive pooling");
+    for (int a = 0; mode == TILEPOOL_INDEX_OFFSET && a < 5; a++)
+        if (job->x.extent[a] > 1 && job->x.stride[a] < 1)
+            return tp_fail(
+                TILEPOOL_INVALID,
+                "index_mode offset needs positive strides, but x has a stride of %" PRId64,
+                job->x.stride[a]);
+
+    /* An unsigned type gives up its largest value, which marks that no tap is selected. */
+    const int bits = 8 * tp_type_size(type);
+    const int64_t most = bits == 64             ? INT64_MAX
+                         : type == TILEPOOL_I32 ? INT32_MAX
+                                                : (INT64_C(1) << bits) - 2;
+    if (tp_largest_index(job) > most)
+        return tp_fail(TILEPOOL_INVALID,
+                       "index_type %s holds indices up to %" PRId64
+                       ", but index_mode %s reaches %" PRId64,
+                       tp_type_name(type), most, tp_word_name(tp_index_modes, (int)mode),
+                       tp_largest_index(job));
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_growth(const tp_job *job) {
+    const int64_t outputs = tp_tensor_elements(&job->y);
+    if (outputs <= TP_SMALL_OUTPUT || outputs <= TP_MOST_GROWTH * tp_tensor_elements(&job->x))
+        return TILEPOOL_OK;
+    const int rank = job->spatial_rank;
+    return tp_fail(TILEPOOL_UNSUPPORTED,
+                   "%s makes each %s plane an output of %s, which is too large: past 2^26 elements "
+                   "the limit is %" PRId64 " times the input",
+                   job->window.kind == TILEPOOL_ADAPTIVE ? "adaptive size" : "pad size",
+                   tp_list_text(job->x.extent + 5 - rank, rank).chars,
+                   tp_list_text(job->y.extent + 5 - rank, rank).chars, TP_MOST_GROWTH);
+}
+
+static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
+    const tilepool_problem *problem = &job->problem;
+    const int rank = job->spatial_rank;
+    const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
+    const int64_t extent[5] = {job->x.extent[0], job->x.extent[1], job->axis[0].output,
+                               job->axis[1].output, job->axis[2].output};
+
+    job->y = tp_dense_tensor(extent, rank, layout);
+    TP_TRY(check_growth(job));
+    TP_TRY(tp_tensor_resolve(job->backward ? "dy" : "y", given->y, problem->out_type,
+                             !job->backward, rank, &job->y));
+
+    job->indices = tp_dense_tensor(extent, rank, tp_nearest_layout(&job->y, rank));
+    if (problem->output_index)
+        TP_TRY(tp_tensor_resolve("indices", given->indices, problem->index_type, !job->backward,
+                                 rank, &job->indices));
+
+    job->dx = tp_dense_tensor(job->x.extent, rank, layout);
+    if (job->backward)
+        TP_TRY(tp_tensor_resolve("dx", given->dx, problem->in_type, true, rank, &job->dx));
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_backward_type(const char *name, tilepool_type type) {
+    if (!tp_type_is_float(type))
+        return tp_fail(TILEPOOL_INVALID, "%s is %s, but a gradient needs a float type", name,
+                       tp_type_name(type));
+    return TILEPOOL_OK;
+}
+
+/* Only the spelling is checked here. The policy knows the names. */
+static tilepool_status read_pipeline(const char *given, char pipeline[TP_PIPELINE_CAPACITY]) {
+    for (int i = 0; given[i]; i++) {
+        pipeline[i] = tp_lower(given[i]);
+        if (i == TP_PIPELINE_CAPACITY - 1 ||
+            !strchr("abcdefghijklmnopqrstuvwxyz0123456789:=,_-", pipeline[i]))
+            return tp_fail(TILEPOOL_INVALID, "pipeline '%.100s' is not of the form NAME[:k=v,...]",
+                           given);
+    }
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job) {
+    tilepool_job copy;
+    TP_TRY(
+        tp_read_sized("job", given, TP_SIZE_THROUGH(tilepool_job, pipeline), &copy, sizeof copy));
+    if ((unsigned)copy.direction > TILEPOOL_BACKWARD)
+        return tp_fail(TILEPOOL_INVALID, "direction is %d, which is no tilepool_direction",
+                       (int)copy.direction);
+    memset(job, 0, sizeof *job);
+    job->backward = copy.direction == TILEPOOL_BACKWARD;
+    TP_TRY(tp_problem_resolve(copy.problem, &job->problem));
+    if (job->backward) {
+        TP_TRY(check_backward_type("in_type", job->problem.in_type));
+        TP_TRY(check_backward_type("out_type", job->problem.out_type));
+    }
+    TP_TRY(tp_input_resolve(copy.x, job->problem.in_type, &job->x, &job->spatial_rank));
+    TP_TRY(tp_window_resolve(copy.window, job));
+    TP_TRY(resolve_results(&copy, job));
+    if (job->problem.output_index)
+        TP_TRY(check_indices(job));
+    return read_pipeline(copy.pipeline ? copy.pipeline : "", job->pipeline);
+}
+
+tilepool_status tilepool_output_shape(const tilepool_job *job, int64_t extent[5]) {
+    tp_job resolved;
+    if (!extent)
+        return tp_fail(TILEPOOL_INVALID, "extent is NULL");
+    TP_TRY(tp_job_resolve(job, &resolved));
+    tp_in_layout_order(resolved.y.extent, resolved.spatial_rank, TILEPOOL_CHANNELS_FIRST, extent);
+    return TILEPOOL_OK;
+}

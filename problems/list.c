@@ -1,0 +1,90 @@
+#include "problems/list.h"
+
+#include "problems/error.h"
+#include "problems/flags.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { MOST_LINE_BYTES = 4 * TILEPOOL_LINE_CAPACITY, MOST_COMBINATIONS = 4096 };
+
+/* A flag's alternatives lie one after another, each ending in a zero byte. */
+static int cut_alternatives(tp_flag flag, char *value) {
+    const char *separators = flag < TP_FLAG_SHAPE ? ",|" : "|";
+    int count = 1;
+    for (; (value = strpbrk(value, separators)); count++)
+        *value++ = '\0';
+    return count;
+}
+
+static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user) {
+    tp_flags first = {0};
+    TP_TRY(tp_flags_split(line, &first));
+    first.axis_order = first.value[TP_FLAG_LAYOUT];
+
+    int counts[TP_FLAGS], combinations = 1;
+    bool blank = true;
+    for (tp_flag flag = 0; flag < TP_FLAGS; flag++) {
+        counts[flag] = first.value[flag] ? cut_alternatives(flag, (char *)first.value[flag]) : 1;
+        blank = blank && !first.value[flag];
+        combinations *= counts[flag];
+        if (combinations > MOST_COMBINATIONS)
+            return tp_fail(TILEPOOL_UNSUPPORTED, "the alternatives make more than %d problems",
+                           MOST_COMBINATIONS);
+    }
+
+    for (int combination = 0; !blank && combination < combinations; combination++) {
+        tp_flags flags = first;
+        for (int flag = TP_FLAGS - 1, rest = combination; flag >= 0; rest /= counts[flag--])
+            for (int skip = rest % counts[flag]; skip > 0; skip--)
+                flags.value[flag] += strlen(flags.value[flag]) + 1;
+        tp_described_job described;
+        TP_TRY(tp_flags_describe(&flags, &described));
+        TP_TRY(visit(&described.resolved, user));
+    }
+    return TILEPOOL_OK;
+}
+
+/* Reads up to the line's end, which may be LF, CRLF or CR, and leaves out the comment. */
+static tilepool_status read_line(FILE *file, char line[MOST_LINE_BYTES]) {
+    size_t length = 0;
+    bool in_comment = false;
+    int byte = 0;
+    while ((byte = getc(file)) != EOF && byte != '\n' && byte != '\r') {
+        if (!byte)
+            return tp_fail(TILEPOOL_INVALID, "has a zero byte; save the list as UTF-8 text");
+        if (length == MOST_LINE_BYTES - 1)
+            return tp_fail(TILEPOOL_INVALID, "the line is longer than %zu bytes", length);
+        in_comment = in_comment || byte == '#';
+        if (!in_comment)
+            line[length++] = (char)byte;
+    }
+    line[length] = '\0';
+    if (byte == '\r' && (byte = getc(file)) != '\n')
+        ungetc(byte, file);
+    return ferror(file) ? tp_fail(TILEPOOL_FAILED, "cannot read: %m") : TILEPOOL_OK;
+}
+
+tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
+                                    void *user) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    for (long number = 1; !feof(file); number++) {
+        char line[MOST_LINE_BYTES];
+        tilepool_status status = read_line(file, line);
+        if (status == TILEPOOL_OK)
+            status = visit_line(strncmp(line, byte_order_mark, 3) ? line : line + 3, visit, user);
+        if (status != TILEPOOL_OK)
+            return tp_fail(status, "%s:%ld: %s", path, number, tilepool_error());
+    }
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return tp_fail(errno == ENOMEM ? TILEPOOL_NO_MEMORY : TILEPOOL_INVALID,
+                       "%s: cannot open: %m", path);
+    const tilepool_status status = tp_list_read_stream(path, file, visit, user);
+    fclose(file);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* A problem list: one problem line on each line of a file.
+ *
+ * `#` starts a comment. Blank lines, CRLF, a byte order mark and letter case make no difference.
+ * A line stands for every combination of its alternatives. They are separated by `|`, or by commas
+ * in a flag that takes no list: --type f32,f16 --grad=no,yes --window 2|3x3. With several layouts,
+ * --shape is in the axis order of the first. */
+#ifndef TP_LIST_H
+#define TP_LIST_H
+
+#include "problems/job.h"
+
+#include <stdio.h>
+
+typedef tilepool_status tp_list_visitor(const tp_job *job, void *user);
+
+/* Calls `visit` with each job. A failure, the visitor's too, gets "path:line: " before its cause.
+ */
+tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user);
+tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
+                                    void *user);
+
+#endif

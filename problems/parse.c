@@ -1,0 +1,265 @@
+/* From the flags' texts to descriptors. */
+#include "problems/error.h"
+#include "problems/flags.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "problems/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static tilepool_status refuse(const tp_flags *flags, tp_flag flag, const char *cause) {
+    return tp_fail(TILEPOOL_INVALID, "%s '%.100s' %s", tp_flag_names[flag].name, flags->value[flag],
+                   cause);
+}
+
+/* Leaves the enum at `field` alone if the flag was not given. */
+static tilepool_status read_word(const tp_flags *flags, tp_flag flag, const tp_word *words,
+                                 void *field) {
+    int value = 0;
+    if (!flags->value[flag])
+        return TILEPOOL_OK;
+    TP_TRY(tp_word_read(tp_flag_names[flag].name, words, flags->value[flag], &value));
+    memcpy(field, &value, sizeof value);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_divisor(const tp_flags *flags, tilepool_problem *problem) {
+    const char *text = flags->value[TP_FLAG_DIVISOR];
+    if (!text || tp_word_find(tp_divisors, text))
+        return read_word(flags, TP_FLAG_DIVISOR, tp_divisors, &problem->divisor);
+    problem->divisor = TILEPOOL_DIVISOR_NUMBER;
+    if (!tp_read_integers(text, &problem->divisor_number, 1) || !problem->divisor_number)
+        return refuse(flags, TP_FLAG_DIVISOR,
+                      "is not valid, padded, window or an integer other than 0");
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_block_shape(const tp_flags *flags, tilepool_block_shape *shape) {
+    int32_t *pairs[] = {shape->waves, shape->block_tile, shape->wave_tile, shape->thread_tile};
+    int64_t sizes[8];
+    if (!flags->value[TP_FLAG_BLOCK_SHAPE])
+        return TILEPOOL_OK;
+    if (tp_read_integers(flags->value[TP_FLAG_BLOCK_SHAPE], sizes, 8) != 8)
+        return refuse(flags, TP_FLAG_BLOCK_SHAPE,
+                      "is not four MxN pairs (waves, block tile, wave tile, thread tile), such as "
+                      "1x1,128x1,128x1,2x1");
+    for (int i = 0; i < 8; i++) {
+        if (sizes[i] < 0 || sizes[i] > INT32_MAX)
+            return refuse(flags, TP_FLAG_BLOCK_SHAPE, "has a size that is negative or too large");
+        pairs[i / 2][i % 2] = (int32_t)sizes[i];
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *problem) {
+    const struct {
+        tp_flag flag;
+        const tp_word *words;
+        void *field;
+    } named[] = {
+        {TP_FLAG_OP, tp_ops, &problem->op},
+        {TP_FLAG_TYPE, tp_element_types, &problem->in_type},
+        {TP_FLAG_OUT_TYPE, tp_element_types, &problem->out_type},
+        {TP_FLAG_COMPUTE_TYPE, tp_compute_types, &problem->compute_type},
+        {TP_FLAG_INDEX_TYPE, tp_index_types, &problem->index_type},
+        {TP_FLAG_INDEX_MODE, tp_index_modes, &problem->index_mode},
+        {TP_FLAG_NAN, tp_nan_modes, &problem->nan},
+        {TP_FLAG_OUTPUT_INDEX, tp_booleans, &problem->output_index},
+    };
+    for (size_t i = 0; i < sizeof named / sizeof *named; i++)
+        TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
+    const char *p = flags->value[TP_FLAG_P];
+    if (p && !(tp_read_real(p, &problem->p) && isfinite(problem->p) && problem->p > 0))
+        return refuse(flags, TP_FLAG_P, "is not a finite number above 0");
+    TP_TRY(read_divisor(flags, problem));
+    return read_block_shape(flags, &problem->block_shape);
+}
+
+/* `others` ends the message for a text that is no list, with the words that the flag takes. */
+static tilepool_status read_per_axis(const tp_flags *flags, tp_flag flag, int rank, int least,
+                                     const char *others, int64_t values[3]) {
+    const char *name = tp_flag_names[flag].name, *text = flags->value[flag];
+    int64_t read[8];
+    if (!text)
+        return TILEPOOL_OK;
+    const int count = tp_read_integers(text, read, 8);
+    if (!count)
+        return tp_fail(TILEPOOL_INVALID,
+                       "%s '%.100s' is not a 64-bit integer or a list such as 3x2%s", name, text,
+                       others);
+    if (count != 1 && count != rank)
+        return tp_fail(TILEPOOL_INVALID, "%s '%.100s' has %d values, but x has %d spatial ax%cs",
+                       name, text, count, rank, rank == 1 ? 'i' : 'e');
+    for (int a = 0; a < rank; a++) {
+        values[a] = read[count == 1 ? 0 : a];
+        if (values[a] < least)
+            return refuse(flags, flag, least ? "must be at least 1" : "must not be negative");
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_padding(const tp_flags *flags, int rank, tilepool_window *window) {
+    const char *pad = flags->value[TP_FLAG_PAD];
+    if (pad && tp_word_find(tp_same_paddings, pad))
+        TP_TRY(read_word(flags, TP_FLAG_PAD, tp_same_paddings, &window->padding));
+    else
+        TP_TRY(read_per_axis(flags, TP_FLAG_PAD, rank, 0, ", nor same-upper or same-lower",
+                             window->pad_before));
+    memcpy(window->pad_after, window->pad_before, sizeof window->pad_after);
+    TP_TRY(read_per_axis(flags, TP_FLAG_PAD_BEFORE, rank, 0, "", window->pad_before));
+    return read_per_axis(flags, TP_FLAG_PAD_AFTER, rank, 0, "", window->pad_after);
+}
+
+static tilepool_status read_window(const tp_flags *flags, int rank, tilepool_window *window) {
+    const char *length = flags->value[TP_FLAG_WINDOW];
+    TP_TRY(read_word(flags, TP_FLAG_ROUNDING, tp_roundings, &window->rounding));
+    if (flags->value[TP_FLAG_ADAPTIVE]) {
+        window->kind = TILEPOOL_ADAPTIVE;
+        if (length)
+            return refuse(flags, TP_FLAG_WINDOW, "does not go with --adaptive");
+    } else if (!length) {
+        return tp_fail(TILEPOOL_INVALID,
+                       "--window is missing; give --window K, --window global or --adaptive O");
+    } else if (tp_same_word("global", strlen("global"), length)) {
+        window->kind = TILEPOOL_GLOBAL;
+    }
+
+    if (window->kind != TILEPOOL_SLIDING) {
+        for (tp_flag flag = TP_FLAG_STRIDE; flag <= TP_FLAG_PAD_AFTER; flag++)
+            if (flags->value[flag])
+                return refuse(flags, flag,
+                              length ? "does not go with --window global"
+                                     : "does not go with --adaptive");
+        return read_per_axis(flags, TP_FLAG_ADAPTIVE, rank, 1, "", window->outputs);
+    }
+    TP_TRY(read_per_axis(flags, TP_FLAG_WINDOW, rank, 1, ", nor global", window->length));
+    TP_TRY(read_per_axis(flags, TP_FLAG_STRIDE, rank, 1, "", window->stride));
+    TP_TRY(read_per_axis(flags, TP_FLAG_DILATION, rank, 1, "", window->dilation));
+    return read_padding(flags, rank, window);
+}
+
+/* Reads one value for each axis, into the order N, C, spatial. Returns how many, or 0. */
+static int read_axes(const tp_flags *flags, tp_flag flag, int64_t values[5]) {
+    const char *order = flags->axis_order ? flags->axis_order : flags->value[TP_FLAG_LAYOUT];
+    const tp_word *layout = order ? tp_word_find(tp_layouts, order) : NULL;
+    const int rank = tp_read_integers(flags->value[flag], values, 5);
+    if (rank >= 3 && layout && layout->value == TILEPOOL_CHANNELS_LAST) {
+        const int64_t channels = values[rank - 1];
+        memmove(values + 2, values + 1, (size_t)(rank - 2) * sizeof *values);
+        values[1] = channels;
+    }
+    return rank;
+}
+
+static tilepool_status read_strides(const tp_flags *flags, tp_flag flag, int rank,
+                                    tilepool_tensor *tensor) {
+    if (!flags->value[flag])
+        return TILEPOOL_OK;
+    tensor->layout = TILEPOOL_STRIDED;
+    if (read_axes(flags, flag, tensor->stride) != rank)
+        return refuse(flags, flag, "is not one integer for each axis of --shape");
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_shape(const tp_flags *flags, tilepool_tensor *x) {
+    if (!flags->value[TP_FLAG_SHAPE])
+        return tp_fail(TILEPOOL_INVALID, "--shape is missing; give one such as 1x64x112x112");
+    TP_TRY(read_word(flags, TP_FLAG_LAYOUT, tp_layouts, &x->layout));
+    x->rank = read_axes(flags, TP_FLAG_SHAPE, x->extent);
+    if (x->rank < 3)
+        return refuse(flags, TP_FLAG_SHAPE,
+                      "is not 3 to 5 integers: N, C and one to three spatial axes");
+    return read_strides(flags, TP_FLAG_X_STRIDES, x->rank, x);
+}
+
+/* One value serves all tensors, and rises to the size of an element where that is more. */
+static tilepool_status read_alignments(const tp_flags *flags, const tilepool_problem *problem,
+                                       tilepool_tensor *const tensors[4]) {
+    const tilepool_type types[4] = {problem->in_type, problem->out_type, problem->index_type,
+                                    problem->in_type};
+    int64_t bytes[4];
+    const int count = tp_read_integers(flags->value[TP_FLAG_ALIGNMENT], bytes, 4);
+    if (count != 1 && count != 4)
+        return refuse(flags, TP_FLAG_ALIGNMENT, "is not one integer, or four: x, y, indices, dx");
+    for (int i = 0; i < 4; i++) {
+        const int64_t given = bytes[count == 1 ? 0 : i], size = tp_type_size(types[i]);
+        if (given < 1 || given > INT32_MAX)
+            return refuse(flags, TP_FLAG_ALIGNMENT, "is not between 1 and 2147483647 bytes");
+        tensors[i]->alignment = (int32_t)(count == 1 && given % size ? size : given);
+    }
+    return TILEPOOL_OK;
+}
+
+/* Describes y, the indices and dx in full, so that a caller can read their extents. */
+static tilepool_status read_results(const tp_flags *flags, tp_described_job *described) {
+    const tp_job *job = &described->resolved;
+    const int spatial_rank = job->spatial_rank, rank = 2 + spatial_rank;
+    tilepool_tensor *y = &described->y, *indices = &described->indices, *dx = &described->dx;
+
+    *dx = described->x;
+    dx->layout = tp_nearest_layout(&job->x, spatial_rank);
+    *y = *dx;
+    tp_in_layout_order(job->y.extent, spatial_rank, TILEPOOL_CHANNELS_FIRST, y->extent);
+    TP_TRY(read_word(flags, TP_FLAG_OUT_LAYOUT, tp_layouts, &y->layout));
+    TP_TRY(read_strides(flags, TP_FLAG_Y_STRIDES, rank, y));
+    TP_TRY(read_strides(flags, TP_FLAG_DX_STRIDES, rank, dx));
+    described->job.y = y;
+    described->job.dx = dx;
+    TP_TRY(tp_job_resolve(&described->job, &described->resolved));
+
+    *indices = *y;
+    indices->layout = tp_nearest_layout(&job->y, spatial_rank);
+    TP_TRY(read_strides(flags, TP_FLAG_INDEX_STRIDES, rank, indices));
+    described->job.indices = indices;
+    if (flags->value[TP_FLAG_ALIGNMENT])
+        TP_TRY(read_alignments(flags, &job->problem,
+                               (tilepool_tensor *const[]){&described->x, y, indices, dx}));
+    return tp_job_resolve(&described->job, &described->resolved);
+}
+
+tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described) {
+    *described = (tp_described_job){
+        .job = {.size = sizeof described->job,
+                .problem = &described->problem,
+                .window = &described->window,
+                .x = &described->x,
+                .pipeline = flags->value[TP_FLAG_PIPELINE]},
+        .problem.size = sizeof described->problem,
+        .window.size = sizeof described->window,
+        .x.size = sizeof described->x,
+    };
+    TP_TRY(read_word(flags, TP_FLAG_GRAD, tp_booleans, &described->job.direction));
+    TP_TRY(read_problem(flags, &described->problem));
+    TP_TRY(read_shape(flags, &described->x));
+    TP_TRY(read_window(flags, described->x.rank - 2, &described->window));
+    TP_TRY(tp_job_resolve(&described->job, &described->resolved));
+    TP_TRY(read_results(flags, described));
+    if (described->job.pipeline)
+        described->job.pipeline = described->resolved.pipeline;
+    return TILEPOOL_OK;
+}
+
+tilepool_status tilepool_job_parse(const char *line, tilepool_job **job) {
+    if (!line || !job)
+        return tp_fail(TILEPOOL_INVALID, "%s is NULL", line ? "job" : "line");
+    const size_t bytes = strlen(line) + 1;
+    tp_described_job *described = malloc(sizeof *described + bytes);
+    if (!described)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a job");
+
+    tp_flags flags = {0};
+    tilepool_status status = tp_flags_split(memcpy(described + 1, line, bytes), &flags);
+    if (status == TILEPOOL_OK)
+        status = tp_flags_describe(&flags, described);
+    if (status == TILEPOOL_OK)
+        *job = &described->job;
+    else
+        free(described);
+    return status;
+}
+
+void tilepool_job_destroy(tilepool_job *job) {
+    free(job);
+}

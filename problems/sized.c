@@ -1,0 +1,28 @@
+#include "problems/error.h"
+#include "problems/job.h"
+
+#include <string.h>
+
+/* A size beyond this is a field that was never set, not a later release. */
+enum { MOST_BYTES = 4096 };
+
+tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
+                              size_t size) {
+    if (!given)
+        return tp_fail(TILEPOOL_INVALID, "%s is NULL", name);
+    uint32_t given_size = 0;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < first_size || given_size > MOST_BYTES)
+        return tp_fail(TILEPOOL_INVALID, "%s.size is %u; set it to sizeof the struct, %zu", name,
+                       given_size, size);
+    for (size_t at = size; at < given_size; at++)
+        if (((const unsigned char *)given)[at])
+            return tp_fail(TILEPOOL_UNSUPPORTED,
+                           "%s sets a field at byte %zu, which tilepool %s does not know", name, at,
+                           TILEPOOL_VERSION);
+    memset(copy, 0, size);
+    memcpy(copy, given, given_size < size ? given_size : size);
+    const uint32_t own_size = (uint32_t)size;
+    memcpy(copy, &own_size, sizeof own_size);
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,34 @@
+/* Checks a tilepool_tensor, and answers questions about where a tensor's elements lie. */
+#ifndef TP_TENSOR_H
+#define TP_TENSOR_H
+
+#include "problems/job.h"
+
+enum { TP_DEFAULT_ALIGNMENT = 16 };
+
+/* Gives x, and the spatial rank that all other tensors share. */
+tilepool_status tp_input_resolve(const tilepool_tensor *given, tilepool_type type, tp_tensor *x,
+                                 int *spatial_rank);
+
+/* `tensor` comes in as the default, whose extents `given` must have. `given` may be NULL. */
+tilepool_status tp_tensor_resolve(const char *name, const tilepool_tensor *given,
+                                  tilepool_type type, bool written, int spatial_rank,
+                                  tp_tensor *tensor);
+
+tp_tensor tp_dense_tensor(const int64_t extent[5], int spatial_rank, tilepool_layout layout);
+
+bool tp_tensor_is_dense(const tp_tensor *tensor, int spatial_rank, tilepool_layout layout);
+
+/* Channels first or channels last. */
+tilepool_layout tp_nearest_layout(const tp_tensor *tensor, int spatial_rank);
+
+int64_t tp_tensor_elements(const tp_tensor *tensor);
+
+/* Which of the five axes stands at `position` in a layout's axis order. */
+int tp_axis_at(int position, int spatial_rank, tilepool_layout layout);
+
+/* Five extents or strides, as the 2 + spatial_rank values of a layout's axis order. */
+void tp_in_layout_order(const int64_t values[5], int spatial_rank, tilepool_layout layout,
+                        int64_t *ordered);
+
+#endif

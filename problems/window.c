@@ -1,0 +1,155 @@
+#include "problems/window.h"
+
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/names.h"
+#include "problems/text.h"
+
+#include <inttypes.h>
+
+static bool any_set(const int64_t values[3], int from) {
+    for (int a = from; a < 3; a++)
+        if (values[a])
+            return true;
+    return false;
+}
+
+/* `unread_by` names the setting that takes no such list, or is NULL. */
+static tilepool_status check_list(const char *name, const int64_t values[3], int rank,
+                                  int64_t least, const char *unread_by) {
+    if (any_set(values, rank))
+        return tp_fail(TILEPOOL_INVALID, "%s is %s, but x has %d spatial axes", name,
+                       tp_list_text(values, 3).chars, rank);
+    if (unread_by && any_set(values, 0))
+        return tp_fail(TILEPOOL_INVALID, "%s is %s, but %s takes none", name,
+                       tp_list_text(values, rank).chars, unread_by);
+    for (int a = 0; a < rank && !unread_by; a++) {
+        if (values[a] < least)
+            return tp_fail(TILEPOOL_INVALID, "%s is %s; no entry may be below %" PRId64, name,
+                           tp_list_text(values, rank).chars, least);
+        if (values[a] > TP_MOST_ELEMENTS)
+            return tp_fail(TILEPOOL_UNSUPPORTED, "%s is %s, past the limit of 2^48", name,
+                           tp_list_text(values, rank).chars);
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_fields(const tilepool_window *window, int rank) {
+    static const char *const kinds[] = {"a sliding window", "a global window", "adaptive pooling"};
+    if ((unsigned)window->kind > TILEPOOL_ADAPTIVE)
+        return tp_fail(TILEPOOL_INVALID, "window kind is %d, which is no tilepool_window_kind",
+                       (int)window->kind);
+    TP_TRY(tp_word_check("rounding", tp_roundings, (int)window->rounding));
+
+    const char *kind = kinds[window->kind];
+    const char *no_sliding = window->kind == TILEPOOL_SLIDING ? NULL : kind;
+    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
+        TP_TRY(tp_word_check("padding", tp_same_paddings, (int)window->padding));
+        if (no_sliding)
+            return tp_fail(TILEPOOL_INVALID, "padding is %s, but %s takes none",
+                           tp_word_name(tp_same_paddings, (int)window->padding), kind);
+    }
+    const char *no_pads = window->padding == TILEPOOL_PAD_EXPLICIT ? no_sliding : "same padding";
+    TP_TRY(check_list("window length", window->length, rank, 1, no_sliding));
+    TP_TRY(check_list("stride", window->stride, rank, 0, no_sliding));
+    TP_TRY(check_list("dilation", window->dilation, rank, 0, no_sliding));
+    TP_TRY(check_list("pad_before", window->pad_before, rank, 0, no_pads));
+    TP_TRY(check_list("pad_after", window->pad_after, rank, 0, no_pads));
+    return check_list("adaptive outputs", window->outputs, rank, 1,
+                      window->kind == TILEPOOL_ADAPTIVE ? NULL : kind);
+}
+
+static int64_t floor_divide(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
+
+static int64_t ceil_divide(int64_t a, int64_t b) {
+    return -floor_divide(-a, b);
+}
+
+static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_geometry *axis) {
+    axis->length = window->length[a];
+    axis->stride = window->stride[a] ? window->stride[a] : axis->length;
+    axis->dilation = window->dilation[a] && axis->length > 1 ? window->dilation[a] : 1;
+    if (tp_saturating_product(axis->dilation, axis->length - 1) >= TP_MOST_ELEMENTS)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "window %" PRId64 " at dilation %" PRId64 " reaches past the limit of 2^48",
+                       axis->length, axis->dilation);
+    const int64_t reach = axis->dilation * (axis->length - 1) + 1;
+
+    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
+        axis->output = ceil_divide(axis->input, axis->stride);
+        const int64_t lacking = (axis->output - 1) * axis->stride + reach - axis->input;
+        const int64_t total = lacking > 0 ? lacking : 0;
+        axis->before = (total + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
+        axis->after = total - axis->before;
+        return TILEPOOL_OK;
+    }
+
+    axis->before = window->pad_before[a];
+    axis->after = window->pad_after[a];
+    const int64_t padded = axis->input + axis->before + axis->after;
+    axis->output =
+        1 + (window->rounding == TILEPOOL_FLOOR ? floor_divide(padded - reach, axis->stride)
+                                                : ceil_divide(padded - reach, axis->stride));
+    if (window->rounding == TILEPOOL_CEIL &&
+        (axis->output - 1) * axis->stride >= axis->input + axis->before)
+        axis->output--;
+    if (axis->output < 1)
+        return tp_fail(TILEPOOL_INVALID,
+                       "window %" PRId64 " at dilation %" PRId64 " spans %" PRId64
+                       " elements, but spatial axis %d has %" PRId64
+                       " with its padding, so the output would be empty",
+                       axis->length, axis->dilation, reach, a, padded);
+    return TILEPOOL_OK;
+}
+
+static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static tilepool_status resolve_adaptive(int64_t outputs, tp_geometry *axis) {
+    if (tp_saturating_product(axis->input, outputs) > TP_MOST_PRODUCT)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "adaptive outputs %" PRId64 " times the extent %" PRId64
+                       " are past the limit of 2^62",
+                       outputs, axis->input);
+    axis->output = outputs;
+    /* Windows start at multiples of gcd / outputs, and the latest start makes the longest. */
+    const int64_t latest = outputs - greatest_common_divisor(axis->input, outputs);
+    axis->length = ceil_divide(latest + axis->input, outputs);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_window_resolve(const tilepool_window *given, tp_job *job) {
+    const tilepool_window *window = &job->window;
+    TP_TRY(tp_read_sized("window", given, TP_SIZE_THROUGH(tilepool_window, outputs), &job->window,
+                         sizeof job->window));
+    TP_TRY(check_fields(window, job->spatial_rank));
+
+    int64_t taps = 1;
+    for (int slot = 0; slot < 3; slot++) {
+        const int a = slot - (3 - job->spatial_rank);
+        const int64_t input = job->x.extent[2 + slot];
+        tp_geometry *axis = &job->axis[slot];
+        *axis = (tp_geometry){input, .output = 1, .length = 1, .stride = 1, .dilation = 1};
+        if (a < 0)
+            continue;
+        if (window->kind == TILEPOOL_SLIDING)
+            TP_TRY(resolve_sliding(window, a, axis));
+        else if (window->kind == TILEPOOL_ADAPTIVE)
+            TP_TRY(resolve_adaptive(window->outputs[a], axis));
+        else
+            axis->length = axis->stride = input;
+        taps = tp_saturating_product(taps, axis->length);
+    }
+    if (taps > TP_MOST_PRODUCT)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "window %s has more taps than the limit of 2^62",
+                       tp_list_text(window->length, job->spatial_rank).chars);
+    return TILEPOOL_OK;
+}

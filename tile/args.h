@@ -21,6 +21,7 @@ typedef struct tp_view {
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 units;       /* pieces of work in the whole grid */
+    tp_i64 batch;
     tp_view view[TP_OPERANDS];
 } tp_args;
 

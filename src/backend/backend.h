@@ -2,6 +2,7 @@
 #ifndef TP_BACKEND_H
 #define TP_BACKEND_H
 
+#include "src/compiler/c_compiler.h"
 #include "src/generator/key.h"
 #include "src/policy/chip.h"
 #include "tile/args.h"
@@ -38,14 +39,17 @@ typedef tilepool_status tp_timed_work(void *user);
 
 struct tp_backend {
     const char *name;
+    /* How many GPUs there are, or why there is none. NULL for a backend on the host. */
+    tilepool_status (*count)(int *count);
     /* `which` is the text after the colon, or "". Fills in all of `device` but `backend`. */
     tilepool_status (*open)(tp_device *device, const char *which);
     void (*close)(tp_device *device);
 
     /* Names the compiler, its version and options. TILEPOOL_UNSUPPORTED when there is none. */
-    tilepool_status (*compiler)(tp_device *device, char *identity, size_t capacity);
-    /* The caller frees code->bytes. */
+    tilepool_status (*compiler)(tp_device *device, char identity[TP_IDENTITY_CAPACITY]);
+    /* Only after `compiler` has succeeded. The caller frees code->bytes. */
     tilepool_status (*compile)(tp_device *device, const char *source, tp_code *code);
+    /* code->bytes must last until the kernel is unloaded. */
     tilepool_status (*load)(tp_device *device, const tp_key *key, const tp_code *code,
                             void **kernel);
     void (*unload)(tp_device *device, void *kernel);
@@ -61,6 +65,13 @@ struct tp_backend {
     /* The device's time for what `work` puts on the null stream. */
     tilepool_status (*time)(tp_device *device, tp_timed_work *work, void *user, double *seconds);
 };
+
+extern const tp_backend tp_cpu_backend, tp_emu_backend, tp_hip_backend, tp_cuda_backend;
+
+/* The most blocks that one launch on a GPU may have. HIP counts a grid's threads in 32 bits. */
+static inline int64_t tp_most_blocks(const tp_chip *chip, int threads) {
+    return chip->vendor == TP_VENDOR_AMD ? UINT32_MAX / threads : INT32_MAX;
+}
 
 /* Opens "cpu", "hip:0", "emu:gfx942" and so on. */
 tilepool_status tp_device_open(const char *name, tp_device *device);

@@ -2,16 +2,17 @@
 #ifndef TP_EMULATOR_LINK_H
 #define TP_EMULATOR_LINK_H
 
+/* Each call is about the GPU thread that makes it. */
 typedef struct tp_emulator {
-    long long block; /* within this launch */
-    int thread;      /* the one that is running now */
+    long long (*block)(void); /* within this launch */
+    int (*thread)(void);
     /* The block's shared memory, poisoned when the block starts. */
-    void *(*shared)(struct tp_emulator *self, int bytes);
-    void (*barrier)(struct tp_emulator *self, int line);
+    void *(*shared)(int bytes);
+    void (*barrier)(int line);
     /* The value that lane `own ^ distance` of the wave brings. */
-    unsigned (*shuffle)(struct tp_emulator *self, unsigned value, int distance);
-    /* Reports one load or store of global memory. Null unless traffic is being counted. */
-    void (*access)(struct tp_emulator *self, const void *address, int bytes, int is_store);
+    unsigned (*shuffle)(unsigned value, int distance);
+    /* Reports one load or store of global memory. */
+    void (*access)(const void *address, int bytes, int is_store);
 } tp_emulator;
 
 #endif

@@ -1,0 +1,37 @@
+enable_testing()
+
+find_path(TILEPOOL_CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(TILEPOOL_CMOCKA_LIBRARY cmocka)
+if(TILEPOOL_CMOCKA_INCLUDE_DIR AND TILEPOOL_CMOCKA_LIBRARY)
+  set(TILEPOOL_HAVE_CMOCKA ON)
+else()
+  message(STATUS "tilepool: left out the unit tests: CMocka was not found (libcmocka-dev)")
+endif()
+
+# tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])
+# Any command as a test. Exit status 77 means that it was skipped.
+function(tilepool_register_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;LABELS;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES
+    SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
+endfunction()
+
+# tilepool_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [ENVIRONMENT ...]
+#                   [ON_GPUS])
+# Builds the CMocka program test_NAME against the static library, so it may call internals.
+# ON_GPUS adds the test NAME_gpu, which runs it once for each GPU, named in TILEPOOL_TEST_DEVICE.
+function(tilepool_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ON_GPUS" "" "SOURCES;LIBRARIES;ARGS;LABELS;ENVIRONMENT")
+  add_executable(test_${name} ${arg_SOURCES})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(test_${name} SYSTEM PRIVATE ${TILEPOOL_CMOCKA_INCLUDE_DIR})
+  target_link_libraries(test_${name} PRIVATE
+    ${arg_LIBRARIES} tilepool_static ${TILEPOOL_CMOCKA_LIBRARY} m)
+  tilepool_register_test(${name} COMMAND test_${name} ${arg_ARGS}
+    LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT})
+  if(arg_ON_GPUS)
+    tilepool_register_test(${name}_gpu COMMAND tilepool_on_gpus $<TARGET_FILE:test_${name}> ${arg_ARGS}
+      LABELS gpu ENVIRONMENT ${arg_ENVIRONMENT})
+  endif()
+endfunction()

@@ -1,0 +1,5 @@
+foreach(folder system policy generator compiler backend cache plan reference command)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()

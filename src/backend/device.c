@@ -1,0 +1,101 @@
+/* Device names, and the list of devices. */
+#include "problems/error.h"
+#include "problems/job.h"
+#include "src/backend/backend.h"
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+#ifndef TP_HAVE_HIP
+static tilepool_status count_without_hip(int *count) {
+    *count = 0;
+    return tp_fail(TILEPOOL_NO_DEVICE, "this build has no hip backend: install ROCm's headers "
+                                       "(hipcc), and configure and build tilepool again");
+}
+const tp_backend tp_hip_backend = {.name = "hip", .count = count_without_hip};
+#endif
+
+#ifndef TP_HAVE_CUDA
+static tilepool_status count_without_cuda(int *count) {
+    *count = 0;
+    return tp_fail(TILEPOOL_NO_DEVICE, "this build has no cuda backend: install the CUDA toolkit, "
+                                       "and configure and build tilepool again");
+}
+const tp_backend tp_cuda_backend = {.name = "cuda", .count = count_without_cuda};
+#endif
+
+static const tp_backend *const backends[] = {&tp_hip_backend, &tp_cuda_backend, &tp_cpu_backend,
+                                             &tp_emu_backend};
+enum { BACKENDS = sizeof backends / sizeof *backends };
+
+/* A GPU backend is given a number that exists. */
+static tilepool_status open_on(const tp_backend *backend, const char *which, tp_device *device) {
+    if (backend->count) {
+        if (strlen(which) > 6 || which[strspn(which, "0123456789")] != '\0')
+            return tp_fail(TILEPOOL_INVALID, "a GPU's number must follow the colon, as in %s:0",
+                           backend->name);
+        int count = 0, number = 0;
+        TP_TRY(backend->count(&count));
+        sscanf(which, "%d", &number);
+        if (number >= count)
+            return tp_fail(TILEPOOL_NO_DEVICE, "the last GPU is %s:%d", backend->name, count - 1);
+    }
+    *device = (tp_device){.backend = backend};
+    return backend->open(device, which);
+}
+
+tilepool_status tp_device_open(const char *name, tp_device *device) {
+    char lower[sizeof device->name] = "";
+    if (strlen(name) < sizeof lower)
+        for (size_t i = 0; name[i]; i++)
+            lower[i] = (char)tolower((unsigned char)name[i]);
+    char *which = lower;
+    const char *kind = strsep(&which, ":");
+    for (int i = 0; i < BACKENDS; i++) {
+        if (strcmp(kind, backends[i]->name) != 0)
+            continue;
+        const tilepool_status status = open_on(backends[i], which ? which : "", device);
+        return status ? tp_fail(status, "device %s: %s", name, tilepool_error()) : status;
+    }
+    return tp_fail(
+        TILEPOOL_INVALID,
+        "device '%.64s' is not one of cpu, hip:N, cuda:N and emu:CHIP (as in emu:gfx942)", name);
+}
+
+static void describe(const tp_backend *backend, const char *which, tilepool_device_info *info) {
+    tp_device device;
+    snprintf(info->name, sizeof info->name, "%s%s%s", backend->name, *which ? ":" : "", which);
+    info->usable = open_on(backend, which, &device) == TILEPOOL_OK;
+    snprintf(info->description, sizeof info->description, "%s",
+             info->usable ? device.description : tilepool_error());
+    if (info->usable)
+        backend->close(&device);
+}
+
+/* A GPU backend without GPUs has one entry, which says why. */
+static bool describe_number(int number, tilepool_device_info *info) {
+    for (int i = 0; i < BACKENDS; i++) {
+        const tp_backend *backend = backends[i];
+        int gpus = 0;
+        const bool numbered = backend->count && backend->count(&gpus) == TILEPOOL_OK;
+        if (number < (numbered ? gpus : 1)) {
+            char which[16] = "";
+            if (numbered)
+                snprintf(which, sizeof which, "%d", number);
+            describe(backend, backend == &tp_emu_backend ? "gfx942" : which, info);
+            return true;
+        }
+        number -= numbered ? gpus : 1;
+    }
+    return false;
+}
+
+tilepool_status tilepool_device_describe(int number, tilepool_device_info *info) {
+    if (!info || info->size < sizeof *info)
+        return tp_fail(TILEPOOL_INVALID, "info must be a tilepool_device_info with its size set");
+    tilepool_device_info found = {.size = info->size};
+    if (number < 0 || !describe_number(number, &found))
+        return tp_fail(TILEPOOL_NO_DEVICE, "there is no device number %d", number);
+    *info = found;
+    return TILEPOOL_OK;
+}

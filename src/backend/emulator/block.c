@@ -1,0 +1,227 @@
+#include "src/backend/emulator/block.h"
+
+#include "problems/error.h"
+#include "src/backend/emulator/fiber.h"
+#include "src/backend/emulator/traffic.h"
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum lane_state { READY, AT_SHUFFLE, AT_BARRIER, ENDED } lane_state;
+
+typedef struct lane {
+    lane_state state;
+    int line;     /* of its barrier */
+    int distance; /* of its shuffle */
+    unsigned brought, taken;
+} lane;
+
+enum { WIDEST_ACCESS = 16 };
+
+struct tp_block_runner {
+    const tp_chip *chip;
+    void (*entry)(tp_args args);
+    tp_emu_controls *controls;
+    tp_fibers *fibers; /* NULL for a kernel that never synchronises */
+    tp_trace trace;
+
+    /* Room for the chip's whole shared memory. A kernel gets its end, so that a sanitizer sees an
+     * overrun. */
+    char *shared;
+    bool poisoned;
+
+    const tp_args *args;
+    int64_t block;
+    int threads, thread;
+    bool descending;
+    tilepool_status status;
+    lane lane[];
+};
+
+static _Thread_local tp_block_runner *running;
+
+/* Keeps the first fault. The thread carries on, harmlessly, until it next yields. */
+#define FAULT(...)                                                                                 \
+    (running->status = running->status ? running->status : tp_fail(TILEPOOL_FAILED, __VA_ARGS__))
+
+/* ---- What the kernel calls ---- */
+
+static long long link_block(void) {
+    return running->block;
+}
+
+static int link_thread(void) {
+    return running->thread;
+}
+
+static void *link_shared(int bytes) {
+    const int limit = running->chip->shared_bytes;
+    if (bytes > limit) {
+        FAULT("the kernel has %d bytes of shared memory, and the chip %d", bytes, limit);
+        if (running->fibers)
+            tp_fiber_yield(); /* for good */
+    }
+    char *start = running->shared + (bytes > limit ? 0 : (limit - bytes) & -WIDEST_ACCESS);
+    if (!running->poisoned)
+        memset(start, ~running->controls->poison, running->shared + limit - start);
+    running->poisoned = true;
+    return start;
+}
+
+static void wait_at(lane_state state) {
+    if (!running->fibers) {
+        FAULT("the kernel synchronises, but its key says that it does not");
+        return;
+    }
+    running->lane[running->thread].state = state;
+    tp_fiber_yield();
+}
+
+static void link_barrier(int line) {
+    running->lane[running->thread].line = line;
+    wait_at(AT_BARRIER);
+}
+
+static unsigned link_shuffle(unsigned value, int distance) {
+    lane *own = &running->lane[running->thread];
+    own->brought = value;
+    own->distance = distance;
+    wait_at(AT_SHUFFLE);
+    return own->taken;
+}
+
+static void link_access(const void *address, int bytes, int is_store) {
+    if (running->chip->vendor == TP_VENDOR_NVIDIA) {
+        const int natural = (bytes | WIDEST_ACCESS) & -(bytes | WIDEST_ACCESS);
+        if ((uintptr_t)address % natural != 0)
+            FAULT("thread %d %s %d bytes at the misaligned address %p", running->thread,
+                  is_store ? "stores" : "loads", bytes, address);
+    }
+    if (running->controls->line_bytes && running->status == TILEPOOL_OK)
+        running->status = tp_trace_add(&running->trace, __builtin_return_address(0),
+                                       running->thread, address, bytes, is_store);
+}
+
+const tp_emulator tp_block_link = {link_block,   link_thread,  link_shared,
+                                   link_barrier, link_shuffle, link_access};
+
+/* ---- Taking turns ---- */
+
+static void run_thread(void) {
+    running->entry(*running->args);
+    running->lane[running->thread].state = ENDED;
+}
+
+static int in_order(int turn, int count) {
+    return running->descending ? count - 1 - turn : turn;
+}
+
+/* Completes the shuffle that the wave's lanes wait at. False if none does. */
+static bool exchange(int first, int width) {
+    lane *wave = &running->lane[first];
+    int shuffling = 0, waiting = 0;
+    for (int i = 0; i < width; i++) {
+        waiting += wave[i].state == AT_BARRIER;
+        if (wave[i].state != AT_SHUFFLE)
+            continue;
+        shuffling++;
+        const int other = i ^ wave[i].distance;
+        if (other < 0 || other >= width || wave[other].state != AT_SHUFFLE ||
+            wave[other].distance != wave[i].distance)
+            FAULT("thread %d shuffles with lane %d, which takes no part", first + i, other);
+        else
+            wave[i].taken = wave[other].brought;
+    }
+    if (shuffling && waiting)
+        FAULT("the wave of thread %d is split between a shuffle and a barrier", first);
+    for (int i = 0; i < width; i++)
+        if (wave[i].state == AT_SHUFFLE)
+            wave[i].state = READY;
+    return shuffling > 0;
+}
+
+/* Until each lane has ended or waits at a barrier. */
+static void run_wave(int first, int width) {
+    do {
+        for (int turn = 0; turn < width && running->status == TILEPOOL_OK; turn++) {
+            running->thread = first + in_order(turn, width);
+            if (running->lane[running->thread].state != READY)
+                continue;
+            if (running->fibers)
+                tp_fiber_resume(running->fibers, running->thread);
+            else
+                run_thread();
+        }
+    } while (running->status == TILEPOOL_OK && exchange(first, width));
+}
+
+/* Lets the threads pass their barrier. False if all have ended. */
+static bool pass_barrier(void) {
+    int waiter = 0;
+    while (waiter < running->threads && running->lane[waiter].state != AT_BARRIER)
+        waiter++;
+    if (waiter == running->threads)
+        return false;
+    const int line = running->lane[waiter].line;
+    for (int i = 0; i < running->threads; i++) {
+        if (running->lane[i].state != AT_BARRIER || running->lane[i].line != line)
+            FAULT("thread %d does not reach the barrier at line %d, where thread %d waits", i, line,
+                  waiter);
+        running->lane[i].state = READY;
+    }
+    return true;
+}
+
+tilepool_status tp_block_run(tp_block_runner *runner, const tp_args *args, int64_t block) {
+    tp_emu_controls *controls = runner->controls;
+    running = runner;
+    runner->args = args;
+    runner->block = block;
+    runner->poisoned = false;
+    runner->descending = controls->order == TP_WAVES_DESCENDING ||
+                         (controls->order == TP_WAVES_ALTERNATE && block % 2 == 1);
+    for (int i = 0; i < runner->threads; i++) {
+        runner->lane[i].state = READY;
+        if (runner->fibers)
+            tp_fiber_reset(runner->fibers, i, run_thread);
+    }
+    const int width = runner->chip->wave_width, waves = (runner->threads + width - 1) / width;
+    do {
+        for (int turn = 0; turn < waves; turn++) {
+            const int first = in_order(turn, waves) * width, rest = runner->threads - first;
+            run_wave(first, rest < width ? rest : width);
+        }
+    } while (runner->status == TILEPOOL_OK && pass_barrier());
+    if (controls->line_bytes) {
+        tp_trace_count(&runner->trace, &controls->loads, &controls->stores);
+        controls->blocks_run++;
+    }
+    return runner->status;
+}
+
+tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel *kernel,
+                                       int threads, tp_emu_controls *controls,
+                                       tp_block_runner **runner) {
+    tp_block_runner *made = calloc(1, sizeof *made + threads * sizeof(lane));
+    if (!made)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    made->chip = chip;
+    made->entry = (void (*)(tp_args))kernel->entry;
+    made->controls = controls;
+    made->threads = threads;
+    made->trace = (tp_trace){.line_bytes = controls->line_bytes, .wave_width = chip->wave_width};
+    tilepool_status status = tp_host_allocate(NULL, chip->shared_bytes, (void **)&made->shared);
+    if (status == TILEPOOL_OK && kernel->synchronises)
+        status = tp_fibers_create(threads, &made->fibers);
+    if (status == TILEPOOL_OK)
+        *runner = made;
+    else
+        tp_block_runner_destroy(made);
+    return status;
+}
+
+void tp_block_runner_destroy(tp_block_runner *runner) {
+    tp_fibers_destroy(runner->fibers);
+    free(runner->trace.pieces);
+    free(runner->shared);
+    free(runner);
+}

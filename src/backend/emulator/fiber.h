@@ -1,0 +1,21 @@
+/* Fibers: stacks that take turns on one thread. */
+#ifndef TP_FIBER_H
+#define TP_FIBER_H
+
+#include <tilepool/tilepool.h>
+
+typedef struct tp_fibers tp_fibers;
+
+tilepool_status tp_fibers_create(int count, tp_fibers **fibers);
+void tp_fibers_destroy(tp_fibers *fibers); /* takes NULL */
+
+/* Makes the fiber's next turn a call of `body`, wherever it had got to. */
+void tp_fiber_reset(tp_fibers *fibers, int number, void (*body)(void));
+
+/* Runs the fiber until it yields or its body returns. */
+void tp_fiber_resume(tp_fibers *fibers, int number);
+
+/* Called on a fiber: goes back to where it was resumed. */
+void tp_fiber_yield(void);
+
+#endif

@@ -1,0 +1,102 @@
+#include "src/backend/emulator/traffic.h"
+
+#include "problems/error.h"
+#include <stdlib.h>
+
+/* The part of an access that lies in one line. */
+enum { IS_STORE, PLACE, THREAD, TIME, WAVE, PASS, LINE, FIELDS };
+typedef struct tp_piece {
+    uint64_t field[FIELDS];
+    uint64_t mask; /* of the line's bytes */
+    bool starts_access;
+} tp_piece;
+
+/* Orders of fields, each ending with FIELDS. */
+static const int by_time[] = {IS_STORE, PLACE, THREAD, TIME, FIELDS};
+static const int by_thread[] = {IS_STORE, PLACE, THREAD, FIELDS};
+static const int by_instruction[] = {IS_STORE, PLACE, WAVE, PASS, FIELDS};
+static const int by_transaction[] = {IS_STORE, PLACE, WAVE, PASS, LINE, FIELDS};
+static const int by_line[] = {IS_STORE, LINE, FIELDS};
+
+static int compare(const void *left, const void *right, void *order) {
+    const tp_piece *a = left, *b = right;
+    for (const int *field = order; *field != FIELDS; field++)
+        if (a->field[*field] != b->field[*field])
+            return a->field[*field] < b->field[*field] ? -1 : 1;
+    return 0;
+}
+
+static void sort(tp_trace *trace, const int *order) {
+    qsort_r(trace->pieces, trace->count, sizeof(tp_piece), compare, (void *)order);
+}
+
+static bool starts_group(const tp_trace *trace, size_t i, const int *order) {
+    return i == 0 || compare(&trace->pieces[i - 1], &trace->pieces[i], (void *)order) != 0;
+}
+
+tilepool_status tp_trace_add(tp_trace *trace, const void *place, int thread, const void *address,
+                             int bytes, bool is_store) {
+    const uint64_t start = (uintptr_t)address, end = start + bytes, line_bytes = trace->line_bytes;
+    for (uint64_t at = start, size; at < end; at += size) {
+        if (trace->count == trace->capacity) {
+            const size_t capacity = 2 * trace->capacity + 1024;
+            tp_piece *grown = realloc(trace->pieces, capacity * sizeof *grown);
+            if (!grown)
+                return tp_fail(TILEPOOL_NO_MEMORY, "out of memory while counting traffic");
+            trace->pieces = grown;
+            trace->capacity = capacity;
+        }
+        const uint64_t within = at % line_bytes;
+        size = end - at < line_bytes - within ? end - at : line_bytes - within;
+        trace->pieces[trace->count] = (tp_piece){.field = {[IS_STORE] = is_store,
+                                                           [PLACE] = (uintptr_t)place,
+                                                           [THREAD] = thread,
+                                                           [TIME] = trace->count,
+                                                           [WAVE] = thread / trace->wave_width,
+                                                           [LINE] = at / line_bytes},
+                                                 .mask = UINT64_MAX >> (64 - size) << within,
+                                                 .starts_access = at == start};
+        trace->count++;
+    }
+    return TILEPOOL_OK;
+}
+
+static void number_passes(tp_trace *trace) {
+    sort(trace, by_time);
+    uint64_t pass = 0;
+    for (size_t i = 0; i < trace->count; i++) {
+        pass = starts_group(trace, i, by_thread) ? 0 : pass + trace->pieces[i].starts_access;
+        trace->pieces[i].field[PASS] = pass;
+    }
+}
+
+/* The bytes of piece i that its group has not had yet. */
+static int new_bytes(const tp_trace *trace, size_t i, const int *order, uint64_t *seen) {
+    const uint64_t before = starts_group(trace, i, order) ? 0 : *seen;
+    *seen = before | trace->pieces[i].mask;
+    return __builtin_popcountll(*seen ^ before);
+}
+
+void tp_trace_count(tp_trace *trace, tp_traffic *loads, tp_traffic *stores) {
+    if (trace->count == 0)
+        return;
+    number_passes(trace);
+    uint64_t seen = 0;
+    sort(trace, by_transaction);
+    for (size_t i = 0; i < trace->count; i++) {
+        const tp_piece *piece = &trace->pieces[i];
+        tp_traffic *traffic = piece->field[IS_STORE] ? stores : loads;
+        traffic->accesses += piece->starts_access;
+        traffic->bytes += __builtin_popcountll(piece->mask);
+        traffic->instructions += starts_group(trace, i, by_instruction);
+        traffic->lines += starts_group(trace, i, by_transaction);
+        traffic->used_bytes += new_bytes(trace, i, by_transaction, &seen);
+    }
+    sort(trace, by_line);
+    for (size_t i = 0; i < trace->count; i++) {
+        tp_traffic *traffic = trace->pieces[i].field[IS_STORE] ? stores : loads;
+        traffic->block_lines += starts_group(trace, i, by_line);
+        traffic->block_used_bytes += new_bytes(trace, i, by_line, &seen);
+    }
+    trace->count = 0;
+}

@@ -1,0 +1,21 @@
+/* Turns the accesses of a block's threads into counts of memory transactions. */
+#ifndef TP_TRAFFIC_H
+#define TP_TRAFFIC_H
+
+#include "src/backend/emu.h"
+
+/* Starts as zeros but for the first two fields. Its owner frees `pieces`. */
+typedef struct tp_trace {
+    int line_bytes, wave_width;
+    struct tp_piece *pieces;
+    size_t count, capacity;
+} tp_trace;
+
+/* `place` tells apart the instructions in the kernel's code. */
+tilepool_status tp_trace_add(tp_trace *trace, const void *place, int thread, const void *address,
+                             int bytes, bool is_store);
+
+/* Adds the trace to the counts, and empties it. */
+void tp_trace_count(tp_trace *trace, tp_traffic *loads, tp_traffic *stores);
+
+#endif

@@ -1,0 +1,22 @@
+/* The kernels that are loaded on a device. They come from memory, from precompiled tables, from the
+ * disk cache or from the compiler, in that order, and stay until the set is closed. */
+#ifndef TP_KERNELS_H
+#define TP_KERNELS_H
+
+#include "src/backend/backend.h"
+
+typedef enum tp_origin { TP_FROM_MEMORY, TP_FROM_TABLE, TP_FROM_DISK, TP_FROM_COMPILER } tp_origin;
+
+typedef struct tp_kernels tp_kernels;
+
+/* `tables` ends with NULL. It and `cache_dir` may be NULL, and are copied. */
+tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *const *tables,
+                                const char *cache_dir, tp_kernels **kernels);
+void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
+
+/* For any thread. TILEPOOL_UNSUPPORTED when the kernel is not precompiled, and compiling is
+ * forbidden or there is no compiler for it. */
+tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,
+                               void **kernel, tp_origin *origin);
+
+#endif

@@ -1,0 +1,88 @@
+#include "src/compiler/c_compiler.h"
+
+#include "problems/error.h"
+#include "src/system/environment.h"
+#include "src/system/file.h"
+#include "src/system/process.h"
+#include <stdio.h>
+#include <string.h>
+
+#ifdef __x86_64__
+const char *const tp_cpu_levels[] = {"baseline", "avx2", "avx512", NULL};
+static const char *const level_flags[] = {"-march=x86-64", "-march=x86-64-v3", "-march=x86-64-v4"};
+#else
+const char *const tp_cpu_levels[] = {"baseline", NULL};
+static const char *const level_flags[] = {NULL};
+#endif
+
+void tp_command_add(tp_command *command, const char *const *arguments) {
+    while (*arguments && command->count < TP_MOST_ARGUMENTS - 1)
+        command->argument[command->count++] = *arguments++;
+}
+
+void tp_c_flags(const tp_chip *chip, tp_command *command) {
+    /* A contracted multiply-add would make the bits depend on the compiler and the level. */
+    TP_COMMAND_ADD(command, "-std=gnu11", chip->emulated ? "-O1" : "-O2", "-fPIC", "-pipe",
+                   "-fno-math-errno", "-ffp-contract=off", "-Wno-psabi");
+    for (int level = 0; tp_cpu_levels[level]; level++)
+        if (strcmp(chip->name, tp_cpu_levels[level]) == 0)
+            TP_COMMAND_ADD(command, level_flags[level]);
+    if (sizeof TP_SANITIZERS > 1) {
+        static const char sanitize[] = "-fsanitize=" TP_SANITIZERS;
+        TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1");
+    }
+}
+
+static tilepool_status identify(const char *compiler, const tp_chip *chip,
+                                char identity[TP_IDENTITY_CAPACITY]) {
+    char version[TP_OUTPUT_CAPACITY];
+    TP_TRY(tp_process_run((const char *[]){compiler, "--version", NULL}, version));
+    int length = snprintf(identity, TP_IDENTITY_CAPACITY, "%.512s", version);
+    tp_command flags = {0};
+    tp_c_flags(chip, &flags);
+    for (int i = 0; i < flags.count && length < TP_IDENTITY_CAPACITY; i++)
+        length +=
+            snprintf(identity + length, TP_IDENTITY_CAPACITY - length, " %s", flags.argument[i]);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
+                                   char identity[TP_IDENTITY_CAPACITY]) {
+    *compiler = tp_environment("TILEPOOL_CC");
+    if (*compiler) {
+        if (identify(*compiler, chip, identity) != TILEPOOL_OK)
+            return tp_fail(TILEPOOL_FAILED, "TILEPOOL_CC: %s", tilepool_error());
+        return TILEPOOL_OK;
+    }
+    static const char *const usual[] = {TP_BUILD_COMPILER, "cc", "gcc", "clang"};
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
+        *compiler = usual[i];
+        const tilepool_status status = identify(*compiler, chip, identity);
+        if (status != TILEPOOL_UNSUPPORTED)
+            return status;
+    }
+    return tp_fail(TILEPOOL_UNSUPPORTED, "no C compiler (cc, gcc or clang) is on the PATH");
+}
+
+static tilepool_status compile_in(const char *folder, const char *compiler, const tp_chip *chip,
+                                  const char *source, char **object, size_t *size) {
+    char input[PATH_MAX], output[PATH_MAX], log[TP_OUTPUT_CAPACITY];
+    snprintf(input, sizeof input, "%s/kernel.c", folder);
+    snprintf(output, sizeof output, "%s/kernel.so", folder);
+    TP_TRY(tp_file_replace(input, source, strlen(source)));
+    tp_command command = {0};
+    TP_COMMAND_ADD(&command, compiler);
+    tp_c_flags(chip, &command);
+    TP_COMMAND_ADD(&command, "-w", "-shared", input, "-o", output, "-lm");
+    TP_TRY(tp_process_run(command.argument, log));
+    return tp_file_read(output, object, size);
+}
+
+tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
+                             char **object, size_t *size) {
+    char folder[TP_FOLDER_CAPACITY];
+    TP_TRY(tp_scratch_make(folder));
+    const tilepool_status status = compile_in(folder, compiler, chip, source, object, size);
+    tp_scratch_remove(folder);
+    return status;
+}

@@ -1,0 +1,65 @@
+#include "src/plan/context.h"
+
+#include "problems/error.h"
+#include "src/system/environment.h"
+#include <string.h>
+
+tp_device *tp_context_device(tilepool_context *context) {
+    return &context->device;
+}
+
+static tilepool_status read_options(const tilepool_options *given, tilepool_options *options) {
+    if (given)
+        TP_TRY(tp_read_sized("options", given, TP_SIZE_THROUGH(tilepool_options, log_user), options,
+                             sizeof *options));
+    if ((unsigned)options->kernels > TILEPOOL_KERNELS_PRECOMPILED)
+        return tp_fail(TILEPOOL_INVALID, "kernels is %d, which is no tilepool_kernels",
+                       (int)options->kernels);
+    const char *no_compile = tp_environment("TILEPOOL_NO_COMPILE");
+    if (no_compile && strcmp(no_compile, "0") != 0 && options->kernels == TILEPOOL_KERNELS_COMPILE)
+        options->kernels = TILEPOOL_KERNELS_GENERIC;
+    if (!options->device)
+        options->device = "cpu";
+    if (!options->tuning_file)
+        options->tuning_file = tp_environment("TILEPOOL_TUNING");
+    if (!options->cache_dir)
+        options->cache_dir = tp_environment("TILEPOOL_CACHE_DIR");
+    if (options->kernels != TILEPOOL_KERNELS_COMPILE ||
+        (options->cache_dir && !*options->cache_dir))
+        options->cache_dir = NULL;
+    return TILEPOOL_OK;
+}
+
+tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_context **context) {
+    if (!context)
+        return tp_fail(TILEPOOL_INVALID, "context is NULL");
+    tilepool_options options = {0};
+    TP_TRY(read_options(given, &options));
+    tilepool_context *made = malloc(sizeof *made);
+    if (!made)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    *made = (tilepool_context){
+        .allowed = options.kernels, .log = options.log, .log_user = options.log_user};
+    tilepool_status status = tp_device_open(options.device, &made->device);
+    if (status != TILEPOOL_OK) {
+        free(made);
+        return status;
+    }
+    status = tp_kernels_open(&made->device, options.tables, options.cache_dir, &made->kernels);
+    if (status == TILEPOOL_OK && options.tuning_file && *options.tuning_file)
+        status = tp_tuning_read(options.tuning_file, &made->tuning);
+    if (status == TILEPOOL_OK)
+        *context = made;
+    else
+        tilepool_context_destroy(made);
+    return status;
+}
+
+void tilepool_context_destroy(tilepool_context *context) {
+    if (!context)
+        return;
+    tp_tuning_free(&context->tuning);
+    tp_kernels_close(context->kernels);
+    context->device.backend->close(&context->device);
+    free(context);
+}

@@ -1,0 +1,111 @@
+#include "src/plan/plan.h"
+
+#include "problems/error.h"
+#include "problems/text.h"
+#include "src/plan/context.h"
+#include <stdlib.h>
+
+/* The plan's origin is that of the kernel which came from farthest. */
+static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
+                                    tilepool_plan *plan) {
+    static const char *const names[] = {[TP_FROM_MEMORY] = "memory",
+                                        [TP_FROM_TABLE] = "precompiled",
+                                        [TP_FROM_DISK] = "cache",
+                                        [TP_FROM_COMPILER] = "compiled"};
+    tp_origin farthest = TP_FROM_MEMORY, origin;
+    for (int i = 0; i < plan->schedule.count; i++) {
+        TP_TRY(tp_kernels_get(context->kernels, &plan->schedule.launch[i].key, may_compile,
+                              &plan->kernel[i], &origin));
+        farthest = origin > farthest ? origin : farthest;
+    }
+    plan->origin = names[farthest];
+    return TILEPOOL_OK;
+}
+
+static tp_text how_to_precompile(const tp_chip *chip) {
+    tp_text advice = {0};
+    if (chip->emulated || chip->vendor == TP_VENDOR_NVIDIA)
+        tp_append(&advice, "kernels for this device are only ever compiled at run time");
+    else if (chip->vendor == TP_VENDOR_AMD)
+        tp_append(&advice, "rebuild with -DTILEPOOL_PRECOMPILE=ON -DGPU_TARGETS=%s", chip->name);
+    else
+        tp_append(&advice, "rebuild with -DTILEPOOL_PRECOMPILE=ON");
+    return advice;
+}
+
+static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_plan *plan) {
+    const tp_chip *chip = &context->device.chip;
+    tp_text cause = {0};
+    tp_append(&cause, "%s", tilepool_error());
+    tilepool_status status = tp_schedule_job(&plan->job, chip, true, &plan->schedule);
+    if (status != TILEPOOL_OK)
+        return tp_fail(status, "%s (it needs a kernel of its own, but %s)", tilepool_error(),
+                       cause.chars);
+    /* The emulator has nothing precompiled, and stands for a GPU that has. */
+    status = load_kernels(context, chip->emulated, plan);
+    if (status == TILEPOOL_UNSUPPORTED)
+        return tp_fail(status, "no kernel for %s is built in, and %s; %s", chip->name,
+                       tilepool_error(), how_to_precompile(chip).chars);
+    plan->origin = "generic";
+    return status;
+}
+
+static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
+                                 tilepool_plan *plan) {
+    const tp_chip *chip = &context->device.chip;
+    plan->device = &context->device;
+    TP_TRY(tp_job_resolve(job, &plan->job));
+    tp_job_line(&plan->job, plan->line);
+    TP_TRY(tp_tuned_schedule(&context->tuning, &plan->job, chip, &plan->schedule));
+    const tilepool_status status =
+        load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
+    if (status != TILEPOOL_UNSUPPORTED)
+        return status;
+    if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED)
+        return fall_back_to_generic(context, plan);
+    return tp_fail(status,
+                   "no precompiled kernel for %s fits, and %s; add this line to the problem list "
+                   "(%s):\n%s",
+                   chip->name, tilepool_error(), how_to_precompile(chip).chars, plan->line);
+}
+
+tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,
+                                     tilepool_plan **plan) {
+    if (!context || !plan)
+        return tp_fail(TILEPOOL_INVALID, "%s is NULL", context ? "plan" : "context");
+    tilepool_plan *made = malloc(sizeof *made);
+    if (!made)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    const tilepool_status status = make_plan(context, job, made);
+    if (status != TILEPOOL_OK) {
+        free(made);
+        return status;
+    }
+    if (context->log) {
+        tilepool_plan_info info = {.size = sizeof info};
+        tilepool_plan_describe(made, &info);
+        context->log(&info, context->log_user);
+    }
+    *plan = made;
+    return TILEPOOL_OK;
+}
+
+void tilepool_plan_destroy(tilepool_plan *plan) {
+    free(plan);
+}
+
+tilepool_status tilepool_plan_describe(const tilepool_plan *plan, tilepool_plan_info *info) {
+    if (!plan || !info)
+        return tp_fail(TILEPOOL_INVALID, "%s is NULL", plan ? "info" : "plan");
+    if (info->size < sizeof *info)
+        return tp_fail(TILEPOOL_INVALID, "info.size is %u; set it to sizeof the struct, %zu",
+                       info->size, sizeof *info);
+    *info = (tilepool_plan_info){.size = info->size,
+                                 .launches = plan->schedule.count,
+                                 .workspace_bytes = plan->schedule.workspace_bytes,
+                                 .line = plan->line,
+                                 .pipeline = plan->schedule.pipeline,
+                                 .origin = plan->origin,
+                                 .block_shape = plan->schedule.block_shape};
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,17 @@
+/* A plan: a job, its launches and their loaded kernels. */
+#ifndef TP_PLAN_H
+#define TP_PLAN_H
+
+#include "src/backend/backend.h"
+#include "src/policy/schedule.h"
+
+struct tilepool_plan {
+    tp_device *device;
+    tp_job job;
+    tp_schedule schedule;
+    void *kernel[TP_MOST_LAUNCHES];
+    const char *origin;
+    char line[TILEPOOL_LINE_CAPACITY];
+};
+
+#endif

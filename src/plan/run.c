@@ -1,0 +1,93 @@
+/* Running a plan: check the caller's pointers, put them into the arguments, launch. */
+#include "problems/error.h"
+#include "src/plan/plan.h"
+#include <inttypes.h>
+
+enum { BUFFERS = TP_BUFFER_WORKSPACE + 1, WORKSPACE_ALIGNMENT = 16 };
+
+typedef struct operand {
+    const char *name;
+    const void *pointer;
+    int alignment;
+    bool used, written;
+} operand;
+
+static void name_operands(const tilepool_plan *plan, const tilepool_buffers *buffers,
+                          operand operands[BUFFERS]) {
+    const tp_job *job = &plan->job;
+    const bool forward = !job->backward;
+    operands[TP_BUFFER_NONE] = (operand){0};
+    operands[TP_BUFFER_X] =
+        (operand){"x", buffers->x, job->x.alignment, tp_job_reads_x(job), false};
+    operands[TP_BUFFER_Y] = (operand){forward ? "y" : "dy", forward ? buffers->y : buffers->dy,
+                                      job->y.alignment, true, forward};
+    operands[TP_BUFFER_INDICES] = (operand){"indices", buffers->indices, job->indices.alignment,
+                                            job->problem.output_index, forward};
+    operands[TP_BUFFER_DX] = (operand){"dx", buffers->dx, job->dx.alignment, !forward, true};
+    operands[TP_BUFFER_WORKSPACE] = (operand){"workspace", buffers->workspace, WORKSPACE_ALIGNMENT,
+                                              plan->schedule.workspace_bytes > 0, true};
+}
+
+static tilepool_status check_operands(const operand operands[BUFFERS]) {
+    for (const operand *one = operands; one < operands + BUFFERS; one++) {
+        if (!one->used)
+            continue;
+        if (!one->pointer)
+            return tp_fail(TILEPOOL_INVALID, "%s is NULL, but this plan %s it", one->name,
+                           one->written ? "writes" : "reads");
+        if ((uintptr_t)one->pointer & (one->alignment - 1))
+            return tp_fail(TILEPOOL_INVALID,
+                           "%s is at %p, but the plan was made for an alignment of %d bytes",
+                           one->name, one->pointer, one->alignment);
+        for (const operand *other = operands; other < one; other++)
+            if (other->used && other->pointer == one->pointer && (one->written || other->written))
+                return tp_fail(TILEPOOL_INVALID,
+                               "%s and %s are both at %p, but pooling cannot be done in place",
+                               one->name, other->name, one->pointer);
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status start(const tilepool_plan *plan, int number, const operand operands[BUFFERS],
+                             int64_t batch, void *stream) {
+    const tp_launch *launch = &plan->schedule.launch[number];
+    tp_args args = launch->args;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const tp_binding *binding = &launch->binding[i];
+        const operand *bound = &operands[binding->buffer];
+        args.view[i].base = bound->used ? (char *)bound->pointer + binding->offset : NULL;
+    }
+    args.batch = batch;
+    args.units = batch * launch->units_per_sample;
+    tp_grid grid = {.blocks = (args.units + launch->units_per_block - 1) / launch->units_per_block,
+                    .threads = launch->key.threads};
+    if (__builtin_mul_overflow(batch, launch->cost_per_sample, &grid.cost))
+        grid.cost = INT64_MAX;
+    return plan->device->backend->launch(plan->device, plan->kernel[number], &grid, &args, stream);
+}
+
+tilepool_status tilepool_run(const tilepool_plan *plan, const tilepool_buffers *given) {
+    if (!plan)
+        return tp_fail(TILEPOOL_INVALID, "plan is NULL");
+    tilepool_buffers buffers;
+    TP_TRY(tp_read_sized("buffers", given, TP_SIZE_THROUGH(tilepool_buffers, batch), &buffers,
+                         sizeof buffers));
+    if (buffers.reserved)
+        return tp_fail(TILEPOOL_INVALID, "reserved is %u, not zero", buffers.reserved);
+    const int64_t planned = plan->job.x.extent[0];
+    if (buffers.batch < 0 || buffers.batch > planned)
+        return tp_fail(TILEPOOL_INVALID, "batch is %" PRId64 ", but the plan is for up to %" PRId64,
+                       buffers.batch, planned);
+    if (plan->schedule.count == 0)
+        return TILEPOOL_OK;
+    if (buffers.workspace_bytes < (uint64_t)plan->schedule.workspace_bytes)
+        return tp_fail(TILEPOOL_INVALID,
+                       "workspace_bytes is %" PRIu64 ", but this plan needs %" PRId64,
+                       buffers.workspace_bytes, plan->schedule.workspace_bytes);
+    operand operands[BUFFERS];
+    name_operands(plan, &buffers, operands);
+    TP_TRY(check_operands(operands));
+    for (int i = 0; i < plan->schedule.count; i++)
+        TP_TRY(start(plan, i, operands, buffers.batch ? buffers.batch : planned, buffers.stream));
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,89 @@
+#include "src/plan/tuning.h"
+
+#include "problems/block_shape.h"
+#include "problems/error.h"
+#include "problems/list.h"
+#include "problems/tensor.h"
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct tp_tuned {
+    struct tp_tuned *earlier;
+    int64_t batch;
+    tilepool_block_shape block_shape;
+    char pipeline[TP_PIPELINE_CAPACITY];
+    char layer[];
+} tp_tuned;
+
+static bool makes_choice(const tp_job *job) {
+    return job->pipeline[0] || tp_block_shape_given(&job->problem.block_shape);
+}
+
+/* The problem line without what may differ between a job and its tuned line. */
+static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
+    job.pipeline[0] = '\0';
+    job.problem.block_shape = (tilepool_block_shape){0};
+    tp_tensor *tensors[] = {&job.x, &job.y, &job.indices, &job.dx};
+    for (size_t i = 0; i < sizeof tensors / sizeof *tensors; i++) {
+        tensors[i]->extent[0] = 1;
+        tensors[i]->stride[0] = 0;
+        if (tensors[i]->alignment > TP_DEFAULT_ALIGNMENT)
+            tensors[i]->alignment = TP_DEFAULT_ALIGNMENT;
+    }
+    tp_job_line(&job, layer);
+}
+
+static tilepool_status add_line(const tp_job *job, void *user) {
+    tp_tuning *tuning = user;
+    if (!makes_choice(job))
+        return TILEPOOL_OK;
+    char layer[TILEPOOL_LINE_CAPACITY];
+    write_layer(*job, layer);
+    tp_tuned *line = malloc(sizeof *line + strlen(layer) + 1);
+    if (!line)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    line->earlier = tuning->last;
+    line->batch = job->x.extent[0];
+    line->block_shape = job->problem.block_shape;
+    memcpy(line->pipeline, job->pipeline, sizeof line->pipeline);
+    memcpy(line->layer, layer, strlen(layer) + 1);
+    tuning->last = line;
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_tuning_read(const char *path, tp_tuning *tuning) {
+    const tilepool_status status = tp_list_read(path, add_line, tuning);
+    return status ? tp_fail(status, "tuning_file: %s", tilepool_error()) : status;
+}
+
+void tp_tuning_free(tp_tuning *tuning) {
+    while (tuning->last) {
+        tp_tuned *line = tuning->last;
+        tuning->last = line->earlier;
+        free(line);
+    }
+}
+
+tilepool_status tp_tuned_schedule(const tp_tuning *tuning, const tp_job *job, const tp_chip *chip,
+                                  tp_schedule *schedule) {
+    TP_TRY(tp_schedule_job(job, chip, false, schedule));
+    if (!tuning->last || makes_choice(job))
+        return TILEPOOL_OK;
+    char layer[TILEPOOL_LINE_CAPACITY];
+    write_layer(*job, layer);
+    int64_t nearest = INT64_MAX;
+    for (const tp_tuned *line = tuning->last; line; line = line->earlier) {
+        const int64_t distance = llabs(line->batch - job->x.extent[0]);
+        if (distance >= nearest || strcmp(line->layer, layer) != 0)
+            continue;
+        tp_job tuned = *job;
+        tuned.problem.block_shape = line->block_shape;
+        memcpy(tuned.pipeline, line->pipeline, sizeof tuned.pipeline);
+        tp_schedule candidate;
+        if (tp_schedule_job(&tuned, chip, false, &candidate) == TILEPOOL_OK) {
+            *schedule = candidate;
+            nearest = distance;
+        }
+    }
+    return TILEPOOL_OK;
+}

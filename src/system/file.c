@@ -1,0 +1,95 @@
+#include "src/system/file.h"
+
+#include "problems/error.h"
+#include "src/system/environment.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_FILE_BYTES = 256 << 20 };
+
+static tilepool_status read_open_file(int file, const char *path, char **bytes, size_t *size) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > MOST_FILE_BYTES)
+        return tp_fail(TILEPOOL_FAILED, "%s is not a regular file of up to 256 MB", path);
+    char *buffer = malloc(facts.st_size + 1);
+    if (!buffer)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory while reading %s", path);
+    if (read(file, buffer, facts.st_size) != facts.st_size) {
+        free(buffer);
+        return tp_fail(TILEPOOL_FAILED, "cannot read all of %s", path);
+    }
+    buffer[facts.st_size] = '\0';
+    *bytes = buffer;
+    *size = facts.st_size;
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_file_read(const char *path, char **bytes, size_t *size) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
+    if (file < 0)
+        return tp_fail(TILEPOOL_FAILED, "cannot read %s: %s", path, strerror(errno));
+    const tilepool_status status = read_open_file(file, path, bytes, size);
+    close(file);
+    return status;
+}
+
+static bool write_all(int file, const char *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(file, bytes + done, size - done);
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
+}
+
+tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size) {
+    char temporary[PATH_MAX + sizeof ".XXXXXX"];
+    snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
+    const int file = mkostemp(temporary, O_CLOEXEC);
+    if (file < 0)
+        return tp_fail(TILEPOOL_FAILED, "cannot write %s: %s", path, strerror(errno));
+    const bool written = write_all(file, bytes, size) && fchmod(file, 0644) == 0;
+    if (close(file) == 0 && written && rename(temporary, path) == 0)
+        return TILEPOOL_OK;
+    tp_set_error("cannot write %s: %s", path, strerror(errno));
+    unlink(temporary);
+    return TILEPOOL_FAILED;
+}
+
+tilepool_status tp_folder_make(const char *path) {
+    char part[PATH_MAX];
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        snprintf(part, sizeof part, "%.*s", (int)(end - path), path);
+        if (mkdir(part, 0755) != 0 && errno != EEXIST)
+            return tp_fail(TILEPOOL_FAILED, "cannot make the folder %s: %s", part, strerror(errno));
+    }
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]) {
+    const char *parent = tp_environment("TMPDIR");
+    parent = parent ? parent : "/tmp";
+    snprintf(folder, TP_FOLDER_CAPACITY, "%s/tilepool-XXXXXX", parent);
+    if (!mkdtemp(folder))
+        return tp_fail(TILEPOOL_FAILED, "cannot make a temporary folder in %s (TMPDIR): %s", parent,
+                       strerror(errno));
+    return TILEPOOL_OK;
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void tp_scratch_remove(const char *folder) {
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,23 @@
+/* Whole files, and private folders for the ones that a compiler or the loader must see. */
+#ifndef TP_FILE_H
+#define TP_FILE_H
+
+#include <limits.h>
+#include <tilepool/tilepool.h>
+
+/* Reads a regular file of up to 256 MB. The caller frees *bytes, which a zero byte follows. */
+tilepool_status tp_file_read(const char *path, char **bytes, size_t *size);
+
+/* Others see the old file or the whole new one, whatever becomes of this process. */
+tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size);
+
+/* Makes a folder and those above it, if they are missing. */
+tilepool_status tp_folder_make(const char *path);
+
+enum { TP_FOLDER_CAPACITY = PATH_MAX - NAME_MAX - 1 }; /* leaves room for any file's name */
+
+/* Makes a new folder under TMPDIR that only this user can enter. */
+tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]);
+void tp_scratch_remove(const char *folder);
+
+#endif

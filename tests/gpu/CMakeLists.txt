@@ -1,0 +1,3 @@
+add_executable(tilepool_on_gpus on_gpus.c)
+set_target_properties(tilepool_on_gpus PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(tilepool_on_gpus PRIVATE tilepool_shared)

@@ -1,0 +1,135 @@
+/* The emulator itself, on a kernel that is written to pass or trip each of its checks. */
+#include "src/backend/emu.h"
+#include "tests/runtime/check.h"
+#include "tests/runtime/probe_kernel.h"
+
+static tp_code code;
+static tp_device device;
+static tp_emu_controls *controls;
+static _Alignas(64) tp_i64 out[PROBE_THREADS];
+
+static int compile_probe(void **state) {
+    (void)state;
+    char identity[TP_IDENTITY_CAPACITY];
+    setenv("CPATH", SOURCE_DIR, 1);
+    assert_ok(tp_device_open("emu:gfx942", &device));
+    assert_ok(device.backend->compiler(&device, identity));
+    assert_ok(device.backend->compile(
+        &device, "#define PROBE_KERNEL\n#include <tests/runtime/probe_kernel.h>\n", &code));
+    return 0;
+}
+
+static int clean_up(void **state) {
+    (void)state;
+    device.backend->close(&device);
+    free((void *)code.bytes);
+    return 0;
+}
+
+static void use(const char *name) {
+    device.backend->close(&device);
+    assert_ok(tp_device_open(name, &device));
+    controls = tp_emu_controls_of(&device);
+}
+
+static tilepool_status probe(int behaviour, int parameter, int64_t blocks, bool synchronises) {
+    void *kernel;
+    const tp_key key = {.threads = PROBE_THREADS, .synchronises = synchronises};
+    assert_ok(device.backend->load(&device, &key, &code, &kernel));
+    const tp_args args = {.batch = behaviour, .units = parameter, .view[TP_DEST].base = out};
+    const tp_grid grid = {.blocks = blocks, .threads = PROBE_THREADS};
+    memset(out, 0, sizeof out);
+    const tilepool_status status = device.backend->launch(&device, kernel, &grid, &args, NULL);
+    device.backend->unload(&device, kernel);
+    return status;
+}
+
+static void shuffles_stay_in_a_wave_and_barriers_join_waves(void **state) {
+    (void)state;
+    use("emu:gfx942");
+    assert_ok(probe(PROBE_SUM, 64, 2, true));
+    assert_int_equal(out[0], (64 + 127) * 32);
+    assert_int_equal(out[127], 63 * 32);
+    use("EMU:gfx1100");
+    assert_ok(probe(PROBE_SUM, 32, 2, true));
+    assert_int_equal(out[0], (96 + 127) * 16);
+    assert_int_equal(out[127], 31 * 16);
+    assert_fails(probe(PROBE_SUM, 64, 1, true), TILEPOOL_FAILED, "lane 32");
+}
+
+static void a_race_reads_poison_in_the_other_order(void **state) {
+    (void)state;
+    use("emu:gfx942");
+    assert_ok(probe(PROBE_RACE, 0, 2, true));
+    assert_true(out[0] == 7 && out[1] == -1);
+    controls->order = TP_WAVES_ASCENDING;
+    assert_ok(probe(PROBE_RACE, 0, 2, true));
+    assert_true(out[0] == 7 && out[1] == 7);
+    *controls = (tp_emu_controls){.order = TP_WAVES_DESCENDING, .poison = 0xfe};
+    assert_ok(probe(PROBE_RACE, 0, 2, true));
+    assert_true(out[0] == 0x01010101 && out[1] == 0x01010101);
+}
+
+static void what_would_hang_a_gpu_fails(void **state) {
+    (void)state;
+    use("emu:gfx942");
+    assert_fails(probe(PROBE_EARLY_EXIT, 0, 1, true), TILEPOOL_FAILED, "thread 70 does not reach");
+    assert_fails(probe(PROBE_TWO_BARRIERS, 0, 1, true), TILEPOOL_FAILED, "thread 64 does not");
+    assert_fails(probe(PROBE_LONELY_SHUFFLE, 0, 1, true), TILEPOOL_FAILED, "with lane 3");
+    assert_fails(probe(PROBE_TOO_MUCH_SHARED, 0, 1, true), TILEPOOL_FAILED, "shared memory");
+    assert_fails(probe(PROBE_SUM, 64, 1, false), TILEPOOL_FAILED, "its key says");
+    assert_ok(probe(PROBE_SUM, 64, 1, true));
+}
+
+static void any_one_block_runs_as_part_of_its_launch(void **state) {
+    (void)state;
+    use("emu:gfx942");
+    *controls = (tp_emu_controls){.first_block = -1, .blocks = 1};
+    const int64_t per_launch = (INT64_C(1) << 25) - 1; /* 2^32 threads less one block */
+    assert_ok(probe(PROBE_IDS, 0, 3 * per_launch + 6, false));
+    assert_int_equal(out[0], 3 * per_launch);
+    assert_int_equal(out[1], 5);
+    assert_int_equal(out[2], 127 * 64);
+}
+
+static void traffic_is_counted_by_instruction_and_by_block(void **state) {
+    (void)state;
+    use("emu:gfx942");
+    controls->line_bytes = 64;
+    assert_ok(probe(PROBE_STRIDED_LOADS, 32, 1, false));
+    const tp_traffic loads = {.accesses = 256,
+                              .bytes = 4096,
+                              .instructions = 4,
+                              .lines = 128,
+                              .used_bytes = 4096,
+                              .block_lines = 64,
+                              .block_used_bytes = 2048};
+    assert_memory_equal(&controls->loads, &loads, sizeof loads);
+    const tp_traffic stores = {128, 512, 2, 8, 512, 8, 512};
+    assert_memory_equal(&controls->stores, &stores, sizeof stores);
+    assert_int_equal(controls->blocks_run, 1);
+
+    *controls = (tp_emu_controls){.line_bytes = 64};
+    assert_ok(probe(PROBE_STRIDED_LOADS, 4, 1, false)); /* overlapping, and across lines */
+    assert_int_equal(controls->loads.accesses, 256);
+    assert_int_equal(controls->loads.lines, 4 * 5);
+    assert_int_equal(controls->loads.used_bytes, 4 * (256 + 12));
+}
+
+static void nvidia_needs_natural_alignment(void **state) {
+    (void)state;
+    use("emu:sm_90");
+    assert_ok(probe(PROBE_STRIDED_LOADS, 16, 1, false));
+    assert_fails(probe(PROBE_STRIDED_LOADS, 8, 1, false), TILEPOOL_FAILED, "misaligned");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shuffles_stay_in_a_wave_and_barriers_join_waves),
+        cmocka_unit_test(a_race_reads_poison_in_the_other_order),
+        cmocka_unit_test(what_would_hang_a_gpu_fails),
+        cmocka_unit_test(any_one_block_runs_as_part_of_its_launch),
+        cmocka_unit_test(traffic_is_counted_by_instruction_and_by_block),
+        cmocka_unit_test(nvidia_needs_natural_alignment)};
+    return cmocka_run_group_tests(tests, compile_probe, clean_up);
+}

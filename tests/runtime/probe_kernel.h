@@ -1,0 +1,65 @@
+/* A GPU kernel with one behaviour, sound or faulty, for each of the emulator's checks. */
+#include "tile/args.h"
+
+enum {
+    PROBE_IDS,
+    PROBE_SUM,
+    PROBE_RACE,
+    PROBE_EARLY_EXIT,
+    PROBE_TWO_BARRIERS,
+    PROBE_LONELY_SHUFFLE,
+    PROBE_TOO_MUCH_SHARED,
+    PROBE_STRIDED_LOADS
+};
+enum { PROBE_THREADS = 128 };
+
+#ifdef PROBE_KERNEL
+#include "tile/shim/emulator_link.h"
+
+#include "tile/shim/emulator.h"
+
+typedef struct {
+    tp_i32 value[PROBE_THREADS];
+} probe_shared;
+
+/* `batch` picks the behaviour, and `units` is its parameter. */
+TP_KERNEL(tilepool_kernel, args) {
+    tp_i64 *out = (tp_i64 *)args.view[TP_DEST].base;
+    const int thread = tp_thread();
+    TP_SHARED(probe_shared, shared);
+    if (args.batch == PROBE_IDS) {
+        out[0] = args.first_block;
+        out[1] = tp_block();
+        out[2] += thread;
+    } else if (args.batch == PROBE_SUM) {
+        tp_u32 sum = thread;
+        for (int distance = 1; distance < args.units; distance *= 2)
+            sum += tp_shuffle_xor(sum, distance);
+        shared->value[thread] = sum;
+        tp_barrier();
+        out[thread] = shared->value[PROBE_THREADS - 1 - thread];
+    } else if (args.batch == PROBE_RACE) {
+        if (thread == 0)
+            shared->value[0] = 7;
+        if (thread == PROBE_THREADS - 1)
+            out[tp_block()] = shared->value[0];
+    } else if (args.batch == PROBE_EARLY_EXIT) {
+        if (thread != 70)
+            tp_barrier();
+    } else if (args.batch == PROBE_TWO_BARRIERS) {
+        if (thread < 64)
+            tp_barrier();
+        if (thread >= 64)
+            tp_barrier();
+    } else if (args.batch == PROBE_LONELY_SHUFFLE) {
+        if (thread != 3)
+            tp_shuffle_xor(0, 1);
+    } else if (args.batch == PROBE_TOO_MUCH_SHARED) {
+        tilepool_emulator.shared(1 << 20);
+    } else {
+        for (int pass = 0; pass < 2; pass++)
+            tp_trace((char *)out + thread * args.units, 16, 0);
+        tp_trace((char *)out + thread * 4, 4, 1);
+    }
+}
+#endif

@@ -1,0 +1,24 @@
+/* The shim for `emu`: what a GPU has in hardware is a call into the emulator. */
+
+#define TP_FN static inline __attribute__((unused))
+#define TP_KERNEL(name, args) void name(tp_args args)
+#define TP_SHARED(type, name) type *name = (type *)tilepool_emulator.shared((int)sizeof(type))
+#define tp_barrier() tilepool_emulator.barrier(__LINE__)
+
+tp_emulator tilepool_emulator; /* filled in when the kernel is loaded */
+
+TP_FN tp_i64 tp_block(void) {
+    return tilepool_emulator.block();
+}
+
+TP_FN int tp_thread(void) {
+    return tilepool_emulator.thread();
+}
+
+TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
+    return tilepool_emulator.shuffle(value, distance);
+}
+
+TP_FN void tp_trace(const void *address, int bytes, int is_store) {
+    tilepool_emulator.access(address, bytes, is_store);
+}

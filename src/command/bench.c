@@ -1,0 +1,65 @@
+/* Times a job on seeded data, beside a copy. */
+#include "problems/error.h"
+#include "problems/tensor.h"
+#include "src/command/command.h"
+#include "src/trial/trial.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const double TIMING_SECONDS = 0.5;
+static const int64_t MOST_VERIFIED_TAPS = 200000000; /* a few seconds of the reference */
+
+static tilepool_status verify(const tp_trial *trial) {
+    tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
+    TP_TRY(tp_trial_verify(trial, &coverage));
+    if (coverage.checked == coverage.elements)
+        printf("verified  all %" PRId64 " elements equal the reference\n", coverage.elements);
+    else
+        printf("verified  %" PRId64 " of %" PRId64
+               " elements, evenly spread, equal the reference\n",
+               coverage.checked, coverage.elements);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status bench(const tp_request *request, tp_trial *trial) {
+    const tp_device *device = trial->device;
+    tilepool_plan_info info = {.size = sizeof info};
+    TP_TRY(tilepool_plan_describe(trial->plan, &info));
+    printf("problem   %s\n", info.line);
+    printf("device    %s (%s)\n", device->name, device->description);
+    printf("pipeline  %s (%s, %d launch%s)\n", info.pipeline, info.origin, info.launches,
+           info.launches == 1 ? "" : "es");
+    fflush(stdout);
+
+    tp_trial_fill(trial, TP_DATA_SMOOTH, 1);
+    TP_TRY(tp_trial_run(trial));
+    if (request->option[TP_OPTION_VERIFY])
+        TP_TRY(verify(trial));
+
+    double seconds = 0, copy_seconds = 0;
+    TP_TRY(tp_trial_time(trial, TIMING_SECONDS, &seconds, &copy_seconds));
+    const double gigabytes = (double)tp_trial_traffic(trial) / 1e9;
+    printf("time      %.4g ms%s\n", seconds * 1e3,
+           device->chip.emulated ? " in the emulator, which says nothing of the GPU" : "");
+    printf("speed     %.4g GB/s, %.2f of a copy's %.4g GB/s\n", gigabytes / seconds,
+           copy_seconds / seconds, gigabytes / copy_seconds);
+    printf("kernel    tilepool gen --target %s %s\n",
+           device->chip.vendor == TP_VENDOR_CPU ? "gfx942" : device->chip.name, info.line);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_verb_bench(tp_request *request) {
+    tp_described_job described;
+    TP_TRY(tp_request_job(request, &described));
+    if (!tp_tensor_elements(&described.resolved.x))
+        return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements to time",
+                       request->flags.value[TP_FLAG_SHAPE]);
+    TP_TRY(tp_request_open(request));
+    tp_trial trial;
+    tilepool_status status = tp_trial_open(&trial, request->context, &described.job, 0);
+    if (status == TILEPOOL_OK)
+        status = bench(request, &trial);
+    tp_trial_close(&trial);
+    return status;
+}

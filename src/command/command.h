@@ -1,0 +1,44 @@
+/* What the command's verbs share. */
+#ifndef TP_COMMAND_H
+#define TP_COMMAND_H
+
+#include "problems/flags.h"
+
+/* The command's own flags, beside those of a problem line. */
+typedef enum tp_option {
+    TP_OPTION_OUTPUT,
+    TP_OPTION_INPUT,
+    TP_OPTION_INDICES,
+    TP_OPTION_TARGET,
+    TP_OPTION_VERIFY,
+    TP_OPTION_DEVICE,
+    TP_OPTION_NO_COMPILE,
+    TP_OPTION_CACHE_DIR,
+    TP_OPTION_TUNING,
+    TP_OPTION_VERBOSE,
+    TP_OPTIONS
+} tp_option;
+
+typedef struct tp_request {
+    tp_flags flags;
+    const char *option[TP_OPTIONS]; /* NULL if not given, and for a switch that is off */
+    const char *file;               /* the word that is not a flag */
+    tilepool_context *context;      /* once tp_request_open has made it; main destroys it */
+} tp_request;
+
+typedef tilepool_status tp_verb(tp_request *request);
+tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp_verb_devices;
+
+/* Opens --device, or else the first GPU, or else the CPU. */
+tilepool_status tp_request_open(tp_request *request);
+
+/* The job of a verb that has no files, where any flag about indices asks for them. */
+tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);
+
+/* The layout that a flag names, or `usual`. A text that names none is left for the job to refuse.
+ */
+tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual);
+
+extern const char tp_help[];
+
+#endif

@@ -1,0 +1,78 @@
+/* The verbs that need no device: shape and gen. */
+#include "problems/error.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "problems/text.h"
+#include "src/backend/backend.h"
+#include "src/command/command.h"
+#include "src/generator/generator.h"
+#include "src/policy/schedule.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
+    tp_flags flags = request->flags;
+    if (!flags.value[TP_FLAG_OUTPUT_INDEX] &&
+        (request->option[TP_OPTION_INDICES] || flags.value[TP_FLAG_INDEX_MODE] ||
+         flags.value[TP_FLAG_INDEX_TYPE]))
+        flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
+    return tp_flags_describe(&flags, described);
+}
+
+tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
+    const char *text = request->flags.value[flag];
+    const tp_word *layout = text ? tp_word_find(tp_layouts, text) : NULL;
+    return layout ? (tilepool_layout)layout->value : usual;
+}
+
+tilepool_status tp_verb_shape(tp_request *request) {
+    tp_described_job described;
+    TP_TRY(tp_request_job(request, &described));
+    const tp_job *job = &described.resolved;
+    const tilepool_layout layout =
+        tp_request_layout(request, TP_FLAG_LAYOUT, TILEPOOL_CHANNELS_FIRST);
+    int64_t shape[5] = {0};
+    tp_in_layout_order(job->y.extent, job->spatial_rank,
+                       tp_request_layout(request, TP_FLAG_OUT_LAYOUT, layout), shape);
+    puts(tp_list_text(shape, 2 + job->spatial_rank).chars);
+    return TILEPOOL_OK;
+}
+
+/* `cpu` means the level of this machine's processor. */
+static tilepool_status find_target(const char *given, tp_chip *chip) {
+    tp_text name = {0};
+    if (!given)
+        return tp_fail(TILEPOOL_INVALID,
+                       "--target is missing; give one such as gfx942, sm_90 or cpu");
+    for (const char *letter = given; *letter; letter++)
+        tp_append(&name, "%c", tp_lower(*letter));
+    if (strcmp(name.chars, "cpu") != 0) {
+        const tilepool_status status = tp_chip_find(name.chars, chip);
+        return status == TILEPOOL_OK ? status : tp_fail(status, "--target: %s", tilepool_error());
+    }
+    tp_device device;
+    TP_TRY(tp_device_open("cpu", &device));
+    *chip = device.chip;
+    device.backend->close(&device);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_verb_gen(tp_request *request) {
+    tp_described_job described;
+    tp_chip chip;
+    tp_schedule schedule;
+    char *source = NULL;
+    TP_TRY(tp_request_job(request, &described));
+    TP_TRY(find_target(request->option[TP_OPTION_TARGET], &chip));
+    TP_TRY(tp_schedule_job(&described.resolved, &chip,
+                           request->option[TP_OPTION_NO_COMPILE] != NULL, &schedule));
+    if (!schedule.count)
+        return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements, so there is no kernel",
+                       request->flags.value[TP_FLAG_SHAPE]);
+    TP_TRY(tp_generate(&schedule.launch[schedule.main].key, &chip, &source));
+    fputs(source, stdout);
+    free(source);
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,64 @@
+/* Lists the devices, and opens one. */
+#include "src/command/command.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each GPU backend, and the file that its vendor's driver makes when it finds a GPU. */
+static const struct {
+    const char *backend, *driver_file;
+} GPUS[] = {{"hip", "/dev/kfd"}, {"cuda", "/dev/nvidiactl"}};
+
+static const char *driver_file(const char *device) {
+    for (size_t i = 0; i < sizeof GPUS / sizeof *GPUS; i++)
+        if (!strncmp(device, GPUS[i].backend, strlen(GPUS[i].backend)))
+            return GPUS[i].driver_file;
+    return NULL;
+}
+
+static const char *default_device(tilepool_device_info *info) {
+    for (int number = 0; tilepool_device_describe(number, info) == TILEPOOL_OK; number++) {
+        const char *file = driver_file(info->name);
+        if (!file)
+            break;
+        if (info->usable)
+            return info->name;
+        if (access(file, F_OK) == 0)
+            fprintf(stderr, "tilepool: warning: there is a GPU, but %s is unusable: %s\n",
+                    info->name, info->description);
+    }
+    return "cpu";
+}
+
+static void log_plan(const tilepool_plan_info *info, void *device) {
+    fprintf(stderr, "tilepool: %s\ntilepool: on %s by %s (%s), launches %d, workspace %llu bytes\n",
+            info->line, (const char *)device, info->pipeline, info->origin, info->launches,
+            (unsigned long long)info->workspace_bytes);
+}
+
+tilepool_status tp_request_open(tp_request *request) {
+    static tilepool_device_info info = {.size = sizeof info}; /* the log needs its name */
+    const char *const *option = request->option;
+    const char *device =
+        option[TP_OPTION_DEVICE] ? option[TP_OPTION_DEVICE] : default_device(&info);
+    const tilepool_options options = {
+        .size = sizeof options,
+        .kernels =
+            option[TP_OPTION_NO_COMPILE] ? TILEPOOL_KERNELS_GENERIC : TILEPOOL_KERNELS_COMPILE,
+        .device = device,
+        .cache_dir = option[TP_OPTION_CACHE_DIR],
+        .tuning_file = option[TP_OPTION_TUNING],
+        .log = option[TP_OPTION_VERBOSE] ? log_plan : NULL,
+        .log_user = (void *)device,
+    };
+    return tilepool_context_create(&options, &request->context);
+}
+
+tilepool_status tp_verb_devices(tp_request *request) {
+    (void)request;
+    tilepool_device_info info = {.size = sizeof info};
+    for (int number = 0; tilepool_device_describe(number, &info) == TILEPOOL_OK; number++)
+        printf("%-12s%s%s\n", info.name, info.usable ? "" : "unavailable: ", info.description);
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,123 @@
+/* Reads the command line, runs its verb, and reports a failure. */
+#include "problems/error.h"
+#include "problems/names.h"
+#include "problems/text.h"
+#include "src/command/command.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OPTION(name) (1U << TP_OPTION_##name)
+
+/* Every verb takes these, so that one set of flags serves a whole script. */
+enum {
+    ANY_VERB =
+        OPTION(DEVICE) | OPTION(NO_COMPILE) | OPTION(CACHE_DIR) | OPTION(TUNING) | OPTION(VERBOSE)
+};
+
+typedef struct verb {
+    const char *name;
+    tp_verb *run;
+    bool takes_file;
+    unsigned options;
+} verb;
+
+static const verb VERBS[] = {
+    {"run", tp_verb_run, true, OPTION(OUTPUT) | OPTION(INDICES) | OPTION(VERIFY)},
+    {"grad", tp_verb_grad, true, OPTION(OUTPUT) | OPTION(INDICES) | OPTION(VERIFY) | OPTION(INPUT)},
+    {"shape", tp_verb_shape, false, OPTION(INDICES)},
+    {"gen", tp_verb_gen, false, OPTION(INDICES) | OPTION(TARGET)},
+    {"bench", tp_verb_bench, false, OPTION(INDICES) | OPTION(VERIFY)},
+    {"devices", tp_verb_devices, false, 0},
+};
+enum { VERB_COUNT = sizeof VERBS / sizeof *VERBS };
+
+static bool is_word(const char *word, const char *text) {
+    return tp_same_word(word, strlen(word), text);
+}
+
+static tilepool_status read_arguments(const verb *chosen, char **words, tp_request *request) {
+    const tp_flag_name names[TP_OPTIONS] = {
+        [TP_OPTION_OUTPUT] = {"-o", false},
+        [TP_OPTION_INPUT] = {"--input", false},
+        [TP_OPTION_INDICES] = {"--indices", !chosen->takes_file},
+        [TP_OPTION_TARGET] = {"--target", false},
+        [TP_OPTION_VERIFY] = {"--verify", true},
+        [TP_OPTION_DEVICE] = {"--device", false},
+        [TP_OPTION_NO_COMPILE] = {"--no-compile", true},
+        [TP_OPTION_CACHE_DIR] = {"--cache-dir", false},
+        [TP_OPTION_TUNING] = {"--tuning", false},
+        [TP_OPTION_VERBOSE] = {"--verbose", true},
+    };
+    const tp_extra_flags options = {names, request->option, TP_OPTIONS};
+    bool only_files = false;
+    for (int at = 0; words[at];) {
+        if (!only_files && !strcmp(words[at], "--"))
+            only_files = ++at;
+        else if (!only_files && words[at][0] == '-')
+            TP_TRY(tp_flags_take(&request->flags, &options, words, &at));
+        else if (chosen->takes_file && !request->file)
+            request->file = words[at++];
+        else
+            return tp_fail(TILEPOOL_INVALID,
+                           "'%s' is not a flag, and `tilepool %s` takes %s file; write a list "
+                           "without spaces, as 3x3",
+                           words[at], chosen->name, chosen->takes_file ? "only one" : "no");
+    }
+
+    for (tp_option option = 0; option < TP_OPTIONS; option++) {
+        int on = true;
+        if (request->option[option] && !((chosen->options | ANY_VERB) >> option & 1))
+            return tp_fail(TILEPOOL_INVALID, "%s does not go with `tilepool %s`",
+                           names[option].name, chosen->name);
+        if (request->option[option] && names[option].is_switch)
+            TP_TRY(tp_word_read(names[option].name, tp_booleans, request->option[option], &on));
+        if (!on)
+            request->option[option] = NULL;
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status dispatch(char **words, tp_request *request) {
+    for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
+        const bool help = is_word("--help", *word) || is_word("-h", *word);
+        if (help || is_word("help", words[0]))
+            return fputs(tp_help, stdout), TILEPOOL_OK;
+        if (is_word("--version", *word))
+            return printf("tilepool %s\n", tilepool_version()), TILEPOOL_OK;
+    }
+    tp_text known = {0};
+    for (const verb *candidate = VERBS; candidate < VERBS + VERB_COUNT; candidate++) {
+        if (is_word(candidate->name, words[0])) {
+            TP_TRY(read_arguments(candidate, words + 1, request));
+            return candidate->run(request);
+        }
+        tp_append(&known, "%s%s", known.length ? ", " : "", candidate->name);
+    }
+    return tp_fail(TILEPOOL_INVALID, "'%s' is not one of the commands %s; see tilepool --help",
+                   words[0], known.chars);
+}
+
+/* The library's messages start with a field's name, and here its flag is the better name. */
+static void report(const char *message) {
+    char field[32];
+    snprintf(field, sizeof field, "%.*s", (int)strcspn(message, " "), message);
+    const char *flag = is_word("in-type", field) ? "--type" : NULL;
+    for (int i = 0; i < TP_FLAGS; i++)
+        if (is_word(tp_flag_names[i].name + 2, field))
+            flag = tp_flag_names[i].name;
+    fprintf(stderr, "tilepool: %s%s\n", flag ? flag : "", flag ? message + strlen(field) : message);
+}
+
+int main(int count, char **arguments) {
+    if (count < 2)
+        return fputs(tp_help, stderr), 2;
+    tp_request request = {0};
+    tilepool_status status = dispatch(arguments + 1, &request);
+    if (status == TILEPOOL_OK && (fflush(stdout) != 0 || ferror(stdout)))
+        status = tp_fail(TILEPOOL_FAILED, "cannot write to standard output: %m");
+    if (status != TILEPOOL_OK)
+        report(tilepool_error());
+    tilepool_context_destroy(request.context);
+    return status == TILEPOOL_OK ? 0 : status == TILEPOOL_INVALID ? 2 : 1;
+}

@@ -1,0 +1,43 @@
+/* numpy's .npy files: format versions 1 to 3, C or Fortran order, either byte order. */
+#ifndef TP_NPY_H
+#define TP_NPY_H
+
+#include "problems/job.h"
+
+#include <stdio.h>
+
+enum { TP_NPY_MOST_AXES = 64 };
+
+typedef struct tp_npy {
+    const char *path;
+    FILE *file;         /* at the first element */
+    char kind;          /* 'f', 'i', 'u' or 'b' */
+    int size;           /* of an element */
+    char dtype[16];     /* as numpy prints it, such as float32 */
+    tilepool_type type; /* TILEPOOL_TYPE_DEFAULT if there is none for this dtype */
+    bool big_endian, fortran_order;
+    int rank;
+    int64_t shape[TP_NPY_MOST_AXES];
+} tp_npy;
+
+/* A tensor in host memory, and the axis order that it has in a file. */
+typedef struct tp_array {
+    const tp_tensor *tensor;
+    int spatial_rank;
+    tilepool_layout order;
+    tilepool_type type;
+    void *origin;
+} tp_array;
+
+/* These read the header, and refuse a file too short for it. Close it even if they fail. */
+tilepool_status tp_npy_open(const char *path, tp_npy *npy);
+tilepool_status tp_npy_open_stream(const char *path, FILE *file, tp_npy *npy);
+void tp_npy_close(tp_npy *npy);
+
+/* Converts the file's values to the array's type. Their shapes must be equal. */
+tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array);
+
+/* bf16 and the 8-bit floats are written as f32. The stream keeps any error. */
+void tp_npy_write(FILE *file, const tp_array *array);
+
+#endif

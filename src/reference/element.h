@@ -1,0 +1,18 @@
+/* Elements and indices in memory, converted by arithmetic that no kernel shares. */
+#ifndef TP_REFERENCE_ELEMENT_H
+#define TP_REFERENCE_ELEMENT_H
+
+#include <tilepool/tilepool.h>
+
+/* The value that storing `value` and loading it again would give. */
+double tp_element_round(tilepool_type type, double value);
+
+/* These reach element `offset` from `base`, which need not be aligned. */
+double tp_element_load(tilepool_type type, const void *base, int64_t offset);
+void tp_element_store(tilepool_type type, void *base, int64_t offset, double value);
+
+/* All bits set are -1 in every index type. */
+int64_t tp_index_load(tilepool_type type, const void *base, int64_t offset);
+void tp_index_store(tilepool_type type, void *base, int64_t offset, int64_t index);
+
+#endif

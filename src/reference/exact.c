@@ -1,0 +1,257 @@
+#include "src/reference/exact.h"
+
+#include "problems/names.h"
+#include "src/reference/element.h"
+#include "src/reference/walk.h"
+
+#include <math.h>
+#include <string.h>
+
+/* One output's window on one axis. Its real taps lie at first, first + step, ... last. */
+typedef struct span {
+    int64_t start; /* where tap 0 reads */
+    int64_t first, last, step;
+    int64_t real, padded, taps; /* the three counts that an average can divide by */
+} span;
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static int64_t taps_before(const span *window, int64_t position) {
+    if (position <= window->start)
+        return 0;
+    return least(window->taps, (position - window->start - 1) / window->step + 1);
+}
+
+static span span_of(const tp_job *job, int a, int64_t output) {
+    const tp_geometry *axis = &job->axis[a];
+    span window = {output * axis->stride - axis->before, .step = axis->dilation,
+                   .taps = axis->length};
+    if (job->window.kind == TILEPOOL_ADAPTIVE) {
+        window.start = output * axis->input / axis->output;
+        window.taps = ((output + 1) * axis->input + axis->output - 1) / axis->output - window.start;
+    }
+    const int64_t skipped = taps_before(&window, 0);
+    window.real = taps_before(&window, axis->input) - skipped;
+    window.padded = taps_before(&window, axis->input + axis->after);
+    window.first = window.start + skipped * window.step;
+    window.last = window.first + (window.real - 1) * window.step;
+    return window;
+}
+
+/* Returns whether the window has a real tap. */
+static bool window_of(const tp_job *job, const int64_t output[5], span window[3]) {
+    for (int a = 0; a < 3; a++)
+        window[a] = span_of(job, a, output[2 + a]);
+    return window[0].real && window[1].real && window[2].real;
+}
+
+static long double divisor_of(const tilepool_problem *problem, const span window[3]) {
+    if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
+        return problem->divisor_number;
+    long double count = 1;
+    for (int a = 0; a < 3; a++)
+        count *= problem->divisor == TILEPOOL_DIVISOR_VALID    ? window[a].real
+                 : problem->divisor == TILEPOOL_DIVISOR_PADDED ? window[a].padded
+                                                               : window[a].taps;
+    return count;
+}
+
+static int64_t index_of(const tp_job *job, const span window[3], const int64_t tap[5]) {
+    const int64_t *extent = job->x.extent;
+    const int64_t in_plane = (tap[2] * extent[3] + tap[3]) * extent[4] + tap[4];
+    const int64_t plane = (tap[0] * extent[1] + tap[1]) * extent[2] * extent[3] * extent[4];
+    int64_t number = 0;
+    switch (job->problem.index_mode) {
+    case TILEPOOL_INDEX_WINDOW:
+        for (int a = 0; a < 3; a++)
+            number = number * window[a].taps + (tap[2 + a] - window[a].start) / window[a].step;
+        return number;
+    case TILEPOOL_INDEX_OFFSET:
+        return tp_offset(&job->x, tap);
+    case TILEPOOL_INDEX_FLAT:
+        return plane + in_plane;
+    case TILEPOOL_INDEX_FLAT_COLMAJOR:
+        return plane + (tap[4] * extent[3] + tap[3]) * extent[2] + tap[2];
+    case TILEPOOL_INDEX_SAMPLE:
+        return in_plane * extent[1] + tap[1];
+    default:
+        return in_plane;
+    }
+}
+
+int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice) {
+    span window[3];
+    int64_t tap[5] = {at[0], at[1]};
+    if (!window_of(job, at, window))
+        return -1;
+    for (int a = 0; a < 3; a++) {
+        tap[2 + a] = window[a].first + (int64_t)(choice % window[a].real) * window[a].step;
+        choice /= window[a].real;
+    }
+    return index_of(job, window, tap);
+}
+
+static double x_at(const tp_reference *reference, const int64_t at[5]) {
+    const tp_job *job = reference->job;
+    return tp_element_load(job->problem.in_type, reference->host.x, tp_offset(&job->x, at));
+}
+
+/* Moves `at` through a box in row-major order. Returns false after its last point. */
+static bool advance(int64_t at[5], const span box[3]) {
+    for (int a = 2; a >= 0; a--) {
+        at[2 + a] += box[a].step;
+        if (at[2 + a] <= box[a].last)
+            return true;
+        at[2 + a] = box[a].first;
+    }
+    return false;
+}
+
+static bool beats(const tilepool_problem *problem, double value, bool any, double best) {
+    if (isnan(value))
+        return problem->nan == TILEPOOL_NAN_PROPAGATE;
+    return !any || (problem->op == TILEPOOL_MIN ? value < best : value > best);
+}
+
+static long double term_of(const tilepool_problem *problem, long double value) {
+    if (problem->op == TILEPOOL_SUMSQ || (problem->op == TILEPOOL_LP && problem->p == 2))
+        return value * value;
+    return problem->op == TILEPOOL_LP ? powl(fabsl(value), problem->p) : value;
+}
+
+/* `selected` gets the position of the selected tap, or -1s. */
+static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t selected[3]) {
+    const tilepool_problem *problem = &reference->job->problem;
+    const tilepool_op op = problem->op;
+    tp_exact result = {op == TILEPOOL_MAX ? -INFINITY : op == TILEPOOL_MIN ? INFINITY : 0, 0, -1};
+    span window[3];
+    selected[0] = selected[1] = selected[2] = -1;
+    if (!window_of(reference->job, output, window))
+        return result;
+
+    int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
+    do {
+        const double value =
+            op == TILEPOOL_ABSMAX ? fabs(x_at(reference, tap)) : x_at(reference, tap);
+        if (!tp_op_selects(op)) {
+            const long double term = term_of(problem, value);
+            result.value += term;
+            result.scale += fabsl(term);
+        } else if (beats(problem, value, selected[0] >= 0, (double)result.value)) {
+            result.value = value;
+            result.index = index_of(reference->job, window, tap);
+            memcpy(selected, tap + 2, 3 * sizeof *tap);
+        }
+    } while (advance(tap, window));
+
+    if (op == TILEPOOL_LP)
+        result.value = result.scale = powl(result.value, 1 / (long double)problem->p);
+    if (op == TILEPOOL_AVG) {
+        result.value /= divisor_of(problem, window);
+        result.scale /= fabsl(divisor_of(problem, window));
+    }
+    return result;
+}
+
+tp_exact tp_exact_output(tp_reference *reference, const int64_t at[5]) {
+    int64_t selected[3];
+    return reduce(reference, at, selected);
+}
+
+static const tp_window_memo *recall(tp_reference *reference, const int64_t output[5]) {
+    int64_t number = 0;
+    for (int a = 0; a < 5; a++)
+        number = number * reference->job->y.extent[a] + output[a];
+    tp_window_memo *memo = &reference->memos[number % TP_WINDOW_MEMOS];
+    if (memo->number != number + 1) {
+        memo->number = number + 1;
+        memo->value = reduce(reference, output, memo->position).value;
+    }
+    return memo;
+}
+
+static double sign_of(double value) {
+    return value > 0 ? 1 : value < 0 ? -1 : value;
+}
+
+static bool is_selected(tp_reference *reference, const int64_t output[5], const span window[3],
+                        const int64_t tap[5]) {
+    const tp_job *job = reference->job;
+    if (!job->problem.output_index)
+        return !memcmp(recall(reference, output)->position, tap + 2, 3 * sizeof *tap);
+    return index_of(job, window, tap) == tp_index_load(job->problem.index_type,
+                                                       reference->host.indices,
+                                                       tp_offset(&job->indices, output));
+}
+
+/* The derivative of an output by one of its real taps. */
+static long double slope_of(tp_reference *reference, const int64_t output[5], const span window[3],
+                            const int64_t tap[5]) {
+    const tilepool_problem *problem = &reference->job->problem;
+    const double x = tp_job_reads_x(reference->job) ? x_at(reference, tap) : 0;
+    switch (problem->op) {
+    case TILEPOOL_SUM:
+        return 1;
+    case TILEPOOL_AVG:
+        return 1 / divisor_of(problem, window);
+    case TILEPOOL_SUMSQ:
+        return 2.0L * x;
+    case TILEPOOL_LP:
+        return x == 0
+                   ? 0
+                   : sign_of(x) * powl(fabs(x) / recall(reference, output)->value, problem->p - 1);
+    default:
+        if (!is_selected(reference, output, window, tap))
+            return 0;
+        return problem->op == TILEPOOL_ABSMAX ? sign_of(x) : 1;
+    }
+}
+
+/* A range of outputs that holds every one whose window has `position`, and at least one. */
+static span nearby_outputs(const tp_job *job, int a, int64_t position) {
+    const tp_geometry *axis = &job->axis[a];
+    const int64_t padded = position + axis->before, reach = (axis->length - 1) * axis->dilation;
+    span outputs = {.first = (padded - least(padded, reach)) / axis->stride,
+                    .last = padded / axis->stride,
+                    .step = 1};
+    if (job->window.kind == TILEPOOL_ADAPTIVE) {
+        outputs.first = position * axis->output / axis->input;
+        outputs.last = (position + 1) * axis->output / axis->input;
+    }
+    outputs.last = least(outputs.last, axis->output - 1);
+    outputs.first = least(outputs.first, outputs.last);
+    return outputs;
+}
+
+static bool has_tap(const span window[3], const int64_t tap[5]) {
+    for (int a = 0; a < 3; a++)
+        if (tap[2 + a] < window[a].first || tap[2 + a] > window[a].last ||
+            (tap[2 + a] - window[a].first) % window[a].step)
+            return false;
+    return true;
+}
+
+tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
+    const tp_job *job = reference->job;
+    tp_exact result = {0, 0, -1};
+    span outputs[3], window[3];
+    int64_t output[5] = {at[0], at[1]};
+    for (int a = 0; a < 3; a++) {
+        outputs[a] = nearby_outputs(job, a, at[2 + a]);
+        output[2 + a] = outputs[a].first;
+    }
+    do {
+        if (!window_of(job, output, window) || !has_tap(window, at))
+            continue;
+        const long double slope = slope_of(reference, output, window, at);
+        if (slope == 0 && tp_op_selects(job->problem.op))
+            continue;
+        const long double term = slope * tp_element_load(job->problem.out_type, reference->host.dy,
+                                                         tp_offset(&job->y, output));
+        result.value += term;
+        result.scale += fabsl(term);
+    } while (advance(output, outputs));
+    return result;
+}

@@ -1,0 +1,35 @@
+/* The exact value of any one result, by plain loops in extended precision. */
+#ifndef TP_EXACT_H
+#define TP_EXACT_H
+
+#include "problems/job.h"
+
+typedef struct tp_exact {
+    long double value;
+    long double scale; /* what rounding errors are a share of: the sum of the terms' magnitudes */
+    int64_t index;     /* of the selected tap, or -1 */
+} tp_exact;
+
+/* Backward asks for the same windows again and again. */
+typedef struct tp_window_memo {
+    int64_t number; /* of the output, plus 1 */
+    long double value;
+    int64_t position[3]; /* of the selected tap */
+} tp_window_memo;
+
+enum { TP_WINDOW_MEMOS = 65521 };
+
+typedef struct tp_reference {
+    const tp_job *job;
+    tilepool_buffers host;
+    tp_window_memo *memos; /* TP_WINDOW_MEMOS of them, zeroed; backward only */
+} tp_reference;
+
+/* `at` is the n, c, d, h, w of an element of y, and of dx. */
+tp_exact tp_exact_output(tp_reference *reference, const int64_t at[5]);
+tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]);
+
+/* The index of one real tap of an output's window, picked by `choice`, or -1 if it has none. */
+int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice);
+
+#endif

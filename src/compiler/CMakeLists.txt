@@ -1,4 +1,4 @@
-target_sources(tilepool_core PRIVATE c_compiler.c)
+target_sources(tilepool_core PRIVATE c_compiler.c rtc.c)
 
 # Kernels get the library's sanitizers, whose runtime belongs to the library's compiler.
 cmake_path(GET CMAKE_C_COMPILER FILENAME compiler_name)

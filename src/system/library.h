@@ -22,10 +22,4 @@ tilepool_status tp_library_open(const tp_library_search *search, const void *nei
 /* Stores the address of a function in the function pointer at `pointer`. */
 tilepool_status tp_library_function(void *library, const char *name, void *pointer);
 
-/* For a list of a header's functions: a struct's members, and their lookup. A header may map a name
- * to a versioned symbol, so names are expanded before they are quoted. */
-#define TP_FUNCTION_MEMBER(name) __typeof__(name) *(name);
-#define TP_QUOTED(name) #name
-#define TP_FUNCTION_LOOKUP(name) TP_TRY(tp_library_function(library, TP_QUOTED(name), &api->name));
-
 #endif

@@ -1,0 +1,164 @@
+#include "src/compiler/rtc.h"
+
+#include "problems/error.h"
+#include "src/system/environment.h"
+#include "src/system/library.h"
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+/* No contraction, so that a GPU rounds as the emulator does. */
+const char *const tp_amd_options[] = {"-O3", "-std=c++17", "-ffp-contract=off", NULL};
+static const char *const nvidia_options[] = {"--std=c++17", "--fmad=false", NULL};
+
+#define IN_ROCM .root = "ROCM_PATH", .usual_root = "/opt/rocm"
+static const tp_library_search hiprtc_search = {"libhiprtc", "TILEPOOL_HIPRTC_LIBRARY", IN_ROCM,
+                                                .versions = {".7", ".6", ".5", ""}};
+static const tp_library_search comgr_search = {"libamd_comgr", "TILEPOOL_COMGR_LIBRARY", IN_ROCM,
+                                               .versions = {".3", ".2", ""}};
+static const tp_library_search nvrtc_search = {"libnvrtc",
+                                               "TILEPOOL_NVRTC_LIBRARY",
+                                               "CUDA_PATH",
+                                               "/usr/local/cuda",
+                                               {".13", ".12", ".11.2", ""}};
+
+/* Before ROCm 7 the runtime holds a compiler of its own release, and in 5.2 there is no other. */
+static tilepool_status open_hiprtc(const void *runtime, void **library) {
+    Dl_info info;
+    if (!tp_environment(hiprtc_search.variable) && runtime && dladdr(runtime, &info)) {
+        *library = dlopen(info.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+        if (*library && dlsym(*library, "hiprtcCompileProgram"))
+            return TILEPOOL_OK;
+    }
+    return tp_library_open(&hiprtc_search, runtime, library);
+}
+
+/* hiprtc crashes on a chip that it does not know. Its code generator, comgr, can list them. */
+static bool hiprtc_knows(const tp_rtc *rtc, const char *chip) {
+    void *comgr;
+    int (*isa_count)(size_t * count), (*isa_name)(size_t index, const char **name);
+    size_t count;
+    if (tp_library_open(&comgr_search, (const void *)rtc->compile, &comgr) ||
+        tp_library_function(comgr, "amd_comgr_get_isa_count", &isa_count) ||
+        tp_library_function(comgr, "amd_comgr_get_isa_name", &isa_name) || isa_count(&count))
+        return true; /* it is linked in, so the compiler is as new as the runtime */
+    for (size_t i = 0; i < count; i++) {
+        const char *name; /* amdgcn-amd-amdhsa--gfx90a */
+        if (isa_name(i, &name) == 0 && strrchr(name, '-') &&
+            strcmp(strrchr(name, '-') + 1, chip) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool nvrtc_knows(void *library, const char *chip) {
+    int (*arch_count)(int *count), (*list_archs)(int *archs);
+    int count, archs[256];
+    if (tp_library_function(library, "nvrtcGetNumSupportedArchs", &arch_count) ||
+        tp_library_function(library, "nvrtcGetSupportedArchs", &list_archs) || arch_count(&count) ||
+        count > 256 || list_archs(archs))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (archs[i] == strtol(chip + strlen("sm_"), NULL, 10))
+            return true;
+    return false;
+}
+
+static tilepool_status find_functions(void *library, bool amd, tp_rtc *rtc) {
+    const struct {
+        const char *name;
+        void *pointer;
+    } functions[] = {{"Version", &rtc->version},
+                     {"GetErrorString", &rtc->error_text},
+                     {"CreateProgram", &rtc->create},
+                     {"DestroyProgram", &rtc->destroy},
+                     {"CompileProgram", &rtc->compile},
+                     {"GetProgramLogSize", &rtc->log_size},
+                     {"GetProgramLog", &rtc->log},
+                     {amd ? "GetCodeSize" : "GetCUBINSize", &rtc->code_size},
+                     {amd ? "GetCode" : "GetCUBIN", &rtc->code}};
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s%s", rtc->name, functions[i].name);
+        TP_TRY(tp_library_function(library, name, functions[i].pointer));
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check(const tp_rtc *rtc, const char *call, int result) {
+    if (result)
+        return tp_fail(TILEPOOL_FAILED, "%s%s: %s", rtc->name, call, rtc->error_text(result));
+    return TILEPOOL_OK;
+}
+
+/* The version number is too coarse, but the file's full name has the release and build. */
+static tilepool_status identify(const tp_rtc *rtc, char identity[TP_IDENTITY_CAPACITY]) {
+    int major, minor;
+    TP_TRY(check(rtc, "Version", rtc->version(&major, &minor)));
+    Dl_info info;
+    char path[PATH_MAX];
+    if (!dladdr((const void *)rtc->compile, &info) || !realpath(info.dli_fname, path))
+        path[0] = '\0';
+    int length =
+        snprintf(identity, TP_IDENTITY_CAPACITY, "%s %d.%d %.512s", rtc->name, major, minor, path);
+    for (const char *const *option = rtc->options; *option; option++)
+        length += snprintf(identity + length, TP_IDENTITY_CAPACITY - length, " %s", *option);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_rtc_open(const tp_chip *chip, const void *runtime, tp_rtc *rtc,
+                            char identity[TP_IDENTITY_CAPACITY]) {
+    const bool amd = chip->vendor == TP_VENDOR_AMD;
+    *rtc = (tp_rtc){.name = amd ? "hiprtc" : "nvrtc",
+                    .options = amd ? tp_amd_options : nvidia_options};
+    snprintf(rtc->architecture, sizeof rtc->architecture, "--gpu-architecture=%s", chip->name);
+    void *library;
+    if ((amd ? open_hiprtc(runtime, &library) : tp_library_open(&nvrtc_search, NULL, &library)) ||
+        find_functions(library, amd, rtc))
+        return TILEPOOL_UNSUPPORTED;
+    if (!(amd ? hiprtc_knows(rtc, chip->name) : nvrtc_knows(library, chip->name)))
+        return tp_fail(TILEPOOL_UNSUPPORTED, "this %s does not know %s", rtc->name, chip->name);
+    return identify(rtc, identity);
+}
+
+/* Puts the compiler's log after the message. False if it has none. */
+static bool report_log(const tp_rtc *rtc, void *program, const char *message) {
+    size_t size = 0;
+    char *log = rtc->log_size(program, &size) == 0 && size > 1 ? calloc(1, size + 1) : NULL;
+    const bool any = log && rtc->log(program, log) == 0 && log[0];
+    if (any)
+        tp_set_error("%s\n%s", message, log);
+    free(log);
+    return any;
+}
+
+static tilepool_status build(const tp_rtc *rtc, void *program, bool *warned, char **code,
+                             size_t *size) {
+    tp_command options = {0};
+    TP_COMMAND_ADD(&options, rtc->architecture);
+    tp_command_add(&options, rtc->options);
+    if (check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument))) {
+        report_log(rtc, program, tilepool_error());
+        return TILEPOOL_FAILED;
+    }
+    if (warned)
+        *warned = report_log(rtc, program, rtc->name);
+    TP_TRY(check(rtc, "GetCodeSize", rtc->code_size(program, size)));
+    *code = malloc(*size);
+    if (!*code)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    const tilepool_status status = check(rtc, "GetCode", rtc->code(program, *code));
+    if (status != TILEPOOL_OK)
+        free(*code);
+    return status;
+}
+
+tilepool_status tp_rtc_compile(const tp_rtc *rtc, const char *source, bool *warned, char **code,
+                               size_t *size) {
+    void *program;
+    TP_TRY(check(rtc, "CreateProgram", rtc->create(&program, source, "kernel.cu", 0, NULL, NULL)));
+    const tilepool_status status = build(rtc, program, warned, code, size);
+    rtc->destroy(&program);
+    return status;
+}

@@ -11,18 +11,99 @@ typedef unsigned tp_u32;
 typedef long long tp_i64;
 typedef unsigned long long tp_u64;
 
+/* These three have the values of their public namesakes. */
+enum { TP_MAX, TP_MIN, TP_ABSMAX, TP_SUM, TP_SUMSQ, TP_AVG, TP_LP };
+enum { TP_DIVISOR_VALID, TP_DIVISOR_PADDED, TP_DIVISOR_WINDOW, TP_DIVISOR_NUMBER };
+enum {
+    TP_NO_TYPE,
+    TP_F64,
+    TP_F32,
+    TP_F16,
+    TP_BF16,
+    TP_F8E4M3,
+    TP_F8E5M2,
+    TP_F8E4M3FNUZ,
+    TP_F8E5M2FNUZ,
+    TP_I8,
+    TP_U8,
+    TP_I32,
+    TP_I64,
+    TP_U16,
+    TP_U32,
+    TP_U64
+};
+
+enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
+
+/* A kernel reduces its source into its destination. Between the passes of a plan these hold
+ * partial results, and their companions the labels.
+ *
+ *                 forward    backward
+ *   SOURCE        x          dy
+ *   SOURCE_AUX               indices, or lp's sums of powers
+ *   DEST          y          dx
+ *   DEST_AUX      indices    x, which is only read */
 enum { TP_SOURCE, TP_SOURCE_AUX, TP_DEST, TP_DEST_AUX, TP_OPERANDS };
+
+/* A label names a tap while a window is reduced: the sum of its tap numbers times label_weight. */
+enum {
+    TP_NO_INDICES,
+    TP_INDEX_IS_LABEL,     /* the `window` mode */
+    TP_INDEX_PAST_ORIGIN,  /* the label plus the index of the window's first tap */
+    TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the label is taken apart */
+};
+
+/* Constants in a specialised kernel, arguments of a generic one. */
+typedef struct tp_choices {
+    tp_i32 op;
+    tp_i32 source_type, dest_type; /* TP_NO_TYPE for dest_type: only indices are wanted */
+    tp_i32 rounding_type;          /* a compute type narrower than the lanes */
+    tp_i32 indexing, index_type;
+    tp_i32 skips_nan;
+    tp_i32 divisor;
+    tp_i32 power;    /* p if it is 1 or 2 */
+    tp_i32 integral; /* the input is integers */
+    tp_i32 adaptive, dilated;
+    tp_i32 first_pass, last_pass;
+    tp_i32 long_sum;   /* too many terms for a plain loop */
+    tp_i32 contiguous; /* a bit for each operand whose lanes are neighbours in memory */
+} tp_choices;
+
+/* For n below 2^31, n / value is (high half of n * multiplier, plus n) >> shift. */
+typedef struct tp_divider {
+    tp_i64 value;
+    tp_u32 multiplier, shift;
+} tp_divider;
+
+typedef struct tp_axis {
+    tp_divider input, output, stride, dilation;
+    tp_i64 length, before, after;
+    /* Dilated backward: gcd(stride, dilation), dilation / gcd, and 1 / (stride / gcd) mod that. */
+    tp_divider common, period;
+    tp_i64 inverse;
+} tp_axis;
 
 typedef struct tp_view {
     void *base;
-    tp_i64 stride[5];
+    tp_i64 stride[TP_AXES];
+    tp_i64 dense_sample; /* elements in a sample if the tensor has no gaps, else 0 */
 } tp_view;
 
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 units;       /* pieces of work in the whole grid */
-    tp_i64 batch;
+    tp_i64 batch, channels;
     tp_view view[TP_OPERANDS];
+    tp_divider unit_count[TP_AXES];
+    tp_i64 band;      /* steps down H in one unit of `strip` and `rows` */
+    tp_i64 lookahead; /* bytes from a load to one that is worth prefetching */
+    tp_axis pass[3];  /* what this launch reduces */
+    tp_axis whole[3]; /* what the job reduces */
+    tp_divider most_visits[3];
+    tp_i64 index_stride[TP_AXES];
+    tp_divider label_weight[3];
+    double divisor_number, p;
+    tp_choices choices;
 } tp_args;
 
 #endif

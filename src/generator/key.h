@@ -1,12 +1,49 @@
-/* Everything that is a constant in a kernel. Equal keys have equal bytes. */
+/* Everything that is a constant in a kernel. Equal keys have equal bytes, so a field that a kernel
+ * does not read stays zero. */
 #ifndef TP_KEY_H
 #define TP_KEY_H
 
+#include "tile/args.h"
+
 #include <stdint.h>
 
+typedef enum tp_pipeline {
+    TP_PIPELINE_TILE,
+    TP_PIPELINE_SPAN,
+    TP_PIPELINE_STRIP,
+    TP_PIPELINE_ROWS,
+    TP_PIPELINE_SCAN,
+    TP_PIPELINES
+} tp_pipeline;
+
 typedef struct tp_key {
+    int32_t pipeline;
     int32_t threads;      /* in a block */
     int32_t synchronises; /* uses barriers or shuffles */
+    int32_t backward;
+    int32_t generic; /* the choices are arguments */
+    tp_choices choices;
+
+    int32_t lane_bytes, float_lanes;
+    int32_t ranked_type; /* the elements whose bits integer lanes select among, if they do */
+    int32_t width;       /* lanes in a pack */
+    int32_t lane_axis;
+    int32_t lanes_in_window; /* in `tile` and `span`, the lanes' axis is one that is reduced */
+    int32_t tails;           /* some pack may be partly outside its tensor */
+    int32_t wide;            /* coordinates and offsets need 64 bits */
+    int32_t prefetches;
+
+    int32_t rank;
+    int32_t fastest_axis;
+    int32_t padded;                            /* some tap may be outside the input */
+    int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
+
+    int32_t columns, phase;                                  /* strip and rows */
+    int32_t group;                                           /* span */
+    int32_t scan_axis, run;                                  /* scan */
+    int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
 } tp_key;
+
+const char *tp_pipeline_name(tp_pipeline pipeline);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct tp_launch {
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
 } tp_launch;
 
-enum { TP_MOST_LAUNCHES = 6 };
+enum { TP_MOST_LAUNCHES = 6, TP_USUAL_THREADS = 256 };
 
 typedef struct tp_schedule {
     int count; /* 0 for an empty tensor */

@@ -1,0 +1,183 @@
+/* The loop nest of `strip` and `rows`, for small windows that are constants.
+ *
+ * A thread owns TP_COLUMNS destination columns and rolls down a band of H. It loads each source row
+ * once, reduces it along W, and merges it into the destination rows that are still pending. A step
+ * is one stride: forward it takes that many rows and finishes one, backward the other way round. */
+
+enum {
+    TP_REACH_H = (TP_LENGTH_H - 1) * TP_DILATION_H + 1,
+    TP_REACH_W = (TP_LENGTH_W - 1) * TP_DILATION_W + 1,
+    TP_ROWS_TAKEN = TP_BACKWARD ? 1 : TP_STRIDE_H,
+    TP_ROWS_FINISHED = TP_BACKWARD ? TP_STRIDE_H : 1,
+    TP_STEPS_PENDING = (TP_REACH_H + TP_STRIDE_H - 1) / TP_STRIDE_H,
+    TP_ROWS_PENDING = TP_STEPS_PENDING * TP_ROWS_FINISHED,
+    /* Backward: windows that start before the first column's own, and reach it. */
+    TP_LEAD = TP_REACH_W > TP_PHASE ? (TP_REACH_W - 1 - TP_PHASE) / TP_STRIDE_W : 0,
+    TP_SOURCE_COLUMNS = TP_BACKWARD ? TP_LEAD + (TP_COLUMNS - 1 + TP_PHASE) / TP_STRIDE_W + 1
+                                    : (TP_COLUMNS - 1) * TP_STRIDE_W + TP_REACH_W,
+    /* How far neighbouring lanes are apart, on the lanes' axis. */
+    TP_DEST_LANE_STEP = TP_LANE_AXIS == TP_W ? TP_COLUMNS : 1,
+    TP_SOURCE_LANE_STEP = TP_LANE_AXIS == TP_W && !TP_BACKWARD ? TP_STRIDE_W : 1
+};
+
+/* What a unit must look out for. Each is compiled apart, so that the interior checks nothing. */
+enum { TP_INTERIOR, TP_EDGE, TP_EDGE_WITHOUT_ROOM };
+
+/* What the two pipelines supply. `source` and `dest` are the first columns of a row. */
+TP_FN void tp_load_row(const tp_args *a, tp_spot source, int edge, tp_state *terms);
+TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int edge, const tp_state *states);
+/* The farthest pack that tp_load_row reads. */
+TP_FN tp_spot tp_last_pack(const tp_args *a, tp_spot source);
+TP_FN int tp_is_interior(const tp_args *a, tp_spot source, tp_spot dest);
+
+/* The source column that meets a destination column through a tap, or -1. */
+TP_FN int tp_column_of(int column, int tap) {
+    if (!TP_BACKWARD)
+        return column * TP_STRIDE_W + tap * TP_DILATION_W;
+    const int start = TP_LEAD * TP_STRIDE_W + column + TP_PHASE - tap * TP_DILATION_W;
+    return start >= 0 && start % TP_STRIDE_W == 0 ? start / TP_STRIDE_W : -1;
+}
+
+/* The tap by which a step's source row meets a pending row, or -1. */
+TP_FN int tp_tap_between(int taken, int pending) {
+    const int distance = TP_BACKWARD ? pending : TP_REACH_H + taken - (pending + 1) * TP_STRIDE_H;
+    return distance >= 0 && distance < TP_REACH_H && distance % TP_DILATION_H == 0
+               ? distance / TP_DILATION_H
+               : -1;
+}
+
+/* Reduces a row of terms along W for one column. `label` holds the taps on the other axes. */
+TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot dest, int column,
+                                tp_ints label) {
+    tp_state state = tp_init(a);
+    int started = 0;
+    TP_UNROLL
+    for (int tap = 0; tap < TP_LENGTH_W; tap++) {
+        if (tp_column_of(column, tap) < 0)
+            continue;
+        const tp_state term = tp_through_tap(a, terms[tp_column_of(column, tap)],
+                                             tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)),
+                                             tp_moved(dest, TP_W, column), TP_DEST_LANE_STEP);
+        state = started ? tp_take(a, state, term) : term;
+        started = 1;
+    }
+    return state;
+}
+
+/* Merges row `taken` of a step, at one depth, into the pending rows, which start at `dest`. */
+TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const tp_state *terms,
+                       tp_spot dest, int taken, tp_ints depth_label) {
+    TP_UNROLL
+    for (int column = 0; column < TP_COLUMNS; column++) {
+        const tp_state across = tp_reduce_across(a, terms, dest, column, depth_label);
+        TP_UNROLL
+        for (int row = 0; row < TP_ROWS_PENDING; row++) {
+            const int tap = tp_tap_between(taken, row);
+            if (tap < 0)
+                continue;
+            /* Every pending row shares one reduction, unless each term has its own addressee. */
+            const tp_ints label = tp_tap_label(a, TP_H, tap);
+            const tp_state term =
+                tp_routed(a) ? tp_reduce_across(a, terms, tp_moved(dest, TP_H, row), column,
+                                                tp_add_wrapping(depth_label, label))
+                             : tp_relabel(a, across, label);
+            tp_state *state = &pending[row][column];
+            if (TP_LENGTH_D > 1)
+                *state = tp_merge(a, *state, term); /* depths come out of order */
+            else
+                *state = !TP_BACKWARD && tap == 0 ? term : tp_take(a, *state, term);
+        }
+    }
+}
+
+/* The source row that a step takes first. */
+TP_FN tp_coord tp_first_row_taken(const tp_args *a, tp_coord step) {
+    if (TP_BACKWARD)
+        return step;
+    return (step - 1) * TP_STRIDE_H + TP_REACH_H - tp_pass_window(a, TP_H).before;
+}
+
+typedef struct tp_band {
+    tp_coord first_step, end_step;
+    tp_coord first_row, end_row; /* of the sources that it needs and that exist */
+    tp_span depth;
+} tp_band;
+
+TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, int edge) {
+    source.roomy = edge != TP_EDGE_WITHOUT_ROOM;
+    tp_state pending[TP_ROWS_PENDING][TP_COLUMNS];
+    TP_UNROLL
+    for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++)
+        pending[i / TP_COLUMNS][i % TP_COLUMNS] = tp_init(a);
+
+    for (tp_coord step = band.first_step - (TP_STEPS_PENDING - 1); step < band.end_step; step++) {
+        dest.at[TP_H] = TP_BACKWARD ? step * TP_STRIDE_H - tp_pass_window(a, TP_H).before : step;
+        TP_UNROLL
+        for (int taken = 0; taken < TP_ROWS_TAKEN; taken++) {
+            source.at[TP_H] = tp_first_row_taken(a, step) + taken;
+            if (source.at[TP_H] < band.first_row || source.at[TP_H] >= band.end_row)
+                continue;
+            for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++) {
+                tp_state terms[TP_SOURCE_COLUMNS];
+                source.at[TP_D] = band.depth.first + d * band.depth.step;
+                tp_load_row(a, source, edge, terms);
+                tp_take_row(a, pending, terms, dest, taken,
+                            tp_tap_label(a, TP_D, band.depth.tap + d * band.depth.tap_step));
+            }
+        }
+        TP_UNROLL
+        for (int row = 0; row < TP_ROWS_FINISHED; row++) {
+            const tp_coord at = dest.at[TP_H] + row;
+            if (step >= band.first_step && (!TP_BACKWARD || (at >= 0 && at < tp_dest_extent(a, TP_H))))
+                tp_store_row(a, tp_moved(dest, TP_H, row), edge, pending[row]);
+        }
+        TP_UNROLL
+        for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++) {
+            const int from = i / TP_COLUMNS + TP_ROWS_FINISHED;
+            pending[i / TP_COLUMNS][i % TP_COLUMNS] =
+                from < TP_ROWS_PENDING ? pending[from % TP_ROWS_PENDING][i % TP_COLUMNS] : tp_init(a);
+        }
+    }
+}
+
+TP_FN tp_band tp_band_of(const tp_args *a, tp_spot unit) {
+    const tp_window window = tp_pass_window(a, TP_H);
+    const tp_coord rows = tp_has_axis(TP_H) ? (tp_coord)a->band : 1;
+    const tp_coord skipped = TP_BACKWARD ? tp_divide(window.before, window.stride) : 0;
+    const tp_coord steps = TP_BACKWARD
+                               ? tp_divide_up(window.input.value + window.before, window.stride)
+                               : window.output.value;
+    tp_band band;
+    band.first_step = skipped + unit.at[TP_H] * rows;
+    band.end_step = tp_least(band.first_step + rows, steps);
+    band.first_row = tp_most(TP_BACKWARD ? band.first_step - (TP_STEPS_PENDING - 1)
+                                         : tp_window_start(a, window, band.first_step),
+                             0);
+    band.end_row = tp_least(tp_first_row_taken(a, band.end_step), tp_source_extent(a, TP_H));
+    band.depth = tp_span_of(a, TP_D, unit.at[TP_D]);
+    return band;
+}
+
+TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+    const tp_window across = tp_pass_window(a, TP_W);
+    const tp_band band = tp_band_of(a, unit);
+    tp_spot dest = unit;
+    dest.at[TP_LANE_AXIS] *= TP_WIDTH;
+    dest.at[TP_W] *= TP_COLUMNS;
+    tp_spot source = dest;
+    source.at[TP_W] = TP_BACKWARD ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
+                                  : tp_window_start(a, across, dest.at[TP_W]);
+    if (tp_is_interior(a, source, dest)) {
+        tp_roll(a, source, dest, band, TP_INTERIOR);
+        return;
+    }
+    tp_spot high = tp_last_pack(a, source), low = TP_LANE_AXIS == TP_C ? high : source;
+    low.at[TP_D] = band.depth.first;
+    low.at[TP_H] = band.first_row;
+    high.at[TP_D] = band.depth.first + (band.depth.count - 1) * band.depth.step;
+    high.at[TP_H] = band.end_row - 1;
+    if (!TP_TAILS || tp_sources_have_room(a, low, high))
+        tp_roll(a, source, dest, band, TP_EDGE);
+    else
+        tp_roll(a, source, dest, band, TP_EDGE_WITHOUT_ROOM);
+}

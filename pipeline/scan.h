@@ -1,0 +1,74 @@
+/* scan: one axis of a large window at stride 1, after van Herk, Gil and Werman.
+ *
+ * The windows of TP_RUN neighbouring destinations share a middle. Each is a suffix of the sources
+ * up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so a NaN
+ * or a huge value never outlives its window. Backward is the same with the window mirrored. */
+
+/* The term `tap` places after `start`, or padding. */
+TP_FN tp_state tp_scan_term(const tp_args *a, tp_spot start, tp_coord tap) {
+    const tp_spot source = tp_moved(start, TP_SCAN_AXIS, tap);
+    if (source.at[TP_SCAN_AXIS] < 0 || source.at[TP_SCAN_AXIS] >= tp_source_extent(a, TP_SCAN_AXIS))
+        return tp_init(a);
+    return tp_relabel(a, tp_load_term(a, source), tp_tap_label(a, TP_SCAN_AXIS, tap));
+}
+
+TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) {
+    const tp_coord position = start.at[TP_SCAN_AXIS];
+    const tp_coord end = tp_least(length, tp_source_extent(a, TP_SCAN_AXIS) - position);
+    tp_total total = tp_init_total(a);
+    for (tp_coord tap = tp_most(TP_RUN - 1, -position); tap < end;) {
+        const tp_coord chunk_end = tp_least(tap + TP_CHUNK / 2, end);
+        tp_state part = tp_init(a);
+        for (; tap < chunk_end; tap++)
+            part = tp_take(a, part, tp_scan_term(a, start, tap));
+        total = tp_accumulate(a, total, part);
+    }
+    return total.state;
+}
+
+/* A GPU must keep the suffixes in registers; a CPU does as well with its stack. */
+#if TP_ON_CPU
+#define TP_UNROLL_RUN
+#else
+#define TP_UNROLL_RUN TP_UNROLL
+#endif
+
+TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
+    const tp_window window = tp_pass_window(a, TP_SCAN_AXIS);
+    const tp_coord lead = TP_BACKWARD ? window.length - 1 - window.before : window.before;
+    const tp_spot start = tp_moved(dest, TP_SCAN_AXIS, -lead);
+
+    tp_state suffix[TP_RUN];
+    suffix[TP_RUN - 1] = tp_scan_middle(a, start, window.length);
+    TP_UNROLL_RUN
+    for (int i = TP_RUN - 2; i >= 0; i--)
+        suffix[i] = tp_take(a, tp_scan_term(a, start, i), suffix[i + 1]);
+
+    const tp_coord left = tp_dest_extent(a, TP_SCAN_AXIS) - dest.at[TP_SCAN_AXIS];
+    tp_state prefix = tp_init(a);
+    TP_UNROLL_RUN
+    for (int i = 0; i < TP_RUN; i++) {
+        if (i > 0)
+            prefix = tp_take(a, prefix, tp_scan_term(a, start, window.length + i - 1));
+        const tp_state state = tp_take(a, suffix[i], prefix);
+        if (i < left)
+            tp_store_state(a, tp_moved(dest, TP_SCAN_AXIS, i),
+                           tp_relabel(a, state, tp_tap_label(a, TP_SCAN_AXIS, -i)));
+    }
+}
+
+TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+    unit.at[TP_SCAN_AXIS] *= TP_RUN;
+    unit.at[TP_LANE_AXIS] *= TP_WIDTH;
+    tp_spot clipped = unit;
+    clipped.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
+    if (!TP_TAILS || tp_is_whole(clipped)) {
+        tp_scan(a, unit);
+        return;
+    }
+    tp_spot low = unit, high = unit;
+    low.at[TP_SCAN_AXIS] = 0;
+    high.at[TP_SCAN_AXIS] = tp_source_extent(a, TP_SCAN_AXIS) - 1;
+    clipped.roomy = tp_sources_have_room(a, low, high);
+    tp_scan(a, clipped);
+}

@@ -1,0 +1,12 @@
+/* The files of tile/ and pipeline/, which the build embeds. */
+#ifndef TP_KERNEL_TEXT_H
+#define TP_KERNEL_TEXT_H
+
+typedef struct tp_kernel_file {
+    const char *path; /* from the project's root */
+    const char *text;
+} tp_kernel_file;
+
+extern const tp_kernel_file tp_kernel_files[]; /* ends with a NULL path */
+
+#endif

@@ -1,0 +1,114 @@
+/* The typedefs and constants that specialise the kernel text. */
+#include "src/generator/generator.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert((int)TP_LP == (int)TILEPOOL_LP && (int)TP_U64 == (int)TILEPOOL_U64 &&
+                   (int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER,
+               "kernels number these as the public header does");
+
+static const char *const OPS[] = {"MAX", "MIN", "ABSMAX", "SUM", "SUMSQ", "AVG", "LP"};
+static const char *const TYPES[] = {"NO_TYPE", "F64",        "F32",        "F16", "BF16", "F8E4M3",
+                                    "F8E5M2",  "F8E4M3FNUZ", "F8E5M2FNUZ", "I8",  "U8",   "I32",
+                                    "I64",     "U16",        "U32",        "U64"};
+static const char *const INDEXINGS[] = {"NO_INDICES", "INDEX_IS_LABEL", "INDEX_PAST_ORIGIN",
+                                        "INDEX_FROM_NUMBERS"};
+static const char *const DIVISORS[] = {"DIVISOR_VALID", "DIVISOR_PADDED", "DIVISOR_WINDOW",
+                                       "DIVISOR_NUMBER"};
+static const char *const AXES[] = {"N", "C", "D", "H", "W"};
+
+__attribute__((format(printf, 2, 3))) static void put(char *prelude, const char *format, ...) {
+    const size_t length = strlen(prelude);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prelude + length, TP_PRELUDE_CAPACITY - length, format, arguments);
+    va_end(arguments);
+}
+
+static void number(char *prelude, const char *name, int value) {
+    put(prelude, "#define TP_%s %d\n", name, value);
+}
+
+static void word(char *prelude, const char *name, const char *value) {
+    put(prelude, "#define TP_%s TP_%s\n", name, value);
+}
+
+static void per_axis(char *prelude, const char *name, const char *axes, const int32_t *values) {
+    for (int i = 0; axes[i]; i++)
+        put(prelude, "#define TP_%s_%c %d\n", name, axes[i], values[i]);
+}
+
+static void write_choices(char *prelude, const tp_choices *choices) {
+    word(prelude, "OP", OPS[choices->op]);
+    word(prelude, "SOURCE_TYPE", TYPES[choices->source_type]);
+    word(prelude, "DEST_TYPE", TYPES[choices->dest_type]);
+    word(prelude, "ROUNDING_TYPE", TYPES[choices->rounding_type]);
+    word(prelude, "INDEXING", INDEXINGS[choices->indexing]);
+    word(prelude, "INDEX_TYPE", TYPES[choices->index_type]);
+    number(prelude, "SKIPS_NAN", choices->skips_nan);
+    word(prelude, "DIVISOR", DIVISORS[choices->divisor]);
+    number(prelude, "POWER", choices->power);
+    number(prelude, "INTEGRAL", choices->integral);
+    number(prelude, "ADAPTIVE", choices->adaptive);
+    number(prelude, "DILATED", choices->dilated);
+    number(prelude, "FIRST_PASS", choices->first_pass);
+    number(prelude, "LAST_PASS", choices->last_pass);
+    number(prelude, "LONG_SUM", choices->long_sum);
+    number(prelude, "CONTIGUOUS", choices->contiguous);
+}
+
+static void write_lanes(char *prelude, const tp_key *key) {
+    const int bytes = key->lane_bytes;
+    const char *integer = bytes == 8 ? "long long" : bytes == 4 ? "int" : bytes == 2 ? "short" : "char";
+    put(prelude, "typedef signed %s tp_int;\ntypedef unsigned %s tp_uint;\n", integer, integer);
+    put(prelude, "typedef %s tp_real;\n", bytes == 8 ? "double" : "float");
+    put(prelude, "typedef %s tp_value;\n", key->float_lanes ? "tp_real" : "tp_int");
+    put(prelude, "typedef %s tp_coord;\n", key->wide ? "long long" : "int");
+    number(prelude, "LANE_BYTES", bytes);
+    number(prelude, "LANE_BITS", 8 * bytes);
+    number(prelude, "FLOAT_LANES", key->float_lanes);
+    word(prelude, "RANKED_TYPE", TYPES[key->ranked_type]);
+    number(prelude, "WIDTH", key->width);
+    word(prelude, "LANE_AXIS", AXES[key->lane_axis]);
+    number(prelude, "LANES_IN_WINDOW", key->lanes_in_window);
+    number(prelude, "TAILS", key->tails);
+    number(prelude, "PREFETCHES", key->prefetches);
+}
+
+static void write_pipeline(char *prelude, const tp_key *key) {
+    number(prelude, "THREADS", key->threads);
+    if (key->columns) {
+        number(prelude, "COLUMNS", key->columns);
+        number(prelude, "PHASE", key->phase);
+    }
+    if (key->group)
+        number(prelude, "GROUP", key->group);
+    if (key->run) {
+        word(prelude, "SCAN_AXIS", AXES[key->scan_axis]);
+        number(prelude, "RUN", key->run);
+    }
+    if (key->waves[0]) {
+        per_axis(prelude, "WAVES", "MN", key->waves);
+        per_axis(prelude, "LANES", "MN", key->lanes);
+        per_axis(prelude, "THREAD_TILE", "MN", key->thread_tile);
+        per_axis(prelude, "REPEATS", "MN", key->repeats);
+    }
+}
+
+void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
+    prelude[0] = '\0';
+    put(prelude, "/* pipeline: %s */\n", tp_pipeline_name(key->pipeline));
+    number(prelude, "BACKWARD", key->backward);
+    number(prelude, "GENERIC", key->generic);
+    write_choices(prelude, &key->choices);
+    write_lanes(prelude, key);
+    number(prelude, "RANK", key->rank);
+    word(prelude, "FASTEST_AXIS", AXES[key->fastest_axis]);
+    number(prelude, "PADDED", key->padded);
+    per_axis(prelude, "LENGTH", "DHW", key->length);
+    per_axis(prelude, "STRIDE", "DHW", key->stride);
+    per_axis(prelude, "DILATION", "DHW", key->dilation);
+    write_pipeline(prelude, key);
+}

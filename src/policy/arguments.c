@@ -1,0 +1,140 @@
+#include "src/policy/arguments.h"
+
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/tensor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Coordinates below this leave room for a few of them to be added in 32 bits. */
+static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
+
+/* Granlund and Montgomery's multiplier. Kernels with larger values are wide, and divide plainly. */
+static tp_divider divider_of(int64_t value) {
+    tp_divider divider = {.value = value};
+    if (value < 1 || value > INT32_MAX)
+        return divider;
+    while ((INT64_C(1) << divider.shift) < value)
+        divider.shift++;
+    const uint64_t excess = (UINT64_C(1) << divider.shift) - (uint64_t)value;
+    divider.multiplier = (tp_u32)((excess << 32) / (uint64_t)value + 1);
+    return divider;
+}
+
+/* By Euclid's algorithm; value and modulus share no factor. */
+static int64_t inverse_of(int64_t value, int64_t modulus) {
+    int64_t rest = modulus, next_rest = value % modulus, factor = 0, next_factor = 1;
+    while (next_rest) {
+        const int64_t times = rest / next_rest;
+        const int64_t later_rest = rest - times * next_rest, later_factor = factor - times * next_factor;
+        rest = next_rest;
+        factor = next_factor;
+        next_rest = later_rest;
+        next_factor = later_factor;
+    }
+    return (factor + modulus) % modulus;
+}
+
+static tp_axis axis_of(const tp_geometry *g) {
+    const int64_t common = tp_gcd(g->stride, g->dilation), period = g->dilation / common;
+    return (tp_axis){.input = divider_of(g->input),
+                     .output = divider_of(g->output),
+                     .stride = divider_of(g->stride),
+                     .dilation = divider_of(g->dilation),
+                     .length = g->length,
+                     .before = g->before,
+                     .after = g->after,
+                     .common = divider_of(common),
+                     .period = divider_of(period),
+                     .inverse = inverse_of(g->stride / common, period)};
+}
+
+/* A bound on the numbers that a kernel works out along an axis. */
+static int64_t largest_coord(const tp_pass *pass, const tp_geometry *g, const tp_axis *axis) {
+    if (pass->choices.adaptive)
+        return tp_saturating_product(g->input + 64, g->output + 64);
+    /* A pack's last lanes, which may not exist, have window starts too. */
+    const int64_t lanes = g->output > 1 ? 64 : 1;
+    const int64_t padded = g->input + g->before + g->after + tp_reach(g) + lanes * g->stride;
+    return pass->backward ? tp_max(padded, tp_saturating_product(axis->inverse + 1, axis->period.value))
+                          : padded;
+}
+
+/* A bound on the offsets into an operand, those just outside it included. */
+static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, const tp_pass *pass) {
+    int64_t offset = 1024;
+    for (int axis = 0; axis < TP_AXES; axis++) {
+        const tp_geometry *g = axis >= TP_D ? tp_geometry_on(pass, axis) : NULL;
+        const int64_t margin = g ? tp_min(g->before + g->after + tp_reach(g), 4096) : 0;
+        offset += tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
+                         TP_MOST_ELEMENTS);
+    }
+    return offset;
+}
+
+static tp_view view_of(const tp_tensor *tensor) {
+    tp_view view = {0};
+    /* Dense in any order of axes, with N outermost so that a smaller batch is dense too. */
+    int64_t sample = 1;
+    for (int axis = TP_C; axis < TP_AXES; axis++)
+        sample *= tensor->extent[axis];
+    int64_t covered = 1;
+    for (int round = TP_C; round < TP_AXES; round++)
+        for (int axis = TP_C; axis < TP_AXES; axis++)
+            if (tensor->stride[axis] == covered)
+                covered *= tensor->extent[axis];
+    if (covered == sample && (tensor->extent[TP_N] == 1 || tensor->stride[TP_N] == sample))
+        view.dense_sample = sample;
+    for (int axis = 0; axis < TP_AXES; axis++)
+        view.stride[axis] = tensor->extent[axis] > 1 ? tensor->stride[axis] : 0;
+    return view;
+}
+
+tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AXES],
+                                  const int64_t visits[3], tp_launch *launch) {
+    tp_args *args = &launch->args;
+    args->channels = tp_dest_extent(pass, TP_C);
+    args->choices = launch->key.choices;
+    args->p = pass->p;
+    args->divisor_number = pass->divisor_number;
+
+    int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
+    coord = tp_max(coord, launch->units_per_sample * tp_dest_extent(pass, TP_N) / 2);
+    for (int i = 0; i < 3; i++) {
+        args->pass[i] = axis_of(&pass->axis[i]);
+        args->whole[i] = axis_of(&pass->whole[i]);
+        args->most_visits[i] = divider_of(visits[i]);
+        args->label_weight[i] = divider_of(pass->label_weight[i]);
+        const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
+                                       largest_coord(pass, &pass->whole[i], &args->whole[i]));
+        if (largest == INT64_MAX)
+            return tp_fail(TILEPOOL_UNSUPPORTED,
+                           "dilation %" PRId64 " with stride %" PRId64 " over %" PRId64
+                           " elements overflows 64 bits",
+                           pass->whole[i].dilation, pass->whole[i].stride, pass->whole[i].input);
+        coord = tp_max(coord, largest);
+    }
+    if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
+        coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
+    for (int axis = 0; axis < TP_AXES; axis++) {
+        args->unit_count[axis] = divider_of(axis == TP_N ? 1 : units[axis]);
+        args->index_stride[axis] = pass->index_stride[axis];
+    }
+
+    int64_t offset = 0;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const tp_operand *operand = &pass->operand[i];
+        if (operand->size == 0)
+            continue;
+        args->view[i] = view_of(&operand->tensor);
+        launch->binding[i] = operand->binding;
+        launch->cost_per_sample +=
+            tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
+        offset = tp_max(offset, largest_offset(&args->view[i], &operand->tensor, pass));
+    }
+    /* A CPU's offsets have 64 bits anyway. */
+    launch->key.wide =
+        coord >= MOST_NARROW_COORD || (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,10 @@
+/* Generic kernels are `span` with every choice as an argument, the element types too. */
+#ifndef TP_GENERIC_H
+#define TP_GENERIC_H
+
+#include "src/policy/schedule.h"
+
+/* The generic kernel that has the lanes and direction of `key`. */
+tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels_last);
+
+#endif

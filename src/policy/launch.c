@@ -1,0 +1,295 @@
+#include "src/policy/launch.h"
+
+#include "problems/block_shape.h"
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/tensor.h"
+#include "src/policy/arguments.h"
+#include "src/policy/generic.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Plain sums of this many terms, three passes deep, stay within the promised error. */
+enum { MOST_PLAIN_TERMS = 50 };
+enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
+
+bool tp_window_is_small(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_geometry *g = &pass->axis[i];
+        if (tp_reach(g) > (i == 0 ? MOST_SMALL_REACH / 2 : MOST_SMALL_REACH) ||
+            g->stride > MOST_SMALL_STRIDE || tp_max(g->before, g->after) > MOST_SMALL_PAD)
+            return false;
+    }
+    return !pass->choices.adaptive && pass->choices.first_pass && pass->choices.last_pass;
+}
+
+int tp_scan_axis(const tp_pass *pass) {
+    int found = -1;
+    for (int axis = TP_D; axis <= TP_W; axis++) {
+        const tp_geometry *g = tp_geometry_on(pass, axis);
+        if (!tp_axis_is_reduced(pass, axis))
+            continue;
+        if (found >= 0 || g->stride != 1 || g->dilation != 1 || g->length < 2)
+            return -1;
+        found = axis;
+    }
+    return pass->choices.adaptive || pass->generic || tp_pass_is_routed(pass) ? -1 : found;
+}
+
+int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
+    if (pass->generic || pipeline == TP_PIPELINE_STRIP)
+        return TP_C;
+    if (pipeline == TP_PIPELINE_ROWS)
+        return TP_W;
+    const int axis = pass->contiguous_axis;
+    if (!tp_axis_is_reduced(pass, axis)) {
+        /* The windows of neighbouring adaptive outputs do not start evenly apart. */
+        const bool uneven =
+            pass->choices.adaptive && pass->choices.last_pass && pass->choices.indexing;
+        return uneven ? TP_C : axis;
+    }
+    if (pipeline != TP_PIPELINE_SCAN && axis == TP_W)
+        return TP_W;
+    return axis != TP_H && !tp_axis_is_reduced(pass, TP_H) &&
+                   tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C)
+               ? TP_H
+               : TP_C;
+}
+
+bool tp_lanes_in_window(const tp_pass *pass, tp_pipeline pipeline) {
+    return (pipeline == TP_PIPELINE_TILE || pipeline == TP_PIPELINE_SPAN) &&
+           tp_axis_is_reduced(pass, tp_lane_axis(pass, pipeline));
+}
+
+/* Whether an operand is read or written a pack at a time, and not as single elements. */
+static bool has_packs(const tp_pass *pass, bool lanes_in_window, int operand) {
+    return pass->operand[operand].size && (!lanes_in_window || (operand >= TP_DEST) == pass->backward);
+}
+
+static bool is_contiguous(const tp_operand *operand, int axis) {
+    return operand->tensor.stride[axis] == 1 || operand->tensor.extent[axis] == 1;
+}
+
+/* NVIDIA's vector accesses must be aligned to their size, up to 16 bytes. */
+static bool packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) {
+    const int lane_axis = tp_lane_axis(pass, pipeline);
+    const bool in_window = tp_lanes_in_window(pass, pipeline);
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    if (pipeline == TP_PIPELINE_ROWS)
+        return false;
+    if (in_window && !pass->backward &&
+        (pass->choices.adaptive || across->before % width ||
+         (across->output > 1 && across->stride % width)))
+        return false;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const tp_operand *operand = &pass->operand[i];
+        if (!has_packs(pass, in_window, i) || !is_contiguous(operand, lane_axis))
+            continue;
+        const int64_t bytes = tp_min(16, (int64_t)width * operand->size);
+        if (operand->tensor.alignment < bytes)
+            return false;
+        for (int axis = 0; axis < TP_AXES; axis++)
+            if (axis != lane_axis && operand->tensor.extent[axis] > 1 &&
+                operand->tensor.stride[axis] * operand->size % bytes)
+                return false;
+    }
+    return true;
+}
+
+int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
+    const tp_chip *chip = pass->chip;
+    if (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1)
+        return 1;
+    if (chip->vendor == TP_VENDOR_CPU)
+        return chip->vector_bytes / pass->lane_bytes;
+    if (pass->generic)
+        return 1;
+    const int size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+    int width = (int)tp_min(chip->vector_bytes / size, 2 * chip->vector_bytes / pass->lane_bytes);
+    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !packs_are_aligned(pass, pipeline, width))
+        width /= 2;
+    return width;
+}
+
+int64_t tp_steps_down(const tp_pass *pass) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_H);
+    return pass->backward ? tp_ceil_div(g->input + g->before % g->stride, g->stride) : g->output;
+}
+
+static bool is_padded(const tp_geometry axis[3]) {
+    for (int i = 0; i < 3; i++)
+        if (axis[i].before > 0 ||
+            (axis[i].output - 1) * axis[i].stride + tp_reach(&axis[i]) > axis[i].input)
+            return true;
+    return false;
+}
+
+static void fix_window(const tp_pass *pass, tp_key *key) {
+    for (int i = 0; i < 3; i++) {
+        key->length[i] = (int32_t)pass->axis[i].length;
+        key->stride[i] = (int32_t)pass->axis[i].stride;
+        key->dilation[i] = (int32_t)pass->axis[i].dilation;
+    }
+}
+
+static bool folds(const tp_key *key) {
+    return key->lanes_in_window && !key->backward;
+}
+
+static bool has_tails(const tp_pass *pass, const tp_key *key) {
+    if (pass->chip->vendor == TP_VENDOR_CPU || key->pipeline == TP_PIPELINE_ROWS)
+        return true; /* a CPU predicts the test, and one kernel then serves every size */
+    if (folds(key))
+        return key->padded || pass->choices.adaptive || pass->axis[2].length % key->width;
+    return tp_dest_extent(pass, key->lane_axis) % key->width != 0;
+}
+
+/* What every pipeline has in its key. */
+static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
+    const bool on_cpu = pass->chip->vendor == TP_VENDOR_CPU;
+    tp_key key = {.pipeline = (int32_t)choice->pipeline,
+                  .threads = on_cpu ? 1 : (int32_t)choice->knob[TP_KNOB_THREADS],
+                  .backward = pass->backward,
+                  .choices = pass->choices,
+                  .lane_bytes = pass->lane_bytes,
+                  .float_lanes = pass->float_lanes,
+                  .ranked_type = pass->ranked_type,
+                  .width = (int32_t)choice->knob[TP_KNOB_WIDTH],
+                  .lane_axis = tp_lane_axis(pass, choice->pipeline),
+                  .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > 0,
+                  .rank = pass->rank,
+                  .padded = !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
+    key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
+    key.fastest_axis = key.lane_axis;
+    key.tails = has_tails(pass, &key);
+    for (int i = 0; i < TP_OPERANDS; i++)
+        if (has_packs(pass, key.lanes_in_window, i) && is_contiguous(&pass->operand[i], key.lane_axis))
+            key.choices.contiguous |= 1 << i;
+    return key;
+}
+
+static void count_visits(const tp_pass *pass, const tp_key *key, int64_t visits[3]) {
+    for (int i = 0; i < 3; i++)
+        visits[i] = tp_most_sources_on(pass, TP_D + i);
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    if (folds(key)) {
+        visits[2] = tp_ceil_div(visits[2], key->width);
+    } else if (key->lanes_in_window) {
+        const int64_t more =
+            pass->choices.adaptive ? tp_ceil_div((key->width - 1) * across->output, across->input) + 1
+                                   : tp_ceil_div(key->width - 1, across->stride);
+        visits[2] = tp_min(visits[2] + more, across->output);
+    }
+}
+
+static bool is_long_sum(const tp_pass *pass, int64_t terms) {
+    const bool selects = !pass->backward && pass->choices.op <= TP_ABSMAX;
+    const int rounding = pass->choices.rounding_type;
+    return !selects && !pass->exact_sums && terms > MOST_PLAIN_TERMS &&
+           (rounding == TP_NO_TYPE || rounding == TP_F32);
+}
+
+static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice, tp_launch *launch) {
+    const tilepool_block_shape *shape = &choice->block_shape;
+    tp_key *key = &launch->key;
+    tp_block_layout layout;
+    TP_TRY(tp_block_shape_layout(shape, pass->chip->wave_width, &layout));
+    const int packed = folds(key);
+    if (shape->thread_tile[packed] % key->width)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline tile: width %d does not divide the thread tile %d",
+                       key->width, shape->thread_tile[packed]);
+    for (int i = 0; i < 2; i++) {
+        key->waves[i] = shape->waves[i];
+        key->lanes[i] = layout.lanes[i];
+        key->repeats[i] = layout.repeats[i];
+        key->thread_tile[i] = shape->thread_tile[i] / (i == packed ? key->width : 1);
+    }
+    key->threads = layout.threads;
+    key->synchronises = key->lanes[1] > 1 || key->waves[1] > 1;
+    launch->units_per_block = shape->block_tile[0] / (packed ? 1 : key->width);
+
+    const int64_t shared = (int64_t)(key->waves[1] - 1) * key->waves[0] * key->lanes[0] * key->width *
+                           key->lane_bytes * (key->choices.indexing && !key->backward ? 2 : 1);
+    if (shared > pass->chip->shared_bytes)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
+                       tp_block_shape_text(shape).chars, shared, pass->chip->name,
+                       pass->chip->shared_bytes);
+    if (tp_window_is_small(pass) && !choice->knob[TP_KNOB_ARGUMENTS])
+        fix_window(pass, key);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice, tp_key *key,
+                                    int64_t per_unit[TP_AXES]) {
+    if (!tp_window_is_small(pass))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline %s needs a sliding window that reaches up to %d, at a stride up to %d",
+                       tp_pipeline_name(choice->pipeline), MOST_SMALL_REACH, MOST_SMALL_STRIDE);
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    const int64_t windows = choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
+    fix_window(pass, key);
+    key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
+    key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
+    per_unit[TP_W] *= key->columns;
+    per_unit[TP_H] = choice->knob[TP_KNOB_BAND];
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_common_knobs(const tp_pass *pass, const tp_choice *choice) {
+    const char *name = tp_pipeline_name(choice->pipeline);
+    const int64_t width = choice->knob[TP_KNOB_WIDTH], widest = tp_widest_pack(pass, choice->pipeline);
+    if (width > widest || width != tp_floor_pow2(width))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline %s: width is %" PRId64 "; here it must be a power of two up to %" PRId64,
+                       name, width, widest);
+    if (choice->knob[TP_KNOB_THREADS] % pass->chip->wave_width)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: threads is %" PRId64 ", not whole waves of %d",
+                       name, choice->knob[TP_KNOB_THREADS], pass->chip->wave_width);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_launch *launch) {
+    TP_TRY(check_common_knobs(pass, choice));
+    memset(launch, 0, sizeof *launch);
+    tp_key *key = &launch->key;
+    *key = common_key(pass, choice);
+    launch->units_per_block = key->threads;
+
+    int64_t per_unit[TP_AXES] = {1, 1, 1, 1, 1}, visits[3];
+    per_unit[key->lane_axis] = folds(key) ? 1 : key->width;
+    count_visits(pass, key, visits);
+    int64_t terms = visits[0] * visits[1] * visits[2];
+    const bool rolls = key->pipeline == TP_PIPELINE_STRIP || key->pipeline == TP_PIPELINE_ROWS;
+    if (rolls) {
+        TP_TRY(lay_out_roll(pass, choice, key, per_unit));
+        terms = 0;
+    } else if (key->pipeline == TP_PIPELINE_TILE) {
+        TP_TRY(lay_out_tile(pass, choice, launch));
+        terms /= (int64_t)key->waves[1] * key->lanes[1];
+    } else if (key->pipeline == TP_PIPELINE_SPAN) {
+        key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
+        per_unit[TP_C] *= key->group;
+    } else {
+        key->scan_axis = tp_scan_axis(pass);
+        key->run = (int32_t)tp_min(choice->knob[TP_KNOB_RUN],
+                                   tp_floor_pow2(tp_geometry_on(pass, key->scan_axis)->length));
+        per_unit[key->scan_axis] = key->run;
+    }
+    key->choices.long_sum = is_long_sum(pass, terms);
+
+    int64_t units[TP_AXES];
+    launch->units_per_sample = 1;
+    for (int axis = TP_C; axis < TP_AXES; axis++) {
+        const int64_t extent = rolls && axis == TP_H ? tp_steps_down(pass) : tp_dest_extent(pass, axis);
+        units[axis] = tp_ceil_div(extent, per_unit[axis]);
+        launch->units_per_sample *= units[axis];
+    }
+    TP_TRY(tp_fill_arguments(pass, units, visits, launch));
+    launch->args.band = choice->knob[TP_KNOB_BAND];
+    launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
+    if (pass->generic)
+        *key = tp_generic_key_like(key, pass->chip, pass->contiguous_axis == TP_C);
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,168 @@
+#include "src/policy/pass.h"
+
+#include "problems/job_limits.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+
+#include <string.h>
+
+int64_t tp_gcd(int64_t a, int64_t b) {
+    while (b) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+int64_t tp_source_extent(const tp_pass *pass, int axis) {
+    return pass->operand[TP_SOURCE].tensor.extent[axis];
+}
+
+int64_t tp_dest_extent(const tp_pass *pass, int axis) {
+    return pass->operand[TP_DEST].tensor.extent[axis];
+}
+
+int64_t tp_source_elements(const tp_pass *pass) {
+    return tp_tensor_elements(&pass->operand[TP_SOURCE].tensor) / tp_source_extent(pass, TP_N);
+}
+
+int64_t tp_dest_elements(const tp_pass *pass) {
+    return tp_tensor_elements(&pass->operand[TP_DEST].tensor) / tp_dest_extent(pass, TP_N);
+}
+
+int64_t tp_most_sources_on(const tp_pass *pass, int axis) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (!pass->backward)
+        return tp_min(g->length, tp_ceil_div(g->input, g->dilation));
+    if (pass->choices.adaptive)
+        return tp_ceil_div(g->output, g->input) + (g->output % g->input != 0);
+    return tp_min(g->output, tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation)));
+}
+
+int64_t tp_most_sources(const tp_pass *pass) {
+    return tp_most_sources_on(pass, TP_D) * tp_most_sources_on(pass, TP_H) *
+           tp_most_sources_on(pass, TP_W);
+}
+
+double tp_overlap(const tp_pass *pass) {
+    const double sources = (double)tp_source_elements(pass), dests = (double)tp_dest_elements(pass);
+    return (double)tp_most_sources(pass) * dests / (sources > dests ? sources : dests);
+}
+
+bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
+    if (axis < TP_D)
+        return false;
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    return g->length != 1 || g->stride != 1 || g->before != 0 || g->input != g->output;
+}
+
+bool tp_pass_is_global(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_geometry *g = &pass->axis[i];
+        if (g->output != 1 || g->length != g->input || g->before != 0 || g->dilation != 1)
+            return false;
+    }
+    return true;
+}
+
+bool tp_pass_is_routed(const tp_pass *pass) {
+    return pass->backward && pass->choices.indexing != TP_NO_INDICES;
+}
+
+/* Adaptive windows that divide their axes evenly are sliding ones. */
+static bool make_sliding(tp_geometry axis[3]) {
+    for (int i = 0; i < 3; i++)
+        if (axis[i].input % axis[i].output != 0)
+            return false;
+    for (int i = 0; i < 3; i++)
+        axis[i].stride = axis[i].length;
+    return true;
+}
+
+/* The one stride that walks all spatial positions in order, if there is one. */
+static bool find_plane_stride(const tp_pass *pass, const int64_t stride[5], int64_t *found) {
+    int64_t walked = 1;
+    *found = 1;
+    for (int axis = TP_W; axis >= TP_D; axis--) {
+        const int64_t extent = tp_geometry_on(pass, axis)->input;
+        if (extent > 1 && walked == 1)
+            *found = stride[axis];
+        else if (extent > 1 && stride[axis] != *found * walked)
+            return false;
+        walked *= extent;
+    }
+    return true;
+}
+
+/* A global window over planes without gaps is one long axis, which fills packs and can be split. */
+static void flatten_planes(tp_pass *pass) {
+    tp_pass flat = *pass;
+    const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+    if (!find_plane_stride(pass, pass->index_stride, &flat.index_stride[TP_W]))
+        return;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        tp_tensor *tensor = &flat.operand[i].tensor;
+        if (flat.operand[i].size == 0 || (i >= TP_DEST) != pass->backward)
+            continue;
+        if (!find_plane_stride(pass, pass->operand[i].tensor.stride, &tensor->stride[TP_W]))
+            return;
+        tensor->extent[TP_D] = tensor->extent[TP_H] = 1;
+        tensor->extent[TP_W] = plane;
+    }
+    flat.axis[0] = flat.axis[1] = (tp_geometry){1, 1, 1, 1, 1, 0, 0};
+    flat.axis[2] = (tp_geometry){plane, 1, plane, plane, 1, 0, 0};
+    flat.rank = 1;
+    *pass = flat;
+}
+
+static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buffer buffer) {
+    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0}};
+}
+
+static void bind_operands(const tp_job *job, tp_pass *pass) {
+    const tilepool_problem *problem = &job->problem;
+    const tp_operand x = operand_of(&job->x, problem->in_type, TP_BUFFER_X);
+    const tp_operand y = operand_of(&job->y, problem->out_type, TP_BUFFER_Y);
+    const tp_operand dx = operand_of(&job->dx, problem->in_type, TP_BUFFER_DX);
+    pass->operand[TP_SOURCE] = job->backward ? y : x;
+    pass->operand[TP_DEST] = job->backward ? dx : y;
+    if (problem->output_index)
+        pass->operand[job->backward ? TP_SOURCE_AUX : TP_DEST_AUX] =
+            operand_of(&job->indices, problem->index_type, TP_BUFFER_INDICES);
+    if (job->backward && tp_job_reads_x(job))
+        pass->operand[TP_DEST_AUX] = x;
+    const tilepool_layout layout =
+        tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
+    pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST ? TP_C : TP_W;
+}
+
+tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
+    const tilepool_problem *problem = &job->problem;
+    tp_pass pass = {.chip = chip,
+                    .generic = generic,
+                    .backward = job->backward,
+                    .rank = job->spatial_rank,
+                    .p = problem->p,
+                    .divisor_number = (double)problem->divisor_number};
+    memcpy(pass.axis, job->axis, sizeof pass.axis);
+    bind_operands(job, &pass);
+    if (problem->output_index)
+        tp_index_strides(job, pass.index_stride);
+
+    pass.choices = (tp_choices){
+        .op = (tp_i32)problem->op,
+        .source_type = (tp_i32)(job->backward ? problem->out_type : problem->in_type),
+        .dest_type = (tp_i32)(job->backward ? problem->in_type : problem->out_type),
+        .divisor = (tp_i32)problem->divisor,
+        .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
+        .first_pass = 1,
+        .last_pass = 1};
+    if (!pass.choices.adaptive && tp_pass_is_global(&pass))
+        flatten_planes(&pass);
+    for (int i = 0; i < 3; i++)
+        pass.choices.dilated |= pass.axis[i].dilation > 1;
+    memcpy(pass.whole, pass.axis, sizeof pass.whole);
+    tp_settle_numerics(problem, problem->output_index ? tp_largest_index(job) : 0, &pass);
+    return pass;
+}

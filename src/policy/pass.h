@@ -1,0 +1,86 @@
+/* A pass is what one launch reduces, before anything is settled about how. */
+#ifndef TP_PASS_H
+#define TP_PASS_H
+
+#include "src/policy/schedule.h"
+
+typedef struct tp_operand {
+    tp_tensor tensor;
+    int size; /* of an element; 0 if the pass does not use this operand */
+    tp_binding binding;
+} tp_operand;
+
+typedef struct tp_pass {
+    const tp_chip *chip;
+    bool generic, backward;
+    int rank;
+    tp_geometry axis[3];  /* of this pass */
+    tp_geometry whole[3]; /* of the job */
+    tp_operand operand[TP_OPERANDS];
+    int contiguous_axis; /* of x in the first pass, or dx; of the source in later ones */
+
+    tp_choices choices;
+    int lane_bytes;
+    bool float_lanes;
+    bool exact_sums;
+    int ranked_type;
+    int64_t index_stride[TP_AXES], label_weight[3];
+    double p, divisor_number;
+} tp_pass;
+
+/* The whole job as one pass, with its geometry as simple as it can be made. */
+tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
+
+/* Settles the lanes' type and how labels become indices. */
+void tp_settle_numerics(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass);
+
+int64_t tp_source_extent(const tp_pass *pass, int axis);
+int64_t tp_dest_extent(const tp_pass *pass, int axis);
+/* Of one sample. */
+int64_t tp_source_elements(const tp_pass *pass);
+int64_t tp_dest_elements(const tp_pass *pass);
+
+/* The most sources that one destination reduces along a spatial axis, and along all of them. */
+int64_t tp_most_sources_on(const tp_pass *pass, int axis);
+int64_t tp_most_sources(const tp_pass *pass);
+
+/* How often a plain loop over each window would read a source, on average. */
+double tp_overlap(const tp_pass *pass);
+
+bool tp_axis_is_reduced(const tp_pass *pass, int axis);
+bool tp_pass_is_global(const tp_pass *pass);
+/* Backward of a selection, whose terms cannot be shared between destinations. */
+bool tp_pass_is_routed(const tp_pass *pass);
+
+static inline const tp_geometry *tp_geometry_on(const tp_pass *pass, int axis) {
+    return &pass->axis[axis - TP_D];
+}
+
+static inline int64_t tp_reach(const tp_geometry *axis) {
+    return (axis->length - 1) * axis->dilation + 1;
+}
+
+static inline int64_t tp_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t tp_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t tp_ceil_div(int64_t a, int64_t b) {
+    return (a + b - 1) / b;
+}
+
+/* The largest power of two up to n, which is at least 1. */
+static inline int64_t tp_floor_pow2(int64_t n) {
+    return INT64_C(1) << (63 - __builtin_clzll((unsigned long long)tp_max(n, 1)));
+}
+
+static inline int64_t tp_ceil_pow2(int64_t n) {
+    return tp_floor_pow2(2 * n - 1);
+}
+
+int64_t tp_gcd(int64_t a, int64_t b);
+
+#endif

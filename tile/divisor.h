@@ -1,0 +1,50 @@
+/* What an average divides by: the product of a count on each axis, or a number. */
+
+TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord output) {
+    if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)
+        return tp_taps_of(a, window, output).count;
+    if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
+        return window.length;
+    const tp_coord room = window.input.value + window.after - tp_window_start(a, window, output);
+    return tp_least(tp_divide_up(room, window.dilation), window.length);
+}
+
+/* The counts of TP_WIDTH neighbouring outputs. */
+TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_coord output) {
+    tp_reals counts = TP_SPLAT(tp_reals, window.length);
+    if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
+        return counts;
+    if (tp_adaptive(a) || tp_dilated(a) || sizeof(tp_coord) > TP_LANE_BYTES) {
+        TP_EACH_LANE(lane) {
+            const tp_coord own = tp_clamp(output + lane, 0, window.output.value - 1);
+            counts[lane] = (tp_real)tp_most(tp_counted_taps(a, window, own), 1);
+        }
+        return counts;
+    }
+    const int valid = tp_divisor(a) == TP_DIVISOR_VALID;
+    const tp_ints start = tp_ramp(tp_window_start(a, window, output), window.stride.value);
+    const tp_ints limit = tp_splat_int(window.input.value + (valid ? 0 : window.after));
+    const tp_ints end = start + tp_splat_int(window.length);
+    const tp_ints count =
+        tp_select_int(end < limit, end, limit) - (valid ? start & (start > 0) : start);
+    return TP_CONVERT(tp_reals, tp_select_int(count > 0, count, tp_splat_int(1)));
+}
+
+/* For the outputs at `spot`. A window that counts no tap has a sum of 0, and divides it by 1. */
+TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_spot spot) {
+    tp_reals by_lane = TP_SPLAT(tp_reals, 1);
+    if (tp_op(a) != TP_AVG)
+        return by_lane;
+    if (tp_divisor(a) == TP_DIVISOR_NUMBER)
+        return TP_SPLAT(tp_reals, a->divisor_number);
+    tp_real shared = 1;
+    TP_UNROLL
+    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+        const tp_window window = tp_whole_window(a, axis);
+        if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !spot.single)
+            by_lane = tp_counted_taps_by_lane(a, window, spot.at[axis]);
+        else
+            shared *= (tp_real)tp_most(tp_counted_taps(a, window, spot.at[axis]), 1);
+    }
+    return by_lane * shared;
+}

@@ -1,0 +1,105 @@
+/* Loading and storing each element type. Lanes are never narrower than the elements. */
+
+#define tp_element_size(type)                                                                      \
+    ((type) == TP_F64 || (type) == TP_I64 || (type) == TP_U64    ? 8                               \
+     : (type) == TP_F32 || (type) == TP_I32 || (type) == TP_U32  ? 4                               \
+     : (type) == TP_F16 || (type) == TP_BF16 || (type) == TP_U16 ? 2                               \
+                                                                 : 1)
+
+TP_FN tp_u32s tp_widen_16(tp_u16s bits) {
+#ifdef TP_NATIVE_WIDEN_16
+    tp_u32s words;
+    TP_NATIVE_WIDEN_16(words, bits);
+    return words;
+#else
+    return TP_CONVERT(tp_u32s, bits);
+#endif
+}
+
+/* Elements of up to four bytes, extended with zeros. */
+TP_FN tp_u32s tp_read_words(const tp_args *a, int operand, tp_spot spot, int size) {
+    if (size == 1)
+        return tp_widen_16(TP_CONVERT(tp_u16s, tp_read8(a, operand, spot)));
+    if (size == 2)
+        return tp_widen_16(tp_read16(a, operand, spot));
+    return tp_read32(a, operand, spot);
+}
+
+TP_FN void tp_write_words(const tp_args *a, int operand, tp_spot spot, int size, tp_u32s words) {
+    if (size == 1)
+        tp_write8(a, operand, spot, TP_CONVERT(tp_u8s, TP_CONVERT(tp_u16s, words)));
+    else if (size == 2)
+        tp_write16(a, operand, spot, TP_CONVERT(tp_u16s, words));
+    else
+        tp_write32(a, operand, spot, words);
+}
+
+TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
+    if (TP_LANE_BYTES == 8 && type == TP_F64)
+        return tp_read_lanes(a, operand, spot);
+#ifdef TP_NATIVE_FROM_F16
+    if (type == TP_F16) {
+        const tp_u16s bits = tp_read16(a, operand, spot);
+        tp_f32s floats;
+        TP_NATIVE_FROM_F16(floats, bits);
+        return TP_CONVERT(tp_pack, floats);
+    }
+#endif
+    const tp_u32s words = tp_read_words(a, operand, spot, tp_element_size(type));
+    if (type == TP_F32)
+        return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, words));
+    if (type == TP_I8)
+        return TP_CONVERT(tp_pack, TP_BITS(tp_i32s, words << 24) >> 24);
+    if (type == TP_U8 || type == TP_I32)
+        return TP_CONVERT(tp_pack, TP_BITS(tp_i32s, words));
+    return TP_CONVERT(tp_pack, tp_decode_narrow(words, type));
+}
+
+/* Saturates, rounds to nearest with ties to even, and turns NaN into 0. */
+TP_FN tp_u32s tp_to_integer(tp_reals value, tp_real low, tp_real high) {
+#if TP_FLOAT_LANES
+    value = tp_select(tp_is_nan(value), tp_splat(0), value);
+    value = tp_select(value < low, tp_splat(low), tp_select(value > high, tp_splat(high), value));
+#else
+    TP_EACH_LANE(lane) value[lane] = value[lane] < low ? low : value[lane] > high ? high : value[lane];
+#endif
+    /* A sum this large has no bits left for a fraction. */
+    const tp_real anchor = (tp_real)(sizeof(tp_real) == 8 ? 6755399441055744.0 : 12582912.0);
+    return TP_BITS(tp_u32s, TP_CONVERT(tp_i32s, (value + anchor) - anchor));
+}
+
+TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
+    if (TP_LANE_BYTES == 8 && type == TP_F64) {
+        tp_write64(a, operand, spot, TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value)));
+        return;
+    }
+    const tp_f32s floats = TP_CONVERT(tp_f32s, value);
+#ifdef TP_NATIVE_TO_F16
+    if (type == TP_F16) {
+        tp_u16s bits;
+        TP_NATIVE_TO_F16(bits, floats);
+        tp_write16(a, operand, spot, bits);
+        return;
+    }
+#endif
+    tp_u32s words;
+    if (type == TP_F32)
+        words = TP_BITS(tp_u32s, floats);
+    else if (type == TP_I8)
+        words = tp_to_integer(value, -128, 127);
+    else if (type == TP_U8)
+        words = tp_to_integer(value, 0, 255);
+    else if (type == TP_I32)
+        words = tp_to_integer(value, (tp_real)-2147483648.0, (tp_real)2147483647.0);
+    else
+        words = tp_encode_narrow(floats, type);
+    tp_write_words(a, operand, spot, tp_element_size(type), words);
+}
+
+/* The nearest value of a float type that is narrower than the lanes. */
+TP_FN tp_pack tp_round_to(tp_pack value, int type) {
+    const tp_f32s floats = TP_CONVERT(tp_f32s, value);
+    if (type == TP_F32)
+        return TP_CONVERT(tp_pack, floats);
+    return TP_CONVERT(tp_pack, tp_decode_narrow(tp_encode_narrow(floats, type), type));
+}

@@ -1,0 +1,7 @@
+/* On a GPU each thread does one unit of work. */
+
+TP_KERNEL(TP_KERNEL_NAME, args) {
+    const tp_i64 id = (args.first_block + tp_block()) * TP_THREADS + tp_thread();
+    if (id < args.units)
+        tp_work(&args, tp_locate(&args, (tp_coord)id));
+}

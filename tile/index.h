@@ -1,0 +1,94 @@
+/* Between labels and the indices that callers see. Indices wrap round in the lanes, which the
+ * policy makes wide enough for the largest. */
+
+TP_FN tp_u64 tp_label_weight(const tp_args *a, int axis) {
+    if (tp_indexing(a) == TP_INDEX_IS_LABEL && TP_LENGTH_W != 0)
+        return (tp_u64)(axis == TP_W ? 1 : axis == TP_H ? TP_LENGTH_W : TP_LENGTH_H * TP_LENGTH_W);
+    return (tp_u64)a->label_weight[axis - TP_D].value;
+}
+
+TP_FN tp_ints tp_add_wrapping(tp_ints x, tp_ints y) {
+    return TP_BITS(tp_ints, TP_BITS(tp_uints, x) + TP_BITS(tp_uints, y));
+}
+
+/* What `tap` on one axis adds to a label. */
+TP_FN tp_ints tp_tap_label(const tp_args *a, int axis, tp_coord tap) {
+    return tp_ramp((tp_u64)tap * tp_label_weight(a, axis), 0);
+}
+
+TP_FN tp_state tp_relabel(const tp_args *a, tp_state state, tp_ints shift) {
+    if (tp_labelled(a))
+        state.label = tp_add_wrapping(state.label, shift);
+    return state;
+}
+
+/* The indices of elements of x that lie `step` apart from `at` on. */
+TP_FN tp_ints tp_index_at(const tp_args *a, const tp_coord *at, tp_coord step) {
+    tp_u64 index = 0;
+    TP_UNROLL
+    for (int axis = 0; axis < TP_AXES; axis++)
+        if (tp_has_axis(axis))
+            index += (tp_u64)at[axis] * (tp_u64)a->index_stride[axis];
+    return tp_ramp(index, (tp_u64)step * (tp_u64)a->index_stride[TP_LANE_AXIS]);
+}
+
+/* How far each label's tap is from tap 0, in indices. */
+TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints label) {
+    TP_EACH_LANE(lane) {
+        tp_coord rest = label[lane] < 0 ? 0 : (tp_coord)label[lane];
+        tp_u64 distance = 0;
+        TP_UNROLL
+        for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+            const tp_factor weight = tp_given(&a->label_weight[axis - TP_D]);
+            const tp_coord tap = tp_divide(rest, weight);
+            rest -= tap * weight.value;
+            distance += (tp_u64)(tap * tp_whole_window(a, axis).dilation.value) *
+                        (tp_u64)a->index_stride[axis];
+        }
+        label[lane] = (tp_int)distance;
+    }
+    return label;
+}
+
+/* The indices of the taps that the outputs at `spot` selected. */
+TP_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
+    tp_ints index = label;
+    if (tp_indexing(a) != TP_INDEX_IS_LABEL) {
+        tp_coord step = 1;
+        TP_UNROLL
+        for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+            spot.at[axis] = tp_window_start(a, tp_whole_window(a, axis), spot.at[axis]);
+            if (axis == TP_LANE_AXIS)
+                step = tp_whole_window(a, axis).stride.value;
+        }
+        if (tp_indexing(a) == TP_INDEX_FROM_NUMBERS)
+            index = tp_distance_of_numbers(a, label);
+        index = tp_add_wrapping(index, tp_index_at(a, spot.at, step));
+    }
+    return index | (label < 0);
+}
+
+/* What a window's index would be if it had selected the dx elements at `spot`, `step` apart, which
+ * are its taps of this label. Backward only compares indices with this; none is ever an address. */
+TP_FN tp_ints tp_own_index(const tp_args *a, tp_spot spot, tp_coord step, tp_ints label) {
+    return tp_indexing(a) == TP_INDEX_IS_LABEL ? label : tp_index_at(a, spot.at, step);
+}
+
+TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
+    const int size = tp_element_size(tp_index_type(a));
+    if (size == 8)
+        tp_write64(a, TP_DEST_AUX, spot, TP_CONVERT(tp_u64s, index));
+    else
+        tp_write_words(a, TP_DEST_AUX, spot, size, TP_CONVERT(tp_u32s, index));
+}
+
+/* An index too large for the lanes becomes -1. */
+TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
+    const int size = tp_element_size(tp_index_type(a));
+    if (size < 8)
+        return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_AUX, spot, size));
+    const tp_u64s index = tp_read64(a, TP_SOURCE_AUX, spot);
+    if (TP_LANE_BYTES == 8)
+        return TP_CONVERT(tp_ints, index);
+    return TP_CONVERT(tp_ints, index) | (TP_CONVERT(tp_ints, index >> 32) != 0);
+}

@@ -1,0 +1,138 @@
+/* Moving the bits of a pack between lanes and a tensor. */
+
+/* Where a pack lies. Its lanes run along TP_LANE_AXIS, and those from `first` up to `end` exist. */
+typedef struct tp_spot {
+    tp_coord at[TP_AXES];
+    int first, end;
+    int roomy;  /* lanes that do not exist may be read all the same */
+    int single; /* every lane stands for the one element at `at` */
+} tp_spot;
+
+TP_FN tp_spot tp_moved(tp_spot spot, int axis, tp_coord distance) {
+    spot.at[axis] += distance;
+    return spot;
+}
+
+TP_FN tp_spot tp_single(tp_spot spot) {
+    spot.first = 0;
+    spot.end = 1;
+    spot.single = 1;
+    return spot;
+}
+
+/* Keeps the lanes that lie within an axis of this extent. */
+TP_FN tp_spot tp_clipped(tp_spot spot, tp_coord extent) {
+    spot.first = (int)tp_clamp(-spot.at[TP_LANE_AXIS], 0, TP_WIDTH);
+    spot.end = (int)tp_clamp(extent - spot.at[TP_LANE_AXIS], 0, TP_WIDTH);
+    return spot;
+}
+
+TP_FN int tp_is_whole(tp_spot spot) {
+    return spot.first == 0 && spot.end == TP_WIDTH;
+}
+
+TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
+    if (axis == TP_LANE_AXIS && tp_contiguous(a, operand))
+        return 1;
+    return (tp_offset)a->view[operand].stride[axis];
+}
+
+TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
+    tp_offset offset = 0;
+    TP_UNROLL
+    for (int axis = 0; axis < TP_AXES; axis++)
+        if (tp_has_axis(axis))
+            offset += spot.at[axis] * tp_stride_of(a, operand, axis);
+    return offset;
+}
+
+/* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
+TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
+    const tp_offset elements = (tp_offset)(a->batch * a->view[operand].dense_sample);
+    return tp_offset_of(a, operand, low) >= 0 &&
+           tp_offset_of(a, operand, high) + TP_WIDTH <= elements;
+}
+
+#ifndef tp_prefetch
+#define tp_prefetch(address) ((void)0)
+#endif
+
+/* C has no templates, so this defines tp_read8, tp_write8 and so on for each size of element. */
+#define TP_DEFINE_ACCESS(bits)                                                                     \
+    TP_FN tp_u##bits##s tp_read##bits(const tp_args *a, int operand, tp_spot spot) {               \
+        const tp_u##bits *from =                                                                   \
+            (const tp_u##bits *)a->view[operand].base + tp_offset_of(a, operand, spot);            \
+        if (spot.single) {                                                                         \
+            tp_trace(from, bits / 8, 0);                                                           \
+            return TP_SPLAT(tp_u##bits##s, *from);                                                 \
+        }                                                                                          \
+        if (tp_contiguous(a, operand) && (spot.roomy || tp_is_whole(spot))) {                      \
+            tp_u##bits##s whole;                                                                   \
+            tp_trace(from, (int)sizeof whole, 0);                                                  \
+            TP_READ(whole, from);                                                                  \
+            if (TP_PREFETCHES)                                                                     \
+                tp_prefetch((const char *)from + a->lookahead * (bits / 8));                       \
+            return whole;                                                                          \
+        }                                                                                          \
+        const tp_offset step = tp_stride_of(a, operand, TP_LANE_AXIS);                             \
+        tp_u##bits##s lanes = TP_SPLAT(tp_u##bits##s, 0);                                          \
+        TP_SOME_LANES(lane, spot) {                                                                \
+            tp_trace(from + lane * step, bits / 8, 0);                                             \
+            lanes[lane] = from[lane * step];                                                       \
+        }                                                                                          \
+        return lanes;                                                                              \
+    }                                                                                              \
+                                                                                                   \
+    TP_FN void tp_write##bits(const tp_args *a, int operand, tp_spot spot, tp_u##bits##s lanes) {  \
+        tp_u##bits *to = (tp_u##bits *)a->view[operand].base + tp_offset_of(a, operand, spot);     \
+        if (tp_contiguous(a, operand) && tp_is_whole(spot)) {                                      \
+            tp_trace(to, (int)sizeof lanes, 1);                                                    \
+            TP_WRITE(to, lanes);                                                                   \
+        } else if (TP_ON_CPU && tp_contiguous(a, operand) && !spot.single) {                       \
+            const tp_u##bits##s spilled = lanes;                                                   \
+            tp_write_front(to, &spilled, spot.end, bits / 8);                                      \
+        } else {                                                                                   \
+            const tp_offset step = tp_stride_of(a, operand, TP_LANE_AXIS);                         \
+            TP_SOME_LANES(lane, spot) {                                                            \
+                tp_trace(to + lane * step, bits / 8, 1);                                           \
+                to[lane * step] = lanes[lane];                                                     \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+/* A GPU cannot index its registers, so it unrolls and tests each lane. */
+#if TP_ON_CPU
+#define TP_SOME_LANES(lane, spot) for (int lane = (spot).first; lane < (spot).end; lane++)
+#else
+#define TP_SOME_LANES(lane, spot) TP_EACH_LANE(lane) if (lane >= (spot).first && lane < (spot).end)
+#endif
+
+/* Writes fewer than TP_WIDTH elements, in halves, quarters and so on of a pack. */
+TP_FN void tp_write_front(void *to, const void *from, int count, int size) {
+    int done = 0;
+    TP_UNROLL
+    for (int level = 1; level <= 6; level++) {
+        const int piece = TP_WIDTH >> level;
+        if (count & piece) {
+            tp_copy_bytes((char *)to + done, (const char *)from + done, (tp_u32)(piece * size));
+            done += piece * size;
+        }
+    }
+}
+
+TP_DEFINE_ACCESS(8)
+TP_DEFINE_ACCESS(16)
+TP_DEFINE_ACCESS(32)
+TP_DEFINE_ACCESS(64)
+
+#define TP_JOIN_NOW(x, y) x##y
+#define TP_JOIN(x, y) TP_JOIN_NOW(x, y)
+
+/* Elements as wide as the lanes, bit for bit. */
+TP_FN tp_pack tp_read_lanes(const tp_args *a, int operand, tp_spot spot) {
+    return TP_BITS(tp_pack, TP_JOIN(tp_read, TP_LANE_BITS)(a, operand, spot));
+}
+
+TP_FN void tp_write_lanes(const tp_args *a, int operand, tp_spot spot, tp_pack lanes) {
+    TP_JOIN(tp_write, TP_LANE_BITS)(a, operand, spot, TP_BITS(tp_uints, lanes));
+}

@@ -1,0 +1,94 @@
+/* One conversion between f32 and every narrower float. Narrow floats are stored as integers. */
+
+typedef struct tp_format {
+    int bits, mantissa, bias;
+    tp_u32 largest;   /* the bits of the largest finite value */
+    int has_infinity; /* just above it; anything else above it is NaN */
+    int one_zero;     /* the bits of minus zero are the only NaN */
+} tp_format;
+
+TP_FN tp_format tp_format_of(int type) {
+    const tp_format f16 = {16, 10, 15, 0x7bff, 1, 0}, bf16 = {16, 7, 127, 0x7f7f, 1, 0};
+    const tp_format e4m3 = {8, 3, 7, 0x7e, 0, 0}, e4m3fnuz = {8, 3, 8, 0x7f, 0, 1};
+    const tp_format e5m2 = {8, 2, 15, 0x7b, 1, 0}, e5m2fnuz = {8, 2, 16, 0x7f, 0, 1};
+    if (type == TP_F16)
+        return f16;
+    if (type == TP_BF16)
+        return bf16;
+    if (type == TP_F8E4M3)
+        return e4m3;
+    if (type == TP_F8E5M2)
+        return e5m2;
+    if (type == TP_F8E4M3FNUZ)
+        return e4m3fnuz;
+    return e5m2fnuz;
+}
+
+#define TP_F32_INFINITY 0x7f800000
+
+TP_FN tp_u32s tp_words(tp_u32 word) {
+    return TP_SPLAT(tp_u32s, word);
+}
+
+TP_FN tp_u32s tp_select_word(tp_i32s mask, tp_u32s yes, tp_u32s no) {
+    return (TP_BITS(tp_u32s, mask) & yes) | (~TP_BITS(tp_u32s, mask) & no);
+}
+
+/* For words below 2^31, as a signed comparison, which every target has. */
+TP_FN tp_i32s tp_above(tp_u32s words, tp_u32 limit) {
+    return TP_BITS(tp_i32s, words) > (tp_i32)limit;
+}
+
+TP_FN tp_f32s tp_two_to_the(int exponent) {
+    return TP_BITS(tp_f32s, tp_words((tp_u32)(exponent + 127) << 23));
+}
+
+TP_FN tp_f32s tp_decode_narrow(tp_u32s code, int type) {
+    if (type == TP_BF16)
+        return TP_BITS(tp_f32s, code << 16);
+    const tp_format format = tp_format_of(type);
+    const tp_u32 sign = 1u << (format.bits - 1);
+    const tp_u32s magnitude = code & (sign - 1);
+    const tp_u32s normal =
+        (magnitude << (tp_u32)(23 - format.mantissa)) + ((tp_u32)(127 - format.bias) << 23);
+    const tp_f32s subnormal = TP_CONVERT(tp_f32s, TP_BITS(tp_i32s, magnitude)) *
+                              tp_two_to_the(1 - format.bias - format.mantissa);
+    tp_u32s bits = tp_select_word(tp_above(magnitude, (1u << format.mantissa) - 1), normal,
+                                  TP_BITS(tp_u32s, subnormal));
+    if (format.has_infinity)
+        bits = tp_select_word(magnitude == format.largest + 1, tp_words(TP_F32_INFINITY), bits);
+    const tp_i32s nan = format.one_zero
+                            ? code == sign
+                            : tp_above(magnitude, format.largest + (tp_u32)format.has_infinity);
+    return TP_BITS(tp_f32s,
+                   bits | ((code & sign) << (tp_u32)(32 - format.bits)) | TP_BITS(tp_u32s, nan));
+}
+
+/* Shifts right, rounding to nearest with ties to even. */
+TP_FN tp_u32s tp_round_off(tp_u32s bits, tp_u32 count) {
+    return (bits + ((1u << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
+}
+
+/* The 8-bit floats saturate, and the 16-bit ones overflow to infinity. */
+TP_FN tp_u32s tp_encode_narrow(tp_f32s value, int type) {
+    const tp_u32s bits = TP_BITS(tp_u32s, value), magnitude = bits & 0x7fffffff;
+    const tp_i32s nan = tp_above(magnitude, TP_F32_INFINITY);
+    if (type == TP_BF16)
+        return tp_round_off(bits, 16) | (TP_BITS(tp_u32s, nan) >> 16);
+    const tp_format format = tp_format_of(type);
+    const tp_u32 sign = 1u << (format.bits - 1), rebias = (tp_u32)(127 - format.bias) << 23;
+    /* Adding this leaves a subnormal's code, rounded, in the low bits of the sum. */
+    const tp_f32s anchor = tp_two_to_the(24 - format.bias - format.mantissa);
+    const tp_u32s subnormal =
+        TP_BITS(tp_u32s, TP_BITS(tp_f32s, magnitude) + anchor) - TP_BITS(tp_u32s, anchor);
+    const tp_u32s normal = tp_round_off(magnitude - rebias, (tp_u32)(23 - format.mantissa));
+    tp_u32s code = tp_select_word(tp_above(magnitude, rebias + 0x7fffff), normal, subnormal);
+    const tp_u32 ceiling = format.largest + (format.bits == 16);
+    code = tp_select_word(tp_above(code, ceiling), tp_words(ceiling), code);
+    if (format.has_infinity)
+        code = tp_select_word(magnitude == TP_F32_INFINITY, tp_words(format.largest + 1), code);
+    const tp_u32s with_sign = code | ((bits >> (tp_u32)(32 - format.bits)) & sign);
+    if (format.one_zero)
+        return tp_select_word(nan, tp_words(sign), tp_select_word(code == 0, code, with_sign));
+    return tp_select_word(nan, tp_words(sign - 1), with_sign);
+}

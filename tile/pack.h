@@ -1,0 +1,144 @@
+/* A pack is the TP_WIDTH values that a thread handles together. Its lanes hold floats, or integers
+ * where those are exact or cheaper; masks and labels are integers of the same size. */
+
+TP_VECTOR(tp_pack, tp_value);
+TP_VECTOR(tp_ints, tp_int);
+TP_VECTOR(tp_uints, tp_uint);
+TP_VECTOR(tp_reals, tp_real);
+
+TP_VECTOR(tp_u8s, tp_u8);
+TP_VECTOR(tp_u16s, tp_u16);
+TP_VECTOR(tp_u32s, tp_u32);
+TP_VECTOR(tp_u64s, tp_u64);
+TP_VECTOR(tp_i32s, tp_i32);
+TP_VECTOR(tp_f32s, float);
+TP_VECTOR(tp_f64s, double);
+
+#define TP_SIGN_BIT ((tp_uint)((tp_uint)1 << (8 * TP_LANE_BYTES - 1)))
+
+TP_FN tp_pack tp_splat(tp_value value) {
+    return TP_SPLAT(tp_pack, value);
+}
+
+TP_FN tp_ints tp_splat_int(tp_i64 value) {
+    return TP_SPLAT(tp_ints, value);
+}
+
+/* start, start + step, ..., wrapping round. */
+TP_FN tp_ints tp_ramp(tp_u64 start, tp_u64 step) {
+    tp_uints lanes = TP_SPLAT(tp_uints, 0);
+    TP_EACH_LANE(lane) lanes[lane] = (tp_uint)lane;
+    return TP_BITS(tp_ints, lanes * (tp_uint)step + (tp_uint)start);
+}
+
+/* The mask of lanes from `first` up to `end`, both within 0 to TP_WIDTH. */
+TP_FN tp_ints tp_lanes_between(int first, int end) {
+    return (tp_ramp(0, 1) >= tp_splat_int(first)) & (tp_ramp(0, 1) < tp_splat_int(end));
+}
+
+TP_FN tp_ints tp_select_int(tp_ints mask, tp_ints yes, tp_ints no) {
+    return (mask & yes) | (~mask & no);
+}
+
+TP_FN tp_pack tp_select(tp_ints mask, tp_pack yes, tp_pack no) {
+    return TP_BITS(tp_pack, tp_select_int(mask, TP_BITS(tp_ints, yes), TP_BITS(tp_ints, no)));
+}
+
+TP_FN tp_ints tp_is_nan(tp_pack value) {
+    const tp_pack same = value;
+    return value != same;
+}
+
+TP_FN tp_pack tp_abs(tp_pack value) {
+    return TP_BITS(tp_pack, TP_BITS(tp_uints, value) & (tp_uint)(TP_SIGN_BIT - 1));
+}
+
+/* Flips the sign of `value` where `sign` is negative. */
+TP_FN tp_pack tp_times_sign(tp_pack value, tp_pack sign) {
+    return TP_BITS(tp_pack, TP_BITS(tp_uints, value) ^ (TP_BITS(tp_uints, sign) & TP_SIGN_BIT));
+}
+
+TP_FN tp_pack tp_negate(tp_pack value) {
+    return TP_BITS(tp_pack, TP_BITS(tp_uints, value) ^ TP_SIGN_BIT);
+}
+
+/* The larger, or NaN if either is. */
+TP_FN tp_pack tp_max(tp_pack kept, tp_pack next) {
+#ifdef TP_NATIVE_MAX
+    tp_pack out;
+    TP_NATIVE_MAX(out, kept, next);
+    return out;
+#else
+    return tp_select((next > kept) | tp_is_nan(next), next, kept);
+#endif
+}
+
+TP_FN tp_pack tp_sqrt(tp_pack value) {
+    TP_EACH_LANE(lane) {
+        value[lane] = (tp_value)(TP_LANE_BYTES == 8 ? tp_sqrt_f64((double)value[lane])
+                                                    : tp_sqrt_f32((float)value[lane]));
+    }
+    return value;
+}
+
+TP_FN tp_pack tp_pow(tp_pack value, double exponent) {
+    TP_EACH_LANE(lane) {
+        value[lane] =
+            (tp_value)(TP_LANE_BYTES == 8 ? tp_pow_f64((double)value[lane], exponent)
+                                          : tp_pow_f32((float)value[lane], (float)exponent));
+    }
+    return value;
+}
+
+TP_FN tp_pack tp_shuffle(tp_pack low, tp_pack high, tp_ints picks) {
+    tp_pack out = low;
+    TP_SHUFFLE(out, low, high, picks);
+    return out;
+}
+
+/* Each lane takes the value of lane `own ^ distance`. */
+TP_FN tp_pack tp_swap_lanes(tp_pack value, int distance) {
+    return tp_shuffle(value, value, tp_ramp(0, 1) ^ tp_splat_int(distance));
+}
+
+/* Of `step` packs that follow each other in memory, elements phase, phase + step, ... */
+TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
+    if (step == 1)
+        return packs[0];
+    if (step == 2)
+        return tp_shuffle(packs[0], packs[1], tp_ramp(phase, 2));
+    if (step == 4) {
+        const tp_ints picks = tp_ramp(phase % 2, 2);
+        return tp_shuffle(tp_shuffle(packs[0], packs[1], picks),
+                          tp_shuffle(packs[2], packs[3], picks), tp_ramp(phase / 2, 2));
+    }
+    tp_pack out = packs[0];
+    TP_EACH_LANE(lane) {
+        const int element = phase + lane * step;
+        out[lane] = packs[element / TP_WIDTH][element % TP_WIDTH];
+    }
+    return out;
+}
+
+/* The first or second half of low[0], high[0], low[1], high[1], ... */
+TP_FN tp_pack tp_zip(tp_pack low, tp_pack high, int half) {
+    const tp_ints element = tp_ramp(half * TP_WIDTH, 1);
+    return tp_shuffle(low, high, (element >> 1) + (element & 1) * tp_splat_int(TP_WIDTH));
+}
+
+/* The inverse of tp_deinterleave: pack `part` in memory, from the packs of all `step` phases. */
+TP_FN tp_pack tp_interleave(const tp_pack *phases, int step, int part) {
+    if (step == 1)
+        return phases[0];
+    if (step == 2)
+        return tp_zip(phases[0], phases[1], part);
+    if (step == 4)
+        return tp_zip(tp_zip(phases[0], phases[2], part / 2),
+                      tp_zip(phases[1], phases[3], part / 2), part % 2);
+    tp_pack out = phases[0];
+    TP_EACH_LANE(lane) {
+        const int element = part * TP_WIDTH + lane;
+        out[lane] = phases[element % step][element / step];
+    }
+    return out;
+}

@@ -1,0 +1,88 @@
+/* The box of sources that one pack of destinations reduces, for windows of any size and kind.
+ *
+ * Along an axis that is not reduced, such as C, all lanes have boxes of one shape. Lanes may also run
+ * along W within the window. In forward they are then taps of one output, folded at the end; in
+ * backward they are elements of dx, and each window is spread over those that it covers. */
+
+#define TP_FOLDS (TP_LANES_IN_WINDOW && !TP_BACKWARD)
+#define TP_SPREADS (TP_LANES_IN_WINDOW && TP_BACKWARD)
+
+typedef struct tp_region {
+    tp_span depth, height, width;
+} tp_region;
+
+/* The destinations of a unit of work. */
+TP_FN tp_spot tp_dest_of(const tp_args *a, tp_spot unit) {
+    if (TP_FOLDS)
+        return tp_single(unit);
+    unit.at[TP_LANE_AXIS] *= TP_WIDTH;
+    if (TP_TAILS)
+        unit.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
+    return unit;
+}
+
+TP_FN tp_region tp_region_of(const tp_args *a, tp_spot dest) {
+    tp_region region = {tp_span_of(a, TP_D, dest.at[TP_D]), tp_span_of(a, TP_H, dest.at[TP_H]),
+                        tp_span_of(a, TP_W, dest.at[TP_W])};
+    if (TP_SPREADS) {
+        const tp_span last = tp_span_of(a, TP_W, dest.at[TP_W] + dest.end - 1);
+        region.width.count = tp_most(last.first + last.count - region.width.first, 0);
+    }
+    return region;
+}
+
+/* Visits along W, where one visit is a pack of taps if those are folded. */
+TP_FN tp_coord tp_width_visits(tp_region region) {
+    return TP_FOLDS ? tp_divide_up(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
+}
+
+/* The term at place (d, h, w) of the region. `whole` promises that a folded pack is full. */
+TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coord d, tp_coord h,
+                        tp_coord w, int whole) {
+    w *= TP_FOLDS ? TP_WIDTH : 1;
+    tp_spot source = TP_SPREADS ? tp_single(dest) : dest;
+    source.at[TP_D] = region.depth.first + d * region.depth.step;
+    source.at[TP_H] = region.height.first + h * region.height.step;
+    source.at[TP_W] = region.width.first + w * region.width.step;
+    if (TP_FOLDS) {
+        source.single = 0;
+        source.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);
+    }
+    if (TP_TAILS && !source.single && !tp_is_whole(source))
+        source.roomy = tp_sources_have_room(a, source, source);
+    tp_state term = tp_load_term(a, source);
+
+    const tp_coord tap = region.width.tap + w * region.width.tap_step;
+    tp_ints label = tp_tap_label(a, TP_W, tap);
+    if (TP_FOLDS) {
+        if (!whole)
+            term = tp_keep(a, term, tp_lanes_between(0, source.end));
+        label = tp_add_wrapping(label, tp_ramp(0, tp_label_weight(a, TP_W)));
+    } else if (TP_SPREADS) {
+        const tp_span covered = tp_taps_of(a, tp_pass_window(a, TP_W), source.at[TP_W]);
+        const tp_coord first = covered.first - dest.at[TP_W];
+        term = tp_keep(a, term,
+                       tp_lanes_between((int)tp_clamp(first, 0, TP_WIDTH),
+                                        (int)tp_clamp(first + covered.count, 0, TP_WIDTH)));
+        label = tp_ramp((tp_u64)(covered.tap - first), 1);
+    }
+    const tp_coord depth_tap = region.depth.tap + d * region.depth.tap_step;
+    const tp_coord height_tap = region.height.tap + h * region.height.tap_step;
+    label = tp_add_wrapping(label, tp_add_wrapping(tp_tap_label(a, TP_D, depth_tap),
+                                                   tp_tap_label(a, TP_H, height_tap)));
+    return tp_through_tap(a, term, label, dest, 1);
+}
+
+/* Merges the lanes of a pack, if they are taps of one window. */
+TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
+    TP_UNROLL
+    for (int level = 1; level <= 6; level++) {
+        const int distance = TP_FOLDS ? TP_WIDTH >> level : 0;
+        if (distance > 0) {
+            const tp_pack label = tp_swap_lanes(TP_BITS(tp_pack, state.label), distance);
+            state = tp_merge(a, state,
+                             tp_state_of(tp_swap_lanes(state.value, distance), TP_BITS(tp_ints, label)));
+        }
+    }
+    return state;
+}

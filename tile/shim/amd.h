@@ -1,0 +1,61 @@
+/* AMD GPUs, through compiler builtins alone, so that no header is needed. */
+
+#define TP_DEVICE __attribute__((device))
+#define TP_FN static inline TP_DEVICE __attribute__((always_inline, unused))
+#define TP_KERNEL(name, args)                                                                      \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(TP_THREADS, TP_THREADS))) void   \
+    name(const tp_args args)
+#define TP_SHARED(type, name)                                                                      \
+    __attribute__((shared)) type name##_storage;                                                   \
+    type *name = &name##_storage
+#define TP_UNROLL _Pragma("unroll")
+
+TP_FN tp_i64 tp_block(void) {
+    return __builtin_amdgcn_workgroup_id_x();
+}
+
+TP_FN int tp_thread(void) {
+    return (int)__builtin_amdgcn_workitem_id_x();
+}
+
+TP_FN void tp_barrier(void) {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
+    const int lane = (tp_thread() % TP_WAVE_WIDTH) ^ distance;
+    return (tp_u32)__builtin_amdgcn_ds_bpermute(4 * lane, (int)value);
+}
+
+#define tp_trace(address, bytes, is_store) ((void)0)
+
+/* The builtins for these fail to compile or are unrefined, so the device library serves. */
+extern "C" TP_DEVICE float __ocml_pow_f32(float, float);
+extern "C" TP_DEVICE double __ocml_pow_f64(double, double);
+extern "C" TP_DEVICE double __ocml_sqrt_f64(double);
+#define tp_pow_f32 __ocml_pow_f32
+#define tp_pow_f64 __ocml_pow_f64
+#define tp_sqrt_f32 __builtin_sqrtf
+#define tp_sqrt_f64 __ocml_sqrt_f64
+
+typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
+#define TP_NATIVE_FROM_F16(floats, bits) floats = TP_CONVERT(tp_f32s, (tp_halves)(bits))
+#define TP_NATIVE_TO_F16(bits, floats) bits = (tp_u16s)TP_CONVERT(tp_halves, floats)
+
+#ifdef TILEPOOL_USE_ROCPRIM
+#include <rocprim/warp/warp_reduce.hpp>
+
+template <unsigned lanes, typename state, typename merger>
+TP_FN state tp_rocprim_reduce(state own, merger merge) {
+    typedef rocprim::warp_reduce<state, lanes> reducer;
+    __attribute__((shared)) typename reducer::storage_type storage[TP_THREADS / lanes];
+    state result;
+    reducer().reduce(own, result, storage[tp_thread() / lanes], merge);
+    return result;
+}
+
+#define TP_NATIVE_LANE_REDUCE(a, own, lanes)                                                       \
+    tp_rocprim_reduce<lanes>(own, [a](tp_state x, tp_state y) { return tp_merge(a, x, y); })
+#endif

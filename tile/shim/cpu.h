@@ -1,0 +1,54 @@
+/* CPUs. Instructions that compilers do not find by themselves are inline assembly: one line then
+ * serves every vector width and both compilers, and no header slows the compile. */
+
+#define TP_FN static inline __attribute__((always_inline, unused))
+#ifdef __clang__
+#define TP_UNROLL _Pragma("unroll")
+#else
+#define TP_UNROLL _Pragma("GCC unroll 64")
+#endif
+
+#define tp_trace(address, bytes, is_store) ((void)0)
+#define tp_prefetch(address) __builtin_prefetch(address, 0, 3)
+
+#define TP_PACK_BYTES (TP_WIDTH * TP_LANE_BYTES)
+
+#if defined(__AVX2__) && (TP_PACK_BYTES == 16 || TP_PACK_BYTES == 32)
+#define TP_X86_PACKS 1
+#elif defined(__AVX512BW__) && TP_PACK_BYTES == 64
+#define TP_X86_PACKS 1
+#endif
+
+#ifdef TP_X86_PACKS
+#define TP_X86_1(name, out, in) __asm__(name " %1, %0" : "=v"(out) : "v"(in))
+#define TP_X86_2(name, out, a, b) __asm__(name " %2, %1, %0" : "=v"(out) : "v"(a), "v"(b))
+
+#if TP_FLOAT_LANES
+/* With a NaN on either side, vmax gives its second operand. */
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
+    do {                                                                                           \
+        if (TP_LANE_BYTES == 4)                                                                    \
+            TP_X86_2("vmaxps", out, next, kept);                                                   \
+        else                                                                                       \
+            TP_X86_2("vmaxpd", out, next, kept);                                                   \
+        out = TP_BITS(tp_pack, TP_BITS(tp_ints, out) | tp_is_nan(next));                           \
+    } while (0)
+#elif TP_LANE_BYTES == 1
+#define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsb", out, kept, next)
+#elif TP_LANE_BYTES == 2
+#define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsw", out, kept, next)
+#elif TP_LANE_BYTES == 4
+#define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsd", out, kept, next)
+#endif
+
+#if TP_LANE_BYTES == 4 && TP_WIDTH >= 8
+#define TP_NATIVE_WIDEN_16(words, bits) TP_X86_1("vpmovzxwd", words, bits)
+#define TP_NATIVE_FROM_F16(floats, bits) TP_X86_1("vcvtph2ps", floats, bits)
+#define TP_NATIVE_TO_F16(bits, floats) TP_X86_1("vcvtps2ph $0,", bits, floats)
+#endif
+#endif
+
+#if defined(__aarch64__) && TP_FLOAT_LANES && TP_LANE_BYTES == 4 && TP_WIDTH == 4
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
+    __asm__("fmax %0.4s, %1.4s, %2.4s" : "=w"(out) : "w"(kept), "w"(next))
+#endif

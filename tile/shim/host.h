@@ -1,0 +1,6 @@
+/* What `cpu` and the emulator share: the C compiler's own mathematics. */
+
+#define tp_pow_f32 __builtin_powf
+#define tp_pow_f64 __builtin_pow
+#define tp_sqrt_f32 __builtin_sqrtf
+#define tp_sqrt_f64 __builtin_sqrt

@@ -1,0 +1,27 @@
+/* Vectors of TP_WIDTH lanes, as the vector extension of gcc and clang. */
+
+#ifndef TP_UNROLL
+#define TP_UNROLL
+#endif
+
+#define TP_VECTOR(name, element)                                                                   \
+    typedef element name __attribute__((vector_size(sizeof(element) * TP_WIDTH)))
+#define TP_EACH_LANE(lane) TP_UNROLL for (int lane = 0; lane < TP_WIDTH; lane++)
+
+#define TP_BITS(type, vector) ((type)(vector))
+#define TP_CONVERT(type, vector) __builtin_convertvector(vector, type)
+/* Subtracting zero spreads a scalar over the lanes, and keeps the sign of a zero. */
+#define TP_SPLAT(type, scalar) ((__typeof__(((type){0})[0]))(scalar) - (type){0})
+
+/* `address` need only be aligned as an element. */
+#define TP_READ(vector, address) __builtin_memcpy(&(vector), address, sizeof(vector))
+#define TP_WRITE(address, vector) __builtin_memcpy(address, &(vector), sizeof(vector))
+#define tp_copy_bytes __builtin_memcpy
+
+/* Lanes of `low` are numbered from 0 and those of `high` from TP_WIDTH. `picks` is a constant. */
+#ifdef __clang__
+#define TP_SHUFFLE(out, low, high, picks)                                                          \
+    TP_EACH_LANE(lane)(out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]
+#else
+#define TP_SHUFFLE(out, low, high, picks) out = __builtin_shuffle(low, high, picks)
+#endif

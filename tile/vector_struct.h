@@ -1,0 +1,76 @@
+/* The same vectors as a struct, for NVRTC, which has no vector extension. */
+
+#define TP_EACH_LANE(lane) TP_UNROLL for (int lane = 0; lane < TP_WIDTH; lane++)
+
+template <typename type>
+struct alignas(sizeof(type) * TP_WIDTH < 16 ? sizeof(type) * TP_WIDTH : 16) tp_vector {
+    typedef type element;
+    type lanes[TP_WIDTH];
+    TP_FN type &operator[](int lane) {
+        return lanes[lane];
+    }
+    TP_FN const type &operator[](int lane) const {
+        return lanes[lane];
+    }
+};
+
+template <int bytes> struct tp_signed { typedef tp_i64 type; };
+template <> struct tp_signed<4> { typedef tp_i32 type; };
+template <> struct tp_signed<2> { typedef tp_i16 type; };
+template <> struct tp_signed<1> { typedef tp_i8 type; };
+
+template <typename to, typename from> TP_FN to tp_vector_bits(const from &vector) {
+    to out;
+    memcpy(&out, &vector, sizeof out);
+    return out;
+}
+
+template <typename to, typename from> TP_FN to tp_vector_convert(const from &vector) {
+    to out;
+    TP_EACH_LANE(lane) out[lane] = (typename to::element)vector[lane];
+    return out;
+}
+
+template <typename to> TP_FN to tp_vector_splat(typename to::element scalar) {
+    to out;
+    TP_EACH_LANE(lane) out[lane] = scalar;
+    return out;
+}
+
+#define TP_OPERATOR(op, result, expression)                                                        \
+    template <typename type> TP_FN tp_vector<result> operator op(tp_vector<type> a,                \
+                                                                 tp_vector<type> b) {              \
+        tp_vector<result> out;                                                                     \
+        TP_EACH_LANE(lane) out[lane] = (result)(expression);                                       \
+        return out;                                                                                \
+    }                                                                                              \
+    template <typename type>                                                                       \
+    TP_FN tp_vector<result> operator op(tp_vector<type> a, typename tp_vector<type>::element b) {  \
+        return a op tp_vector_splat<tp_vector<type>>(b);                                           \
+    }
+#define TP_ARITHMETIC(op) TP_OPERATOR(op, type, a[lane] op b[lane])
+#define TP_COMPARISON(op)                                                                          \
+    TP_OPERATOR(op, typename tp_signed<sizeof(type)>::type, a[lane] op b[lane] ? -1 : 0)
+
+/* clang-format off */
+TP_ARITHMETIC(+) TP_ARITHMETIC(-) TP_ARITHMETIC(*) TP_ARITHMETIC(/)
+TP_ARITHMETIC(&) TP_ARITHMETIC(|) TP_ARITHMETIC(^) TP_ARITHMETIC(<<) TP_ARITHMETIC(>>)
+TP_COMPARISON(==) TP_COMPARISON(!=) TP_COMPARISON(<) TP_COMPARISON(>) TP_COMPARISON(>=)
+/* clang-format on */
+
+template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
+    return a ^ (type) ~(type)0;
+}
+
+#define TP_VECTOR(name, element) typedef tp_vector<element> name
+#define TP_BITS(type, vector) tp_vector_bits<type>(vector)
+#define TP_CONVERT(type, vector) tp_vector_convert<type>(vector)
+#define TP_SPLAT(type, scalar) tp_vector_splat<type>((type::element)(scalar))
+
+/* `address` is aligned as the vector: on these chips the policy picks no wider a pack. */
+#define TP_READ(vector, address) vector = *(const decltype(vector) *)(address)
+#define TP_WRITE(address, vector) *(decltype(vector) *)(address) = vector
+#define tp_copy_bytes memcpy
+
+#define TP_SHUFFLE(out, low, high, picks)                                                          \
+    TP_EACH_LANE(lane)(out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]

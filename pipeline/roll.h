@@ -128,14 +128,16 @@ TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
         TP_UNROLL
         for (int row = 0; row < TP_ROWS_FINISHED; row++) {
             const tp_coord at = dest.at[TP_H] + row;
-            if (step >= band.first_step && (!TP_BACKWARD || (at >= 0 && at < tp_dest_extent(a, TP_H))))
+            if (step >= band.first_step &&
+                (!TP_BACKWARD || (at >= 0 && at < tp_dest_extent(a, TP_H))))
                 tp_store_row(a, tp_moved(dest, TP_H, row), edge, pending[row]);
         }
         TP_UNROLL
         for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++) {
             const int from = i / TP_COLUMNS + TP_ROWS_FINISHED;
             pending[i / TP_COLUMNS][i % TP_COLUMNS] =
-                from < TP_ROWS_PENDING ? pending[from % TP_ROWS_PENDING][i % TP_COLUMNS] : tp_init(a);
+                from < TP_ROWS_PENDING ? pending[from % TP_ROWS_PENDING][i % TP_COLUMNS]
+                                       : tp_init(a);
         }
     }
 }
@@ -165,8 +167,9 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     dest.at[TP_LANE_AXIS] *= TP_WIDTH;
     dest.at[TP_W] *= TP_COLUMNS;
     tp_spot source = dest;
-    source.at[TP_W] = TP_BACKWARD ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
-                                  : tp_window_start(a, across, dest.at[TP_W]);
+    source.at[TP_W] = TP_BACKWARD
+                          ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
+                          : tp_window_start(a, across, dest.at[TP_W]);
     if (tp_is_interior(a, source, dest)) {
         tp_roll(a, source, dest, band, TP_INTERIOR);
         return;

@@ -6,8 +6,8 @@
 
 TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
     const tp_region region = tp_region_of(a, dest);
-    const tp_coord whole = TP_FOLDS ? tp_divide(region.width.count, tp_constant(TP_WIDTH))
-                                    : region.width.count;
+    const tp_coord whole =
+        TP_FOLDS ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
     tp_spot spot[TP_GROUP];
     tp_total total[TP_GROUP];
     TP_UNROLL
@@ -39,7 +39,8 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
             if (TP_FOLDS && TP_TAILS && whole < tp_width_visits(region)) {
                 TP_UNROLL
                 for (int g = 0; g < members; g++)
-                    total[g] = tp_accumulate(a, total[g], tp_visit(a, spot[g], region, d, h, whole, 0));
+                    total[g] =
+                        tp_accumulate(a, total[g], tp_visit(a, spot[g], region, d, h, whole, 0));
             }
         }
     }

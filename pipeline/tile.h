@@ -23,7 +23,8 @@ TP_FN tp_state tp_visit_column(const tp_args *a, tp_spot dest, tp_region region,
     const tp_coord d = TP_RANK > 2 ? tp_divide(row, height) : 0;
     const tp_coord h = row - d * height.value;
     /* A column past the region reads its first source instead, so that loads need no branch. */
-    const int real = d < region.depth.count && h < region.height.count && w < tp_width_visits(region);
+    const int real =
+        d < region.depth.count && h < region.height.count && w < tp_width_visits(region);
     const tp_state term =
         tp_visit(a, dest, region, real ? d : 0, real ? h : 0, real ? w : 0, !TP_TAILS);
     return tp_keep(a, term, tp_splat_int(-real));

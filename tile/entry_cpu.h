@@ -4,7 +4,8 @@ void TP_KERNEL_NAME(const tp_args *restrict a, tp_i64 begin, tp_i64 end);
 
 void TP_KERNEL_NAME(const tp_args *restrict a, tp_i64 begin, tp_i64 end) {
     while (begin < end) {
-        /* Within a run only one coordinate changes, so what the others settle is worked out once. */
+        /* Within a run only one coordinate changes, so what the others settle is worked out once.
+         */
         tp_spot unit = tp_locate(a, (tp_coord)begin);
         const tp_coord first = unit.at[TP_FASTEST_AXIS];
         const tp_coord run = tp_least((tp_coord)a->unit_count[TP_FASTEST_AXIS].value - first,

@@ -35,7 +35,8 @@ TP_FN tp_coord tp_divide(tp_coord n, tp_factor by) {
         return (tp_coord)((tp_u64)n / (tp_u64)by.value);
     if (by.constant)
         return (tp_coord)((tp_u32)n / (tp_u32)by.value);
-    return (tp_coord)(((tp_u32)(((tp_u64)(tp_u32)n * by.multiplier) >> 32) + (tp_u32)n) >> by.shift);
+    return (tp_coord)(((tp_u32)(((tp_u64)(tp_u32)n * by.multiplier) >> 32) + (tp_u32)n) >>
+                      by.shift);
 }
 
 TP_FN tp_coord tp_remainder(tp_coord n, tp_factor by) {
@@ -108,7 +109,8 @@ TP_FN tp_coord tp_window_start(const tp_args *a, tp_window window, tp_coord outp
     return output * window.stride.value - window.before;
 }
 
-/* `count` sources from `first` on, `step` apart, and the tap by which each meets the destination. */
+/* `count` sources from `first` on, `step` apart, and the tap by which each meets the destination.
+ */
 typedef struct tp_span {
     tp_coord first, count, step;
     tp_coord tap, tap_step;

@@ -116,7 +116,8 @@ TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
 /* The nearest integer to sum / divisor, ties to even. */
 TP_FN tp_i64 tp_exact_mean(tp_i64 sum, tp_i64 divisor) {
     const tp_i64 quotient = sum / divisor, rest = sum % divisor;
-    const tp_i64 below = rest < 0 ? -rest : rest, above = (divisor < 0 ? -divisor : divisor) - below;
+    const tp_i64 below = rest < 0 ? -rest : rest,
+                 above = (divisor < 0 ? -divisor : divisor) - below;
     const int away = below > above || (below == above && quotient % 2 != 0);
     return quotient + (away ? ((sum < 0) != (divisor < 0) ? -1 : 1) : 0);
 }

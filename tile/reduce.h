@@ -20,7 +20,8 @@ TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
     for (int distance = 1; distance < TP_LANES_N; distance *= 2) {
         tp_state other = tp_state_of(tp_shuffle_pack(state.value, distance), state.label);
         if (tp_labelled(a))
-            other.label = TP_BITS(tp_ints, tp_shuffle_pack(TP_BITS(tp_pack, state.label), distance));
+            other.label =
+                TP_BITS(tp_ints, tp_shuffle_pack(TP_BITS(tp_pack, state.label), distance));
         state = tp_merge(a, state, other);
     }
     return state;

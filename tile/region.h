@@ -1,7 +1,7 @@
 /* The box of sources that one pack of destinations reduces, for windows of any size and kind.
  *
- * Along an axis that is not reduced, such as C, all lanes have boxes of one shape. Lanes may also run
- * along W within the window. In forward they are then taps of one output, folded at the end; in
+ * Along an axis that is not reduced, such as C, all lanes have boxes of one shape. Lanes may also
+ * run along W within the window. In forward they are then taps of one output, folded at the end; in
  * backward they are elements of dx, and each window is spread over those that it covers. */
 
 #define TP_FOLDS (TP_LANES_IN_WINDOW && !TP_BACKWARD)
@@ -80,8 +80,9 @@ TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
         const int distance = TP_FOLDS ? TP_WIDTH >> level : 0;
         if (distance > 0) {
             const tp_pack label = tp_swap_lanes(TP_BITS(tp_pack, state.label), distance);
-            state = tp_merge(a, state,
-                             tp_state_of(tp_swap_lanes(state.value, distance), TP_BITS(tp_ints, label)));
+            state = tp_merge(
+                a, state,
+                tp_state_of(tp_swap_lanes(state.value, distance), TP_BITS(tp_ints, label)));
         }
     }
     return state;

@@ -67,5 +67,6 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
         value = tp_slope(a, value, tp_load(a, TP_DEST_AUX, spot, tp_dest_type(a)));
     }
     tp_store(a, TP_DEST, spot, tp_dest_type(a),
-             TP_BACKWARD ? TP_CONVERT(tp_reals, value) : tp_finish(a, value, tp_divisor_at(a, spot)));
+             TP_BACKWARD ? TP_CONVERT(tp_reals, value)
+                         : tp_finish(a, value, tp_divisor_at(a, spot)));
 }

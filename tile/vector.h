@@ -6,7 +6,9 @@
 
 #define TP_VECTOR(name, element)                                                                   \
     typedef element name __attribute__((vector_size(sizeof(element) * TP_WIDTH)))
-#define TP_EACH_LANE(lane) TP_UNROLL for (int lane = 0; lane < TP_WIDTH; lane++)
+#define TP_EACH_LANE(lane)                                                                         \
+    TP_UNROLL                                                                                      \
+    for (int lane = 0; lane < TP_WIDTH; lane++)
 
 #define TP_BITS(type, vector) ((type)(vector))
 #define TP_CONVERT(type, vector) __builtin_convertvector(vector, type)
@@ -21,7 +23,8 @@
 /* Lanes of `low` are numbered from 0 and those of `high` from TP_WIDTH. `picks` is a constant. */
 #ifdef __clang__
 #define TP_SHUFFLE(out, low, high, picks)                                                          \
-    TP_EACH_LANE(lane)(out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]
+    TP_EACH_LANE(lane)                                                                             \
+    (out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]
 #else
 #define TP_SHUFFLE(out, low, high, picks) out = __builtin_shuffle(low, high, picks)
 #endif

@@ -1,6 +1,8 @@
 /* The same vectors as a struct, for NVRTC, which has no vector extension. */
 
-#define TP_EACH_LANE(lane) TP_UNROLL for (int lane = 0; lane < TP_WIDTH; lane++)
+#define TP_EACH_LANE(lane)                                                                         \
+    TP_UNROLL                                                                                      \
+    for (int lane = 0; lane < TP_WIDTH; lane++)
 
 template <typename type>
 struct alignas(sizeof(type) * TP_WIDTH < 16 ? sizeof(type) * TP_WIDTH : 16) tp_vector {
@@ -38,8 +40,8 @@ template <typename to> TP_FN to tp_vector_splat(typename to::element scalar) {
 }
 
 #define TP_OPERATOR(op, result, expression)                                                        \
-    template <typename type> TP_FN tp_vector<result> operator op(tp_vector<type> a,                \
-                                                                 tp_vector<type> b) {              \
+    template <typename type>                                                                       \
+    TP_FN tp_vector<result> operator op(tp_vector<type> a, tp_vector<type> b) {                    \
         tp_vector<result> out;                                                                     \
         TP_EACH_LANE(lane) out[lane] = (result)(expression);                                       \
         return out;                                                                                \
@@ -56,9 +58,10 @@ template <typename to> TP_FN to tp_vector_splat(typename to::element scalar) {
 TP_ARITHMETIC(+) TP_ARITHMETIC(-) TP_ARITHMETIC(*) TP_ARITHMETIC(/)
 TP_ARITHMETIC(&) TP_ARITHMETIC(|) TP_ARITHMETIC(^) TP_ARITHMETIC(<<) TP_ARITHMETIC(>>)
 TP_COMPARISON(==) TP_COMPARISON(!=) TP_COMPARISON(<) TP_COMPARISON(>) TP_COMPARISON(>=)
-/* clang-format on */
+    /* clang-format on */
 
-template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
+    template <typename type>
+    TP_FN tp_vector<type> operator~(tp_vector<type> a) {
     return a ^ (type) ~(type)0;
 }
 
@@ -73,4 +76,5 @@ template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
 #define tp_copy_bytes memcpy
 
 #define TP_SHUFFLE(out, low, high, picks)                                                          \
-    TP_EACH_LANE(lane)(out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]
+    TP_EACH_LANE(lane)                                                                             \
+    (out)[lane] = ((picks)[lane] < TP_WIDTH ? low : high)[(picks)[lane] % TP_WIDTH]

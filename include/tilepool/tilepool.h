@@ -189,6 +189,7 @@ typedef struct tilepool_job {
     tilepool_direction direction;
     const tilepool_problem *problem; /* default: all defaults */
     const tilepool_window *window;
+    /* y, indices and dx may leave their rank 0, to take the extents that the job implies. */
     const tilepool_tensor *x;       /* needed even by a backward job that never reads x */
     const tilepool_tensor *y;       /* y, or dy in backward; default dense, in x's layout */
     const tilepool_tensor *indices; /* default dense, in y's layout */
@@ -269,7 +270,8 @@ TILEPOOL_API void tilepool_context_destroy(tilepool_context *context);
 
 typedef struct tilepool_plan tilepool_plan;
 
-/* Checks the job, chooses its kernels and loads them, compiling if need be. A plan never changes. */
+/* Checks the job, chooses its kernels and loads them, compiling if need be. A plan never changes.
+ */
 TILEPOOL_API tilepool_status tilepool_plan_create(tilepool_context *context,
                                                   const tilepool_job *job, tilepool_plan **plan);
 

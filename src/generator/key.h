@@ -38,9 +38,9 @@ typedef struct tp_key {
     int32_t padded;                            /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
 
-    int32_t columns, phase;                                  /* strip and rows */
-    int32_t group;                                           /* span */
-    int32_t scan_axis, run;                                  /* scan */
+    int32_t columns, phase;                                 /* strip and rows */
+    int32_t group;                                          /* span */
+    int32_t scan_axis, run;                                 /* scan */
     int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
 } tp_key;
 

@@ -61,7 +61,10 @@ static void write_choices(char *prelude, const tp_choices *choices) {
 
 static void write_lanes(char *prelude, const tp_key *key) {
     const int bytes = key->lane_bytes;
-    const char *integer = bytes == 8 ? "long long" : bytes == 4 ? "int" : bytes == 2 ? "short" : "char";
+    const char *integer = bytes == 8   ? "long long"
+                          : bytes == 4 ? "int"
+                          : bytes == 2 ? "short"
+                                       : "char";
     put(prelude, "typedef signed %s tp_int;\ntypedef unsigned %s tp_uint;\n", integer, integer);
     put(prelude, "typedef %s tp_real;\n", bytes == 8 ? "double" : "float");
     put(prelude, "typedef %s tp_value;\n", key->float_lanes ? "tp_real" : "tp_int");

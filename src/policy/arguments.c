@@ -27,7 +27,8 @@ static int64_t inverse_of(int64_t value, int64_t modulus) {
     int64_t rest = modulus, next_rest = value % modulus, factor = 0, next_factor = 1;
     while (next_rest) {
         const int64_t times = rest / next_rest;
-        const int64_t later_rest = rest - times * next_rest, later_factor = factor - times * next_factor;
+        const int64_t later_rest = rest - times * next_rest,
+                      later_factor = factor - times * next_factor;
         rest = next_rest;
         factor = next_factor;
         next_rest = later_rest;
@@ -57,8 +58,9 @@ static int64_t largest_coord(const tp_pass *pass, const tp_geometry *g, const tp
     /* A pack's last lanes, which may not exist, have window starts too. */
     const int64_t lanes = g->output > 1 ? 64 : 1;
     const int64_t padded = g->input + g->before + g->after + tp_reach(g) + lanes * g->stride;
-    return pass->backward ? tp_max(padded, tp_saturating_product(axis->inverse + 1, axis->period.value))
-                          : padded;
+    return pass->backward
+               ? tp_max(padded, tp_saturating_product(axis->inverse + 1, axis->period.value))
+               : padded;
 }
 
 /* A bound on the offsets into an operand, those just outside it included. */
@@ -67,8 +69,9 @@ static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, cons
     for (int axis = 0; axis < TP_AXES; axis++) {
         const tp_geometry *g = axis >= TP_D ? tp_geometry_on(pass, axis) : NULL;
         const int64_t margin = g ? tp_min(g->before + g->after + tp_reach(g), 4096) : 0;
-        offset += tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
-                         TP_MOST_ELEMENTS);
+        offset +=
+            tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
+                   TP_MOST_ELEMENTS);
     }
     return offset;
 }

@@ -52,7 +52,8 @@ static tilepool_status read_knob(char *setting, tp_choice *choice) {
         if (strcmp(name, KNOBS[knob].name) != 0)
             continue;
         int64_t *value = &choice->knob[knob];
-        if (!setting || !tp_read_integers(setting, value, 1) || *value < 1 || *value > KNOBS[knob].most)
+        if (!setting || !tp_read_integers(setting, value, 1) || *value < 1 ||
+            *value > KNOBS[knob].most)
             return tp_fail(TILEPOOL_INVALID, "pipeline %s: %s is '%s'; it must be 1 to %" PRId64,
                            pipeline, name, setting ? setting : "", KNOBS[knob].most);
         return TILEPOOL_OK;
@@ -77,9 +78,10 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
     if (has_shape)
         choice->pipeline = TP_PIPELINE_TILE;
     if (choice->pipeline == TP_PIPELINE_TILE && chip->vendor == TP_VENDOR_CPU)
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
-                       has_shape ? "block_shape" : "pipeline tile");
+        return tp_fail(
+            TILEPOOL_UNSUPPORTED,
+            "%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
+            has_shape ? "block_shape" : "pipeline tile");
     return TILEPOOL_OK;
 }
 

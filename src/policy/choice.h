@@ -5,12 +5,12 @@
 #include "src/policy/pass.h"
 
 typedef enum tp_knob {
-    TP_KNOB_WIDTH,     /* lanes in a pack */
-    TP_KNOB_COLUMNS,   /* strip: windows side by side in one thread */
-    TP_KNOB_BAND,      /* strip, rows: steps down H in one thread */
-    TP_KNOB_GROUP,     /* span: packs or planes side by side in one thread */
-    TP_KNOB_RUN,       /* scan: destinations in one thread */
-    TP_KNOB_SPLIT,     /* tile, span: taps in each part of a global window; a second pass joins them */
+    TP_KNOB_WIDTH,   /* lanes in a pack */
+    TP_KNOB_COLUMNS, /* strip: windows side by side in one thread */
+    TP_KNOB_BAND,    /* strip, rows: steps down H in one thread */
+    TP_KNOB_GROUP,   /* span: packs or planes side by side in one thread */
+    TP_KNOB_RUN,     /* scan: destinations in one thread */
+    TP_KNOB_SPLIT, /* tile, span: taps in each part of a global window; a second pass joins them */
     TP_KNOB_THREADS,   /* in a GPU block */
     TP_KNOB_AHEAD,     /* cpu: elements from a load to its prefetch */
     TP_KNOB_ARGUMENTS, /* tile: 1 keeps even a small window out of the kernel */

@@ -23,7 +23,9 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
 
 static int64_t choose_split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input;
-    const int64_t threads_each = pass->generic ? 1 : pass->contiguous_axis == TP_C ? 4 : TP_USUAL_THREADS;
+    const int64_t threads_each = pass->generic                   ? 1
+                                 : pass->contiguous_axis == TP_C ? 4
+                                                                 : TP_USUAL_THREADS;
     const int64_t parts = threads_to_fill(pass->chip) / (destinations(pass) * threads_each);
     const int64_t part = tp_max(tp_ceil_pow2(taps / tp_max(parts, 1)), 32 * threads_each);
     return parts > 1 && 2 * part <= taps ? part : 0;
@@ -34,8 +36,10 @@ static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
     const bool folds = tp_lanes_in_window(pass, TP_PIPELINE_TILE) && !pass->backward;
     const int64_t visits = tp_ceil_div(tp_most_sources(pass), folds ? width : 1);
     const int64_t packs = tp_ceil_div(destinations(pass), folds ? 1 : width);
-    const int64_t wanted = tp_min(tp_floor_pow2(visits / 4), tp_ceil_pow2(threads_to_fill(pass->chip) / packs));
-    const int64_t side_by_side = tp_ceil_pow2(tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width));
+    const int64_t wanted =
+        tp_min(tp_floor_pow2(visits / 4), tp_ceil_pow2(threads_to_fill(pass->chip) / packs));
+    const int64_t side_by_side =
+        tp_ceil_pow2(tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width));
     const int lanes_n = (int)(folds ? tp_min(wave, tp_ceil_pow2(visits / 2))
                                     : tp_min(wanted, tp_max(wave / side_by_side, 1)));
     const int waves_n = (int)tp_min(waves, tp_max(wanted / lanes_n, 1));
@@ -64,7 +68,8 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     }
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
-    tp_default_knob(choice, TP_KNOB_COLUMNS, tp_reach(across) > across->stride && !pass->backward ? 2 : 1);
+    tp_default_knob(choice, TP_KNOB_COLUMNS,
+                    tp_reach(across) > across->stride && !pass->backward ? 2 : 1);
     tp_default_knob(choice, TP_KNOB_BAND, tp_reach(down) > down->stride ? 4 : 1);
     tp_default_knob(choice, TP_KNOB_GROUP, 1);
     tp_default_knob(choice, TP_KNOB_RUN, 8);

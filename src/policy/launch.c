@@ -64,7 +64,8 @@ bool tp_lanes_in_window(const tp_pass *pass, tp_pipeline pipeline) {
 
 /* Whether an operand is read or written a pack at a time, and not as single elements. */
 static bool has_packs(const tp_pass *pass, bool lanes_in_window, int operand) {
-    return pass->operand[operand].size && (!lanes_in_window || (operand >= TP_DEST) == pass->backward);
+    return pass->operand[operand].size &&
+           (!lanes_in_window || (operand >= TP_DEST) == pass->backward);
 }
 
 static bool is_contiguous(const tp_operand *operand, int axis) {
@@ -107,7 +108,8 @@ int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
         return 1;
     const int size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
     int width = (int)tp_min(chip->vector_bytes / size, 2 * chip->vector_bytes / pass->lane_bytes);
-    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !packs_are_aligned(pass, pipeline, width))
+    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA &&
+           !packs_are_aligned(pass, pipeline, width))
         width /= 2;
     return width;
 }
@@ -159,12 +161,14 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
                   .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > 0,
                   .rank = pass->rank,
-                  .padded = !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
+                  .padded =
+                      !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     key.tails = has_tails(pass, &key);
     for (int i = 0; i < TP_OPERANDS; i++)
-        if (has_packs(pass, key.lanes_in_window, i) && is_contiguous(&pass->operand[i], key.lane_axis))
+        if (has_packs(pass, key.lanes_in_window, i) &&
+            is_contiguous(&pass->operand[i], key.lane_axis))
             key.choices.contiguous |= 1 << i;
     return key;
 }
@@ -176,9 +180,9 @@ static void count_visits(const tp_pass *pass, const tp_key *key, int64_t visits[
     if (folds(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
     } else if (key->lanes_in_window) {
-        const int64_t more =
-            pass->choices.adaptive ? tp_ceil_div((key->width - 1) * across->output, across->input) + 1
-                                   : tp_ceil_div(key->width - 1, across->stride);
+        const int64_t more = pass->choices.adaptive
+                                 ? tp_ceil_div((key->width - 1) * across->output, across->input) + 1
+                                 : tp_ceil_div(key->width - 1, across->stride);
         visits[2] = tp_min(visits[2] + more, across->output);
     }
 }
@@ -190,15 +194,17 @@ static bool is_long_sum(const tp_pass *pass, int64_t terms) {
            (rounding == TP_NO_TYPE || rounding == TP_F32);
 }
 
-static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice, tp_launch *launch) {
+static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice,
+                                    tp_launch *launch) {
     const tilepool_block_shape *shape = &choice->block_shape;
     tp_key *key = &launch->key;
     tp_block_layout layout;
     TP_TRY(tp_block_shape_layout(shape, pass->chip->wave_width, &layout));
     const int packed = folds(key);
     if (shape->thread_tile[packed] % key->width)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline tile: width %d does not divide the thread tile %d",
-                       key->width, shape->thread_tile[packed]);
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline tile: width %d does not divide the thread tile %d", key->width,
+                       shape->thread_tile[packed]);
     for (int i = 0; i < 2; i++) {
         key->waves[i] = shape->waves[i];
         key->lanes[i] = layout.lanes[i];
@@ -209,8 +215,9 @@ static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice
     key->synchronises = key->lanes[1] > 1 || key->waves[1] > 1;
     launch->units_per_block = shape->block_tile[0] / (packed ? 1 : key->width);
 
-    const int64_t shared = (int64_t)(key->waves[1] - 1) * key->waves[0] * key->lanes[0] * key->width *
-                           key->lane_bytes * (key->choices.indexing && !key->backward ? 2 : 1);
+    const int64_t shared = (int64_t)(key->waves[1] - 1) * key->waves[0] * key->lanes[0] *
+                           key->width * key->lane_bytes *
+                           (key->choices.indexing && !key->backward ? 2 : 1);
     if (shared > pass->chip->shared_bytes)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
@@ -224,11 +231,13 @@ static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice
 static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice, tp_key *key,
                                     int64_t per_unit[TP_AXES]) {
     if (!tp_window_is_small(pass))
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline %s needs a sliding window that reaches up to %d, at a stride up to %d",
-                       tp_pipeline_name(choice->pipeline), MOST_SMALL_REACH, MOST_SMALL_STRIDE);
+        return tp_fail(
+            TILEPOOL_UNSUPPORTED,
+            "pipeline %s needs a sliding window that reaches up to %d, at a stride up to %d",
+            tp_pipeline_name(choice->pipeline), MOST_SMALL_REACH, MOST_SMALL_STRIDE);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    const int64_t windows = choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
+    const int64_t windows =
+        choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
     fix_window(pass, key);
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
@@ -239,14 +248,17 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
 
 static tilepool_status check_common_knobs(const tp_pass *pass, const tp_choice *choice) {
     const char *name = tp_pipeline_name(choice->pipeline);
-    const int64_t width = choice->knob[TP_KNOB_WIDTH], widest = tp_widest_pack(pass, choice->pipeline);
+    const int64_t width = choice->knob[TP_KNOB_WIDTH],
+                  widest = tp_widest_pack(pass, choice->pipeline);
     if (width > widest || width != tp_floor_pow2(width))
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline %s: width is %" PRId64 "; here it must be a power of two up to %" PRId64,
+                       "pipeline %s: width is %" PRId64
+                       "; here it must be a power of two up to %" PRId64,
                        name, width, widest);
     if (choice->knob[TP_KNOB_THREADS] % pass->chip->wave_width)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: threads is %" PRId64 ", not whole waves of %d",
-                       name, choice->knob[TP_KNOB_THREADS], pass->chip->wave_width);
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline %s: threads is %" PRId64 ", not whole waves of %d", name,
+                       choice->knob[TP_KNOB_THREADS], pass->chip->wave_width);
     return TILEPOOL_OK;
 }
 
@@ -282,7 +294,8 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     int64_t units[TP_AXES];
     launch->units_per_sample = 1;
     for (int axis = TP_C; axis < TP_AXES; axis++) {
-        const int64_t extent = rolls && axis == TP_H ? tp_steps_down(pass) : tp_dest_extent(pass, axis);
+        const int64_t extent =
+            rolls && axis == TP_H ? tp_steps_down(pass) : tp_dest_extent(pass, axis);
         units[axis] = tp_ceil_div(extent, per_unit[axis]);
         launch->units_per_sample *= units[axis];
     }

@@ -66,15 +66,16 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
     }
 }
 
-/* Floats add small integers exactly, and a rounded quotient cannot land on a false tie while the sum
- * leaves two bits to spare. Only sums past those of f64 need integer lanes. */
+/* Floats add small integers exactly, and a rounded quotient cannot land on a false tie while the
+ * sum leaves two bits to spare. Only sums past those of f64 need integer lanes. */
 static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     const int64_t largest = problem->in_type == TILEPOOL_I32 ? INT64_C(1) << 31 : 256;
     const int64_t term = problem->op == TILEPOOL_SUMSQ ? largest * largest : largest;
     const int64_t bound = tp_saturating_product(term, tp_most_sources(pass));
     if (bound > INT64_C(1) << 22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
-    pass->float_lanes = bound <= INT64_C(1) << 51 || bound == INT64_MAX || problem->op == TILEPOOL_SUMSQ;
+    pass->float_lanes =
+        bound <= INT64_C(1) << 51 || bound == INT64_MAX || problem->op == TILEPOOL_SUMSQ;
     pass->exact_sums = bound <= INT64_C(1) << 53 || !pass->float_lanes;
 }
 

@@ -150,14 +150,14 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     if (problem->output_index)
         tp_index_strides(job, pass.index_stride);
 
-    pass.choices = (tp_choices){
-        .op = (tp_i32)problem->op,
-        .source_type = (tp_i32)(job->backward ? problem->out_type : problem->in_type),
-        .dest_type = (tp_i32)(job->backward ? problem->in_type : problem->out_type),
-        .divisor = (tp_i32)problem->divisor,
-        .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
-        .first_pass = 1,
-        .last_pass = 1};
+    pass.choices =
+        (tp_choices){.op = (tp_i32)problem->op,
+                     .source_type = (tp_i32)(job->backward ? problem->out_type : problem->in_type),
+                     .dest_type = (tp_i32)(job->backward ? problem->in_type : problem->out_type),
+                     .divisor = (tp_i32)problem->divisor,
+                     .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
+                     .first_pass = 1,
+                     .last_pass = 1};
     if (!pass.choices.adaptive && tp_pass_is_global(&pass))
         flatten_planes(&pass);
     for (int i = 0; i < 3; i++)

@@ -18,7 +18,8 @@ static const tp_tuner *tuner_of(const tp_pass *pass) {
 /* A dense tensor in the workspace, with one axis contiguous and the rest in the usual order. */
 static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], int contiguous_axis,
                          int size) {
-    tp_operand operand = {.size = size, .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes}};
+    tp_operand operand = {.size = size,
+                          .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes}};
     memcpy(operand.tensor.extent, extent, sizeof operand.tensor.extent);
     operand.tensor.alignment = TP_DEFAULT_ALIGNMENT;
     operand.tensor.stride[contiguous_axis] = 1;
@@ -76,7 +77,8 @@ static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_sc
 
 /* Channels first leaves W for last, so that the passes before it have packs along W. If W is to be
  * scanned, they hand it over transposed. */
-static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice, tp_schedule *schedule) {
+static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
+                                        tp_schedule *schedule) {
     if (tp_pass_is_routed(&rest))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline scan shares partial sums, which the gradient of %s does not have",
@@ -118,7 +120,8 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
     return add_launch(&rest, &second, schedule);
 }
 
-static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
+static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
+                                     tp_schedule *schedule) {
     if (choice->pipeline == TP_PIPELINES) {
         choice->pipeline = tuner_of(pass)->pipeline(pass);
         if (can_split(pass) &&
@@ -171,7 +174,8 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
     tp_choice choice;
     TP_TRY(tp_choice_of_job(&job, chip, &choice));
     if (generic && choice.pipeline != TP_PIPELINES)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "%s needs a kernel of its own, and no generic one obeys it",
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "%s needs a kernel of its own, and no generic one obeys it",
                        tp_block_shape_given(&choice.block_shape) ? "block_shape" : "pipeline");
     if (tp_tensor_elements(&job.x) == 0)
         return TILEPOOL_OK;

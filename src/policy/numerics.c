@@ -20,7 +20,7 @@ static int64_t weigh_labels(tp_pass *pass, bool by_tap_number) {
     int64_t taps = 1, bound = 0;
     for (int i = 2; i >= 0; i--) {
         const tp_geometry *g = &pass->axis[i];
-        const int64_t stride = g->input > 1 ? pass->index_stride[TP_D + i] : 0;
+        const int64_t stride = pass->index_stride[TP_D + i];
         pass->label_weight[i] = by_tap_number ? taps : tp_saturating_product(g->dilation, stride);
         if (__builtin_add_overflow(
                 bound, tp_saturating_product(g->length - 1, pass->label_weight[i]), &bound))

@@ -149,6 +149,9 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     bind_operands(job, &pass);
     if (problem->output_index)
         tp_index_strides(job, pass.index_stride);
+    for (int axis = 0; axis < TP_AXES; axis++)
+        if (job->x.extent[axis] == 1)
+            pass.index_stride[axis] = 0; /* it may be anything, and padding would multiply it */
 
     pass.choices =
         (tp_choices){.op = (tp_i32)problem->op,

@@ -20,7 +20,7 @@ endfunction()
 # tilepool_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [ENVIRONMENT ...]
 #                   [ON_GPUS])
 # Builds the CMocka program test_NAME against the static library, so it may call internals.
-# ON_GPUS adds the test NAME_gpu, which runs it once for each GPU, named in TILEPOOL_TEST_DEVICE.
+# ON_GPUS adds the test NAME_gpu, which runs it once for each GPU, named in TILEPOOL_TEST_DEVICES.
 function(tilepool_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "ON_GPUS" "" "SOURCES;LIBRARIES;ARGS;LABELS;ENVIRONMENT")
   add_executable(test_${name} ${arg_SOURCES})

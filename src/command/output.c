@@ -109,12 +109,11 @@ static tilepool_status cannot_write(const char *path) {
 
 static tilepool_status write_and_replace(int count, const char *const paths[],
                                          const tp_array arrays[]) {
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         if (!locate(paths[i], &drafts[i]))
             return cannot_write(paths[i]);
-        if (i && drafts[i].final[0] && !strcmp(drafts[i].final, drafts[0].final))
-            return tp_fail(TILEPOOL_INVALID, "-o and --indices both name %s", paths[i]);
-    }
+    if (count == 2 && drafts[0].final[0] && !strcmp(drafts[0].final, drafts[1].final))
+        return tp_fail(TILEPOOL_INVALID, "-o and --indices both name %s", paths[1]);
     catch_signals();
     for (int i = 0; i < count; i++)
         if (!write_draft(paths[i], &arrays[i], &drafts[i]))

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/sysinfo.h>
 
-static const char *const ROLE_NAMES[TP_ROLES] = {"x", "y", "indices", "dx", "the workspace"};
+const char *const tp_role_names[TP_ROLES] = {"x", "y", "indices", "dx", "the workspace"};
 
 static bool on_host(const tp_trial *trial) {
     return trial->device->chip.vendor == TP_VENDOR_CPU || trial->device->chip.emulated;
@@ -106,7 +106,7 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
             continue;
         const tilepool_status status = allocate(trial, &storage[role], margin);
         if (status != TILEPOOL_OK)
-            return tp_fail(status, "no memory for %s, which is too large: %s", ROLE_NAMES[role],
+            return tp_fail(status, "no memory for %s, which is too large: %s", tp_role_names[role],
                            tilepool_error());
     }
     trial->buffers = buffers_of(trial, false);

@@ -15,6 +15,8 @@ typedef enum tp_role {
     TP_ROLES
 } tp_role;
 
+extern const char *const tp_role_names[TP_ROLES];
+
 /* One tensor's memory: a margin, the span from its lowest element to its highest, and a margin. */
 typedef struct tp_storage {
     const tp_tensor *tensor; /* NULL if the job does not use it, and for the workspace */

@@ -1,4 +1,4 @@
-/* Runs a command once for each usable GPU, whose name it finds in TILEPOOL_TEST_DEVICE. Without a
+/* Runs a command once for each usable GPU, whose name it finds in TILEPOOL_TEST_DEVICES. Without a
  * GPU the test is skipped, or fails if TILEPOOL_REQUIRE_GPU is set. */
 #include <spawn.h>
 #include <stdbool.h>
@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
         if (!info.usable)
             continue;
         gpus++;
-        setenv("TILEPOOL_TEST_DEVICE", info.name, 1);
+        setenv("TILEPOOL_TEST_DEVICES", info.name, 1);
         failures += !passes(argv + 1);
     }
     if (gpus)

@@ -1,0 +1,42 @@
+/* Runs the command in a scratch folder, on .npy files that are put together byte by byte. */
+#ifndef TP_SCRATCH_H
+#define TP_SCRATCH_H
+
+#include "tests/support/check.h"
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+extern const char *command_path;
+extern rlim_t file_size_limit; /* of the commands that start from now on */
+
+/* What the latest command printed. */
+extern char *output, *errors;
+
+int enter_scratch(void **state);
+int leave_scratch(void **state);
+
+/* Words are separated by spaces, and a ~ in one stands for a space. */
+pid_t start(const char *words);
+
+/* The exit status, or minus the signal. */
+int finish(pid_t command);
+
+void succeeds(const char *words);
+
+/* Requires the status, the cause, and a folder with no more files than before. */
+void refuses(int status, const char *words, const char *cause);
+
+int count_files(void);
+void write_file(const char *path, const void *bytes, size_t size);
+void write_header_and_data(const char *path, int version, const char *dict, const void *data,
+                           size_t size);
+void write_npy(const char *path, const char *descr, const char *shape, const void *data,
+               size_t size);
+void assert_npy(const char *path, const char *descr, const char *shape, const void *data,
+                size_t size);
+
+/* An array literal as the `data` and `size` above. */
+#define DATA(type, ...) (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__})
+
+#endif

@@ -1,0 +1,222 @@
+/* Seeded problems against the reference. TILEPOOL_TEST_SEED draws others, and TILEPOOL_TEST_SCALE
+ * that many times as many. */
+#include "problems/flags.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "problems/text.h"
+#include "tests/support/case.h"
+
+static uint64_t random_state;
+
+static int below(int bound) {
+    return (int)(tp_random(&random_state) % bound);
+}
+
+#define PICK(...) ((const int[]){__VA_ARGS__})[below(COUNT(((const int[]){__VA_ARGS__})))]
+
+static const char *pick_word(const tp_word *words) {
+    int count = 1;
+    while (words[count].name)
+        count++;
+    return words[below(count)].name;
+}
+
+/* Each axis gets its own value. */
+static void add_list(tp_text *line, const char *flag, int rank, const int choices[6]) {
+    for (int a = 0; a < rank; a++)
+        tp_append(line, "%s%d", a ? "x" : flag, choices[below(6)]);
+}
+
+static void add_problem(tp_text *line) {
+    const bool backward = below(3) == 0;
+    const tilepool_op op = PICK(TILEPOOL_MAX, TILEPOOL_AVG, below(TILEPOOL_LP + 1));
+    const int last_type = backward ? TILEPOOL_F8E5M2FNUZ : TILEPOOL_I32;
+    const tilepool_type type = PICK(TILEPOOL_F32, TILEPOOL_F16 + below(2), 1 + below(last_type));
+    tp_append(line, "%s--op %s --type %s", backward ? "--grad " : "", tp_op_name(op),
+              tp_type_name(type));
+    if (!below(5))
+        tp_append(line, " --out-type %s", tp_type_name(1 + below(last_type)));
+    if (!below(8))
+        tp_append(line, " --compute-type %s", below(2) ? "f64" : "f32");
+    if (op == TILEPOOL_AVG)
+        tp_append(line, " --divisor %s", below(6) ? pick_word(tp_divisors) : "-7");
+    if (op == TILEPOOL_LP)
+        tp_append(line, " --p %g", PICK(1, 2, 3, 4, 4, 6) / 2.0);
+    if (tp_op_selects(op))
+        tp_append(line, " --nan %s", pick_word(tp_nan_modes));
+    if (tp_op_selects(op) && below(2))
+        tp_append(line, " --output-index --index-mode %s --index-type %s",
+                  pick_word(tp_index_modes), pick_word(tp_index_types));
+}
+
+static void add_window(tp_text *line, int rank) {
+    const int kind = below(8);
+    if (kind == 0) {
+        tp_append(line, " --window global");
+    } else if (kind == 1) {
+        add_list(line, " --adaptive ", rank, (int[]){1, 2, 3, 5, 7, 13});
+    } else if (kind < 5) {
+        const int length = rank == 3 ? PICK(2, 3) : PICK(2, 2, 3, 3, 3, 4, 5, 7, 9, 13);
+        tp_append(line, " --window %d --stride %d --pad %d --rounding %s", length,
+                  PICK(1, 2, length), PICK(0, length / 2), pick_word(tp_roundings));
+    } else {
+        add_list(line, " --window ", rank, (int[]){1, 2, 3, 3, 4, rank == 3 ? 5 : 11});
+        add_list(line, " --stride ", rank, (int[]){1, 1, 2, 2, 3, 5});
+        add_list(line, " --dilation ", rank, (int[]){1, 1, 1, 1, 2, 3});
+        if (!below(5)) {
+            tp_append(line, " --pad %s", pick_word(tp_same_paddings));
+            return;
+        }
+        add_list(line, " --pad-before ", rank, (int[]){0, 0, 1, 1, 2, 5});
+        add_list(line, " --pad-after ", rank, (int[]){0, 0, 1, 1, 2, 5});
+        tp_append(line, " --rounding %s", pick_word(tp_roundings));
+    }
+}
+
+/* A shape that fits both wave widths. */
+static void add_block_shape(tp_text *line) {
+    const int lanes_m = 1 << below(7), lanes_n = 64 / lanes_m * PICK(1, 1, 2);
+    const int waves_m = PICK(1, 2, 3), waves_n = PICK(1, 1, 2, 3);
+    const int thread_m = PICK(1, 2, 3), thread_n = PICK(1, 2, 5);
+    tp_append(line, " --block-shape %dx%d,%dx%d,%dx%d,%dx%d", waves_m, waves_n,
+              waves_m * lanes_m * thread_m * PICK(1, 2), waves_n * lanes_n * thread_n * PICK(1, 2),
+              lanes_m * thread_m, lanes_n * thread_n, thread_m, thread_n);
+}
+
+static void add_shape(tp_text *line, int rank, tilepool_layout layout, int channels) {
+    int64_t extent[5] = {1 + below(3), channels}, ordered[5] = {0};
+    for (int a = 5 - rank; a < 5; a++)
+        extent[a] = 1 + below(rank == 1 ? 300 : rank == 2 && a == 4 ? 70 : rank == 2 ? 20 : 9);
+    tp_in_layout_order(extent, rank, layout, ordered);
+    tp_append(line, " --shape %s", tp_list_text(ordered, 2 + rank).chars);
+}
+
+/* Slices of a larger tensor, whose axes may be in another order, reversed or broadcast. */
+static void add_strides(tp_text *line, tp_flag flag, const tp_tensor *tensor, int rank,
+                        tilepool_layout layout, bool read) {
+    int64_t extent[5] = {0}, stride[5] = {0}, span = 1;
+    int order[5] = {0, 1, 2, 3, 4};
+    tp_in_layout_order(tensor->extent, rank, layout, extent);
+    if (!below(3)) {
+        const int other = below(rank + 1);
+        order[rank + 1] = other;
+        order[other] = rank + 1;
+    }
+    for (int i = rank + 1; i >= 0; i--) {
+        const int a = order[i];
+        span *= PICK(1, 1, 1, 1, 1, 1, 1, 2);
+        stride[a] = span * PICK(1, 1, 1, 1, 1, 1, 1, 1, -1, !read);
+        span *= extent[a] + PICK(0, 0, 1, 8);
+    }
+    tp_append(line, " %s %s", tp_flag_names[flag].name, tp_list_text(stride, 2 + rank).chars);
+}
+
+static bool resolves(const tp_text *line, tp_job *resolved) {
+    tilepool_job *job = NULL;
+    if (tilepool_job_parse(line->chars, &job) != TILEPOOL_OK)
+        return false;
+    assert_ok(tp_job_resolve(job, resolved));
+    tilepool_job_destroy(job);
+    return true;
+}
+
+/* Returns false if the draw is no valid job. */
+static bool add_tensors(tp_text *line, int rank, tilepool_layout layout, int channels,
+                        bool strided) {
+    tp_job job;
+    add_shape(line, rank, layout, channels);
+    if (!resolves(line, &job))
+        return false;
+    if (strided && below(2))
+        add_strides(line, TP_FLAG_X_STRIDES, &job.x, rank, layout, true);
+    if (strided && below(2))
+        add_strides(line, TP_FLAG_Y_STRIDES, &job.y, rank, layout, job.backward);
+    if (strided && job.problem.output_index && below(2))
+        add_strides(line, TP_FLAG_INDEX_STRIDES, &job.y, rank, layout, job.backward);
+    if (strided && job.backward && below(2))
+        add_strides(line, TP_FLAG_DX_STRIDES, &job.x, rank, layout, false);
+    return resolves(line, &job);
+}
+
+typedef enum choice { BY_POLICY, GENERIC, BLOCK_SHAPE, PIPELINE } choice;
+
+static int setting(const char *name) {
+    return getenv(name) ? atoi(getenv(name)) : 1;
+}
+
+/* Each problem runs at several sizes, since those seldom need another kernel. */
+static void check_draws(choice kind, int problems, int sizes) {
+    static const char *const pipelines[] = {"span", "strip", "rows", "scan", "tile"};
+    const int pipeline_count = COUNT(pipelines) - (tp_test_chip()->vendor == TP_VENDOR_CPU);
+    int failures = 0;
+    random_state =
+        1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind + tp_test_chip()->wave_width;
+    problems *= setting("TILEPOOL_TEST_SCALE");
+    for (int done = 0, draws = 0; done < problems; draws++) {
+        const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);
+        const tilepool_layout layout = below(2);
+        const bool strided = !below(3);
+        tp_text problem = {0};
+        require_that(draws < 100 * problems, "only %d of %d draws could run", done, draws);
+        add_problem(&problem);
+        add_window(&problem, rank);
+        tp_append(&problem, " --layout %s --alignment %d", tp_word_name(tp_layouts, layout),
+                  PICK(16, 16, 16, 8, 1));
+        if (!below(10))
+            tp_append(&problem, " --out-layout %s", pick_word(tp_layouts));
+        if (kind == BLOCK_SHAPE)
+            add_block_shape(&problem);
+        if (kind == PIPELINE)
+            tp_append(&problem, " --pipeline %s", pipelines[done % pipeline_count]);
+
+        bool ran = false;
+        for (int size = 0; size < sizes; size++) {
+            tp_text line = problem;
+            tp_case test;
+            if (!add_tensors(&line, rank, layout, channels, strided))
+                continue;
+            const tilepool_status status = tp_case_try_open(
+                &test, kind == GENERIC ? TILEPOOL_KERNELS_GENERIC : TILEPOOL_KERNELS_COMPILE,
+                line.chars);
+            if (status == TILEPOOL_OK) {
+                failures += !tp_case_passes(&test, tp_random(&random_state));
+                ran = true;
+            } else if (kind != PIPELINE || status != TILEPOOL_UNSUPPORTED) {
+                print_error("%s\n    %s\n", tilepool_error(), line.chars);
+                failures++;
+            }
+            tp_case_close(&test);
+        }
+        done += ran;
+    }
+    assert_int_equal(failures, 0);
+}
+
+TEST(the_policys_kernels_equal_the_reference) {
+    check_draws(BY_POLICY, 12, 3);
+}
+
+TEST(generic_kernels_equal_the_reference) {
+    check_draws(GENERIC, 40, 1);
+}
+
+TEST(any_block_shape_equals_the_reference) {
+    if (tp_test_chip()->vendor == TP_VENDOR_CPU)
+        skip();
+    check_draws(BLOCK_SHAPE, 5, 2);
+}
+
+TEST(any_pipeline_that_accepts_a_job_equals_the_reference) {
+    check_draws(PIPELINE, 10, 3);
+}
+
+int main(int count, char **arguments) {
+    (void)count;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_policys_kernels_equal_the_reference),
+        cmocka_unit_test(generic_kernels_equal_the_reference),
+        cmocka_unit_test(any_block_shape_equals_the_reference),
+        cmocka_unit_test(any_pipeline_that_accepts_a_job_equals_the_reference),
+    };
+    return tp_test_on_devices(tests, COUNT(tests), arguments);
+}

@@ -1,0 +1,1 @@
+tilepool_add_test(reference SOURCES reference.c LIBRARIES tilepool_reference)

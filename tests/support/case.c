@@ -1,0 +1,125 @@
+#include "tests/support/case.h"
+
+#include "problems/error.h"
+#include "problems/names.h"
+#include "src/reference/walk.h"
+
+#include <stdio.h>
+
+/* Under AddressSanitizer a kernel may not even read the margins. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION ASAN_POISON_MEMORY_REGION
+#endif
+
+enum { MARGIN = 512 };
+
+tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line) {
+    *test = (tp_case){0};
+    snprintf(test->line, sizeof test->line, "%s", line);
+    TP_TRY(tilepool_job_parse(line, &test->job));
+    TP_TRY(tp_trial_open(&test->trial, tp_test_context(kernels), test->job, MARGIN));
+    uint64_t state = 0;
+    for (tp_role role = 0; role < TP_ROLES; role++)
+        for (size_t at = 0; at < test->trial.storage[role].bytes; at++)
+            test->trial.storage[role].host[at] = (unsigned char)tp_random(&state);
+    return TILEPOOL_OK;
+}
+
+static void open_formatted(tp_case *test, const char *format, va_list arguments) {
+    char line[TILEPOOL_LINE_CAPACITY];
+    vsnprintf(line, sizeof line, format, arguments);
+    require_that(tp_case_try_open(test, TILEPOOL_KERNELS_COMPILE, line) == TILEPOOL_OK, "%s\n%s",
+                 line, tilepool_error());
+}
+
+void tp_case_open(tp_case *test, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    open_formatted(test, format, arguments);
+    va_end(arguments);
+}
+
+void tp_case_close(tp_case *test) {
+    tp_trial_close(&test->trial);
+    tilepool_job_destroy(test->job);
+}
+
+tilepool_plan_info tp_case_plan(const tp_case *test) {
+    tilepool_plan_info info = {.size = sizeof info};
+    assert_ok(tilepool_plan_describe(test->trial.plan, &info));
+    return info;
+}
+
+/* Carries over into `before` what the run was allowed to change. */
+static bool only_results_changed(const tp_trial *trial, tp_role role, unsigned char *before) {
+    const tp_storage *storage = &trial->storage[role];
+    const int size = tp_type_size(storage->type);
+    if (role == TP_ROLE_WORKSPACE)
+        memcpy(before + storage->begin, storage->host + storage->begin,
+               storage->end - storage->begin);
+    if (storage->written)
+        for (tp_walk walk = tp_walk_start(storage->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
+             walk.left; tp_walk_next(&walk)) {
+            const size_t at = storage->origin + walk.offset * size;
+            memcpy(before + at, storage->host + at, size);
+        }
+    return !memcmp(before, storage->host, storage->bytes);
+}
+
+tilepool_status tp_case_run(tp_case *test) {
+    unsigned char *before[TP_ROLES] = {0};
+    for (tp_role role = 0; role < TP_ROLES; role++) {
+        const tp_storage *storage = &test->trial.storage[role];
+        if (!storage->bytes)
+            continue;
+        before[role] = malloc(storage->bytes);
+        require_that(before[role], "out of memory for %zu bytes", storage->bytes);
+        memcpy(before[role], storage->host, storage->bytes);
+        if (storage->host == storage->device) {
+            ASAN_POISON_MEMORY_REGION(storage->host, storage->begin);
+            ASAN_POISON_MEMORY_REGION(storage->host + storage->end, storage->bytes - storage->end);
+        }
+    }
+    tilepool_status status = tp_trial_run(&test->trial);
+    for (tp_role role = 0; role < TP_ROLES; role++) {
+        ASAN_UNPOISON_MEMORY_REGION(test->trial.storage[role].host,
+                                    test->trial.storage[role].bytes);
+        if (before[role] && !only_results_changed(&test->trial, role, before[role]))
+            status =
+                tp_fail(TILEPOOL_FAILED, "a stray write hit the memory of %s", tp_role_names[role]);
+        free(before[role]);
+    }
+    return status;
+}
+
+bool tp_case_passes(tp_case *test, uint64_t seed) {
+    const tp_job *job = &test->trial.job;
+    /* A norm that is not finite has no gradient to agree on. */
+    const tp_data kinds =
+        job->backward && job->problem.op == TILEPOOL_LP ? TP_DATA_SPECIAL : TP_DATA_KINDS;
+    for (tp_data data = 0; data < kinds; data++) {
+        tp_trial_fill(&test->trial, data, seed);
+        if (tp_case_run(test) == TILEPOOL_OK && tp_trial_verify(&test->trial, NULL) == TILEPOOL_OK)
+            continue;
+        print_error("%s\n    on data of kind %d: ", tilepool_error(), (int)data);
+        const tilepool_plan_info info = tp_case_plan(test);
+        print_error("%s, %s\n    --device %s %s\n", info.pipeline, info.origin,
+                    test->trial.device->name, test->line);
+        return false;
+    }
+    return true;
+}
+
+void tp_check_line(const char *format, ...) {
+    tp_case test;
+    va_list arguments;
+    va_start(arguments, format);
+    open_formatted(&test, format, arguments);
+    va_end(arguments);
+    const bool passed = tp_case_passes(&test, 1);
+    tp_case_close(&test);
+    assert_true(passed);
+}

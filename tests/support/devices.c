@@ -1,0 +1,37 @@
+/* The devices under test. */
+#include "src/plan/context.h"
+#include "tests/support/case.h"
+
+#include <stdio.h>
+
+static const char *device;
+static tilepool_context *contexts[TILEPOOL_KERNELS_PRECOMPILED + 1];
+
+tilepool_context *tp_test_context(tilepool_kernels kernels) {
+    const tilepool_options options = {.size = sizeof options, .kernels = kernels, .device = device};
+    if (!contexts[kernels])
+        assert_ok(tilepool_context_create(&options, &contexts[kernels]));
+    return contexts[kernels];
+}
+
+const tp_chip *tp_test_chip(void) {
+    return &tp_context_device(tp_test_context(TILEPOOL_KERNELS_COMPILE))->chip;
+}
+
+int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **arguments) {
+    const char *given = getenv("TILEPOOL_TEST_DEVICES");
+    char list[256], *rest = list;
+    int failures = 0;
+    snprintf(list, sizeof list, "%s", given && *given ? given : "cpu,emu:gfx942,emu:gfx1100");
+    if (arguments[1])
+        cmocka_set_test_filter(arguments[1]);
+    while ((device = strsep(&rest, ","))) {
+        print_message("On %s\n", device);
+        failures += _cmocka_run_group_tests(device, tests, count, NULL, NULL);
+        for (int i = 0; i < COUNT(contexts); i++) {
+            tilepool_context_destroy(contexts[i]);
+            contexts[i] = NULL;
+        }
+    }
+    return failures != 0;
+}

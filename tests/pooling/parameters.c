@@ -56,7 +56,7 @@ static double sum_of(const char *flags, double first, double second) {
 
 TEST(a_sum_has_the_digits_of_its_compute_type) {
     assert_true(sum_of("--out-type f64 --compute-type f64", 0x1p30, 1) == 0x1p30 + 1);
-    assert_true(sum_of("--out-type f64", 0x1p30, 1) == 0x1p30);
+    assert_true(sum_of("--out-type f64 --compute-type f32", 0x1p30, 1) == 0x1p30);
     assert_true(sum_of("--compute-type f16", 2048, 1) == 2048);
     assert_true(sum_of("--type i32", 0x1p30, 1) == 0x1p30 + 1);
 }

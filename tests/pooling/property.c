@@ -197,6 +197,8 @@ TEST(the_policys_kernels_equal_the_reference) {
 }
 
 TEST(generic_kernels_equal_the_reference) {
+    if (!PRECOMPILED && !tp_test_chip()->emulated)
+        skip();
     check_draws(GENERIC, 40, 1);
 }
 

@@ -66,7 +66,8 @@ TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) 
             tp_trace(from, bits / 8, 0);                                                           \
             return TP_SPLAT(tp_u##bits##s, *from);                                                 \
         }                                                                                          \
-        if (tp_contiguous(a, operand) && (spot.roomy || tp_is_whole(spot))) {                      \
+        /* ROCm 5.2 cannot compile the load of a vector of one byte. */                            \
+        if (TP_WIDTH > 1 && tp_contiguous(a, operand) && (spot.roomy || tp_is_whole(spot))) {      \
             tp_u##bits##s whole;                                                                   \
             tp_trace(from, (int)sizeof whole, 0);                                                  \
             TP_READ(whole, from);                                                                  \

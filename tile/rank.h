@@ -35,7 +35,9 @@ TP_FN tp_pack tp_lowest_rank(void) {
 }
 
 TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
-    return TP_RANKS_FLOATS ? rank > (tp_value)(TP_SIGN_BIT - 1 - 2 * TP_NANS) : tp_splat_int(0);
+    if (!TP_RANKS_FLOATS)
+        return tp_splat_int(0);
+    return rank > (tp_value)(TP_SIGN_BIT - 1 - 2 * TP_NANS);
 }
 
 /* Turns sign and magnitude into the order of integers, and back. */

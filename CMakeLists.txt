@@ -10,8 +10,11 @@ option(TILEPOOL_PRECOMPILE "Build the generic and listed kernels into the librar
 option(TILEPOOL_HIP "Build the hip backend if ROCm is found" ON)
 option(TILEPOOL_CUDA "Build the cuda backend if the CUDA toolkit is found" ON)
 set(TILEPOOL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+set(TILEPOOL_PROBLEM_LISTS ${PROJECT_SOURCE_DIR}/problems/precompiled.txt CACHE STRING
+    "The lists whose kernels are built in; empty leaves only the generic kernels")
 
 include(GNUInstallDirs)
+include(cmake/Precompile.cmake)
 include(cmake/Dependencies.cmake)
 
 set(CMAKE_C_STANDARD 11)
@@ -37,6 +40,8 @@ include(cmake/Libraries.cmake)
 
 add_subdirectory(problems)
 add_subdirectory(src)
+include(cmake/BuiltinKernels.cmake)
+include(cmake/Package.cmake)
 if(TILEPOOL_TESTS)
   include(cmake/Testing.cmake)
   add_subdirectory(tests)

@@ -18,6 +18,3 @@ set_target_properties(tilepool_shared PROPERTIES
 set_target_properties(tilepool_static PROPERTIES EXPORT_NAME static)
 add_library(tilepool::tilepool ALIAS tilepool_shared)
 add_library(tilepool::static ALIAS tilepool_static)
-
-install(TARGETS tilepool_shared tilepool_static EXPORT tilepool)
-install(DIRECTORY include/tilepool TYPE INCLUDE)

@@ -8,6 +8,14 @@ else()
   message(STATUS "tilepool: left out the unit tests: CMocka was not found (libcmocka-dev)")
 endif()
 
+# The vendors' run-time compilers, which tests use without a GPU.
+if(tilepool_hip_headers)
+  find_library(TILEPOOL_TEST_HIPRTC NAMES hiprtc amdhip64 HINTS ${tilepool_hip_headers}/../lib)
+endif()
+if(tilepool_cuda_headers)
+  find_library(TILEPOOL_TEST_NVRTC nvrtc HINTS ${tilepool_cuda_headers}/.. PATH_SUFFIXES lib64 lib)
+endif()
+
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])
 # Any command as a test. Exit status 77 means that it was skipped.
 function(tilepool_register_test name)
@@ -17,17 +25,28 @@ function(tilepool_register_test name)
     SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()
 
-# tilepool_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [ENVIRONMENT ...]
-#                   [ON_GPUS])
+# Stands for a test that this machine cannot build, so that CTest lists it as skipped.
+function(tilepool_skip_test name reason)
+  tilepool_register_test(${name} COMMAND sh -c "echo \"$0\" && exit 77" "${reason}" ${ARGN})
+endfunction()
+
 # Builds the CMocka program test_NAME against the static library, so it may call internals.
-# ON_GPUS adds the test NAME_gpu, which runs it once for each GPU, named in TILEPOOL_TEST_DEVICES.
-function(tilepool_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "ON_GPUS" "" "SOURCES;LIBRARIES;ARGS;LABELS;ENVIRONMENT")
+function(tilepool_add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(test_${name} ${arg_SOURCES})
   set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(test_${name} SYSTEM PRIVATE ${TILEPOOL_CMOCKA_INCLUDE_DIR})
   target_link_libraries(test_${name} PRIVATE
     ${arg_LIBRARIES} tilepool_static ${TILEPOOL_CMOCKA_LIBRARY} m)
+endfunction()
+
+# tilepool_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [ENVIRONMENT ...]
+#                   [ON_GPUS])
+# Such a program as a test.
+# ON_GPUS adds the test NAME_gpu, which runs it once for each GPU, named in TILEPOOL_TEST_DEVICES.
+function(tilepool_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ON_GPUS" "" "SOURCES;LIBRARIES;ARGS;LABELS;ENVIRONMENT")
+  tilepool_add_test_program(${name} SOURCES ${arg_SOURCES} LIBRARIES ${arg_LIBRARIES})
   tilepool_register_test(${name} COMMAND test_${name} ${arg_ARGS}
     LABELS ${arg_LABELS} ENVIRONMENT ${arg_ENVIRONMENT})
   if(arg_ON_GPUS)

@@ -1,4 +1,4 @@
-foreach(folder system policy generator compiler backend cache plan reference trial command)
+foreach(folder system policy generator compiler backend cache plan precompile reference trial command)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -145,24 +145,28 @@ static tilepool_status load_module(const gpu *self, const tp_code *code, gpu_ker
     RETURN_FROM_GPU(self, load_here(&self->api, code, kernel));
 }
 
-/* These two clean up after errors, so they leave the message alone. */
+/* These two clean up after errors, so they try even if the GPU cannot be made current. */
 static void unload(tp_device *device, void *kernel) {
     const gpu *self = device->state;
     gpu_kernel *loaded = kernel;
-    gpu_context before;
-    if (loaded->module && enter(self, &before) == TILEPOOL_OK) {
+    if (loaded->module) {
+        gpu_context before;
+        const bool entered = enter(self, &before) == TILEPOOL_OK;
         (void)self->api.unload_module(loaded->module);
-        leave(self, before);
+        if (entered)
+            leave(self, before);
     }
     free(loaded);
 }
 
 static void release(tp_device *device, void *memory) {
     const gpu *self = device->state;
-    gpu_context before;
-    if (memory && enter(self, &before) == TILEPOOL_OK) {
+    if (memory) {
+        gpu_context before;
+        const bool entered = enter(self, &before) == TILEPOOL_OK;
         (void)self->api.release((gpu_pointer)memory);
-        leave(self, before);
+        if (entered)
+            leave(self, before);
     }
 }
 

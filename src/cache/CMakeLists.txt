@@ -1,1 +1,1 @@
-target_sources(tilepool_runtime PRIVATE disk.c kernels.c table.c no_builtin_table.c)
+target_sources(tilepool_runtime PRIVATE disk.c kernels.c table.c)

@@ -45,7 +45,8 @@ static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_
     status = load_kernels(context, chip->emulated, plan);
     if (status == TILEPOOL_UNSUPPORTED)
         return tp_fail(status, "no kernel for %s is built in, and %s; %s", chip->name,
-                       tilepool_error(), how_to_precompile(chip).chars);
+                       chip->emulated ? tilepool_error() : cause.chars,
+                       how_to_precompile(chip).chars);
     plan->origin = "generic";
     return status;
 }

@@ -1,2 +1,45 @@
-tilepool_add_test(emulator SOURCES emulator.c)
-target_compile_definitions(test_emulator PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_library(tilepool_test_helpers STATIC helpers.c)
+target_link_libraries(tilepool_test_helpers PUBLIC tilepool_trial)
+target_include_directories(tilepool_test_helpers SYSTEM PRIVATE ${TILEPOOL_CMOCKA_INCLUDE_DIR})
+target_compile_definitions(tilepool_test_helpers PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" C_COMPILER="${CMAKE_C_COMPILER}")
+
+foreach(name disk_cache emulator faults generic huge_grids plan precompiled)
+  tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
+endforeach()
+# ThreadSanitizer misreads libgomp.
+tilepool_add_test(threads SOURCES threads.c LIBRARIES tilepool_test_helpers
+  ENVIRONMENT OMP_NUM_THREADS=1)
+
+foreach(name malloc calloc realloc strdup posix_memalign free mmap dlopen mkdtemp mkostemp
+             memfd_create rename write posix_spawnp)
+  target_link_options(test_faults PRIVATE LINKER:--wrap=${name})
+endforeach()
+
+set(built_in 0)
+if(TARGET tilepool_builtin_kernels AND
+   "${PROJECT_SOURCE_DIR}/problems/precompiled.txt" IN_LIST TILEPOOL_PROBLEM_LISTS)
+  set(built_in 1)
+endif()
+target_compile_definitions(test_precompiled PRIVATE DEFAULT_LIST_IS_BUILT_IN=${built_in})
+
+# The stand-in has the file name of the vendor's runtime, so that it is found in the process.
+function(add_backend_test backend chip runtime headers compiler)
+  if(NOT headers OR NOT TILEPOOL_TEST_${compiler})
+    tilepool_skip_test(${backend}_backend "the ${backend} backend or ${compiler} is missing")
+    return()
+  endif()
+  add_library(stand_in_${backend} MODULE stand_in/core.c stand_in/${backend}.c)
+  set_target_properties(stand_in_${backend} PROPERTIES OUTPUT_NAME ${runtime} SUFFIX .so.stand-in
+    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(stand_in_${backend} SYSTEM PRIVATE ${headers})
+  target_compile_definitions(stand_in_${backend} PRIVATE ${ARGN})
+  tilepool_add_test(${backend}_backend SOURCES gpu_backend.c LIBRARIES tilepool_test_helpers
+    ARGS ${backend} ${chip} $<TARGET_FILE:stand_in_${backend}>
+         TILEPOOL_${compiler}_LIBRARY ${TILEPOOL_TEST_${compiler}}
+    LABELS vendor)
+  add_dependencies(test_${backend}_backend stand_in_${backend})
+endfunction()
+
+add_backend_test(hip gfx90a amdhip64 "${tilepool_hip_headers}" HIPRTC __HIP_PLATFORM_AMD__)
+add_backend_test(cuda sm_90 cuda "${tilepool_cuda_headers}" NVRTC)

@@ -1,7 +1,7 @@
 /* The emulator itself, on a kernel that is written to pass or trip each of its checks. */
 #include "src/backend/emu.h"
-#include "tests/runtime/check.h"
 #include "tests/runtime/probe_kernel.h"
+#include "tests/support/check.h"
 
 static tp_code code;
 static tp_device device;
@@ -44,8 +44,7 @@ static tilepool_status probe(int behaviour, int parameter, int64_t blocks, bool 
     return status;
 }
 
-static void shuffles_stay_in_a_wave_and_barriers_join_waves(void **state) {
-    (void)state;
+TEST(shuffles_stay_in_a_wave_and_barriers_join_waves) {
     use("emu:gfx942");
     assert_ok(probe(PROBE_SUM, 64, 2, true));
     assert_int_equal(out[0], (64 + 127) * 32);
@@ -57,8 +56,7 @@ static void shuffles_stay_in_a_wave_and_barriers_join_waves(void **state) {
     assert_fails(probe(PROBE_SUM, 64, 1, true), TILEPOOL_FAILED, "lane 32");
 }
 
-static void a_race_reads_poison_in_the_other_order(void **state) {
-    (void)state;
+TEST(a_race_reads_poison_in_the_other_order) {
     use("emu:gfx942");
     assert_ok(probe(PROBE_RACE, 0, 2, true));
     assert_true(out[0] == 7 && out[1] == -1);
@@ -70,8 +68,7 @@ static void a_race_reads_poison_in_the_other_order(void **state) {
     assert_true(out[0] == 0x01010101 && out[1] == 0x01010101);
 }
 
-static void what_would_hang_a_gpu_fails(void **state) {
-    (void)state;
+TEST(what_would_hang_a_gpu_fails) {
     use("emu:gfx942");
     assert_fails(probe(PROBE_EARLY_EXIT, 0, 1, true), TILEPOOL_FAILED, "thread 70 does not reach");
     assert_fails(probe(PROBE_TWO_BARRIERS, 0, 1, true), TILEPOOL_FAILED, "thread 64 does not");
@@ -81,8 +78,7 @@ static void what_would_hang_a_gpu_fails(void **state) {
     assert_ok(probe(PROBE_SUM, 64, 1, true));
 }
 
-static void any_one_block_runs_as_part_of_its_launch(void **state) {
-    (void)state;
+TEST(any_one_block_runs_as_part_of_its_launch) {
     use("emu:gfx942");
     *controls = (tp_emu_controls){.first_block = -1, .blocks = 1};
     const int64_t per_launch = (INT64_C(1) << 25) - 1; /* 2^32 threads less one block */
@@ -92,8 +88,7 @@ static void any_one_block_runs_as_part_of_its_launch(void **state) {
     assert_int_equal(out[2], 127 * 64);
 }
 
-static void traffic_is_counted_by_instruction_and_by_block(void **state) {
-    (void)state;
+TEST(traffic_is_counted_by_instruction_and_by_block) {
     use("emu:gfx942");
     controls->line_bytes = 64;
     assert_ok(probe(PROBE_STRIDED_LOADS, 32, 1, false));
@@ -116,8 +111,7 @@ static void traffic_is_counted_by_instruction_and_by_block(void **state) {
     assert_int_equal(controls->loads.used_bytes, 4 * (256 + 12));
 }
 
-static void nvidia_needs_natural_alignment(void **state) {
-    (void)state;
+TEST(nvidia_needs_natural_alignment) {
     use("emu:sm_90");
     assert_ok(probe(PROBE_STRIDED_LOADS, 16, 1, false));
     assert_fails(probe(PROBE_STRIDED_LOADS, 8, 1, false), TILEPOOL_FAILED, "misaligned");

@@ -1,0 +1,185 @@
+/* GPU kernels compile without warnings. Arguments: hipcc, hiprtc, clang or nvrtc; its program or
+ * library; and a chip. In each direction it tries each operation, float type and pipeline, or with
+ * TILEPOOL_TEST_ALL each pair of operation and type, and the generic kernels too. */
+#include "src/compiler/rtc.h"
+#include "src/generator/generator.h"
+#include "src/policy/schedule.h"
+#include "src/system/file.h"
+#include "src/system/process.h"
+#include "tests/runtime/helpers.h"
+#include <dlfcn.h>
+#include <stdio.h>
+
+static const char *const ops[] = {
+    "max --output-index", "min --nan skip", "absmax", "sum", "sumsq", "avg", "lp --p 3"};
+static const char *const types[] = {"f32",    "f16",    "bf16",       "f64",
+                                    "f8e4m3", "f8e5m2", "f8e4m3fnuz", "f8e5m2fnuz"};
+static const char *const layers[] = {
+    "--window 3 --stride 2 --pad 1 --layout nhwc --shape 8x56x56x64",
+    "--window 2 --shape 8x3x57x57",
+    "--window global --shape 8x64x28x28",
+    "--window 2 --pad 1 --layout nhwc --shape 2x9x9x9x5",
+    "--window 31 --stride 1 --pad 15 --shape 1x3x128x128",
+    "--adaptive 6 --layout nhwc --shape 2x60x60x32",
+    "--window 3 --stride 1 --pad 1 --shape 4x16x64x64",
+    "--window 9 --shape 2x4x99x99 --block-shape 2x2,2x1024,1x512,1x8"};
+
+static const char *compiler, *program;
+static tp_chip chip;
+static tp_rtc rtc;
+static bool everything;
+
+static bool uses(const char *name) {
+    return strcmp(compiler, name) == 0;
+}
+
+static int set_up(void **state) {
+    enter_scratch(state);
+    setenv("HIP_PLATFORM", "amd", 1);
+    if (!strstr(compiler, "rtc"))
+        return 0;
+    const char *variable = uses("hiprtc") ? "TILEPOOL_HIPRTC_LIBRARY" : "TILEPOOL_NVRTC_LIBRARY";
+    const void *runtime = NULL;
+    if (strstr(program, "libamdhip64") && !getenv(variable)) /* ROCm 5 has hiprtc in there */
+        runtime = dlsym(dlopen(program, RTLD_NOW), "hipInit");
+    else
+        setenv(variable, program, 0);
+    char identity[TP_IDENTITY_CAPACITY];
+    assert_ok(tp_rtc_open(&chip, runtime, &rtc, identity));
+    print_message("%s\n", identity);
+    return 0;
+}
+
+/* Leaves what a compiler program makes in the file `output`. */
+static void run_compiler(const char *source) {
+    const tp_text target = format("--offload-arch=%s", chip.name);
+    tp_command command = {0};
+    TP_COMMAND_ADD(&command, program, target.chars, "-O3", "-Wall", "-Wextra", "-o", "output");
+    if (uses("clang"))
+        TP_COMMAND_ADD(&command, "-x", "hip", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-S");
+    else
+        TP_COMMAND_ADD(&command, "--genco", "-std=c++17");
+#ifdef ROCPRIM_DIR
+    if (uses("hipcc") && strstr(source, "pipeline: tile"))
+        TP_COMMAND_ADD(&command, "-DTILEPOOL_USE_ROCPRIM", "-idirafter", ROCPRIM_DIR);
+#endif
+    TP_COMMAND_ADD(&command, "kernel.hip");
+    char log[TP_OUTPUT_CAPACITY];
+    write_text("kernel.hip", source);
+    assert_ok(tp_process_run(command.argument, log));
+    if (strstr(log, "warning"))
+        stop("%s\n", log);
+}
+
+static void compile(const tp_key *key) {
+    char *source, *code;
+    fflush(stdout); /* a compiler library may crash */
+    assert_ok(tp_generate(key, &chip, &source));
+    if (rtc.name) {
+        bool warned;
+        size_t size;
+        assert_ok(tp_rtc_compile(&rtc, source, &warned, &code, &size));
+        if (warned)
+            stop("%s\n", tilepool_error());
+        assert_memory_equal(code, "\177ELF", 4);
+        free(code);
+    } else {
+        run_compiler(source);
+    }
+    free(source);
+}
+
+/* Compiles the line's main kernel. False if the policy refuses the line. */
+static bool compile_line(const char *line) {
+    tilepool_job *given;
+    tp_job job;
+    tp_schedule schedule;
+    assert_ok(tilepool_job_parse(line, &given));
+    assert_ok(tp_job_resolve(given, &job));
+    tilepool_job_destroy(given);
+    if (tp_schedule_job(&job, &chip, false, &schedule) != TILEPOOL_OK)
+        return false;
+    print_message("%s\n", line);
+    compile(&schedule.launch[schedule.main].key);
+    return true;
+}
+
+/* The counts of operations and types have no common factor, so `number` runs through all pairs.
+ * TP_PIPELINES leaves the choice to the policy. */
+static bool compile_case(const char *direction, int number, tp_pipeline pipeline) {
+    for (int i = 0; i < COUNT(layers); i++) {
+        tp_text line = format("%s--op %s --type %s %s", direction, ops[number % COUNT(ops)],
+                              types[number % COUNT(types)],
+                              layers[(number + number / COUNT(layers) + i) % COUNT(layers)]);
+        if (pipeline != TP_PIPELINES)
+            tp_append(&line, " --pipeline %s", tp_pipeline_name(pipeline));
+        if (compile_line(line.chars))
+            return true;
+    }
+    return false;
+}
+
+static void compile_direction(const char *direction) {
+    enum { PAIRS = COUNT(ops) * COUNT(types) };
+    const int first = (compiler[3] + chip.name[4]) % PAIRS; /* so that targets try other pairs */
+    const int last = first + (everything ? PAIRS : COUNT(types));
+    bool tried[TP_PIPELINES] = {false};
+    for (int number = first; number < last; number++) {
+        const tp_pipeline pipeline = number % TP_PIPELINES;
+        if (compile_case(direction, number, pipeline))
+            tried[pipeline] = true;
+        else
+            assert_true(compile_case(direction, number, TP_PIPELINES));
+    }
+    for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
+        for (int number = first; number < last && !tried[pipeline]; number++)
+            tried[pipeline] = compile_case(direction, number, pipeline);
+    assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_STRIP] &&
+                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN]);
+}
+
+TEST(forward) {
+    compile_direction("");
+}
+
+TEST(backward) {
+    compile_direction("--grad ");
+}
+
+TEST(generic) {
+    tp_key key;
+    for (int number = 0; tp_generic_key(&chip, number, &key) && (everything || !number); number++)
+        compile(&key);
+}
+
+TEST(the_resnet_stem_loads_16_bytes_a_lane_without_scratch) {
+    for (int type = 0; type < 2; type++) {
+        assert_true(compile_line(
+            format("--type %s --window 3 --stride 2 --pad 1 --layout nhwc --shape 256x112x112x64",
+                   types[type])
+                .chars));
+        char *assembly;
+        size_t size;
+        assert_ok(tp_file_read("output", &assembly, &size));
+        int loads = 0;
+        for (const char *at = strstr(assembly, "\tglobal_load"); at;
+             at = strstr(at + 1, "\tglobal_load"), loads++)
+            assert_memory_equal(at, "\tglobal_load_dwordx4", strlen("\tglobal_load_dwordx4"));
+        assert_true(loads >= 3);
+        assert_non_null(strstr(assembly, ".private_segment_fixed_size: 0\n"));
+        free(assembly);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (argc != 4 || tp_chip_find(argv[3], &chip) != TILEPOOL_OK)
+        return 2;
+    compiler = argv[1], program = argv[2];
+    everything = getenv("TILEPOOL_TEST_ALL");
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(forward), cmocka_unit_test(backward), cmocka_unit_test(generic),
+        cmocka_unit_test(the_resnet_stem_loads_16_bytes_a_lane_without_scratch)};
+    if (!uses("clang") || strcmp(chip.name, "gfx942") != 0)
+        cmocka_set_skip_filter("the_resnet_stem*");
+    return cmocka_run_group_tests(tests, set_up, leave_scratch);
+}

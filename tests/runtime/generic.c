@@ -1,0 +1,46 @@
+/* Every generic kernel that is built in for AMD chips gives right answers in the emulator. */
+#include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "tests/runtime/helpers.h"
+
+static const char *const problems[] = {"--op max --output-index --type f16",
+                                       "--op avg --type f64",
+                                       "--op lp --p 3 --type bf16",
+                                       "--op lp --p 3 --type f64",
+                                       "--op sum --type i32",
+                                       "--op sumsq --type i8",
+                                       "--op min --type u8",
+                                       "--grad --op max --type f32",
+                                       "--grad --op avg --type f64",
+                                       "--grad --op lp --p 3 --type f32",
+                                       "--grad --op lp --p 3 --type f64"};
+/* The last has coordinates that need 64 bits. */
+static const char *const tensors[] = {"--stride 2 --shape 2x3x9x7",
+                                      "--stride 2 --layout nhwc --shape 2x9x7x16",
+                                      "--stride 2x5000000000 --shape 2x3x9x7"};
+
+TEST(each_is_used_and_right) {
+    tilepool_context *context =
+        open_context(OPTIONS(.device = "emu:gfx942", .kernels = TILEPOOL_KERNELS_GENERIC));
+    static tp_key used[COUNT(problems) * COUNT(tensors) * TP_MOST_LAUNCHES];
+    int count = 0;
+    for (int i = 0; i < COUNT(problems) * COUNT(tensors); i++) {
+        const tp_text line = format("%s --window 3 --pad 1 %s", problems[i / COUNT(tensors)],
+                                    tensors[i % COUNT(tensors)]);
+        assert_string_equal(verified_origin(context, line.chars), "generic");
+        tilepool_plan *plan = make_plan(context, line.chars);
+        for (int launch = 0; launch < plan->schedule.count; launch++)
+            used[count++] = plan->schedule.launch[launch].key;
+        tilepool_plan_destroy(plan);
+    }
+    tp_key key;
+    for (int number = 0; tp_generic_key(&context->device.chip, number, &key); number++)
+        require_that(memmem(used, count * sizeof key, &key, sizeof key),
+                     "no line uses generic kernel %d", number);
+    tilepool_context_destroy(context);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_is_used_and_right)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,270 @@
+/* The host code of `hip` and `cuda`, on a stand-in runtime with the vendor's real compiler.
+ * Arguments: the backend, a chip, the stand-in library, the compiler's variable and its library. */
+#include "src/cache/table.h"
+#include "src/generator/generator.h"
+#include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "tests/runtime/helpers.h"
+#include "tests/runtime/stand_in/stand_in.h"
+#include <dlfcn.h>
+
+static const char *backend, *chip_name, *stand_in_path, *compiler_variable;
+static tp_text compiler_library;
+static stand_in *runtime;
+static tilepool_context *emulator;
+static tp_schedule schedule; /* of the plan that is about to run */
+
+static int load_stand_in(void **state) {
+    enter_scratch(state);
+    void *library = dlopen(stand_in_path, RTLD_NOW); /* no variable names it: it is just there */
+    require(library);
+    runtime = dlsym(library, "stand_in_state");
+    emulator = open_context(OPTIONS(.device = format("emu:%s", chip_name).chars));
+    return 0;
+}
+
+static int unload_stand_in(void **state) {
+    tilepool_context_destroy(emulator);
+    return leave_scratch(state);
+}
+
+static void become(const char *name) {
+    tp_chip chip;
+    assert_ok(tp_chip_find(name, &chip));
+    *runtime = (stand_in){.gpus = STAND_IN_GPUS, .chip = name, .wave_width = chip.wave_width};
+}
+
+static int reset(void **state) {
+    (void)state;
+    become(chip_name);
+    setenv(compiler_variable, compiler_library.chars, 1);
+    return 0;
+}
+
+static int check_clean(void **state) {
+    (void)state;
+    assert_string_equal(runtime->misuse, "");
+    assert_int_equal(runtime->held, 0);
+    return 0;
+}
+
+/* Kernels stay in the cache from test to test. */
+static tilepool_context *open_gpu(int number) {
+    return open_context(
+        OPTIONS(.device = format("%s:%d", backend, number).chars, .cache_dir = "cache"));
+}
+
+static void emulate(const stand_in_launch *launch) {
+    void *kernel;
+    tp_origin origin;
+    const tp_key *key = &schedule.launch[(runtime->launches - 1) % schedule.count].key;
+    assert_ok(tp_kernels_get(emulator->kernels, key, true, &kernel, &origin));
+    const tp_grid grid = {.blocks = launch->blocks, .threads = (int)launch->threads};
+    assert_ok(
+        emulator->device.backend->launch(&emulator->device, kernel, &grid, &launch->args, NULL));
+}
+
+TEST(results_are_right_when_the_launches_are_emulated) {
+    static const char *const lines[] = {
+        UNLISTED_LINE, "--grad --op min --window 3 --stride 2 --layout nhwc --shape 2x9x9x8"};
+    tilepool_context *context = open_gpu(1);
+    runtime->execute = emulate;
+    for (int i = 0; i < COUNT(lines); i++) {
+        tilepool_plan *plan = make_plan(context, lines[i]);
+        assert_string_equal(plan_info(plan).origin, "compiled");
+        schedule = plan->schedule;
+        tilepool_plan_destroy(plan);
+        runtime->launches = 0;
+        assert_string_equal(verified_origin(context, lines[i]), "memory");
+        assert_int_equal(runtime->launches, schedule.count);
+    }
+    tilepool_context_destroy(context);
+}
+
+/* Nothing is executed, so any aligned addresses serve. */
+static tilepool_buffers imaginary_buffers(void) {
+    return (tilepool_buffers){.size = sizeof(tilepool_buffers),
+                              .x = (void *)0x100000000000,
+                              .y = (void *)0x200000000000,
+                              .stream = (void *)0x5700};
+}
+
+TEST(a_run_only_launches_on_its_gpu_and_the_callers_stream) {
+    const tilepool_buffers buffers = imaginary_buffers();
+    for (int gpu = 0; gpu < STAND_IN_GPUS; gpu++) {
+        const int callers = runtime->current = 1 - gpu;
+        tilepool_context *context = open_gpu(gpu);
+        tilepool_plan *plan = make_plan(context, UNLISTED_LINE);
+        assert_int_equal(runtime->current, callers);
+        runtime->heavy_calls = runtime->launches = 0;
+        assert_ok(tilepool_run(plan, &buffers));
+        tilepool_plan_destroy(plan); /* a captured graph still needs the kernel */
+        assert_int_equal(runtime->heavy_calls, 0);
+        assert_int_equal(runtime->launches, 1);
+        assert_int_equal(runtime->launch[0].gpu, gpu);
+        assert_ptr_equal(runtime->launch[0].stream, buffers.stream);
+        tilepool_context_destroy(context);
+        assert_int_equal(runtime->current, callers);
+    }
+}
+
+TEST(a_huge_grid_takes_several_launches) {
+    tilepool_context *context = open_gpu(0);
+    const int64_t batch = strcmp(backend, "hip") == 0 ? 1 << 4 : 1 << 11;
+    tilepool_plan *plan = make_plan(
+        context, format("--op max --type u8 --window 2 --shape %lldx65536x65536 --block-shape "
+                        "1x1,64x1,64x1,1x1",
+                        (long long)batch)
+                     .chars);
+    const tilepool_buffers buffers = imaginary_buffers();
+    assert_ok(tilepool_run(plan, &buffers));
+    assert_in_range(runtime->launches, 2, STAND_IN_MOST_LAUNCHES);
+    int64_t blocks = 0;
+    for (int i = 0; i < runtime->launches; i++) {
+        assert_int_equal(runtime->launch[i].args.first_block, blocks);
+        blocks += runtime->launch[i].blocks;
+    }
+    assert_int_equal(blocks, batch * 65536 * 32768 / 64);
+    tilepool_plan_destroy(plan);
+    tilepool_context_destroy(context);
+}
+
+TEST(gpus_are_listed_and_missing_ones_explained) {
+    tilepool_device_info info = {.size = sizeof info};
+    const tp_text second = format("%s:1", backend);
+    for (int number = 0; strcmp(info.name, second.chars) != 0; number++)
+        assert_ok(tilepool_device_describe(number, &info));
+    assert_true(info.usable);
+    assert_string_equal(info.description,
+                        format("Stand-in 1, %s, 104 compute units", chip_name).chars);
+
+    tilepool_context *context = NULL;
+    assert_fails(
+        tilepool_context_create(OPTIONS(.device = format("%s:2", backend).chars), &context),
+        TILEPOOL_NO_DEVICE, second.chars);
+    runtime->wave_width = 16;
+    assert_fails(tilepool_context_create(OPTIONS(.device = backend), &context),
+                 TILEPOOL_UNSUPPORTED, "waves of 16");
+    runtime->gpus = 0;
+    assert_fails(tilepool_context_create(OPTIONS(.device = backend), &context), TILEPOOL_NO_DEVICE,
+                 "no device");
+    assert_null(context);
+}
+
+TEST(a_chip_without_kernels_or_compiler_says_what_to_do) {
+    const bool amd = strcmp(backend, "hip") == 0;
+    become(amd ? "gfx1299" : "sm_999");
+    tilepool_plan *plan;
+    for (int missing = 0; missing < 2; missing++) {
+        if (missing)
+            setenv(compiler_variable, "./absent.so", 1);
+        tilepool_context *context = open_gpu(0);
+        assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_UNSUPPORTED,
+                     missing ? "absent.so" : "does not know");
+        assert_contains(tilepool_error(), amd ? "-DGPU_TARGETS=gfx1299" : "at run time");
+        tilepool_context_destroy(context);
+    }
+}
+
+static tilepool_status do_nothing(void *user) {
+    (void)user;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status use_gpu(tilepool_context **context) {
+    if (!*context) {
+        const tilepool_status status = tilepool_context_create(OPTIONS(.device = backend), context);
+        if (status != TILEPOOL_OK)
+            return status;
+    }
+    runtime->current = 1;
+    const tilepool_status status = try_line(*context, UNLISTED_LINE, NULL);
+    tp_device *device = &(*context)->device;
+    double seconds = 0;
+    if (status != TILEPOOL_OK)
+        return status;
+    if (device->backend->time(device, do_nothing, NULL, &seconds) != TILEPOOL_OK)
+        return TILEPOOL_FAILED;
+    assert_true(seconds == 0.25);
+    return TILEPOOL_OK;
+}
+
+TEST(each_vendor_call_fails_in_turn) {
+    tilepool_context *context = open_gpu(0);
+    tilepool_plan *plan = make_plan(context, UNLISTED_LINE);
+    schedule = plan->schedule;
+    char *source;
+    tp_code code;
+    assert_ok(tp_generate(&schedule.launch[0].key, &context->device.chip, &source));
+    assert_ok(context->device.backend->compile(&context->device, source, &code));
+    tilepool_plan_destroy(plan);
+    tilepool_context_destroy(context);
+    setenv(compiler_variable, stand_in_path, 1);
+
+    int errors = 0;
+    for (int turn = 1, calls = 1; turn <= calls; turn++) {
+        become(chip_name);
+        runtime->code = code.bytes;
+        runtime->code_size = code.size;
+        runtime->execute = emulate;
+        runtime->failing_call = turn;
+        context = NULL;
+        if (use_gpu(&context) != TILEPOOL_OK) {
+            errors++;
+            assert_contains(tilepool_error(), "made to fail");
+            assert_ok(use_gpu(&context));
+        }
+        calls = runtime->calls;
+        runtime->failing_call = 0;
+        tilepool_context_destroy(context);
+        check_clean(NULL);
+    }
+    assert_true(errors >= 30);
+    free((void *)code.bytes);
+    free(source);
+}
+
+TEST(every_built_in_code_object_loads) {
+    int loaded = 0;
+    const struct tp_table_entry *entry = tp_builtin_kernels.entries;
+    for (; strcmp(backend, "hip") == 0 && entry && entry->chip; entry++) {
+        if (entry->function)
+            continue;
+        become(entry->chip);
+        tp_device device;
+        void *kernel;
+        assert_ok(tp_device_open("hip", &device));
+        const tp_code code = {.bytes = entry->bytes, .size = entry->size};
+        if (device.backend->load(&device, NULL, &code, &kernel) != TILEPOOL_OK)
+            stop("%s\n%s", runtime->misuse, entry->prelude);
+        device.backend->unload(&device, kernel);
+        device.backend->close(&device);
+        loaded++;
+    }
+    if (!loaded)
+        skip();
+    tilepool_context *context =
+        open_context(OPTIONS(.device = "hip", .kernels = TILEPOOL_KERNELS_GENERIC));
+    tilepool_plan *plan = make_plan(context, UNLISTED_LINE);
+    assert_string_equal(plan_info(plan).origin, "generic");
+    const tilepool_buffers buffers = imaginary_buffers();
+    assert_ok(tilepool_run(plan, &buffers));
+    tilepool_plan_destroy(plan);
+    tilepool_context_destroy(context);
+}
+
+int main(int argc, char **argv) {
+    if (argc != 6)
+        return 2;
+    backend = argv[1], chip_name = argv[2], stand_in_path = argv[3], compiler_variable = argv[4];
+    compiler_library = format("%s", getenv(argv[4]) ? getenv(argv[4]) : argv[5]);
+#define CASE(name) cmocka_unit_test_setup_teardown(name, reset, check_clean)
+    const struct CMUnitTest tests[] = {CASE(results_are_right_when_the_launches_are_emulated),
+                                       CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
+                                       CASE(a_huge_grid_takes_several_launches),
+                                       CASE(gpus_are_listed_and_missing_ones_explained),
+                                       CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
+                                       CASE(each_vendor_call_fails_in_turn),
+                                       CASE(every_built_in_code_object_loads)};
+    return cmocka_run_group_tests(tests, load_stand_in, unload_stand_in);
+}

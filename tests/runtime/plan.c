@@ -1,0 +1,215 @@
+/* Contexts, plans and runs, through the public API. */
+#include "src/trial/trial.h"
+#include "tests/runtime/helpers.h"
+#include <sys/wait.h>
+#include <unistd.h>
+
+static tilepool_context *cpu;
+
+static int set_up(void **state) {
+    enter_scratch(state);
+    use_remembering_compiler();
+    cpu = open_context(NULL);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    tilepool_context_destroy(cpu);
+    return leave_scratch(state);
+}
+
+TEST(bad_options_are_named) {
+    static const char *const devices[] = {"", "gpu", "cpu:1", "emu", "hip:x", "hip:-1", "emu:avx2"};
+    tilepool_context *context = NULL;
+    for (int i = 0; i < COUNT(devices); i++)
+        assert_fails(tilepool_context_create(OPTIONS(.device = devices[i]), &context),
+                     TILEPOOL_INVALID, "device");
+    assert_fails(tilepool_context_create(OPTIONS(.kernels = 3), &context), TILEPOOL_INVALID,
+                 "kernels is 3");
+    assert_fails(tilepool_context_create(&(tilepool_options){0}, &context), TILEPOOL_INVALID,
+                 "options.size");
+    assert_fails(tilepool_context_create(NULL, NULL), TILEPOOL_INVALID, "context");
+    setenv("TILEPOOL_HIP_LIBRARY", "./absent.so", 1);
+    assert_fails(tilepool_context_create(OPTIONS(.device = "hip:0"), &context), TILEPOOL_NO_DEVICE,
+                 "device hip:0");
+    assert_null(context);
+}
+
+TEST(the_cpu_level_can_be_lowered) {
+    tp_device device;
+    setenv("TILEPOOL_CPU_LEVEL", "sse9", 1);
+    assert_fails(tp_device_open("cpu", &device), TILEPOOL_INVALID, "sse9");
+    setenv("TILEPOOL_CPU_LEVEL", "Baseline", 1);
+    assert_ok(tp_device_open("CPU", &device));
+    unsetenv("TILEPOOL_CPU_LEVEL");
+    assert_string_equal(device.chip.name, "baseline");
+    device.backend->close(&device);
+}
+
+TEST(a_run_checks_its_buffers) {
+    _Alignas(16) char memory[4][1024] = {0};
+    tilepool_plan *plan = make_plan(cpu, "--grad --op max --window 2 --shape 2x2x8");
+    const uint64_t needed = plan_info(plan).workspace_bytes;
+    assert_in_range(needed, 1, sizeof memory[3]);
+    const tilepool_buffers good = {.size = sizeof good,
+                                   .x = memory[0],
+                                   .dy = memory[1],
+                                   .dx = memory[2],
+                                   .workspace = memory[3],
+                                   .workspace_bytes = needed};
+#define assert_refused(field, value, message)                                                      \
+    do {                                                                                           \
+        tilepool_buffers bad = good;                                                               \
+        bad.field = (value);                                                                       \
+        assert_fails(tilepool_run(plan, &bad), TILEPOOL_INVALID, message);                         \
+    } while (0)
+    memory[2][0] = 1;
+    assert_refused(size, 8, "buffers.size");
+    assert_refused(reserved, 1, "reserved");
+    assert_refused(x, NULL, "x is NULL");
+    assert_refused(dy, NULL, "dy is NULL");
+    assert_refused(dx, memory[2] + 4, "alignment of 16");
+    assert_refused(dx, memory[0], "in place");
+    assert_refused(workspace, NULL, "workspace is NULL");
+    assert_refused(workspace, memory[3] + 8, "alignment of 16");
+    assert_refused(workspace_bytes, needed - 1, "workspace_bytes");
+    assert_refused(batch, 3, "batch is 3");
+    assert_refused(batch, -1, "batch is -1");
+    assert_fails(tilepool_run(NULL, &good), TILEPOOL_INVALID, "plan");
+    assert_int_equal(memory[2][0], 1);
+    assert_ok(tilepool_run(plan, &good));
+    assert_int_equal(memory[2][0], 0);
+    tilepool_plan_destroy(plan);
+
+    plan = make_plan(cpu, "--window 2 --shape 0x2x8");
+    assert_ok(tilepool_run(plan, &(tilepool_buffers){.size = sizeof good}));
+    tilepool_plan_destroy(plan);
+}
+
+static void check_smaller_batches(tilepool_context *context, const char *line) {
+    tilepool_job *job;
+    tp_trial trial;
+    assert_ok(tilepool_job_parse(line, &job));
+    assert_ok(tp_trial_open(&trial, context, job, 0));
+    tp_trial_fill(&trial, TP_DATA_SMOOTH, 1);
+    assert_ok(tp_trial_run(&trial));
+    assert_ok(tp_trial_verify(&trial, NULL));
+    const tp_role role = trial.job.backward ? TP_ROLE_DX : TP_ROLE_Y;
+    const size_t bytes = trial.storage[role].end - trial.storage[role].begin;
+    char *result = tp_trial_host(&trial, role), *expected = malloc(bytes);
+    require(expected);
+    memcpy(expected, result, bytes);
+    const int64_t planned = trial.job.x.extent[0];
+    for (int64_t batch = planned - 1; batch > 0; batch--) {
+        memset(result, 0x5a, bytes);
+        memset(expected + batch * (bytes / planned), 0x5a, bytes / planned);
+        trial.buffers.batch = batch;
+        assert_ok(tp_trial_run(&trial));
+        if (memcmp(result, expected, bytes) != 0)
+            stop("%s differs at batch %d\n", line, (int)batch);
+    }
+    free(expected);
+    tp_trial_close(&trial);
+    tilepool_job_destroy(job);
+}
+
+TEST(a_smaller_batch_gives_the_same_bits_and_no_more) {
+    static const char *const lines[] = {
+        "--op avg --window 3 --stride 1 --pad 1 --shape 5x3x17x17",
+        "--op avg --window global --shape 5x3x7x7",
+        "--op avg --window global --layout nhwc --shape 3x200x100x4",
+        "--grad --op max --window 3 --stride 2 --pad 1 --layout nhwc --shape 4x9x9x16"};
+    tilepool_context *emulator = open_context(OPTIONS(.device = "emu:gfx942"));
+    for (int i = 0; i < COUNT(lines); i++) {
+        check_smaller_batches(cpu, lines[i]);
+        check_smaller_batches(emulator, lines[i]);
+    }
+    tilepool_context_destroy(emulator);
+}
+
+static void remember(const tilepool_plan_info *info, void *text) {
+    tp_append(text, "%s by %.4s, %d, %s;", info->line, info->pipeline,
+              info->block_shape.block_tile[0], info->origin);
+}
+
+#define LAYER(batch) "--op sumsq --type f32 --window 2 --layout nchw --shape " #batch "x2x12"
+#define SHAPED(rows) " --block-shape 1x1," #rows "x1," #rows "x1,2x1"
+
+TEST(each_plan_is_logged) {
+    tp_text log = {0};
+    tilepool_context *context =
+        open_context(OPTIONS(.device = "emu:gfx942", .log = remember, .log_user = &log));
+    for (int i = 0; i < 2; i++)
+        tilepool_plan_destroy(make_plan(context, UNLISTED_LINE SHAPED(128)));
+    assert_string_equal(log.chars, LAYER(3) SHAPED(128) " by tile, 128, compiled;" //
+                        LAYER(3) SHAPED(128) " by tile, 128, memory;");
+    tilepool_context_destroy(context);
+}
+
+static int planned_rows(tilepool_context *context, const char *line) {
+    tilepool_plan *plan = make_plan(context, line);
+    const int rows = plan_info(plan).block_shape.block_tile[0];
+    tilepool_plan_destroy(plan);
+    return rows;
+}
+
+TEST(a_job_takes_the_choice_of_its_nearest_tuned_line) {
+    write_text("tuning", "# tuned\r\n" LAYER(2) SHAPED(128) "\r\n\r\n" LAYER(64) SHAPED(256));
+    tilepool_context *context =
+        open_context(OPTIONS(.device = "emu:gfx942", .tuning_file = "tuning"));
+    assert_int_equal(planned_rows(context, LAYER(1)), 128);
+    assert_int_equal(planned_rows(context, LAYER(50) " --alignment 64"), 256);
+    assert_int_equal(planned_rows(context, LAYER(64) SHAPED(128)), 128);
+    tilepool_context_destroy(context);
+
+    setenv("TILEPOOL_TUNING", "tuning", 1);
+    context = open_context(NULL); /* cpu has no block shapes */
+    verified_origin(context, LAYER(2));
+    tilepool_context_destroy(context);
+    write_text("tuning", "\n--window 0 --shape 1x1x4\n");
+    assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "tuning:2");
+    unsetenv("TILEPOOL_TUNING");
+}
+
+TEST(a_compiler_that_fails_is_quoted_and_leaves_nothing) {
+    tilepool_plan *plan = NULL;
+    tilepool_context *context = open_context(NULL);
+    setenv("TILEPOOL_CC", "./absent", 1);
+    assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_FAILED, "TILEPOOL_CC");
+    use_remembering_compiler();
+    setenv("CC_FAILS", "1", 1);
+    assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_FAILED, "error: made to fail");
+    unsetenv("CC_FAILS");
+    assert_null(plan);
+    signal(SIGCHLD, SIG_IGN); /* as many servers do */
+    assert_string_equal(verified_origin(context, UNLISTED_LINE), "compiled");
+    signal(SIGCHLD, SIG_DFL);
+    assert_int_equal(count_entries("tmp"), 0);
+    tilepool_context_destroy(context);
+}
+
+TEST(a_forked_child_can_still_run) {
+    static const char threaded[] = "--op sumsq --window 2 --shape 64x2x4096";
+    verified_origin(cpu, threaded);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(try_line(cpu, threaded, NULL));
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_options_are_named),
+        cmocka_unit_test(the_cpu_level_can_be_lowered),
+        cmocka_unit_test(a_run_checks_its_buffers),
+        cmocka_unit_test(a_smaller_batch_gives_the_same_bits_and_no_more),
+        cmocka_unit_test(each_plan_is_logged),
+        cmocka_unit_test(a_job_takes_the_choice_of_its_nearest_tuned_line),
+        cmocka_unit_test(a_compiler_that_fails_is_quoted_and_leaves_nothing),
+        cmocka_unit_test(a_forked_child_can_still_run)};
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}

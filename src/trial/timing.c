@@ -94,6 +94,7 @@ tilepool_status tp_trial_time(tp_trial *trial, double budget, double *seconds,
     if (copy_seconds) {
         copy->bytes = (size_t)tp_trial_traffic(trial) / 2;
         const size_t half = (copy->bytes / 4096 + 1) * 4096;
+        TP_TRY(tp_trial_check_memory(trial, 2 * half));
         TP_TRY(trial->device->backend->allocate(trial->device, 2 * half, &copy->from));
         copy->to = (char *)copy->from + half;
         status = touch(copy);

@@ -29,9 +29,9 @@ static void measure(tp_storage *storage, const tp_tensor *tensor, tilepool_type 
 }
 
 /* The system would promise more than it has, and then kill the process that takes it. */
-static tilepool_status check_host_memory(const tp_trial *trial) {
+tilepool_status tp_trial_check_memory(const tp_trial *trial, size_t more_device_bytes) {
     struct sysinfo system;
-    double needed = 0;
+    double needed = on_host(trial) ? (double)more_device_bytes : 0;
     for (tp_role role = 0; role < TP_ROLES; role++)
         needed += (double)trial->storage[role].end;
     if (sysinfo(&system) != 0)
@@ -99,7 +99,7 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
     TP_TRY(tilepool_plan_create(context, job, &trial->plan));
     TP_TRY(tilepool_plan_describe(trial->plan, &info));
     storage[TP_ROLE_WORKSPACE].end = info.workspace_bytes;
-    TP_TRY(check_host_memory(trial));
+    TP_TRY(tp_trial_check_memory(trial, 0));
 
     for (tp_role role = 0; role < TP_ROLES; role++) {
         if (!storage[role].tensor && !storage[role].end)

@@ -45,6 +45,9 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
                               size_t margin);
 void tp_trial_close(tp_trial *trial);
 
+/* Refuses a trial that, with that much more of the device's memory, would not fit the host's. */
+tilepool_status tp_trial_check_memory(const tp_trial *trial, size_t more_device_bytes);
+
 /* Element (0, 0, ...) of a tensor on the host. NULL if the job does not use it. */
 void *tp_trial_host(const tp_trial *trial, tp_role role);
 

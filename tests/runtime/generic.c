@@ -19,20 +19,24 @@ static const char *const tensors[] = {"--stride 2 --shape 2x3x9x7",
                                       "--stride 2 --layout nhwc --shape 2x9x7x16",
                                       "--stride 2x5000000000 --shape 2x3x9x7"};
 
+static tp_key used[256];
+static int count;
+
+static void check_line(tilepool_context *context, const char *line) {
+    assert_string_equal(verified_origin(context, line), "generic");
+    tilepool_plan *plan = make_plan(context, line);
+    for (int launch = 0; launch < plan->schedule.count && count < COUNT(used); launch++)
+        used[count++] = plan->schedule.launch[launch].key;
+    tilepool_plan_destroy(plan);
+}
+
 TEST(each_is_used_and_right) {
     tilepool_context *context =
         open_context(OPTIONS(.device = "emu:gfx942", .kernels = TILEPOOL_KERNELS_GENERIC));
-    static tp_key used[COUNT(problems) * COUNT(tensors) * TP_MOST_LAUNCHES];
-    int count = 0;
-    for (int i = 0; i < COUNT(problems) * COUNT(tensors); i++) {
-        const tp_text line = format("%s --window 3 --pad 1 %s", problems[i / COUNT(tensors)],
-                                    tensors[i % COUNT(tensors)]);
-        assert_string_equal(verified_origin(context, line.chars), "generic");
-        tilepool_plan *plan = make_plan(context, line.chars);
-        for (int launch = 0; launch < plan->schedule.count; launch++)
-            used[count++] = plan->schedule.launch[launch].key;
-        tilepool_plan_destroy(plan);
-    }
+    for (int p = 0; p < COUNT(problems); p++)
+        for (int t = 0; t < COUNT(tensors); t++)
+            check_line(context, format("%s --window 3 --pad 1 %s", problems[p], tensors[t]).chars);
+    check_line(context, "--op avg --type i32 --window global --shape 1x1x1100000"); /* past f64 */
     tp_key key;
     for (int number = 0; tp_generic_key(&context->device.chip, number, &key); number++)
         require_that(memmem(used, count * sizeof key, &key, sizeof key),

@@ -15,7 +15,8 @@ enum {
     TP_LEAD = TP_REACH_W > TP_PHASE ? (TP_REACH_W - 1 - TP_PHASE) / TP_STRIDE_W : 0,
     TP_SOURCE_COLUMNS = TP_BACKWARD ? TP_LEAD + (TP_COLUMNS - 1 + TP_PHASE) / TP_STRIDE_W + 1
                                     : (TP_COLUMNS - 1) * TP_STRIDE_W + TP_REACH_W,
-    /* How far neighbouring lanes are apart, on the lanes' axis. */
+    TP_UNIT_COLUMNS = TP_COLUMNS * (TP_LANE_AXIS == TP_W ? TP_WIDTH : 1),
+/* How far neighbouring lanes are apart, on the lanes' axis. */
     TP_DEST_LANE_STEP = TP_LANE_AXIS == TP_W ? TP_COLUMNS : 1,
     TP_SOURCE_LANE_STEP = TP_LANE_AXIS == TP_W && !TP_BACKWARD ? TP_STRIDE_W : 1
 };
@@ -97,11 +98,32 @@ TP_FN tp_coord tp_first_row_taken(const tp_args *a, tp_coord step) {
     return (step - 1) * TP_STRIDE_H + TP_REACH_H - tp_pass_window(a, TP_H).before;
 }
 
+/* The destination row that a step finishes first. */
+TP_FN tp_coord tp_first_row_pending(const tp_args *a, tp_coord step) {
+    return TP_BACKWARD ? step * TP_STRIDE_H - tp_pass_window(a, TP_H).before : step;
+}
+
 typedef struct tp_band {
     tp_coord first_step, end_step;
     tp_coord first_row, end_row; /* of the sources that it needs and that exist */
     tp_span depth;
 } tp_band;
+
+/* Rolling down a column defeats a CPU's own prefetcher. So the steps of a band, column after column,
+ * ask for the memory ahead of it in the order in which it lies. */
+TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, tp_coord step) {
+    enum {
+        TP_TAKEN = TP_ROWS_TAKEN * TP_SOURCE_LANE_STEP * TP_WIDTH,
+        TP_FINISHED = TP_ROWS_FINISHED * TP_COLUMNS * TP_WIDTH
+    };
+    const tp_coord done = tp_divide_up(dest.at[TP_W], tp_constant(TP_UNIT_COLUMNS)) * (band.end_step - band.first_step) + step - band.first_step;
+    source.at[TP_W] = dest.at[TP_W] = 0;
+    source.at[TP_H] = tp_first_row_taken(a, band.end_step);
+    dest.at[TP_H] = tp_first_row_pending(a, band.end_step);
+    for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++)
+        tp_prefetch_sources(a, tp_moved(source, TP_D, d * band.depth.step), done * TP_TAKEN + a->lookahead, TP_TAKEN);
+    tp_prefetch_dests(a, dest, done * TP_FINISHED + a->lookahead, TP_FINISHED);
+}
 
 TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, int edge) {
     source.roomy = edge != TP_EDGE_WITHOUT_ROOM;
@@ -111,26 +133,27 @@ TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
         pending[i / TP_COLUMNS][i % TP_COLUMNS] = tp_init(a);
 
     for (tp_coord step = band.first_step - (TP_STEPS_PENDING - 1); step < band.end_step; step++) {
-        dest.at[TP_H] = TP_BACKWARD ? step * TP_STRIDE_H - tp_pass_window(a, TP_H).before : step;
+        const tp_spot pending_spot = tp_moved(dest, TP_H, tp_first_row_pending(a, step));
+        if (TP_PREFETCHES)
+            tp_look_ahead(a, source, dest, band, step);
         TP_UNROLL
         for (int taken = 0; taken < TP_ROWS_TAKEN; taken++) {
-            source.at[TP_H] = tp_first_row_taken(a, step) + taken;
-            if (source.at[TP_H] < band.first_row || source.at[TP_H] >= band.end_row)
+            const tp_spot row = tp_moved(source, TP_H, tp_first_row_taken(a, step) + taken);
+            if (TP_RARELY(row.at[TP_H] < band.first_row || row.at[TP_H] >= band.end_row))
                 continue;
             for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++) {
                 tp_state terms[TP_SOURCE_COLUMNS];
-                source.at[TP_D] = band.depth.first + d * band.depth.step;
-                tp_load_row(a, source, edge, terms);
-                tp_take_row(a, pending, terms, dest, taken,
+                tp_load_row(a, tp_moved(row, TP_D, d * band.depth.step), edge, terms);
+                tp_take_row(a, pending, terms, pending_spot, taken,
                             tp_tap_label(a, TP_D, band.depth.tap + d * band.depth.tap_step));
             }
         }
         TP_UNROLL
         for (int row = 0; row < TP_ROWS_FINISHED; row++) {
-            const tp_coord at = dest.at[TP_H] + row;
-            if (step >= band.first_step &&
+            const tp_coord at = pending_spot.at[TP_H] + row;
+            if (!TP_RARELY(step < band.first_step) &&
                 (!TP_BACKWARD || (at >= 0 && at < tp_dest_extent(a, TP_H))))
-                tp_store_row(a, tp_moved(dest, TP_H, row), edge, pending[row]);
+                tp_store_row(a, tp_moved(pending_spot, TP_H, row), edge, pending[row]);
         }
         TP_UNROLL
         for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++) {
@@ -164,9 +187,12 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     const tp_window across = tp_pass_window(a, TP_W);
     const tp_band band = tp_band_of(a, unit);
     tp_spot dest = unit;
-    dest.at[TP_LANE_AXIS] *= TP_WIDTH;
-    dest.at[TP_W] *= TP_COLUMNS;
+    if (TP_LANE_AXIS == TP_C)
+        dest.at[TP_C] = tp_unit_start(unit.at[TP_C], TP_WIDTH, 1, tp_dest_extent(a, TP_C));
+    dest.at[TP_W] = tp_unit_start(unit.at[TP_W], TP_UNIT_COLUMNS, TP_BACKWARD ? TP_STRIDE_W : 1, tp_dest_extent(a, TP_W));
+    dest.at[TP_H] = 0;
     tp_spot source = dest;
+    source.at[TP_D] = band.depth.first;
     source.at[TP_W] = TP_BACKWARD
                           ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
                           : tp_window_start(a, across, dest.at[TP_W]);
@@ -175,7 +201,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
         return;
     }
     tp_spot high = tp_last_pack(a, source), low = TP_LANE_AXIS == TP_C ? high : source;
-    low.at[TP_D] = band.depth.first;
+    
     low.at[TP_H] = band.first_row;
     high.at[TP_D] = band.depth.first + (band.depth.count - 1) * band.depth.step;
     high.at[TP_H] = band.end_row - 1;

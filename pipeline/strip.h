@@ -9,8 +9,7 @@ TP_FN tp_spot tp_with_channel_tail(const tp_args *a, tp_spot spot, int edge) {
 
 /* A column in the padding reads the nearest real one instead, so that loads need no branch. */
 TP_FN tp_spot tp_nearest_column(const tp_args *a, tp_spot spot) {
-    spot.at[TP_W] = tp_clamp(spot.at[TP_W], 0, tp_source_extent(a, TP_W) - 1);
-    return spot;
+    return tp_moved_to(spot, TP_W, tp_clamp(spot.at[TP_W], 0, tp_source_extent(a, TP_W) - 1));
 }
 
 TP_FN tp_spot tp_last_pack(const tp_args *a, tp_spot source) {

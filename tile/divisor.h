@@ -14,7 +14,7 @@ TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_co
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
     if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;
-    if (tp_adaptive(a) || tp_dilated(a) || sizeof(tp_coord) > TP_LANE_BYTES) {
+    if (tp_adaptive(a) || tp_dilated(a) || (TP_WIDE && TP_LANE_BYTES < 8)) {
         TP_EACH_LANE(lane) {
             const tp_coord own = tp_clamp(output + lane, 0, window.output.value - 1);
             counts[lane] = (tp_real)tp_most(tp_counted_taps(a, window, own), 1);

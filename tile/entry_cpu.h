@@ -1,8 +1,10 @@
 /* On a CPU each thread does a range of units. */
 
-void TP_KERNEL_NAME(const tp_args *restrict a, tp_i64 begin, tp_i64 end);
+void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
 
-void TP_KERNEL_NAME(const tp_args *restrict a, tp_i64 begin, tp_i64 end) {
+void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
+    /* No store can change a copy, so what is read from it stays in registers. */
+    const tp_args args = *given, *a = &args;
     while (begin < end) {
         /* Within a run only one coordinate changes, so what the others settle is worked out once.
          */

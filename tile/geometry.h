@@ -1,5 +1,8 @@
 /* Which sources a destination reduces, one axis at a time. */
 
+/* A compiler lifts what is invariant only out of branches that it thinks are taken. */
+#define TP_RARELY(condition) __builtin_expect(condition, 0)
+
 TP_FN tp_coord tp_least(tp_coord x, tp_coord y) {
     return x < y ? x : y;
 }
@@ -31,7 +34,7 @@ TP_FN tp_factor tp_constant(int value) {
 
 /* n is not negative. */
 TP_FN tp_coord tp_divide(tp_coord n, tp_factor by) {
-    if (sizeof(tp_coord) == 8)
+    if (TP_WIDE)
         return (tp_coord)((tp_u64)n / (tp_u64)by.value);
     if (by.constant)
         return (tp_coord)((tp_u32)n / (tp_u32)by.value);

@@ -6,11 +6,19 @@ typedef struct tp_spot {
     int first, end;
     int roomy;  /* lanes that do not exist may be read all the same */
     int single; /* every lane stands for the one element at `at` */
+    /* How much of `at` came from tp_moved. Offsets add that part last, so that a compiler sees which
+     * part of an address a loop shares. */
+    tp_coord moved[TP_AXES];
 } tp_spot;
 
 TP_FN tp_spot tp_moved(tp_spot spot, int axis, tp_coord distance) {
     spot.at[axis] += distance;
+    spot.moved[axis] += distance;
     return spot;
+}
+
+TP_FN tp_spot tp_moved_to(tp_spot spot, int axis, tp_coord position) {
+    return tp_moved(spot, axis, position - spot.at[axis]);
 }
 
 TP_FN tp_spot tp_single(tp_spot spot) {
@@ -27,8 +35,16 @@ TP_FN tp_spot tp_clipped(tp_spot spot, tp_coord extent) {
     return spot;
 }
 
+/* Where a unit starts, if each covers `length` places of an axis. On a CPU the last one steps back to
+ * end with the axis, if it can by a multiple of `grain`: writing some results twice is cheaper
+ * than writing part of a pack. */
+TP_FN tp_coord tp_unit_start(tp_coord unit, int length, int grain, tp_coord extent) {
+    const int steps_back = TP_ON_CPU && extent >= length && extent % grain == 0;
+    return steps_back ? tp_least(unit * length, extent - length) : unit * length;
+}
+
 TP_FN int tp_is_whole(tp_spot spot) {
-    return spot.first == 0 && spot.end == TP_WIDTH;
+    return spot.end - spot.first == TP_WIDTH;
 }
 
 TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
@@ -42,7 +58,13 @@ TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
     TP_UNROLL
     for (int axis = 0; axis < TP_AXES; axis++)
         if (tp_has_axis(axis))
-            offset += spot.at[axis] * tp_stride_of(a, operand, axis);
+            offset += (spot.at[axis] - spot.moved[axis]) * tp_stride_of(a, operand, axis);
+    TP_UNROLL
+    for (int place = 1; place <= TP_AXES; place++) {
+        const int axis = (TP_LANE_AXIS + place) % TP_AXES; /* the lanes' axis last */
+        if (tp_has_axis(axis))
+            offset += spot.moved[axis] * tp_stride_of(a, operand, axis);
+    }
     return offset;
 }
 
@@ -53,9 +75,18 @@ TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) 
            tp_offset_of(a, operand, high) + TP_WIDTH <= elements;
 }
 
-#ifndef tp_prefetch
-#define tp_prefetch(address) ((void)0)
+/* Asks the cache for `count` elements, from `distance` elements past `spot` on. */
+TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset distance, int count,
+                       int size) {
+#if TP_PREFETCHES
+    const tp_offset offset = tp_offset_of(a, operand, spot) + distance;
+    TP_UNROLL
+    for (int byte = 0; byte < count * size; byte += 64)
+        __builtin_prefetch((const void *)((tp_u64)a->view[operand].base + offset * size + byte));
+#else
+    (void)a, (void)operand, (void)spot, (void)distance, (void)count, (void)size;
 #endif
+}
 
 /* C has no templates, so this defines tp_read8, tp_write8 and so on for each size of element. */
 #define TP_DEFINE_ACCESS(bits)                                                                     \
@@ -71,8 +102,6 @@ TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) 
             tp_u##bits##s whole;                                                                   \
             tp_trace(from, (int)sizeof whole, 0);                                                  \
             TP_READ(whole, from);                                                                  \
-            if (TP_PREFETCHES)                                                                     \
-                tp_prefetch((const char *)from + a->lookahead * (bits / 8));                       \
             return whole;                                                                          \
         }                                                                                          \
         const tp_offset step = tp_stride_of(a, operand, TP_LANE_AXIS);                             \

@@ -33,7 +33,7 @@ TP_FN tp_ints tp_ramp(tp_u64 start, tp_u64 step) {
 
 /* The mask of lanes from `first` up to `end`, both within 0 to TP_WIDTH. */
 TP_FN tp_ints tp_lanes_between(int first, int end) {
-    return (tp_ramp(0, 1) >= tp_splat_int(first)) & (tp_ramp(0, 1) < tp_splat_int(end));
+    return (tp_ramp(1, 1) > tp_splat_int(first)) & (tp_ramp(0, 1) < tp_splat_int(end));
 }
 
 TP_FN tp_ints tp_select_int(tp_ints mask, tp_ints yes, tp_ints no) {
@@ -101,17 +101,25 @@ TP_FN tp_pack tp_swap_lanes(tp_pack value, int distance) {
     return tp_shuffle(value, value, tp_ramp(0, 1) ^ tp_splat_int(distance));
 }
 
+/* The even or the odd lanes of two packs. */
+TP_FN tp_pack tp_unzip(tp_pack low, tp_pack high, int phase) {
+#ifdef TP_NATIVE_UNZIP
+    tp_pack out;
+    TP_NATIVE_UNZIP(out, low, high, phase);
+    return out;
+#else
+    return tp_shuffle(low, high, tp_ramp(phase, 2));
+#endif
+}
+
 /* Of `step` packs that follow each other in memory, elements phase, phase + step, ... */
 TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
     if (step == 1)
         return packs[0];
     if (step == 2)
-        return tp_shuffle(packs[0], packs[1], tp_ramp(phase, 2));
-    if (step == 4) {
-        const tp_ints picks = tp_ramp(phase % 2, 2);
-        return tp_shuffle(tp_shuffle(packs[0], packs[1], picks),
-                          tp_shuffle(packs[2], packs[3], picks), tp_ramp(phase / 2, 2));
-    }
+        return tp_unzip(packs[0], packs[1], phase);
+    if (step == 4)
+        return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2), tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
     tp_pack out = packs[0];
     TP_EACH_LANE(lane) {
         const int element = phase + lane * step;

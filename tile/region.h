@@ -15,7 +15,7 @@ typedef struct tp_region {
 TP_FN tp_spot tp_dest_of(const tp_args *a, tp_spot unit) {
     if (TP_FOLDS)
         return tp_single(unit);
-    unit.at[TP_LANE_AXIS] *= TP_WIDTH;
+    unit.at[TP_LANE_AXIS] = tp_unit_start(unit.at[TP_LANE_AXIS], TP_WIDTH, 1, tp_dest_extent(a, TP_LANE_AXIS));
     if (TP_TAILS)
         unit.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
     return unit;
@@ -41,9 +41,12 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
                         tp_coord w, int whole) {
     w *= TP_FOLDS ? TP_WIDTH : 1;
     tp_spot source = TP_SPREADS ? tp_single(dest) : dest;
-    source.at[TP_D] = region.depth.first + d * region.depth.step;
-    source.at[TP_H] = region.height.first + h * region.height.step;
-    source.at[TP_W] = region.width.first + w * region.width.step;
+    source.at[TP_D] = region.depth.first;
+    source.at[TP_H] = region.height.first;
+    source.at[TP_W] = region.width.first;
+    source = tp_moved(source, TP_D, d * region.depth.step);
+    source = tp_moved(source, TP_H, h * region.height.step);
+    source = tp_moved(source, TP_W, w * region.width.step);
     if (TP_FOLDS) {
         source.single = 0;
         source.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);

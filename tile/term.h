@@ -13,6 +13,21 @@ TP_FN int tp_sources_have_room(const tp_args *a, tp_spot low, tp_spot high) {
            (!tp_reads_source_aux(a) || tp_has_room(a, TP_SOURCE_AUX, low, high));
 }
 
+TP_FN void tp_prefetch_sources(const tp_args *a, tp_spot spot, tp_offset distance, int count) {
+    tp_prefetch(a, TP_SOURCE, spot, distance, count,
+                tp_first_pass(a) ? tp_element_size(tp_source_type(a)) : TP_LANE_BYTES);
+    if (tp_routed(a))
+        tp_prefetch(a, TP_SOURCE_AUX, spot, distance, count, tp_element_size(tp_index_type(a)));
+}
+
+TP_FN void tp_prefetch_dests(const tp_args *a, tp_spot spot, tp_offset distance, int count) {
+    if (tp_dest_type(a) != TP_NO_TYPE)
+        tp_prefetch(a, TP_DEST, spot, distance, count,
+                    tp_last_pass(a) ? tp_element_size(tp_dest_type(a)) : TP_LANE_BYTES);
+    if (tp_labelled(a) && tp_last_pass(a))
+        tp_prefetch(a, TP_DEST_AUX, spot, distance, count, tp_element_size(tp_index_type(a)));
+}
+
 TP_FN tp_pack tp_load_source(const tp_args *a, tp_spot spot) {
     if (TP_RANKED_TYPE != TP_NO_TYPE || !tp_first_pass(a))
         return tp_read_lanes(a, TP_SOURCE, spot);

@@ -68,7 +68,7 @@ static void write_lanes(char *prelude, const tp_key *key) {
     put(prelude, "typedef signed %s tp_int;\ntypedef unsigned %s tp_uint;\n", integer, integer);
     put(prelude, "typedef %s tp_real;\n", bytes == 8 ? "double" : "float");
     put(prelude, "typedef %s tp_value;\n", key->float_lanes ? "tp_real" : "tp_int");
-    put(prelude, "typedef %s tp_coord;\n", key->wide ? "long long" : "int");
+    number(prelude, "WIDE", key->wide);
     number(prelude, "LANE_BYTES", bytes);
     number(prelude, "LANE_BITS", 8 * bytes);
     number(prelude, "FLOAT_LANES", key->float_lanes);

@@ -16,20 +16,65 @@ enum {
     TP_SOURCE_COLUMNS = TP_BACKWARD ? TP_LEAD + (TP_COLUMNS - 1 + TP_PHASE) / TP_STRIDE_W + 1
                                     : (TP_COLUMNS - 1) * TP_STRIDE_W + TP_REACH_W,
     TP_UNIT_COLUMNS = TP_COLUMNS * (TP_LANE_AXIS == TP_W ? TP_WIDTH : 1),
-/* How far neighbouring lanes are apart, on the lanes' axis. */
+    /* How far neighbouring lanes are apart, on the lanes' axis. */
     TP_DEST_LANE_STEP = TP_LANE_AXIS == TP_W ? TP_COLUMNS : 1,
     TP_SOURCE_LANE_STEP = TP_LANE_AXIS == TP_W && !TP_BACKWARD ? TP_STRIDE_W : 1
 };
 
 /* What a unit must look out for. Each is compiled apart, so that the interior checks nothing. */
-enum { TP_INTERIOR, TP_EDGE, TP_EDGE_WITHOUT_ROOM };
+enum {
+    TP_INTERIOR,
+    TP_EDGE,   /* some columns are padding */
+    TP_PARTIAL /* and some packs must not be written, or even read, whole */
+};
+
+/* What is the same in every row, worked out before rolling. */
+typedef struct tp_columns {
+    int edge;
+    tp_ints real[TP_SOURCE_COLUMNS];      /* the lanes of a source column that are not padding */
+    tp_coord distance[TP_SOURCE_COLUMNS]; /* from the first source column to where each is read */
+    tp_reals taps[TP_BACKWARD ? TP_SOURCE_COLUMNS : TP_COLUMNS]; /* that an average counts */
+} tp_columns;
 
 /* What the two pipelines supply. `source` and `dest` are the first columns of a row. */
-TP_FN void tp_load_row(const tp_args *a, tp_spot source, int edge, tp_state *terms);
-TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int edge, const tp_state *states);
-/* The farthest pack that tp_load_row reads. */
+TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_columns *columns);
+TP_FN tp_state tp_load_column(const tp_args *a, tp_spot source, int column,
+                              const tp_columns *columns);
+TP_FN void tp_store_row(const tp_args *a, tp_spot dest, const tp_columns *columns,
+                        const tp_state *states);
+/* The farthest pack that is loaded for a row. */
 TP_FN tp_spot tp_last_pack(const tp_args *a, tp_spot source);
-TP_FN int tp_is_interior(const tp_args *a, tp_spot source, tp_spot dest);
+TP_FN int tp_edge_of(const tp_args *a, tp_spot source, tp_spot dest);
+
+TP_FN tp_columns tp_columns_of(const tp_args *a, tp_spot source, tp_spot dest, int edge) {
+    tp_columns columns;
+    columns.edge = edge;
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCE_COLUMNS; column++)
+        tp_place_column(a, source, column, &columns);
+    TP_UNROLL
+    for (int column = 0; column < (TP_BACKWARD ? TP_SOURCE_COLUMNS : TP_COLUMNS); column++)
+        columns.taps[column] =
+            tp_counted_taps_at(a, tp_moved(TP_BACKWARD ? source : dest, TP_W, column), TP_W);
+    return columns;
+}
+
+TP_FN void tp_load_row(const tp_args *a, tp_spot source, const tp_columns *columns,
+                       tp_state *terms) {
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCE_COLUMNS; column++) {
+        if (TP_BACKWARD)
+            source = tp_with_column_taps(source, columns->taps[column]);
+        terms[column] = tp_load_column(a, source, column, columns);
+        if (columns->edge != TP_INTERIOR && (TP_PADDED || TP_BACKWARD))
+            terms[column] = tp_keep(a, terms[column], columns->real[column]);
+    }
+}
+
+TP_FN void tp_store_column(const tp_args *a, tp_spot dest, int column, const tp_columns *columns,
+                           tp_state state) {
+    tp_store_state(a, TP_BACKWARD ? dest : tp_with_column_taps(dest, columns->taps[column]), state);
+}
 
 /* The source column that meets a destination column through a tap, or -1. */
 TP_FN int tp_column_of(int column, int tap) {
@@ -83,7 +128,7 @@ TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const 
                                                 tp_add_wrapping(depth_label, label))
                              : tp_relabel(a, across, label);
             tp_state *state = &pending[row][column];
-            if (TP_LENGTH_D > 1)
+            if (TP_LENGTH_D > 1 && tp_indexing(a) != TP_NO_INDICES)
                 *state = tp_merge(a, *state, term); /* depths come out of order */
             else
                 *state = !TP_BACKWARD && tap == 0 ? term : tp_take(a, *state, term);
@@ -109,24 +154,39 @@ typedef struct tp_band {
     tp_span depth;
 } tp_band;
 
-/* Rolling down a column defeats a CPU's own prefetcher. So the steps of a band, column after column,
- * ask for the memory ahead of it in the order in which it lies. */
-TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, tp_coord step) {
-    enum {
-        TP_TAKEN = TP_ROWS_TAKEN * TP_SOURCE_LANE_STEP * TP_WIDTH,
-        TP_FINISHED = TP_ROWS_FINISHED * TP_COLUMNS * TP_WIDTH
-    };
-    const tp_coord done = tp_divide_up(dest.at[TP_W], tp_constant(TP_UNIT_COLUMNS)) * (band.end_step - band.first_step) + step - band.first_step;
-    source.at[TP_W] = dest.at[TP_W] = 0;
-    source.at[TP_H] = tp_first_row_taken(a, band.end_step);
-    dest.at[TP_H] = tp_first_row_pending(a, band.end_step);
-    for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++)
-        tp_prefetch_sources(a, tp_moved(source, TP_D, d * band.depth.step), done * TP_TAKEN + a->lookahead, TP_TAKEN);
-    tp_prefetch_dests(a, dest, done * TP_FINISHED + a->lookahead, TP_FINISHED);
+/* Rolling down a column defeats a CPU's own prefetcher. So each step asks for as much memory as it
+ * uses, from what the next units will use, in the order in which that lies. */
+TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
+                         tp_coord step);
+
+/* Merges row `taken` of a step, at all depths, into the pending rows. */
+TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_spot source,
+                          tp_spot dest, int taken, tp_span depth, const tp_columns *columns) {
+    tp_state terms[TP_SOURCE_COLUMNS], deeper[TP_SOURCE_COLUMNS];
+    if (tp_indexing(a) != TP_NO_INDICES) {
+        for (tp_coord d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
+            tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, terms);
+            tp_take_row(a, pending, terms, dest, taken,
+                        tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step));
+        }
+    } else if (!TP_RARELY(depth.count == 0)) {
+        /* Without labels the order is free, and depths first is the least work. */
+        tp_load_row(a, source, columns, terms);
+        TP_UNROLL
+        for (int d = 1; d < TP_LENGTH_D; d++) {
+            if (TP_RARELY(d >= depth.count))
+                break;
+            tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, deeper);
+            TP_UNROLL
+            for (int column = 0; column < TP_SOURCE_COLUMNS; column++)
+                terms[column] = tp_take(a, terms[column], deeper[column]);
+        }
+        tp_take_row(a, pending, terms, dest, taken, tp_splat_int(0));
+    }
 }
 
-TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, int edge) {
-    source.roomy = edge != TP_EDGE_WITHOUT_ROOM;
+TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
+                   const tp_columns *columns) {
     tp_state pending[TP_ROWS_PENDING][TP_COLUMNS];
     TP_UNROLL
     for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++)
@@ -141,19 +201,14 @@ TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
             const tp_spot row = tp_moved(source, TP_H, tp_first_row_taken(a, step) + taken);
             if (TP_RARELY(row.at[TP_H] < band.first_row || row.at[TP_H] >= band.end_row))
                 continue;
-            for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++) {
-                tp_state terms[TP_SOURCE_COLUMNS];
-                tp_load_row(a, tp_moved(row, TP_D, d * band.depth.step), edge, terms);
-                tp_take_row(a, pending, terms, pending_spot, taken,
-                            tp_tap_label(a, TP_D, band.depth.tap + d * band.depth.tap_step));
-            }
+            tp_take_depths(a, pending, row, pending_spot, taken, band.depth, columns);
         }
         TP_UNROLL
         for (int row = 0; row < TP_ROWS_FINISHED; row++) {
             const tp_coord at = pending_spot.at[TP_H] + row;
             if (!TP_RARELY(step < band.first_step) &&
                 (!TP_BACKWARD || (at >= 0 && at < tp_dest_extent(a, TP_H))))
-                tp_store_row(a, tp_moved(pending_spot, TP_H, row), edge, pending[row]);
+                tp_store_row(a, tp_moved(pending_spot, TP_H, row), columns, pending[row]);
         }
         TP_UNROLL
         for (int i = 0; i < TP_ROWS_PENDING * TP_COLUMNS; i++) {
@@ -183,30 +238,51 @@ TP_FN tp_band tp_band_of(const tp_args *a, tp_spot unit) {
     return band;
 }
 
+/* A unit of `strip` rolls TP_GROUP packs of channels in turn. */
+TP_FN void tp_roll_group(const tp_args *a, tp_spot source, tp_spot dest, tp_band band, int edge) {
+    const tp_columns columns = tp_columns_of(a, source, dest, edge);
+    const tp_coord channels = tp_dest_extent(a, TP_C);
+    tp_coord next = dest.at[TP_C];
+    int rolled = 0;
+    do {
+        if (TP_LANE_AXIS == TP_C) {
+            dest = tp_moved_to(dest, TP_C, tp_pack_start(next, TP_WIDTH, 1, channels));
+            source = tp_moved_to(source, TP_C, dest.at[TP_C]);
+        }
+        tp_roll(a, source, dest, band, &columns);
+        next += TP_WIDTH;
+    } while (++rolled < TP_GROUP && next < channels);
+}
+
+TP_FN int tp_band_has_room(const tp_args *a, tp_spot source, tp_band band) {
+    tp_spot high = tp_last_pack(a, source), low = TP_LANE_AXIS == TP_C ? high : source;
+    low.at[TP_H] = band.first_row;
+    high.at[TP_D] = band.depth.first + (band.depth.count - 1) * band.depth.step;
+    high.at[TP_H] = band.end_row - 1;
+    return tp_sources_have_room(a, low, high);
+}
+
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     const tp_window across = tp_pass_window(a, TP_W);
     const tp_band band = tp_band_of(a, unit);
     tp_spot dest = unit;
-    if (TP_LANE_AXIS == TP_C)
-        dest.at[TP_C] = tp_unit_start(unit.at[TP_C], TP_WIDTH, 1, tp_dest_extent(a, TP_C));
-    dest.at[TP_W] = tp_unit_start(unit.at[TP_W], TP_UNIT_COLUMNS, TP_BACKWARD ? TP_STRIDE_W : 1, tp_dest_extent(a, TP_W));
+    dest.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_GROUP * TP_WIDTH : 1;
     dest.at[TP_H] = 0;
+    dest.at[TP_W] = tp_pack_start(unit.at[TP_W] * TP_UNIT_COLUMNS, TP_UNIT_COLUMNS,
+                                  TP_BACKWARD ? TP_STRIDE_W : 1, tp_dest_extent(a, TP_W));
     tp_spot source = dest;
     source.at[TP_D] = band.depth.first;
     source.at[TP_W] = TP_BACKWARD
                           ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
                           : tp_window_start(a, across, dest.at[TP_W]);
-    if (tp_is_interior(a, source, dest)) {
-        tp_roll(a, source, dest, band, TP_INTERIOR);
+    const int edge = tp_edge_of(a, source, dest);
+    if (edge == TP_INTERIOR) {
+        tp_roll_group(a, source, dest, band, TP_INTERIOR);
         return;
     }
-    tp_spot high = tp_last_pack(a, source), low = TP_LANE_AXIS == TP_C ? high : source;
-    
-    low.at[TP_H] = band.first_row;
-    high.at[TP_D] = band.depth.first + (band.depth.count - 1) * band.depth.step;
-    high.at[TP_H] = band.end_row - 1;
-    if (!TP_TAILS || tp_sources_have_room(a, low, high))
-        tp_roll(a, source, dest, band, TP_EDGE);
+    source.roomy = tp_band_has_room(a, source, band);
+    if (!TP_TAILS || (edge == TP_EDGE && (TP_LANE_AXIS == TP_C || source.roomy)))
+        tp_roll_group(a, source, dest, band, TP_EDGE);
     else
-        tp_roll(a, source, dest, band, TP_EDGE_WITHOUT_ROOM);
+        tp_roll_group(a, source, dest, band, TP_PARTIAL);
 }

@@ -13,45 +13,46 @@ TP_FN tp_spot tp_last_pack(const tp_args *a, tp_spot source) {
                     tp_first_phase(TP_SOURCE_COLUMNS - 1) + (TP_SOURCE_LANE_STEP - 1) * TP_WIDTH);
 }
 
-TP_FN int tp_is_interior(const tp_args *a, tp_spot source, tp_spot dest) {
-    return source.at[TP_W] >= 0 &&
-           tp_last_pack(a, source).at[TP_W] + TP_WIDTH <= tp_source_extent(a, TP_W) &&
-           dest.at[TP_W] + TP_COLUMNS * TP_WIDTH <= tp_dest_extent(a, TP_W);
+TP_FN int tp_edge_of(const tp_args *a, tp_spot source, tp_spot dest) {
+    if (dest.at[TP_W] + TP_UNIT_COLUMNS > tp_dest_extent(a, TP_W))
+        return TP_PARTIAL;
+    const int inside = source.at[TP_W] >= 0 &&
+                       tp_last_pack(a, source).at[TP_W] + TP_WIDTH <= tp_source_extent(a, TP_W);
+    return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-TP_FN tp_spot tp_source_pack(const tp_args *a, tp_spot source, int distance, int edge) {
+/* Lanes in the padding read their neighbours in memory, and are masked. */
+TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_columns *columns) {
+    const tp_factor step = tp_constant(TP_SOURCE_LANE_STEP);
+    const tp_coord position = source.at[TP_W] + column;
+    const tp_coord end = tp_divide_up(tp_source_extent(a, TP_W) - position, step);
+    columns->distance[column] = tp_first_phase(column);
+    columns->real[column] = tp_lanes_between((int)tp_least(tp_divide_up(-position, step), TP_WIDTH),
+                                             (int)tp_least(end, TP_WIDTH));
+}
+
+TP_FN tp_spot tp_source_pack(const tp_args *a, tp_spot source, tp_coord distance, int edge) {
     source = tp_moved(source, TP_W, distance);
-    return edge == TP_EDGE_WITHOUT_ROOM ? tp_clipped(source, tp_source_extent(a, TP_W)) : source;
+    return edge == TP_PARTIAL && TP_RARELY(!source.roomy)
+               ? tp_clipped(source, tp_source_extent(a, TP_W))
+               : source;
 }
 
-TP_FN tp_state tp_load_column(const tp_args *a, tp_spot source, int column, int edge) {
+TP_FN tp_state tp_load_column(const tp_args *a, tp_spot source, int column,
+                              const tp_columns *columns) {
+    const tp_coord distance = columns->distance[column];
     if (TP_SOURCE_LANE_STEP == 1)
-        return tp_load_term(a, tp_source_pack(a, source, column, edge));
+        return tp_load_term(a, tp_source_pack(a, source, distance, columns->edge));
     tp_pack packs[TP_SOURCE_LANE_STEP];
     TP_UNROLL
     for (int part = 0; part < TP_SOURCE_LANE_STEP; part++)
-        packs[part] = tp_load_source(
-            a, tp_source_pack(a, source, tp_first_phase(column) + part * TP_WIDTH, edge));
+        packs[part] =
+            tp_load_source(a, tp_source_pack(a, source, distance + part * TP_WIDTH, columns->edge));
     return tp_lift(a, tp_deinterleave(packs, TP_SOURCE_LANE_STEP, column % TP_SOURCE_LANE_STEP));
 }
 
-TP_FN tp_ints tp_real_lanes(const tp_args *a, tp_coord position) {
-    const tp_factor step = tp_constant(TP_SOURCE_LANE_STEP);
-    const tp_coord end = tp_divide_up(tp_source_extent(a, TP_W) - position, step);
-    return tp_lanes_between((int)tp_least(tp_divide_up(-position, step), TP_WIDTH),
-                            (int)tp_least(end, TP_WIDTH));
-}
-
-TP_FN void tp_load_row(const tp_args *a, tp_spot source, int edge, tp_state *terms) {
-    TP_UNROLL
-    for (int column = 0; column < TP_SOURCE_COLUMNS; column++) {
-        terms[column] = tp_load_column(a, source, column, edge);
-        if (edge != TP_INTERIOR && (TP_PADDED || TP_BACKWARD))
-            terms[column] = tp_keep(a, terms[column], tp_real_lanes(a, source.at[TP_W] + column));
-    }
-}
-
-TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int edge, const tp_state *states) {
+TP_FN void tp_store_row(const tp_args *a, tp_spot dest, const tp_columns *columns,
+                        const tp_state *states) {
     tp_pack phases[TP_COLUMNS];
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++)
@@ -59,10 +60,28 @@ TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int edge, const tp_state
     TP_UNROLL
     for (int part = 0; part < TP_COLUMNS; part++) {
         tp_spot spot = tp_moved(dest, TP_W, part * TP_WIDTH);
-        if (edge != TP_INTERIOR)
+        if (columns->edge == TP_PARTIAL)
             spot.end = tp_clipped(spot, tp_dest_extent(a, TP_W)).end;
         if (spot.end > 0)
-            tp_store_state(a, spot,
-                           tp_state_of(tp_interleave(phases, TP_COLUMNS, part), states[0].label));
+            tp_store_column(a, spot, 0, columns,
+                            tp_state_of(tp_interleave(phases, TP_COLUMNS, part), states[0].label));
     }
+}
+
+/* The next band, column after column. */
+TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
+                         tp_coord step) {
+    enum {
+        TP_TAKEN = TP_ROWS_TAKEN * TP_SOURCE_LANE_STEP * TP_WIDTH,
+        TP_FINISHED = TP_ROWS_FINISHED * TP_UNIT_COLUMNS
+    };
+    const tp_coord column = tp_divide_up(dest.at[TP_W], tp_constant(TP_UNIT_COLUMNS));
+    const tp_coord done = column * (band.end_step - band.first_step) - band.first_step;
+    source.at[TP_W] = dest.at[TP_W] = 0;
+    source.at[TP_H] = tp_first_row_taken(a, band.end_step);
+    dest.at[TP_H] = tp_first_row_pending(a, band.end_step);
+    for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++)
+        tp_prefetch_sources(a, tp_moved(source, TP_D, d * band.depth.step),
+                            done * TP_TAKEN + a->lookahead + step * TP_TAKEN, TP_TAKEN);
+    tp_prefetch_dests(a, dest, done * TP_FINISHED + a->lookahead + step * TP_FINISHED, TP_FINISHED);
 }

@@ -59,7 +59,8 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_SCAN_AXIS] *= TP_RUN;
-    unit.at[TP_LANE_AXIS] = tp_unit_start(unit.at[TP_LANE_AXIS], TP_WIDTH, 1, tp_dest_extent(a, TP_LANE_AXIS));
+    unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
+                                          tp_dest_extent(a, TP_LANE_AXIS));
     tp_spot clipped = unit;
     clipped.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
     if (!TP_TAILS || tp_is_whole(clipped)) {

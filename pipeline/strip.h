@@ -1,45 +1,71 @@
 /* strip: packs along C, for channels last. A thread's columns are a strip of neighbouring pixels,
  * so the taps that they share are loaded once. */
 
-TP_FN tp_spot tp_with_channel_tail(const tp_args *a, tp_spot spot, int edge) {
-    if (TP_TAILS && edge != TP_INTERIOR)
+TP_FN tp_spot tp_with_channel_tail(const tp_args *a, tp_spot spot, const tp_columns *columns) {
+    if (columns->edge == TP_PARTIAL)
         spot.end = tp_clipped(spot, tp_dest_extent(a, TP_C)).end;
     return spot;
 }
 
-/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
-TP_FN tp_spot tp_nearest_column(const tp_args *a, tp_spot spot) {
-    return tp_moved_to(spot, TP_W, tp_clamp(spot.at[TP_W], 0, tp_source_extent(a, TP_W) - 1));
+TP_FN tp_coord tp_nearest_column(const tp_args *a, tp_coord position) {
+    return tp_clamp(position, 0, tp_source_extent(a, TP_W) - 1);
 }
 
 TP_FN tp_spot tp_last_pack(const tp_args *a, tp_spot source) {
-    return tp_nearest_column(a, tp_moved(source, TP_W, TP_SOURCE_COLUMNS - 1));
+    return tp_moved_to(source, TP_W, tp_nearest_column(a, source.at[TP_W] + TP_SOURCE_COLUMNS - 1));
 }
 
-TP_FN int tp_is_interior(const tp_args *a, tp_spot source, tp_spot dest) {
-    return source.at[TP_W] >= 0 &&
-           source.at[TP_W] + TP_SOURCE_COLUMNS <= tp_source_extent(a, TP_W) &&
-           dest.at[TP_W] + TP_COLUMNS <= tp_dest_extent(a, TP_W) &&
-           tp_is_whole(tp_with_channel_tail(a, dest, TP_EDGE));
+TP_FN int tp_edge_of(const tp_args *a, tp_spot source, tp_spot dest) {
+    const tp_coord channels = tp_dest_extent(a, TP_C);
+    if (TP_TAILS &&
+        tp_pack_start(dest.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH, TP_WIDTH, 1, channels) + TP_WIDTH >
+            channels)
+        return TP_PARTIAL;
+    const int inside = source.at[TP_W] >= 0 &&
+                       source.at[TP_W] + TP_SOURCE_COLUMNS <= tp_source_extent(a, TP_W) &&
+                       dest.at[TP_W] + TP_COLUMNS <= tp_dest_extent(a, TP_W);
+    return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-TP_FN void tp_load_row(const tp_args *a, tp_spot source, int edge, tp_state *terms) {
-    source = tp_with_channel_tail(a, source, edge);
-    TP_UNROLL
-    for (int column = 0; column < TP_SOURCE_COLUMNS; column++) {
-        const tp_spot wanted = tp_moved(source, TP_W, column);
-        const tp_spot read = edge == TP_INTERIOR ? wanted : tp_nearest_column(a, wanted);
-        terms[column] = tp_load_term(a, read);
-        if (edge != TP_INTERIOR && (TP_PADDED || TP_BACKWARD))
-            terms[column] =
-                tp_keep(a, terms[column], tp_splat_int(-(read.at[TP_W] == wanted.at[TP_W])));
-    }
+/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
+TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_columns *columns) {
+    const tp_coord wanted = source.at[TP_W] + column, read = tp_nearest_column(a, wanted);
+    columns->distance[column] = columns->edge == TP_INTERIOR ? column : read - source.at[TP_W];
+    columns->real[column] = tp_splat_int(-(read == wanted));
 }
 
-TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int edge, const tp_state *states) {
-    dest = tp_with_channel_tail(a, dest, edge);
+TP_FN tp_state tp_load_column(const tp_args *a, tp_spot source, int column,
+                              const tp_columns *columns) {
+    return tp_load_term(
+        a, tp_moved(tp_with_channel_tail(a, source, columns), TP_W, columns->distance[column]));
+}
+
+TP_FN void tp_store_row(const tp_args *a, tp_spot dest, const tp_columns *columns,
+                        const tp_state *states) {
+    dest = tp_with_channel_tail(a, dest, columns);
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++)
-        if (edge == TP_INTERIOR || dest.at[TP_W] + column < tp_dest_extent(a, TP_W))
-            tp_store_state(a, tp_moved(dest, TP_W, column), states[column]);
+        if (columns->edge == TP_INTERIOR || dest.at[TP_W] + column < tp_dest_extent(a, TP_W))
+            tp_store_column(a, tp_moved(dest, TP_W, column), column, columns, states[column]);
+}
+
+/* The next strip of each row, pack after pack. */
+TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
+                         tp_coord step) {
+    enum { TP_ADVANCE = TP_BACKWARD ? TP_COLUMNS / TP_STRIDE_W : TP_COLUMNS * TP_STRIDE_W };
+    const tp_offset channel = dest.at[TP_C];
+    source = tp_moved(source, TP_W, TP_SOURCE_COLUMNS);
+    dest = tp_moved(tp_moved(dest, TP_W, TP_COLUMNS), TP_H, tp_first_row_pending(a, step));
+    TP_UNROLL
+    for (int row = 0; row < TP_ROWS_TAKEN; row++)
+        for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++)
+            tp_prefetch_sources(a,
+                                tp_moved(tp_moved(source, TP_H, tp_first_row_taken(a, step) + row),
+                                         TP_D, d * band.depth.step),
+                                channel * (TP_ADVANCE - 1) + a->lookahead, TP_ADVANCE * TP_WIDTH);
+    TP_UNROLL
+    for (int row = 0; row < TP_ROWS_FINISHED; row++)
+        if (step >= band.first_step)
+            tp_prefetch_dests(a, tp_moved(dest, TP_H, row),
+                              channel * (TP_COLUMNS - 1) + a->lookahead, TP_COLUMNS * TP_WIDTH);
 }

@@ -30,21 +30,29 @@ TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_co
     return TP_CONVERT(tp_reals, tp_select_int(count > 0, count, tp_splat_int(1)));
 }
 
-/* For the outputs at `spot`. A window that counts no tap has a sum of 0, and divides it by 1. */
+/* On one axis, for the outputs at `spot`. A window that counts no tap has a sum of 0, and divides
+ * it by 1. */
+TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_spot spot, int axis) {
+    const tp_window window = tp_whole_window(a, axis);
+    if (tp_op(a) != TP_AVG || !tp_has_axis(axis))
+        return TP_SPLAT(tp_reals, 1);
+    if (axis == TP_W && spot.has_column_taps)
+        return spot.column_taps;
+    if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !spot.single)
+        return tp_counted_taps_by_lane(a, window, spot.at[axis]);
+    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, window, spot.at[axis]), 1));
+}
+
+/* Spares a pipeline that goes down a column from counting along W in every row. */
+TP_FN tp_spot tp_with_column_taps(tp_spot spot, tp_reals taps) {
+    spot.has_column_taps = 1;
+    spot.column_taps = taps;
+    return spot;
+}
+
 TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_spot spot) {
-    tp_reals by_lane = TP_SPLAT(tp_reals, 1);
-    if (tp_op(a) != TP_AVG)
-        return by_lane;
     if (tp_divisor(a) == TP_DIVISOR_NUMBER)
         return TP_SPLAT(tp_reals, a->divisor_number);
-    tp_real shared = 1;
-    TP_UNROLL
-    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
-        const tp_window window = tp_whole_window(a, axis);
-        if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !spot.single)
-            by_lane = tp_counted_taps_by_lane(a, window, spot.at[axis]);
-        else
-            shared *= (tp_real)tp_most(tp_counted_taps(a, window, spot.at[axis]), 1);
-    }
-    return by_lane * shared;
+    return tp_counted_taps_at(a, spot, TP_D) * tp_counted_taps_at(a, spot, TP_W) *
+           tp_counted_taps_at(a, spot, TP_H);
 }

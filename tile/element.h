@@ -62,9 +62,7 @@ TP_FN tp_u32s tp_to_integer(tp_reals value, tp_real low, tp_real high) {
     value = tp_select(value < low, tp_splat(low), tp_select(value > high, tp_splat(high), value));
 #else
     TP_EACH_LANE(lane)
-    value[lane] = value[lane] < low    ? low
-                  : value[lane] > high ? high
-                                       : value[lane];
+    value[lane] = value[lane] < low ? low : value[lane] > high ? high : value[lane];
 #endif
     /* A sum this large has no bits left for a fraction. */
     const tp_real anchor = (tp_real)(sizeof(tp_real) == 8 ? 6755399441055744.0 : 12582912.0);

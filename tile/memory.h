@@ -6,9 +6,11 @@ typedef struct tp_spot {
     int first, end;
     int roomy;  /* lanes that do not exist may be read all the same */
     int single; /* every lane stands for the one element at `at` */
-    /* How much of `at` came from tp_moved. Offsets add that part last, so that a compiler sees which
-     * part of an address a loop shares. */
+    /* How much of `at` came from tp_moved. Offsets add that part last, so that a compiler sees
+     * which part of an address a loop shares. */
     tp_coord moved[TP_AXES];
+    int has_column_taps; /* see tp_with_column_taps */
+    tp_reals column_taps;
 } tp_spot;
 
 TP_FN tp_spot tp_moved(tp_spot spot, int axis, tp_coord distance) {
@@ -35,12 +37,12 @@ TP_FN tp_spot tp_clipped(tp_spot spot, tp_coord extent) {
     return spot;
 }
 
-/* Where a unit starts, if each covers `length` places of an axis. On a CPU the last one steps back to
- * end with the axis, if it can by a multiple of `grain`: writing some results twice is cheaper
- * than writing part of a pack. */
-TP_FN tp_coord tp_unit_start(tp_coord unit, int length, int grain, tp_coord extent) {
+/* On a CPU, `length` places from `start` that run past an axis step back to end with it, if they
+ * can by a multiple of `grain`: writing some results twice is cheaper than writing part of a pack.
+ */
+TP_FN tp_coord tp_pack_start(tp_coord start, int length, int grain, tp_coord extent) {
     const int steps_back = TP_ON_CPU && extent >= length && extent % grain == 0;
-    return steps_back ? tp_least(unit * length, extent - length) : unit * length;
+    return steps_back ? tp_least(start, extent - length) : start;
 }
 
 TP_FN int tp_is_whole(tp_spot spot) {

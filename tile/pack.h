@@ -119,7 +119,8 @@ TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
     if (step == 2)
         return tp_unzip(packs[0], packs[1], phase);
     if (step == 4)
-        return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2), tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
+        return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2),
+                        tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
     tp_pack out = packs[0];
     TP_EACH_LANE(lane) {
         const int element = phase + lane * step;

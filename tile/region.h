@@ -15,7 +15,8 @@ typedef struct tp_region {
 TP_FN tp_spot tp_dest_of(const tp_args *a, tp_spot unit) {
     if (TP_FOLDS)
         return tp_single(unit);
-    unit.at[TP_LANE_AXIS] = tp_unit_start(unit.at[TP_LANE_AXIS], TP_WIDTH, 1, tp_dest_extent(a, TP_LANE_AXIS));
+    unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
+                                          tp_dest_extent(a, TP_LANE_AXIS));
     if (TP_TAILS)
         unit.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
     return unit;

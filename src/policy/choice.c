@@ -18,7 +18,7 @@ static const struct {
     [TP_KNOB_WIDTH] = {"width", ~0U, 64},
     [TP_KNOB_COLUMNS] = {"columns", IN(STRIP), 8},
     [TP_KNOB_BAND] = {"band", IN(STRIP) | IN(ROWS), 4096},
-    [TP_KNOB_GROUP] = {"group", IN(SPAN), 8},
+    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP), 64},
     [TP_KNOB_RUN] = {"run", IN(SCAN), 32},
     [TP_KNOB_SPLIT] = {"split", IN(TILE) | IN(SPAN), INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", ~IN(TILE), 1024},

@@ -12,6 +12,7 @@
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
 enum { MOST_PLAIN_TERMS = 50 };
+enum { MOST_SIDE_BY_SIDE = 8 }; /* `span` unrolls its group */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -241,6 +242,8 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     fix_window(pass, key);
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
+    key->group = choice->pipeline == TP_PIPELINE_STRIP ? (int32_t)choice->knob[TP_KNOB_GROUP] : 1;
+    per_unit[TP_C] *= key->group;
     per_unit[TP_W] *= key->columns;
     per_unit[TP_H] = choice->knob[TP_KNOB_BAND];
     return TILEPOOL_OK;
@@ -281,7 +284,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         TP_TRY(lay_out_tile(pass, choice, launch));
         terms /= (int64_t)key->waves[1] * key->lanes[1];
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
-        key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
+        key->group = (int32_t)tp_min(choice->knob[TP_KNOB_GROUP], MOST_SIDE_BY_SIDE);
         per_unit[TP_C] *= key->group;
     } else {
         key->scan_axis = tp_scan_axis(pass);

@@ -10,7 +10,6 @@
 
 #define tp_trace(address, bytes, is_store) ((void)0)
 
-
 #define TP_PACK_BYTES (TP_WIDTH * TP_LANE_BYTES)
 
 #if defined(__AVX2__) && (TP_PACK_BYTES == 16 || TP_PACK_BYTES == 32)
@@ -32,18 +31,18 @@
 #if TP_PACK_BYTES == 64
 #define TP_X86_ADD_NANS(out, value) out = TP_BITS(tp_pack, TP_BITS(tp_ints, out) | tp_is_nan(value))
 #else
-#define TP_X86_ADD_NANS(out, value) \
-    do { \
-        tp_pack nans; \
-        __asm__("vcmpunord" TP_X86_REAL " %1, %1, %0" : "=x"(nans) : "x"(value)); \
-        TP_X86_2("vorps", out, out, nans); \
+#define TP_X86_ADD_NANS(out, value)                                                                \
+    do {                                                                                           \
+        tp_pack nans;                                                                              \
+        __asm__("vcmpunord" TP_X86_REAL " %1, %1, %0" : "=x"(nans) : "x"(value));                  \
+        TP_X86_2("vorps", out, out, nans);                                                         \
     } while (0)
 #endif
 /* With a NaN on either side, vmax gives its second operand. */
-#define TP_NATIVE_MAX(out, kept, next) \
-    do { \
-        TP_X86_2("vmax" TP_X86_REAL, out, next, kept); \
-        TP_X86_ADD_NANS(out, next); \
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
+    do {                                                                                           \
+        TP_X86_2("vmax" TP_X86_REAL, out, next, kept);                                             \
+        TP_X86_ADD_NANS(out, next);                                                                \
     } while (0)
 #elif TP_LANE_BYTES == 1
 #define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsb", out, kept, next)
@@ -55,13 +54,13 @@
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH == 8
 /* Within each half first: a shuffle of single lanes across halves is slow on many processors. */
-#define TP_NATIVE_UNZIP(out, low, high, phase) \
-    do { \
-        if (phase) \
-            TP_X86_2("vshufps $0xdd,", out, low, high); \
-        else \
-            TP_X86_2("vshufps $0x88,", out, low, high); \
-        TP_X86_1("vpermpd $0xd8,", out, out); \
+#define TP_NATIVE_UNZIP(out, low, high, phase)                                                     \
+    do {                                                                                           \
+        if (phase)                                                                                 \
+            TP_X86_2("vshufps $0xdd,", out, low, high);                                            \
+        else                                                                                       \
+            TP_X86_2("vshufps $0x88,", out, low, high);                                            \
+        TP_X86_1("vpermpd $0xd8,", out, out);                                                      \
     } while (0)
 #endif
 

@@ -1,0 +1,4 @@
+add_executable(tilepool_bench_planning planning.c)
+set_target_properties(tilepool_bench_planning PROPERTIES
+  OUTPUT_NAME planning RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(tilepool_bench_planning PRIVATE tilepool_static)

@@ -125,7 +125,10 @@ static long double term_of(const tilepool_problem *problem, long double value) {
 static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t selected[3]) {
     const tilepool_problem *problem = &reference->job->problem;
     const tilepool_op op = problem->op;
-    tp_exact result = {op == TILEPOOL_MAX ? -INFINITY : op == TILEPOOL_MIN ? INFINITY : 0, 0, -1};
+    tp_exact result = {op == TILEPOOL_MAX   ? -INFINITY
+                       : op == TILEPOOL_MIN ? INFINITY
+                                            : 0,
+                       .index = -1};
     span window[3];
     selected[0] = selected[1] = selected[2] = -1;
     if (!window_of(reference->job, output, window))
@@ -235,7 +238,7 @@ static bool has_tap(const span window[3], const int64_t tap[5]) {
 
 tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
-    tp_exact result = {0, 0, -1};
+    tp_exact result = {.index = -1};
     span outputs[3], window[3];
     int64_t output[5] = {at[0], at[1]};
     for (int a = 0; a < 3; a++) {
@@ -248,6 +251,7 @@ tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
         const long double slope = slope_of(reference, output, window, at);
         if (slope == 0 && tp_op_selects(job->problem.op))
             continue;
+        result.unspecified |= !isfinite(slope);
         const long double term = slope * tp_element_load(job->problem.out_type, reference->host.dy,
                                                          tp_offset(&job->y, output));
         result.value += term;

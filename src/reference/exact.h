@@ -8,6 +8,7 @@ typedef struct tp_exact {
     long double value;
     long double scale; /* what rounding errors are a share of: the sum of the terms' magnitudes */
     int64_t index;     /* of the selected tap, or -1 */
+    bool unspecified;  /* a gradient with a slope that is not finite */
 } tp_exact;
 
 /* Backward asks for the same windows again and again. */

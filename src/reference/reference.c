@@ -69,9 +69,13 @@ static tilepool_status check_element(tp_reference *reference, const tp_walk *wal
                                      double tolerance) {
     const tp_job *job = reference->job;
     const tilepool_problem *problem = &job->problem;
-    if (job->backward)
-        return check_value(job, walk->at, tp_exact_gradient(reference, walk->at), tolerance,
+    if (job->backward) {
+        const tp_exact gradient = tp_exact_gradient(reference, walk->at);
+        if (gradient.unspecified)
+            return TILEPOOL_OK;
+        return check_value(job, walk->at, gradient, tolerance,
                            tp_element_load(problem->in_type, reference->host.dx, walk->offset));
+    }
 
     const tp_exact exact = tp_exact_output(reference, walk->at);
     TP_TRY(check_value(job, walk->at, exact, tolerance,

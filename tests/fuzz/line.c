@@ -1,5 +1,6 @@
-/* A line that is accepted is written as one that gives the same job. */
-#include "problems/job.h"
+/* A line that is accepted is written as one that gives the same job, and the policy
+ * schedules or refuses it without overflow. */
+#include "src/policy/schedule.h"
 #include "tests/fuzz/target.h"
 
 #include <stdlib.h>
@@ -15,6 +16,17 @@ static bool resolve(const char *line, tp_job *resolved) {
     return true;
 }
 
+static void schedule_on(const char *name, const tp_job *job) {
+    tp_chip chip;
+    tp_schedule schedule;
+    if (tp_chip_find(name, &chip) != TILEPOOL_OK)
+        abort();
+    for (int generic = 0; generic < 2; generic++)
+        if (tp_schedule_job(job, &chip, generic, &schedule) == TILEPOOL_OK &&
+            schedule.workspace_bytes < 0)
+            abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char *typed = strndup((const char *)bytes, size), written[TILEPOOL_LINE_CAPACITY];
     tp_job first, second;
@@ -25,6 +37,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         second.window = first.window; /* which may spell out a default */
         if (memcmp((const char *)&first, (const char *)&second, sizeof first) != 0)
             abort();
+        schedule_on("gfx942", &first);
+        schedule_on("avx2", &first);
     }
     free(typed);
     return 0;

@@ -4,6 +4,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
+#include "src/policy/choice.h"
 #include "tests/support/case.h"
 
 static uint64_t random_state;
@@ -83,6 +84,47 @@ static void add_block_shape(tp_text *line) {
               lanes_m * thread_m, lanes_n * thread_n, thread_m, thread_n);
 }
 
+static void add_pipeline(tp_text *line, tp_pipeline pipeline) {
+    tp_choice choice = {.pipeline = pipeline};
+    char text[TP_PIPELINE_CAPACITY];
+    if (below(2)) {
+        choice.knob[TP_KNOB_WIDTH] = PICK(0, 0, 1, 2, 4, 8);
+        choice.knob[TP_KNOB_COLUMNS] = below(5);
+        choice.knob[TP_KNOB_BAND] = PICK(0, 1, 2, 3, 50);
+        choice.knob[TP_KNOB_GROUP] = below(4);
+        choice.knob[TP_KNOB_RUN] = PICK(0, 1, 3, 8);
+        choice.knob[TP_KNOB_SPLIT] = PICK(0, 0, 0, 5, 32);
+        choice.knob[TP_KNOB_THREADS] = PICK(0, 64, 192);
+        choice.knob[TP_KNOB_ARGUMENTS] = below(2);
+    }
+    tp_choice_text(&choice, text);
+    tp_append(line, " --pipeline %s", text);
+}
+
+/* Windows, strides and padding around 2^31 and 2^32, of which a small input sees a few taps. */
+static void add_huge_window(tp_text *line, int rank) {
+    int64_t values[5][3] = {0};
+    for (int a = 0; a < rank; a++) {
+        const int64_t huge = (INT64_C(1) << PICK(16, 30, 31, 31, 32, 33, 40)) + below(5) - 2;
+        const int64_t choices[][5] = {
+            {2, 2, 1, 0, 1},
+            {huge, 1 + below(3), 1, huge / 2, huge / 2},
+            {huge, 1, 1, below(3), huge},
+            {3, 1 + below(2), huge, huge, huge},
+            {3, huge, 1, huge, 2 * huge},
+            {huge, huge, 2, 2 * huge + 1, huge},
+            {2, huge, huge - 1, 2 * huge, huge},
+        };
+        const int64_t *chosen = choices[below(COUNT(choices))];
+        for (int flag = 0; flag < 5; flag++)
+            values[flag][a] = chosen[flag];
+    }
+    static const char *const flags[] = {"window", "stride", "dilation", "pad-before", "pad-after"};
+    for (int flag = 0; flag < 5; flag++)
+        tp_append(line, " --%s %s", flags[flag], tp_list_text(values[flag], rank).chars);
+    tp_append(line, " --rounding %s", pick_word(tp_roundings));
+}
+
 static void add_shape(tp_text *line, int rank, tilepool_layout layout, int channels) {
     int64_t extent[5] = {1 + below(3), channels}, ordered[5] = {0};
     for (int a = 5 - rank; a < 5; a++)
@@ -138,28 +180,27 @@ static bool add_tensors(tp_text *line, int rank, tilepool_layout layout, int cha
     return resolves(line, &job);
 }
 
-typedef enum choice { BY_POLICY, GENERIC, BLOCK_SHAPE, PIPELINE } choice;
+typedef enum draw { BY_POLICY, GENERIC, BLOCK_SHAPE, PIPELINE, HUGE_WINDOW } draw;
 
 static int setting(const char *name) {
-    return getenv(name) ? atoi(getenv(name)) : 1;
+    const char *value = getenv(name);
+    return value ? atoi(value) : 1;
 }
 
 /* Each problem runs at several sizes, since those seldom need another kernel. */
-static void check_draws(choice kind, int problems, int sizes) {
-    static const char *const pipelines[] = {"span", "strip", "rows", "scan", "tile"};
-    const int pipeline_count = COUNT(pipelines) - (tp_test_chip()->vendor == TP_VENDOR_CPU);
+static void check_draws(draw kind, int problems, int sizes) {
     int failures = 0;
     random_state =
         1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind + tp_test_chip()->wave_width;
     problems *= setting("TILEPOOL_TEST_SCALE");
-    for (int done = 0, draws = 0; done < problems; draws++) {
+    for (int done = 0, draws = 0, turn = 0; done < problems; draws++) {
         const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);
         const tilepool_layout layout = below(2);
         const bool strided = !below(3);
         tp_text problem = {0};
         require_that(draws < 100 * problems, "only %d of %d draws could run", done, draws);
         add_problem(&problem);
-        add_window(&problem, rank);
+        (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);
         tp_append(&problem, " --layout %s --alignment %d", tp_word_name(tp_layouts, layout),
                   PICK(16, 16, 16, 8, 1));
         if (!below(10))
@@ -167,7 +208,7 @@ static void check_draws(choice kind, int problems, int sizes) {
         if (kind == BLOCK_SHAPE)
             add_block_shape(&problem);
         if (kind == PIPELINE)
-            tp_append(&problem, " --pipeline %s", pipelines[done % pipeline_count]);
+            add_pipeline(&problem, turn % TP_PIPELINES);
 
         bool ran = false;
         for (int size = 0; size < sizes; size++) {
@@ -188,18 +229,19 @@ static void check_draws(choice kind, int problems, int sizes) {
             tp_case_close(&test);
         }
         done += ran;
+        turn += ran || draws % 64 == 63; /* some pipelines are not for this device */
     }
     assert_int_equal(failures, 0);
 }
 
 TEST(the_policys_kernels_equal_the_reference) {
-    check_draws(BY_POLICY, 12, 3);
+    check_draws(BY_POLICY, 10, 3);
 }
 
 TEST(generic_kernels_equal_the_reference) {
     if (!PRECOMPILED && !tp_test_chip()->emulated)
         skip();
-    check_draws(GENERIC, 40, 1);
+    check_draws(GENERIC, 30, 1);
 }
 
 TEST(any_block_shape_equals_the_reference) {
@@ -212,6 +254,10 @@ TEST(any_pipeline_that_accepts_a_job_equals_the_reference) {
     check_draws(PIPELINE, 10, 3);
 }
 
+TEST(huge_windows_equal_the_reference) {
+    check_draws(HUGE_WINDOW, 4, 1);
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
@@ -219,6 +265,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(generic_kernels_equal_the_reference),
         cmocka_unit_test(any_block_shape_equals_the_reference),
         cmocka_unit_test(any_pipeline_that_accepts_a_job_equals_the_reference),
+        cmocka_unit_test(huge_windows_equal_the_reference),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

@@ -3,6 +3,7 @@
 
 #include "problems/block_shape.h"
 #include "problems/error.h"
+#include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/policy/launch.h"
@@ -75,6 +76,14 @@ static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_sc
     return add_launch(pass, &choice, schedule);
 }
 
+/* Padding may grow one axis before the next one shrinks. */
+static bool partial_results_fit(const tp_pass *rest, int axis) {
+    const tp_geometry *geometry = tp_geometry_on(rest, axis);
+    tp_tensor partial = rest->operand[TP_SOURCE].tensor;
+    partial.extent[axis] = rest->backward ? geometry->input : geometry->output;
+    return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
+}
+
 /* Channels first leaves W for last, so that the passes before it have packs along W. If W is to be
  * scanned, they hand it over transposed. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
@@ -88,6 +97,9 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
         if (tp_axis_is_reduced(&rest, axis))
             axes[count++] = axis;
     for (int i = 0; i + 1 < count; i++) {
+        if (!partial_results_fit(&rest, axes[i]))
+            return tp_fail(TILEPOOL_UNSUPPORTED,
+                           "pad size makes partial results past the limit of 2^48 elements");
         int contiguous_axis = rest.contiguous_axis;
         if (axes[i + 1] == contiguous_axis && tp_geometry_on(&rest, TP_W)->stride == 1 &&
             !rest.choices.adaptive)

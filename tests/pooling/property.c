@@ -222,7 +222,8 @@ static void check_draws(draw kind, int problems, int sizes) {
             if (status == TILEPOOL_OK) {
                 failures += !tp_case_passes(&test, tp_random(&random_state));
                 ran = true;
-            } else if (kind != PIPELINE || status != TILEPOOL_UNSUPPORTED) {
+            } else if ((kind != PIPELINE && kind != HUGE_WINDOW) ||
+                       status != TILEPOOL_UNSUPPORTED) {
                 print_error("%s\n    %s\n", tilepool_error(), line.chars);
                 failures++;
             }

@@ -1,5 +1,16 @@
-foreach(folder system policy generator compiler backend cache plan precompile reference trial command)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+# The core.
+add_subdirectory(system)
+add_subdirectory(policy)
+add_subdirectory(generator)
+add_subdirectory(compiler)
+
+# The runtime.
+add_subdirectory(backend)
+add_subdirectory(cache)
+add_subdirectory(plan)
+
+# The programs, and what only they and the tests use.
+add_subdirectory(precompile)
+add_subdirectory(reference)
+add_subdirectory(trial)
+add_subdirectory(command)

@@ -4,6 +4,12 @@
 
 int main() {
     tilepool_context *context = open_first_gpu();
+    int version;
+    check(hipRuntimeGetVersion(&version));
+    if (version < 60000000) {
+        std::puts("Skipped: early ROCm releases do not capture the kernels of a loaded module.");
+        return 77;
+    }
 
     // Planning may compile and load kernels, so it comes before the capture.
     constexpr size_t inputs = 8 * 56 * 56 * 128, outputs = inputs / 4;

@@ -125,12 +125,9 @@ hipError_t hipFree(void *ptr) {
     return core_release(ptr);
 }
 
-#if HIP_VERSION_MAJOR >= 7
-#define SOURCE const void *
-#else
-#define SOURCE void *
-#endif
-hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, SOURCE src, size_t sizeBytes) {
+/* Under another name, because ROCm 7 made the source const. */
+hipError_t upload(hipDeviceptr_t dst, const void *src, size_t sizeBytes) __asm__("hipMemcpyHtoD");
+hipError_t upload(hipDeviceptr_t dst, const void *src, size_t sizeBytes) {
     return COUNTED(core_copy(dst, src, sizeBytes));
 }
 

@@ -1,0 +1,7 @@
+find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
+Python_add_library(tilepool_python MODULE USE_SABI 3.10 WITH_SOABI native/module.c native/dlpack.c)
+set_target_properties(tilepool_python PROPERTIES OUTPUT_NAME _native)
+target_link_libraries(tilepool_python PRIVATE tilepool_static)
+# A program may also load a libtilepool.so of another release.
+target_link_options(tilepool_python PRIVATE LINKER:--exclude-libs,ALL)
+install(TARGETS tilepool_python DESTINATION tilepool COMPONENT python)

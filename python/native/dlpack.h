@@ -1,0 +1,14 @@
+/* Reads DLPack capsules. They are borrowed, never consumed, so each still frees its own array. */
+#ifndef TP_PYTHON_DLPACK_H
+#define TP_PYTHON_DLPACK_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+/* Gives the fields of the package's View, which are all that a plan depends on. */
+PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule);
+
+/* A converter for PyArg_ParseTuple: the address of the first element, or NULL for None. */
+int tp_dlpack_address(PyObject *capsule, void *address);
+
+#endif

@@ -1,0 +1,29 @@
+"""PyTorch tensors on a real GPU, of either vendor."""
+
+import pytest
+import tilepool
+import tilepool.torch as tp
+import torch
+from torch.nn import functional
+from torch.testing import assert_close
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+def test_forward_and_backward_on_the_current_stream(memory_format):
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.randn(8, 64, 56, 56, device="cuda").contiguous(memory_format=memory_format)
+        x.requires_grad_()
+        actual, expected = tp.max_pool2d(x, 3, 2, 1), functional.max_pool2d(x, 3, 2, 1)
+        assert_close(actual, expected)
+        assert_close(*(torch.autograd.grad(y, x, expected) for y in (actual, expected)))
+
+
+def test_another_stream_waits_for_the_input():
+    stream, x = torch.cuda.Stream(), torch.zeros(8, 64, 56, 56, device="cuda")
+    tilepool.pool(x, window=2)
+    torch.cuda._sleep(10**8)
+    y = tilepool.pool(x.add_(1), window=2, stream=stream)
+    stream.synchronize()
+    assert y.min() == 1

@@ -1,0 +1,102 @@
+"""Bad input raises ValueError or TypeError, names its cause, and touches no memory."""
+
+import ctypes
+
+import numpy as np
+import pytest
+import tilepool
+import torch
+
+X = np.ones((1, 2, 4, 4), np.float32)
+Y = np.ones((1, 2, 2, 2), np.float32)
+
+
+def read_only(array):
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Elsewhere:
+    """A host array whose capsule claims another DLPack device, to test the refusals."""
+
+    def __init__(self, array, device_type):
+        self.array, self.device_type = array, device_type
+
+    def __dlpack__(self, stream=None):
+        capsule = self.array.__dlpack__()
+        get = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = get(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        ctypes.c_int32.from_address(tensor + 8).value = self.device_type
+        return capsule
+
+
+@pytest.mark.parametrize(
+    ("x", "keywords", "error", "words"),
+    [
+        (X, dict(window=None), ValueError, "--window is missing"),
+        (X, dict(window=0), ValueError, "--window '0' must be at least 1"),
+        (X, dict(window=2.5), ValueError, "--window '2.5'"),
+        (X, dict(window=(2, 2.5)), TypeError, "window is"),
+        (X, dict(window=(2, 2, 2)), ValueError, "3 values"),
+        (X, dict(window=2**70), ValueError, "64-bit"),
+        (X, dict(window=9), ValueError, "output would be empty"),
+        (X, dict(op="mox"), ValueError, "mox"),
+        (X, dict(op="max --shape=9x9x9x9"), ValueError, "not one word"),
+        (X, dict(op="max\0"), ValueError, "null"),
+        (X, dict(op="avg", indices=True), ValueError, "no indices"),
+        (X, dict(shape=(9, 9, 9, 9)), TypeError, "'shape' is not a keyword"),
+        (X, dict(stream=7), ValueError, "on the CPU"),
+        (X, dict(stream="fast"), TypeError, "stream is 'fast'"),
+        (X, dict(device="hip:0"), ValueError, "arrays are on cpu"),
+        (X, dict(out_type="bf16"), TypeError, "numpy has no bfloat16"),
+        (X, dict(out=read_only(Y)), ValueError, "out is read-only"),
+        (X, dict(out=Y[:, :1]), ValueError, r"out has shape \(1, 1, 2, 2\)"),
+        (X, dict(out=Y, out_type="f64"), TypeError, "out holds f32"),
+        (X, dict(out=torch.ones(1).expand(Y.shape)), ValueError, "stride"),
+        (X, dict(out=X, window=1), ValueError, "place"),
+        (X, dict(indices=np.ones(3, "i8")), ValueError, "indices has shape"),
+        (X, dict(indices=read_only(Y.astype("i8"))), ValueError, "indices is read-only"),
+        (X, dict(indices=Y.astype("u1"), index_type="i64"), TypeError, "indices holds u8"),
+        (X, dict(indices=Y), ValueError, "f32"),
+        (X, dict(out=Elsewhere(Y, 10)), ValueError, "x is on cpu, out is on hip:0"),
+        (X, dict(out=Elsewhere(Y, 2)), ValueError, "x is on cpu, out is on cuda:0"),
+        (X, dict(out=Elsewhere(Y, 8)), ValueError, "DLPack device 8"),
+        (X[0, 0], {}, ValueError, r"shape \(4, 4\)"),
+        (X[None, None], {}, ValueError, "three spatial axes"),
+        (X.tolist(), {}, TypeError, "list is not an array"),
+        (None, {}, TypeError, "not an array"),
+        (X.astype("c8"), {}, TypeError, "64-bit complex"),
+        (X.astype("i2"), {}, TypeError, "16-bit int"),
+        (X.astype("i8"), {}, ValueError, "i64"),
+        (X.astype(">f4"), {}, TypeError, "byte order"),
+        (np.ones(129, "u1")[1:].view("f4").reshape(X.shape), {}, ValueError, "alignment"),
+        (torch.ones(X.shape, requires_grad=True), {}, ValueError, "tilepool.torch"),
+        (torch.ones(X.shape, device="meta"), {}, TypeError, "DLPack"),
+        (torch.ones(X.shape).to_sparse(), {}, TypeError, "DLPack"),
+        (torch.ones(X.shape, dtype=torch.cfloat).conj().imag, {}, ValueError, "resolve_neg"),
+    ],
+)
+def test_pool(x, keywords, error, words):
+    with pytest.raises(error, match=words):
+        tilepool.pool(x, **({"window": 2} | keywords))
+
+
+@pytest.mark.parametrize(
+    ("dy", "keywords", "error", "words"),
+    [
+        (Y, {}, TypeError, "needs x, shape or out"),
+        (Y, dict(shape=X.shape), ValueError, "x"),
+        (Y, dict(shape=(1, 2, 4), op="avg"), ValueError, r"shape is \(1, 2, 4\)"),
+        (Y, dict(x=X, shape=(1, 2, 5, 5)), ValueError, r"shape is \(1, 2, 5, 5\)"),
+        (X, dict(x=X), ValueError, r"dy has shape \(1, 2, 4, 4\)"),
+        (Y, dict(x=X, out=Y.copy()), ValueError, "out has shape"),
+        (Y, dict(x=X, out=X.astype("f2")), TypeError, "out holds f16"),
+        (Y, dict(x=X, out=read_only(X.copy())), ValueError, "read-only"),
+        (Y, dict(x=X, indices=X.astype("i8")), ValueError, "indices has shape"),
+        (Y.astype("i4"), dict(x=X.astype("i4")), ValueError, "float"),
+    ],
+)
+def test_pool_grad(dy, keywords, error, words):
+    with pytest.raises(error, match=words):
+        tilepool.pool_grad(dy, window=2, **keywords)

@@ -1,0 +1,11 @@
+"""Pooling for numpy, PyTorch and any other DLPack array, without copies.
+
+For autograd and drop-in modules, import tilepool.torch.
+"""
+
+from . import _native
+from ._api import Device, devices, output_shape, pool, pool_grad
+from ._flags import Flags
+
+__all__ = ["Device", "Flags", "devices", "output_shape", "pool", "pool_grad"]
+__version__ = _native.version

@@ -1,0 +1,141 @@
+"""How each array library exports, allocates and orders work. Never imports PyTorch."""
+
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any
+
+import numpy
+
+from . import _native
+from ._view import DEVICES, Blueprint, View
+
+
+def stream_handle(stream: Any) -> int:
+    """From an integer, or a stream of PyTorch or CuPy."""
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int):
+        raise TypeError(f"stream is {stream!r}, not an integer handle or a stream")
+    return handle
+
+
+def _on_cpu(array: Any) -> bool:
+    return DEVICES.get(array.__dlpack_device__()[0]) == "cpu"
+
+
+def _empty(module: Any, blueprint: Blueprint) -> Any:
+    shape, _, channels_last, element = blueprint
+    dtype = getattr(module, element.dtype, None)
+    if dtype is None:
+        raise TypeError(f"{module.__name__} has no {element.dtype} for the result; pass out=")
+    if not channels_last:
+        return module.empty(shape, dtype)
+    axes = (0, len(shape) - 1, *range(1, len(shape) - 1))
+    return module.empty((shape[0], *shape[2:], shape[1]), dtype).transpose(axes)
+
+
+class Library:
+    """numpy, and the base for the others."""
+
+    def export(self, array: Any, stream: int | None) -> object:
+        stream = stream if stream and not _on_cpu(array) else None
+        try:
+            try:
+                return array.__dlpack__(stream=stream, max_version=(1, 0))
+            except TypeError:  # older than DLPack 1.0
+                return array.__dlpack__(stream=stream)
+        except BufferError as error:
+            kind = f"{type(array).__name__} of {getattr(array, 'dtype', 'its type')}"
+            raise TypeError(f"this {kind} cannot be shared through DLPack: {error}") from None
+
+    def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
+        """A new array on the device of `like`, and its capsule."""
+        array = _empty(numpy, blueprint)
+        return array, array.__dlpack__()
+
+    def adopt(self, like: Any, made: Any) -> Any:
+        """Gives an array that `allocate` made as the caller's kind."""
+        return made
+
+    def launch_stream(self, arrays: Iterable[Any], stream: int | None) -> int:
+        """The GPU stream to launch on, once it waits for the arrays."""
+        return stream or 0
+
+    def mark_written(self, array: Any) -> None:
+        pass
+
+
+class Foreign(Library):
+    """Any other producer. On the CPU its arrays may be immutable, so numpy holds the results."""
+
+    @staticmethod
+    def module(array: Any) -> Any:
+        if hasattr(array, "__array_namespace__"):
+            return array.__array_namespace__()
+        return sys.modules.get(type(array).__module__.partition(".")[0])
+
+    def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
+        if _on_cpu(like):
+            return super().allocate(like, blueprint, stream)
+        module = self.module(like)
+        if hasattr(module, "empty"):
+            array = _empty(module, blueprint)
+            capsule = self.export(array, stream)
+            beside = array.__dlpack_device__() == like.__dlpack_device__()
+            if beside and blueprint.describes(View(*_native.view(capsule))):
+                return array, capsule
+        raise TypeError(f"tilepool cannot allocate for this {type(like).__name__}; pass out=")
+
+    def adopt(self, like: Any, made: Any) -> Any:
+        module = self.module(like)
+        convert = isinstance(made, numpy.ndarray) and hasattr(module, "from_dlpack")
+        return module.from_dlpack(made) if convert else made
+
+
+class Torch(Library):
+    def __init__(self, torch: Any) -> None:
+        self.torch = torch
+        self.to_dlpack = torch.utils.dlpack.to_dlpack  # a tenth of the cost of __dlpack__
+
+    def export(self, array: Any, stream: int | None) -> object:
+        if array.requires_grad:
+            raise ValueError("this tensor requires grad: use tilepool.torch, or detach it")
+        if array.is_neg():
+            raise ValueError("this tensor is a lazy negation: call resolve_neg() first")
+        try:
+            return self.to_dlpack(array)
+        except (BufferError, RuntimeError) as error:
+            raise TypeError(f"this tensor cannot be shared through DLPack: {error}") from None
+
+    def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
+        shape, strides, _, element = blueprint
+        tensor = like.new_empty_strided(shape, strides, dtype=getattr(self.torch, element.dtype))
+        return tensor, self.to_dlpack(tensor)
+
+    def launch_stream(self, arrays: Iterable[Any], stream: int | None) -> int:
+        tensors = [array for array in arrays if isinstance(array, self.torch.Tensor)]
+        current = self.torch.cuda.current_stream(tensors[0].device)
+        if stream is None or stream == current.cuda_stream:
+            return int(current.cuda_stream)
+        other = self.torch.cuda.default_stream(current.device)
+        if stream:
+            other = self.torch.cuda.ExternalStream(stream, current.device)
+        other.wait_stream(current)
+        for tensor in tensors:
+            tensor.record_stream(other)
+        return stream
+
+    def mark_written(self, array: Any) -> None:
+        self.torch.autograd.graph.increment_version(array)
+
+
+def _choose_library(kind: type) -> Library:
+    torch = sys.modules.get("torch")
+    if torch and issubclass(kind, torch.Tensor):
+        return Torch(torch)
+    if not hasattr(kind, "__dlpack__"):
+        raise TypeError(f"a {kind.__name__} is not an array: it has no __dlpack__")
+    return Library() if issubclass(kind, numpy.ndarray) else Foreign()
+
+
+library_of: Callable[[type], Library] = cache(_choose_library)

@@ -1,0 +1,92 @@
+"""What DLPack says of an array, in tilepool's words."""
+
+from typing import NamedTuple
+
+
+class ElementType(NamedTuple):
+    name: str
+    dtype: str  # its name in numpy and PyTorch
+    dlpack: tuple[int, int]  # code and bits
+
+
+# In the order of tilepool_type, from 1.
+TYPES = (
+    ElementType("f64", "float64", (2, 64)),
+    ElementType("f32", "float32", (2, 32)),
+    ElementType("f16", "float16", (2, 16)),
+    ElementType("bf16", "bfloat16", (4, 16)),
+    ElementType("f8e4m3", "float8_e4m3fn", (10, 8)),
+    ElementType("f8e5m2", "float8_e5m2", (12, 8)),
+    ElementType("f8e4m3fnuz", "float8_e4m3fnuz", (11, 8)),
+    ElementType("f8e5m2fnuz", "float8_e5m2fnuz", (13, 8)),
+    ElementType("i8", "int8", (0, 8)),
+    ElementType("u8", "uint8", (1, 8)),
+    ElementType("i32", "int32", (0, 32)),
+    ElementType("i64", "int64", (0, 64)),
+    ElementType("u16", "uint16", (1, 16)),
+    ElementType("u32", "uint32", (1, 32)),
+    ElementType("u64", "uint64", (1, 64)),
+)
+BYTE = TYPES[9]
+_KINDS = {0: "int", 1: "uint", 2: "float", 5: "complex", 6: "bool"}
+
+# 3 and 11 are pinned host memory, and 13 is CUDA's managed memory. ROCm builds of PyTorch call
+# their device `cuda`, but tell DLPack the truth.
+DEVICES = {1: "cpu", 3: "cpu", 11: "cpu", 2: "cuda:{}", 13: "cuda:{}", 10: "hip:{}"}
+
+
+class View(NamedTuple):
+    device_type: int
+    device_number: int
+    code: int
+    bits: int
+    lanes: int
+    writable: int
+    alignment: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # empty for row-major
+
+    def steps(self) -> tuple[int, ...]:
+        return self.strides or dense_strides(self.shape, False)
+
+    def device(self, role: str) -> str:
+        if self.device_type not in DEVICES:
+            raise ValueError(f"{role} is on DLPack device {self.device_type}, not a CPU or a GPU")
+        return DEVICES[self.device_type].format(self.device_number)
+
+    def type(self, role: str) -> ElementType:
+        for known in TYPES:
+            if known.dlpack == (self.code, self.bits) and self.lanes == 1:
+                return known
+        kind = _KINDS.get(self.code, f"DLPack type {self.code}")
+        raise TypeError(f"{role} holds {self.bits * self.lanes}-bit {kind}, which tilepool lacks")
+
+
+def dense_strides(shape: tuple[int, ...], channels_last: bool) -> tuple[int, ...]:
+    rank = len(shape)
+    strides, step = [0] * rank, 1
+    for axis in (1, *range(rank - 1, 1, -1), 0) if channels_last else range(rank - 1, -1, -1):
+        strides[axis] = step
+        step *= shape[axis]
+    return tuple(strides)
+
+
+class Blueprint(NamedTuple):
+    """An array to allocate."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    channels_last: bool
+    element: ElementType
+
+    def describes(self, view: View) -> bool:
+        steps = zip(self.shape, self.strides, view.steps(), strict=True)
+        return view.writable != 0 and all(n < 2 or ours == theirs for n, ours, theirs in steps)
+
+    def view_beside(self, other: View) -> View:
+        """What DLPack will say of it, once it is allocated on the other's device."""
+        return View(*other[:2], *self.element.dlpack, 1, True, 16, self.shape, self.strides)
+
+
+def dense(shape: tuple[int, ...], channels_last: bool, element: ElementType) -> Blueprint:
+    return Blueprint(shape, dense_strides(shape, channels_last), channels_last, element)

@@ -1,0 +1,127 @@
+"""The pooling modules of torch.nn. Each is a subclass of PyTorch's, with another forward."""
+
+import warnings
+from typing import Any, TypeVar
+
+from torch import Tensor, nn
+
+from ._conventions import adaptive_pool, avg_pool, lp_pool, max_pool
+
+Model = TypeVar("Model", bound=nn.Module)
+
+
+class _Max:
+    def forward(self: Any, input: Tensor) -> Any:
+        window = self.kernel_size, self.stride, self.padding, self.dilation
+        return max_pool(self.rank, input, *window, self.ceil_mode, self.return_indices)
+
+
+class _Avg:
+    def forward(self: Any, input: Tensor) -> Tensor:
+        window = self.kernel_size, self.stride, self.padding, self.ceil_mode
+        divisor = self.count_include_pad, getattr(self, "divisor_override", None)
+        return avg_pool(self.rank, input, *window, *divisor)
+
+
+class _AdaptiveMax:
+    def forward(self: Any, input: Tensor) -> Any:
+        return adaptive_pool(self.rank, "max", input, self.output_size, self.return_indices)
+
+
+class _AdaptiveAvg:
+    def forward(self: Any, input: Tensor) -> Any:
+        return adaptive_pool(self.rank, "avg", input, self.output_size)
+
+
+class _LP:
+    def forward(self: Any, input: Tensor) -> Tensor:
+        window = self.kernel_size, self.stride, self.ceil_mode
+        return lp_pool(self.rank, input, float(self.norm_type), *window)
+
+
+class MaxPool1d(_Max, nn.MaxPool1d):
+    rank = 1
+
+
+class MaxPool2d(_Max, nn.MaxPool2d):
+    rank = 2
+
+
+class MaxPool3d(_Max, nn.MaxPool3d):
+    rank = 3
+
+
+class AvgPool1d(_Avg, nn.AvgPool1d):
+    rank = 1
+
+
+class AvgPool2d(_Avg, nn.AvgPool2d):
+    rank = 2
+
+
+class AvgPool3d(_Avg, nn.AvgPool3d):
+    rank = 3
+
+
+class AdaptiveMaxPool1d(_AdaptiveMax, nn.AdaptiveMaxPool1d):
+    rank = 1
+
+
+class AdaptiveMaxPool2d(_AdaptiveMax, nn.AdaptiveMaxPool2d):
+    rank = 2
+
+
+class AdaptiveMaxPool3d(_AdaptiveMax, nn.AdaptiveMaxPool3d):
+    rank = 3
+
+
+class AdaptiveAvgPool1d(_AdaptiveAvg, nn.AdaptiveAvgPool1d):
+    rank = 1
+
+
+class AdaptiveAvgPool2d(_AdaptiveAvg, nn.AdaptiveAvgPool2d):
+    rank = 2
+
+
+class AdaptiveAvgPool3d(_AdaptiveAvg, nn.AdaptiveAvgPool3d):
+    rank = 3
+
+
+class LPPool1d(_LP, nn.LPPool1d):
+    rank = 1
+
+
+class LPPool2d(_LP, nn.LPPool2d):
+    rank = 2
+
+
+class LPPool3d(_LP, nn.LPPool3d):
+    rank = 3
+
+
+_REPLACEMENTS: dict[type, Any] = {
+    ours.__bases__[1]: ours
+    for family in (_Max, _Avg, _AdaptiveMax, _AdaptiveAvg, _LP)
+    for ours in family.__subclasses__()
+}
+
+
+def replace(model: Model) -> Model:
+    """Makes a model's pooling modules tilepool's, in place, and returns it.
+
+    Each keeps its identity, settings and hooks. A subclass may compute something else, so it is
+    left alone, with a warning.
+    """
+    for name, module in model.named_modules():
+        kind = type(module)
+        if kind in _REPLACEMENTS:
+            module.__class__ = _REPLACEMENTS[kind]
+        elif issubclass(kind, tuple(_REPLACEMENTS)) and not issubclass(
+            kind, tuple(_REPLACEMENTS.values())
+        ):
+            warnings.warn(
+                f"tilepool left {name or 'the model'} alone: {kind.__name__} is a subclass of "
+                "a PyTorch pooling module",
+                stacklevel=2,
+            )
+    return model

@@ -2,3 +2,8 @@ add_executable(tilepool_bench_planning planning.c)
 set_target_properties(tilepool_bench_planning PROPERTIES
   OUTPUT_NAME planning RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(tilepool_bench_planning PRIVATE tilepool_static)
+
+add_executable(tilepool_bench_survey kernels/survey.c)
+set_target_properties(tilepool_bench_survey PROPERTIES
+  OUTPUT_NAME survey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(tilepool_bench_survey PRIVATE tilepool_trial)

@@ -276,12 +276,13 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
                           ? tp_divide(dest.at[TP_W] + across.before, across.stride) - TP_LEAD
                           : tp_window_start(a, across, dest.at[TP_W]);
     const int edge = tp_edge_of(a, source, dest);
-    if (edge == TP_INTERIOR) {
+    /* The lanes of a wave would take the bodies in turn, so a GPU has as few as it can. */
+    if (TP_ON_CPU && edge == TP_INTERIOR) {
         tp_roll_group(a, source, dest, band, TP_INTERIOR);
         return;
     }
     source.roomy = tp_band_has_room(a, source, band);
-    if (!TP_TAILS || (edge == TP_EDGE && (TP_LANE_AXIS == TP_C || source.roomy)))
+    if (!TP_TAILS || (edge != TP_PARTIAL && (TP_LANE_AXIS == TP_C || source.roomy)))
         tp_roll_group(a, source, dest, band, TP_EDGE);
     else
         tp_roll_group(a, source, dest, band, TP_PARTIAL);

@@ -87,7 +87,24 @@ typedef struct tp_view {
     void *base;
     tp_i64 stride[TP_AXES];
     tp_i64 dense_sample; /* elements in a sample if the tensor has no gaps, else 0 */
+    tp_i64 origin;       /* the offset that `base` stands for; 0 but in shared memory */
 } tp_view;
+
+/* `stage` moves chunks, and a GPU's memory moves lines. */
+enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
+
+/* One axis of the tiles of `stage`. Tile t has `extent` destinations from t * extent - lead on. */
+typedef struct tp_tiling {
+    tp_divider units; /* in a tile */
+    tp_i64 all_units, extent, lead;
+} tp_tiling;
+
+/* An operand's place in the shared memory of `stage`. */
+typedef struct tp_shelf {
+    tp_divider slots; /* chunks in the lines that a run may touch */
+    tp_i32 start;     /* in bytes */
+    tp_i32 pitch;     /* elements from one run to the next */
+} tp_shelf;
 
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
@@ -104,6 +121,8 @@ typedef struct tp_args {
     tp_divider label_weight[3];
     double divisor_number, p;
     tp_choices choices;
+    tp_tiling tiling[TP_AXES];
+    tp_shelf shelf[TP_OPERANDS];
 } tp_args;
 
 #endif

@@ -83,6 +83,14 @@ TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_re
         return;
     }
 #endif
+#ifdef TP_NATIVE_TO_BF16
+    if (type == TP_BF16) {
+        tp_u16s bits;
+        TP_NATIVE_TO_BF16(bits, floats);
+        tp_write16(a, operand, spot, bits);
+        return;
+    }
+#endif
     tp_u32s words;
     if (type == TP_F32)
         words = TP_BITS(tp_u32s, floats);

@@ -56,7 +56,7 @@ TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
 }
 
 TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
-    tp_offset offset = 0;
+    tp_offset offset = TP_SHARED_BYTES ? -(tp_offset)a->view[operand].origin : 0;
     TP_UNROLL
     for (int axis = 0; axis < TP_AXES; axis++)
         if (tp_has_axis(axis))

@@ -134,7 +134,7 @@ TP_FN tp_reals tp_finish(const tp_args *a, tp_pack sum, tp_reals divisor) {
         return result;
     }
     /* Only a true division keeps the ties of an integer mean. */
-    return tp_integral(a) ? result / divisor : result * (TP_SPLAT(tp_reals, 1) / divisor);
+    return tp_integral(a) ? result / divisor : result * tp_reciprocal(divisor);
 }
 
 /* A gradient has one factor from the window and one from x. For lp the first is the norm to the

@@ -73,6 +73,15 @@ TP_FN tp_pack tp_max(tp_pack kept, tp_pack next) {
 #endif
 }
 
+TP_FN tp_reals tp_reciprocal(tp_reals value) {
+#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4
+    TP_EACH_LANE(lane) value[lane] = tp_reciprocal_f32(value[lane]);
+    return value;
+#else
+    return TP_SPLAT(tp_reals, 1) / value;
+#endif
+}
+
 TP_FN tp_pack tp_sqrt(tp_pack value) {
     TP_EACH_LANE(lane) {
         value[lane] = (tp_value)(TP_LANE_BYTES == 8 ? tp_sqrt_f64((double)value[lane])

@@ -30,13 +30,19 @@ TP_FN tp_pack tp_value_of_rank(const tp_args *a, tp_pack rank) {
 /* How many NaNs have each sign. */
 #define TP_NANS ((tp_uint)(TP_RANKED_TYPE == TP_F16 ? 0x3ff : 0x7f))
 
+#ifndef TP_BITS_ARE_RANKS
+#define TP_BITS_ARE_RANKS 0
+#endif
+
 TP_FN tp_pack tp_lowest_rank(void) {
-    return tp_splat((tp_value)TP_SIGN_BIT);
+    return tp_splat((tp_value)(TP_BITS_ARE_RANKS ? (tp_uint)~TP_NANS : TP_SIGN_BIT));
 }
 
 TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
     if (!TP_RANKS_FLOATS)
         return tp_splat_int(0);
+    if (TP_BITS_ARE_RANKS)
+        return tp_abs(rank) > (tp_value)(TP_SIGN_BIT - 1 - TP_NANS);
     return rank > (tp_value)(TP_SIGN_BIT - 1 - 2 * TP_NANS);
 }
 
@@ -54,6 +60,8 @@ TP_FN tp_pack tp_rank_of(const tp_args *a, tp_pack bits) {
     if (!TP_RANKS_FLOATS)
         return tp_integer_order(a, bits);
     bits = tp_op(a) == TP_MIN ? tp_negate(bits) : tp_op(a) == TP_ABSMAX ? tp_abs(bits) : bits;
+    if (TP_BITS_ARE_RANKS)
+        return bits;
     /* Minus infinity becomes the lowest integer, and negative NaNs wrap round to the top. */
     return TP_BITS(tp_pack, tp_mirror_negatives(bits) - TP_NANS);
 }
@@ -64,7 +72,7 @@ TP_FN tp_pack tp_value_of_rank(const tp_args *a, tp_pack rank) {
     if (tp_op(a) == TP_ABSMAX)
         rank = tp_max(rank, tp_rank_of(a, tp_splat(0)));
     const tp_pack ordered = TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS);
-    const tp_pack bits = TP_BITS(tp_pack, tp_mirror_negatives(ordered));
+    const tp_pack bits = TP_BITS_ARE_RANKS ? rank : TP_BITS(tp_pack, tp_mirror_negatives(ordered));
     return tp_op(a) == TP_MIN ? tp_negate(bits) : bits;
 }
 

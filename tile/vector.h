@@ -10,6 +10,9 @@
     TP_UNROLL                                                                                      \
     for (int lane = 0; lane < TP_WIDTH; lane++)
 
+/* The most that a GPU's lane moves at once, whatever the width. */
+typedef tp_u32 tp_chunk __attribute__((vector_size(TP_CHUNK_BYTES)));
+
 #define TP_BITS(type, vector) ((type)(vector))
 #define TP_CONVERT(type, vector) __builtin_convertvector(vector, type)
 /* Subtracting zero spreads a scalar over the lanes, and keeps the sign of a zero. */

@@ -39,6 +39,25 @@ template <typename to> TP_FN to tp_vector_splat(typename to::element scalar) {
     return out;
 }
 
+/* Combines two vectors a register at a time, however narrow their lanes. */
+template <typename vector, typename function>
+TP_FN vector tp_by_words(vector a, vector b, function combine) {
+    enum { words = (sizeof a + 3) / 4 };
+    tp_u32 x[words] = {0}, y[words] = {0};
+    memcpy(x, &a, sizeof a);
+    memcpy(y, &b, sizeof b);
+    TP_UNROLL
+    for (int word = 0; word < words; word++)
+        x[word] = combine(x[word], y[word]);
+    memcpy(&a, x, sizeof a);
+    return a;
+}
+
+#define TP_WITH_SCALAR(op, result)                                                                 \
+    template <typename type>                                                                       \
+    TP_FN tp_vector<result> operator op(tp_vector<type> a, typename tp_vector<type>::element b) {  \
+        return a op tp_vector_splat<tp_vector<type>>(b);                                           \
+    }
 #define TP_OPERATOR(op, result, expression)                                                        \
     template <typename type>                                                                       \
     TP_FN tp_vector<result> operator op(tp_vector<type> a, tp_vector<type> b) {                    \
@@ -46,24 +65,28 @@ template <typename to> TP_FN to tp_vector_splat(typename to::element scalar) {
         TP_EACH_LANE(lane) out[lane] = (result)(expression);                                       \
         return out;                                                                                \
     }                                                                                              \
-    template <typename type>                                                                       \
-    TP_FN tp_vector<result> operator op(tp_vector<type> a, typename tp_vector<type>::element b) {  \
-        return a op tp_vector_splat<tp_vector<type>>(b);                                           \
-    }
+    TP_WITH_SCALAR(op, result)
 #define TP_ARITHMETIC(op) TP_OPERATOR(op, type, a[lane] op b[lane])
+#define TP_BITWISE(op)                                                                             \
+    template <typename type>                                                                       \
+    TP_FN tp_vector<type> operator op(tp_vector<type> a, tp_vector<type> b) {                      \
+        return tp_by_words(a, b, [](tp_u32 x, tp_u32 y) { return x op y; });                       \
+    }                                                                                              \
+    TP_WITH_SCALAR(op, type)
 #define TP_COMPARISON(op)                                                                          \
     TP_OPERATOR(op, typename tp_signed<sizeof(type)>::type, a[lane] op b[lane] ? -1 : 0)
 
 /* clang-format off */
 TP_ARITHMETIC(+) TP_ARITHMETIC(-) TP_ARITHMETIC(*) TP_ARITHMETIC(/)
-TP_ARITHMETIC(&) TP_ARITHMETIC(|) TP_ARITHMETIC(^) TP_ARITHMETIC(<<) TP_ARITHMETIC(>>)
+TP_ARITHMETIC(<<) TP_ARITHMETIC(>>) TP_BITWISE(&) TP_BITWISE(|) TP_BITWISE(^)
 TP_COMPARISON(==) TP_COMPARISON(!=) TP_COMPARISON(<) TP_COMPARISON(>) TP_COMPARISON(>=)
-    /* clang-format on */
 
-    template <typename type>
-    TP_FN tp_vector<type> operator~(tp_vector<type> a) {
-    return a ^ (type) ~(type)0;
+template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
+    return a ^ (type)~(type)0;
 }
+/* clang-format on */
+
+typedef uint4 tp_chunk;
 
 #define TP_VECTOR(name, element) typedef tp_vector<element> name
 #define TP_BITS(type, vector) tp_vector_bits<type>(vector)

@@ -25,6 +25,7 @@ static const struct {
     [TP_PIPELINE_STRIP] = {"strip", FILES("pipeline/roll.h", "pipeline/strip.h"), false},
     [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows.h"), false},
     [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan.h"), false},
+    [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
 };
 
 static const char *const *const SHIMS[] = {
@@ -67,7 +68,9 @@ tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **sourc
     append_files(out, chip->emulated ? EMULATOR_SHIM : SHIMS[chip->vendor]);
     append_files(out, PRIMITIVES);
     append_files(out, PIPELINES[key->pipeline].files);
-    if (!PIPELINES[key->pipeline].has_entry)
+    if (key->shared_bytes)
+        append_files(out, PIPELINES[TP_PIPELINE_STAGE].files);
+    else if (!PIPELINES[key->pipeline].has_entry)
         append_files(out, FILES(on_cpu ? "tile/entry_cpu.h" : "tile/entry_gpu.h"));
 
     const bool failed = ferror(out);

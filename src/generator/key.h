@@ -13,6 +13,7 @@ typedef enum tp_pipeline {
     TP_PIPELINE_STRIP,
     TP_PIPELINE_ROWS,
     TP_PIPELINE_SCAN,
+    TP_PIPELINE_STAGE, /* in a key, the pipeline that it runs and `shared_bytes` */
     TP_PIPELINES
 } tp_pipeline;
 
@@ -42,6 +43,8 @@ typedef struct tp_key {
     int32_t group;                                          /* span */
     int32_t scan_axis, run;                                 /* scan */
     int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
+    int32_t shared_bytes, runs_axis;                        /* stage */
+    int32_t staged_sizes; /* stage: four bits for each operand's element size */
 } tp_key;
 
 const char *tp_pipeline_name(tp_pipeline pipeline);

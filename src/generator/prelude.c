@@ -82,6 +82,11 @@ static void write_lanes(char *prelude, const tp_key *key) {
 
 static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "THREADS", key->threads);
+    number(prelude, "SHARED_BYTES", key->shared_bytes);
+    if (key->shared_bytes) {
+        word(prelude, "RUNS_AXIS", AXES[key->runs_axis]);
+        put(prelude, "#define TP_STAGED_SIZES 0x%04x\n", key->staged_sizes);
+    }
     if (key->columns) {
         number(prelude, "COLUMNS", key->columns);
         number(prelude, "PHASE", key->phase);
@@ -102,7 +107,8 @@ static void write_pipeline(char *prelude, const tp_key *key) {
 
 void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     prelude[0] = '\0';
-    put(prelude, "/* pipeline: %s */\n", tp_pipeline_name(key->pipeline));
+    put(prelude, "/* pipeline: %s%s */\n", key->shared_bytes ? "stage, running " : "",
+        tp_pipeline_name(key->pipeline));
     number(prelude, "BACKWARD", key->backward);
     number(prelude, "GENERIC", key->generic);
     write_choices(prelude, &key->choices);

@@ -11,7 +11,7 @@
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
 
 /* Granlund and Montgomery's multiplier. Kernels with larger values are wide, and divide plainly. */
-static tp_divider divider_of(int64_t value) {
+tp_divider tp_divider_of(int64_t value) {
     tp_divider divider = {.value = value};
     if (value < 1 || value > INT32_MAX)
         return divider;
@@ -39,15 +39,15 @@ static int64_t inverse_of(int64_t value, int64_t modulus) {
 
 static tp_axis axis_of(const tp_geometry *g) {
     const int64_t common = tp_gcd(g->stride, g->dilation), period = g->dilation / common;
-    return (tp_axis){.input = divider_of(g->input),
-                     .output = divider_of(g->output),
-                     .stride = divider_of(g->stride),
-                     .dilation = divider_of(g->dilation),
+    return (tp_axis){.input = tp_divider_of(g->input),
+                     .output = tp_divider_of(g->output),
+                     .stride = tp_divider_of(g->stride),
+                     .dilation = tp_divider_of(g->dilation),
                      .length = g->length,
                      .before = g->before,
                      .after = g->after,
-                     .common = divider_of(common),
-                     .period = divider_of(period),
+                     .common = tp_divider_of(common),
+                     .period = tp_divider_of(period),
                      .inverse = inverse_of(g->stride / common, period)};
 }
 
@@ -107,8 +107,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
     for (int i = 0; i < 3; i++) {
         args->pass[i] = axis_of(&pass->axis[i]);
         args->whole[i] = axis_of(&pass->whole[i]);
-        args->most_visits[i] = divider_of(visits[i]);
-        args->label_weight[i] = divider_of(pass->label_weight[i]);
+        args->most_visits[i] = tp_divider_of(visits[i]);
+        args->label_weight[i] = tp_divider_of(pass->label_weight[i]);
         const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
                                        largest_coord(pass, &pass->whole[i], &args->whole[i]));
         if (largest == INT64_MAX)
@@ -121,7 +121,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
         coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {
-        args->unit_count[axis] = divider_of(axis == TP_N ? 1 : units[axis]);
+        args->unit_count[axis] = tp_divider_of(axis == TP_N ? 1 : units[axis]);
         args->index_stride[axis] = pass->index_stride[axis];
     }
 

@@ -16,14 +16,15 @@ static const struct {
     int64_t most;
 } KNOBS[TP_KNOBS] = {
     [TP_KNOB_WIDTH] = {"width", ~0U, 64},
-    [TP_KNOB_COLUMNS] = {"columns", IN(STRIP), 8},
-    [TP_KNOB_BAND] = {"band", IN(STRIP) | IN(ROWS), 4096},
+    [TP_KNOB_COLUMNS] = {"columns", IN(STRIP) | IN(STAGE), 8},
+    [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS), 4096},
     [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP), 64},
-    [TP_KNOB_RUN] = {"run", IN(SCAN), 32},
+    [TP_KNOB_RUN] = {"run", IN(SCAN) | IN(STAGE), 32},
     [TP_KNOB_SPLIT] = {"split", IN(TILE) | IN(SPAN), INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", ~IN(TILE), 1024},
     [TP_KNOB_AHEAD] = {"ahead", ~IN(TILE), 1 << 24},
     [TP_KNOB_ARGUMENTS] = {"arguments", IN(TILE), 1},
+    [TP_KNOB_SHARED] = {"shared", IN(STAGE), 1 << 20},
 };
 
 static bool has_knob(tp_pipeline pipeline, int knob) {
@@ -77,11 +78,13 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
                        tp_pipeline_name(choice->pipeline));
     if (has_shape)
         choice->pipeline = TP_PIPELINE_TILE;
-    if (choice->pipeline == TP_PIPELINE_TILE && chip->vendor == TP_VENDOR_CPU)
+    if ((choice->pipeline == TP_PIPELINE_TILE || choice->pipeline == TP_PIPELINE_STAGE) &&
+        chip->vendor == TP_VENDOR_CPU)
         return tp_fail(
             TILEPOOL_UNSUPPORTED,
-            "%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
-            has_shape ? "block_shape" : "pipeline tile");
+            "%s%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
+            has_shape ? "block_shape" : "pipeline ",
+            has_shape ? "" : tp_pipeline_name(choice->pipeline));
     return TILEPOOL_OK;
 }
 

@@ -14,6 +14,8 @@ typedef enum tp_knob {
     TP_KNOB_THREADS,   /* in a GPU block */
     TP_KNOB_AHEAD,     /* cpu: elements from a load to its prefetch */
     TP_KNOB_ARGUMENTS, /* tile: 1 keeps even a small window out of the kernel */
+    TP_KNOB_SHARED,    /* stage: bytes of shared memory. It runs strip if given a band, else scan if
+                          given a run, else span */
     TP_KNOBS
 } tp_knob;
 

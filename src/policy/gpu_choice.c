@@ -1,50 +1,188 @@
-/* What suits a GPU. */
+/* What suits a GPU. Only the band, which is an argument, depends on the batch, so a layer has the
+ * same kernels at every batch. */
 #include "problems/block_shape.h"
 #include "src/policy/launch.h"
+#include "src/policy/stage.h"
 
-/* Enough threads to keep every compute unit's memory requests in flight. */
+enum {
+    /* Four blocks then fit a compute unit's 64 KB, which is four waves on each SIMD. */
+    USUAL_SHARED_BYTES = 16384,
+    /* Of the 128 registers that leave room for four waves, these may hold packs. */
+    PACK_REGISTERS = 80,
+    LOADS_IN_FLIGHT = 4,
+    MOST_UNSPLIT_LOADS = 16 /* by one thread */
+};
+
 static int64_t threads_to_fill(const tp_chip *chip) {
     return (int64_t)chip->compute_units * 1024;
 }
 
-static int64_t destinations(const tp_pass *pass) {
-    return tp_dest_elements(pass) * tp_dest_extent(pass, TP_N);
+static bool folds(const tp_pass *pass, tp_pipeline pipeline) {
+    return tp_lanes_in_window(pass, pipeline) && !pass->backward;
 }
 
-static tp_pipeline choose_pipeline(const tp_pass *pass) {
+static int64_t usual_width(const tp_pass *pass, tp_pipeline pipeline) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    const int64_t lanes =
+        folds(pass, pipeline) ? tp_most_sources_on(pass, axis) : tp_dest_extent(pass, axis);
+    return tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(lanes));
+}
+
+/* The bytes of x or dx in a pack of this width. */
+static int64_t pack_bytes(const tp_pass *pass, int64_t width) {
+    return width * pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+}
+
+static int64_t registers_of(const tp_pass *pass, int64_t width, bool labelled) {
+    return tp_ceil_div(width * pass->lane_bytes, 4) * (labelled ? 2 : 1);
+}
+
+static int64_t steps_pending(const tp_geometry *axis) {
+    return tp_ceil_div(tp_reach(axis), axis->stride);
+}
+
+/* The sources in a row of a strip. */
+static int64_t source_columns(const tp_pass *pass, int64_t columns) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    return pass->backward ? columns - 1 + steps_pending(across)
+                          : (columns - 1) * across->stride + tp_reach(across);
+}
+
+/* The registers that a strip's pending rows and one row of terms take. */
+static int64_t strip_registers(const tp_pass *pass, int64_t width, int64_t columns) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    const bool labelled = pass->choices.indexing != TP_NO_INDICES;
+    int64_t pending = steps_pending(down) * columns;
+    if (pass->backward && (labelled || steps_pending(down) > 1 || steps_pending(across) > 1))
+        pending = tp_reach(down) * columns * across->stride;
+    return pending * registers_of(pass, width, labelled && !pass->backward) +
+           source_columns(pass, columns) * registers_of(pass, width, labelled && pass->backward);
+}
+
+static bool should_roll(const tp_pass *pass, int64_t width) {
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
-    if (tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
-        tp_most_sources(pass) <= 49)
-        return pass->contiguous_axis == TP_C ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
-    if (tp_overlap(pass) > 6 && !tp_pass_is_routed(pass))
-        return TP_PIPELINE_SCAN;
-    return tp_most_sources(pass) > 16 ? TP_PIPELINE_TILE : TP_PIPELINE_SPAN;
+    return tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
+           strip_registers(pass, width, 1) <= PACK_REGISTERS;
 }
 
-static int64_t choose_split(const tp_pass *pass) {
-    const int64_t taps = pass->axis[2].input;
-    const int64_t threads_each = pass->generic                   ? 1
-                                 : pass->contiguous_axis == TP_C ? 4
-                                                                 : TP_USUAL_THREADS;
-    const int64_t parts = threads_to_fill(pass->chip) / (destinations(pass) * threads_each);
-    const int64_t part = tp_max(tp_ceil_pow2(taps / tp_max(parts, 1)), 32 * threads_each);
-    return parts > 1 && 2 * part <= taps ? part : 0;
+static bool should_scan(const tp_pass *pass) {
+    return tp_overlap(pass) > 6 && !tp_pass_is_routed(pass);
 }
 
+/* ---- stage ---- */
+
+/* Roughly the lane instructions of a sample. A wave costs the same however few of its lanes work,
+ * and one that waits at the barrier still holds its block's shared memory. */
+static double cost_of_band(const tp_pass *pass, const tp_choice *choice, const tp_tile *tile) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    const int64_t band = choice->knob[TP_KNOB_BAND], columns = choice->knob[TP_KNOB_COLUMNS];
+    const int64_t threads = choice->knob[TP_KNOB_THREADS], wave = pass->chip->wave_width;
+    const int64_t steps = band + steps_pending(down) - 1;
+    const int64_t loads = source_columns(pass, columns) * tp_most_sources_on(pass, TP_D) *
+                          (pass->backward ? steps : (band - 1) * down->stride + tp_reach(down));
+    const int64_t stores = band * columns * (pass->backward ? across->stride * down->stride : 1);
+    const int64_t unit = 80 + 15 * steps + 6 * (loads + stores) * choice->knob[TP_KNOB_WIDTH];
+    const int64_t units =
+        tile->units[TP_C] * tile->units[TP_D] * tile->units[TP_H] * tile->units[TP_W];
+    const int64_t busy = tp_ceil_div(units, wave) * wave,
+                  held = tp_ceil_div(units, threads) * threads;
+    return (double)tile->tiles * (double)((busy + held) * unit / 2 + 200 * threads + tile->bytes);
+}
+
+static void choose_staged_band(const tp_pass *pass, tp_choice *choice) {
+    const int64_t steps = tp_steps_down(pass);
+    tp_choice trial = *choice;
+    double least = 0;
+    choice->knob[TP_KNOB_BAND] = 1;
+    for (int64_t most = 1; most <= tp_min(steps, 32); most += 1 + most / 4) {
+        tp_tile tile;
+        trial.knob[TP_KNOB_BAND] = tp_ceil_div(steps, tp_ceil_div(steps, most));
+        if (!tp_find_tile(pass, &trial, &tile))
+            break;
+        const double cost = cost_of_band(pass, &trial, &tile);
+        if (most == 1 || cost < least) {
+            least = cost;
+            choice->knob[TP_KNOB_BAND] = trial.knob[TP_KNOB_BAND];
+        }
+    }
+}
+
+/* Lanes that are an odd number of elements apart meet no bank twice. */
+static int64_t choose_staged_run(const tp_pass *pass) {
+    const tp_geometry *g = tp_geometry_on(pass, tp_scan_axis(pass));
+    const int64_t most = g->length >= 15 ? 15 : g->length >= 7 ? 7 : g->length;
+    return tp_scan_axis(pass) == TP_W ? most : tp_min(most, 8);
+}
+
+static void choose_stage(const tp_pass *given, tp_choice *choice) {
+    const tp_pass staged = tp_staged_pass(given), *pass = &staged;
+    int64_t *knob = choice->knob;
+    tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
+    tp_default_knob(choice, TP_KNOB_SHARED,
+                    USUAL_SHARED_BYTES / TP_USUAL_THREADS * tp_min(knob[TP_KNOB_THREADS], 512));
+    int64_t width = 1;
+    if (pass->contiguous_axis == TP_C) {
+        width = usual_width(pass, TP_PIPELINE_STRIP);
+        while (tp_dest_extent(pass, TP_C) % width || pack_bytes(pass, width) > 8)
+            width /= 2;
+    }
+    if (knob[TP_KNOB_BAND] || knob[TP_KNOB_COLUMNS] ||
+        (!knob[TP_KNOB_RUN] && should_roll(pass, width) && tp_overlap(pass) <= 64)) {
+        const tp_geometry *across = tp_geometry_on(pass, TP_W);
+        const bool shares = across->stride <= (pass->backward ? 1 : 2) &&
+                            strip_registers(pass, width, 3) <= PACK_REGISTERS;
+        const bool flat = pass->rank == 1 && !pass->backward;
+        tp_default_knob(choice, TP_KNOB_WIDTH, width);
+        tp_default_knob(choice, TP_KNOB_COLUMNS, shares || flat ? 3 : 1);
+        if (!knob[TP_KNOB_BAND])
+            choose_staged_band(pass, choice);
+    } else if (tp_scan_axis(pass) >= 0) {
+        tp_default_knob(choice, TP_KNOB_RUN, choose_staged_run(pass));
+    } else if (pass->backward && tp_lanes_in_window(pass, TP_PIPELINE_SPAN)) {
+        width = usual_width(pass, TP_PIPELINE_SPAN);
+    }
+    tp_default_knob(choice, TP_KNOB_WIDTH, width);
+}
+
+static bool can_stage(const tp_pass *pass) {
+    tp_choice choice = {.pipeline = TP_PIPELINE_STAGE};
+    tp_tile tile;
+    choose_stage(pass, &choice);
+    return !pass->generic && tp_find_tile(pass, &choice, &tile);
+}
+
+/* Whether a wave would use only part of each line that it touches, or load narrowly. */
+static bool is_uncoalesced(const tp_pass *pass, tp_pipeline pipeline) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    const int64_t width = usual_width(pass, pipeline), lanes = tp_dest_extent(pass, axis);
+    if (pass->contiguous_axis == TP_C)
+        return pack_bytes(pass, lanes) < TP_LINE_BYTES || pack_bytes(pass, width) < 8;
+    if (pipeline == TP_PIPELINE_STRIP || axis != TP_W ||
+        !tp_packs_are_aligned(pass, pipeline, (int)width) ||
+        pack_bytes(pass, width) < TP_CHUNK_BYTES)
+        return true;
+    return pipeline == TP_PIPELINE_SCAN ? pack_bytes(pass, lanes) < 8 * TP_LINE_BYTES
+                                        : !tp_pass_is_global(pass);
+}
+
+/* ---- tile ---- */
+
+/* Each thread on N gets a few loads. Side by side on M, enough are left to fill lines. */
 static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
-    const int wave = pass->chip->wave_width, waves = TP_USUAL_THREADS / wave;
-    const bool folds = tp_lanes_in_window(pass, TP_PIPELINE_TILE) && !pass->backward;
-    const int64_t visits = tp_ceil_div(tp_most_sources(pass), folds ? width : 1);
-    const int64_t packs = tp_ceil_div(destinations(pass), folds ? 1 : width);
-    const int64_t wanted =
-        tp_min(tp_floor_pow2(visits / 4), tp_ceil_pow2(threads_to_fill(pass->chip) / packs));
-    const int64_t side_by_side =
-        tp_ceil_pow2(tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width));
-    const int lanes_n = (int)(folds ? tp_min(wave, tp_ceil_pow2(visits / 2))
-                                    : tp_min(wanted, tp_max(wave / side_by_side, 1)));
-    const int waves_n = (int)tp_min(waves, tp_max(wanted / lanes_n, 1));
-    const int repeats = (int)tp_min(4, tp_ceil_div(visits, (int64_t)lanes_n * waves_n));
-    const int tile_m = folds ? 1 : width, tile_n = folds ? width : 1;
+    const bool folded = folds(pass, TP_PIPELINE_TILE);
+    const int wave = pass->chip->wave_width;
+    const int64_t visits = tp_ceil_div(tp_most_sources(pass), folded ? width : 1);
+    const int64_t packs = tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width);
+    /* The pass that joins the parts of a split has few destinations to spread. */
+    const bool few = !pass->choices.first_pass && visits > 256;
+    const int threads = few ? 1024 : TP_USUAL_THREADS, waves = threads / wave;
+    const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? 4 : 16);
+    const int threads_n =
+        (int)tp_min(tp_floor_pow2(visits / LOADS_IN_FLIGHT), threads / side_by_side);
+    const int lanes_n = (int)(folded ? tp_min(threads_n, wave) : tp_ceil_div(threads_n, waves));
+    const int waves_n = threads_n / lanes_n;
+    const int repeats = (int)tp_min(LOADS_IN_FLIGHT, tp_ceil_div(visits, threads_n));
+    const int tile_m = folded ? 1 : width, tile_n = folded ? width : 1;
     const int wave_m = wave / lanes_n * tile_m, wave_n = lanes_n * tile_n;
     return (tilepool_block_shape){{waves / waves_n, waves_n},
                                   {waves / waves_n * wave_m, waves_n * wave_n * repeats},
@@ -52,27 +190,101 @@ static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
                                   {tile_m, tile_n}};
 }
 
+static int64_t choose_split(const tp_pass *pass) {
+    const int64_t taps = pass->axis[2].input;
+    int64_t at_once = 8; /* taps that the threads of one destination visit together */
+    if (!pass->generic) {
+        const tilepool_block_shape shape =
+            choose_block_shape(pass, (int)usual_width(pass, TP_PIPELINE_TILE));
+        at_once = shape.waves[1] * shape.wave_tile[1];
+    }
+    if (taps <= MOST_UNSPLIT_LOADS * at_once)
+        return 0;
+    /* A sample this large often comes alone, and must fill the chip by itself. */
+    const bool large = pack_bytes(pass, tp_source_elements(pass)) > 8 << 20;
+    const int64_t part = at_once * LOADS_IN_FLIGHT * (large ? 1 : 2);
+    return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? 256 : 4096)));
+}
+
+/* ---- The choice ---- */
+
+static tp_pipeline choose_pipeline(const tp_pass *pass) {
+    const tp_pass staged = tp_staged_pass(pass);
+    const bool channels_last = pass->contiguous_axis == TP_C;
+    const int64_t sources = tp_most_sources(pass);
+    if (should_roll(&staged, 1) && (tp_overlap(pass) <= 64 || !should_scan(pass)) &&
+        is_uncoalesced(pass, TP_PIPELINE_STRIP) && can_stage(pass))
+        return TP_PIPELINE_STAGE;
+    const tp_pipeline roll = channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
+    if (should_roll(pass, usual_width(pass, roll)))
+        return roll;
+    if (should_scan(pass))
+        return TP_PIPELINE_SCAN;
+    const tp_pipeline plain = sources > 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 2
+                                  ? TP_PIPELINE_TILE
+                                  : TP_PIPELINE_SPAN;
+    /* In shared memory one thread reduces a whole window, so that must be short. */
+    const bool short_enough = plain == TP_PIPELINE_SPAN || sources <= 256;
+    return short_enough && is_uncoalesced(pass, plain) && can_stage(pass) ? TP_PIPELINE_STAGE
+                                                                          : plain;
+}
+
+/* As long as leaves enough threads, since overlapping windows load a band's first rows twice. */
+static int64_t choose_band(const tp_pass *pass, const tp_choice *choice) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    const int64_t steps = tp_steps_down(pass);
+    const int64_t per_step = choice->knob[TP_KNOB_WIDTH] * choice->knob[TP_KNOB_COLUMNS] *
+                             (pass->backward ? across->stride * down->stride : 1);
+    const int64_t units = tp_dest_elements(pass) * tp_dest_extent(pass, TP_N) / per_step;
+    const int64_t most =
+        tp_min(steps_pending(down) > 1 ? 8 : 1, units / threads_to_fill(pass->chip));
+    return tp_ceil_div(steps, tp_ceil_div(steps, tp_max(most, 1)));
+}
+
+/* As long as fits the registers, and lets a sample of a few megabytes fill the chip. */
+static int64_t choose_run(const tp_pass *pass, int64_t width) {
+    const int64_t registers = registers_of(pass, width, pass->choices.indexing != TP_NO_INDICES);
+    const int64_t length = tp_geometry_on(pass, tp_scan_axis(pass))->length;
+    return tp_min(tp_floor_pow2(PACK_REGISTERS / registers - 3), length > 16 ? 16 : 4);
+}
+
 static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
-    const int axis = tp_lane_axis(pass, choice->pipeline);
-    const bool folds = tp_lanes_in_window(pass, choice->pipeline) && !pass->backward;
-    const int64_t lanes = folds ? tp_most_sources_on(pass, axis) : tp_dest_extent(pass, axis);
-    int64_t width = tp_min(tp_widest_pack(pass, choice->pipeline), tp_floor_pow2(lanes));
-    const bool has_shape = tp_block_shape_given(&choice->block_shape);
-    if (has_shape)
-        width = tp_gcd(width, choice->block_shape.thread_tile[folds]);
-    tp_default_knob(choice, TP_KNOB_WIDTH, width);
-    if (choice->pipeline == TP_PIPELINE_TILE) {
-        if (!has_shape)
-            choice->block_shape = choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
+    int64_t *knob = choice->knob;
+    /* One axis of a large window, left to the policy. */
+    const bool open = !knob[TP_KNOB_WIDTH] && !knob[TP_KNOB_RUN] && !knob[TP_KNOB_THREADS];
+    if (choice->pipeline == TP_PIPELINE_SCAN && open && is_uncoalesced(pass, TP_PIPELINE_SCAN) &&
+        can_stage(pass))
+        choice->pipeline = TP_PIPELINE_STAGE;
+    if (choice->pipeline == TP_PIPELINE_STAGE) {
+        choose_stage(pass, choice);
         return;
     }
-    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    int64_t width = usual_width(pass, choice->pipeline);
+    const bool has_shape = tp_block_shape_given(&choice->block_shape);
+    if (has_shape)
+        width = tp_gcd(width, choice->block_shape.thread_tile[folds(pass, choice->pipeline)]);
+    /* Down a column a long run saves more than a wide pack does. */
+    if (choice->pipeline == TP_PIPELINE_SCAN && pass->contiguous_axis != TP_C)
+        width = tp_min(width, tp_max(4 / pack_bytes(pass, 1), 2));
+    tp_default_knob(choice, TP_KNOB_WIDTH, width);
+    width = knob[TP_KNOB_WIDTH];
+    if (choice->pipeline == TP_PIPELINE_TILE) {
+        if (!has_shape)
+            choice->block_shape = choose_block_shape(pass, (int)width);
+        return;
+    }
     tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
-    tp_default_knob(choice, TP_KNOB_COLUMNS,
-                    tp_reach(across) > across->stride && !pass->backward ? 2 : 1);
-    tp_default_knob(choice, TP_KNOB_BAND, tp_reach(down) > down->stride ? 4 : 1);
     tp_default_knob(choice, TP_KNOB_GROUP, 1);
-    tp_default_knob(choice, TP_KNOB_RUN, 8);
+    if (choice->pipeline == TP_PIPELINE_SCAN) {
+        tp_default_knob(choice, TP_KNOB_RUN, choose_run(pass, width));
+    } else if (choice->pipeline != TP_PIPELINE_SPAN) {
+        const tp_geometry *across = tp_geometry_on(pass, TP_W);
+        const bool shares = choice->pipeline == TP_PIPELINE_STRIP && across->stride == 1 &&
+                            across->length > 1 && across->dilation == 1 &&
+                            strip_registers(pass, width, 2) <= PACK_REGISTERS * 2 / 3;
+        tp_default_knob(choice, TP_KNOB_COLUMNS, shares ? 2 : 1);
+        tp_default_knob(choice, TP_KNOB_BAND, choose_band(pass, choice));
+    }
 }
 
 const tp_tuner tp_gpu_tuner = {choose_pipeline, choose_split, choose_knobs};

@@ -19,7 +19,8 @@ bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->axis[i];
         if (tp_reach(g) > (i == 0 ? MOST_SMALL_REACH / 2 : MOST_SMALL_REACH) ||
-            g->stride > MOST_SMALL_STRIDE || tp_max(g->before, g->after) > MOST_SMALL_PAD)
+            g->stride > (pass->staged ? MOST_SMALL_REACH : MOST_SMALL_STRIDE) ||
+            tp_max(g->before, g->after) > MOST_SMALL_PAD)
             return false;
     }
     return !pass->choices.adaptive && pass->choices.first_pass && pass->choices.last_pass;
@@ -36,6 +37,11 @@ int tp_scan_axis(const tp_pass *pass) {
         found = axis;
     }
     return pass->choices.adaptive || pass->generic || tp_pass_is_routed(pass) ? -1 : found;
+}
+
+int64_t tp_scan_run(const tp_pass *pass, const tp_choice *choice) {
+    const int64_t length = tp_geometry_on(pass, tp_scan_axis(pass))->length;
+    return choice->knob[TP_KNOB_RUN] <= length ? choice->knob[TP_KNOB_RUN] : tp_floor_pow2(length);
 }
 
 int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
@@ -74,7 +80,7 @@ static bool is_contiguous(const tp_operand *operand, int axis) {
 }
 
 /* NVIDIA's vector accesses must be aligned to their size, up to 16 bytes. */
-static bool packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) {
+bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) {
     const int lane_axis = tp_lane_axis(pass, pipeline);
     const bool in_window = tp_lanes_in_window(pass, pipeline);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
@@ -109,8 +115,8 @@ int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
         return 1;
     const int size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
     int width = (int)tp_min(chip->vector_bytes / size, 2 * chip->vector_bytes / pass->lane_bytes);
-    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA &&
-           !packs_are_aligned(pass, pipeline, width))
+    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !pass->staged &&
+           !tp_packs_are_aligned(pass, pipeline, width))
         width /= 2;
     return width;
 }
@@ -167,8 +173,10 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     key.tails = has_tails(pass, &key);
+    /* Shared memory is read an element at a time where packs would be misaligned. */
+    const bool by_pack = !pass->staged || tp_packs_are_aligned(pass, choice->pipeline, key.width);
     for (int i = 0; i < TP_OPERANDS; i++)
-        if (has_packs(pass, key.lanes_in_window, i) &&
+        if (by_pack && has_packs(pass, key.lanes_in_window, i) &&
             is_contiguous(&pass->operand[i], key.lane_axis))
             key.choices.contiguous |= 1 << i;
     return key;
@@ -288,8 +296,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         per_unit[TP_C] *= key->group;
     } else {
         key->scan_axis = tp_scan_axis(pass);
-        key->run = (int32_t)tp_min(choice->knob[TP_KNOB_RUN],
-                                   tp_floor_pow2(tp_geometry_on(pass, key->scan_axis)->length));
+        key->run = (int32_t)tp_scan_run(pass, choice);
         per_unit[key->scan_axis] = key->run;
     }
     key->choices.long_sum = is_long_sum(pass, terms);

@@ -13,6 +13,7 @@ typedef struct tp_operand {
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
+    bool staged; /* its operands are in shared memory */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */

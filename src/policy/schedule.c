@@ -7,6 +7,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/policy/launch.h"
+#include "src/policy/stage.h"
 
 #include <string.h>
 
@@ -44,7 +45,9 @@ static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_sch
                                        [TP_KNOB_THREADS] = TP_USUAL_THREADS}};
     else
         tuner_of(pass)->knobs(pass, choice);
-    return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
+    tp_launch *launch = &schedule->launch[schedule->count++];
+    return choice->pipeline == TP_PIPELINE_STAGE ? tp_stage_launch_of(pass, choice, launch)
+                                                 : tp_launch_of(pass, choice, launch);
 }
 
 /* Takes from `rest` a pass that reduces one axis by `geometry` into the workspace. */
@@ -85,7 +88,7 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
 }
 
 /* Channels first leaves W for last, so that the passes before it have packs along W. If W is to be
- * scanned, they hand it over transposed. */
+ * scanned on a CPU, they hand it over transposed. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                                         tp_schedule *schedule) {
     if (tp_pass_is_routed(&rest))
@@ -102,7 +105,7 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                            "pad size makes partial results past the limit of 2^48 elements");
         int contiguous_axis = rest.contiguous_axis;
         if (axes[i + 1] == contiguous_axis && tp_geometry_on(&rest, TP_W)->stride == 1 &&
-            !rest.choices.adaptive)
+            !rest.choices.adaptive && rest.chip->vendor == TP_VENDOR_CPU)
             contiguous_axis = axes[i];
         const tp_pass pass =
             take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), contiguous_axis, schedule);

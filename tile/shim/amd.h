@@ -44,6 +44,18 @@ typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
 #define TP_NATIVE_FROM_F16(floats, bits) floats = TP_CONVERT(tp_f32s, (tp_halves)(bits))
 #define TP_NATIVE_TO_F16(bits, floats) bits = (tp_u16s)TP_CONVERT(tp_halves, floats)
 
+/* Within one unit in the last place, at a tenth of a division's cost. */
+#define tp_reciprocal_f32 __builtin_amdgcn_rcpf
+
+#if defined(__gfx950__) && __clang_major__ >= 20
+typedef __bf16 tp_bfloats __attribute__((vector_size(2 * TP_WIDTH)));
+#define TP_NATIVE_TO_BF16(bits, floats) bits = (tp_u16s)TP_CONVERT(tp_bfloats, floats)
+#endif
+
+#if (defined(__gfx950__) || defined(__GFX12__)) && __clang_major__ >= 20 && TP_FLOAT_LANES
+#define TP_NATIVE_MAX(out, kept, next) out = __builtin_elementwise_maximum(kept, next)
+#endif
+
 #ifdef TILEPOOL_USE_ROCPRIM
 #include <rocprim/warp/warp_reduce.hpp>
 

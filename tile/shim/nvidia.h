@@ -38,3 +38,30 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
     TP_EACH_LANE(lane) asm("cvt.f32.f16 %0, %1;" : "=f"(floats[lane]) : "h"(bits[lane]))
 #define TP_NATIVE_TO_F16(bits, floats)                                                             \
     TP_EACH_LANE(lane) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits[lane]) : "f"(floats[lane]))
+
+#define tp_reciprocal_f32(value) __fdividef(1, value)
+
+#if __CUDA_ARCH__ >= 800
+#define TP_NATIVE_TO_BF16(bits, floats)                                                            \
+    TP_EACH_LANE(lane) asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits[lane]) : "f"(floats[lane]))
+
+#if TP_FLOAT_LANES && TP_LANE_BYTES == 4
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
+    TP_EACH_LANE(lane)                                                                             \
+    asm("max.NaN.f32 %0, %1, %2;"                                                                  \
+        : "=f"(out[lane])                                                                          \
+        : "f"(kept[lane]), "f"(next[lane]))
+#elif TP_LANE_BYTES == 2
+/* These chips compare 16-bit floats two at a time, so their bits serve as ranks. */
+#define TP_BITS_ARE_RANKS 1
+#define TP_NATIVE_MAX(out, kept, next) out = tp_by_words(kept, next, tp_max_of_halves)
+
+TP_FN tp_u32 tp_max_of_halves(tp_u32 x, tp_u32 y) {
+    if (TP_RANKED_TYPE == TP_F16)
+        asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(x) : "r"(y));
+    else
+        asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(x) : "r"(y));
+    return x;
+}
+#endif
+#endif

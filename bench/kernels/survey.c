@@ -1,0 +1,105 @@
+/* For each launch of a problem line on a GPU, prints one line of JSON: its grid, its source, and
+ * the memory traffic that the emulator counts on a sample of its blocks. report.py reads it. */
+#include "problems/error.h"
+#include "problems/tensor.h"
+#include "src/backend/emu.h"
+#include "src/generator/generator.h"
+#include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "src/trial/trial.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SAMPLED_BLOCKS = 12 };
+
+static void print_traffic(const char *name, const tp_traffic *traffic) {
+    printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
+           ", \"lines\": %" PRId64 ", \"used_bytes\": %" PRId64 "}, ",
+           name, traffic->accesses, traffic->bytes, traffic->instructions, traffic->lines,
+           traffic->used_bytes);
+}
+
+static tilepool_status print_source(const tp_key *key, tp_chip chip) {
+    char *source;
+    chip.emulated = false;
+    TP_TRY(tp_generate(key, &chip, &source));
+    fputs("\"source\": \"", stdout);
+    for (const char *letter = source; *letter; letter++)
+        if (*letter == '"' || *letter == '\\' || *letter == '\n')
+            printf("\\u%04x", *letter);
+        else
+            putchar(*letter);
+    puts("\"}");
+    free(source);
+    return TILEPOOL_OK;
+}
+
+/* Blocks spread over the grid, at a prime step so that they fall on different parts of a plane. */
+static int64_t sample_step(int64_t blocks) {
+    int64_t step = blocks / SAMPLED_BLOCKS;
+    for (int64_t factor = 2; factor * factor <= step; factor++)
+        if (step % factor == 0)
+            step--, factor = 1;
+    return step;
+}
+
+/* The tensors are never filled: where a kernel reads and writes does not depend on their values. */
+static tilepool_status survey_launch(const tp_trial *trial, int number) {
+    tilepool_plan alone = *trial->plan;
+    const tp_launch *launch = &trial->plan->schedule.launch[number];
+    alone.schedule.count = 1;
+    alone.schedule.launch[0] = *launch;
+    alone.kernel[0] = trial->plan->kernel[number];
+    const int64_t batch = trial->job.x.extent[0];
+    const int64_t blocks =
+        (batch * launch->units_per_sample + launch->units_per_block - 1) / launch->units_per_block;
+    const int64_t step = sample_step(blocks);
+    tp_emu_controls *controls = tp_emu_controls_of(trial->device);
+    *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES,
+                                  .blocks = SAMPLED_BLOCKS,
+                                  .block_step = step,
+                                  .first_block = step / 2};
+    TP_TRY(tilepool_run(&alone, &trial->buffers));
+
+    const tp_key *key = &launch->key;
+    printf("{\"pipeline\": \"%s%s\", \"threads\": %d, \"wave_width\": %d, \"blocks\": %" PRId64
+           ", \"blocks_run\": %" PRId64 ", \"bytes\": %" PRId64 ", \"job_bytes\": %" PRId64
+           ", \"outputs\": %" PRId64 ", ",
+           key->shared_bytes ? "stage/" : "", tp_pipeline_name(key->pipeline), key->threads,
+           trial->device->chip.wave_width, blocks, controls->blocks_run,
+           batch * launch->cost_per_sample, tp_trial_traffic(trial),
+           tp_tensor_elements(&trial->job.y));
+    print_traffic("loads", &controls->loads);
+    print_traffic("stores", &controls->stores);
+    print_traffic("shared_loads", &controls->shared_loads);
+    print_traffic("shared_stores", &controls->shared_stores);
+    return print_source(key, trial->device->chip);
+}
+
+static tilepool_status survey(tilepool_context *context, const tilepool_job *job) {
+    tp_trial trial;
+    tilepool_status status = tp_trial_open(&trial, context, job, 0);
+    for (int i = 0; status == TILEPOOL_OK && i < trial.plan->schedule.count; i++)
+        status = survey_launch(&trial, i);
+    tp_trial_close(&trial);
+    return status;
+}
+
+int main(int count, char **arguments) {
+    if (count != 3)
+        return fputs("usage: survey CHIP 'PROBLEM LINE'\n", stderr), 2;
+    char device[32];
+    snprintf(device, sizeof device, "emu:%s", arguments[1]);
+    const tilepool_options options = {.size = sizeof options, .device = device};
+    tilepool_context *context = NULL;
+    tilepool_job *job = NULL;
+    const bool failed = tilepool_context_create(&options, &context) ||
+                        tilepool_job_parse(arguments[2], &job) || survey(context, job);
+    if (failed)
+        fprintf(stderr, "survey: %s\n", tilepool_error());
+    tilepool_job_destroy(job);
+    tilepool_context_destroy(context);
+    return failed;
+}

@@ -29,7 +29,9 @@ void tp_c_flags(const tp_chip *chip, tp_command *command) {
             TP_COMMAND_ADD(command, level_flags[level]);
     if (sizeof TP_SANITIZERS > 1) {
         static const char sanitize[] = "-fsanitize=" TP_SANITIZERS;
-        TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1");
+        /* Scope checks keep every inlined local in memory, and compile five times slower. */
+        TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1",
+                       "-fno-sanitize-address-use-after-scope");
     }
 }
 

@@ -45,8 +45,11 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
         }
     }
     TP_UNROLL
-    for (int g = 0; g < members; g++)
+    for (int g = 0; g < members; g++) {
+        if (TP_BACKWARD)
+            tp_prefetch_dests(a, spot[g], a->lookahead, 1);
         tp_store_state(a, spot[g], tp_fold(a, total[g].state));
+    }
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {

@@ -106,6 +106,8 @@ typedef struct tp_shelf {
     tp_i32 pitch;     /* elements from one run to the next */
 } tp_shelf;
 
+enum { TP_BOX_BYTES = 128 << 10 }; /* of the stack, for a box of `route` */
+
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 units;       /* pieces of work in the whole grid */
@@ -113,7 +115,8 @@ typedef struct tp_args {
     tp_view view[TP_OPERANDS];
     tp_divider unit_count[TP_AXES];
     tp_i64 band;      /* steps down H in one unit of `strip` and `rows` */
-    tp_i64 lookahead; /* bytes from a load to one that is worth prefetching */
+    tp_i64 lookahead; /* elements from an access to one that is worth prefetching */
+    tp_i64 box[3];    /* of dx, in one unit of `route` */
     tp_axis pass[3];  /* what this launch reduces */
     tp_axis whole[3]; /* what the job reduces */
     tp_divider most_visits[3];

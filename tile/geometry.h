@@ -137,6 +137,11 @@ TP_FN tp_span tp_taps_of(const tp_args *a, tp_window window, tp_coord output) {
 /* The outputs whose windows cover an input position. */
 TP_FN tp_span tp_windows_over(const tp_args *a, tp_window window, tp_coord input) {
     tp_span span = {0, 0, 1, 0, -window.stride.value};
+    if (TP_ONE_WINDOW) {
+        span.count = 1;
+        span.tap = input;
+        return span;
+    }
     if (tp_adaptive(a)) {
         span.first = tp_divide(input * window.output.value, window.input);
         span.count = tp_divide_up((input + 1) * window.output.value, window.input) - span.first;

@@ -54,6 +54,8 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
     }
     if (TP_TAILS && !source.single && !tp_is_whole(source))
         source.roomy = tp_sources_have_room(a, source, source);
+    if (!TP_BACKWARD)
+        tp_prefetch_sources(a, source, a->lookahead, 1);
     tp_state term = tp_load_term(a, source);
 
     const tp_coord tap = region.width.tap + w * region.width.tap_step;
@@ -62,6 +64,8 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
         if (!whole)
             term = tp_keep(a, term, tp_lanes_between(0, source.end));
         label = tp_add_wrapping(label, tp_ramp(0, tp_label_weight(a, TP_W)));
+    } else if (TP_SPREADS && TP_ONE_WINDOW) {
+        label = tp_ramp((tp_u64)tap, 1);
     } else if (TP_SPREADS) {
         const tp_span covered = tp_taps_of(a, tp_pass_window(a, TP_W), source.at[TP_W]);
         const tp_coord first = covered.first - dest.at[TP_W];

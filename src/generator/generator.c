@@ -26,6 +26,7 @@ static const struct {
     [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows.h"), false},
     [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan.h"), false},
     [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
+    [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
 };
 
 static const char *const *const SHIMS[] = {

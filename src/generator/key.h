@@ -14,6 +14,7 @@ typedef enum tp_pipeline {
     TP_PIPELINE_ROWS,
     TP_PIPELINE_SCAN,
     TP_PIPELINE_STAGE, /* in a key, the pipeline that it runs and `shared_bytes` */
+    TP_PIPELINE_ROUTE,
     TP_PIPELINES
 } tp_pipeline;
 
@@ -36,6 +37,7 @@ typedef struct tp_key {
 
     int32_t rank;
     int32_t fastest_axis;
+    int32_t one_window;                        /* backward: the window is global */
     int32_t padded;                            /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
 

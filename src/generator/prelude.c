@@ -116,6 +116,7 @@ void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     number(prelude, "RANK", key->rank);
     word(prelude, "FASTEST_AXIS", AXES[key->fastest_axis]);
     number(prelude, "PADDED", key->padded);
+    number(prelude, "ONE_WINDOW", key->one_window);
     per_axis(prelude, "LENGTH", "DHW", key->length);
     per_axis(prelude, "STRIDE", "DHW", key->stride);
     per_axis(prelude, "DILATION", "DHW", key->dilation);

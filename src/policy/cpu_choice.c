@@ -1,11 +1,14 @@
 /* What runs fastest on a CPU. */
 #include "src/policy/launch.h"
+#include "src/policy/route.h"
 
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const bool channels_last = pass->contiguous_axis == TP_C;
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
     const int64_t sources = tp_most_sources(pass);
     const bool routed = tp_pass_is_routed(pass);
+    if (tp_can_route(pass) && sources > 32)
+        return TP_PIPELINE_ROUTE;
     if (tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
         (!routed || sources <= 27) && (tp_overlap(pass) < 64 || !channels_last))
         return channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;

@@ -6,6 +6,7 @@
 #include "problems/tensor.h"
 #include "src/policy/arguments.h"
 #include "src/policy/generic.h"
+#include "src/policy/route.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -50,6 +51,8 @@ int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
     if (pipeline == TP_PIPELINE_ROWS)
         return TP_W;
     const int axis = pass->contiguous_axis;
+    if (pipeline == TP_PIPELINE_ROUTE)
+        return axis;
     if (!tp_axis_is_reduced(pass, axis)) {
         /* The windows of neighbouring adaptive outputs do not start evenly apart. */
         const bool uneven =
@@ -168,6 +171,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
                   .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > 0,
                   .rank = pass->rank,
+                  .one_window = pass->backward && tp_pass_is_global(pass),
                   .padded =
                       !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
@@ -294,12 +298,14 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
         key->group = (int32_t)tp_min(choice->knob[TP_KNOB_GROUP], MOST_SIDE_BY_SIDE);
         per_unit[TP_C] *= key->group;
-    } else {
+    } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);
         key->run = (int32_t)tp_scan_run(pass, choice);
         per_unit[key->scan_axis] = key->run;
     }
     key->choices.long_sum = is_long_sum(pass, terms);
+    if (key->pipeline == TP_PIPELINE_ROUTE)
+        TP_TRY(tp_lay_out_route(pass, launch, per_unit));
 
     int64_t units[TP_AXES];
     launch->units_per_sample = 1;

@@ -1,0 +1,137 @@
+/* route: the gradient of a selection with many overlapping windows, on a CPU.
+ *
+ * Asking every window over an element whether it chose that element costs as much as the window is
+ * large. Here a thread owns a box of dx, and sums it in its own memory: it reads each output whose
+ * window touches the box once, and adds dy where the index names a tap inside both window and box.
+ */
+
+#if !TP_LONG_SUM
+typedef tp_value tp_sum;
+#elif TP_LANE_BYTES == 4
+typedef double tp_sum;
+#else
+typedef long double tp_sum;
+#endif
+
+enum { TP_BOX_VALUES = TP_BOX_BYTES / TP_LANE_BYTES / (TP_LONG_SUM ? 2 : 1) };
+
+typedef struct tp_box {
+    tp_coord size[TP_AXES], stride[TP_AXES];
+    tp_coord first_output[TP_AXES], end_output[TP_AXES];
+} tp_box;
+
+/* Takes the leading digit off numbers that are not negative. A float quotient is off by one at
+ * most, as digits are below 2^20. */
+TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_coord weight) {
+    tp_ints digit = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (1 / (tp_real)weight));
+    const tp_ints left = *rest - digit * (tp_int)weight;
+    const tp_ints over = left<0, under = left>(tp_int)(weight - 1);
+    *rest = left + ((over & (tp_int)weight) - (under & (tp_int)weight));
+    return digit + over - under;
+}
+
+TP_FN tp_ints tp_is_below(tp_ints value, tp_coord end) {
+    return TP_BITS(tp_uints, value) < (tp_uint)end;
+}
+
+/* How many taps, or positions, an index counts on this axis and those inside it. */
+TP_FN tp_coord tp_places_from(const tp_args *a, int outer) {
+    tp_coord places = 1;
+    TP_UNROLL
+    for (int axis = outer; axis < TP_AXES; axis++)
+        if (tp_has_axis(axis))
+            places *= tp_indexing(a) == TP_INDEX_IS_LABEL ? tp_pass_window(a, axis).length
+                                                          : tp_dest_extent(a, axis);
+    return places;
+}
+
+/* Where in the box at `origin` the indices of the outputs at `spot` point, or a spare place. */
+TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_spot origin,
+                              const tp_box *box) {
+    const int by_tap = tp_indexing(a) == TP_INDEX_IS_LABEL;
+    if (!by_tap) {
+        const tp_coord plane[TP_AXES] = {spot.at[TP_N], spot.at[TP_C], 0, 0, 0};
+        index =
+            TP_BITS(tp_ints, TP_BITS(tp_uints, index) -
+                                 TP_BITS(tp_uints, tp_index_at(a, plane, TP_LANE_AXIS == TP_C)));
+    }
+    tp_ints valid = tp_is_below(index, tp_places_from(a, TP_D)) & tp_lanes_between(0, spot.end);
+    tp_ints rest = index & valid;
+    tp_uints place = TP_BITS(tp_uints, tp_ramp(0, TP_LANE_AXIS == TP_C));
+    TP_UNROLL
+    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+        const tp_window window = tp_pass_window(a, axis);
+        const tp_ints start = tp_ramp(tp_window_start(a, window, spot.at[axis]),
+                                      axis == TP_LANE_AXIS ? window.stride.value : 0);
+        const tp_ints digit =
+            axis == TP_W ? rest : tp_take_digit(&rest, tp_places_from(a, axis + 1));
+        const tp_ints inside = (by_tap ? digit + start : digit) - (tp_int)origin.at[axis];
+        valid = valid & tp_is_below(inside, box->size[axis]);
+        if (!by_tap)
+            valid = valid & tp_is_below(digit - start, window.length);
+        place = place + TP_BITS(tp_uints, inside) * (tp_uint)box->stride[axis];
+    }
+    return tp_select_int(valid, TP_BITS(tp_ints, place), tp_ramp(TP_BOX_VALUES, 1));
+}
+
+TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_box *box,
+                        tp_sum *sums) {
+    for (tp_coord w = box->first_output[TP_W]; w < box->end_output[TP_W];
+         w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
+        tp_spot spot = tp_moved(row, TP_W, w);
+        spot.end = tp_clipped(spot, tp_source_extent(a, TP_LANE_AXIS)).end;
+        if (TP_RARELY(!tp_is_whole(spot)))
+            spot.roomy = tp_sources_have_room(a, spot, spot);
+        tp_prefetch_sources(a, spot, a->lookahead, 1);
+        const tp_state term = tp_load_term(a, spot);
+        const tp_ints place = tp_place_in_box(a, spot, term.label, origin, box);
+        /* Through memory, which is quicker than taking lanes out of registers one by one. */
+        volatile tp_ints places = place;
+        volatile tp_pack values = term.value;
+        TP_EACH_LANE(lane) sums[places[lane]] += values[lane];
+    }
+}
+
+TP_FN void tp_store_box_row(const tp_args *a, tp_spot row, const tp_box *box, const tp_sum *sums) {
+    for (tp_coord w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
+        tp_spot spot = tp_moved(row, TP_W, w);
+        spot.end = tp_clipped(spot, tp_dest_extent(a, TP_LANE_AXIS)).end;
+        tp_state state = tp_init(a);
+        tp_value rounded[TP_WIDTH];
+        for (int lane = 0; lane < TP_WIDTH; lane++)
+            rounded[lane] = (tp_value)sums[w * box->stride[TP_W] + lane];
+        TP_READ(state.value, rounded);
+        tp_prefetch_dests(a, spot, a->lookahead, 1);
+        tp_store_state(a, spot, state);
+    }
+}
+
+TP_FN void tp_work(const tp_args *a, tp_spot origin) {
+    tp_box box;
+    origin.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
+    tp_coord values = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
+    TP_UNROLL
+    for (int axis = TP_W; axis >= TP_D; axis--) {
+        origin.at[axis] *= a->box[axis - TP_D];
+        box.size[axis] = tp_least(a->box[axis - TP_D], tp_dest_extent(a, axis) - origin.at[axis]);
+        box.stride[axis] = values;
+        values *= axis == TP_LANE_AXIS ? a->box[axis - TP_D] : box.size[axis];
+        const tp_span last = tp_span_of(a, axis, origin.at[axis] + box.size[axis] - 1);
+        box.first_output[axis] = tp_span_of(a, axis, origin.at[axis]).first;
+        box.end_output[axis] = tp_least(last.first + last.count, tp_source_extent(a, axis));
+    }
+    _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
+    __builtin_memset(sums, 0, values * sizeof *sums);
+    __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
+
+    tp_spot row = origin;
+    row.at[TP_W] = 0;
+    for (row.at[TP_D] = box.first_output[TP_D]; row.at[TP_D] < box.end_output[TP_D]; row.at[TP_D]++)
+        for (row.at[TP_H] = box.first_output[TP_H]; row.at[TP_H] < box.end_output[TP_H];
+             row.at[TP_H]++)
+            tp_route_row(a, row, origin, &box, sums);
+    for (tp_coord d = 0; d < box.size[TP_D]; d++)
+        for (tp_coord h = 0; h < box.size[TP_H]; h++)
+            tp_store_box_row(a, tp_moved(tp_moved(origin, TP_D, d), TP_H, h), &box,
+                             sums + d * box.stride[TP_D] + h * box.stride[TP_H]);
+}

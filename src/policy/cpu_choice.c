@@ -1,25 +1,71 @@
-/* What runs fastest on a CPU. */
+/* What runs fastest on a CPU. Nothing here depends on the batch or the thread count. */
 #include "src/policy/launch.h"
 #include "src/policy/route.h"
 
-static tp_pipeline choose_pipeline(const tp_pass *pass) {
-    const bool channels_last = pass->contiguous_axis == TP_C;
+enum {
+    MOST_GATHERED_WINDOWS = 32, /* over one element; past that, routing is cheaper */
+    MOST_STREAMS = 16,          /* runs of memory that a core can follow at once */
+    BAND_BYTES = 16 << 10       /* a band and the next one stay in the first-level cache */
+};
+
+static bool should_roll(const tp_pass *pass) {
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
-    const int64_t sources = tp_most_sources(pass);
-    const bool routed = tp_pass_is_routed(pass);
-    if (tp_can_route(pass) && sources > 32)
-        return TP_PIPELINE_ROUTE;
-    if (tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
-        (!routed || sources <= 27) && (tp_overlap(pass) < 64 || !channels_last))
-        return channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
-    return tp_overlap(pass) > 6 && !routed ? TP_PIPELINE_SCAN : TP_PIPELINE_SPAN;
+    if (!tp_window_is_small(pass) || tp_pass_is_global(pass) || calls_pow || pass->generic)
+        return false;
+    if (tp_pass_is_routed(pass))
+        return tp_most_sources(pass) <= MOST_GATHERED_WINDOWS;
+    /* Channels first would have to transpose for `scan`. */
+    return tp_overlap(pass) < 64 || pass->contiguous_axis != TP_C;
+}
+
+static tp_pipeline choose_pipeline(const tp_pass *pass) {
+    if (should_roll(pass))
+        return pass->contiguous_axis == TP_C ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
+    if (tp_pass_is_routed(pass))
+        return tp_can_route(pass) && tp_overlap(pass) > 6 ? TP_PIPELINE_ROUTE : TP_PIPELINE_SPAN;
+    return tp_overlap(pass) > 6 ? TP_PIPELINE_SCAN : TP_PIPELINE_SPAN;
+}
+
+/* The narrowest pack that holds the lanes' axis, but at least a small register. */
+static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    int64_t lanes = tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
+    if (tp_lanes_in_window(pass, pipeline))
+        lanes = pass->backward ? tp_dest_extent(pass, axis) : tp_most_sources_on(pass, axis);
+    return tp_min(tp_widest_pack(pass, pipeline), tp_max(tp_ceil_pow2(lanes), 16 / pass->lane_bytes));
+}
+
+/* As many as there are registers for. */
+static int64_t choose_group(const tp_pass *pass, int64_t width) {
+    const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
+    const bool labelled = pass->choices.indexing && !pass->backward;
+    return tp_min(labelled ? 4 : 8, tp_floor_pow2(tp_dest_extent(pass, TP_C) / lanes));
 }
 
 static int64_t choose_split(const tp_pass *pass) {
-    const int64_t taps = pass->axis[2].input;
-    if (pass->contiguous_axis == TP_C)
-        return taps >= 128 ? 32 : 0;
-    return taps >= 1 << 17 && tp_dest_extent(pass, TP_C) < 64 ? 1 << 15 : 0;
+    const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
+    const int64_t width = choose_width(pass, TP_PIPELINE_SPAN);
+    /* Few channels make few units, so a batch of one needs parts for the threads. */
+    if (pass->contiguous_axis != TP_C)
+        return taps >= 1 << 17 && channels < 64 ? 1 << 15 : 0;
+    if (channels <= choose_group(pass, width) * width)
+        return taps >= 4096 ? 1024 : 0;
+    /* A unit takes only a piece of each pixel, which makes every pixel a stream of its own. */
+    return taps > 2 * MOST_STREAMS ? tp_ceil_div(taps, tp_ceil_div(taps, MOST_STREAMS)) : 0;
+}
+
+static void choose_span(const tp_pass *pass, tp_choice *choice) {
+    const bool across_channels = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C;
+    tp_default_knob(choice, TP_KNOB_GROUP, choose_group(pass, choice->knob[TP_KNOB_WIDTH]));
+    const int64_t group = choice->knob[TP_KNOB_GROUP];
+    if (across_channels) {
+        const int64_t lanes = group * choice->knob[TP_KNOB_WIDTH];
+        tp_default_knob(choice, TP_KNOB_AHEAD, lanes < tp_dest_extent(pass, TP_C) ? 2 * lanes : 2048);
+        return;
+    }
+    /* Small planes look ahead to the next group, and large ones along themselves. */
+    const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+    tp_default_knob(choice, TP_KNOB_AHEAD, plane < 512 ? group * plane * tp_ceil_div(128, plane) : 512);
 }
 
 /* Bands of equal length, none longer than `most`. */
@@ -32,7 +78,7 @@ static int64_t steps_pending(const tp_geometry *axis) {
     return tp_ceil_div(tp_reach(axis), axis->stride);
 }
 
-/* Each row of a band is a stream of its own, and a core keeps up with only so many. */
+/* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const bool shares_columns = across->stride == 1 && across->length > 1;
@@ -43,31 +89,26 @@ static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_AHEAD, 1);
 }
 
-/* A band and the next one, which it prefetches, stay in the first-level cache. */
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const int size = pass->operand[TP_SOURCE].size;
-    const int64_t step_bytes =
-        (across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output) * size;
-    const int64_t band = tp_max((16 << 10) / step_bytes, 4 * steps_pending(down));
+    const int64_t step = across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
+    const int64_t band = tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, tp_min(band, 256)));
     tp_default_knob(choice, TP_KNOB_AHEAD, 512);
 }
 
 static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
-    const int axis = tp_lane_axis(pass, choice->pipeline);
-    int64_t lanes = tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
-    if (tp_lanes_in_window(pass, choice->pipeline))
-        lanes = pass->backward ? tp_dest_extent(pass, axis) : tp_most_sources_on(pass, axis);
-    const int64_t widest = tp_widest_pack(pass, choice->pipeline);
-    tp_default_knob(choice, TP_KNOB_WIDTH,
-                    tp_min(widest, tp_max(tp_ceil_pow2(lanes), 16 / pass->lane_bytes)));
+    tp_default_knob(choice, TP_KNOB_WIDTH, choose_width(pass, choice->pipeline));
     if (choice->pipeline == TP_PIPELINE_STRIP)
         choose_strip(pass, choice);
-    if (choice->pipeline == TP_PIPELINE_ROWS)
+    else if (choice->pipeline == TP_PIPELINE_ROWS)
         choose_rows(pass, choice);
-    tp_default_knob(choice, TP_KNOB_GROUP, 4);
-    tp_default_knob(choice, TP_KNOB_RUN, 32);
+    else if (choice->pipeline == TP_PIPELINE_SPAN)
+        choose_span(pass, choice);
+    else if (choice->pipeline == TP_PIPELINE_SCAN)
+        tp_default_knob(choice, TP_KNOB_RUN, 32);
+    else
+        tp_default_knob(choice, TP_KNOB_AHEAD, 64);
 }
 
 const tp_tuner tp_cpu_tuner = {choose_pipeline, choose_split, choose_knobs};

@@ -16,6 +16,14 @@
 
 enum { MARGIN = 512 };
 
+static const tp_case *running;
+
+/* AddressSanitizer calls this before it reports, so that the report comes with its line. */
+__attribute__((visibility("default"))) void __asan_on_error(void) {
+    if (running)
+        fprintf(stderr, "--device %s %s\n", running->trial.device->name, running->line);
+}
+
 tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line) {
     *test = (tp_case){0};
     snprintf(test->line, sizeof test->line, "%s", line);
@@ -83,7 +91,9 @@ tilepool_status tp_case_run(tp_case *test) {
             ASAN_POISON_MEMORY_REGION(storage->host + storage->end, storage->bytes - storage->end);
         }
     }
+    running = test;
     tilepool_status status = tp_trial_run(&test->trial);
+    running = NULL;
     for (tp_role role = 0; role < TP_ROLES; role++) {
         ASAN_UNPOISON_MEMORY_REGION(test->trial.storage[role].host,
                                     test->trial.storage[role].bytes);

@@ -27,7 +27,8 @@ typedef struct tp_request {
 } tp_request;
 
 typedef tilepool_status tp_verb(tp_request *request);
-tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp_verb_devices;
+tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp_verb_tune,
+    tp_verb_devices;
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);

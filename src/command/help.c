@@ -10,6 +10,7 @@ const char tp_help[] =
     "  tilepool gen   [flags] --shape S --target T    a kernel's source; T is gfx942, sm_90, "
     "cpu...\n"
     "  tilepool bench [flags] --shape S [--verify]    time, GB/s and share of a copy's speed\n"
+    "  tilepool tune  [flags] --shape S | LIST -o T   finds this device's fastest choices\n"
     "  tilepool devices                               what is there, and why the others are not\n"
     "  tilepool --help | --version\n"
     "\n"

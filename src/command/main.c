@@ -28,6 +28,7 @@ static const verb VERBS[] = {
     {"shape", tp_verb_shape, false, OPTION(INDICES)},
     {"gen", tp_verb_gen, false, OPTION(INDICES) | OPTION(TARGET)},
     {"bench", tp_verb_bench, false, OPTION(INDICES) | OPTION(VERIFY)},
+    {"tune", tp_verb_tune, true, OPTION(OUTPUT)},
     {"devices", tp_verb_devices, false, 0},
 };
 enum { VERB_COUNT = sizeof VERBS / sizeof *VERBS };

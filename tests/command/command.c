@@ -2,6 +2,7 @@
 #include "tests/command/scratch.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -201,6 +202,43 @@ TEST(the_verbs_without_files_print_their_answers) {
     assert_string_equal(output, "tilepool " TILEPOOL_VERSION "\n");
 }
 
+/* The text after the last `label` in `text`, up to a space or the line's end. */
+static void word_after(const char *text, const char *label, char word[128]) {
+    const char *last = NULL;
+    for (const char *next = text; (next = strstr(next, label)); next++)
+        last = next + strlen(label);
+    require(last);
+    snprintf(word, 128, "%.*s", (int)strcspn(last, " \n"), last);
+}
+
+static void tune_writes_the_choice_that_it_verified(void **state) {
+    (void)state;
+    static const char list[] = "# one layer\r\n--window 2 --shape 1x4x16x16 --pipeline span\r\n";
+    char winner[128], used[128];
+    write_file("list.txt", list, sizeof list - 1);
+    succeeds("tune list.txt --device cpu -o tuned.txt");
+    assert_contains(errors, "[1/1] ");
+    assert_contains(errors, " ms  rows:");
+    word_after(errors, "verified ", winner);
+    succeeds("bench --window 2 --shape 3x4x16x16 --device cpu --tuning tuned.txt --verify");
+    word_after(output, "pipeline  ", used);
+    assert_string_equal(used, winner);
+}
+
+static void tune_refuses_before_it_times(void **state) {
+    (void)state;
+    static const char list[] = "--window 2 --shape 1x4x16x16\n--window 0 --shape 1x4x16x16\n";
+    write_file("wrong.txt", list, sizeof list - 1);
+    write_file("empty.txt", "# none\n", 7);
+    refuses(2, "tune wrong.txt -o tuned.txt", "wrong.txt:2:");
+    refuses(2, "tune empty.txt -o tuned.txt", "no problem");
+    refuses(2, "tune wrong.txt --type f16 -o tuned.txt", "--type does not go");
+    refuses(2, "tune --window 2 --shape 0x4x16x16 -o tuned.txt", "no elements");
+    refuses(2, "tune --window 2 --shape 1x4x16x16 -o .", "not a file");
+    refuses(1, "tune --window 2 --shape 1x4x16x16 -o missing/tuned.txt", "missing/tuned.txt");
+    refuses(2, "tune --window 2 --shape 1x4x16x16 --no-compile -o tuned.txt", "--no-compile");
+}
+
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 
 int main(int count, char **arguments) {
@@ -216,6 +254,8 @@ int main(int count, char **arguments) {
         IN_SCRATCH(an_interrupt_leaves_the_old_output_whole),
         IN_SCRATCH(an_output_keeps_its_link_and_its_mode),
         IN_SCRATCH(the_verbs_without_files_print_their_answers),
+        IN_SCRATCH(tune_writes_the_choice_that_it_verified),
+        IN_SCRATCH(tune_refuses_before_it_times),
     };
     command_path = arguments[count - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,123 @@
+/* Tunes one job, or each of a problem list, and writes a tuning file. */
+#include "problems/block_shape.h"
+#include "problems/error.h"
+#include "problems/list.h"
+#include "problems/tensor.h"
+#include "src/command/command.h"
+#include "src/plan/context.h"
+#include "src/system/file.h"
+#include "src/trial/search.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct findings {
+    tp_finding *each;
+    size_t count;
+} findings;
+
+static tilepool_status add_job(const tp_job *job, void *user) {
+    findings *all = user;
+    if (!tp_tensor_elements(&job->x))
+        return tp_fail(TILEPOOL_INVALID, "--shape has no elements to time");
+    tp_finding *more = reallocarray(all->each, all->count + 1, sizeof *more);
+    if (!more)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    all->each = more;
+    all->each[all->count++].job = *job;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_jobs(const tp_request *request, findings *all) {
+    if (!request->file) {
+        tp_described_job described;
+        TP_TRY(tp_request_job(request, &described));
+        return add_job(&described.resolved, all);
+    }
+    for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
+        if (request->flags.value[flag])
+            return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
+                           tp_flag_names[flag].name, request->file);
+    TP_TRY(tp_list_read(request->file, add_job, all));
+    return all->count ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", request->file);
+}
+
+/* Before the minutes that tuning takes. */
+static tilepool_status check_output(const char *path) {
+    char folder[PATH_MAX];
+    struct stat existing;
+    snprintf(folder, sizeof folder, "%s", path);
+    if (!path[0] || (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)))
+        return tp_fail(TILEPOOL_INVALID, "-o '%s' is not a file; without -o the lines are printed",
+                       path);
+    if (access(dirname(folder), W_OK) != 0)
+        return tp_fail(TILEPOOL_FAILED, "cannot write %s: %m", path);
+    return TILEPOOL_OK;
+}
+
+static void show_candidate(const tp_finding *candidate, bool leads) {
+    const tilepool_block_shape *shape = &candidate->job.problem.block_shape;
+    fprintf(stderr, "  %c %9.4f ms  %s %s\n", leads ? '*' : ' ', candidate->seconds * 1e3,
+            candidate->job.pipeline,
+            tp_block_shape_given(shape) ? tp_block_shape_text(shape).chars : "");
+}
+
+static void print_findings(FILE *out, const tp_device *device, const findings *all) {
+    fprintf(out, "# Tuned by tilepool %s on %s (%s).\n", tilepool_version(), device->name,
+            device->description);
+    for (const tp_finding *found = all->each; found < all->each + all->count; found++) {
+        char line[TILEPOOL_LINE_CAPACITY];
+        tp_job_line(&found->job, line);
+        fprintf(out, "%s  # %.4g ms, %.2f times as fast as before\n", line, found->seconds * 1e3,
+                found->speedup);
+    }
+}
+
+static tilepool_status write_findings(const char *path, const tp_device *device,
+                                      const findings *all) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        print_findings(out, device, all);
+    const bool failed = !out || (ferror(out) | fclose(out));
+    const tilepool_status status =
+        failed ? tp_fail(TILEPOOL_NO_MEMORY, "out of memory") : tp_file_replace(path, text, size);
+    free(text);
+    return status;
+}
+
+static tilepool_status tune(tp_request *request, findings *all) {
+    const char *path = request->option[TP_OPTION_OUTPUT];
+    TP_TRY(read_jobs(request, all));
+    if (path)
+        TP_TRY(check_output(path));
+    TP_TRY(tp_request_open(request));
+    if (request->context->allowed != TILEPOOL_KERNELS_COMPILE)
+        return tp_fail(TILEPOOL_INVALID, "tuning compiles its candidates, which --no-compile and "
+                                         "TILEPOOL_NO_COMPILE forbid");
+    const tp_device *device = tp_context_device(request->context);
+    if (device->chip.emulated)
+        fputs("tilepool: warning: times in the emulator say nothing of the GPU\n", stderr);
+    for (size_t i = 0; i < all->count; i++) {
+        char line[TILEPOOL_LINE_CAPACITY];
+        tp_finding *found = &all->each[i];
+        tp_job_line(&found->job, line);
+        fprintf(stderr, "[%zu/%zu] %s\n", i + 1, all->count, line);
+        TP_TRY(tp_search(request->context, &found->job, show_candidate, found));
+        fprintf(stderr, "  verified %s\n", found->job.pipeline);
+    }
+    if (path)
+        return write_findings(path, device, all);
+    print_findings(stdout, device, all);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_verb_tune(tp_request *request) {
+    findings all = {0};
+    const tilepool_status status = tune(request, &all);
+    free(all.each);
+    return status;
+}

@@ -1,0 +1,168 @@
+#include "src/trial/search.h"
+
+#include "problems/error.h"
+#include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "src/policy/candidates.h"
+#include "src/trial/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROUNDS = 3, MOST_TRIED = (MOST_ROUNDS + 1) * TP_MOST_CANDIDATES + 1 };
+static const double TIMING_SECONDS = 0.04;
+static const double MARGIN = 1.03; /* a smaller lead may be noise */
+static const int64_t MOST_VERIFIED_TAPS = 50000000;
+
+typedef struct search {
+    tilepool_context *context;
+    tp_search_progress *progress;
+    tp_trial trial; /* its plan is the leader's */
+    tp_finding leader;
+    void *workspace; /* for plans that need more than the trial has */
+    int tried;
+    tp_schedule schedules[MOST_TRIED];
+} search;
+
+/* By way of its text, as a tuning file will bring it. */
+static tilepool_status describe(const tp_job *job, tilepool_job **described) {
+    char line[TILEPOOL_LINE_CAPACITY];
+    tp_job_line(job, line);
+    return tilepool_job_parse(line, described);
+}
+
+/* Whether the chip can follow the job's choice, and it comes to launches not yet tried. */
+static bool is_new(search *state, const tp_job *job) {
+    tp_schedule *schedule = &state->schedules[state->tried];
+    if (tp_schedule_job(job, &tp_context_device(state->context)->chip, false, schedule))
+        return false;
+    for (const tp_schedule *other = state->schedules; other < schedule; other++)
+        if (other->count == schedule->count &&
+            memcmp((const char *)other->launch, (const char *)schedule->launch,
+                   schedule->count * sizeof *schedule->launch) == 0)
+            return false;
+    state->tried++;
+    return true;
+}
+
+static tilepool_status lend_workspace(search *state, size_t bytes) {
+    tp_device *device = state->trial.device;
+    if (bytes <= state->trial.buffers.workspace_bytes)
+        return TILEPOOL_OK;
+    void *larger;
+    TP_TRY(tp_trial_check_memory(&state->trial, bytes));
+    TP_TRY(device->backend->allocate(device, bytes, &larger));
+    device->backend->release(device, state->workspace);
+    state->trial.buffers.workspace = state->workspace = larger;
+    state->trial.buffers.workspace_bytes = bytes;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status time_plan(search *state, tilepool_plan *plan, double *seconds) {
+    tilepool_plan *leading = state->trial.plan;
+    state->trial.plan = plan;
+    const tilepool_status status = tp_trial_time(&state->trial, TIMING_SECONDS, seconds, NULL);
+    state->trial.plan = leading;
+    return status;
+}
+
+/* A challenger must beat the leader twice, each time just after the leader has run, since clocks
+ * and caches drift. Leaves the loser in *plan. */
+static tilepool_status challenge(search *state, tilepool_plan **plan) {
+    TP_TRY(lend_workspace(state, (*plan)->schedule.workspace_bytes));
+    tp_finding challenger = {.job = tp_job_with_choice(&(*plan)->job, &(*plan)->schedule)};
+    bool leads = true;
+    for (int bout = 0; bout < 2 && leads; bout++) {
+        TP_TRY(time_plan(state, state->trial.plan, &state->leader.seconds));
+        TP_TRY(time_plan(state, *plan, &challenger.seconds));
+        leads = challenger.seconds * MARGIN < state->leader.seconds;
+    }
+    challenger.speedup = state->leader.speedup * state->leader.seconds / challenger.seconds;
+    state->progress(&challenger, leads);
+    if (leads) {
+        tilepool_plan *loser = state->trial.plan;
+        state->trial.plan = *plan;
+        state->leader = challenger;
+        *plan = loser;
+    }
+    return TILEPOOL_OK;
+}
+
+/* A candidate that is past a limit, or whose workspace does not fit, is passed over. */
+static tilepool_status try_candidates(search *state, const tp_job *candidates, int count) {
+    for (int i = 0; i < count; i++) {
+        tilepool_job *job = NULL;
+        tilepool_plan *plan = NULL;
+        if (!is_new(state, &candidates[i]) || describe(&candidates[i], &job) != TILEPOOL_OK)
+            continue;
+        tilepool_status status = tilepool_plan_create(state->context, job, &plan);
+        if (status == TILEPOOL_OK)
+            status = challenge(state, &plan);
+        tilepool_plan_destroy(plan);
+        tilepool_job_destroy(job);
+        if (status != TILEPOOL_OK && status != TILEPOOL_UNSUPPORTED && status != TILEPOOL_NO_MEMORY)
+            return status;
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status climb(search *state) {
+    tp_job candidates[TP_MOST_CANDIDATES];
+    TP_TRY(time_plan(state, state->trial.plan, &state->leader.seconds));
+    state->progress(&state->leader, true);
+    TP_TRY(
+        try_candidates(state, candidates, tp_pipeline_candidates(&state->leader.job, candidates)));
+    /* A round that has no new leader finds nothing new to try. */
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        const tp_chip *chip = &state->trial.device->chip;
+        const int count = tp_nearby_candidates(&state->leader.job, chip, candidates);
+        TP_TRY(try_candidates(state, candidates, count));
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status verify(search *state) {
+    tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
+    if (tp_trial_verify(&state->trial, &coverage) != TILEPOOL_OK)
+        return tp_fail(TILEPOOL_FAILED, "the fastest choice, %s, is wrong: %s",
+                       state->leader.job.pipeline, tilepool_error());
+    return TILEPOOL_OK;
+}
+
+/* Opens the leader's job afresh, runs it once on seeded data, and goes on with `next`. */
+static tilepool_status on_trial(search *state, tilepool_status (*next)(search *)) {
+    tilepool_job *job = NULL;
+    TP_TRY(describe(&state->leader.job, &job));
+    tilepool_status status = tp_trial_open(&state->trial, state->context, job, 0);
+    if (status == TILEPOOL_OK) {
+        tp_trial_fill(&state->trial, TP_DATA_SMOOTH, 1);
+        status = tp_trial_run(&state->trial);
+    }
+    if (status == TILEPOOL_OK)
+        status = next(state);
+    state->trial.device->backend->release(state->trial.device, state->workspace);
+    state->workspace = NULL;
+    tp_trial_close(&state->trial);
+    tilepool_job_destroy(job);
+    return status;
+}
+
+tilepool_status tp_search(tilepool_context *context, const tp_job *job,
+                          tp_search_progress *progress, tp_finding *winner) {
+    search *state = calloc(1, sizeof *state);
+    if (!state)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    state->context = context;
+    state->progress = progress;
+    state->tried = 1;
+    tilepool_status status =
+        tp_schedule_job(job, &tp_context_device(context)->chip, false, state->schedules);
+    state->leader = (tp_finding){.job = tp_job_with_choice(job, state->schedules), .speedup = 1};
+    if (status == TILEPOOL_OK)
+        status = on_trial(state, climb);
+    if (status == TILEPOOL_OK)
+        status = on_trial(state, verify);
+    *winner = state->leader;
+    free(state);
+    return status;
+}

@@ -7,3 +7,12 @@ add_executable(tilepool_bench_survey kernels/survey.c)
 set_target_properties(tilepool_bench_survey PROPERTIES
   OUTPUT_NAME survey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(tilepool_bench_survey PRIVATE tilepool_trial)
+
+find_program(TILEPOOL_TEST_PYTHON python3)
+if(TILEPOOL_TEST_PYTHON AND TILEPOOL_TEST_CLANG)
+  tilepool_register_test(kernel_report LABELS compile
+    COMMAND ${TILEPOOL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/kernels/report.py --check
+            --build ${PROJECT_BINARY_DIR} --clang ${TILEPOOL_TEST_CLANG})
+else()
+  tilepool_skip_test(kernel_report "python3 or a recent clang is missing" LABELS compile)
+endif()

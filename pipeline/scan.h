@@ -4,12 +4,24 @@
  * up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so a NaN
  * or a huge value never outlives its window. Backward is the same with the window mirrored. */
 
-/* The term `tap` places after `start`, or padding. */
+enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
+
+/* The term `tap` places after `start`. */
+TP_FN tp_state tp_real_term(const tp_args *a, tp_spot start, tp_coord tap) {
+    return tp_relabel(a, tp_load_term(a, tp_moved(start, TP_SCAN_AXIS, tap)),
+                      tp_tap_label(a, TP_SCAN_AXIS, tap));
+}
+
+/* The same, or padding. */
 TP_FN tp_state tp_scan_term(const tp_args *a, tp_spot start, tp_coord tap) {
-    const tp_spot source = tp_moved(start, TP_SCAN_AXIS, tap);
-    if (source.at[TP_SCAN_AXIS] < 0 || source.at[TP_SCAN_AXIS] >= tp_source_extent(a, TP_SCAN_AXIS))
-        return tp_init(a);
-    return tp_relabel(a, tp_load_term(a, source), tp_tap_label(a, TP_SCAN_AXIS, tap));
+    const tp_coord wanted = start.at[TP_SCAN_AXIS] + tap,
+                   extent = tp_source_extent(a, TP_SCAN_AXIS);
+    const int real = wanted >= 0 && wanted < extent;
+    if (TP_ON_CPU)
+        return real ? tp_real_term(a, start, tap) : tp_init(a);
+    /* Padding reads the nearest source, since loads under branches would wait for each other. */
+    const tp_coord nearest = tp_clamp(wanted, 0, extent - 1) - start.at[TP_SCAN_AXIS];
+    return tp_keep(a, tp_real_term(a, start, nearest), tp_splat_int(-real));
 }
 
 TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) {
@@ -19,8 +31,13 @@ TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) 
     for (tp_coord tap = tp_most(TP_RUN - 1, -position); tap < end;) {
         const tp_coord chunk_end = tp_least(tap + TP_CHUNK / 2, end);
         tp_state part = tp_init(a);
+        for (; TP_IN_FLIGHT > 1 && tap + TP_IN_FLIGHT <= chunk_end; tap += TP_IN_FLIGHT) {
+            TP_UNROLL
+            for (int next = 0; next < TP_IN_FLIGHT; next++)
+                part = tp_take(a, part, tp_real_term(a, start, tap + next));
+        }
         for (; tap < chunk_end; tap++)
-            part = tp_take(a, part, tp_scan_term(a, start, tap));
+            part = tp_take(a, part, tp_real_term(a, start, tap));
         total = tp_accumulate(a, total, part);
     }
     return total.state;

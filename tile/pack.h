@@ -37,7 +37,11 @@ TP_FN tp_ints tp_lanes_between(int first, int end) {
 }
 
 TP_FN tp_ints tp_select_int(tp_ints mask, tp_ints yes, tp_ints no) {
-    return (mask & yes) | (~mask & no);
+    if (TP_ON_CPU || TP_LANE_BYTES < 4)
+        return (mask & yes) | (~mask & no);
+    /* A GPU keeps a condition in one bit, where a mask would take a register for each lane. */
+    TP_EACH_LANE(lane) no[lane] = mask[lane] ? yes[lane] : no[lane];
+    return no;
 }
 
 TP_FN tp_pack tp_select(tp_ints mask, tp_pack yes, tp_pack no) {

@@ -8,6 +8,7 @@ kernel misses a target.
 import argparse
 import itertools
 import json
+import math
 import os
 import re
 import subprocess
@@ -98,11 +99,14 @@ class Launch:
         """Of all lanes, idle ones too."""
         staged = self.survey["pipeline"].startswith("stage")
         waves_run = self.waves * self.survey["blocks_run"] / self.survey["blocks"]
-        moved = {}
+        moved = []
         for kind in ("shared_loads", "shared_stores") if staged else ("loads", "stores"):
             traffic = self.survey[kind]
-            moved[kind] = traffic["instructions"] * traffic["bytes"] / max(traffic["accesses"], 1) / waves_run
-        return float(self.code.instructions_per_wave(moved, only_vector) * self.waves * self.survey["wave_width"])
+            moved.append(
+                traffic["instructions"] * traffic["bytes"] / max(traffic["accesses"], 1) / waves_run
+            )
+        each = self.code.instructions_per_wave(moved[0], moved[1], staged, only_vector)
+        return float(each * self.waves * self.survey["wave_width"])
 
 
 def read_layers(path: Path) -> Iterator[Layer]:
@@ -120,19 +124,29 @@ def examine(case: Case, options: argparse.Namespace) -> list[Launch]:
     environment = {"TILEPOOL_CACHE_DIR": str(options.build / "kernel-cache"), **os.environ}
     if options.check:
         del environment["TILEPOOL_CACHE_DIR"]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, env=environment).stdout
+    printed = subprocess.run(
+        command, stdout=subprocess.PIPE, text=True, check=True, env=environment
+    ).stdout
     surveys = [json.loads(text) for text in printed.splitlines()]
-    return [Launch(s, assembly.compile_source(options.clang, case.chip, s.pop("source"))) for s in surveys]
+    return [
+        Launch(s, assembly.compile_source(options.clang, case.chip, s.pop("source")))
+        for s in surveys
+    ]
 
 
 def misses(case: Case, launch: Launch) -> list[str]:
     code = launch.code
-    pixel_bytes = case.layer.shape[1] * (4 if case.type == "f32" else 2)
-    large = case.chip == "gfx942" and launch.survey["bytes"] > LARGE_BYTES
+    size = 4 if case.type == "f32" else 2
+    pixel_bytes = case.layer.shape[1] * size
+    # The pass that joins the parts of a split reduction is small, whatever the tensor.
+    large = (
+        case.chip == "gfx942"
+        and min(math.prod(case.layer.shape) * size, launch.survey["bytes"]) > LARGE_BYTES
+    )
     targets = {
         "scratch": code.scratch == 0,
         "occupancy": code.occupancy >= LEAST_OCCUPANCY,
-        "division": code.divisions_in_loops == 0,
+        "division": not code.divides,
         "load width": case.layout == "nchw" or pixel_bytes % 16 != 0 or code.widest_load == 16,
         "line use": launch.use >= LEAST_USE,
         "waves": not large or launch.waves >= WAVES_TO_FILL,
@@ -154,24 +168,55 @@ def print_launches(case: Case, launches: list[Launch]) -> None:
     for launch in launches:
         code, needed = launch.code, launch.survey["job_bytes"]
         print_row(
-            case.name, launch.survey["pipeline"], code.registers, code.scratch, code.shared, code.occupancy,
-            code.widest_load, f"{launch.instructions() / needed:.1f}", f"{launch.instructions(True) / needed:.1f}", f"{launch.use:.0%}",
-            f"{launch.both_ways('bytes') / needed:.2f}", launch.waves, ", ".join(misses(case, launch)),
+            case.name,
+            launch.survey["pipeline"],
+            code.registers,
+            code.scratch,
+            code.shared,
+            code.occupancy,
+            code.widest_load,
+            f"{launch.instructions() / needed:.1f}",
+            f"{launch.instructions(True) / needed:.1f}",
+            f"{launch.use:.0%}",
+            f"{launch.both_ways('bytes') / needed:.2f}",
+            launch.waves,
+            ", ".join(misses(case, launch)),
         )
 
 
 def print_summary(results: list[tuple[Case, list[Launch]]]) -> None:
-    print_head("cases", "count", "most VGPRs", "least waves a SIMD", "least line use",
-               "instructions a byte: median", "most", "requested / needed: median", "missing a target")
+    print_head(
+        "cases",
+        "count",
+        "most VGPRs",
+        "least waves a SIMD",
+        "least line use",
+        "instructions a byte: median",
+        "most",
+        "requested / needed: median",
+        "missing a target",
+    )
     for group in sorted({(case.chip, case.layout, case.mode) for case, _ in results}):
-        rows = [(case, own) for case, own in results if (case.chip, case.layout, case.mode) == group]
+        rows = [
+            (case, own) for case, own in results if (case.chip, case.layout, case.mode) == group
+        ]
         launches = [launch for _, own in rows for launch in own]
-        work = [sum(one.instructions() for one in own) / own[0].survey["job_bytes"] for _, own in rows]
-        asked = [sum(one.both_ways("bytes") for one in own) / own[0].survey["job_bytes"] for _, own in rows]
+        work = [
+            sum(one.instructions() for one in own) / own[0].survey["job_bytes"] for _, own in rows
+        ]
+        asked = [
+            sum(one.both_ways("bytes") for one in own) / own[0].survey["job_bytes"]
+            for _, own in rows
+        ]
         print_row(
-            " ".join(group), len(rows), max(one.code.registers for one in launches),
-            min(one.code.occupancy for one in launches), f"{min(one.use for one in launches):.0%}",
-            f"{median(work):.1f}", f"{max(work):.0f}", f"{median(asked):.2f}",
+            " ".join(group),
+            len(rows),
+            max(one.code.registers for one in launches),
+            min(one.code.occupancy for one in launches),
+            f"{min(one.use for one in launches):.0%}",
+            f"{median(work):.1f}",
+            f"{max(work):.0f}",
+            f"{median(asked):.2f}",
             sum(any(misses(case, one) for one in own) for case, own in rows),
         )
 
@@ -185,7 +230,9 @@ def compare_windows(cases: list[Case], options: argparse.Namespace) -> int:
         for window in (7, 31):
             flags = f"{case.layer.flags} --window {window} --stride 1 --pad {window // 2}"
             launches = examine(case._replace(layer=case.layer._replace(flags=flags)), options)
-            costs.append(sum(launch.instructions() for launch in launches) / launches[0].survey["outputs"])
+            costs.append(
+                sum(launch.instructions() for launch in launches) / launches[0].survey["outputs"]
+            )
         missed += costs[1] > MOST_WINDOW_COST * costs[0]
         print_row(case.name, f"{costs[0]:.0f}", f"{costs[1]:.0f}", f"{costs[1] / costs[0]:.2f}")
     return missed
@@ -205,25 +252,48 @@ def main() -> int:
     options = parser.parse_args()
 
     def cases_of(layers: list[Layer]) -> list[Case]:
-        named = [layer for layer in layers if any(part in layer.name for part in options.layer.split(","))]
+        named = [
+            layer
+            for layer in layers
+            if any(part in layer.name for part in options.layer.split(","))
+        ]
         picks = [getattr(options, name).lower().split(",") for name in CHOICES]
         cases = itertools.starmap(Case, itertools.product(named, *picks))
         return [case for case in cases if case.selects or case.mode != "indices"]
 
     cases = cases_of(list(read_layers(options.layers)))
-    windows = cases_of([Layer(f"window-{op}", [8, 64, 256, 256], f"--op {op}") for op in ("max", "avg")])
+    windows = cases_of(
+        [Layer(f"window-{op}", [8, 64, 256, 256], f"--op {op}") for op in ("max", "avg")]
+    )
     windows = [case for case in windows if case.mode == "forward"]
     if options.check:
-        cases = [case for case in cases if any(re.fullmatch(pattern, case.name) for pattern in MAIN)]
+        cases = [
+            case for case in cases if any(re.fullmatch(pattern, case.name) for pattern in MAIN)
+        ]
         windows = [case for case in windows if re.match("window-max gfx942 .* f32", case.name)]
     if not cases and not windows:
         parser.error("no case matches these options")
 
-    print_head("case", "pipeline", "VGPRs", "scratch", "shared", "waves a SIMD", "load bytes",
-               "instructions a byte", "vector ones", "line use", "requested / needed", "waves", "misses")
+    print_head(
+        "case",
+        "pipeline",
+        "VGPRs",
+        "scratch",
+        "shared",
+        "waves a SIMD",
+        "load bytes",
+        "instructions a byte",
+        "vector ones",
+        "line use",
+        "requested / needed",
+        "waves",
+        "misses",
+    )
     results = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        for case, launches in zip(cases, pool.map(lambda case: examine(case, options), cases), strict=True):
+        for case, launches in zip(
+            cases, pool.map(lambda case: examine(case, options), cases), strict=True
+        ):
             print_launches(case, launches)
             results.append((case, launches))
     print_summary(results)

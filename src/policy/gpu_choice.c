@@ -1,21 +1,16 @@
 /* What suits a GPU. Only the band, which is an argument, depends on the batch, so a layer has the
  * same kernels at every batch. */
 #include "problems/block_shape.h"
+#include "problems/tensor.h"
 #include "src/policy/launch.h"
 #include "src/policy/stage.h"
 
 enum {
-    /* Four blocks then fit a compute unit's 64 KB, which is four waves on each SIMD. */
-    USUAL_SHARED_BYTES = 16384,
     /* Of the 128 registers that leave room for four waves, these may hold packs. */
     PACK_REGISTERS = 80,
     LOADS_IN_FLIGHT = 4,
     MOST_UNSPLIT_LOADS = 16 /* by one thread */
 };
-
-static int64_t threads_to_fill(const tp_chip *chip) {
-    return (int64_t)chip->compute_units * 1024;
-}
 
 static bool folds(const tp_pass *pass, tp_pipeline pipeline) {
     return tp_lanes_in_window(pass, pipeline) && !pass->backward;
@@ -33,6 +28,14 @@ static int64_t pack_bytes(const tp_pass *pass, int64_t width) {
     return width * pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
 }
 
+/* Four waves of 64 on each SIMD. A small tensor is in the cache, whose latency two can hide. */
+static int64_t threads_to_fill(const tp_pass *pass) {
+    const int64_t elements =
+        tp_tensor_elements(&pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor);
+    return (int64_t)pass->chip->compute_units *
+           (elements > 16000000 / pack_bytes(pass, 1) ? 1024 : 512);
+}
+
 static int64_t registers_of(const tp_pass *pass, int64_t width, bool labelled) {
     return tp_ceil_div(width * pass->lane_bytes, 4) * (labelled ? 2 : 1);
 }
@@ -45,7 +48,8 @@ static int64_t steps_pending(const tp_geometry *axis) {
 static int64_t source_columns(const tp_pass *pass, int64_t columns) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     return pass->backward ? columns - 1 + steps_pending(across)
-                          : (columns - 1) * across->stride + tp_reach(across);
+                          : tp_min((columns - 1) * across->stride + tp_reach(across),
+                                   columns * across->length);
 }
 
 /* The registers that a strip's pending rows and one row of terms take. */
@@ -62,11 +66,12 @@ static int64_t strip_registers(const tp_pass *pass, int64_t width, int64_t colum
 static bool should_roll(const tp_pass *pass, int64_t width) {
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
     return tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
+           (tp_overlap(pass) <= 64 || tp_pass_is_routed(pass)) &&
            strip_registers(pass, width, 1) <= PACK_REGISTERS;
 }
 
 static bool should_scan(const tp_pass *pass) {
-    return tp_overlap(pass) > 6 && !tp_pass_is_routed(pass);
+    return tp_overlap(pass) > 9 && !tp_pass_is_routed(pass);
 }
 
 /* ---- stage ---- */
@@ -114,26 +119,31 @@ static int64_t choose_staged_run(const tp_pass *pass) {
     return tp_scan_axis(pass) == TP_W ? most : tp_min(most, 8);
 }
 
-static void choose_stage(const tp_pass *given, tp_choice *choice) {
-    const tp_pass staged = tp_staged_pass(given), *pass = &staged;
-    int64_t *knob = choice->knob;
-    tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
-    tp_default_knob(choice, TP_KNOB_SHARED,
-                    USUAL_SHARED_BYTES / TP_USUAL_THREADS * tp_min(knob[TP_KNOB_THREADS], 512));
-    int64_t width = 1;
+/* A larger tile spreads a thread's fixed work thinner. But a compute unit of 64 KB holds four waves
+ * of 64 on each SIMD only at 64 bytes a thread. */
+static int64_t shared_per_thread(const tp_chip *chip) {
+    return chip->wave_width == 64 && chip->shared_bytes <= 64 << 10 ? 64 : 96;
+}
+
+static void choose_staged_work(const tp_pass *pass, tp_choice *choice) {
+    int64_t *knob = choice->knob, width = 1;
     if (pass->contiguous_axis == TP_C) {
         width = usual_width(pass, TP_PIPELINE_STRIP);
         while (tp_dest_extent(pass, TP_C) % width || pack_bytes(pass, width) > 8)
             width /= 2;
     }
     if (knob[TP_KNOB_BAND] || knob[TP_KNOB_COLUMNS] ||
-        (!knob[TP_KNOB_RUN] && should_roll(pass, width) && tp_overlap(pass) <= 64)) {
+        (!knob[TP_KNOB_RUN] && should_roll(pass, width))) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);
-        const bool shares = across->stride <= (pass->backward ? 1 : 2) &&
-                            strip_registers(pass, width, 3) <= PACK_REGISTERS;
-        const bool flat = pass->rank == 1 && !pass->backward;
+        const bool odd_strip =
+            across->stride <= (pass->backward || pass->axis[0].length > 1 ? 1 : 2) &&
+            strip_registers(pass, width, 3) <= PACK_REGISTERS / 2;
+        /* Two planes share each packed instruction. */
+        if (pass->lane_bytes == 2 && pass->contiguous_axis != TP_C && pass->rank == 2 &&
+            tp_overlap(pass) > 1 && tp_dest_extent(pass, TP_C) % 2 == 0)
+            width = 2;
         tp_default_knob(choice, TP_KNOB_WIDTH, width);
-        tp_default_knob(choice, TP_KNOB_COLUMNS, shares || flat ? 3 : 1);
+        tp_default_knob(choice, TP_KNOB_COLUMNS, odd_strip ? 3 : 1);
         if (!knob[TP_KNOB_BAND])
             choose_staged_band(pass, choice);
     } else if (tp_scan_axis(pass) >= 0) {
@@ -144,11 +154,24 @@ static void choose_stage(const tp_pass *given, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_WIDTH, width);
 }
 
+/* Returns whether a tile with long runs fits. The gradient of a large selecting window, which
+ * cannot go one axis at a time, gets the largest block for the sake of its wide margins. */
+static bool choose_stage(const tp_pass *given, tp_choice *choice) {
+    const tp_pass pass = tp_staged_pass(given);
+    const bool wide_margins = tp_pass_is_routed(given) && tp_most_sources(given) > 256;
+    tp_tile tile;
+    tp_default_knob(choice, TP_KNOB_THREADS, wide_margins ? 1024 : TP_USUAL_THREADS);
+    tp_default_knob(choice, TP_KNOB_SHARED,
+                    tp_min(shared_per_thread(pass.chip) * choice->knob[TP_KNOB_THREADS],
+                           pass.chip->shared_bytes));
+    choose_staged_work(&pass, choice);
+    return tp_find_tile(&pass, choice, &tile) &&
+           (!tile.runs_axis || tile.run_bytes >= TP_LONG_RUN_BYTES);
+}
+
 static bool can_stage(const tp_pass *pass) {
     tp_choice choice = {.pipeline = TP_PIPELINE_STAGE};
-    tp_tile tile;
-    choose_stage(pass, &choice);
-    return !pass->generic && tp_find_tile(pass, &choice, &tile);
+    return !pass->generic && choose_stage(pass, &choice);
 }
 
 /* Whether a wave would use only part of each line that it touches, or load narrowly. */
@@ -212,15 +235,16 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass staged = tp_staged_pass(pass);
     const bool channels_last = pass->contiguous_axis == TP_C;
     const int64_t sources = tp_most_sources(pass);
-    if (should_roll(&staged, 1) && (tp_overlap(pass) <= 64 || !should_scan(pass)) &&
-        is_uncoalesced(pass, TP_PIPELINE_STRIP) && can_stage(pass))
+    if (should_roll(&staged, 1) && is_uncoalesced(pass, TP_PIPELINE_STRIP) && can_stage(pass))
         return TP_PIPELINE_STAGE;
     const tp_pipeline roll = channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
-    if (should_roll(pass, usual_width(pass, roll)))
+    /* A thread for each window is too few where large windows do not overlap. */
+    const int64_t taps = pass->axis[0].length * pass->axis[1].length * pass->axis[2].length;
+    if (should_roll(pass, usual_width(pass, roll)) && (taps < 16 || tp_overlap(pass) > 1))
         return roll;
     if (should_scan(pass))
         return TP_PIPELINE_SCAN;
-    const tp_pipeline plain = sources > 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 2
+    const tp_pipeline plain = sources >= 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 2
                                   ? TP_PIPELINE_TILE
                                   : TP_PIPELINE_SPAN;
     /* In shared memory one thread reduces a whole window, so that must be short. */
@@ -236,8 +260,7 @@ static int64_t choose_band(const tp_pass *pass, const tp_choice *choice) {
     const int64_t per_step = choice->knob[TP_KNOB_WIDTH] * choice->knob[TP_KNOB_COLUMNS] *
                              (pass->backward ? across->stride * down->stride : 1);
     const int64_t units = tp_dest_elements(pass) * tp_dest_extent(pass, TP_N) / per_step;
-    const int64_t most =
-        tp_min(steps_pending(down) > 1 ? 8 : 1, units / threads_to_fill(pass->chip));
+    const int64_t most = tp_min(steps_pending(down) > 1 ? 8 : 1, units / threads_to_fill(pass));
     return tp_ceil_div(steps, tp_ceil_div(steps, tp_max(most, 1)));
 }
 
@@ -266,6 +289,9 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     /* Down a column a long run saves more than a wide pack does. */
     if (choice->pipeline == TP_PIPELINE_SCAN && pass->contiguous_axis != TP_C)
         width = tp_min(width, tp_max(4 / pack_bytes(pass, 1), 2));
+    /* With so few channels, a partial pack would be much of the work. */
+    if (pass->contiguous_axis == TP_C && tp_dest_extent(pass, TP_C) < 4 * width)
+        width = tp_gcd(width, tp_dest_extent(pass, TP_C));
     tp_default_knob(choice, TP_KNOB_WIDTH, width);
     width = knob[TP_KNOB_WIDTH];
     if (choice->pipeline == TP_PIPELINE_TILE) {
@@ -274,13 +300,17 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
         return;
     }
     tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
-    tp_default_knob(choice, TP_KNOB_GROUP, 1);
+    /* Planes share the geometry of a gradient, which is most of its work. */
+    const bool spreads = choice->pipeline == TP_PIPELINE_SPAN && pass->backward &&
+                         pass->contiguous_axis != TP_C && tp_pass_is_global(pass);
+    tp_default_knob(choice, TP_KNOB_GROUP, spreads ? 2 : 1);
     if (choice->pipeline == TP_PIPELINE_SCAN) {
         tp_default_knob(choice, TP_KNOB_RUN, choose_run(pass, width));
     } else if (choice->pipeline != TP_PIPELINE_SPAN) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);
         const bool shares = choice->pipeline == TP_PIPELINE_STRIP && across->stride == 1 &&
                             across->length > 1 && across->dilation == 1 &&
+                            pack_bytes(pass, tp_dest_extent(pass, TP_C)) % TP_LINE_BYTES == 0 &&
                             strip_registers(pass, width, 2) <= PACK_REGISTERS * 2 / 3;
         tp_default_knob(choice, TP_KNOB_COLUMNS, shares ? 2 : 1);
         tp_default_knob(choice, TP_KNOB_BAND, choose_band(pass, choice));

@@ -81,7 +81,7 @@ static int64_t shelve(const tp_pass *pass, const tp_choice *choice, int operand,
             elements = dense * extent;
             dense *= tensor->extent[axis];
         } else if (extent > 1) {
-            if (axis == TP_C || (tile->runs_axis && tile->runs_axis != axis))
+            if (tile->runs_axis && tile->runs_axis != axis)
                 return INT64_MAX;
             tile->runs_axis = axis;
             runs = extent;
@@ -100,24 +100,42 @@ static int64_t shelve(const tp_pass *pass, const tp_choice *choice, int operand,
         return INT64_MAX;
     tile->shelf[operand] = (tp_shelf){tp_divider_of(slots), (tp_i32)start, (tp_i32)pitch};
     tile->bytes += runs * elements * size;
+    if (operand < TP_DEST)
+        tile->run_bytes = operand ? tp_min(tile->run_bytes, elements * size) : elements * size;
     return start + tp_ceil_div(runs * pitch, per_chunk) * TP_CHUNK_BYTES;
 }
 
-/* Whole axes inside the cut, `units` on it, and one unit on those outside. */
+/* Whole axes inside the cut, `units` on it, `layers` on the next axis, and one unit on the rest. */
 static bool tile_fits(const tp_pass *pass, const tp_choice *choice, int cut, int64_t units,
-                      tp_tile *tile) {
+                      int64_t layers, tp_tile *tile) {
     tile->tiles = 1;
     tile->bytes = tile->runs_axis = 0;
     for (int place = 0; place < SAMPLE_AXES; place++) {
         const int axis = axis_at(pass, place);
-        tile->units[axis] = place < cut ? tile->all_units[axis] : place == cut ? units : 1;
-        tile->tiles *= tp_ceil_div(tile->all_units[axis], tile->units[axis]);
+        const int64_t all = tile->all_units[axis];
+        const int64_t most = place < cut        ? all
+                             : place == cut     ? units
+                             : place == cut + 1 ? layers
+                                                : 1;
+        /* As few tiles as with the most, but of even sizes. */
+        tile->units[axis] = tp_ceil_div(all, tp_ceil_div(all, most));
+        tile->tiles *= tp_ceil_div(all, most);
     }
     int64_t end = 0;
     for (int i = 0; i < TP_OPERANDS && end <= choice->knob[TP_KNOB_SHARED]; i++)
         if (pass->operand[i].size)
             end = shelve(pass, choice, i, cut, end, tile);
     return end <= choice->knob[TP_KNOB_SHARED];
+}
+
+static bool widest_tile(const tp_pass *pass, const tp_choice *choice, int cut, int64_t layers,
+                        tp_tile *tile) {
+    int64_t fitting = 0;
+    int64_t too_many =
+        tp_min(tile->all_units[axis_at(pass, cut)], choice->knob[TP_KNOB_SHARED]) + 1;
+    for (int64_t units = 1; fitting + 1 < too_many; units = (fitting + too_many) / 2)
+        *(tile_fits(pass, choice, cut, units, layers, tile) ? &fitting : &too_many) = units;
+    return fitting && tile_fits(pass, choice, cut, fitting, layers, tile);
 }
 
 bool tp_find_tile(const tp_pass *pass, const tp_choice *choice, tp_tile *tile) {
@@ -129,16 +147,19 @@ bool tp_find_tile(const tp_pass *pass, const tp_choice *choice, tp_tile *tile) {
             tp_ceil_div(tp_dest_extent(pass, axis) + lead_on(pass, choice, axis), unit[axis]);
     if (pass->contiguous_axis != TP_C && pass->contiguous_axis != TP_W)
         return false;
-    for (int cut = SAMPLE_AXES - 1; cut >= 0; cut--) {
-        const int64_t all = tile->all_units[axis_at(pass, cut)];
-        int64_t fitting = 0, too_many = tp_min(all, choice->knob[TP_KNOB_SHARED]) + 1;
-        for (int64_t units = 1; fitting + 1 < too_many; units = (fitting + too_many) / 2)
-            *(tile_fits(pass, choice, cut, units, tile) ? &fitting : &too_many) = units;
-        /* As few tiles as with the largest, but of even sizes. */
-        if (fitting)
-            return tile_fits(pass, choice, cut, tp_ceil_div(all, tp_ceil_div(all, fitting)), tile);
-    }
-    return false;
+    int cut = SAMPLE_AXES - 1;
+    while (!widest_tile(pass, choice, cut, 1, tile))
+        if (--cut < 0)
+            return false;
+    /* Where windows overlap from one run to the next, a squarer tile copies less. */
+    tp_tile squarer = *tile;
+    for (int64_t layers = 2; tile->runs_axis && widest_tile(pass, choice, cut, layers, &squarer) &&
+                             (double)squarer.tiles * (double)squarer.bytes <
+                                 (double)tile->tiles * (double)tile->bytes &&
+                             squarer.run_bytes >= TP_LONG_RUN_BYTES;
+         layers *= 2)
+        *tile = squarer;
+    return true;
 }
 
 tilepool_status tp_stage_launch_of(const tp_pass *pass, const tp_choice *choice,

@@ -41,7 +41,7 @@ class Assembly:
         Code outside loops counts once, on both sides of every branch. In loops, blocks that store
         count as often as it takes to store those bytes, and the innermost blocks that load as often
         as it takes to load what is left. Other blocks count as the busiest of those in their loop,
-        or as the loop around it. A staged kernel's bytes are those of shared memory, less its copies.
+        or as the loop around it. A staged kernel's bytes are those of its packs.
         """
         loads, stores = ("shared_loads", "shared_stores") if staged else ("loads", "stores")
         trips: dict[Block, float] = {}

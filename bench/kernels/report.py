@@ -70,7 +70,8 @@ class Case(NamedTuple):
     def line(self) -> str:
         batch, channels, *spatial = self.layer.shape
         shape = self.layer.shape if self.layout == "nchw" else [batch, *spatial, channels]
-        line = f"{self.layer.flags} --shape {'x'.join(map(str, shape))} --layout {self.layout} --type {self.type}"
+        line = f"{self.layer.flags} --shape {'x'.join(map(str, shape))}"
+        line += f" --layout {self.layout} --type {self.type}"
         if self.selects and self.mode != "forward":
             narrow = "u8" if re.search(r"--window (\d|1[0-5])(\D|$)", self.layer.flags) else "u16"
             line += f" --output-index --index-mode window --index-type {narrow}"

@@ -11,7 +11,7 @@ foreach(name pool3d graph)
             $<$<BOOL:${TILEPOOL_WERROR}>:-Werror> --offload-arch=gfx90a
             -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
             -L$<TARGET_FILE_DIR:tilepool_reference> -L$<TARGET_FILE_DIR:tilepool_static>
-            -ltilepool_reference -l:$<TARGET_FILE_NAME:tilepool_static>
+            -Wl,-Bstatic -ltilepool_reference -ltilepool -Wl,-Bdynamic
             "$<$<BOOL:${OpenMP_C_LIB_NAMES}>:-l$<JOIN:${OpenMP_C_LIB_NAMES},;-l>>" -ldl -o ${program}
     DEPENDS ${name}.cpp check.h tilepool_reference tilepool_static COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(tilepool_example_hip_${name} ALL DEPENDS ${program})

@@ -45,6 +45,7 @@ typedef CUcontext gpu_context;
 #define GPU_PARAMETERS(pointer, size)                                                              \
     CU_LAUNCH_PARAM_BUFFER_POINTER, pointer, CU_LAUNCH_PARAM_BUFFER_SIZE, size, CU_LAUNCH_PARAM_END
 #define GPU_OUT_OF_MEMORY CUDA_ERROR_OUT_OF_MEMORY
+#define GPU_DRIVER_FILE "/dev/nvidiactl"
 
 /* Only the driver's own library: the toolkit's libcuda.so is a stub. */
 static const tp_library_search runtime_search = {"libcuda", "TILEPOOL_CUDA_LIBRARY",

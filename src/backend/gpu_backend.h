@@ -5,7 +5,7 @@
  *   gpu_result, gpu_module, gpu_function, gpu_stream, gpu_event, gpu_pointer   the vendor's types
  *   gpu_context       what makes a GPU the calling thread's current one
  *   GPU_PARAMETERS(pointer, size)   the `extra` list of a launch
- *   GPU_OUT_OF_MEMORY and runtime_search
+ *   GPU_OUT_OF_MEMORY, GPU_DRIVER_FILE and runtime_search
  *
  * and afterwards the two functions that are declared below. */
 #include "problems/error.h"
@@ -14,6 +14,7 @@
 #include "src/generator/generator.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define MEMBER(role, function) __typeof__(function) *(role);
 #define NAME_MEMBER(role, function) const char *(role);
@@ -81,9 +82,14 @@ static tilepool_status load_api(gpu_api *api) {
 static tilepool_status count_gpus(int *count) {
     gpu_api api;
     TP_TRY(load_api(&api));
-    if (CALL(&api, init, 0) || CALL(&api, count, count))
-        return tp_fail(TILEPOOL_NO_DEVICE, "no GPU was found: %s", tilepool_error());
-    return *count > 0 ? TILEPOOL_OK : tp_fail(TILEPOOL_NO_DEVICE, "no GPU was found");
+    const bool counted = !CALL(&api, init, 0) && !CALL(&api, count, count);
+    if (counted && *count > 0)
+        return TILEPOOL_OK;
+    const char *cause = counted ? "the runtime counts none" : tilepool_error();
+    if (access(GPU_DRIVER_FILE, R_OK | W_OK) != 0)
+        return tp_fail(TILEPOOL_NO_DEVICE, "no GPU: cannot open the driver's %s (%m); %s",
+                       GPU_DRIVER_FILE, cause);
+    return tp_fail(TILEPOOL_NO_DEVICE, "no GPU: %s", cause);
 }
 
 /* The table's facts, with what this very GPU reports. */

@@ -39,6 +39,7 @@ typedef int gpu_context; /* a GPU's number */
     HIP_LAUNCH_PARAM_BUFFER_POINTER, pointer, HIP_LAUNCH_PARAM_BUFFER_SIZE, size,                  \
         HIP_LAUNCH_PARAM_END
 #define GPU_OUT_OF_MEMORY hipErrorOutOfMemory
+#define GPU_DRIVER_FILE "/dev/kfd"
 
 static const tp_library_search runtime_search = {
     "libamdhip64", "TILEPOOL_HIP_LIBRARY", "ROCM_PATH", "/opt/rocm", {".7", ".6", ".5", ""}};

@@ -6,7 +6,6 @@
 #include "src/system/file.h"
 #include "src/system/library.h"
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,15 +42,10 @@ tilepool_status tp_host_compile(tp_device *device, const char *source, tp_code *
 }
 
 static tilepool_status open_shared_object(const tp_code *code, tp_host_kernel *kernel) {
-    /* The loader knows a library by its path, so no path may come twice. */
-    static atomic_uint loads;
-    char folder[TP_FOLDER_CAPACITY], path[PATH_MAX];
-    TP_TRY(tp_scratch_make(folder));
-    snprintf(path, sizeof path, "%s/kernel-%u.so", folder, loads++);
-    const tilepool_status written = tp_file_replace(path, code->bytes, code->size);
-    kernel->library = written == TILEPOOL_OK ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
-    tp_scratch_remove(folder);
-    TP_TRY(written);
+    char path[PATH_MAX]; /* the loader knows a library by it, so it must never come twice */
+    TP_TRY(tp_temporary_write(code->bytes, code->size, path));
+    kernel->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    remove(path);
     if (!kernel->library)
         return tp_fail(TILEPOOL_FAILED, "cannot load a kernel (TMPDIR must allow execution): %s",
                        dlerror());

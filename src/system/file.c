@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,17 +50,29 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
+/* `path` ends with XXXXXX, which becomes a new file's name. On failure errno says why. */
+static bool write_new(char *path, const void *bytes, size_t size) {
+    const int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool written = write_all(file, bytes, size) && fchmod(file, 0644) == 0;
+    if (close(file) == 0 && written)
+        return true;
+    const int cause = errno;
+    unlink(path);
+    errno = cause;
+    return false;
+}
+
 tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size) {
     char temporary[PATH_MAX + sizeof ".XXXXXX"];
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", path);
-    const int file = mkostemp(temporary, O_CLOEXEC);
-    if (file < 0)
-        return tp_fail(TILEPOOL_FAILED, "cannot write %s: %s", path, strerror(errno));
-    const bool written = write_all(file, bytes, size) && fchmod(file, 0644) == 0;
-    if (close(file) == 0 && written && rename(temporary, path) == 0)
+    const bool written = write_new(temporary, bytes, size);
+    if (written && rename(temporary, path) == 0)
         return TILEPOOL_OK;
     tp_set_error("cannot write %s: %s", path, strerror(errno));
-    unlink(temporary);
+    if (written)
+        unlink(temporary);
     return TILEPOOL_FAILED;
 }
 
@@ -74,13 +87,25 @@ tilepool_status tp_folder_make(const char *path) {
     return TILEPOOL_OK;
 }
 
+static const char *temporary_folder(void) {
+    const char *named = tp_environment("TMPDIR");
+    return named ? named : "/tmp";
+}
+
+tilepool_status tp_temporary_write(const void *bytes, size_t size, char path[PATH_MAX]) {
+    static atomic_uint files;
+    snprintf(path, PATH_MAX, "%s/tilepool-%u-XXXXXX", temporary_folder(), files++);
+    if (!write_new(path, bytes, size))
+        return tp_fail(TILEPOOL_FAILED, "cannot write a file in %s (TMPDIR): %s",
+                       temporary_folder(), strerror(errno));
+    return TILEPOOL_OK;
+}
+
 tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]) {
-    const char *parent = tp_environment("TMPDIR");
-    parent = parent ? parent : "/tmp";
-    snprintf(folder, TP_FOLDER_CAPACITY, "%s/tilepool-XXXXXX", parent);
+    snprintf(folder, TP_FOLDER_CAPACITY, "%s/tilepool-XXXXXX", temporary_folder());
     if (!mkdtemp(folder))
-        return tp_fail(TILEPOOL_FAILED, "cannot make a temporary folder in %s (TMPDIR): %s", parent,
-                       strerror(errno));
+        return tp_fail(TILEPOOL_FAILED, "cannot make a folder in %s (TMPDIR): %s",
+                       temporary_folder(), strerror(errno));
     return TILEPOOL_OK;
 }
 

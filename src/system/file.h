@@ -14,6 +14,9 @@ tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size
 /* Makes a folder and those above it, if they are missing. */
 tilepool_status tp_folder_make(const char *path);
 
+/* Writes a file under TMPDIR, whose name this process has never used. The caller removes it. */
+tilepool_status tp_temporary_write(const void *bytes, size_t size, char path[PATH_MAX]);
+
 enum { TP_FOLDER_CAPACITY = PATH_MAX - NAME_MAX - 1 }; /* leaves room for any file's name */
 
 /* Makes a new folder under TMPDIR that only this user can enter. */

@@ -16,10 +16,40 @@ TP_FN tp_u32s tp_widen_16(tp_u16s bits) {
 #endif
 }
 
+TP_FN tp_u32s tp_widen_8(tp_u8s bits) {
+#ifdef TP_NATIVE_WIDEN_8
+    tp_u32s words;
+    TP_NATIVE_WIDEN_8(words, bits);
+    return words;
+#else
+    return tp_widen_16(TP_CONVERT(tp_u16s, bits));
+#endif
+}
+
+TP_FN tp_u16s tp_narrow_16(tp_u32s words) {
+#ifdef TP_NATIVE_NARROW_16
+    tp_u16s bits;
+    TP_NATIVE_NARROW_16(bits, words);
+    return bits;
+#else
+    return TP_CONVERT(tp_u16s, words);
+#endif
+}
+
+TP_FN tp_u8s tp_narrow_8(tp_u32s words) {
+#ifdef TP_NATIVE_NARROW_8
+    tp_u8s bits;
+    TP_NATIVE_NARROW_8(bits, words);
+    return bits;
+#else
+    return TP_CONVERT(tp_u8s, tp_narrow_16(words));
+#endif
+}
+
 /* Elements of up to four bytes, extended with zeros. */
 TP_FN tp_u32s tp_read_words(const tp_args *a, int operand, tp_spot spot, int size) {
     if (size == 1)
-        return tp_widen_16(TP_CONVERT(tp_u16s, tp_read8(a, operand, spot)));
+        return tp_widen_8(tp_read8(a, operand, spot));
     if (size == 2)
         return tp_widen_16(tp_read16(a, operand, spot));
     return tp_read32(a, operand, spot);
@@ -27,9 +57,9 @@ TP_FN tp_u32s tp_read_words(const tp_args *a, int operand, tp_spot spot, int siz
 
 TP_FN void tp_write_words(const tp_args *a, int operand, tp_spot spot, int size, tp_u32s words) {
     if (size == 1)
-        tp_write8(a, operand, spot, TP_CONVERT(tp_u8s, TP_CONVERT(tp_u16s, words)));
+        tp_write8(a, operand, spot, tp_narrow_8(words));
     else if (size == 2)
-        tp_write16(a, operand, spot, TP_CONVERT(tp_u16s, words));
+        tp_write16(a, operand, spot, tp_narrow_16(words));
     else
         tp_write32(a, operand, spot, words);
 }

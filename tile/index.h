@@ -76,6 +76,16 @@ TP_FN tp_ints tp_own_index(const tp_args *a, tp_spot spot, tp_coord step, tp_int
 
 TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
     const int size = tp_element_size(tp_index_type(a));
+#ifdef TP_SPLITS_INDICES
+    if (size == 8 && tp_contiguous(a, TP_DEST_AUX) && tp_is_whole(spot)) {
+        tp_u64 *to = (tp_u64 *)a->view[TP_DEST_AUX].base + tp_offset_of(a, TP_DEST_AUX, spot);
+        const tp_pack low = TP_BITS(tp_pack, index), high = TP_BITS(tp_pack, index >> 31);
+        const tp_pack front = tp_zip(low, high, 0), back = tp_zip(low, high, 1);
+        TP_WRITE(to, front);
+        TP_WRITE(to + TP_WIDTH / 2, back);
+        return;
+    }
+#endif
     if (size == 8)
         tp_write64(a, TP_DEST_AUX, spot, TP_CONVERT(tp_u64s, index));
     else
@@ -87,6 +97,17 @@ TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
     const int size = tp_element_size(tp_index_type(a));
     if (size < 8)
         return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_AUX, spot, size));
+#ifdef TP_SPLITS_INDICES
+    if (tp_contiguous(a, TP_SOURCE_AUX) && !spot.single && (spot.roomy || tp_is_whole(spot))) {
+        const tp_u64 *from =
+            (const tp_u64 *)a->view[TP_SOURCE_AUX].base + tp_offset_of(a, TP_SOURCE_AUX, spot);
+        tp_pack front, back;
+        TP_READ(front, from);
+        TP_READ(back, from + TP_WIDTH / 2);
+        return TP_BITS(tp_ints, tp_unzip(front, back, 0)) |
+               (TP_BITS(tp_ints, tp_unzip(front, back, 1)) != 0);
+    }
+#endif
     const tp_u64s index = tp_read64(a, TP_SOURCE_AUX, spot);
     if (TP_LANE_BYTES == 8)
         return TP_CONVERT(tp_ints, index);

@@ -64,24 +64,26 @@ TP_FN tp_f32s tp_decode_narrow(tp_u32s code, int type) {
                    bits | ((code & sign) << (tp_u32)(32 - format.bits)) | TP_BITS(tp_u32s, nan));
 }
 
-/* Shifts right, rounding to nearest with ties to even. */
-TP_FN tp_u32s tp_round_off(tp_u32s bits, tp_u32 count) {
-    return (bits + ((1u << (count - 1)) - 1) + ((bits >> count) & 1)) >> count;
+/* After this, dropping `count` bits rounds to nearest with ties to even. */
+TP_FN tp_u32s tp_nudge(tp_u32s bits, tp_u32 count) {
+    return bits + ((1u << (count - 1)) - 1) + ((bits >> count) & 1);
 }
 
 /* The 8-bit floats saturate, and the 16-bit ones overflow to infinity. */
 TP_FN tp_u32s tp_encode_narrow(tp_f32s value, int type) {
     const tp_u32s bits = TP_BITS(tp_u32s, value), magnitude = bits & 0x7fffffff;
-    const tp_i32s nan = tp_above(magnitude, TP_F32_INFINITY);
+    const tp_f32s same = value;
+    const tp_i32s nan = value != same;
     if (type == TP_BF16)
-        return tp_round_off(bits, 16) | (TP_BITS(tp_u32s, nan) >> 16);
+        return (tp_nudge(bits, 16) | TP_BITS(tp_u32s, nan)) >> 16;
     const tp_format format = tp_format_of(type);
     const tp_u32 sign = 1u << (format.bits - 1), rebias = (tp_u32)(127 - format.bias) << 23;
     /* Adding this leaves a subnormal's code, rounded, in the low bits of the sum. */
     const tp_f32s anchor = tp_two_to_the(24 - format.bias - format.mantissa);
     const tp_u32s subnormal =
         TP_BITS(tp_u32s, TP_BITS(tp_f32s, magnitude) + anchor) - TP_BITS(tp_u32s, anchor);
-    const tp_u32s normal = tp_round_off(magnitude - rebias, (tp_u32)(23 - format.mantissa));
+    const tp_u32 dropped = (tp_u32)(23 - format.mantissa);
+    const tp_u32s normal = tp_nudge(magnitude - rebias, dropped) >> dropped;
     tp_u32s code = tp_select_word(tp_above(magnitude, rebias + 0x7fffff), normal, subnormal);
     const tp_u32 ceiling = format.largest + (format.bits == 16);
     code = tp_select_word(tp_above(code, ceiling), tp_words(ceiling), code);

@@ -32,7 +32,8 @@ static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
     int64_t lanes = tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
     if (tp_lanes_in_window(pass, pipeline))
         lanes = pass->backward ? tp_dest_extent(pass, axis) : tp_most_sources_on(pass, axis);
-    return tp_min(tp_widest_pack(pass, pipeline), tp_max(tp_ceil_pow2(lanes), 16 / pass->lane_bytes));
+    return tp_min(tp_widest_pack(pass, pipeline),
+                  tp_max(tp_ceil_pow2(lanes), 16 / pass->lane_bytes));
 }
 
 /* As many as there are registers for. */
@@ -60,12 +61,14 @@ static void choose_span(const tp_pass *pass, tp_choice *choice) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     if (across_channels) {
         const int64_t lanes = group * choice->knob[TP_KNOB_WIDTH];
-        tp_default_knob(choice, TP_KNOB_AHEAD, lanes < tp_dest_extent(pass, TP_C) ? 2 * lanes : 2048);
+        tp_default_knob(choice, TP_KNOB_AHEAD,
+                        lanes < tp_dest_extent(pass, TP_C) ? 2 * lanes : 2048);
         return;
     }
     /* Small planes look ahead to the next group, and large ones along themselves. */
     const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
-    tp_default_knob(choice, TP_KNOB_AHEAD, plane < 512 ? group * plane * tp_ceil_div(128, plane) : 512);
+    tp_default_knob(choice, TP_KNOB_AHEAD,
+                    plane < 512 ? group * plane * tp_ceil_div(128, plane) : 512);
 }
 
 /* Bands of equal length, none longer than `most`. */
@@ -91,8 +94,10 @@ static void choose_strip(const tp_pass *pass, tp_choice *choice) {
 
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const int64_t step = across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
-    const int64_t band = tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * steps_pending(down));
+    const int64_t step =
+        across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
+    const int64_t band =
+        tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, tp_min(band, 256)));
     tp_default_knob(choice, TP_KNOB_AHEAD, 512);
 }

@@ -10,6 +10,12 @@
 
 #define tp_trace(address, bytes, is_store) ((void)0)
 
+/* Vectors wider than a register go through memory, so 64-bit indices travel as two packs of words.
+ */
+#if TP_LANE_BYTES == 4 && TP_WIDTH > 1 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define TP_SPLITS_INDICES 1
+#endif
+
 #define TP_PACK_BYTES (TP_WIDTH * TP_LANE_BYTES)
 
 #if defined(__AVX2__) && (TP_PACK_BYTES == 16 || TP_PACK_BYTES == 32)
@@ -62,9 +68,26 @@
             TP_X86_2("vshufps $0x88,", out, low, high);                                            \
         TP_X86_1("vpermpd $0xd8,", out, out);                                                      \
     } while (0)
+
+/* Gathers the low bytes of the words in each half, and joins the halves. %t names a whole register.
+ */
+#define TP_X86_NARROW(join, bits, words, low, high)                                                \
+    __asm__("vpshufb %2, %1, %t0\n\t" join                                                         \
+            : "=x"(bits)                                                                           \
+            : "x"(words), "x"((tp_u32s){low, high, 0, 0, low, high, 0, 0}))
+#define TP_NATIVE_NARROW_16(bits, words)                                                           \
+    TP_X86_NARROW("vpermq $0x08, %t0, %t0", bits, words, 0x05040100, 0x0d0c0908)
+#define TP_NATIVE_NARROW_8(bits, words)                                                            \
+    do {                                                                                           \
+        tp_u16s halves;                                                                            \
+        TP_X86_NARROW("vpermq $0x08, %t0, %t0\n\tvpshufd $0x08, %0, %0", halves, words,            \
+                      0x0c080400, 0);                                                              \
+        TP_READ(bits, &halves);                                                                    \
+    } while (0)
 #endif
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8
+#define TP_NATIVE_WIDEN_8(words, bits) TP_X86_1("vpmovzxbd", words, bits)
 #define TP_NATIVE_WIDEN_16(words, bits) TP_X86_1("vpmovzxwd", words, bits)
 #define TP_NATIVE_FROM_F16(floats, bits) TP_X86_1("vcvtph2ps", floats, bits)
 #define TP_NATIVE_TO_F16(bits, floats) TP_X86_1("vcvtps2ph $0,", bits, floats)

@@ -73,8 +73,9 @@ TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
 /* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
     const tp_offset elements = (tp_offset)(a->batch * a->view[operand].dense_sample);
+    const tp_offset last_lane = (TP_WIDTH - 1) * tp_stride_of(a, operand, TP_LANE_AXIS);
     return tp_offset_of(a, operand, low) >= 0 &&
-           tp_offset_of(a, operand, high) + TP_WIDTH <= elements;
+           tp_offset_of(a, operand, high) + last_lane < elements;
 }
 
 /* Asks the cache for `count` elements, from `distance` elements past `spot` on. */

@@ -38,6 +38,13 @@ TEST(strides_may_be_zero_or_negative_and_pointers_barely_aligned) {
     tp_check_line("--grad --op avg --window 2 --shape 2x3x8x8 --y-strides 0x0x0x0");
 }
 
+/* Lanes past a row may be read, but across the other layout they soon leave the tensor. A stray
+ * read shows under AddressSanitizer. */
+TEST(mixed_layouts_are_read_only_within_their_tensors) {
+    tp_check_line("--grad --op sum --window 3 --stride 3 --dilation 3 --pad-before 1 "
+                  "--shape 3x17x48 --out-layout nhwc --pipeline rows:width=4");
+}
+
 /* A job whose tensors are reserved address space, of which only the touched pages cost memory. */
 typedef struct sparse {
     tilepool_job *job;
@@ -138,6 +145,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_window_may_have_thousands_of_taps),
         cmocka_unit_test(a_huge_window_costs_only_its_real_taps),
         cmocka_unit_test(strides_may_be_zero_or_negative_and_pointers_barely_aligned),
+        cmocka_unit_test(mixed_layouts_are_read_only_within_their_tensors),
         cmocka_unit_test(elements_may_lie_more_than_4_gb_apart),
         cmocka_unit_test(an_input_may_have_more_than_2_to_the_31_elements),
         cmocka_unit_test(a_result_may_have_more_than_2_to_the_31_elements),

@@ -121,7 +121,8 @@ TP_FN void tp_work(const tp_args *a, tp_spot origin) {
         box.end_output[axis] = tp_least(last.first + last.count, tp_source_extent(a, axis));
     }
     _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
-    __builtin_memset(sums, 0, values * sizeof *sums);
+    for (tp_coord first = 0; first < values; first += TP_WIDTH)
+        TP_EACH_LANE(lane) sums[first + lane] = tp_init(a).value[0];
     __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
 
     tp_spot row = origin;

@@ -22,5 +22,7 @@
 /* Whether this kernel picks the best of its terms. Backward only ever adds. */
 #define tp_selects(a) (!TP_BACKWARD && tp_op(a) <= TP_ABSMAX)
 #define tp_labelled(a) (!TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
+#define tp_slope_reads_x(a)                                                                        \
+    (TP_BACKWARD && (tp_op(a) == TP_ABSMAX || tp_op(a) == TP_SUMSQ || tp_op(a) == TP_LP))
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
 #define tp_routed(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)

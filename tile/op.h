@@ -14,8 +14,11 @@ TP_FN tp_state tp_state_of(tp_pack value, tp_ints label) {
     return state;
 }
 
+/* Where the slope may be NaN, gathering nothing differs from gathering 0. Such a sum starts at
+ * minus zero, which no term is. */
 TP_FN tp_state tp_init(const tp_args *a) {
-    return tp_state_of(tp_selects(a) ? tp_lowest_rank() : tp_splat(0), tp_splat_int(TP_NO_TAP));
+    const tp_pack nothing = tp_slope_reads_x(a) ? tp_negate(tp_splat(0)) : tp_splat(0);
+    return tp_state_of(tp_selects(a) ? tp_lowest_rank() : nothing, tp_splat_int(TP_NO_TAP));
 }
 
 /* Lanes outside the mask become padding. */
@@ -144,11 +147,9 @@ TP_FN tp_pack tp_norm_slope(const tp_args *a, tp_pack dy, tp_pack sum_of_powers)
     return tp_select(sum_of_powers == 0, tp_splat(0), scaled);
 }
 
-#define tp_slope_reads_x(a) (tp_op(a) == TP_ABSMAX || tp_op(a) == TP_SUMSQ || tp_op(a) == TP_LP)
-
 TP_FN tp_pack tp_slope(const tp_args *a, tp_pack gathered, tp_pack x) {
     /* An element that gathered nothing has no gradient, whatever it holds. */
-    tp_ints flat = gathered == 0;
+    tp_ints flat = TP_BITS(tp_uints, gathered) == TP_SIGN_BIT;
     tp_pack dx = gathered * (x + x);
     if (tp_op(a) != TP_SUMSQ) {
         const tp_pack size = tp_op(a) == TP_LP ? tp_raise(a, tp_abs(x), -1) : tp_splat(1);

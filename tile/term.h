@@ -50,6 +50,8 @@ TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
     else if (tp_op(a) == TP_AVG)
         term.value = TP_CONVERT(tp_pack, tp_finish(a, term.value, tp_divisor_at(a, spot)));
     term.value = tp_rounded(a, term.value);
+    if (tp_slope_reads_x(a))
+        term.value = term.value + 0; /* never minus zero: see tp_init */
     return term;
 }
 
@@ -77,7 +79,7 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
         tp_write_lanes(a, TP_DEST, spot, value);
         return;
     }
-    if (TP_BACKWARD && tp_slope_reads_x(a)) {
+    if (tp_slope_reads_x(a)) {
         spot.roomy = 0; /* that was about the sources */
         value = tp_slope(a, value, tp_load(a, TP_DEST_AUX, spot, tp_dest_type(a)));
     }

@@ -251,7 +251,7 @@ tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
         const long double slope = slope_of(reference, output, window, at);
         if (slope == 0 && tp_op_selects(job->problem.op))
             continue;
-        result.unspecified |= !isfinite(slope);
+        result.unspecified |= isinf(slope);
         const long double term = slope * tp_element_load(job->problem.out_type, reference->host.dy,
                                                          tp_offset(&job->y, output));
         result.value += term;

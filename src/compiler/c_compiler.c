@@ -20,6 +20,20 @@ void tp_command_add(tp_command *command, const char *const *arguments) {
         command->argument[command->count++] = *arguments++;
 }
 
+/* A CPU kernel gets only the checks of its tensors. The rest would make it ten times as slow to
+ * compile, and the emulator makes them on the same text. */
+static void add_sanitizers(const tp_chip *chip, tp_command *command) {
+    static const char sanitize[] = "-fsanitize=" TP_SANITIZERS;
+    TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1");
+    if (chip->emulated)
+        return;
+#ifdef __clang__
+    TP_COMMAND_ADD(command, "-fno-sanitize=undefined", "-mllvm", "-asan-stack=0");
+#else
+    TP_COMMAND_ADD(command, "-fno-sanitize=undefined", "--param=asan-stack=0");
+#endif
+}
+
 void tp_c_flags(const tp_chip *chip, tp_command *command) {
     /* A contracted multiply-add would make the bits depend on the compiler and the level. */
     TP_COMMAND_ADD(command, "-std=gnu11", chip->emulated ? "-O1" : "-O2", "-fPIC", "-pipe",
@@ -27,12 +41,8 @@ void tp_c_flags(const tp_chip *chip, tp_command *command) {
     for (int level = 0; tp_cpu_levels[level]; level++)
         if (strcmp(chip->name, tp_cpu_levels[level]) == 0)
             TP_COMMAND_ADD(command, level_flags[level]);
-    if (sizeof TP_SANITIZERS > 1) {
-        static const char sanitize[] = "-fsanitize=" TP_SANITIZERS;
-        /* Scope checks keep every inlined local in memory, and compile five times slower. */
-        TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1",
-                       "-fno-sanitize-address-use-after-scope");
-    }
+    if (sizeof TP_SANITIZERS > 1)
+        add_sanitizers(chip, command);
 }
 
 static tilepool_status identify(const char *compiler, const tp_chip *chip,

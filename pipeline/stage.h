@@ -91,6 +91,7 @@ TP_FN tp_runs tp_shelve(const tp_args *a, int operand, tp_box box, tp_stage *sta
     tp_view *view = &staged->view[operand];
     view->base = runs.shared;
     view->dense_sample = view->stride[TP_N] = 0;
+    view->stride[TP_FASTEST_AXIS] = 1;
     if (axis)
         view->stride[axis] = shelf->pitch;
     view->origin = tp_offset_of(staged, operand, box.first);
@@ -209,6 +210,8 @@ TP_FN void tp_work_on_tile(tp_args *staged, tp_spot tile) {
         unit.at[TP_N] = tile.at[TP_N];
         if (exists)
             tp_work(staged, unit);
+        if (TP_UNIT_EACH)
+            break;
     }
 }
 

@@ -27,11 +27,15 @@ TP_FN int tp_edge_of(const tp_args *a, tp_spot source, tp_spot dest) {
     return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
+/* A column in the padding reads the nearest real one instead, so that loads need no branch. A
+ * staged row has margins to read, so its columns stay at constant distances, which cost nothing. */
 TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_columns *columns) {
-    const tp_coord wanted = source.at[TP_W] + column, read = tp_nearest_column(a, wanted);
+    const tp_coord wanted = source.at[TP_W] + column, extent = tp_source_extent(a, TP_W);
+    const tp_coord read = TP_SHARED_BYTES && TP_FASTEST_AXIS == TP_W
+                              ? tp_clamp(source.at[TP_W], -TP_SOURCE_COLUMNS, extent) + column
+                              : tp_nearest_column(a, wanted);
     columns->distance[column] = columns->edge == TP_INTERIOR ? column : read - source.at[TP_W];
-    columns->real[column] = tp_splat_int(-(read == wanted));
+    columns->real[column] = tp_splat_int(-(wanted >= 0 && wanted < extent));
 }
 
 TP_FN tp_state tp_load_column(const tp_args *a, tp_spot source, int column,

@@ -46,6 +46,7 @@ typedef struct tp_key {
     int32_t scan_axis, run;                                 /* scan */
     int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
     int32_t shared_bytes, runs_axis;                        /* stage */
+    int32_t unit_each;    /* stage: a tile has no more units than threads */
     int32_t staged_sizes; /* stage: four bits for each operand's element size */
 } tp_key;
 

@@ -85,6 +85,7 @@ static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "SHARED_BYTES", key->shared_bytes);
     if (key->shared_bytes) {
         word(prelude, "RUNS_AXIS", AXES[key->runs_axis]);
+        number(prelude, "UNIT_EACH", key->unit_each);
         put(prelude, "#define TP_STAGED_SIZES 0x%04x\n", key->staged_sizes);
     }
     if (key->columns) {

@@ -87,8 +87,7 @@ static double cost_of_band(const tp_pass *pass, const tp_choice *choice, const t
                           (pass->backward ? steps : (band - 1) * down->stride + tp_reach(down));
     const int64_t stores = band * columns * (pass->backward ? across->stride * down->stride : 1);
     const int64_t unit = 80 + 15 * steps + 6 * (loads + stores) * choice->knob[TP_KNOB_WIDTH];
-    const int64_t units =
-        tile->units[TP_C] * tile->units[TP_D] * tile->units[TP_H] * tile->units[TP_W];
+    const int64_t units = tp_units_in(tile);
     const int64_t busy = tp_ceil_div(units, wave) * wave,
                   held = tp_ceil_div(units, threads) * threads;
     return (double)tile->tiles * (double)((busy + held) * unit / 2 + 200 * threads + tile->bytes);
@@ -135,12 +134,12 @@ static void choose_staged_work(const tp_pass *pass, tp_choice *choice) {
     if (knob[TP_KNOB_BAND] || knob[TP_KNOB_COLUMNS] ||
         (!knob[TP_KNOB_RUN] && should_roll(pass, width))) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);
-        const bool odd_strip =
-            across->stride <= (pass->backward || pass->axis[0].length > 1 ? 1 : 2) &&
-            strip_registers(pass, width, 3) <= PACK_REGISTERS / 2;
+        /* Lanes an odd number of elements apart meet no bank twice. */
+        const bool odd_strip = (across->stride == 1 || (pass->rank == 1 && !pass->backward)) &&
+                               strip_registers(pass, width, 3) <= PACK_REGISTERS / 2;
         /* Two planes share each packed instruction. */
         if (pass->lane_bytes == 2 && pass->contiguous_axis != TP_C && pass->rank == 2 &&
-            tp_overlap(pass) > 1 && tp_dest_extent(pass, TP_C) % 2 == 0)
+            across->stride == 1 && tp_dest_extent(pass, TP_C) % 2 == 0)
             width = 2;
         tp_default_knob(choice, TP_KNOB_WIDTH, width);
         tp_default_knob(choice, TP_KNOB_COLUMNS, odd_strip ? 3 : 1);

@@ -48,6 +48,23 @@ static int64_t lead_on(const tp_pass *pass, const tp_choice *choice, int axis) {
     return rolls && pass->backward ? pass->axis[1].before % pass->axis[1].stride : 0;
 }
 
+/* A band can be as long as it takes to give each thread one unit, which spares the kernel a loop.
+ */
+static bool has_unit_each(const tp_pass *pass, const tp_choice *choice) {
+    return tp_staged_pipeline(pass, choice) == TP_PIPELINE_STRIP && pass->rank > 1;
+}
+
+/* The bytes on either side of the sources that a strip along W may read and mask. */
+static int64_t margin_of(const tp_pass *pass, const tp_choice *choice) {
+    if (tp_staged_pipeline(pass, choice) != TP_PIPELINE_STRIP || pass->contiguous_axis != TP_W)
+        return 0;
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    const int64_t columns =
+        (choice->knob[TP_KNOB_COLUMNS] - 1) * across->stride + tp_reach(across) + 1;
+    const int64_t size = tp_max(pass->operand[TP_SOURCE].size, pass->operand[TP_SOURCE_AUX].size);
+    return tp_ceil_div(columns * size, TP_CHUNK_BYTES) * TP_CHUNK_BYTES;
+}
+
 /* A bound on what tp_box_of gives an operand for this many destinations on an axis. */
 static int64_t box_extent(const tp_pass *pass, int operand, int axis, int64_t dests) {
     int64_t extent = dests;
@@ -121,10 +138,14 @@ static bool tile_fits(const tp_pass *pass, const tp_choice *choice, int cut, int
         tile->units[axis] = tp_ceil_div(all, tp_ceil_div(all, most));
         tile->tiles *= tp_ceil_div(all, most);
     }
+    if (has_unit_each(pass, choice) && tp_units_in(tile) > choice->knob[TP_KNOB_THREADS])
+        return false;
     int64_t end = 0;
-    for (int i = 0; i < TP_OPERANDS && end <= choice->knob[TP_KNOB_SHARED]; i++)
+    for (int i = 0; i < TP_OPERANDS && end <= choice->knob[TP_KNOB_SHARED]; i++) {
+        end += i == TP_SOURCE || i == TP_DEST ? margin_of(pass, choice) : 0;
         if (pass->operand[i].size)
             end = shelve(pass, choice, i, cut, end, tile);
+    }
     return end <= choice->knob[TP_KNOB_SHARED];
 }
 
@@ -188,6 +209,7 @@ tilepool_status tp_stage_launch_of(const tp_pass *pass, const tp_choice *choice,
     key->shared_bytes = (int32_t)shared;
     key->runs_axis = tile.runs_axis;
     key->fastest_axis = pass->contiguous_axis;
+    key->unit_each = has_unit_each(pass, choice);
     key->synchronises = 1;
     for (int i = 0; i < TP_OPERANDS; i++) {
         key->staged_sizes |= pass->operand[i].size << 4 * i;

@@ -23,6 +23,10 @@ typedef struct tp_tile {
     tp_shelf shelf[TP_OPERANDS];
 } tp_tile;
 
+static inline int64_t tp_units_in(const tp_tile *tile) {
+    return tile->units[TP_C] * tile->units[TP_D] * tile->units[TP_H] * tile->units[TP_W];
+}
+
 /* The largest tile that fits the choice's shared memory. False if none does. */
 bool tp_find_tile(const tp_pass *pass, const tp_choice *choice, tp_tile *tile);
 

@@ -37,11 +37,12 @@ TP_FN tp_spot tp_clipped(tp_spot spot, tp_coord extent) {
     return spot;
 }
 
-/* On a CPU, `length` places from `start` that run past an axis step back to end with it, if they
- * can by a multiple of `grain`: writing some results twice is cheaper than writing part of a pack.
+/* Where packs need no alignment, `length` places from `start` that run past an axis step back to
+ * end with it, if they can by a multiple of `grain`: writing some results twice is cheaper than
+ * writing part of a pack.
  */
 TP_FN tp_coord tp_pack_start(tp_coord start, int length, int grain, tp_coord extent) {
-    const int steps_back = TP_ON_CPU && extent >= length && extent % grain == 0;
+    const int steps_back = (TP_ON_CPU || TP_STEPS_BACK) && extent >= length && extent % grain == 0;
     return steps_back ? tp_least(start, extent - length) : start;
 }
 

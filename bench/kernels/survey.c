@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SAMPLED_BLOCKS = 12 };
+enum { SAMPLED_BLOCKS = 12, MOST_SAMPLED_ACCESSES = 1000000 };
 
 static void print_traffic(const char *name, const tp_traffic *traffic) {
     printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
@@ -38,7 +38,7 @@ static tilepool_status print_source(const tp_key *key, tp_chip chip) {
 
 /* Blocks spread over the grid, at a prime step so that they fall on different parts of a plane. */
 static int64_t sample_step(int64_t blocks) {
-    int64_t step = blocks / SAMPLED_BLOCKS;
+    int64_t step = blocks > SAMPLED_BLOCKS ? blocks / SAMPLED_BLOCKS : 1;
     for (int64_t factor = 2; factor * factor <= step; factor++)
         if (step % factor == 0)
             step--, factor = 1;
@@ -57,11 +57,14 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
         (batch * launch->units_per_sample + launch->units_per_block - 1) / launch->units_per_block;
     const int64_t step = sample_step(blocks);
     tp_emu_controls *controls = tp_emu_controls_of(trial->device);
-    *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES,
-                                  .blocks = SAMPLED_BLOCKS,
-                                  .block_step = step,
-                                  .first_block = step / 2};
-    TP_TRY(tilepool_run(&alone, &trial->buffers));
+    *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};
+    for (int64_t block = step / 2;
+         block < blocks && controls->blocks_run < SAMPLED_BLOCKS &&
+         controls->loads.accesses + controls->shared_loads.accesses < MOST_SAMPLED_ACCESSES;
+         block += step) {
+        controls->first_block = block;
+        TP_TRY(tilepool_run(&alone, &trial->buffers));
+    }
 
     const tp_key *key = &launch->key;
     printf("{\"pipeline\": \"%s%s\", \"threads\": %d, \"wave_width\": %d, \"blocks\": %" PRId64

@@ -32,6 +32,7 @@ typedef struct tp_key {
     int32_t lane_axis;
     int32_t lanes_in_window; /* in `tile` and `span`, the lanes' axis is one that is reduced */
     int32_t tails;           /* some pack may be partly outside its tensor */
+    int32_t steps_back;      /* on a GPU, the last pack overlaps the one before it instead */
     int32_t wide;            /* coordinates and offsets need 64 bits */
     int32_t prefetches;
 

@@ -77,6 +77,7 @@ static void write_lanes(char *prelude, const tp_key *key) {
     word(prelude, "LANE_AXIS", AXES[key->lane_axis]);
     number(prelude, "LANES_IN_WINDOW", key->lanes_in_window);
     number(prelude, "TAILS", key->tails);
+    number(prelude, "STEPS_BACK", key->steps_back);
     number(prelude, "PREFETCHES", key->prefetches);
 }
 

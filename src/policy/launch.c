@@ -177,6 +177,11 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     key.tails = has_tails(pass, &key);
+    if (key.tails && pass->chip->vendor == TP_VENDOR_AMD && !pass->staged &&
+        key.lane_axis == TP_C && tp_dest_extent(pass, TP_C) > key.width) {
+        key.steps_back = 1;
+        key.tails = 0;
+    }
     /* Shared memory is read an element at a time where packs would be misaligned. */
     const bool by_pack = !pass->staged || tp_packs_are_aligned(pass, choice->pipeline, key.width);
     for (int i = 0; i < TP_OPERANDS; i++)

@@ -95,6 +95,16 @@ TEST(gaps_and_reversed_rows_are_never_copied_over) {
                 "2x2x9x37", TP_H);
 }
 
+/* Not staged, but the other way in which a GPU avoids partial packs. */
+TEST(the_last_pack_of_odd_channels_steps_back) {
+    for (int channels = 5; channels < 12; channels++) {
+        tp_check_line("--window 3 --stride 2 --pad 1 --output-index --layout nhwc --shape 2x7x9x%d "
+                      "--pipeline strip",
+                      channels);
+        tp_check_line("--op avg --window global --layout nhwc --shape 2x7x9x%d", 16 + channels);
+    }
+}
+
 TEST(what_does_not_fit_is_refused) {
     needs_gpu();
     static const char *const lines[][2] = {
@@ -120,6 +130,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(few_channels_and_one_byte_elements),
         cmocka_unit_test(scanned_and_adaptive_windows),
         cmocka_unit_test(gaps_and_reversed_rows_are_never_copied_over),
+        cmocka_unit_test(the_last_pack_of_odd_channels_steps_back),
         cmocka_unit_test(what_does_not_fit_is_refused),
     };
     (void)count;

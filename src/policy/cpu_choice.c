@@ -77,15 +77,11 @@ static int64_t even_band(const tp_pass *pass, int64_t most) {
     return tp_ceil_div(steps, tp_ceil_div(steps, most));
 }
 
-static int64_t steps_pending(const tp_geometry *axis) {
-    return tp_ceil_div(tp_reach(axis), axis->stride);
-}
-
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const bool shares_columns = across->stride == 1 && across->length > 1;
-    const int64_t band = down->stride == 1 ? 2 * steps_pending(down) + 1 : 4;
+    const int64_t band = down->stride == 1 ? 2 * tp_steps_pending(down) + 1 : 4;
     tp_default_knob(choice, TP_KNOB_COLUMNS, shares_columns ? 2 : 1);
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, band));
     tp_default_knob(choice, TP_KNOB_GROUP, 64);
@@ -97,7 +93,7 @@ static void choose_rows(const tp_pass *pass, tp_choice *choice) {
     const int64_t step =
         across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
     const int64_t band =
-        tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * steps_pending(down));
+        tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * tp_steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, tp_min(band, 256)));
     tp_default_knob(choice, TP_KNOB_AHEAD, 512);
 }

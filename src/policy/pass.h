@@ -73,6 +73,11 @@ static inline int64_t tp_ceil_div(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
+/* The most windows that are open at once, going along an axis. */
+static inline int64_t tp_steps_pending(const tp_geometry *axis) {
+    return tp_ceil_div(tp_reach(axis), axis->stride);
+}
+
 /* The largest power of two up to n, which is at least 1. */
 static inline int64_t tp_floor_pow2(int64_t n) {
     return INT64_C(1) << (63 - __builtin_clzll((unsigned long long)tp_max(n, 1)));

@@ -1,6 +1,7 @@
 # hipcc is called by hand, since CMake's HIP language does not work with every ROCm package.
 foreach(name pool3d graph)
-  if(NOT TILEPOOL_HIPCC OR NOT tilepool_hip_headers OR TILEPOOL_SANITIZE OR CMAKE_CROSSCOMPILING)
+  if(NOT TILEPOOL_HIPCC OR NOT tilepool_hip_headers OR TILEPOOL_SANITIZE OR CMAKE_CROSSCOMPILING
+     OR CMAKE_C_FLAGS MATCHES coverage)
     tilepool_skip_test(example_hip_${name} "it needs hipcc and a plain build" LABELS gpu)
     continue()
   endif()

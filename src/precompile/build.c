@@ -85,6 +85,8 @@ static void *worker(void *user) {
             !atomic_exchange(&work->failed, true))
             tp_append(&work->cause, "a kernel for %s: %s", kernel->chip->name, tilepool_error());
         free(source);
+        if (i && i % 25 == 0)
+            fprintf(stderr, "  %d of %d\n", i, work->table->count);
     }
     return NULL;
 }

@@ -26,14 +26,15 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     return tp_overlap(pass) > 6 ? TP_PIPELINE_SCAN : TP_PIPELINE_SPAN;
 }
 
-/* The narrowest pack that holds the lanes' axis, but at least a small register. */
+/* Two overlapping packs cost less than part of a wider one, unless that is only read. No pack is
+ * narrower than the smallest register. */
 static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
-    int64_t lanes = tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
+    int64_t lanes = tp_floor_pow2(tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis)));
     if (tp_lanes_in_window(pass, pipeline))
-        lanes = pass->backward ? tp_dest_extent(pass, axis) : tp_most_sources_on(pass, axis);
-    return tp_min(tp_widest_pack(pass, pipeline),
-                  tp_max(tp_ceil_pow2(lanes), 16 / pass->lane_bytes));
+        lanes = pass->backward ? tp_floor_pow2(tp_dest_extent(pass, axis))
+                               : tp_ceil_pow2(tp_most_sources_on(pass, axis));
+    return tp_min(tp_widest_pack(pass, pipeline), tp_max(lanes, 16 / pass->lane_bytes));
 }
 
 /* As many as there are registers for. */

@@ -80,12 +80,19 @@ TEST(garbage_indices_contribute_nothing_in_any_mode) {
                       modes[i], i % 2 ? "--shape 2x3x9x21" : "--layout nhwc --shape 2x9x7x16");
 }
 
+/* Special data has NaN in x, and zeros in dy. */
+TEST(only_elements_that_gather_nothing_ignore_a_nan_slope) {
+    tp_check_line("--grad --op sumsq --type bf16 --window 5 --stride 7 --pad 3 --shape 3x3x105");
+    tp_check_line("--grad --op absmax --window 7 --stride 1 --layout nhwc --shape 2x12x11x9");
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(backward_agrees_with_finite_differences),
         cmocka_unit_test(small_windows_take_one_launch_and_no_zeroing),
         cmocka_unit_test(garbage_indices_contribute_nothing_in_any_mode),
+        cmocka_unit_test(only_elements_that_gather_nothing_ignore_a_nan_slope),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

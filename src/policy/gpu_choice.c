@@ -124,6 +124,14 @@ static int64_t choose_split(const tp_pass *pass) {
 
 /* ---- The choice ---- */
 
+/* Staging would copy all that lies between such windows. */
+static bool skips_most_sources(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++)
+        if (!pass->backward && pass->axis[i].stride > 8 * pass->axis[i].length)
+            return true;
+    return false;
+}
+
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass staged = tp_staged_pass(pass);
     const bool channels_last = pass->contiguous_axis == TP_C;
@@ -140,6 +148,8 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pipeline plain = sources >= 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 2
                                   ? TP_PIPELINE_TILE
                                   : TP_PIPELINE_SPAN;
+    if (skips_most_sources(pass))
+        return plain;
     /* In shared memory one thread reduces a whole window, so that must be short. */
     const bool short_enough = plain == TP_PIPELINE_SPAN || sources <= 256;
     return short_enough && is_uncoalesced(pass, plain) && tp_can_stage(pass) ? TP_PIPELINE_STAGE

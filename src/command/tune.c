@@ -70,8 +70,7 @@ static void print_findings(FILE *out, const tp_device *device, const findings *a
     for (const tp_finding *found = all->each; found < all->each + all->count; found++) {
         char line[TILEPOOL_LINE_CAPACITY];
         tp_job_line(&found->job, line);
-        fprintf(out, "%s  # %.4g ms, %.2f times as fast as before\n", line, found->seconds * 1e3,
-                found->speedup);
+        fprintf(out, "%s  # %.4g ms\n", line, found->seconds * 1e3);
     }
 }
 

@@ -145,7 +145,7 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
         return roll;
     if (should_scan(pass))
         return TP_PIPELINE_SCAN;
-    const tp_pipeline plain = sources >= 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 2
+    const tp_pipeline plain = sources >= 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 3
                                   ? TP_PIPELINE_TILE
                                   : TP_PIPELINE_SPAN;
     if (skips_most_sources(pass))

@@ -8,6 +8,8 @@
 #include <inttypes.h>
 
 enum { SAMPLE_AXES = TP_AXES - 1 };
+/* The partly used lines at the ends of a run this long are a small share of it. */
+enum { LONG_RUN_BYTES = 12 * TP_LINE_BYTES };
 
 tp_pass tp_staged_pass(const tp_pass *pass) {
     tp_pass staged = *pass;
@@ -117,8 +119,7 @@ static int64_t shelve(const tp_pass *pass, const tp_choice *choice, int operand,
         return INT64_MAX;
     tile->shelf[operand] = (tp_shelf){tp_divider_of(slots), (tp_i32)start, (tp_i32)pitch};
     tile->bytes += runs * elements * size;
-    if (operand < TP_DEST)
-        tile->run_bytes = operand ? tp_min(tile->run_bytes, elements * size) : elements * size;
+    tile->runs += runs;
     return start + tp_ceil_div(runs * pitch, per_chunk) * TP_CHUNK_BYTES;
 }
 
@@ -126,7 +127,7 @@ static int64_t shelve(const tp_pass *pass, const tp_choice *choice, int operand,
 static bool tile_fits(const tp_pass *pass, const tp_choice *choice, int cut, int64_t units,
                       int64_t layers, tp_tile *tile) {
     tile->tiles = 1;
-    tile->bytes = tile->runs_axis = 0;
+    tile->bytes = tile->runs = tile->runs_axis = 0;
     for (int place = 0; place < SAMPLE_AXES; place++) {
         const int axis = axis_at(pass, place);
         const int64_t all = tile->all_units[axis];
@@ -177,7 +178,7 @@ bool tp_find_tile(const tp_pass *pass, const tp_choice *choice, tp_tile *tile) {
     for (int64_t layers = 2; tile->runs_axis && widest_tile(pass, choice, cut, layers, &squarer) &&
                              (double)squarer.tiles * (double)squarer.bytes <
                                  (double)tile->tiles * (double)tile->bytes &&
-                             squarer.run_bytes >= TP_LONG_RUN_BYTES;
+                             squarer.bytes >= squarer.runs * LONG_RUN_BYTES;
          layers *= 2)
         *tile = squarer;
     return true;

@@ -10,15 +10,12 @@ tp_pass tp_staged_pass(const tp_pass *pass);
 /* `strip`, `scan` or `span`. */
 tp_pipeline tp_staged_pipeline(const tp_pass *pass, const tp_choice *choice);
 
-/* The lines at the ends of a run this long waste at most an eighth of what is moved. */
-enum { TP_LONG_RUN_BYTES = 8 * TP_LINE_BYTES };
-
 typedef struct tp_tile {
     int64_t units[TP_AXES];     /* of the pipeline inside, in a tile */
     int64_t all_units[TP_AXES]; /* in a sample */
     int64_t tiles;              /* in a sample */
     int64_t bytes;              /* that a whole tile reads and writes */
-    int64_t run_bytes;          /* of the sources' shortest runs */
+    int64_t runs;               /* that hold those bytes */
     int runs_axis;
     tp_shelf shelf[TP_OPERANDS];
 } tp_tile;

@@ -17,7 +17,8 @@ static double cost_of_band(const tp_pass *pass, const tp_choice *choice, const t
     const int64_t units = tp_units_in(tile);
     const int64_t busy = tp_ceil_div(units, wave) * wave,
                   held = tp_ceil_div(units, threads) * threads;
-    return (double)tile->tiles * (double)((busy + held) * unit / 2 + 200 * threads + tile->bytes);
+    const int64_t block = (busy + held) * unit / 2 + 200 * threads + tile->bytes;
+    return (double)tile->tiles * (double)block;
 }
 
 static void choose_staged_band(const tp_pass *pass, tp_choice *choice) {
@@ -61,8 +62,9 @@ static void choose_staged_work(const tp_pass *pass, tp_choice *choice) {
     if (knob[TP_KNOB_BAND] || knob[TP_KNOB_COLUMNS] ||
         (!knob[TP_KNOB_RUN] && tp_should_roll(pass, width))) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);
-        /* Lanes an odd number of elements apart meet no bank twice. */
-        const bool odd_strip = (across->stride == 1 || (pass->rank == 1 && !pass->backward)) &&
+        /* Three columns share loads, or shorten a long row, and meet no bank twice. */
+        const bool long_row = pass->rank == 1 || across->output > knob[TP_KNOB_THREADS];
+        const bool odd_strip = (across->stride == 1 || long_row) &&
                                tp_strip_registers(pass, width, 3) <= TP_PACK_REGISTERS / 2;
         /* Two planes share each packed instruction. */
         if (pass->lane_bytes == 2 && pass->contiguous_axis != TP_C && pass->rank == 2 &&
@@ -92,7 +94,7 @@ bool tp_choose_stage(const tp_pass *given, tp_choice *choice) {
                            pass.chip->shared_bytes));
     choose_staged_work(&pass, choice);
     return tp_find_tile(&pass, choice, &tile) &&
-           (!tile.runs_axis || tile.run_bytes >= TP_LONG_RUN_BYTES);
+           (!tile.runs_axis || tile.bytes >= tile.runs * 4 * TP_LINE_BYTES);
 }
 
 bool tp_can_stage(const tp_pass *pass) {

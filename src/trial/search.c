@@ -6,6 +6,7 @@
 #include "src/policy/candidates.h"
 #include "src/trial/trial.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,18 +67,19 @@ static tilepool_status time_plan(search *state, tilepool_plan *plan, double *sec
     return status;
 }
 
-/* A challenger must beat the leader twice, each time just after the leader has run, since clocks
- * and caches drift. Leaves the loser in *plan. */
+/* A challenger must twice beat the leader's best time, since other work only ever slows a run. The
+ * leader runs again first, since clocks speed up. Leaves the loser in *plan. */
 static tilepool_status challenge(search *state, tilepool_plan **plan) {
     TP_TRY(lend_workspace(state, (*plan)->schedule.workspace_bytes));
     tp_finding challenger = {.job = tp_job_with_choice(&(*plan)->job, &(*plan)->schedule)};
     bool leads = true;
     for (int bout = 0; bout < 2 && leads; bout++) {
-        TP_TRY(time_plan(state, state->trial.plan, &state->leader.seconds));
+        double again = 0;
+        TP_TRY(time_plan(state, state->trial.plan, &again));
+        state->leader.seconds = fmin(state->leader.seconds, again);
         TP_TRY(time_plan(state, *plan, &challenger.seconds));
         leads = challenger.seconds * MARGIN < state->leader.seconds;
     }
-    challenger.speedup = state->leader.speedup * state->leader.seconds / challenger.seconds;
     state->progress(&challenger, leads);
     if (leads) {
         tilepool_plan *loser = state->trial.plan;
@@ -157,7 +159,7 @@ tilepool_status tp_search(tilepool_context *context, const tp_job *job,
     state->tried = 1;
     tilepool_status status =
         tp_schedule_job(job, &tp_context_device(context)->chip, false, state->schedules);
-    state->leader = (tp_finding){.job = tp_job_with_choice(job, state->schedules), .speedup = 1};
+    state->leader = (tp_finding){.job = tp_job_with_choice(job, state->schedules)};
     if (status == TILEPOOL_OK)
         status = on_trial(state, climb);
     if (status == TILEPOOL_OK)

@@ -7,7 +7,6 @@
 typedef struct tp_finding {
     tp_job job; /* with the choice written into it */
     double seconds;
-    double speedup; /* over the choice that the search started from */
 } tp_finding;
 
 /* Hears of each candidate that was timed, and whether it is the best so far. */

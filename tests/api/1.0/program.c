@@ -63,15 +63,14 @@ static void train(tilepool_context *context) {
     REQUIRE(dx[0] == 0 && dx[1] == 2 && dx[2] == 4 && dx[3] == 0);
 }
 
-static void plan_tuned_layer(tilepool_context *context) {
+static void plan_tuned_layer(tilepool_context *context, const char *line, const char *choice) {
     tilepool_job *layer;
     tilepool_plan *plan;
     tilepool_plan_info info = {.size = sizeof info};
-    OK(tilepool_job_parse("--window 3 --stride 2 --pad 1 --layout nhwc --shape 8x56x56x64",
-                          &layer));
+    OK(tilepool_job_parse(line, &layer));
     OK(tilepool_plan_create(context, layer, &plan));
     OK(tilepool_plan_describe(plan, &info));
-    REQUIRE(strstr(info.pipeline, "band=3") != NULL);
+    REQUIRE(strstr(info.pipeline, choice) != NULL);
     tilepool_plan_destroy(plan);
     tilepool_job_destroy(layer);
 }
@@ -88,7 +87,11 @@ int main(int argc, char **argv) {
     options.tuning_file = argv[2];
     OK(tilepool_context_create(&options, &context));
     train(context);
-    plan_tuned_layer(context);
+    plan_tuned_layer(context, "--window 3 --stride 2 --pad 1 --layout nhwc --shape 8x56x56x64",
+                     "band=3");
+    plan_tuned_layer(context, "--op avg --window global --shape 4x4x40x40", "group=2,threads=128");
+    plan_tuned_layer(context, "--window 3 --stride 2 --pad 1 --type f16 --shape 1x8x30x30",
+                     "stage:width=1,columns=3,band=2,threads=128,shared=8192");
     tilepool_context_destroy(context);
     return 0;
 }

@@ -93,8 +93,9 @@ static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
     const bool few = !pass->choices.first_pass && visits > 256;
     const int threads = few ? 1024 : TP_USUAL_THREADS, waves = threads / wave;
     const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? 4 : 16);
-    const int threads_n =
-        (int)tp_min(tp_floor_pow2(visits / LOADS_IN_FLIGHT), threads / side_by_side);
+    /* A thread's fixed work would outweigh four loads from a window this small. */
+    const int loads_each = visits < 32 && !folded ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
+    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads_each), threads / side_by_side);
     const int lanes_n = (int)(folded ? tp_min(threads_n, wave) : tp_ceil_div(threads_n, waves));
     const int waves_n = threads_n / lanes_n;
     const int repeats = (int)tp_min(LOADS_IN_FLIGHT, tp_ceil_div(visits, threads_n));

@@ -36,6 +36,7 @@ def main() -> None:
     parser.add_argument("command", nargs="?", default="build/tilepool")
     c_call = c_microseconds(parser.parse_args().command)
 
+    torch.set_num_threads(1)
     array, tensor = numpy.ones(SHAPE, numpy.float32), torch.ones(SHAPE)
     pool = partial(tilepool.pool, **FLAGS)
     calls: dict[str, Callable[[], object]] = {
@@ -47,9 +48,10 @@ def main() -> None:
         "PyTorch's own max_pool2d": partial(torch.nn.functional.max_pool2d, tensor, 3, 2, 1),
     }
     samples: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(31):
+    for _ in range(201):
         for name, call in calls.items():
-            samples[name].append(timeit.timeit(call, number=500) / 500 * 1e6)
+            _, settled = timeit.repeat(call, repeat=2, number=20)
+            samples[name].append(settled / 20 * 1e6)
 
     print(f"{'microseconds':30} a call  over C\n{'tilepool_run':30} {c_call:6.1f}")
     for name, times in samples.items():

@@ -23,12 +23,16 @@ static inline void tilepool_modular_window(tilepool_call *call, tilepool_modular
                                            tilepool_modular_list strides,
                                            tilepool_modular_list dilations,
                                            tilepool_modular_list paddings, int ceil_mode) {
-    tilepool_call_require(call, filter.count == 2, "the length of filter", filter.count, "2");
-    tilepool_call_require(call, strides.count == 2, "the length of strides", strides.count, "2");
-    tilepool_call_require(call, dilations.count == 2, "the length of dilations", dilations.count,
-                          "2");
-    tilepool_call_require(call, paddings.count == 4, "the length of paddings", paddings.count, "4");
-    for (ptrdiff_t axis = 0; axis < 2 && !call->error[0]; axis++)
+    if (!tilepool_call_require(call, filter.count == 2, "the length of filter", filter.count,
+                               "2") ||
+        !tilepool_call_require(call, strides.count == 2, "the length of strides", strides.count,
+                               "2") ||
+        !tilepool_call_require(call, dilations.count == 2, "the length of dilations",
+                               dilations.count, "2") ||
+        !tilepool_call_require(call, paddings.count == 4, "the length of paddings", paddings.count,
+                               "4"))
+        return;
+    for (ptrdiff_t axis = 0; axis < 2; axis++)
         tilepool_call_axis(call, (int)axis, filter.values[axis], strides.values[axis],
                            dilations.values[axis], paddings.values[2 * axis],
                            paddings.values[2 * axis + 1]);

@@ -170,12 +170,12 @@ def pool(x: Tensor, spec: Spec) -> Any:
     return _differentiable_pool(x, spec)
 
 
-_library.impl("pool", _pool_kernel, "CompositeExplicitAutograd")
+torch.library.register_kernel(_pool, None, _pool_kernel, lib=_library)
 _library.impl("pool", _pool_autograd, "Autograd")
 torch.library.register_fake(_pool, _pool_shapes, lib=_library)
 _register_vmap(_pool, 1)
 
-_library.impl("pool_backward", _backward_kernel, "CompositeExplicitAutograd")
+torch.library.register_kernel(_pool_backward, None, _backward_kernel, lib=_library)
 _library.impl("pool_backward", _backward_autograd, "Autograd")
 torch.library.register_fake(_pool_backward, _backward_shape, lib=_library)
 _register_vmap(_pool_backward, 2)

@@ -58,8 +58,10 @@ int64_t tp_strip_registers(const tp_pass *pass, int64_t width, int64_t columns) 
 
 bool tp_should_roll(const tp_pass *pass, int64_t width) {
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
+    /* Past this a scan does less work. A staged band is short, so it gets there sooner. */
+    const double most_overlap = pass->contiguous_axis == TP_C ? 64 : 36;
     return tp_window_is_small(pass) && !tp_pass_is_global(pass) && !calls_pow && !pass->generic &&
-           (tp_overlap(pass) <= 64 || tp_pass_is_routed(pass)) &&
+           (tp_overlap(pass) <= most_overlap || tp_pass_is_routed(pass)) &&
            tp_strip_registers(pass, width, 1) <= TP_PACK_REGISTERS;
 }
 

@@ -79,8 +79,13 @@ static bool is_uncoalesced(const tp_pass *pass, tp_pipeline pipeline) {
         !tp_packs_are_aligned(pass, pipeline, (int)width) ||
         tp_pack_bytes(pass, width) < TP_CHUNK_BYTES)
         return true;
-    return pipeline == TP_PIPELINE_SCAN ? tp_pack_bytes(pass, lanes) < 8 * TP_LINE_BYTES
-                                        : !tp_pass_is_global(pass);
+    if (pipeline == TP_PIPELINE_SCAN)
+        return tp_pack_bytes(pass, lanes) < 8 * TP_LINE_BYTES;
+    /* A line each for one dy and one index is much of what a wave of 32 moves. NVIDIA's are half as
+     * long. */
+    return !tp_pass_is_global(pass) ||
+           (tp_pass_is_routed(pass) && pass->chip->vendor == TP_VENDOR_AMD &&
+            pass->chip->wave_width == 32);
 }
 
 /* ---- tile ---- */
@@ -127,14 +132,6 @@ static int64_t choose_split(const tp_pass *pass) {
 
 /* ---- The choice ---- */
 
-/* Staging would copy all that lies between such windows. */
-static bool skips_most_sources(const tp_pass *pass) {
-    for (int i = 0; i < 3; i++)
-        if (!pass->backward && pass->axis[i].stride > 8 * pass->axis[i].length)
-            return true;
-    return false;
-}
-
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass staged = tp_staged_pass(pass);
     const bool channels_last = pass->contiguous_axis == TP_C;
@@ -151,8 +148,6 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pipeline plain = sources >= 16 && !tp_pass_is_routed(pass) && tp_overlap(pass) < 3
                                   ? TP_PIPELINE_TILE
                                   : TP_PIPELINE_SPAN;
-    if (skips_most_sources(pass))
-        return plain;
     /* In shared memory one thread reduces a whole window, so that must be short. */
     const bool short_enough = plain == TP_PIPELINE_SPAN || sources <= 256;
     return short_enough && is_uncoalesced(pass, plain) && tp_can_stage(pass) ? TP_PIPELINE_STAGE

@@ -98,10 +98,12 @@ bool tp_choose_stage(const tp_pass *given, tp_choice *choice) {
 }
 
 bool tp_can_stage(const tp_pass *pass) {
-    /* A tile holds the rows between its windows too. */
-    for (int axis = TP_D; axis <= TP_H && !pass->backward; axis++)
-        if (tp_geometry_on(pass, axis)->stride > 2 * tp_reach(tp_geometry_on(pass, axis)))
+    /* A tile holds all that lies between its windows. Along W much of that shares their lines. */
+    for (int axis = TP_D; axis <= TP_W && !pass->backward; axis++) {
+        const tp_geometry *g = tp_geometry_on(pass, axis);
+        if (g->stride > (axis == TP_W ? 8 : 2) * g->length)
             return false;
+    }
     tp_choice choice = {.pipeline = TP_PIPELINE_STAGE};
     return !pass->generic && tp_choose_stage(pass, &choice);
 }

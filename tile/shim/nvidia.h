@@ -48,9 +48,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #if TP_FLOAT_LANES && TP_LANE_BYTES == 4
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     TP_EACH_LANE(lane)                                                                             \
-    asm("max.NaN.f32 %0, %1, %2;"                                                                  \
-        : "=f"(out[lane])                                                                          \
-        : "f"(kept[lane]), "f"(next[lane]))
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(out[lane]) : "f"(kept[lane]), "f"(next[lane]))
 #elif TP_LANE_BYTES == 2
 /* These chips compare 16-bit floats two at a time, so their bits serve as ranks. */
 #define TP_BITS_ARE_RANKS 1

@@ -2,6 +2,7 @@
 
 #include "problems/error.h"
 #include "problems/flags.h"
+#include "problems/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,13 +18,27 @@ static int cut_alternatives(tp_flag flag, char *value) {
     return count;
 }
 
+/* Cuts the chip's name and its colon off the front of a line, if it has them. */
+static const char *cut_chip(char **line) {
+    char *name = *line + strspn(*line, " \t"), *end = name + strcspn(name, "-: \t");
+    char *colon = end + strspn(end, " \t");
+    if (*colon != ':')
+        return NULL;
+    *line = colon + 1;
+    *end = '\0';
+    for (char *letter = name; letter < end; letter++)
+        *letter = tp_lower(*letter);
+    return name;
+}
+
 static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user) {
+    const char *chip = cut_chip(&line);
     tp_flags first = {0};
     TP_TRY(tp_flags_split(line, &first));
     first.axis_order = first.value[TP_FLAG_LAYOUT];
 
     int counts[TP_FLAGS], combinations = 1;
-    bool blank = true;
+    bool blank = !chip;
     for (tp_flag flag = 0; flag < TP_FLAGS; flag++) {
         counts[flag] = first.value[flag] ? cut_alternatives(flag, (char *)first.value[flag]) : 1;
         blank = blank && !first.value[flag];
@@ -40,7 +55,7 @@ static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user
                 flags.value[flag] += strlen(flags.value[flag]) + 1;
         tp_described_job described;
         TP_TRY(tp_flags_describe(&flags, &described));
-        TP_TRY(visit(&described.resolved, user));
+        TP_TRY(visit(&described.resolved, chip, user));
     }
     return TILEPOOL_OK;
 }

@@ -3,7 +3,8 @@
  * `#` starts a comment. Blank lines, CRLF, a byte order mark and letter case make no difference.
  * A line stands for every combination of its alternatives. They are separated by `|`, or by commas
  * in a flag that takes no list: --type f32,f16 --grad=no,yes --window 2|3x3. With several layouts,
- * --shape is in the axis order of the first. */
+ * --shape is in the axis order of the first. A line that starts with a name and a colon, as in
+ * `gfx942: --window 2 ...`, is only for that chip. */
 #ifndef TP_LIST_H
 #define TP_LIST_H
 
@@ -11,7 +12,8 @@
 
 #include <stdio.h>
 
-typedef tilepool_status tp_list_visitor(const tp_job *job, void *user);
+/* `chip` is in lower case, or NULL for a line that is for any. */
+typedef tilepool_status tp_list_visitor(const tp_job *job, const char *chip, void *user);
 
 /* Calls `visit` with each job. A failure, the visitor's too, gets "path:line: " before its cause.
  */

@@ -70,10 +70,16 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
     };
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
+    if (!flags->value[TP_FLAG_OUTPUT_INDEX])
+        problem->output_index =
+            flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];
     const char *p = flags->value[TP_FLAG_P];
     if (p && !(tp_read_real(p, &problem->p) && isfinite(problem->p) && problem->p > 0))
         return refuse(flags, TP_FLAG_P, "is not a finite number above 0");
     TP_TRY(read_divisor(flags, problem));
+    for (tp_flag flag = TP_FLAG_DIVISOR; flag <= TP_FLAG_P; flag++)
+        if (flags->value[flag] && !flags->value[TP_FLAG_OP])
+            return refuse(flags, flag, flag == TP_FLAG_P ? "needs --op lp" : "needs --op avg");
     return read_block_shape(flags, &problem->block_shape);
 }
 

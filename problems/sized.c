@@ -6,15 +6,30 @@
 /* A size beyond this is a field that was never set, not a later release. */
 enum { MOST_BYTES = 4096 };
 
-tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
-                              size_t size) {
+static tilepool_status read_size(const char *name, const void *given, size_t first_size,
+                                 size_t size, uint32_t *given_size) {
     if (!given)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", name);
-    uint32_t given_size = 0;
-    memcpy(&given_size, given, sizeof given_size);
-    if (given_size < first_size || given_size > MOST_BYTES)
+    memcpy(given_size, given, sizeof *given_size);
+    if (*given_size < first_size || *given_size > MOST_BYTES)
         return tp_fail(TILEPOOL_INVALID, "%s.size is %u; set it to sizeof the struct, %zu", name,
-                       given_size, size);
+                       *given_size, size);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_write_sized(const char *name, void *given, size_t first_size, const void *own,
+                               size_t size) {
+    uint32_t given_size = 0;
+    TP_TRY(read_size(name, given, first_size, size, &given_size));
+    memcpy(given, own, given_size < size ? given_size : size);
+    memcpy(given, &given_size, sizeof given_size);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
+                              size_t size) {
+    uint32_t given_size = 0;
+    TP_TRY(read_size(name, given, first_size, size, &given_size));
     for (size_t at = size; at < given_size; at++)
         if (((const unsigned char *)given)[at])
             return tp_fail(TILEPOOL_UNSUPPORTED,

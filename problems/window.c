@@ -104,7 +104,7 @@ static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_
     return TILEPOOL_OK;
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
+int64_t tp_gcd(int64_t a, int64_t b) {
     while (b) {
         const int64_t rest = a % b;
         a = b;
@@ -121,7 +121,7 @@ static tilepool_status resolve_adaptive(int64_t outputs, tp_geometry *axis) {
                        outputs, axis->input);
     axis->output = outputs;
     /* Windows start at multiples of gcd / outputs, and the latest start makes the longest. */
-    const int64_t latest = outputs - greatest_common_divisor(axis->input, outputs);
+    const int64_t latest = outputs - tp_gcd(axis->input, outputs);
     axis->length = ceil_divide(latest + axis->input, outputs);
     return TILEPOOL_OK;
 }

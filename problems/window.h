@@ -7,4 +7,6 @@
 /* Needs job->x and job->spatial_rank. Fills in job->window and job->axis. */
 tilepool_status tp_window_resolve(const tilepool_window *given, tp_job *job);
 
+int64_t tp_gcd(int64_t a, int64_t b);
+
 #endif

@@ -6,6 +6,8 @@
      : (type) == TP_F16 || (type) == TP_BF16 || (type) == TP_U16 ? 2                               \
                                                                  : 1)
 
+#define tp_is_integer(type) ((type) == TP_I8 || (type) == TP_U8 || (type) == TP_I32)
+
 TP_FN tp_u32s tp_widen_16(tp_u16s bits) {
 #ifdef TP_NATIVE_WIDEN_16
     tp_u32s words;

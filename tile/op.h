@@ -130,7 +130,7 @@ TP_FN tp_reals tp_finish(const tp_args *a, tp_pack sum, tp_reals divisor) {
     tp_reals result = TP_CONVERT(tp_reals, tp_op(a) == TP_LP ? tp_root(a, sum) : sum);
     if (tp_op(a) != TP_AVG)
         return result;
-    if (!TP_FLOAT_LANES && tp_dest_type(a) >= TP_I8) {
+    if (!TP_FLOAT_LANES && tp_is_integer(tp_dest_type(a))) {
         TP_EACH_LANE(lane) {
             result[lane] = (tp_real)tp_exact_mean((tp_i64)sum[lane], (tp_i64)divisor[lane]);
         }

@@ -31,6 +31,8 @@ jobs:
       - uses: actions/checkout@v4
       - name: Tests, with those on each GPU
         run: scripts/test
+      - name: Python, on the GPU if the runner's PyTorch is a ROCm build
+        run: .ci/python
       - name: Benchmark
         run: bench/run --device hip
       - uses: actions/upload-artifact@v4

@@ -20,9 +20,9 @@ typedef struct tilepool_call {
     tilepool_tensor x, y, indices;
 } tilepool_call;
 
-/* The functions below are for writing adapters. */
+/* Names with `detail` are the adapters' own, and any release may change them. */
 
-static inline void tilepool_call_begin(tilepool_call *call) {
+static inline void tilepool_detail_begin(tilepool_call *call) {
     memset(call, 0, sizeof *call);
     call->job.size = sizeof call->job;
     call->job.problem = &call->problem;
@@ -34,8 +34,8 @@ static inline void tilepool_call_begin(tilepool_call *call) {
 }
 
 /* Unless `holds`, refuses the call. The first refusal is the one reported. Returns `holds`. */
-static inline int tilepool_call_require(tilepool_call *call, int holds, const char *name,
-                                        int64_t value, const char *rule) {
+static inline int tilepool_detail_require(tilepool_call *call, int holds, const char *name,
+                                          int64_t value, const char *rule) {
     if (!holds && !call->error[0])
         snprintf(call->error, sizeof call->error, "%s is %lld, but must be %s", name,
                  (long long)value, rule);
@@ -43,8 +43,8 @@ static inline int tilepool_call_require(tilepool_call *call, int holds, const ch
 }
 
 /* Starts a tensor, with the alignment of its address. A null pointer counts as aligned. */
-static inline void tilepool_call_tensor(tilepool_tensor *tensor, int rank, tilepool_layout layout,
-                                        uintptr_t address) {
+static inline void tilepool_detail_tensor(tilepool_tensor *tensor, int rank, tilepool_layout layout,
+                                          uintptr_t address) {
     address |= 16;
     tensor->size = sizeof *tensor;
     tensor->rank = rank;
@@ -53,15 +53,16 @@ static inline void tilepool_call_tensor(tilepool_tensor *tensor, int rank, tilep
 }
 
 /* Where axis `axis` of N, C, spatial stands in a list in the order N, spatial, C. */
-static inline int tilepool_channels_last_position(int axis, int rank) {
+static inline int tilepool_detail_channels_last_position(int axis, int rank) {
     return axis == 0 ? 0 : axis == 1 ? rank - 1 : axis - 1;
 }
 
 /* Sets one spatial axis. The other libraries have no defaults, so a zero is a mistake. */
-static inline void tilepool_call_axis(tilepool_call *call, int axis, int64_t length, int64_t stride,
-                                      int64_t dilation, int64_t before, int64_t after) {
-    tilepool_call_require(call, stride > 0, "a window stride", stride, "at least 1");
-    tilepool_call_require(call, dilation > 0, "a dilation", dilation, "at least 1");
+static inline void tilepool_detail_axis(tilepool_call *call, int axis, int64_t length,
+                                        int64_t stride, int64_t dilation, int64_t before,
+                                        int64_t after) {
+    tilepool_detail_require(call, stride > 0, "a window stride", stride, "at least 1");
+    tilepool_detail_require(call, dilation > 0, "a dilation", dilation, "at least 1");
     call->window.length[axis] = length;
     call->window.stride[axis] = stride;
     call->window.dilation[axis] = dilation;
@@ -70,7 +71,7 @@ static inline void tilepool_call_axis(tilepool_call *call, int axis, int64_t len
 }
 
 /* Has the library check the job. */
-static inline tilepool_status tilepool_call_end(tilepool_call *call) {
+static inline tilepool_status tilepool_detail_end(tilepool_call *call) {
     if (call->error[0])
         return TILEPOOL_INVALID;
     const tilepool_status status = tilepool_output_shape(&call->job, call->output_extent);

@@ -18,18 +18,19 @@ tilepool_modular_max_pool_gpu(tilepool_call *call, void *stream, tilepool_modula
                               tilepool_modular_list filter, tilepool_modular_list strides,
                               tilepool_modular_list dilations, tilepool_modular_list paddings,
                               tilepool_modular_tensor output, int ceil_mode) {
-    tilepool_call_begin(call);
+    tilepool_detail_begin(call);
     call->problem.in_type = input.type;
     call->problem.out_type = output.type;
-    tilepool_modular_nhwc(call, &call->x, "the input's rank", input.shape, (uintptr_t)input.data);
-    tilepool_modular_nhwc(call, &call->y, "the output's rank", output.shape,
-                          (uintptr_t)output.data);
-    tilepool_modular_window(call, filter, strides, dilations, paddings, ceil_mode);
+    tilepool_detail_modular_nhwc(call, &call->x, "the input's rank", input.shape,
+                                 (uintptr_t)input.data);
+    tilepool_detail_modular_nhwc(call, &call->y, "the output's rank", output.shape,
+                                 (uintptr_t)output.data);
+    tilepool_detail_modular_window(call, filter, strides, dilations, paddings, ceil_mode);
     call->job.y = &call->y;
     call->buffers.x = input.data;
     call->buffers.y = output.data;
     call->buffers.stream = stream;
-    return tilepool_call_end(call);
+    return tilepool_detail_end(call);
 }
 
 #endif

@@ -10,32 +10,32 @@ typedef struct tilepool_modular_list {
     int64_t count;
 } tilepool_modular_list;
 
-static inline void tilepool_modular_nhwc(tilepool_call *call, tilepool_tensor *tensor,
-                                         const char *rank_name, tilepool_modular_list shape,
-                                         uintptr_t address) {
-    tilepool_call_tensor(tensor, 4, TILEPOOL_CHANNELS_LAST, address);
-    if (tilepool_call_require(call, shape.count == 4, rank_name, shape.count, "4 (NHWC)"))
+static inline void tilepool_detail_modular_nhwc(tilepool_call *call, tilepool_tensor *tensor,
+                                                const char *rank_name, tilepool_modular_list shape,
+                                                uintptr_t address) {
+    tilepool_detail_tensor(tensor, 4, TILEPOOL_CHANNELS_LAST, address);
+    if (tilepool_detail_require(call, shape.count == 4, rank_name, shape.count, "4 (NHWC)"))
         for (int axis = 0; axis < 4; axis++)
-            tensor->extent[axis] = shape.values[tilepool_channels_last_position(axis, 4)];
+            tensor->extent[axis] = shape.values[tilepool_detail_channels_last_position(axis, 4)];
 }
 
-static inline void tilepool_modular_window(tilepool_call *call, tilepool_modular_list filter,
-                                           tilepool_modular_list strides,
-                                           tilepool_modular_list dilations,
-                                           tilepool_modular_list paddings, int ceil_mode) {
-    if (!tilepool_call_require(call, filter.count == 2, "the length of filter", filter.count,
-                               "2") ||
-        !tilepool_call_require(call, strides.count == 2, "the length of strides", strides.count,
-                               "2") ||
-        !tilepool_call_require(call, dilations.count == 2, "the length of dilations",
-                               dilations.count, "2") ||
-        !tilepool_call_require(call, paddings.count == 4, "the length of paddings", paddings.count,
-                               "4"))
+static inline void tilepool_detail_modular_window(tilepool_call *call, tilepool_modular_list filter,
+                                                  tilepool_modular_list strides,
+                                                  tilepool_modular_list dilations,
+                                                  tilepool_modular_list paddings, int ceil_mode) {
+    if (!tilepool_detail_require(call, filter.count == 2, "the length of filter", filter.count,
+                                 "2") ||
+        !tilepool_detail_require(call, strides.count == 2, "the length of strides", strides.count,
+                                 "2") ||
+        !tilepool_detail_require(call, dilations.count == 2, "the length of dilations",
+                                 dilations.count, "2") ||
+        !tilepool_detail_require(call, paddings.count == 4, "the length of paddings",
+                                 paddings.count, "4"))
         return;
     for (ptrdiff_t axis = 0; axis < 2; axis++)
-        tilepool_call_axis(call, (int)axis, filter.values[axis], strides.values[axis],
-                           dilations.values[axis], paddings.values[2 * axis],
-                           paddings.values[2 * axis + 1]);
+        tilepool_detail_axis(call, (int)axis, filter.values[axis], strides.values[axis],
+                             dilations.values[axis], paddings.values[2 * axis],
+                             paddings.values[2 * axis + 1]);
     call->window.rounding = ceil_mode ? TILEPOOL_CEIL_KEEP : TILEPOOL_FLOOR;
 }
 
@@ -46,12 +46,12 @@ tilepool_modular_pool_shape(tilepool_call *call, tilepool_modular_list input_sha
                             tilepool_modular_list filter, tilepool_modular_list strides,
                             tilepool_modular_list dilations, tilepool_modular_list paddings,
                             int ceil_mode, int64_t output_shape[4]) {
-    tilepool_call_begin(call);
-    tilepool_modular_nhwc(call, &call->x, "the input's rank", input_shape, 0);
-    tilepool_modular_window(call, filter, strides, dilations, paddings, ceil_mode);
-    const tilepool_status status = tilepool_call_end(call);
+    tilepool_detail_begin(call);
+    tilepool_detail_modular_nhwc(call, &call->x, "the input's rank", input_shape, 0);
+    tilepool_detail_modular_window(call, filter, strides, dilations, paddings, ceil_mode);
+    const tilepool_status status = tilepool_detail_end(call);
     for (int axis = 0; axis < 4 && status == TILEPOOL_OK; axis++)
-        output_shape[tilepool_channels_last_position(axis, 4)] = call->output_extent[axis];
+        output_shape[tilepool_detail_channels_last_position(axis, 4)] = call->output_extent[axis];
     return status;
 }
 

@@ -6,8 +6,9 @@
  * takes its default. The library copies what it needs, so a struct may go once the call returns,
  * unless its comment says otherwise.
  *
- * Errors: a call that fails changes nothing, and tilepool_error() names the field and its value.
- * The library never prints or exits.
+ * Errors: a call that is refused changes nothing, and tilepool_error() names the field and its
+ * value. A run that the device fails may leave its outputs partly written. The library never prints
+ * or exits.
  *
  * Threads: any call may come from any thread, and threads may share contexts and plans. Only the
  * destroy calls need their object to be idle.
@@ -228,7 +229,7 @@ TILEPOOL_API tilepool_status tilepool_device_describe(int number, tilepool_devic
 /* Where a plan may get a kernel that is not precompiled. */
 typedef enum tilepool_kernels {
     TILEPOOL_KERNELS_COMPILE = 0,    /* compile it; without a compiler, use a generic kernel */
-    TILEPOOL_KERNELS_GENERIC = 1,    /* never compile; use a generic kernel */
+    TILEPOOL_KERNELS_GENERIC = 1,    /* use a generic kernel; only `emu` has to compile that */
     TILEPOOL_KERNELS_PRECOMPILED = 2 /* fail, with the line to add to the precompiled list */
 } tilepool_kernels;
 
@@ -243,7 +244,8 @@ typedef struct tilepool_plan_info {
     tilepool_block_shape block_shape; /* all zeros unless the pipeline is `tile` */
 } tilepool_plan_info;
 
-/* Kernels that the CMake function tilepool_precompile built. */
+/* Kernels that the CMake function tilepool_precompile built. A release with other kernel text
+ * passes over them, so rebuild a table when you upgrade, or link the static library. */
 typedef struct tilepool_kernel_table tilepool_kernel_table;
 
 typedef struct tilepool_options {
@@ -295,11 +297,11 @@ typedef struct tilepool_buffers {
     void *workspace; /* aligned to 16 bytes; runs that overlap in time each need their own */
     uint64_t workspace_bytes;
     void *stream;  /* a hipStream_t or CUstream; default the null stream */
-    int64_t batch; /* runs only the first samples; default all */
+    int64_t batch; /* runs only the first samples. 0 means all, so skip an empty batch's run */
 } tilepool_buffers;
 
-/* Launches the plan. It never allocates, compiles or synchronises, so a graph can capture it. On
- * `cpu` and `emu` the results are there when it returns. */
+/* Launches the plan. It never compiles or synchronises, and only `emu` allocates, so a graph can
+ * capture it. On `cpu` and `emu` the results are there when it returns. */
 TILEPOOL_API tilepool_status tilepool_run(const tilepool_plan *plan,
                                           const tilepool_buffers *buffers);
 

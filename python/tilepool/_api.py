@@ -32,7 +32,7 @@ def devices() -> list[Device]:
 
 def output_shape(shape: Sequence[int], **flags: Unpack[Flags]) -> tuple[int, ...]:
     """The shape that pool gives for an input of this shape. Both are N, C, spatial."""
-    line = f"--shape={list_text(shape)} --out-type=f32 --index-type=i64{flags_text(flags)}"
+    line = f"--shape={list_text(shape)} --out-type=f32{flags_text(flags)}"
     return describe_results(line, len(shape)).y.shape
 
 
@@ -50,6 +50,9 @@ def _run(
     """The first of the arrays decides whose allocator and stream are used."""
     workspace = lent = None
     if plan.workspace:
+        if plan.on_gpu and not library.holds_memory_for_streams:
+            kind = type(arrays[0]).__name__
+            raise TypeError(f"this job needs workspace, which a {kind} cannot lend; use PyTorch")
         workspace, lent = library.allocate(arrays[0], plan.workspace, stream)
     if plan.on_gpu:
         stream = library.launch_stream((*arrays, workspace), stream)

@@ -37,6 +37,8 @@ def _empty(module: Any, blueprint: Blueprint) -> Any:
 class Library:
     """numpy, and the base for the others."""
 
+    holds_memory_for_streams = False  # whether what is freed outlasts the launches that use it
+
     def export(self, array: Any, stream: int | None) -> object:
         stream = stream if stream and not _on_cpu(array) else None
         try:
@@ -93,6 +95,8 @@ class Foreign(Library):
 
 
 class Torch(Library):
+    holds_memory_for_streams = True
+
     def __init__(self, torch: Any) -> None:
         self.torch = torch
         self.to_dlpack = torch.utils.dlpack.to_dlpack  # a tenth of the cost of __dlpack__

@@ -27,6 +27,8 @@ _context = cache(_native.open_context)
 
 
 def describe_results(line: str, rank: int) -> Results:
+    """Also gives the indices that the line would have if it asked for them."""
+    line = f"--index-type=i64 --output-index=no {line}"
     extents, channels_last, *types = _native.describe_results(line)
     return Results(*(dense(extents[:rank], channels_last, TYPES[number - 1]) for number in types))
 
@@ -65,8 +67,9 @@ def _plan(flags: str, device: str | None, views: dict[str, View]) -> Plan:
     dx = views["out"] if backward else None
 
     line = f"{_input_line(x, x_role)} --out-type={y.type(y_role).name}"
+    line += f" --output-index={'yes' if indices else 'no'}"
     if indices:
-        line += f" --output-index --index-type={indices.type('indices').name}"
+        line += f" --index-type={indices.type('indices').name}"
     line += flags + " --grad" * backward
     results = describe_results(line, len(x.shape))
     expected = {"indices": results.indices, "out": dense(x.shape, False, x.type(x_role))}
@@ -97,8 +100,7 @@ def forward_plan(
 ) -> Plan:
     """An `out` of None, and `indices` of True, are left for the caller to allocate."""
     views = _views(x=x, out=out, indices=indices)
-    line = f"{_input_line(views['x'], 'x')} --index-type=i64{flags}"
-    results = describe_results(line, len(views["x"].shape))
+    results = describe_results(_input_line(views["x"], "x") + flags, len(views["x"].shape))
     new = {"out": results.y} if out is None else {}
     if indices is True:
         new["indices"] = results.indices

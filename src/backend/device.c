@@ -1,8 +1,9 @@
 /* Device names, and the list of devices. */
 #include "problems/error.h"
 #include "problems/job.h"
+#include "problems/text.h"
 #include "src/backend/backend.h"
-#include <ctype.h>
+#include "src/cache/table.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -48,7 +49,7 @@ tilepool_status tp_device_open(const char *name, tp_device *device) {
     char lower[sizeof device->name] = "";
     if (strlen(name) < sizeof lower)
         for (size_t i = 0; name[i]; i++)
-            lower[i] = (char)tolower((unsigned char)name[i]);
+            lower[i] = tp_lower(name[i]);
     char *which = lower;
     const char *kind = strsep(&which, ":");
     for (int i = 0; i < BACKENDS; i++) {
@@ -62,13 +63,18 @@ tilepool_status tp_device_open(const char *name, tp_device *device) {
         "device '%.64s' is not one of cpu, hip:N, cuda:N and emu:CHIP (as in emu:gfx942)", name);
 }
 
+/* A GPU for which there is neither a built-in kernel nor a compiler is of no use. */
 static void describe(const tp_backend *backend, const char *which, tilepool_device_info *info) {
     tp_device device;
     snprintf(info->name, sizeof info->name, "%s%s%s", backend->name, *which ? ":" : "", which);
-    info->usable = open_on(backend, which, &device) == TILEPOOL_OK;
+    const bool opened = open_on(backend, which, &device) == TILEPOOL_OK;
+    char compiler[TP_IDENTITY_CAPACITY];
+    info->usable =
+        opened && (!backend->count || tp_table_has_chip(&tp_builtin_kernels, &device.chip) ||
+                   backend->compiler(&device, compiler) == TILEPOOL_OK);
     snprintf(info->description, sizeof info->description, "%s",
              info->usable ? device.description : tilepool_error());
-    if (info->usable)
+    if (opened)
         backend->close(&device);
 }
 
@@ -91,11 +97,9 @@ static bool describe_number(int number, tilepool_device_info *info) {
 }
 
 tilepool_status tilepool_device_describe(int number, tilepool_device_info *info) {
-    if (!info || info->size < sizeof *info)
-        return tp_fail(TILEPOOL_INVALID, "info must be a tilepool_device_info with its size set");
-    tilepool_device_info found = {.size = info->size};
+    tilepool_device_info found = {0};
     if (number < 0 || !describe_number(number, &found))
         return tp_fail(TILEPOOL_NO_DEVICE, "there is no device number %d", number);
-    *info = found;
-    return TILEPOOL_OK;
+    return tp_write_sized("info", info, TP_SIZE_THROUGH(tilepool_device_info, description), &found,
+                          sizeof found);
 }

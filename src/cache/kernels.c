@@ -138,8 +138,14 @@ static tilepool_status fill(tp_kernels *kernels, slot *entry, bool may_compile, 
     for (const tilepool_kernel_table **table = kernels->tables; *table; table++) {
         tp_code code;
         *origin = TP_FROM_TABLE;
-        if (tp_table_find(*table, &device->chip, prelude, &code))
-            return device->backend->load(device, &entry->key, &code, &entry->kernel);
+        if (tp_table_find(*table, &device->chip, prelude, &code)) {
+            /* A runtime that is older than the build's hipcc may still compile its own. */
+            const tilepool_status status =
+                device->backend->load(device, &entry->key, &code, &entry->kernel);
+            if (status != TILEPOOL_FAILED || !may_compile || device->chip.vendor == TP_VENDOR_CPU)
+                return status;
+            break;
+        }
         stale |= *table != &tp_builtin_kernels && !tp_table_is_current(*table);
     }
     if (!may_compile)

@@ -23,6 +23,8 @@ extern const tilepool_kernel_table tp_builtin_kernels;
 
 bool tp_table_is_current(const tilepool_kernel_table *table);
 
+bool tp_table_has_chip(const tilepool_kernel_table *table, const tp_chip *chip);
+
 bool tp_table_find(const tilepool_kernel_table *table, const tp_chip *chip, const char *prelude,
                    tp_code *code);
 

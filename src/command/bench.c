@@ -2,6 +2,7 @@
 #include "problems/error.h"
 #include "problems/tensor.h"
 #include "src/command/command.h"
+#include "src/plan/plan.h"
 #include "src/trial/trial.h"
 
 #include <inttypes.h>
@@ -44,8 +45,10 @@ static tilepool_status bench(const tp_request *request, tp_trial *trial) {
            device->chip.emulated ? " in the emulator, which says nothing of the GPU" : "");
     printf("speed     %.4g GB/s, %.2f of a copy's %.4g GB/s\n", gigabytes / seconds,
            copy_seconds / seconds, gigabytes / copy_seconds);
-    printf("kernel    tilepool gen --target %s %s\n",
-           device->chip.vendor == TP_VENDOR_CPU ? "gfx942" : device->chip.name, info.line);
+    /* A CPU's own choice of pipeline may not suit a GPU. */
+    const bool as_hip = device->chip.vendor == TP_VENDOR_CPU && !trial->plan->job.pipeline[0];
+    printf("kernel    tilepool gen --target %s %s\n", as_hip ? "gfx942" : device->chip.name,
+           info.line);
     return TILEPOOL_OK;
 }
 

@@ -33,7 +33,7 @@ tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);
 
-/* The job of a verb that has no files, where any flag about indices asks for them. */
+/* The job of a verb that has no files, where --indices is a switch. */
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);
 
 /* The layout that a flag names, or `usual`. A text that names none is left for the job to refuse.

@@ -1,31 +1,15 @@
-/* The verbs that need no device: shape and gen. */
+/* The verbs that run nothing: shape, gen and devices. */
 #include "problems/error.h"
-#include "problems/names.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/backend/backend.h"
 #include "src/command/command.h"
 #include "src/generator/generator.h"
-#include "src/policy/schedule.h"
+#include "src/plan/tuning.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
-    tp_flags flags = request->flags;
-    if (!flags.value[TP_FLAG_OUTPUT_INDEX] &&
-        (request->option[TP_OPTION_INDICES] || flags.value[TP_FLAG_INDEX_MODE] ||
-         flags.value[TP_FLAG_INDEX_TYPE]))
-        flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
-    return tp_flags_describe(&flags, described);
-}
-
-tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
-    const char *text = request->flags.value[flag];
-    const tp_word *layout = text ? tp_word_find(tp_layouts, text) : NULL;
-    return layout ? (tilepool_layout)layout->value : usual;
-}
 
 tilepool_status tp_verb_shape(tp_request *request) {
     tp_described_job described;
@@ -59,6 +43,15 @@ static tilepool_status find_target(const char *given, tp_chip *chip) {
     return TILEPOOL_OK;
 }
 
+static tilepool_status take_tuned_choice(const char *path, const tp_chip *chip, tp_job *job) {
+    tp_tuning tuning = {0};
+    const tilepool_status status = tp_tuning_read(path, chip, &tuning);
+    if (status == TILEPOOL_OK)
+        tp_tuning_apply(&tuning, job);
+    tp_tuning_free(&tuning);
+    return status;
+}
+
 tilepool_status tp_verb_gen(tp_request *request) {
     tp_described_job described;
     tp_chip chip;
@@ -66,13 +59,23 @@ tilepool_status tp_verb_gen(tp_request *request) {
     char *source = NULL;
     TP_TRY(tp_request_job(request, &described));
     TP_TRY(find_target(request->option[TP_OPTION_TARGET], &chip));
-    TP_TRY(tp_schedule_job(&described.resolved, &chip,
-                           request->option[TP_OPTION_NO_COMPILE] != NULL, &schedule));
+    const bool generic = request->option[TP_OPTION_NO_COMPILE];
+    if (request->option[TP_OPTION_TUNING] && !generic)
+        TP_TRY(take_tuned_choice(request->option[TP_OPTION_TUNING], &chip, &described.resolved));
+    TP_TRY(tp_schedule_job(&described.resolved, &chip, generic, &schedule));
     if (!schedule.count)
         return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements, so there is no kernel",
                        request->flags.value[TP_FLAG_SHAPE]);
     TP_TRY(tp_generate(&schedule.launch[schedule.main].key, &chip, &source));
     fputs(source, stdout);
     free(source);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_verb_devices(tp_request *request) {
+    (void)request;
+    tilepool_device_info info = {.size = sizeof info};
+    for (int number = 0; tilepool_device_describe(number, &info) == TILEPOOL_OK; number++)
+        printf("%-12s%s%s\n", info.name, info.usable ? "" : "unavailable: ", info.description);
     return TILEPOOL_OK;
 }

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,13 +14,14 @@
 
 typedef struct draft {
     char path[PATH_MAX]; /* empty unless the draft exists */
-    char
-        final[PATH_MAX]; /* with links followed, so that they survive; empty for a pipe or device */
+    /* With links followed, so that they survive. Empty for a pipe or device. */
+    char final[PATH_MAX];
     mode_t mode;
 } draft;
 
 /* Static, for the signal handler. They change only while its signals are blocked. */
 static draft drafts[TP_MOST_OUTPUTS];
+static pthread_t writer;
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
 
@@ -29,6 +32,11 @@ static void remove_drafts(void) {
 }
 
 static void remove_drafts_and_die(int number) {
+    /* A thread of OpenMP or of a GPU's runtime takes the signals that the writer has blocked. */
+    if (!pthread_equal(pthread_self(), writer)) {
+        pthread_kill(writer, number);
+        return;
+    }
     remove_drafts();
     signal(number, SIG_DFL);
     raise(number);
@@ -43,6 +51,7 @@ static void mask_signals(int how) {
 }
 
 static void catch_signals(void) {
+    writer = pthread_self();
     signal(SIGXFSZ, SIG_IGN); /* a size limit becomes a failed write */
     for (int i = 0; i < SIGNAL_COUNT; i++)
         if (signal(SIGNALS[i], remove_drafts_and_die) == SIG_IGN)
@@ -89,11 +98,11 @@ static FILE *open_draft(draft *output) {
     return descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
 }
 
-static bool write_draft(const char *path, const tp_array *array, draft *output) {
-    FILE *file = output->final[0] ? open_draft(output) : fopen(path, "wb");
+static bool write_draft(const tp_output *wanted, draft *output) {
+    FILE *file = output->final[0] ? open_draft(output) : fopen(wanted->path, "wb");
     if (!file)
         return false;
-    tp_npy_write(file, array);
+    wanted->write(file, wanted->content);
     const bool written =
         !ferror(file) && fflush(file) == 0 && (!output->final[0] || fsync(fileno(file)) == 0);
     const int cause = errno;
@@ -107,28 +116,27 @@ static tilepool_status cannot_write(const char *path) {
     return tp_fail(TILEPOOL_FAILED, "%s: cannot write: %m", path);
 }
 
-static tilepool_status write_and_replace(int count, const char *const paths[],
-                                         const tp_array arrays[]) {
+static tilepool_status write_and_replace(int count, const tp_output outputs[]) {
     for (int i = 0; i < count; i++)
-        if (!locate(paths[i], &drafts[i]))
-            return cannot_write(paths[i]);
+        if (!locate(outputs[i].path, &drafts[i]))
+            return cannot_write(outputs[i].path);
     if (count == 2 && drafts[0].final[0] && !strcmp(drafts[0].final, drafts[1].final))
-        return tp_fail(TILEPOOL_INVALID, "-o and --indices both name %s", paths[1]);
+        return tp_fail(TILEPOOL_INVALID, "-o and --indices both name %s", outputs[1].path);
     catch_signals();
     for (int i = 0; i < count; i++)
-        if (!write_draft(paths[i], &arrays[i], &drafts[i]))
-            return cannot_write(paths[i]);
+        if (!write_draft(&outputs[i], &drafts[i]))
+            return cannot_write(outputs[i].path);
     mask_signals(SIG_BLOCK);
     for (int i = count - 1; i >= 0; i--) {
         if (drafts[i].path[0] && rename(drafts[i].path, drafts[i].final) != 0)
-            return cannot_write(paths[i]);
+            return cannot_write(outputs[i].path);
         drafts[i].path[0] = '\0';
     }
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_outputs_write(int count, const char *const paths[], const tp_array arrays[]) {
-    const tilepool_status status = write_and_replace(count, paths, arrays);
+tilepool_status tp_outputs_write(int count, const tp_output outputs[]) {
+    const tilepool_status status = write_and_replace(count, outputs);
     remove_drafts();
     mask_signals(SIG_UNBLOCK);
     return status;

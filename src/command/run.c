@@ -4,6 +4,7 @@
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/command/command.h"
+#include "src/command/npy.h"
 #include "src/command/output.h"
 #include "src/trial/trial.h"
 
@@ -109,6 +110,10 @@ static tilepool_status compute(file_job *work) {
                                                    : TILEPOOL_OK;
 }
 
+static void write_array(FILE *file, const void *array) {
+    tp_npy_write(file, array);
+}
+
 static tilepool_status forward(file_job *work) {
     const tp_request *request = work->request;
     const char *paths[] = {request->option[TP_OPTION_OUTPUT], request->option[TP_OPTION_INDICES]};
@@ -123,9 +128,9 @@ static tilepool_status forward(file_job *work) {
     flags.value[TP_FLAG_OUTPUT_INDEX] = paths[1] ? "yes" : "no";
     TP_TRY(tp_flags_describe(&flags, &work->described));
     TP_TRY(compute(work));
-    return tp_outputs_write(
-        paths[1] ? 2 : 1, paths,
-        (tp_array[]){array_of(work, TP_ROLE_Y), array_of(work, TP_ROLE_INDICES)});
+    const tp_array y = array_of(work, TP_ROLE_Y), indices = array_of(work, TP_ROLE_INDICES);
+    const tp_output outputs[] = {{paths[0], write_array, &y}, {paths[1], write_array, &indices}};
+    return tp_outputs_write(paths[1] ? 2 : 1, outputs);
 }
 
 /* Indices are never converted, since a marker or a large index would not survive it. */
@@ -190,8 +195,8 @@ static tilepool_status backward(file_job *work) {
                        tp_op_name(op),
                        op == TILEPOOL_MAX || op == TILEPOOL_MIN ? " or --indices" : "");
     TP_TRY(compute(work));
-    return tp_outputs_write(1, &request->option[TP_OPTION_OUTPUT],
-                            (tp_array[]){array_of(work, TP_ROLE_DX)});
+    const tp_array dx = array_of(work, TP_ROLE_DX);
+    return tp_outputs_write(1, &(tp_output){request->option[TP_OPTION_OUTPUT], write_array, &dx});
 }
 
 static tilepool_status with_files(tp_request *request, tilepool_status (*steps)(file_job *)) {

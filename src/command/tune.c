@@ -4,11 +4,12 @@
 #include "problems/list.h"
 #include "problems/tensor.h"
 #include "src/command/command.h"
+#include "src/command/output.h"
 #include "src/plan/context.h"
-#include "src/system/file.h"
 #include "src/trial/search.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,9 +17,12 @@
 typedef struct findings {
     tp_finding *each;
     size_t count;
+    const tp_device *device;
 } findings;
 
-static tilepool_status add_job(const tp_job *job, void *user) {
+/* A line that was tuned on another chip is tuned again. */
+static tilepool_status add_job(const tp_job *job, const char *chip, void *user) {
+    (void)chip;
     findings *all = user;
     if (!tp_tensor_elements(&job->x))
         return tp_fail(TILEPOOL_INVALID, "--shape has no elements to time");
@@ -34,7 +38,7 @@ static tilepool_status read_jobs(const tp_request *request, findings *all) {
     if (!request->file) {
         tp_described_job described;
         TP_TRY(tp_request_job(request, &described));
-        return add_job(&described.resolved, all);
+        return add_job(&described.resolved, NULL, all);
     }
     for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
         if (request->flags.value[flag])
@@ -64,28 +68,16 @@ static void show_candidate(const tp_finding *candidate, bool leads) {
             tp_block_shape_given(shape) ? tp_block_shape_text(shape).chars : "");
 }
 
-static void print_findings(FILE *out, const tp_device *device, const findings *all) {
+static void print_findings(FILE *out, const void *content) {
+    const findings *all = content;
+    const tp_device *device = all->device;
     fprintf(out, "# Tuned by tilepool %s on %s (%s).\n", tilepool_version(), device->name,
             device->description);
     for (const tp_finding *found = all->each; found < all->each + all->count; found++) {
         char line[TILEPOOL_LINE_CAPACITY];
         tp_job_line(&found->job, line);
-        fprintf(out, "%s  # %.4g ms\n", line, found->seconds * 1e3);
+        fprintf(out, "%s: %s  # %.4g ms\n", device->chip.name, line, found->seconds * 1e3);
     }
-}
-
-static tilepool_status write_findings(const char *path, const tp_device *device,
-                                      const findings *all) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        print_findings(out, device, all);
-    const bool failed = !out || (ferror(out) | fclose(out));
-    const tilepool_status status =
-        failed ? tp_fail(TILEPOOL_NO_MEMORY, "out of memory") : tp_file_replace(path, text, size);
-    free(text);
-    return status;
 }
 
 static tilepool_status tune(tp_request *request, findings *all) {
@@ -97,8 +89,8 @@ static tilepool_status tune(tp_request *request, findings *all) {
     if (request->context->allowed != TILEPOOL_KERNELS_COMPILE)
         return tp_fail(TILEPOOL_INVALID, "tuning compiles its candidates, which --no-compile and "
                                          "TILEPOOL_NO_COMPILE forbid");
-    const tp_device *device = tp_context_device(request->context);
-    if (device->chip.emulated)
+    all->device = &request->context->device;
+    if (all->device->chip.emulated)
         fputs("tilepool: warning: times in the emulator say nothing of the GPU\n", stderr);
     for (size_t i = 0; i < all->count; i++) {
         char line[TILEPOOL_LINE_CAPACITY];
@@ -109,8 +101,8 @@ static tilepool_status tune(tp_request *request, findings *all) {
         fprintf(stderr, "  verified %s\n", found->job.pipeline);
     }
     if (path)
-        return write_findings(path, device, all);
-    print_findings(stdout, device, all);
+        return tp_outputs_write(1, &(tp_output){path, print_findings, all});
+    print_findings(stdout, all);
     return TILEPOOL_OK;
 }
 

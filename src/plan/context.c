@@ -1,12 +1,8 @@
 #include "src/plan/context.h"
 
 #include "problems/error.h"
+#include "problems/names.h"
 #include "src/system/environment.h"
-#include <string.h>
-
-tp_device *tp_context_device(tilepool_context *context) {
-    return &context->device;
-}
 
 static tilepool_status read_options(const tilepool_options *given, tilepool_options *options) {
     if (given)
@@ -16,7 +12,10 @@ static tilepool_status read_options(const tilepool_options *given, tilepool_opti
         return tp_fail(TILEPOOL_INVALID, "kernels is %d, which is no tilepool_kernels",
                        (int)options->kernels);
     const char *no_compile = tp_environment("TILEPOOL_NO_COMPILE");
-    if (no_compile && strcmp(no_compile, "0") != 0 && options->kernels == TILEPOOL_KERNELS_COMPILE)
+    int forbidden = false;
+    if (no_compile)
+        TP_TRY(tp_word_read("TILEPOOL_NO_COMPILE", tp_booleans, no_compile, &forbidden));
+    if (forbidden && options->kernels == TILEPOOL_KERNELS_COMPILE)
         options->kernels = TILEPOOL_KERNELS_GENERIC;
     if (!options->device)
         options->device = "cpu";
@@ -47,7 +46,7 @@ tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_
     }
     status = tp_kernels_open(&made->device, options.tables, options.cache_dir, &made->kernels);
     if (status == TILEPOOL_OK && options.tuning_file && *options.tuning_file)
-        status = tp_tuning_read(options.tuning_file, &made->tuning);
+        status = tp_tuning_read(options.tuning_file, &made->device.chip, &made->tuning);
     if (status == TILEPOOL_OK)
         *context = made;
     else

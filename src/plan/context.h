@@ -15,6 +15,4 @@ struct tilepool_context {
     void *log_user;
 };
 
-tp_device *tp_context_device(tilepool_context *context);
-
 #endif

@@ -51,19 +51,33 @@ static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_
     return status;
 }
 
+static tilepool_status schedule(const tp_job *job, tilepool_plan *plan) {
+    plan->job = *job;
+    tp_job_line(job, plan->line);
+    return tp_schedule_job(job, &plan->device->chip, false, &plan->schedule);
+}
+
 static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
                                  tilepool_plan *plan) {
     const tp_chip *chip = &context->device.chip;
     plan->device = &context->device;
-    TP_TRY(tp_job_resolve(job, &plan->job));
-    tp_job_line(&plan->job, plan->line);
-    TP_TRY(tp_tuned_schedule(&context->tuning, &plan->job, chip, &plan->schedule));
-    const tilepool_status status =
+    tp_job plain;
+    TP_TRY(tp_job_resolve(job, &plain));
+    tp_job tuned = plain;
+    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned);
+    TP_TRY(schedule(&tuned, plan));
+    tilepool_status status =
         load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
     if (status != TILEPOOL_UNSUPPORTED)
         return status;
-    if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED)
-        return fall_back_to_generic(context, plan);
+    if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED) {
+        /* The policy's own choice may be precompiled where the tuned one is not. */
+        if (is_tuned) {
+            TP_TRY(schedule(&plain, plan));
+            status = load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
+        }
+        return status == TILEPOOL_UNSUPPORTED ? fall_back_to_generic(context, plan) : status;
+    }
     return tp_fail(status,
                    "no precompiled kernel for %s fits, and %s; add this line to the problem list "
                    "(%s):\n%s",
@@ -98,15 +112,12 @@ void tilepool_plan_destroy(tilepool_plan *plan) {
 tilepool_status tilepool_plan_describe(const tilepool_plan *plan, tilepool_plan_info *info) {
     if (!plan || !info)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", plan ? "info" : "plan");
-    if (info->size < sizeof *info)
-        return tp_fail(TILEPOOL_INVALID, "info.size is %u; set it to sizeof the struct, %zu",
-                       info->size, sizeof *info);
-    *info = (tilepool_plan_info){.size = info->size,
-                                 .launches = plan->schedule.count,
-                                 .workspace_bytes = plan->schedule.workspace_bytes,
-                                 .line = plan->line,
-                                 .pipeline = plan->schedule.pipeline,
-                                 .origin = plan->origin,
-                                 .block_shape = plan->schedule.block_shape};
-    return TILEPOOL_OK;
+    const tilepool_plan_info found = {.launches = plan->schedule.count,
+                                      .workspace_bytes = plan->schedule.workspace_bytes,
+                                      .line = plan->line,
+                                      .pipeline = plan->schedule.pipeline,
+                                      .origin = plan->origin,
+                                      .block_shape = plan->schedule.block_shape};
+    return tp_write_sized("info", info, TP_SIZE_THROUGH(tilepool_plan_info, block_shape), &found,
+                          sizeof found);
 }

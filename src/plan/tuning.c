@@ -4,6 +4,7 @@
 #include "problems/error.h"
 #include "problems/list.h"
 #include "problems/tensor.h"
+#include "src/policy/choice.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,9 +34,15 @@ static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
     tp_job_line(&job, layer);
 }
 
-static tilepool_status add_line(const tp_job *job, void *user) {
+static tilepool_status add_line(const tp_job *job, const char *only, void *user) {
     tp_tuning *tuning = user;
-    if (!makes_choice(job))
+    tp_chip chip = *tuning->chip;
+    tp_choice choice;
+    if (only)
+        TP_TRY(tp_chip_find(only, &chip));
+    if (tp_choice_of_job(job, &chip, &choice) == TILEPOOL_INVALID)
+        return TILEPOOL_INVALID;
+    if (!makes_choice(job) || strcmp(chip.name, tuning->chip->name) != 0)
         return TILEPOOL_OK;
     char layer[TILEPOOL_LINE_CAPACITY];
     write_layer(*job, layer);
@@ -51,7 +58,8 @@ static tilepool_status add_line(const tp_job *job, void *user) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_tuning_read(const char *path, tp_tuning *tuning) {
+tilepool_status tp_tuning_read(const char *path, const tp_chip *chip, tp_tuning *tuning) {
+    tuning->chip = chip;
     const tilepool_status status = tp_list_read(path, add_line, tuning);
     return status ? tp_fail(status, "tuning_file: %s", tilepool_error()) : status;
 }
@@ -64,11 +72,9 @@ void tp_tuning_free(tp_tuning *tuning) {
     }
 }
 
-tilepool_status tp_tuned_schedule(const tp_tuning *tuning, const tp_job *job, const tp_chip *chip,
-                                  tp_schedule *schedule) {
-    TP_TRY(tp_schedule_job(job, chip, false, schedule));
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job) {
     if (!tuning->last || makes_choice(job))
-        return TILEPOOL_OK;
+        return false;
     char layer[TILEPOOL_LINE_CAPACITY];
     write_layer(*job, layer);
     int64_t nearest = INT64_MAX;
@@ -79,11 +85,11 @@ tilepool_status tp_tuned_schedule(const tp_tuning *tuning, const tp_job *job, co
         tp_job tuned = *job;
         tuned.problem.block_shape = line->block_shape;
         memcpy(tuned.pipeline, line->pipeline, sizeof tuned.pipeline);
-        tp_schedule candidate;
-        if (tp_schedule_job(&tuned, chip, false, &candidate) == TILEPOOL_OK) {
-            *schedule = candidate;
+        tp_schedule schedule;
+        if (tp_schedule_job(&tuned, tuning->chip, false, &schedule) == TILEPOOL_OK) {
+            *job = tuned;
             nearest = distance;
         }
     }
-    return TILEPOOL_OK;
+    return nearest != INT64_MAX;
 }

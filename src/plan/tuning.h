@@ -4,18 +4,17 @@
 
 #include "src/policy/schedule.h"
 
-/* Starts as {0}. */
+/* The lines for one chip. Starts as {0}. */
 typedef struct tp_tuning {
+    const tp_chip *chip;
     struct tp_tuned *last;
 } tp_tuning;
 
-tilepool_status tp_tuning_read(const char *path, tp_tuning *tuning);
+tilepool_status tp_tuning_read(const char *path, const tp_chip *chip, tp_tuning *tuning);
 void tp_tuning_free(tp_tuning *tuning);
 
-/* The job's specialised schedule. A job that makes no choice of its own takes that of the line
- * which differs from it only in its batch, and least in that. Lines that this chip cannot follow
- * were tuned for another, and are passed over. */
-tilepool_status tp_tuned_schedule(const tp_tuning *tuning, const tp_job *job, const tp_chip *chip,
-                                  tp_schedule *schedule);
+/* A job that makes no choice of its own takes that of the line which differs from it only in its
+ * batch, and least in that, among those that the chip can follow. Returns whether there was one. */
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job);
 
 #endif

@@ -78,6 +78,10 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
                        tp_pipeline_name(choice->pipeline));
     if (has_shape)
         choice->pipeline = TP_PIPELINE_TILE;
+    const tp_knob foreign = chip->vendor == TP_VENDOR_CPU ? TP_KNOB_THREADS : TP_KNOB_AHEAD;
+    if (choice->knob[foreign])
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: %s is no setting for %s",
+                       tp_pipeline_name(choice->pipeline), KNOBS[foreign].name, chip->name);
     if ((choice->pipeline == TP_PIPELINE_TILE || choice->pipeline == TP_PIPELINE_STAGE) &&
         chip->vendor == TP_VENDOR_CPU)
         return tp_fail(

@@ -1,5 +1,5 @@
-/* What suits a GPU. Only the band, which is an argument, depends on the batch, so a layer has the
- * same kernels at every batch. */
+/* What suits a GPU. Only the band, which is an argument, depends on the batch, so a new batch needs
+ * no new kernel. */
 #include "src/policy/gpu_choice.h"
 
 #include "problems/block_shape.h"

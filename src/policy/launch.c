@@ -3,6 +3,7 @@
 #include "problems/block_shape.h"
 #include "problems/error.h"
 #include "problems/job_limits.h"
+#include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/policy/arguments.h"
 #include "src/policy/generic.h"
@@ -176,6 +177,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                       !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
+    if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
+        key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
     key.tails = has_tails(pass, &key);
     if (key.tails && pass->chip->vendor == TP_VENDOR_AMD && !pass->staged &&
         key.lane_axis == TP_C && tp_dest_extent(pass, TP_C) > key.width) {
@@ -206,7 +209,7 @@ static void count_visits(const tp_pass *pass, const tp_key *key, int64_t visits[
 }
 
 static bool is_long_sum(const tp_pass *pass, int64_t terms) {
-    const bool selects = !pass->backward && pass->choices.op <= TP_ABSMAX;
+    const bool selects = !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
     const int rounding = pass->choices.rounding_type;
     return !selects && !pass->exact_sums && terms > MOST_PLAIN_TERMS &&
            (rounding == TP_NO_TYPE || rounding == TP_F32);
@@ -301,7 +304,10 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         TP_TRY(lay_out_tile(pass, choice, launch));
         terms /= (int64_t)key->waves[1] * key->lanes[1];
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
-        key->group = (int32_t)tp_min(choice->knob[TP_KNOB_GROUP], MOST_SIDE_BY_SIDE);
+        key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
+        if (key->group > MOST_SIDE_BY_SIDE)
+            return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline span: group is %d; it must be up to %d",
+                           key->group, MOST_SIDE_BY_SIDE);
         per_unit[TP_C] *= key->group;
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);

@@ -6,15 +6,6 @@
 
 #include <string.h>
 
-int64_t tp_gcd(int64_t a, int64_t b) {
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 int64_t tp_source_extent(const tp_pass *pass, int axis) {
     return pass->operand[TP_SOURCE].tensor.extent[axis];
 }

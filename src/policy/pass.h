@@ -2,6 +2,7 @@
 #ifndef TP_PASS_H
 #define TP_PASS_H
 
+#include "problems/window.h"
 #include "src/policy/schedule.h"
 
 typedef struct tp_operand {
@@ -86,7 +87,5 @@ static inline int64_t tp_floor_pow2(int64_t n) {
 static inline int64_t tp_ceil_pow2(int64_t n) {
     return tp_floor_pow2(2 * n - 1);
 }
-
-int64_t tp_gcd(int64_t a, int64_t b);
 
 #endif

@@ -48,25 +48,30 @@ static int64_t largest_batch(const tp_job *job) {
     return sample ? most_elements / sample : 0;
 }
 
-/* A line that was tuned for one kind of chip must not fail a build for another. */
+static tilepool_status check_chip_runs(const char *name, const tp_job *job) {
+    tp_chip chip;
+    tp_schedule schedule;
+    TP_TRY(tp_chip_find(name, &chip));
+    return tp_schedule_job(job, &chip, false, &schedule);
+}
+
+/* A line that suits one kind of chip must not fail a build for another. */
 static tilepool_status check_some_chip_runs(const tp_table_build *table, const tp_job *job) {
     static const char *const kinds[] = {"avx512", "gfx1100", "gfx942"};
     enum { KINDS = sizeof kinds / sizeof *kinds };
     tilepool_status status = TILEPOOL_INVALID;
-    for (int i = 0; i < table->chip_count + KINDS && status != TILEPOOL_OK; i++) {
-        tp_chip chip;
-        tp_schedule schedule;
-        TP_TRY(tp_chip_find(i < KINDS ? kinds[i] : table->chips[i - KINDS].name, &chip));
-        status = tp_schedule_job(job, &chip, false, &schedule);
-    }
+    for (int i = 0; i < table->chip_count + KINDS && status != TILEPOOL_OK; i++)
+        status = check_chip_runs(i < KINDS ? kinds[i] : table->chips[i - KINDS].name, job);
     return status;
 }
 
-static tilepool_status add_line(const tp_job *job, void *user) {
+static tilepool_status add_line(const tp_job *job, const char *only, void *user) {
     tp_table_build *table = user;
-    TP_TRY(check_some_chip_runs(table, job));
+    TP_TRY(only ? check_chip_runs(only, job) : check_some_chip_runs(table, job));
     const int64_t largest = largest_batch(job);
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
+        if (only && strcmp(only, chip->name) != 0)
+            continue;
         TP_TRY(add_batch(table, chip, *job, job->x.extent[0]));
         for (int64_t batch = 1; batch <= largest; batch += batch < EVERY_BATCH ? 1 : batch / 32)
             TP_TRY(add_batch(table, chip, *job, batch));

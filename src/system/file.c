@@ -81,7 +81,7 @@ tilepool_status tp_folder_make(const char *path) {
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
         snprintf(part, sizeof part, "%.*s", (int)(end - path), path);
-        if (mkdir(part, 0755) != 0 && errno != EEXIST)
+        if (mkdir(part, 0777) != 0 && errno != EEXIST)
             return tp_fail(TILEPOOL_FAILED, "cannot make the folder %s: %s", part, strerror(errno));
     }
     return TILEPOOL_OK;

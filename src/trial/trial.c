@@ -81,7 +81,7 @@ static tilepool_buffers buffers_of(const tp_trial *trial, bool host) {
 
 tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const tilepool_job *job,
                               size_t margin) {
-    *trial = (tp_trial){.given = *job, .device = tp_context_device(context)};
+    *trial = (tp_trial){.given = *job, .device = &context->device};
     TP_TRY(tp_job_resolve(job, &trial->job));
     const tp_job *resolved = &trial->job;
     const tilepool_problem *problem = &resolved->problem;

@@ -109,6 +109,7 @@ TEST(a_wrong_request_names_its_flag) {
     refuses(2, RUN "x.npy -o y.npy --device gpu0", "gpu0");
     refuses(1, RUN "x.npy -o y.npy --device hip:999", "hip:999");
     refuses(2, RUN "x.npy -o y.npy --target cpu", "--target does not go");
+    refuses(2, RUN "x.npy -o y.npy --divisor 4", "needs --op avg");
     refuses(2, RUN "x.npy -o y.npy --grad", "tilepool grad");
     refuses(2, RUN "x.npy -o y.npy --output-index", "--indices");
     refuses(2, RUN "x.npy -o y.npy --x-strides 0x0x0x0", "--x-strides");
@@ -223,6 +224,9 @@ static void tune_writes_the_choice_that_it_verified(void **state) {
     succeeds("bench --window 2 --shape 3x4x16x16 --device cpu --tuning tuned.txt --verify");
     word_after(output, "pipeline  ", used);
     assert_string_equal(used, winner);
+    succeeds("gen --window 2 --shape 3x4x16x16 --target cpu --tuning tuned.txt");
+    word_after(output, "pipeline: ", used);
+    assert_memory_equal(used, winner, strlen(used));
 }
 
 static void tune_refuses_before_it_times(void **state) {

@@ -11,6 +11,7 @@
 const char *command_path;
 rlim_t file_size_limit;
 char *output, *errors;
+static struct rusage latest_usage;
 static char folder[TP_FOLDER_CAPACITY];
 
 int enter_scratch(void **state) {
@@ -52,6 +53,7 @@ int finish(pid_t command) {
     struct rusage usage;
     require(wait4(command, &status, 0, &usage) == command);
     require(usage.ru_maxrss < 1000000); /* kilobytes */
+    latest_usage = usage;
     free(output);
     free(errors);
     assert_ok(tp_file_read("stdout", &output, &size));
@@ -67,6 +69,8 @@ void refuses(int status, const char *words, const char *cause) {
     const int files = count_files(), got = finish(start(words));
     require_that(got == status, "%s\nended with %d: %s", words, got, errors);
     assert_contains(errors, cause);
+    /* Processor time, which other work on the machine does not stretch. */
+    require(latest_usage.ru_utime.tv_sec + latest_usage.ru_stime.tv_sec < 5);
     assert_int_equal(count_files(), files);
 }
 

@@ -89,7 +89,8 @@ static void compile(const tp_key *key) {
     free(source);
 }
 
-/* Compiles the line's main kernel. False if the policy refuses the line. */
+/* Compiles the line's main kernel, or with `everything` all of them. False if the policy refuses
+ * the line. */
 static bool compile_line(const char *line) {
     tilepool_job *given;
     tp_job job;
@@ -100,7 +101,9 @@ static bool compile_line(const char *line) {
     if (tp_schedule_job(&job, &chip, false, &schedule) != TILEPOOL_OK)
         return false;
     print_message("%s\n", line);
-    compile(&schedule.launch[schedule.main].key);
+    for (int i = 0; i < schedule.count; i++)
+        if (everything || i == schedule.main)
+            compile(&schedule.launch[i].key);
     return true;
 }
 
@@ -135,7 +138,7 @@ static void compile_direction(const char *direction) {
         for (int number = first; number < last && !tried[pipeline]; number++)
             tried[pipeline] = compile_case(direction, number, pipeline);
     assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_STRIP] &&
-                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN]);
+                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN] && tried[TP_PIPELINE_STAGE]);
 }
 
 TEST(forward) {
@@ -144,6 +147,12 @@ TEST(forward) {
 
 TEST(backward) {
     compile_direction("--grad ");
+}
+
+/* clang 22 can loop for ever on these, for gfx11 and gfx12. */
+TEST(single_bytes_become_floats) {
+    assert_true(compile_line("--op sum --type f8e4m3 --window 2 --pad 1 --layout nhwc "
+                             "--shape 2x9x9x9x5 --pipeline rows"));
 }
 
 TEST(generic) {
@@ -178,6 +187,7 @@ int main(int argc, char **argv) {
     everything = getenv("TILEPOOL_TEST_ALL");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forward), cmocka_unit_test(backward), cmocka_unit_test(generic),
+        cmocka_unit_test(single_bytes_become_floats),
         cmocka_unit_test(the_resnet_stem_loads_16_bytes_a_lane_without_scratch)};
     if (!uses("clang") || strcmp(chip.name, "gfx942") != 0)
         cmocka_set_skip_filter("the_resnet_stem*");

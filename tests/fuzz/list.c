@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tilepool_status visit(const tp_job *job, void *line) {
+static tilepool_status visit(const tp_job *job, const char *chip, void *line) {
+    (void)chip;
     tp_job_line(job, line);
     return TILEPOOL_OK;
 }

@@ -12,7 +12,7 @@ static bool on_cpu(void) {
 /* With TILEPOOL_TEST_VECTOR_BYTES, a CPU runs the packs of a level that it lacks, in portable code.
  */
 static int lanes_of(int lane_bytes) {
-    tp_chip *chip = &tp_context_device(tp_test_context(TILEPOOL_KERNELS_COMPILE))->chip;
+    tp_chip *chip = &tp_test_context(TILEPOOL_KERNELS_COMPILE)->device.chip;
     const char *bytes = getenv("TILEPOOL_TEST_VECTOR_BYTES");
     if (bytes && on_cpu())
         chip->vector_bytes = (int32_t)strtol(bytes, NULL, 10);

@@ -93,6 +93,7 @@ static void check_smaller_batch(const char *line) {
 
 TEST(a_smaller_batch_gives_the_same_bits_and_leaves_the_rest) {
     check_smaller_batch("--op avg --window global --shape 3x2x150x150");
+    check_smaller_batch("--op avg --window global --layout nhwc --shape 3x200x100x4");
     check_smaller_batch("--op avg --window global --shape 5x7x7x7");
     check_smaller_batch("--op avg --window 3 --stride 1 --pad 1 --shape 5x3x9x11");
     check_smaller_batch("--grad --window 3 --stride 2 --layout nhwc --shape 4x9x9x5");

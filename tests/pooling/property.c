@@ -94,7 +94,8 @@ static void add_pipeline(tp_text *line, tp_pipeline pipeline) {
         choice.knob[TP_KNOB_GROUP] = below(4);
         choice.knob[TP_KNOB_RUN] = PICK(0, 1, 3, 8);
         choice.knob[TP_KNOB_SPLIT] = PICK(0, 0, 0, 5, 32);
-        choice.knob[TP_KNOB_THREADS] = PICK(0, 64, 192);
+        choice.knob[TP_KNOB_THREADS] =
+            tp_test_chip()->vendor == TP_VENDOR_CPU ? 0 : PICK(0, 64, 192);
         choice.knob[TP_KNOB_SHARED] = PICK(0, 512, 2048);
         choice.knob[TP_KNOB_ARGUMENTS] = below(2);
     }

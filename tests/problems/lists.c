@@ -5,12 +5,12 @@
 #include "src/system/file.h"
 #include "tests/support/check.h"
 
-static tilepool_status collect(const tp_job *job, void *lines) {
+static tilepool_status collect(const tp_job *job, const char *chip, void *lines) {
     char line[TILEPOOL_LINE_CAPACITY];
     if (job->problem.in_type == TILEPOOL_F64)
         return tp_fail(TILEPOOL_UNSUPPORTED, "the visitor has no f64");
     tp_job_line(job, line);
-    tp_append(lines, "%s\n", line);
+    tp_append(lines, "%s%s%s\n", chip ? chip : "", chip ? ": " : "", line);
     return TILEPOOL_OK;
 }
 
@@ -48,11 +48,20 @@ TEST(how_a_list_was_saved_makes_no_difference) {
     }
 }
 
+TEST(a_line_may_name_its_chip) {
+    static const char list[] = " GFX942 :--window 2 --shape 1x1x4 --pipeline span:group=2\n";
+    tp_text lines;
+    assert_ok(read_bytes(list, strlen(list), &lines));
+    assert_string_equal(lines.chars, "gfx942: --op max --type f32 --window 2 --layout nchw "
+                                     "--shape 1x1x4 --pipeline span:group=2\n");
+}
+
 TEST(a_failure_has_its_file_line_and_cause) {
     static const char *const cases[][2] = {
         {"# one\r\n\r\n--window 2 --shape 1x1x4 --type f32,f17", "my list:3: --type 'f17'"},
         {"--window 2 --shape 1x1x4 --type f32,", "my list:1: --type ''"},
         {"\n--window 2 --shape 1x1x4 --type f32,f64", "my list:2: the visitor has no f64"},
+        {"gfx942:\n", "my list:1: --shape is missing"},
         {"layers\n", "my list:1: 'layers' is not a flag"},
         {"--p ,,,,,,,,,,,,,,,, --op ,,,,,,,,,,,,,,,, --nan ,,,,,,,,,,,,,,,,", "more than 4096"},
     };
@@ -73,6 +82,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_of_the_first_release_means_the_same),
         cmocka_unit_test(how_a_list_was_saved_makes_no_difference),
+        cmocka_unit_test(a_line_may_name_its_chip),
         cmocka_unit_test(a_failure_has_its_file_line_and_cause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

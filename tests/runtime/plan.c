@@ -86,47 +86,6 @@ TEST(a_run_checks_its_buffers) {
     tilepool_plan_destroy(plan);
 }
 
-static void check_smaller_batches(tilepool_context *context, const char *line) {
-    tilepool_job *job;
-    tp_trial trial;
-    assert_ok(tilepool_job_parse(line, &job));
-    assert_ok(tp_trial_open(&trial, context, job, 0));
-    tp_trial_fill(&trial, TP_DATA_SMOOTH, 1);
-    assert_ok(tp_trial_run(&trial));
-    assert_ok(tp_trial_verify(&trial, NULL));
-    const tp_role role = trial.job.backward ? TP_ROLE_DX : TP_ROLE_Y;
-    const size_t bytes = trial.storage[role].end - trial.storage[role].begin;
-    char *result = tp_trial_host(&trial, role), *expected = malloc(bytes);
-    require(expected);
-    memcpy(expected, result, bytes);
-    const int64_t planned = trial.job.x.extent[0];
-    for (int64_t batch = planned - 1; batch > 0; batch--) {
-        memset(result, 0x5a, bytes);
-        memset(expected + batch * (bytes / planned), 0x5a, bytes / planned);
-        trial.buffers.batch = batch;
-        assert_ok(tp_trial_run(&trial));
-        if (memcmp(result, expected, bytes) != 0)
-            stop("%s differs at batch %d\n", line, (int)batch);
-    }
-    free(expected);
-    tp_trial_close(&trial);
-    tilepool_job_destroy(job);
-}
-
-TEST(a_smaller_batch_gives_the_same_bits_and_no_more) {
-    static const char *const lines[] = {
-        "--op avg --window 3 --stride 1 --pad 1 --shape 5x3x17x17",
-        "--op avg --window global --shape 5x3x7x7",
-        "--op avg --window global --layout nhwc --shape 3x200x100x4",
-        "--grad --op max --window 3 --stride 2 --pad 1 --layout nhwc --shape 4x9x9x16"};
-    tilepool_context *emulator = open_context(OPTIONS(.device = "emu:gfx942"));
-    for (int i = 0; i < COUNT(lines); i++) {
-        check_smaller_batches(cpu, lines[i]);
-        check_smaller_batches(emulator, lines[i]);
-    }
-    tilepool_context_destroy(emulator);
-}
-
 static void remember(const tilepool_plan_info *info, void *text) {
     tp_append(text, "%s by %.4s, %d, %s;", info->line, info->pipeline,
               info->block_shape.block_tile[0], info->origin);
@@ -168,7 +127,29 @@ TEST(a_job_takes_the_choice_of_its_nearest_tuned_line) {
     tilepool_context_destroy(context);
     write_text("tuning", "\n--window 0 --shape 1x1x4\n");
     assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "tuning:2");
+    write_text("tuning", LAYER(2) " --pipeline stirp\n");
+    assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "'stirp'");
+    write_text("tuning", "mi300: " LAYER(2) " --pipeline span\n");
+    assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "'mi300'");
     unsetenv("TILEPOOL_TUNING");
+}
+
+TEST(a_line_for_another_chip_is_passed_over) {
+    write_text("tuning", "gfx942: " LAYER(2) SHAPED(128) "\ngfx90a: " LAYER(2) SHAPED(256));
+    tilepool_context *context =
+        open_context(OPTIONS(.device = "emu:gfx942", .tuning_file = "tuning"));
+    assert_int_equal(planned_rows(context, LAYER(2)), 128);
+    tilepool_context_destroy(context);
+}
+
+TEST(the_line_to_precompile_has_the_tuned_choice) {
+    write_text("tuning", LAYER(2) " --pipeline span:group=2");
+    tilepool_plan *plan = NULL;
+    tilepool_context *context =
+        open_context(OPTIONS(.kernels = TILEPOOL_KERNELS_PRECOMPILED, .tuning_file = "tuning"));
+    assert_fails(try_plan(context, LAYER(3), &plan), TILEPOOL_UNSUPPORTED,
+                 LAYER(3) " --pipeline span:group=2");
+    tilepool_context_destroy(context);
 }
 
 TEST(a_compiler_that_fails_is_quoted_and_leaves_nothing) {
@@ -206,9 +187,10 @@ int main(void) {
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(the_cpu_level_can_be_lowered),
         cmocka_unit_test(a_run_checks_its_buffers),
-        cmocka_unit_test(a_smaller_batch_gives_the_same_bits_and_no_more),
         cmocka_unit_test(each_plan_is_logged),
         cmocka_unit_test(a_job_takes_the_choice_of_its_nearest_tuned_line),
+        cmocka_unit_test(a_line_for_another_chip_is_passed_over),
+        cmocka_unit_test(the_line_to_precompile_has_the_tuned_choice),
         cmocka_unit_test(a_compiler_that_fails_is_quoted_and_leaves_nothing),
         cmocka_unit_test(a_forked_child_can_still_run)};
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -16,7 +16,8 @@ static bool is_built_in(const tp_chip *chip, const tp_key *key) {
     return tp_table_find(&tp_builtin_kernels, chip, prelude, &code);
 }
 
-static tilepool_status check_every_batch(const tp_job *listed, void *chip) {
+static tilepool_status check_every_batch(const tp_job *listed, const char *only, void *chip) {
+    assert_null(only);
     tp_job job = *listed;
     tp_key known[TP_MOST_LAUNCHES] = {0};
     for (int batch = 1; batch <= 256; batch++) {
@@ -82,6 +83,14 @@ TEST(without_a_compiler_the_generic_kernels_serve) {
     check_generic_fallback();
 }
 
+TEST(a_tuned_kernel_that_is_not_built_in_gives_way_to_one_that_is) {
+    write_text("tuning", STEM " --pipeline span:group=2");
+    tilepool_context *context =
+        open_context(OPTIONS(.kernels = TILEPOOL_KERNELS_GENERIC, .tuning_file = "tuning"));
+    assert_string_equal(verified_origin(context, STEM), "precompiled");
+    tilepool_context_destroy(context);
+}
+
 TEST(a_table_of_another_release_is_never_used) {
     const tilepool_kernel_table stale = {"another", NULL}, *tables[] = {&stale, NULL};
     tilepool_context *context =
@@ -99,6 +108,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_chip_has_each_listed_layer_and_generic_kernel),
         cmocka_unit_test(a_server_can_insist_on_listed_kernels),
+        cmocka_unit_test(a_tuned_kernel_that_is_not_built_in_gives_way_to_one_that_is),
         cmocka_unit_test(a_table_of_another_release_is_never_used),
         cmocka_unit_test(without_a_compiler_the_generic_kernels_serve)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

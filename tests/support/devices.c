@@ -15,7 +15,7 @@ tilepool_context *tp_test_context(tilepool_kernels kernels) {
 }
 
 const tp_chip *tp_test_chip(void) {
-    return &tp_context_device(tp_test_context(TILEPOOL_KERNELS_COMPILE))->chip;
+    return &tp_test_context(TILEPOOL_KERNELS_COMPILE)->device.chip;
 }
 
 int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **arguments) {

@@ -44,6 +44,13 @@ typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
 #define TP_NATIVE_FROM_F16(floats, bits) floats = TP_CONVERT(tp_f32s, (tp_halves)(bits))
 #define TP_NATIVE_TO_F16(bits, floats) bits = (tp_u16s)TP_CONVERT(tp_halves, floats)
 
+/* For these chips clang 22 never finishes converting to a float what it knows to be a byte. */
+#if defined(__GFX11__) || defined(__GFX12__)
+#define TP_NATIVE_WIDEN_8(words, bits)                                                             \
+    words = TP_CONVERT(tp_u32s, bits);                                                             \
+    TP_EACH_LANE(lane) asm("" : "+v"(words[lane]))
+#endif
+
 /* Within one unit in the last place, at a tenth of a division's cost. */
 #define tp_reciprocal_f32 __builtin_amdgcn_rcpf
 

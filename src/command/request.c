@@ -1,9 +1,23 @@
-/* Lists the devices, and opens one. */
+/* From a request's flags to its job and its device. */
+#include "problems/names.h"
 #include "src/command/command.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
+    tp_flags flags = request->flags;
+    if (!flags.value[TP_FLAG_OUTPUT_INDEX] && request->option[TP_OPTION_INDICES])
+        flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
+    return tp_flags_describe(&flags, described);
+}
+
+tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
+    const char *text = request->flags.value[flag];
+    const tp_word *layout = text ? tp_word_find(tp_layouts, text) : NULL;
+    return layout ? (tilepool_layout)layout->value : usual;
+}
 
 /* Each GPU backend, and the file that its vendor's driver makes when it finds a GPU. */
 static const struct {
@@ -53,12 +67,4 @@ tilepool_status tp_request_open(tp_request *request) {
         .log_user = (void *)device,
     };
     return tilepool_context_create(&options, &request->context);
-}
-
-tilepool_status tp_verb_devices(tp_request *request) {
-    (void)request;
-    tilepool_device_info info = {.size = sizeof info};
-    for (int number = 0; tilepool_device_describe(number, &info) == TILEPOOL_OK; number++)
-        printf("%-12s%s%s\n", info.name, info.usable ? "" : "unavailable: ", info.description);
-    return TILEPOOL_OK;
 }

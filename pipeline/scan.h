@@ -8,8 +8,9 @@ enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
 
 /* The term `tap` places after `start`. */
 TP_FN tp_state tp_real_term(const tp_args *a, tp_spot start, tp_coord tap) {
-    return tp_relabel(a, tp_load_term(a, tp_moved(start, TP_SCAN_AXIS, tap)),
-                      tp_tap_label(a, TP_SCAN_AXIS, tap));
+    const tp_spot source = tp_moved(start, TP_SCAN_AXIS, tap);
+    tp_prefetch_sources(a, source, a->lookahead, 1);
+    return tp_relabel(a, tp_load_term(a, source), tp_tap_label(a, TP_SCAN_AXIS, tap));
 }
 
 /* The same, or padding. */
@@ -68,13 +69,22 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
         if (i > 0)
             prefix = tp_take(a, prefix, tp_scan_term(a, start, window.length + i - 1));
         const tp_state state = tp_take(a, suffix[i], prefix);
-        if (i < left)
-            tp_store_state(a, tp_moved(dest, TP_SCAN_AXIS, i),
-                           tp_relabel(a, state, tp_tap_label(a, TP_SCAN_AXIS, -i)));
+        if (i < left) {
+            const tp_spot spot = tp_moved(dest, TP_SCAN_AXIS, i);
+            tp_prefetch_dests(a, spot, a->lookahead, 1);
+            tp_store_state(a, spot, tp_relabel(a, state, tp_tap_label(a, TP_SCAN_AXIS, -i)));
+        }
     }
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+#if TP_ON_CPU
+    if (TP_SCAN_AXIS == TP_LANE_AXIS) {
+        unit.at[TP_W] *= TP_RUN * TP_WIDTH;
+        tp_scan_row(a, unit);
+        return;
+    }
+#endif
     unit.at[TP_SCAN_AXIS] *= TP_RUN;
     unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
                                           tp_dest_extent(a, TP_LANE_AXIS));

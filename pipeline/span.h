@@ -4,32 +4,40 @@
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
+/* A group too large for registers lets a CPU read many channels in the order in which they lie. */
+#if TP_GROUP > TP_MOST_UNROLLED_GROUP
+#define TP_EACH_MEMBER(g) for (int g = 0; g < members; g++)
+#else
+#define TP_EACH_MEMBER(g)                                                                          \
+    TP_UNROLL                                                                                      \
+    for (int g = 0; g < members; g++)
+#endif
+
+TP_FN tp_spot tp_member(tp_spot dest, int g) {
+    return tp_moved(dest, TP_C, g * TP_GROUP_STEP);
+}
+
 TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
     const tp_region region = tp_region_of(a, dest);
     const tp_coord whole =
         TP_FOLDS ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
-    tp_spot spot[TP_GROUP];
     tp_total total[TP_GROUP];
-    TP_UNROLL
-    for (int g = 0; g < members; g++) {
-        spot[g] = tp_moved(dest, TP_C, g * TP_GROUP_STEP);
-        total[g] = tp_init_total(a);
-    }
+    TP_EACH_MEMBER(g) total[g] = tp_init_total(a);
     for (tp_coord d = 0; d < region.depth.count; d++) {
         for (tp_coord h = 0; h < region.height.count; h++) {
             for (tp_coord w = 0; w < whole;) {
                 const tp_coord end = tp_long_sum(a) ? tp_least(w + TP_CHUNK, whole) : whole;
                 tp_state part[TP_GROUP];
-                TP_UNROLL
-                for (int g = 0; g < members; g++)
+                TP_EACH_MEMBER(g) {
                     part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
-                for (; w < end; w++) {
-                    TP_UNROLL
-                    for (int g = 0; g < members; g++)
-                        part[g] = tp_take(a, part[g], tp_visit(a, spot[g], region, d, h, w, 1));
                 }
-                TP_UNROLL
-                for (int g = 0; g < members; g++) {
+                for (; w < end; w++) {
+                    TP_EACH_MEMBER(g) {
+                        const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, w, 1);
+                        part[g] = tp_take(a, part[g], term);
+                    }
+                }
+                TP_EACH_MEMBER(g) {
                     if (tp_long_sum(a))
                         total[g] = tp_accumulate(a, total[g], part[g]);
                     else
@@ -37,31 +45,34 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
                 }
             }
             if (TP_FOLDS && TP_TAILS && whole < tp_width_visits(region)) {
-                TP_UNROLL
-                for (int g = 0; g < members; g++)
-                    total[g] =
-                        tp_accumulate(a, total[g], tp_visit(a, spot[g], region, d, h, whole, 0));
+                TP_EACH_MEMBER(g) {
+                    const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, whole, 0);
+                    total[g] = tp_accumulate(a, total[g], term);
+                }
             }
         }
     }
-    TP_UNROLL
-    for (int g = 0; g < members; g++) {
+    TP_EACH_MEMBER(g) {
         if (TP_BACKWARD)
-            tp_prefetch_dests(a, spot[g], a->lookahead, 1);
-        tp_store_state(a, spot[g], tp_fold(a, total[g].state));
+            tp_prefetch_dests(a, tp_member(dest, g), a->lookahead, 1);
+        tp_store_state(a, tp_member(dest, g), tp_fold(a, total[g].state));
     }
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_C] *= TP_GROUP;
     const tp_coord left = (tp_coord)a->channels - unit.at[TP_C] * TP_GROUP_STEP;
-    if (TP_GROUP > 1 && left >= TP_GROUP * TP_GROUP_STEP) {
+    int done = 0;
+    if (TP_GROUP > TP_MOST_UNROLLED_GROUP)
+        done = (int)tp_least(left / TP_GROUP_STEP, TP_GROUP);
+    else if (TP_GROUP > 1 && left >= TP_GROUP * TP_GROUP_STEP)
+        done = TP_GROUP;
+    if (done) {
         tp_spot dest = tp_dest_of(a, unit);
         if (TP_LANE_AXIS == TP_C)
             dest.end = TP_WIDTH;
-        tp_reduce_group(a, dest, TP_GROUP);
-        return;
+        tp_reduce_group(a, dest, done);
     }
-    for (int g = 0; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
+    for (int g = done; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
         tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), 1);
 }

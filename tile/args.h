@@ -90,7 +90,7 @@ typedef struct tp_view {
     tp_i64 origin;       /* the offset that `base` stands for; 0 but in shared memory */
 } tp_view;
 
-/* `stage` moves chunks, and a GPU's memory moves lines. */
+/* `stage` moves chunks, and memory moves lines. */
 enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
 /* One axis of the tiles of `stage`. Tile t has `extent` destinations from t * extent - lead on. */
@@ -106,6 +106,8 @@ typedef struct tp_shelf {
     tp_i32 pitch;     /* elements from one run to the next */
 } tp_shelf;
 
+#define TP_MOST_UNROLLED_GROUP 8   /* of `span`; a larger one is a loop over the stack */
+enum { TP_MOST_ROW_REACH = 2048 }; /* of a window that `scan` grows on a CPU's stack */
 enum { TP_BOX_BYTES = 128 << 10 }; /* of the stack, for a box of `route` */
 
 typedef struct tp_args {
@@ -114,11 +116,12 @@ typedef struct tp_args {
     tp_i64 batch, channels;
     tp_view view[TP_OPERANDS];
     tp_divider unit_count[TP_AXES];
-    tp_i64 band;      /* steps down H in one unit of `strip` and `rows` */
-    tp_i64 lookahead; /* elements from an access to one that is worth prefetching */
-    tp_i64 box[3];    /* of dx, in one unit of `route` */
-    tp_axis pass[3];  /* what this launch reduces */
-    tp_axis whole[3]; /* what the job reduces */
+    tp_i64 band;            /* steps down H in one unit of `strip` and `rows` */
+    tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
+    tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
+    tp_i64 box[3];          /* of dx, in one unit of `route` */
+    tp_axis pass[3];        /* what this launch reduces */
+    tp_axis whole[3];       /* what the job reduces */
     tp_divider most_visits[3];
     tp_i64 index_stride[TP_AXES];
     tp_divider label_weight[3];

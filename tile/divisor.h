@@ -15,6 +15,10 @@ TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_co
     if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;
     if (tp_adaptive(a) || tp_dilated(a) || (TP_WIDE && TP_LANE_BYTES < 8)) {
+        const tp_coord halo = (window.length - 1) * window.dilation.value;
+        if (TP_ON_CPU && !tp_adaptive(a) && tp_window_start(a, window, output) >= 0 &&
+            tp_window_start(a, window, output + TP_WIDTH - 1) + halo < window.input.value)
+            return counts;
         TP_EACH_LANE(lane) {
             const tp_coord own = tp_clamp(output + lane, 0, window.output.value - 1);
             counts[lane] = (tp_real)tp_most(tp_counted_taps(a, window, own), 1);

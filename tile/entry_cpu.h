@@ -16,4 +16,7 @@ void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
             tp_work(a, unit);
         begin += run;
     }
+#ifdef TP_NATIVE_STREAM
+    TP_END_STREAM();
+#endif
 }

@@ -79,17 +79,41 @@ TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) 
            tp_offset_of(a, operand, high) + last_lane < elements;
 }
 
-/* Asks the cache for `count` elements, from `distance` elements past `spot` on. */
+/* Whether whole lines of results go past the cache, which spares reading them first. */
+TP_FN int tp_streams(const tp_args *a, int operand) {
+    return operand == TP_DEST && a->batch >= a->streaming_batch &&
+           (tp_u64)a->view[TP_DEST].base % TP_LINE_BYTES == 0;
+}
+
+/* Asks for `count` elements, from `distance` elements past `spot` on. They go to the second-level
+ * cache, which can wait for far more lines at once than the first. */
 TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset distance, int count,
                        int size) {
 #if TP_PREFETCHES
     const tp_offset offset = tp_offset_of(a, operand, spot) + distance;
+    const tp_u64 address = (tp_u64)a->view[operand].base + (tp_u64)(offset * size);
+    if (tp_streams(a, operand))
+        return;
     TP_UNROLL
-    for (int byte = 0; byte < count * size; byte += 64)
-        __builtin_prefetch((const void *)((tp_u64)a->view[operand].base + offset * size + byte));
+    for (int byte = 0; byte < count * size; byte += TP_LINE_BYTES)
+        __builtin_prefetch((const void *)(address + byte), 0, 2);
 #else
     (void)a, (void)operand, (void)spot, (void)distance, (void)count, (void)size;
 #endif
+}
+
+/* Writes a pack past the cache, if that is wanted and possible. */
+TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, int bytes) {
+#ifdef TP_NATIVE_STREAM
+    if (bytes == TP_LINE_BYTES && tp_streams(a, operand) && (tp_u64)to % TP_LINE_BYTES == 0) {
+        tp_uints line;
+        TP_READ(line, pack);
+        TP_NATIVE_STREAM(*(tp_uints *)to, line);
+        return 1;
+    }
+#endif
+    (void)a, (void)operand, (void)to, (void)pack, (void)bytes;
+    return 0;
 }
 
 /* C has no templates, so this defines tp_read8, tp_write8 and so on for each size of element. */
@@ -121,7 +145,8 @@ TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset di
         tp_u##bits *to = (tp_u##bits *)a->view[operand].base + tp_offset_of(a, operand, spot);     \
         if (tp_contiguous(a, operand) && tp_is_whole(spot)) {                                      \
             tp_trace(to, (int)sizeof lanes, 1);                                                    \
-            TP_WRITE(to, lanes);                                                                   \
+            if (!tp_stream(a, operand, to, &lanes, (int)sizeof lanes))                             \
+                TP_WRITE(to, lanes);                                                               \
         } else if (TP_ON_CPU && tp_contiguous(a, operand) && !spot.single) {                       \
             const tp_u##bits##s spilled = lanes;                                                   \
             tp_write_front(to, &spilled, spot.end, bits / 8);                                      \

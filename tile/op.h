@@ -83,11 +83,19 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
     if (!tp_labelled(a) || !tp_first_pass(a))
         return tp_merge(a, state, later);
+#ifdef TP_NATIVE_MASKS
+    tp_mask stands;
+    TP_NATIVE_STANDS(stands, state, later);
+    TP_NATIVE_BLEND(state.value, stands, state.value, later.value);
+    TP_NATIVE_BLEND(state.label, stands, state.label, later.label);
+    return state;
+#else
     tp_ints wins = later.value > state.value;
     wins = wins | (state.label < 0);
     if (!tp_skips_nan(a))
         wins = wins | tp_is_nan(later.value);
     return tp_choose(wins, later, state);
+#endif
 }
 
 /* A reduction of any length. Pipelines add up to TP_CHUNK terms plainly, and accumulate those. */

@@ -24,7 +24,7 @@ static const struct {
     [TP_PIPELINE_SPAN] = {"span", FILES("tile/region.h", "pipeline/span.h"), false},
     [TP_PIPELINE_STRIP] = {"strip", FILES("pipeline/roll.h", "pipeline/strip.h"), false},
     [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows.h"), false},
-    [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan.h"), false},
+    [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan_row.h", "pipeline/scan.h"), false},
     [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
     [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
 };

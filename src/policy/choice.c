@@ -18,13 +18,14 @@ static const struct {
     [TP_KNOB_WIDTH] = {"width", ~0U, 64},
     [TP_KNOB_COLUMNS] = {"columns", IN(STRIP) | IN(STAGE), 8},
     [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS), 4096},
-    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP), 64},
-    [TP_KNOB_RUN] = {"run", IN(SCAN) | IN(STAGE), 32},
+    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP), 4096},
+    [TP_KNOB_RUN] = {"run", IN(SCAN) | IN(STAGE), 128},
     [TP_KNOB_SPLIT] = {"split", IN(TILE) | IN(SPAN), INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", ~IN(TILE), 1024},
     [TP_KNOB_AHEAD] = {"ahead", ~IN(TILE), 1 << 24},
     [TP_KNOB_ARGUMENTS] = {"arguments", IN(TILE), 1},
     [TP_KNOB_SHARED] = {"shared", IN(STAGE), 1 << 20},
+    [TP_KNOB_STREAM] = {"stream", ~(IN(TILE) | IN(STAGE)), INT64_C(1) << 40},
 };
 
 static bool has_knob(tp_pipeline pipeline, int knob) {
@@ -78,7 +79,9 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
                        tp_pipeline_name(choice->pipeline));
     if (has_shape)
         choice->pipeline = TP_PIPELINE_TILE;
-    const tp_knob foreign = chip->vendor == TP_VENDOR_CPU ? TP_KNOB_THREADS : TP_KNOB_AHEAD;
+    const tp_knob foreign = chip->vendor == TP_VENDOR_CPU ? TP_KNOB_THREADS
+                            : choice->knob[TP_KNOB_AHEAD] ? TP_KNOB_AHEAD
+                                                          : TP_KNOB_STREAM;
     if (choice->knob[foreign])
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: %s is no setting for %s",
                        tp_pipeline_name(choice->pipeline), KNOBS[foreign].name, chip->name);

@@ -16,6 +16,7 @@ typedef enum tp_knob {
     TP_KNOB_ARGUMENTS, /* tile: 1 keeps even a small window out of the kernel */
     TP_KNOB_SHARED,    /* stage: bytes of shared memory. It runs strip if given a band, else scan if
                           given a run, else span */
+    TP_KNOB_STREAM, /* cpu: kilobytes that a run must touch for its results to bypass the cache */
     TP_KNOBS
 } tp_knob;
 

@@ -1,11 +1,14 @@
 /* What runs fastest on a CPU. Nothing here depends on the batch or the thread count. */
 #include "src/policy/launch.h"
+#include "src/policy/packs.h"
 #include "src/policy/route.h"
+#include "src/policy/scan.h"
 
 enum {
-    MOST_GATHERED_WINDOWS = 32, /* over one element; past that, routing is cheaper */
-    MOST_STREAMS = 16,          /* runs of memory that a core can follow at once */
-    BAND_BYTES = 16 << 10       /* a band and the next one stay in the first-level cache */
+    MOST_GATHERED_WINDOWS = 32,  /* over one element; past that, routing is cheaper */
+    CACHED_KILOBYTES = 16 << 10, /* a run that touches more leaves little in the last-level cache */
+    PIXEL_PACKS = 64,            /* their states stay in the first-level cache */
+    BAND_BYTES = 16 << 10        /* a band and the next one stay in the first-level cache */
 };
 
 static bool should_roll(const tp_pass *pass) {
@@ -14,13 +17,16 @@ static bool should_roll(const tp_pass *pass) {
         return false;
     if (tp_pass_is_routed(pass))
         return tp_most_sources(pass) <= MOST_GATHERED_WINDOWS;
-    /* Channels first would have to transpose for `scan`. */
+    /* A row of a small plane is too short for `scan`. */
     return tp_overlap(pass) < 64 || pass->contiguous_axis != TP_C;
 }
 
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
+    const tp_pass rows = tp_with_channels_in_rows(pass);
+    if (rows.contiguous_axis == TP_W && should_roll(&rows))
+        return TP_PIPELINE_ROWS;
     if (should_roll(pass))
-        return pass->contiguous_axis == TP_C ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
+        return TP_PIPELINE_STRIP;
     if (tp_pass_is_routed(pass))
         return tp_can_route(pass) && tp_overlap(pass) > 6 ? TP_PIPELINE_ROUTE : TP_PIPELINE_SPAN;
     return tp_overlap(pass) > 6 ? TP_PIPELINE_SCAN : TP_PIPELINE_SPAN;
@@ -37,23 +43,24 @@ static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
     return tp_min(tp_widest_pack(pass, pipeline), tp_max(lanes, 16 / pass->lane_bytes));
 }
 
-/* As many as there are registers for. */
+/* As many as there are registers for. More channels than that are read a pixel at a time, since a
+ * piece of each pixel would make every pixel a stream of its own. */
 static int64_t choose_group(const tp_pass *pass, int64_t width) {
-    const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
-    const bool labelled = pass->choices.indexing && !pass->backward;
-    return tp_min(labelled ? 4 : 8, tp_floor_pow2(tp_dest_extent(pass, TP_C) / lanes));
+    const bool across_channels = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C;
+    const int64_t members = tp_dest_extent(pass, TP_C) / (across_channels ? width : 1);
+    const int64_t in_registers = pass->choices.indexing && !pass->backward ? 4 : 8;
+    if (across_channels && members > in_registers && !pass->backward)
+        return PIXEL_PACKS;
+    return tp_min(in_registers, tp_floor_pow2(members));
 }
 
+/* Few channels make few units, so a batch of one needs parts for the threads. */
 static int64_t choose_split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
-    const int64_t width = choose_width(pass, TP_PIPELINE_SPAN);
-    /* Few channels make few units, so a batch of one needs parts for the threads. */
     if (pass->contiguous_axis != TP_C)
         return taps >= 1 << 17 && channels < 64 ? 1 << 15 : 0;
-    if (channels <= choose_group(pass, width) * width)
-        return taps >= 4096 ? 1024 : 0;
-    /* A unit takes only a piece of each pixel, which makes every pixel a stream of its own. */
-    return taps > 2 * MOST_STREAMS ? tp_ceil_div(taps, tp_ceil_div(taps, MOST_STREAMS)) : 0;
+    const int64_t part = tp_max(tp_min((1 << 18) / tp_ceil_pow2(channels), 1024), 128);
+    return taps >= 4 * part ? part : 0;
 }
 
 static void choose_span(const tp_pass *pass, tp_choice *choice) {
@@ -61,15 +68,15 @@ static void choose_span(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_GROUP, choose_group(pass, choice->knob[TP_KNOB_WIDTH]));
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     if (across_channels) {
-        const int64_t lanes = group * choice->knob[TP_KNOB_WIDTH];
+        const int64_t channels = tp_dest_extent(pass, TP_C);
         tp_default_knob(choice, TP_KNOB_AHEAD,
-                        lanes < tp_dest_extent(pass, TP_C) ? 2 * lanes : 2048);
+                        tp_min(tp_ceil_div(2048, channels) * channels, 1 << 20));
         return;
     }
     /* Small planes look ahead to the next group, and large ones along themselves. */
     const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
     tp_default_knob(choice, TP_KNOB_AHEAD,
-                    plane < 512 ? group * plane * tp_ceil_div(128, plane) : 512);
+                    plane < 512 ? group * plane * tp_ceil_div(128, plane) : 2048);
 }
 
 /* Bands of equal length, none longer than `most`. */
@@ -82,11 +89,14 @@ static int64_t even_band(const tp_pass *pass, int64_t most) {
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const bool shares_columns = across->stride == 1 && across->length > 1;
-    const int64_t band = down->stride == 1 ? 2 * tp_steps_pending(down) + 1 : 4;
+    const int64_t streams = down->stride * tp_most_sources_on(pass, TP_D);
+    int64_t band = down->stride == 1 ? 2 * tp_steps_pending(down) + 1 : tp_max(4 / streams, 1);
+    if (pass->backward)
+        band = down->stride == 1 ? 14 : 8;
     tp_default_knob(choice, TP_KNOB_COLUMNS, shares_columns ? 2 : 1);
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, band));
-    tp_default_knob(choice, TP_KNOB_GROUP, 64);
-    tp_default_knob(choice, TP_KNOB_AHEAD, 1);
+    tp_default_knob(choice, TP_KNOB_GROUP, 4096);
+    tp_default_knob(choice, TP_KNOB_AHEAD, 512);
 }
 
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {
@@ -96,11 +106,19 @@ static void choose_rows(const tp_pass *pass, tp_choice *choice) {
     const int64_t band =
         tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * tp_steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, tp_min(band, 256)));
-    tp_default_knob(choice, TP_KNOB_AHEAD, 512);
+    tp_default_knob(choice, TP_KNOB_AHEAD, 2048);
+}
+
+/* Across rows, a unit looks ahead to the packs beside its own. */
+static void choose_scan(const tp_pass *pass, tp_choice *choice) {
+    tp_default_knob(choice, TP_KNOB_RUN, 128);
+    tp_default_knob(choice, TP_KNOB_AHEAD,
+                    tp_scans_along_rows(pass) ? 1024 : 2 * choice->knob[TP_KNOB_WIDTH]);
 }
 
 static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_WIDTH, choose_width(pass, choice->pipeline));
+    tp_default_knob(choice, TP_KNOB_STREAM, CACHED_KILOBYTES);
     if (choice->pipeline == TP_PIPELINE_STRIP)
         choose_strip(pass, choice);
     else if (choice->pipeline == TP_PIPELINE_ROWS)
@@ -108,7 +126,7 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     else if (choice->pipeline == TP_PIPELINE_SPAN)
         choose_span(pass, choice);
     else if (choice->pipeline == TP_PIPELINE_SCAN)
-        tp_default_knob(choice, TP_KNOB_RUN, 32);
+        choose_scan(pass, choice);
     else
         tp_default_knob(choice, TP_KNOB_AHEAD, 64);
 }

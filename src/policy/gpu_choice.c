@@ -5,6 +5,8 @@
 #include "problems/block_shape.h"
 #include "problems/tensor.h"
 #include "src/policy/launch.h"
+#include "src/policy/packs.h"
+#include "src/policy/scan.h"
 #include "src/policy/stage.h"
 
 enum {

@@ -7,14 +7,16 @@
 #include "problems/tensor.h"
 #include "src/policy/arguments.h"
 #include "src/policy/generic.h"
+#include "src/policy/packs.h"
 #include "src/policy/route.h"
+#include "src/policy/scan.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
 enum { MOST_PLAIN_TERMS = 50 };
-enum { MOST_SIDE_BY_SIDE = 8 }; /* `span` unrolls its group */
+enum { MOST_CPU_GROUP = 128 }; /* of `span`, on the stack */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -26,103 +28,6 @@ bool tp_window_is_small(const tp_pass *pass) {
             return false;
     }
     return !pass->choices.adaptive && pass->choices.first_pass && pass->choices.last_pass;
-}
-
-int tp_scan_axis(const tp_pass *pass) {
-    int found = -1;
-    for (int axis = TP_D; axis <= TP_W; axis++) {
-        const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (!tp_axis_is_reduced(pass, axis))
-            continue;
-        if (found >= 0 || g->stride != 1 || g->dilation != 1 || g->length < 2)
-            return -1;
-        found = axis;
-    }
-    return pass->choices.adaptive || pass->generic || tp_pass_is_routed(pass) ? -1 : found;
-}
-
-int64_t tp_scan_run(const tp_pass *pass, const tp_choice *choice) {
-    const int64_t length = tp_geometry_on(pass, tp_scan_axis(pass))->length;
-    return choice->knob[TP_KNOB_RUN] <= length ? choice->knob[TP_KNOB_RUN] : tp_floor_pow2(length);
-}
-
-int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
-    if (pass->generic || pipeline == TP_PIPELINE_STRIP)
-        return TP_C;
-    if (pipeline == TP_PIPELINE_ROWS)
-        return TP_W;
-    const int axis = pass->contiguous_axis;
-    if (pipeline == TP_PIPELINE_ROUTE)
-        return axis;
-    if (!tp_axis_is_reduced(pass, axis)) {
-        /* The windows of neighbouring adaptive outputs do not start evenly apart. */
-        const bool uneven =
-            pass->choices.adaptive && pass->choices.last_pass && pass->choices.indexing;
-        return uneven ? TP_C : axis;
-    }
-    if (pipeline != TP_PIPELINE_SCAN && axis == TP_W)
-        return TP_W;
-    return axis != TP_H && !tp_axis_is_reduced(pass, TP_H) &&
-                   tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C)
-               ? TP_H
-               : TP_C;
-}
-
-bool tp_lanes_in_window(const tp_pass *pass, tp_pipeline pipeline) {
-    return (pipeline == TP_PIPELINE_TILE || pipeline == TP_PIPELINE_SPAN) &&
-           tp_axis_is_reduced(pass, tp_lane_axis(pass, pipeline));
-}
-
-/* Whether an operand is read or written a pack at a time, and not as single elements. */
-static bool has_packs(const tp_pass *pass, bool lanes_in_window, int operand) {
-    return pass->operand[operand].size &&
-           (!lanes_in_window || (operand >= TP_DEST) == pass->backward);
-}
-
-static bool is_contiguous(const tp_operand *operand, int axis) {
-    return operand->tensor.stride[axis] == 1 || operand->tensor.extent[axis] == 1;
-}
-
-/* NVIDIA's vector accesses must be aligned to their size, up to 16 bytes. */
-bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) {
-    const int lane_axis = tp_lane_axis(pass, pipeline);
-    const bool in_window = tp_lanes_in_window(pass, pipeline);
-    const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    if (pipeline == TP_PIPELINE_ROWS)
-        return false;
-    if (in_window && !pass->backward &&
-        (pass->choices.adaptive || across->before % width ||
-         (across->output > 1 && across->stride % width)))
-        return false;
-    for (int i = 0; i < TP_OPERANDS; i++) {
-        const tp_operand *operand = &pass->operand[i];
-        if (!has_packs(pass, in_window, i) || !is_contiguous(operand, lane_axis))
-            continue;
-        const int64_t bytes = tp_min(16, (int64_t)width * operand->size);
-        if (operand->tensor.alignment < bytes)
-            return false;
-        for (int axis = 0; axis < TP_AXES; axis++)
-            if (axis != lane_axis && operand->tensor.extent[axis] > 1 &&
-                operand->tensor.stride[axis] * operand->size % bytes)
-                return false;
-    }
-    return true;
-}
-
-int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
-    const tp_chip *chip = pass->chip;
-    if (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1)
-        return 1;
-    if (chip->vendor == TP_VENDOR_CPU)
-        return chip->vector_bytes / pass->lane_bytes;
-    if (pass->generic)
-        return 1;
-    const int size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
-    int width = (int)tp_min(chip->vector_bytes / size, 2 * chip->vector_bytes / pass->lane_bytes);
-    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !pass->staged &&
-           !tp_packs_are_aligned(pass, pipeline, width))
-        width /= 2;
-    return width;
 }
 
 int64_t tp_steps_down(const tp_pass *pass) {
@@ -188,8 +93,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     /* Shared memory is read an element at a time where packs would be misaligned. */
     const bool by_pack = !pass->staged || tp_packs_are_aligned(pass, choice->pipeline, key.width);
     for (int i = 0; i < TP_OPERANDS; i++)
-        if (by_pack && has_packs(pass, key.lanes_in_window, i) &&
-            is_contiguous(&pass->operand[i], key.lane_axis))
+        if (by_pack && tp_has_packs(pass, key.lanes_in_window, i) &&
+            tp_is_contiguous(&pass->operand[i], key.lane_axis))
             key.choices.contiguous |= 1 << i;
     return key;
 }
@@ -263,10 +168,30 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
     key->group = choice->pipeline == TP_PIPELINE_STRIP ? (int32_t)choice->knob[TP_KNOB_GROUP] : 1;
+    /* A CPU's unit has all the channels, so that neighbouring units share their band. */
+    if (pass->chip->vendor == TP_VENDOR_CPU)
+        key->fastest_axis = TP_W;
     per_unit[TP_C] *= key->group;
     per_unit[TP_W] *= key->columns;
     per_unit[TP_H] = choice->knob[TP_KNOB_BAND];
     return TILEPOOL_OK;
+}
+
+/* Part of a line would cost more than it saves, so every pack must be one whole line. */
+static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
+                               const tp_launch *launch) {
+    const tp_operand *dest = &pass->operand[TP_DEST];
+    const tp_key *key = &launch->key;
+    bool in_lines =
+        key->width * dest->size == TP_LINE_BYTES && key->choices.contiguous >> TP_DEST & 1;
+    for (int axis = 0; axis < TP_AXES; axis++)
+        if (axis == key->lane_axis)
+            in_lines &= dest->tensor.extent[axis] % key->width == 0;
+        else
+            in_lines &= launch->args.view[TP_DEST].stride[axis] % key->width == 0;
+    return in_lines && pass->choices.last_pass && choice->knob[TP_KNOB_STREAM]
+               ? tp_ceil_div(choice->knob[TP_KNOB_STREAM] << 10, launch->cost_per_sample)
+               : INT64_MAX;
 }
 
 static tilepool_status check_common_knobs(const tp_pass *pass, const tp_choice *choice) {
@@ -305,14 +230,18 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         terms /= (int64_t)key->waves[1] * key->lanes[1];
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
         key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
-        if (key->group > MOST_SIDE_BY_SIDE)
+        const int most =
+            pass->chip->vendor == TP_VENDOR_CPU ? MOST_CPU_GROUP : TP_MOST_UNROLLED_GROUP;
+        if (key->group > most)
             return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline span: group is %d; it must be up to %d",
-                           key->group, MOST_SIDE_BY_SIDE);
+                           key->group, most);
         per_unit[TP_C] *= key->group;
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);
         key->run = (int32_t)tp_scan_run(pass, choice);
-        per_unit[key->scan_axis] = key->run;
+        per_unit[key->scan_axis] *= key->run;
+        if (key->scan_axis == key->lane_axis)
+            terms = 0; /* they are added in pairs */
     }
     key->choices.long_sum = is_long_sum(pass, terms);
     if (key->pipeline == TP_PIPELINE_ROUTE)
@@ -329,6 +258,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     TP_TRY(tp_fill_arguments(pass, units, visits, launch));
     launch->args.band = choice->knob[TP_KNOB_BAND];
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
+    launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)
         *key = tp_generic_key_like(key, pass->chip, pass->contiguous_axis == TP_C);
     return TILEPOOL_OK;

@@ -19,7 +19,7 @@ typedef struct tp_pass {
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
     tp_operand operand[TP_OPERANDS];
-    int contiguous_axis; /* of x in the first pass, or dx; of the source in later ones */
+    int contiguous_axis; /* of x, or dx, and of partial results */
 
     tp_choices choices;
     int lane_bytes;

@@ -7,6 +7,8 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/policy/launch.h"
+#include "src/policy/packs.h"
+#include "src/policy/scan.h"
 #include "src/policy/stage.h"
 
 #include <string.h>
@@ -51,8 +53,8 @@ static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_sch
 }
 
 /* Takes from `rest` a pass that reduces one axis by `geometry` into the workspace. */
-static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, int contiguous_axis,
-                         tp_schedule *schedule) {
+static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_schedule *schedule) {
+    const int contiguous_axis = rest->contiguous_axis;
     tp_pass pass = *rest;
     int64_t extent[TP_AXES];
     memcpy(extent, rest->operand[TP_SOURCE].tensor.extent, sizeof extent);
@@ -69,7 +71,6 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, int cont
                                     : (tp_operand){0};
     rest->operand[TP_SOURCE] = pass.operand[TP_DEST];
     rest->operand[TP_SOURCE_AUX] = pass.operand[TP_DEST_AUX];
-    rest->contiguous_axis = contiguous_axis;
     return pass;
 }
 
@@ -87,8 +88,8 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
     return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
 }
 
-/* Channels first leaves W for last, so that the passes before it have packs along W. If W is to be
- * scanned on a CPU, they hand it over transposed. */
+/* W comes last, so that in channels first the passes before it have packs along W. A scan along
+ * rows has those too, and comes first because it reads each source only once. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                                         tp_schedule *schedule) {
     if (tp_pass_is_routed(&rest))
@@ -96,19 +97,17 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                        "pipeline scan shares partial sums, which the gradient of %s does not have",
                        tp_op_name((tilepool_op)rest.choices.op));
     int axes[3], count = 0;
-    for (int axis = TP_D; axis <= TP_W; axis++)
+    for (int i = 0; i < 3; i++) {
+        const int axis = tp_scans_along_rows(&rest) ? TP_W - i : TP_D + i;
         if (tp_axis_is_reduced(&rest, axis))
             axes[count++] = axis;
+    }
     for (int i = 0; i + 1 < count; i++) {
         if (!partial_results_fit(&rest, axes[i]))
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "pad size makes partial results past the limit of 2^48 elements");
-        int contiguous_axis = rest.contiguous_axis;
-        if (axes[i + 1] == contiguous_axis && tp_geometry_on(&rest, TP_W)->stride == 1 &&
-            !rest.choices.adaptive && rest.chip->vendor == TP_VENDOR_CPU)
-            contiguous_axis = axes[i];
-        const tp_pass pass =
-            take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), contiguous_axis, schedule);
+
+        const tp_pass pass = take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), schedule);
         TP_TRY(add_one_axis(&pass, *choice, schedule));
     }
     return add_one_axis(&rest, *choice, schedule);
@@ -126,8 +125,8 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
                        tp_pipeline_name(choice->pipeline));
     const int64_t taps = rest.axis[2].input, part = tp_min(choice->knob[TP_KNOB_SPLIT], taps);
     const int64_t parts = tp_ceil_div(taps, part);
-    const tp_pass first = take_pass(&rest, TP_W, (tp_geometry){taps, parts, part, part, 1, 0, 0},
-                                    rest.contiguous_axis, schedule);
+    const tp_pass first =
+        take_pass(&rest, TP_W, (tp_geometry){taps, parts, part, part, 1, 0, 0}, schedule);
     TP_TRY(add_launch(&first, choice, schedule));
     rest.axis[2] = (tp_geometry){parts, 1, parts, parts, 1, 0, 0};
     rest.label_weight[2] *= part;
@@ -144,7 +143,11 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
             choice->knob[TP_KNOB_SPLIT] = tuner_of(pass)->split(pass);
     }
     if (choice->pipeline == TP_PIPELINE_SCAN)
-        return add_axis_by_axis(*pass, choice, schedule);
+        return add_axis_by_axis(tp_with_channels_in_rows(pass), choice, schedule);
+    if (choice->pipeline == TP_PIPELINE_ROWS) {
+        const tp_pass rows = tp_with_channels_in_rows(pass);
+        return add_launch(tp_window_is_small(&rows) ? &rows : pass, choice, schedule);
+    }
     if (choice->knob[TP_KNOB_SPLIT])
         return add_split(*pass, choice, schedule);
     return add_launch(pass, choice, schedule);

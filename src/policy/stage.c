@@ -4,6 +4,8 @@
 #include "problems/job_limits.h"
 #include "src/policy/arguments.h"
 #include "src/policy/launch.h"
+#include "src/policy/packs.h"
+#include "src/policy/scan.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,8 @@
 /* The settings of `stage`. None depends on the batch. */
 #include "src/policy/gpu_choice.h"
 #include "src/policy/launch.h"
+#include "src/policy/packs.h"
+#include "src/policy/scan.h"
 #include "src/policy/stage.h"
 
 /* Roughly the lane instructions of a sample. A wave costs the same however few of its lanes work,

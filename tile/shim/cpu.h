@@ -34,28 +34,55 @@
 #else
 #define TP_X86_REAL "pd"
 #endif
-#if TP_PACK_BYTES == 64
-#define TP_X86_ADD_NANS(out, value) out = TP_BITS(tp_pack, TP_BITS(tp_ints, out) | tp_is_nan(value))
+/* With a NaN on either side, vmax gives its second operand. */
+#ifdef __AVX512VL__
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
+    do {                                                                                           \
+        tp_u16 numbers;                                                                            \
+        __asm__("vcmpord" TP_X86_REAL " %1, %1, %0" : "=Yk"(numbers) : "v"(next));                 \
+        __asm__("vmax" TP_X86_REAL " %2, %0, %0%{%3%}"                                             \
+                : "=v"(out)                                                                        \
+                : "0"(next), "v"(kept), "Yk"(numbers));                                            \
+    } while (0)
 #else
-#define TP_X86_ADD_NANS(out, value)                                                                \
+#define TP_NATIVE_MAX(out, kept, next)                                                             \
     do {                                                                                           \
         tp_pack nans;                                                                              \
-        __asm__("vcmpunord" TP_X86_REAL " %1, %1, %0" : "=x"(nans) : "x"(value));                  \
+        __asm__("vcmpunord" TP_X86_REAL " %1, %1, %0" : "=x"(nans) : "x"(next));                   \
+        TP_X86_2("vmax" TP_X86_REAL, out, next, kept);                                             \
         TP_X86_2("vorps", out, out, nans);                                                         \
     } while (0)
 #endif
-/* With a NaN on either side, vmax gives its second operand. */
-#define TP_NATIVE_MAX(out, kept, next)                                                             \
-    do {                                                                                           \
-        TP_X86_2("vmax" TP_X86_REAL, out, next, kept);                                             \
-        TP_X86_ADD_NANS(out, next);                                                                \
-    } while (0)
 #elif TP_LANE_BYTES == 1
 #define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsb", out, kept, next)
 #elif TP_LANE_BYTES == 2
 #define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsw", out, kept, next)
 #elif TP_LANE_BYTES == 4
 #define TP_NATIVE_MAX(out, kept, next) TP_X86_2("vpmaxsd", out, kept, next)
+#endif
+
+/* gcc would turn each of AVX-512's masks into a vector and back. A comparison under a mask is the
+ * conjunction of the two. */
+#if defined(__AVX512VL__) && TP_FLOAT_LANES && TP_LANE_BYTES == 4
+#define TP_NATIVE_MASKS 1
+typedef tp_u16 tp_mask;
+#define TP_X86_TEST(name, mask, a, b) __asm__(name " %2, %1, %0" : "=Yk"(mask) : "v"(a), "v"(b))
+#define TP_X86_AND_TEST(name, mask, under, a, b)                                                   \
+    __asm__(name " %2, %1, %0%{%3%}" : "=Yk"(mask) : "v"(a), "v"(b), "Yk"(under))
+#define TP_NATIVE_BLEND(out, mask, yes, no)                                                        \
+    __asm__("vpblendmd %1, %2, %0%{%3%}" : "=v"(out) : "v"(yes), "v"(no), "Yk"(mask))
+/* The lanes in which a state that has a tap stands against a later one. */
+#define TP_NATIVE_STANDS(mask, state, later)                                                       \
+    do {                                                                                           \
+        TP_X86_TEST("vcmpordps", mask, (later).value, (later).value);                              \
+        TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).label, (tp_ints){0});                     \
+        TP_X86_AND_TEST("vcmpngtps", mask, mask, (later).value, (state).value);                    \
+    } while (0)
+#endif
+
+#if TP_PACK_BYTES == 64
+#define TP_NATIVE_STREAM(to, line) __asm__("vmovntdq %1, %0" : "=m"(to) : "v"(line))
+#define TP_END_STREAM() __asm__ volatile("sfence" ::: "memory")
 #endif
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH == 8
@@ -84,6 +111,11 @@
                       0x0c080400, 0);                                                              \
         TP_READ(bits, &halves);                                                                    \
     } while (0)
+#endif
+
+#if TP_LANE_BYTES == 4 && TP_WIDTH == 16
+#define TP_NATIVE_NARROW_16(bits, words) TP_X86_1("vpmovdw", bits, words)
+#define TP_NATIVE_NARROW_8(bits, words) TP_X86_1("vpmovdb", bits, words)
 #endif
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8

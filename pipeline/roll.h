@@ -92,6 +92,12 @@ TP_FN int tp_tap_between(int taken, int pending) {
                : -1;
 }
 
+/* Joins a state with one further along H or W. Once depths are mixed, that one's tap may be
+ * earlier. */
+TP_FN tp_state tp_join(const tp_args *a, tp_state state, tp_state further) {
+    return TP_LENGTH_D > 1 ? tp_merge(a, state, further) : tp_take(a, state, further);
+}
+
 /* Reduces a row of terms along W for one column. `label` holds the taps on the other axes. */
 TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot dest, int column,
                                 tp_ints label) {
@@ -104,7 +110,7 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot
         const tp_state term = tp_through_tap(a, terms[tp_column_of(column, tap)],
                                              tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)),
                                              tp_moved(dest, TP_W, column), TP_DEST_LANE_STEP);
-        state = started ? tp_take(a, state, term) : term;
+        state = started ? tp_join(a, state, term) : term;
         started = 1;
     }
     return state;
@@ -128,10 +134,7 @@ TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const 
                                                 tp_add_wrapping(depth_label, label))
                              : tp_relabel(a, across, label);
             tp_state *state = &pending[row][column];
-            if (TP_LENGTH_D > 1 && tp_indexing(a) != TP_NO_INDICES)
-                *state = tp_merge(a, *state, term); /* depths come out of order */
-            else
-                *state = !TP_BACKWARD && tap == 0 ? term : tp_take(a, *state, term);
+            *state = !TP_BACKWARD && tap == 0 ? term : tp_join(a, *state, term);
         }
     }
 }
@@ -163,14 +166,14 @@ TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band
 TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_spot source,
                           tp_spot dest, int taken, tp_span depth, const tp_columns *columns) {
     tp_state terms[TP_SOURCE_COLUMNS], deeper[TP_SOURCE_COLUMNS];
-    if (tp_indexing(a) != TP_NO_INDICES) {
+    if (tp_routed(a)) {
         for (tp_coord d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
             tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, terms);
             tp_take_row(a, pending, terms, dest, taken,
                         tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step));
         }
     } else if (!TP_RARELY(depth.count == 0)) {
-        /* Without labels the order is free, and depths first is the least work. */
+        /* Depths first is the least work. */
         tp_load_row(a, source, columns, terms);
         TP_UNROLL
         for (int d = 1; d < TP_LENGTH_D; d++) {
@@ -179,9 +182,10 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
             tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, deeper);
             TP_UNROLL
             for (int column = 0; column < TP_SOURCE_COLUMNS; column++)
-                terms[column] = tp_take(a, terms[column], deeper[column]);
+                terms[column] = tp_take(a, terms[column],
+                                        tp_relabel(a, deeper[column], tp_tap_label(a, TP_D, d)));
         }
-        tp_take_row(a, pending, terms, dest, taken, tp_splat_int(0));
+        tp_take_row(a, pending, terms, dest, taken, tp_tap_label(a, TP_D, depth.tap));
     }
 }
 

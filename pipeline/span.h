@@ -4,40 +4,35 @@
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
-/* A group too large for registers lets a CPU read many channels in the order in which they lie. */
-#if TP_GROUP > TP_MOST_UNROLLED_GROUP
-#define TP_EACH_MEMBER(g) for (int g = 0; g < members; g++)
-#else
-#define TP_EACH_MEMBER(g)                                                                          \
-    TP_UNROLL                                                                                      \
-    for (int g = 0; g < members; g++)
-#endif
-
 TP_FN tp_spot tp_member(tp_spot dest, int g) {
     return tp_moved(dest, TP_C, g * TP_GROUP_STEP);
 }
 
-TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
-    const tp_region region = tp_region_of(a, dest);
+TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_region region, int members) {
     const tp_coord whole =
         TP_FOLDS ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
     tp_total total[TP_GROUP];
-    TP_EACH_MEMBER(g) total[g] = tp_init_total(a);
+    TP_UNROLL
+    for (int g = 0; g < members; g++)
+        total[g] = tp_init_total(a);
     for (tp_coord d = 0; d < region.depth.count; d++) {
         for (tp_coord h = 0; h < region.height.count; h++) {
             for (tp_coord w = 0; w < whole;) {
                 const tp_coord end = tp_long_sum(a) ? tp_least(w + TP_CHUNK, whole) : whole;
                 tp_state part[TP_GROUP];
-                TP_EACH_MEMBER(g) {
+                TP_UNROLL
+                for (int g = 0; g < members; g++) {
                     part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
                 }
                 for (; w < end; w++) {
-                    TP_EACH_MEMBER(g) {
+                    TP_UNROLL
+                    for (int g = 0; g < members; g++) {
                         const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, w, 1);
                         part[g] = tp_take(a, part[g], term);
                     }
                 }
-                TP_EACH_MEMBER(g) {
+                TP_UNROLL
+                for (int g = 0; g < members; g++) {
                     if (tp_long_sum(a))
                         total[g] = tp_accumulate(a, total[g], part[g]);
                     else
@@ -45,34 +40,44 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, int members) {
                 }
             }
             if (TP_FOLDS && TP_TAILS && whole < tp_width_visits(region)) {
-                TP_EACH_MEMBER(g) {
+                TP_UNROLL
+                for (int g = 0; g < members; g++) {
                     const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, whole, 0);
                     total[g] = tp_accumulate(a, total[g], term);
                 }
             }
         }
     }
-    TP_EACH_MEMBER(g) {
+    TP_UNROLL
+    for (int g = 0; g < members; g++) {
         if (TP_BACKWARD)
             tp_prefetch_dests(a, tp_member(dest, g), a->lookahead, 1);
         tp_store_state(a, tp_member(dest, g), tp_fold(a, total[g].state));
     }
 }
 
+/* Whether folded packs may be read whole throughout a group. Asking once spares every visit. */
+TP_FN int tp_group_has_room(const tp_args *a, tp_spot dest, tp_region region) {
+    tp_spot last = tp_member(dest, TP_GROUP - 1);
+    last.at[TP_D] = region.depth.first + (region.depth.count - 1) * region.depth.step;
+    last.at[TP_H] = region.height.first + (region.height.count - 1) * region.height.step;
+    last.at[TP_W] = region.width.first + region.width.count - 1;
+    return tp_sources_have_room(a, last, last);
+}
+
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_C] *= TP_GROUP;
     const tp_coord left = (tp_coord)a->channels - unit.at[TP_C] * TP_GROUP_STEP;
-    int done = 0;
-    if (TP_GROUP > TP_MOST_UNROLLED_GROUP)
-        done = (int)tp_least(left / TP_GROUP_STEP, TP_GROUP);
-    else if (TP_GROUP > 1 && left >= TP_GROUP * TP_GROUP_STEP)
-        done = TP_GROUP;
-    if (done) {
-        tp_spot dest = tp_dest_of(a, unit);
+    tp_spot dest = tp_dest_of(a, unit);
+    const tp_region region = tp_region_of(a, dest);
+    dest.roomy = TP_ON_CPU && TP_FOLDS;
+    if ((TP_GROUP > 1 || dest.roomy) && left >= TP_GROUP * TP_GROUP_STEP &&
+        (!dest.roomy || tp_group_has_room(a, dest, region))) {
         if (TP_LANE_AXIS == TP_C)
             dest.end = TP_WIDTH;
-        tp_reduce_group(a, dest, done);
+        tp_reduce_group(a, dest, region, TP_GROUP);
+        return;
     }
-    for (int g = done; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
-        tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), 1);
+    for (int g = 0; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
+        tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), region, 1);
 }

@@ -106,7 +106,6 @@ typedef struct tp_shelf {
     tp_i32 pitch;     /* elements from one run to the next */
 } tp_shelf;
 
-#define TP_MOST_UNROLLED_GROUP 8   /* of `span`; a larger one is a loop over the stack */
 enum { TP_MOST_ROW_REACH = 2048 }; /* of a window that `scan` grows on a CPU's stack */
 enum { TP_BOX_BYTES = 128 << 10 }; /* of the stack, for a box of `route` */
 

@@ -3,6 +3,11 @@
 void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
 
 void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
+    /* A masked load of a constant does not map its page, and takes hundreds of cycles until
+     * something does. */
+    static const char among_constants = 1;
+    (void)*(const volatile char *)&among_constants;
+
     /* No store can change a copy, so what is read from it stays in registers. */
     const tp_args args = *given, *a = &args;
     while (begin < end) {

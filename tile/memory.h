@@ -147,6 +147,8 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
             tp_trace(to, (int)sizeof lanes, 1);                                                    \
             if (!tp_stream(a, operand, to, &lanes, (int)sizeof lanes))                             \
                 TP_WRITE(to, lanes);                                                               \
+        } else if (TP_IS_REGISTER(lanes) && tp_contiguous(a, operand) && !spot.single) {           \
+            TP_NATIVE_WRITE_FRONT(to, lanes, spot.end *(bits / 8));                                \
         } else if (TP_ON_CPU && tp_contiguous(a, operand) && !spot.single) {                       \
             const tp_u##bits##s spilled = lanes;                                                   \
             tp_write_front(to, &spilled, spot.end, bits / 8);                                      \
@@ -178,6 +180,11 @@ TP_FN void tp_write_front(void *to, const void *from, int count, int size) {
         }
     }
 }
+
+#ifndef TP_NATIVE_WRITE_FRONT
+#define TP_IS_REGISTER(vector) 0
+#define TP_NATIVE_WRITE_FRONT(to, vector, bytes) (void)0
+#endif
 
 TP_DEFINE_ACCESS(8)
 TP_DEFINE_ACCESS(16)

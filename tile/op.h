@@ -59,10 +59,18 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x) {
     return state;
 }
 
+#ifdef TP_NATIVE_MASKS
+TP_FN tp_state tp_choose(tp_mask mask, tp_state yes, tp_state no) {
+    TP_NATIVE_BLEND(no.value, mask, yes.value, no.value);
+    TP_NATIVE_BLEND(no.label, mask, yes.label, no.label);
+    return no;
+}
+#else
 TP_FN tp_state tp_choose(tp_ints mask, tp_state yes, tp_state no) {
     return tp_state_of(tp_select(mask, yes.value, no.value),
                        tp_select_int(mask, yes.label, no.label));
 }
+#endif
 
 /* Joins two states whose taps may lie in any order. */
 TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
@@ -70,12 +78,18 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
         x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_rounded(a, x.value + y.value);
         return x;
     }
+#ifdef TP_NATIVE_MASKS
+    tp_mask wins;
+    TP_NATIVE_WINS(wins, y, x);
+    return tp_choose(wins, y, x);
+#else
     /* Unsigned, no tap comes after every tap. */
     const tp_ints earlier = TP_BITS(tp_uints, y.label) < TP_BITS(tp_uints, x.label);
     tp_ints wins = (y.value > x.value) | ((y.value == x.value) & earlier);
     if (!tp_skips_nan(a))
         wins = wins | (tp_is_nan(y.value) & ~(tp_is_nan(x.value) & earlier));
     return tp_choose(wins, y, x);
+#endif
 }
 
 /* Joins a state with one further along an axis, which is cheaper. After a pass over another axis
@@ -86,9 +100,7 @@ TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
 #ifdef TP_NATIVE_MASKS
     tp_mask stands;
     TP_NATIVE_STANDS(stands, state, later);
-    TP_NATIVE_BLEND(state.value, stands, state.value, later.value);
-    TP_NATIVE_BLEND(state.label, stands, state.label, later.label);
-    return state;
+    return tp_choose(stands, state, later);
 #else
     tp_ints wins = later.value > state.value;
     wins = wins | (state.label < 0);

@@ -52,7 +52,7 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
         source.single = 0;
         source.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);
     }
-    if (TP_TAILS && !source.single && !tp_is_whole(source))
+    if (TP_TAILS && !source.roomy && !source.single && !tp_is_whole(source))
         source.roomy = tp_sources_have_room(a, source, source);
     if (!TP_BACKWARD)
         tp_prefetch_sources(a, source, a->lookahead, 1);

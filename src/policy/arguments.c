@@ -24,6 +24,8 @@ tp_divider tp_divider_of(int64_t value) {
 
 /* By Euclid's algorithm; value and modulus share no factor. */
 static int64_t inverse_of(int64_t value, int64_t modulus) {
+    if (modulus < 2)
+        return 0;
     int64_t rest = modulus, next_rest = value % modulus, factor = 0, next_factor = 1;
     while (next_rest) {
         const int64_t times = rest / next_rest;

@@ -7,7 +7,6 @@
 enum {
     MOST_GATHERED_WINDOWS = 32,  /* over one element; past that, routing is cheaper */
     CACHED_KILOBYTES = 16 << 10, /* a run that touches more leaves little in the last-level cache */
-    PIXEL_PACKS = 64,            /* their states stay in the first-level cache */
     BAND_BYTES = 16 << 10        /* a band and the next one stay in the first-level cache */
 };
 
@@ -17,8 +16,8 @@ static bool should_roll(const tp_pass *pass) {
         return false;
     if (tp_pass_is_routed(pass))
         return tp_most_sources(pass) <= MOST_GATHERED_WINDOWS;
-    /* A row of a small plane is too short for `scan`. */
-    return tp_overlap(pass) < 64 || pass->contiguous_axis != TP_C;
+    /* Only labels make a small window dearer than a pass through workspace. */
+    return tp_overlap(pass) < 64 || !pass->choices.indexing || pass->contiguous_axis != TP_C;
 }
 
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
@@ -43,15 +42,19 @@ static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
     return tp_min(tp_widest_pack(pass, pipeline), tp_max(lanes, 16 / pass->lane_bytes));
 }
 
-/* As many as there are registers for. More channels than that are read a pixel at a time, since a
- * piece of each pixel would make every pixel a stream of its own. */
+static int64_t plane_of(const tp_pass *pass) {
+    return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+}
+
+/* As many as there are registers for. One long plane is a better stream than several, unless a
+ * chain of labels would keep it waiting. */
 static int64_t choose_group(const tp_pass *pass, int64_t width) {
-    const bool across_channels = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C;
-    const int64_t members = tp_dest_extent(pass, TP_C) / (across_channels ? width : 1);
-    const int64_t in_registers = pass->choices.indexing && !pass->backward ? 4 : 8;
-    if (across_channels && members > in_registers && !pass->backward)
-        return PIXEL_PACKS;
-    return tp_min(in_registers, tp_floor_pow2(members));
+    const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
+    const bool labelled = pass->choices.indexing && !pass->backward;
+    int64_t most = labelled ? 4 : 8;
+    if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward && plane_of(pass) >= 512)
+        most = !tp_pass_is_global(pass) ? 4 : labelled ? 2 : 1;
+    return tp_min(most, tp_floor_pow2(tp_dest_extent(pass, TP_C) / lanes));
 }
 
 /* Few channels make few units, so a batch of one needs parts for the threads. */
@@ -59,24 +62,26 @@ static int64_t choose_split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
     if (pass->contiguous_axis != TP_C)
         return taps >= 1 << 17 && channels < 64 ? 1 << 15 : 0;
-    const int64_t part = tp_max(tp_min((1 << 18) / tp_ceil_pow2(channels), 1024), 128);
+    const int64_t part = channels > 128 ? 128 : 1024;
     return taps >= 4 * part ? part : 0;
 }
 
+/* A unit that takes a piece of a few pixels looks ahead to the pieces beside its own. One with many
+ * pixels looks along them. Planes are alike: small ones look ahead to the next group. */
+static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
+    const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
+    if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
+        return group > 1 && plane <= 8192 ? group * plane * tp_ceil_div(128, plane) : 2048;
+    if (group * width < channels && tp_most_sources(pass) <= 112)
+        return 2 * group * width;
+    return tp_min(channels * tp_max(2048 / channels, 8), 1 << 20);
+}
+
 static void choose_span(const tp_pass *pass, tp_choice *choice) {
-    const bool across_channels = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C;
-    tp_default_knob(choice, TP_KNOB_GROUP, choose_group(pass, choice->knob[TP_KNOB_WIDTH]));
-    const int64_t group = choice->knob[TP_KNOB_GROUP];
-    if (across_channels) {
-        const int64_t channels = tp_dest_extent(pass, TP_C);
-        tp_default_knob(choice, TP_KNOB_AHEAD,
-                        tp_min(tp_ceil_div(2048, channels) * channels, 1 << 20));
-        return;
-    }
-    /* Small planes look ahead to the next group, and large ones along themselves. */
-    const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+    const int64_t width = choice->knob[TP_KNOB_WIDTH];
+    tp_default_knob(choice, TP_KNOB_GROUP, choose_group(pass, width));
     tp_default_knob(choice, TP_KNOB_AHEAD,
-                    plane < 512 ? group * plane * tp_ceil_div(128, plane) : 2048);
+                    choose_lookahead(pass, choice->knob[TP_KNOB_GROUP], width));
 }
 
 /* Bands of equal length, none longer than `most`. */
@@ -85,18 +90,45 @@ static int64_t even_band(const tp_pass *pass, int64_t most) {
     return tp_ceil_div(steps, tp_ceil_div(steps, most));
 }
 
+static bool has_narrow_pixels(const tp_pass *pass) {
+    return tp_dest_extent(pass, TP_C) * pass->lane_bytes <= TP_LINE_BYTES;
+}
+
+/* Columns share their taps, and the cost of setting up a unit, as far as registers allow. */
+static int64_t choose_columns(const tp_pass *pass) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    const bool has_registers = pass->chip->vector_bytes == 64 && !pass->choices.indexing;
+    const bool shares_many = across->stride == 1 && tp_most_sources(pass) > 9;
+    if (has_registers && tp_steps_pending(tp_geometry_on(pass, TP_H)) <= 5 && across->stride <= 2 &&
+        (shares_many || has_narrow_pixels(pass)))
+        return 4;
+    return across->stride <= 2 &&
+                   (pass->backward || tp_steps_pending(across) > 1 || has_narrow_pixels(pass))
+               ? 2
+               : 1;
+}
+
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
+static int64_t choose_strip_band(const tp_pass *pass) {
+    const tp_geometry *down = tp_geometry_on(pass, TP_H);
+    if (down->stride == 1)
+        return 28;
+    if (has_narrow_pixels(pass))
+        return 16;
+    if (tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2))
+        return 8;
+    return tp_ceil_div(4, down->stride * tp_most_sources_on(pass, TP_D));
+}
+
+/* Long rows look ahead along themselves, and short ones to the next band. */
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
-    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const bool shares_columns = across->stride == 1 && across->length > 1;
-    const int64_t streams = down->stride * tp_most_sources_on(pass, TP_D);
-    int64_t band = down->stride == 1 ? 2 * tp_steps_pending(down) + 1 : tp_max(4 / streams, 1);
-    if (pass->backward)
-        band = down->stride == 1 ? 14 : 8;
-    tp_default_knob(choice, TP_KNOB_COLUMNS, shares_columns ? 2 : 1);
-    tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, band));
+    tp_default_knob(choice, TP_KNOB_COLUMNS, choose_columns(pass));
+    tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, choose_strip_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, 4096);
-    tp_default_knob(choice, TP_KNOB_AHEAD, 512);
+    const int64_t row = tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C);
+    const int64_t rows =
+        choice->knob[TP_KNOB_BAND] * (pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
+    tp_default_knob(choice, TP_KNOB_AHEAD, row <= 2048 ? tp_min(rows * row, 1 << 16) : 256);
 }
 
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {

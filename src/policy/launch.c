@@ -16,7 +16,7 @@
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
 enum { MOST_PLAIN_TERMS = 50 };
-enum { MOST_CPU_GROUP = 128 }; /* of `span`, on the stack */
+enum { MOST_SIDE_BY_SIDE = 8 }; /* `span` unrolls its group */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -230,11 +230,9 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         terms /= (int64_t)key->waves[1] * key->lanes[1];
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
         key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
-        const int most =
-            pass->chip->vendor == TP_VENDOR_CPU ? MOST_CPU_GROUP : TP_MOST_UNROLLED_GROUP;
-        if (key->group > most)
+        if (key->group > MOST_SIDE_BY_SIDE)
             return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline span: group is %d; it must be up to %d",
-                           key->group, most);
+                           key->group, MOST_SIDE_BY_SIDE);
         per_unit[TP_C] *= key->group;
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);

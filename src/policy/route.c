@@ -34,10 +34,11 @@ tilepool_status tp_lay_out_route(const tp_pass *pass, tp_launch *launch,
     for (int i = 0; i < 3; i++)
         box[i] = tp_ceil_div(pass->axis[i].input, unit[i]);
     while (box[0] * box[1] * box[2] > room) {
-        int halved = -1;
-        for (int i = 0; i < 3; i++)
-            if (box[i] > 1 && (halved < 0 || box[i] * unit[i] * pass->axis[halved].length >
-                                                 box[halved] * unit[halved] * pass->axis[i].length))
+        int halved = 0;
+        for (int i = 1; i < 3; i++)
+            if (box[i] > 1 &&
+                (box[halved] == 1 || box[i] * unit[i] * pass->axis[halved].length >
+                                         box[halved] * unit[halved] * pass->axis[i].length))
                 halved = i;
         box[halved] = tp_ceil_div(box[halved], 2);
     }

@@ -43,7 +43,7 @@ typedef struct tp_schedule {
 } tp_schedule;
 
 /* A generic schedule uses only the kernels of tp_generic_key. */
-tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, bool generic,
+tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool generic,
                                 tp_schedule *schedule);
 
 /* The keys of the generic kernels, for `number` from 0 until it returns false. */

@@ -225,7 +225,7 @@ static void tune_writes_the_choice_that_it_verified(void **state) {
     word_after(output, "pipeline  ", used);
     assert_string_equal(used, winner);
     succeeds("gen --window 2 --shape 3x4x16x16 --target cpu --tuning tuned.txt");
-    word_after(output, "pipeline: ", used);
+    word_after(output, "/* pipeline: ", used);
     assert_memory_equal(used, winner, strlen(used));
 }
 

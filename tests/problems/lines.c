@@ -37,7 +37,7 @@ TEST(people_may_type_a_line_their_way) {
         "--layout=channels_last --type=Float16 --window=3X3 --shape=1x9x9x8 --stride=3\r\n",
         "\t--TYPE half  --Layout ndhwc --window 3 --pad 0 --dilation 1 --shape 1x9x9x8 --grad=no",
         "--type f32 --type f16 --out_type f16 --layout nwc --window +3 --shape 1x9x9x8",
-        "--type f16 --window 3 --shape 1x8x9x9 --x-strides 648x1x72x8 --p 3 --divisor padded",
+        "--type f16 --window 3 --shape 1x8x9x9 --x-strides 648x1x72x8 ",
     };
     for (int i = 0; i < COUNT(lines); i++)
         assert_reads_as(lines[i], "--op max --type f16 --window 3 --layout nhwc --shape 1x9x9x8");

@@ -71,6 +71,19 @@ typedef tp_u16 tp_mask;
     __asm__(name " %2, %1, %0%{%3%}" : "=Yk"(mask) : "v"(a), "v"(b), "Yk"(under))
 #define TP_NATIVE_BLEND(out, mask, yes, no)                                                        \
     __asm__("vpblendmd %1, %2, %0%{%3%}" : "=v"(out) : "v"(yes), "v"(no), "Yk"(mask))
+/* The lanes in which state y wins against x, as in tp_merge. */
+#define TP_NATIVE_WINS(mask, y, x)                                                                 \
+    do {                                                                                           \
+        tp_mask earlier, greater, ties, nan, first_nan;                                            \
+        TP_X86_TEST("vpcmpltud", earlier, (y).label, (x).label);                                   \
+        TP_X86_TEST("vcmpgtps", greater, (y).value, (x).value);                                    \
+        TP_X86_TEST("vcmpunordps", nan, (y).value, (y).value);                                     \
+        TP_X86_AND_TEST("vcmpeqps", ties, earlier, (y).value, (x).value);                          \
+        TP_X86_AND_TEST("vcmpunordps", first_nan, earlier, (x).value, (x).value);                  \
+        __asm__("kandnw %3, %4, %0\n\tkorw %1, %0, %0\n\tkorw %2, %0, %0"                          \
+                : "=&Yk"(mask)                                                                     \
+                : "Yk"(greater), "Yk"(ties), "Yk"(nan), "Yk"(first_nan));                          \
+    } while (0)
 /* The lanes in which a state that has a tap stands against a later one. */
 #define TP_NATIVE_STANDS(mask, state, later)                                                       \
     do {                                                                                           \
@@ -78,6 +91,16 @@ typedef tp_u16 tp_mask;
         TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).label, (tp_ints){0});                     \
         TP_X86_AND_TEST("vcmpngtps", mask, mask, (later).value, (state).value);                    \
     } while (0)
+#endif
+
+/* Stores the first bytes, fewer than 64, of a vector that is a register. */
+#if defined(__AVX512VL__) && defined(__AVX512BW__)
+#define TP_IS_REGISTER(vector) (sizeof(vector) >= 16 && sizeof(vector) <= 64)
+#define TP_NATIVE_WRITE_FRONT(to, vector, bytes)                                                   \
+    __asm__("vmovdqu8 %1, %0%{%2%}"                                                                \
+            : "+m"(*(char(*)[sizeof(vector)])(to))                                                 \
+            : "v"(__builtin_choose_expr(TP_IS_REGISTER(vector), vector, (tp_uints){0})),           \
+              "Yk"(((tp_u64)1 << (bytes)) - 1))
 #endif
 
 #if TP_PACK_BYTES == 64

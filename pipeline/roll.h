@@ -66,9 +66,14 @@ TP_FN void tp_load_row(const tp_args *a, tp_spot source, const tp_columns *colum
         if (TP_BACKWARD)
             source = tp_with_column_taps(source, columns->taps[column]);
         terms[column] = tp_load_column(a, source, column, columns);
+    }
+}
+
+TP_FN void tp_drop_padding(const tp_args *a, const tp_columns *columns, tp_state *terms) {
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCE_COLUMNS; column++)
         if (columns->edge != TP_INTERIOR && (TP_PADDED || TP_BACKWARD))
             terms[column] = tp_keep(a, terms[column], columns->real[column]);
-    }
 }
 
 TP_FN void tp_store_column(const tp_args *a, tp_spot dest, int column, const tp_columns *columns,
@@ -169,6 +174,7 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
     if (tp_routed(a)) {
         for (tp_coord d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
             tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, terms);
+            tp_drop_padding(a, columns, terms);
             tp_take_row(a, pending, terms, dest, taken,
                         tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step));
         }
@@ -185,6 +191,7 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
                 terms[column] = tp_take(a, terms[column],
                                         tp_relabel(a, deeper[column], tp_tap_label(a, TP_D, d)));
         }
+        tp_drop_padding(a, columns, terms);
         tp_take_row(a, pending, terms, dest, taken, tp_tap_label(a, TP_D, depth.tap));
     }
 }

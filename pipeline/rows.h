@@ -29,6 +29,9 @@ TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_colu
     columns->distance[column] = tp_first_phase(column);
     columns->real[column] = tp_lanes_between((int)tp_least(tp_divide_up(-position, step), TP_WIDTH),
                                              (int)tp_least(end, TP_WIDTH));
+#ifdef TP_KEEP_AS_VECTOR
+    TP_KEEP_AS_VECTOR(columns->real[column]);
+#endif
 }
 
 TP_FN tp_spot tp_source_pack(const tp_args *a, tp_spot source, tp_coord distance, int edge) {

@@ -118,7 +118,7 @@ typedef struct tp_args {
     tp_i64 band;            /* steps down H in one unit of `strip` and `rows` */
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
     tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
-    tp_i64 box[3];          /* of dx, in one unit of `route` */
+    tp_i64 box[3];          /* the destinations in one unit of `route` and `bins` */
     tp_axis pass[3];        /* what this launch reduces */
     tp_axis whole[3];       /* what the job reduces */
     tp_divider most_visits[3];

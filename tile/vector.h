@@ -23,7 +23,7 @@ typedef tp_u32 tp_chunk __attribute__((vector_size(TP_CHUNK_BYTES)));
 #define TP_WRITE(address, vector) __builtin_memcpy(address, &(vector), sizeof(vector))
 #define tp_copy_bytes __builtin_memcpy
 
-/* Lanes of `low` are numbered from 0 and those of `high` from TP_WIDTH. `picks` is a constant. */
+/* Lanes of `low` are numbered from 0 and those of `high` from TP_WIDTH. */
 #ifdef __clang__
 #define TP_SHUFFLE(out, low, high, picks)                                                          \
     TP_EACH_LANE(lane)                                                                             \

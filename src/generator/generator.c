@@ -27,6 +27,7 @@ static const struct {
     [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan_row.h", "pipeline/scan.h"), false},
     [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
     [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
+    [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins.h"), false},
 };
 
 static const char *const *const SHIMS[] = {

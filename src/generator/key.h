@@ -15,6 +15,7 @@ typedef enum tp_pipeline {
     TP_PIPELINE_SCAN,
     TP_PIPELINE_STAGE, /* in a key, the pipeline that it runs and `shared_bytes` */
     TP_PIPELINE_ROUTE,
+    TP_PIPELINE_BINS,
     TP_PIPELINES
 } tp_pipeline;
 

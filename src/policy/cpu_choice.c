@@ -1,4 +1,5 @@
 /* What runs fastest on a CPU. Nothing here depends on the batch or the thread count. */
+#include "src/policy/bins.h"
 #include "src/policy/launch.h"
 #include "src/policy/packs.h"
 #include "src/policy/route.h"
@@ -20,6 +21,12 @@ static bool should_roll(const tp_pass *pass) {
     return tp_overlap(pass) < 64 || !pass->choices.indexing || pass->contiguous_axis != TP_C;
 }
 
+/* Longer windows, or fewer, fill enough of a pack each by themselves. */
+static bool should_bin(const tp_pass *pass) {
+    return pass->contiguous_axis == TP_W && tp_dest_extent(pass, TP_W) >= 3 &&
+           tp_bins_in_pack(pass, tp_widest_pack(pass, TP_PIPELINE_BINS)) >= 6;
+}
+
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass rows = tp_with_channels_in_rows(pass);
     if (rows.contiguous_axis == TP_W && should_roll(&rows))
@@ -28,14 +35,25 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
         return TP_PIPELINE_STRIP;
     if (tp_pass_is_routed(pass))
         return tp_can_route(pass) && tp_overlap(pass) > 6 ? TP_PIPELINE_ROUTE : TP_PIPELINE_SPAN;
-    return tp_overlap(pass) > 6 ? TP_PIPELINE_SCAN : TP_PIPELINE_SPAN;
+    if (tp_overlap(pass) > 6)
+        return TP_PIPELINE_SCAN;
+    return should_bin(pass) ? TP_PIPELINE_BINS : TP_PIPELINE_SPAN;
 }
 
-/* Two overlapping packs cost less than part of a wider one, unless that is only read. No pack is
- * narrower than the smallest register. */
+/* AVX-512 has twice the registers, and stores part of one in an instruction. */
+static bool is_avx512(const tp_pass *pass) {
+    return pass->chip->vector_bytes == 64;
+}
+
+/* Two overlapping packs cost less than part of a wider one, unless that is only read or the store
+ * has a mask. No pack is narrower than the smallest register. */
 static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
+    if (pipeline == TP_PIPELINE_BINS)
+        return tp_widest_pack(pass, pipeline);
     const int axis = tp_lane_axis(pass, pipeline);
     int64_t lanes = tp_floor_pow2(tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis)));
+    if (pipeline == TP_PIPELINE_ROWS && is_avx512(pass))
+        lanes = tp_ceil_pow2(tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis)));
     if (tp_lanes_in_window(pass, pipeline))
         lanes = pass->backward ? tp_floor_pow2(tp_dest_extent(pass, axis))
                                : tp_ceil_pow2(tp_most_sources_on(pass, axis));
@@ -52,8 +70,13 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
     const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
     const bool labelled = pass->choices.indexing && !pass->backward;
     int64_t most = labelled ? 4 : 8;
-    if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward && plane_of(pass) >= 512)
-        most = !tp_pass_is_global(pass) ? 4 : labelled ? 2 : 1;
+    if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward) {
+        const bool large = plane_of(pass) >= 512;
+        if (tp_pass_is_global(pass))
+            most = large && !labelled ? 1 : 2;
+        else if (large)
+            most = 4;
+    }
     return tp_min(most, tp_floor_pow2(tp_dest_extent(pass, TP_C) / lanes));
 }
 
@@ -71,7 +94,7 @@ static int64_t choose_split(const tp_pass *pass) {
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
-        return group > 1 && plane <= 8192 ? group * plane * tp_ceil_div(128, plane) : 2048;
+        return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
     if (group * width < channels && tp_most_sources(pass) <= 112)
         return 2 * group * width;
     return tp_min(channels * tp_max(2048 / channels, 8), 1 << 20);
@@ -97,7 +120,7 @@ static bool has_narrow_pixels(const tp_pass *pass) {
 /* Columns share their taps, and the cost of setting up a unit, as far as registers allow. */
 static int64_t choose_columns(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    const bool has_registers = pass->chip->vector_bytes == 64 && !pass->choices.indexing;
+    const bool has_registers = is_avx512(pass) && !pass->choices.indexing;
     const bool shares_many = across->stride == 1 && tp_most_sources(pass) > 9;
     if (has_registers && tp_steps_pending(tp_geometry_on(pass, TP_H)) <= 5 && across->stride <= 2 &&
         (shares_many || has_narrow_pixels(pass)))
@@ -138,7 +161,7 @@ static void choose_rows(const tp_pass *pass, tp_choice *choice) {
     const int64_t band =
         tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size), 4 * tp_steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, tp_min(band, 256)));
-    tp_default_knob(choice, TP_KNOB_AHEAD, 2048);
+    tp_default_knob(choice, TP_KNOB_AHEAD, 1024);
 }
 
 /* Across rows, a unit looks ahead to the packs beside its own. */
@@ -160,7 +183,7 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     else if (choice->pipeline == TP_PIPELINE_SCAN)
         choose_scan(pass, choice);
     else
-        tp_default_knob(choice, TP_KNOB_AHEAD, 64);
+        tp_default_knob(choice, TP_KNOB_AHEAD, choice->pipeline == TP_PIPELINE_BINS ? 16384 : 64);
 }
 
 const tp_tuner tp_cpu_tuner = {choose_pipeline, choose_split, choose_knobs};

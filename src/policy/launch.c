@@ -6,6 +6,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/policy/arguments.h"
+#include "src/policy/bins.h"
 #include "src/policy/generic.h"
 #include "src/policy/packs.h"
 #include "src/policy/route.h"
@@ -14,8 +15,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Plain sums of this many terms, three passes deep, stay within the promised error. */
-enum { MOST_PLAIN_TERMS = 50 };
 enum { MOST_SIDE_BY_SIDE = 8 }; /* `span` unrolls its group */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
@@ -116,7 +115,7 @@ static void count_visits(const tp_pass *pass, const tp_key *key, int64_t visits[
 static bool is_long_sum(const tp_pass *pass, int64_t terms) {
     const bool selects = !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
     const int rounding = pass->choices.rounding_type;
-    return !selects && !pass->exact_sums && terms > MOST_PLAIN_TERMS &&
+    return !selects && !pass->exact_sums && terms > TP_MOST_PLAIN_TERMS &&
            (rounding == TP_NO_TYPE || rounding == TP_F32);
 }
 
@@ -234,6 +233,9 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
             return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline span: group is %d; it must be up to %d",
                            key->group, MOST_SIDE_BY_SIDE);
         per_unit[TP_C] *= key->group;
+    } else if (key->pipeline == TP_PIPELINE_BINS) {
+        TP_TRY(tp_lay_out_bins(pass, launch, per_unit));
+        terms = 0;
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);
         key->run = (int32_t)tp_scan_run(pass, choice);
@@ -253,6 +255,9 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         units[axis] = tp_ceil_div(extent, per_unit[axis]);
         launch->units_per_sample *= units[axis];
     }
+    /* A CPU works out once what the units along its fastest axis share. */
+    if (pass->chip->vendor == TP_VENDOR_CPU && units[TP_D] * units[TP_H] * units[TP_W] == 1)
+        key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, units, visits, launch));
     launch->args.band = choice->knob[TP_KNOB_BAND];
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];

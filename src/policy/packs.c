@@ -5,7 +5,8 @@
 int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
     if (pass->generic || pipeline == TP_PIPELINE_STRIP)
         return TP_C;
-    if (pipeline == TP_PIPELINE_ROWS || (pipeline == TP_PIPELINE_SCAN && tp_scans_along_rows(pass)))
+    if (pipeline == TP_PIPELINE_ROWS || pipeline == TP_PIPELINE_BINS ||
+        (pipeline == TP_PIPELINE_SCAN && tp_scans_along_rows(pass)))
         return TP_W;
     const int axis = pass->contiguous_axis;
     if (pipeline == TP_PIPELINE_ROUTE)

@@ -5,6 +5,9 @@
 #include "problems/window.h"
 #include "src/policy/schedule.h"
 
+/* Plain sums of this many terms, three passes deep, stay within the promised error. */
+enum { TP_MOST_PLAIN_TERMS = 50 };
+
 typedef struct tp_operand {
     tp_tensor tensor;
     int size; /* of an element; 0 if the pass does not use this operand */

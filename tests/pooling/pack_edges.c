@@ -56,6 +56,50 @@ TEST(scans_end_anywhere_in_a_run) {
     sweep("--window 9 --stride 1 --pad 4 --output-index", "scan:run=4,", 4, "1x2x19x%d", 3, 2);
 }
 
+TEST(scans_along_rows_end_anywhere_in_a_pack) {
+    if (!on_cpu())
+        skip();
+    sweep("--op avg --window 3x11 --stride 1 --pad 2x7 --grad", "scan:run=2,", 4, "2x1x3x%d", 2, 4);
+    sweep("--window 13 --stride 1 --dilation 2 --pad 12 --index-mode window", "scan:run=2,", 4,
+          "2x2x%d", 2, 4);
+    tp_check_line("--op avg --window 2048 --stride 1 --pad 3 --shape 1x2x4300");
+    tp_check_line("--op avg --window 2049 --stride 1 --pad 3 --shape 1x2x2300");
+}
+
+TEST(few_channels_become_one_long_row) {
+    if (!on_cpu())
+        skip();
+    const char *problem = "--layout nhwc --stride 1 --pad-before 1x4 --pad-after 2x1";
+    sweep("--op avg --layout nhwc --window 3 --stride 1 --pad 2", "rows:", 4, "2x3x%dx3", 2, 2);
+    tp_check_line("%s --window 2x5 --index-mode window --grad --shape 2x5x23x2", problem);
+    tp_check_line("%s --window 9x7 --op avg --divisor padded --pipeline scan --shape 2x8x23x3",
+                  problem);
+    tp_check_line("%s --window 9x7 --index-mode window --pipeline scan --shape 2x8x23x3", problem);
+}
+
+TEST(bins_take_every_length) {
+    if (!on_cpu())
+        skip();
+    sweep("--op avg --adaptive 3x9", "bins:", 4, "2x2x5x%d", 2, 5);
+    sweep("--window 2x5 --stride 3x6 --pad 1x6 --rounding ceil --type i8", "bins:", 1, "1x2x5x%d",
+          2, 3);
+    tp_check_line("--op avg --adaptive 40x300 --pipeline bins --shape 1x2x70x700");
+    tp_check_line("--op avg --adaptive 3 --pipeline bins --shape 2x700x5x5");
+}
+
+/* Results pass the cache only where every pack is an aligned line, so widths of both kinds run. */
+TEST(streamed_results_are_the_same) {
+    if (!on_cpu())
+        skip();
+    for (int size = 31; size <= 33; size++) {
+        tp_check_line("--window 2 --alignment 64 --pipeline rows:stream=1 --shape 2x2x6x%d",
+                      2 * size);
+        tp_check_line("--op avg --window 2 --grad --layout nhwc --alignment 64 --pipeline "
+                      "strip:stream=1 --shape 2x6x5x%d",
+                      size);
+    }
+}
+
 TEST(routes_cross_the_boxes_of_large_planes) {
     if (!on_cpu())
         skip();
@@ -74,6 +118,10 @@ int main(int count, char **arguments) {
         cmocka_unit_test(strips_take_every_count_of_channels),
         cmocka_unit_test(spans_fold_and_spread_every_length),
         cmocka_unit_test(scans_end_anywhere_in_a_run),
+        cmocka_unit_test(scans_along_rows_end_anywhere_in_a_pack),
+        cmocka_unit_test(few_channels_become_one_long_row),
+        cmocka_unit_test(bins_take_every_length),
+        cmocka_unit_test(streamed_results_are_the_same),
         cmocka_unit_test(routes_cross_the_boxes_of_large_planes),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);

@@ -93,6 +93,11 @@ typedef tp_u16 tp_mask;
     } while (0)
 #endif
 
+/* Under a mask that it knows to be a comparison's, gcc selects in three instructions, not one. */
+#ifdef __AVX512VL__
+#define TP_KEEP_AS_VECTOR(mask) __asm__("" : "+v"(mask))
+#endif
+
 /* Stores the first bytes, fewer than 64, of a vector that is a register. */
 #if defined(__AVX512VL__) && defined(__AVX512BW__)
 #define TP_IS_REGISTER(vector) (sizeof(vector) >= 16 && sizeof(vector) <= 64)

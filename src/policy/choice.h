@@ -12,7 +12,7 @@ typedef enum tp_knob {
     TP_KNOB_RUN,     /* scan: destinations in one thread */
     TP_KNOB_SPLIT, /* tile, span: taps in each part of a global window; a second pass joins them */
     TP_KNOB_THREADS,   /* in a GPU block */
-    TP_KNOB_AHEAD,     /* cpu: elements from a load to its prefetch */
+    TP_KNOB_AHEAD,     /* cpu: elements from a load to its prefetch; 1 means none */
     TP_KNOB_ARGUMENTS, /* tile: 1 keeps even a small window out of the kernel */
     TP_KNOB_SHARED,    /* stage: bytes of shared memory. It runs strip if given a band, else scan if
                           given a run, else span */

@@ -8,7 +8,9 @@
 enum {
     MOST_GATHERED_WINDOWS = 32,  /* over one element; past that, routing is cheaper */
     CACHED_KILOBYTES = 16 << 10, /* a run that touches more leaves little in the last-level cache */
-    BAND_BYTES = 16 << 10        /* a band and the next one stay in the first-level cache */
+    FEW_PIXELS = 112,            /* in a window, for a core to follow each as a stream */
+    NO_LOOKAHEAD = 1,
+    BAND_BYTES = 16 << 10 /* a band and the next one stay in the first-level cache */
 };
 
 static bool should_roll(const tp_pass *pass) {
@@ -70,6 +72,9 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
     const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
     const bool labelled = pass->choices.indexing && !pass->backward;
     int64_t most = labelled ? 4 : 8;
+    if (lanes > 1 && is_avx512(pass) && !pass->backward && !labelled &&
+        tp_most_sources(pass) <= FEW_PIXELS)
+        most = 16;
     if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward) {
         const bool large = plane_of(pass) >= 512;
         if (tp_pass_is_global(pass))
@@ -89,13 +94,16 @@ static int64_t choose_split(const tp_pass *pass) {
     return taps >= 4 * part ? part : 0;
 }
 
-/* A unit that takes a piece of a few pixels looks ahead to the pieces beside its own. One with many
- * pixels looks along them. Planes are alike: small ones look ahead to the next group. */
+/* Small planes look ahead to the next group, and large ones along themselves. The processor follows
+ * whole pixels and long pieces of them by itself. With short pieces of a few pixels a unit looks to
+ * the pieces beside its own, and with many along them. */
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
-    if (group * width < channels && tp_most_sources(pass) <= 112)
+    if (!pass->backward && (group == 16 || group * width >= channels) && !pass->choices.indexing)
+        return NO_LOOKAHEAD;
+    if (group * width < channels && tp_most_sources(pass) <= FEW_PIXELS)
         return 2 * group * width;
     return tp_min(channels * tp_max(2048 / channels, 8), 1 << 20);
 }
@@ -120,15 +128,13 @@ static bool has_narrow_pixels(const tp_pass *pass) {
 /* Columns share their taps, and the cost of setting up a unit, as far as registers allow. */
 static int64_t choose_columns(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    const bool has_registers = is_avx512(pass) && !pass->choices.indexing;
-    const bool shares_many = across->stride == 1 && tp_most_sources(pass) > 9;
-    if (has_registers && tp_steps_pending(tp_geometry_on(pass, TP_H)) <= 5 && across->stride <= 2 &&
-        (shares_many || has_narrow_pixels(pass)))
-        return 4;
-    return across->stride <= 2 &&
-                   (pass->backward || tp_steps_pending(across) > 1 || has_narrow_pixels(pass))
-               ? 2
-               : 1;
+    if (across->stride > 2)
+        return 1;
+    const bool has_registers = is_avx512(pass) && !pass->choices.indexing &&
+                               tp_steps_pending(tp_geometry_on(pass, TP_H)) <= 5;
+    if (has_narrow_pixels(pass) || (across->stride == 1 && tp_most_sources(pass) > 9))
+        return has_registers ? 4 : 2;
+    return pass->backward || tp_steps_pending(across) > 1 ? 2 : 1;
 }
 
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
@@ -140,6 +146,8 @@ static int64_t choose_strip_band(const tp_pass *pass) {
         return 16;
     if (tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2))
         return 8;
+    if (tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C) > 8192)
+        return 1;
     return tp_ceil_div(4, down->stride * tp_most_sources_on(pass, TP_D));
 }
 

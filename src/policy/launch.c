@@ -15,7 +15,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_SIDE_BY_SIDE = 8 }; /* `span` unrolls its group */
+enum { MOST_SIDE_BY_SIDE = 16 }; /* `span` unrolls its group */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -74,7 +74,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .ranked_type = pass->ranked_type,
                   .width = (int32_t)choice->knob[TP_KNOB_WIDTH],
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
-                  .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > 0,
+                  .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > 1,
                   .rank = pass->rank,
                   .one_window = pass->backward && tp_pass_is_global(pass),
                   .padded =

@@ -125,6 +125,12 @@ TP_FN tp_pack tp_unzip(tp_pack low, tp_pack high, int phase) {
 #endif
 }
 
+/* Many packs are shuffled into the first, one in each round from 1 on. This is a round's pick for
+ * the lane that is to get lane `from` of pack `pack`. */
+TP_FN tp_int tp_pick(int round, int pack, int from, int lane) {
+    return (tp_int)(pack == round ? TP_WIDTH + from : pack == 0 && round == 1 ? from : lane);
+}
+
 /* Of `step` packs that follow each other in memory, elements phase, phase + step, ... */
 TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
     if (step == 1)
@@ -135,9 +141,14 @@ TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
         return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2),
                         tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
     tp_pack out = packs[0];
-    TP_EACH_LANE(lane) {
-        const int element = phase + lane * step;
-        out[lane] = packs[element / TP_WIDTH][element % TP_WIDTH];
+    TP_UNROLL
+    for (int part = 1; part < step; part++) {
+        tp_ints picks = tp_splat_int(0);
+        TP_EACH_LANE(lane) {
+            const int element = phase + lane * step;
+            picks[lane] = tp_pick(part, element / TP_WIDTH, element % TP_WIDTH, lane);
+        }
+        out = tp_shuffle(out, packs[part], picks);
     }
     return out;
 }
@@ -158,9 +169,14 @@ TP_FN tp_pack tp_interleave(const tp_pack *phases, int step, int part) {
         return tp_zip(tp_zip(phases[0], phases[2], part / 2),
                       tp_zip(phases[1], phases[3], part / 2), part % 2);
     tp_pack out = phases[0];
-    TP_EACH_LANE(lane) {
-        const int element = part * TP_WIDTH + lane;
-        out[lane] = phases[element % step][element / step];
+    TP_UNROLL
+    for (int phase = 1; phase < step; phase++) {
+        tp_ints picks = tp_splat_int(0);
+        TP_EACH_LANE(lane) {
+            const int element = part * TP_WIDTH + lane;
+            picks[lane] = tp_pick(phase, element % step, element / step, lane);
+        }
+        out = tp_shuffle(out, phases[phase], picks);
     }
     return out;
 }

@@ -8,14 +8,32 @@
 enum {
     MOST_GATHERED_WINDOWS = 32,  /* over one element; past that, routing is cheaper */
     CACHED_KILOBYTES = 16 << 10, /* a run that touches more leaves little in the last-level cache */
-    FEW_PIXELS = 112,            /* in a window, for a core to follow each as a stream */
+
     NO_LOOKAHEAD = 1,
     BAND_BYTES = 16 << 10 /* a band and the next one stay in the first-level cache */
 };
 
+static int64_t plane_of(const tp_pass *pass) {
+    return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+}
+
+/* Rolling earns nothing where windows share few taps. It costs most where a row has many phases to
+ * split, or where `span` has many packs of channels to run side by side. */
+static bool is_better_unshared(const tp_pass *pass) {
+    const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
+    if (pass->backward || tp_overlap(pass) > 3)
+        return false;
+    if (pass->contiguous_axis != TP_C)
+        return stride > 4;
+    const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
+    return (packs >= 4 && stride > 2 && tp_most_sources(pass) >= 16) ||
+           (packs >= 16 && plane_of(pass) <= 64);
+}
+
 static bool should_roll(const tp_pass *pass) {
     const bool calls_pow = pass->choices.op == TP_LP && pass->choices.power == 0;
-    if (!tp_window_is_small(pass) || tp_pass_is_global(pass) || calls_pow || pass->generic)
+    if (!tp_window_is_small(pass) || tp_pass_is_global(pass) || calls_pow || pass->generic ||
+        is_better_unshared(pass))
         return false;
     if (tp_pass_is_routed(pass))
         return tp_most_sources(pass) <= MOST_GATHERED_WINDOWS;
@@ -33,7 +51,9 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass rows = tp_with_channels_in_rows(pass);
     if (rows.contiguous_axis == TP_W && should_roll(&rows))
         return TP_PIPELINE_ROWS;
-    if (should_roll(pass))
+    const bool scans_rows =
+        rows.contiguous_axis == TP_W && !tp_pass_is_routed(pass) && tp_overlap(pass) > 16;
+    if (should_roll(pass) && !scans_rows)
         return TP_PIPELINE_STRIP;
     if (tp_pass_is_routed(pass))
         return tp_can_route(pass) && tp_overlap(pass) > 6 ? TP_PIPELINE_ROUTE : TP_PIPELINE_SPAN;
@@ -62,8 +82,9 @@ static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
     return tp_min(tp_widest_pack(pass, pipeline), tp_max(lanes, 16 / pass->lane_bytes));
 }
 
-static int64_t plane_of(const tp_pass *pass) {
-    return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+/* Whether a core can follow each pixel of a window as a stream. */
+static bool has_few_pixels(const tp_pass *pass) {
+    return tp_most_sources(pass) <= 256 && pass->choices.last_pass;
 }
 
 /* As many as there are registers for. One long plane is a better stream than several, unless a
@@ -72,8 +93,7 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
     const int64_t lanes = tp_lane_axis(pass, TP_PIPELINE_SPAN) == TP_C ? width : 1;
     const bool labelled = pass->choices.indexing && !pass->backward;
     int64_t most = labelled ? 4 : 8;
-    if (lanes > 1 && is_avx512(pass) && !pass->backward && !labelled &&
-        tp_most_sources(pass) <= FEW_PIXELS)
+    if (lanes > 1 && is_avx512(pass) && !pass->backward && !labelled && has_few_pixels(pass))
         most = 16;
     if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward) {
         const bool large = plane_of(pass) >= 512;
@@ -103,7 +123,7 @@ static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t widt
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
     if (!pass->backward && (group == 16 || group * width >= channels) && !pass->choices.indexing)
         return NO_LOOKAHEAD;
-    if (group * width < channels && tp_most_sources(pass) <= FEW_PIXELS)
+    if (group * width < channels && has_few_pixels(pass))
         return 2 * group * width;
     return tp_min(channels * tp_max(2048 / channels, 8), 1 << 20);
 }

@@ -205,7 +205,7 @@ TP_FN void tp_roll(const tp_args *a, tp_spot source, tp_spot dest, tp_band band,
 
     for (tp_coord step = band.first_step - (TP_STEPS_PENDING - 1); step < band.end_step; step++) {
         const tp_spot pending_spot = tp_moved(dest, TP_H, tp_first_row_pending(a, step));
-        if (TP_PREFETCHES)
+        if (TP_PREFETCHES && a->batch >= a->prefetching_batch)
             tp_look_ahead(a, source, dest, band, step);
         TP_UNROLL
         for (int taken = 0; taken < TP_ROWS_TAKEN; taken++) {

@@ -115,12 +115,13 @@ typedef struct tp_args {
     tp_i64 batch, channels;
     tp_view view[TP_OPERANDS];
     tp_divider unit_count[TP_AXES];
-    tp_i64 band;            /* steps down H in one unit of `strip` and `rows` */
-    tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
-    tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
-    tp_i64 box[3];          /* the destinations in one unit of `route` and `bins` */
-    tp_axis pass[3];        /* what this launch reduces */
-    tp_axis whole[3];       /* what the job reduces */
+    tp_i64 band;              /* steps down H in one unit of `strip` and `rows` */
+    tp_i64 lookahead;         /* elements from an access to one that is worth prefetching */
+    tp_i64 prefetching_batch; /* the least batch that is not likely to be in the cache */
+    tp_i64 streaming_batch;   /* the least batch whose results bypass the cache */
+    tp_i64 box[3];            /* the destinations in one unit of `route` and `bins` */
+    tp_axis pass[3];          /* what this launch reduces */
+    tp_axis whole[3];         /* what the job reduces */
     tp_divider most_visits[3];
     tp_i64 index_stride[TP_AXES];
     tp_divider label_weight[3];

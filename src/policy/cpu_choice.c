@@ -27,7 +27,7 @@ static bool is_better_unshared(const tp_pass *pass) {
         return stride > 4;
     const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
     return (packs >= 4 && stride > 2 && tp_most_sources(pass) >= 16) ||
-           (packs >= 16 && plane_of(pass) <= 64);
+           (packs >= 16 && plane_of(pass) <= 16);
 }
 
 static bool should_roll(const tp_pass *pass) {
@@ -121,7 +121,8 @@ static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t widt
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
-    if (!pass->backward && (group == 16 || group * width >= channels) && !pass->choices.indexing)
+    if (!pass->backward && (group == 16 || (group * width >= channels && pass->rank == 1)) &&
+        !pass->choices.indexing)
         return NO_LOOKAHEAD;
     if (group * width < channels && has_few_pixels(pass))
         return 2 * group * width;

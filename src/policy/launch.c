@@ -15,7 +15,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_SIDE_BY_SIDE = 16 }; /* `span` unrolls its group */
+enum { SURELY_CACHED_BYTES = 6 << 20 }; /* when the layer before has just written them */
+enum { MOST_SIDE_BY_SIDE = 16 };        /* `span` unrolls its group */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -261,6 +262,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     TP_TRY(tp_fill_arguments(pass, units, visits, launch));
     launch->args.band = choice->knob[TP_KNOB_BAND];
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
+    launch->args.prefetching_batch = tp_ceil_div(SURELY_CACHED_BYTES, launch->cost_per_sample);
     launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)
         *key = tp_generic_key_like(key, pass->chip, pass->contiguous_axis == TP_C);

@@ -1,4 +1,6 @@
 /* What runs fastest on a CPU. Nothing here depends on the batch or the thread count. */
+#include "problems/job_limits.h"
+#include "problems/names.h"
 #include "src/policy/bins.h"
 #include "src/policy/launch.h"
 #include "src/policy/packs.h"
@@ -10,11 +12,23 @@ enum {
     CACHED_KILOBYTES = 16 << 10, /* a run that touches more leaves little in the last-level cache */
 
     NO_LOOKAHEAD = 1,
-    BAND_BYTES = 16 << 10 /* a band and the next one stay in the first-level cache */
+    NEAR_ELEMENTS = 32 << 10, /* what is prefetched from this far ahead stays in the cache */
+    BAND_BYTES = 16 << 10     /* a band and the next one stay in the first-level cache */
 };
 
 static int64_t plane_of(const tp_pass *pass) {
     return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+}
+
+/* In channels last. */
+static int64_t source_row_of(const tp_pass *pass) {
+    return tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C);
+}
+
+/* The sources from one step down H to the next, in channels last. */
+static int64_t source_step_of(const tp_pass *pass) {
+    return tp_saturating_product(source_row_of(pass),
+                                 pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
 }
 
 /* Rolling earns nothing where windows share few taps. It costs most where a row has many phases to
@@ -26,8 +40,10 @@ static bool is_better_unshared(const tp_pass *pass) {
     if (pass->contiguous_axis != TP_C)
         return stride > 4;
     const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
-    return (packs >= 4 && stride > 2 && tp_most_sources(pass) >= 16) ||
-           (packs >= 16 && plane_of(pass) <= 16);
+    const bool is_light = !tp_op_selects((tilepool_op)pass->choices.op) && tp_overlap(pass) <= 1;
+    const bool is_large = stride > 2 && tp_most_sources(pass) >= 16;
+    return packs >= 4 && source_step_of(pass) <= NEAR_ELEMENTS &&
+           (is_light || is_large || plane_of(pass) <= 16);
 }
 
 static bool should_roll(const tp_pass *pass) {
@@ -114,19 +130,20 @@ static int64_t choose_split(const tp_pass *pass) {
     return taps >= 4 * part ? part : 0;
 }
 
-/* Small planes look ahead to the next group, and large ones along themselves. The processor follows
- * whole pixels and long pieces of them by itself. With short pieces of a few pixels a unit looks to
- * the pieces beside its own, and with many along them. */
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
+    /* Small planes look to the next group, and large ones along themselves. */
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
-    if (!pass->backward && (group == 16 || (group * width >= channels && pass->rank == 1)) &&
-        !pass->choices.indexing)
-        return NO_LOOKAHEAD;
+    /* Sliding windows look to the next row of windows. */
+    if (!pass->backward && !pass->choices.adaptive && tp_dest_extent(pass, TP_H) > 1 &&
+        source_step_of(pass) <= NEAR_ELEMENTS)
+        return source_step_of(pass);
+    /* Pieces of a few pixels look to the pieces beside them, unless they are long enough for the
+     * processor to follow. */
     if (group * width < channels && has_few_pixels(pass))
-        return 2 * group * width;
-    return tp_min(channels * tp_max(2048 / channels, 8), 1 << 20);
+        return group == 16 ? NO_LOOKAHEAD : 2 * group * width;
+    return tp_min(channels * tp_max(4096 / channels, 8), 1 << 20);
 }
 
 static void choose_span(const tp_pass *pass, tp_choice *choice) {
@@ -153,9 +170,15 @@ static int64_t choose_columns(const tp_pass *pass) {
         return 1;
     const bool has_registers = is_avx512(pass) && !pass->choices.indexing &&
                                tp_steps_pending(tp_geometry_on(pass, TP_H)) <= 5;
-    if (has_narrow_pixels(pass) || (across->stride == 1 && tp_most_sources(pass) > 9))
+    if (has_narrow_pixels(pass) ||
+        (across->stride == 1 && (tp_most_sources(pass) > 9 || tp_dest_extent(pass, TP_W) >= 32) &&
+         across->length > 1))
         return has_registers ? 4 : 2;
     return pass->backward || tp_steps_pending(across) > 1 ? 2 : 1;
+}
+
+static bool has_short_rows(const tp_pass *pass) {
+    return source_row_of(pass) <= 2048;
 }
 
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
@@ -163,24 +186,19 @@ static int64_t choose_strip_band(const tp_pass *pass) {
     const tp_geometry *down = tp_geometry_on(pass, TP_H);
     if (down->stride == 1)
         return 28;
-    if (has_narrow_pixels(pass))
+    if (has_narrow_pixels(pass) || has_short_rows(pass))
         return 16;
-    if (tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2))
-        return 8;
-    if (tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C) > 8192)
-        return 1;
-    return tp_ceil_div(4, down->stride * tp_most_sources_on(pass, TP_D));
+    return tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2) ? 8 : 1;
 }
 
-/* Long rows look ahead along themselves, and short ones to the next band. */
+/* A unit looks ahead to the next band if that is near, and otherwise along its own rows. */
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_COLUMNS, choose_columns(pass));
     tp_default_knob(choice, TP_KNOB_BAND, even_band(pass, choose_strip_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, 4096);
-    const int64_t row = tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C);
-    const int64_t rows =
-        choice->knob[TP_KNOB_BAND] * (pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
-    tp_default_knob(choice, TP_KNOB_AHEAD, row <= 2048 ? tp_min(rows * row, 1 << 16) : 256);
+    const int64_t band = tp_saturating_product(choice->knob[TP_KNOB_BAND], source_step_of(pass));
+    const bool is_near = has_short_rows(pass) || (!pass->backward && band <= NEAR_ELEMENTS);
+    tp_default_knob(choice, TP_KNOB_AHEAD, is_near ? tp_min(band, 1 << 16) : 256);
 }
 
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {

@@ -75,7 +75,7 @@ TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
     const tp_offset elements = (tp_offset)(a->batch * a->view[operand].dense_sample);
     const tp_offset last_lane = (TP_WIDTH - 1) * tp_stride_of(a, operand, TP_LANE_AXIS);
-    return tp_offset_of(a, operand, low) >= 0 &&
+    return elements > 0 && tp_offset_of(a, operand, low) >= 0 &&
            tp_offset_of(a, operand, high) + last_lane < elements;
 }
 

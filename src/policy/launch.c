@@ -114,9 +114,8 @@ static void count_visits(const tp_pass *pass, const tp_key *key, int64_t visits[
 }
 
 static bool is_long_sum(const tp_pass *pass, int64_t terms) {
-    const bool selects = !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
     const int rounding = pass->choices.rounding_type;
-    return !selects && !pass->exact_sums && terms > TP_MOST_PLAIN_TERMS &&
+    return tp_sums_may_round(pass) && terms > TP_MOST_PLAIN_TERMS &&
            (rounding == TP_NO_TYPE || rounding == TP_F32);
 }
 
@@ -168,7 +167,7 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
     key->group = choice->pipeline == TP_PIPELINE_STRIP ? (int32_t)choice->knob[TP_KNOB_GROUP] : 1;
-    /* A CPU's unit has all the channels, so that neighbouring units share their band. */
+    /* Neighbouring units of a CPU lie along W, so that they share their band. */
     if (pass->chip->vendor == TP_VENDOR_CPU)
         key->fastest_axis = TP_W;
     per_unit[TP_C] *= key->group;

@@ -61,6 +61,11 @@ bool tp_pass_is_routed(const tp_pass *pass) {
     return pass->backward && pass->choices.indexing != TP_NO_INDICES;
 }
 
+bool tp_sums_may_round(const tp_pass *pass) {
+    const bool selects = !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
+    return !selects && !pass->exact_sums;
+}
+
 /* Adaptive windows that divide their axes evenly are sliding ones. */
 static bool make_sliding(tp_geometry axis[3]) {
     for (int i = 0; i < 3; i++)

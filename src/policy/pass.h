@@ -56,6 +56,8 @@ bool tp_axis_is_reduced(const tp_pass *pass, int axis);
 bool tp_pass_is_global(const tp_pass *pass);
 /* Backward of a selection, whose terms cannot be shared between destinations. */
 bool tp_pass_is_routed(const tp_pass *pass);
+/* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
+bool tp_sums_may_round(const tp_pass *pass);
 
 static inline const tp_geometry *tp_geometry_on(const tp_pass *pass, int axis) {
     return &pass->axis[axis - TP_D];

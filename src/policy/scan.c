@@ -1,6 +1,7 @@
 #include "src/policy/scan.h"
 
-enum { MOST_GPU_RUN = 32 }; /* it is unrolled, and stays in registers */
+enum { MOST_GPU_RUN = 32 };    /* it is unrolled, and stays in registers */
+enum { MOST_SUMMED_RUN = 32 }; /* its suffixes and prefixes are plain chains */
 
 static bool slides_by_one(const tp_geometry *g) {
     return g->stride == 1 && g->length > 1;
@@ -29,7 +30,11 @@ int tp_scan_axis(const tp_pass *pass) {
 int64_t tp_scan_run(const tp_pass *pass, const tp_choice *choice) {
     const int64_t length = tp_geometry_on(pass, tp_scan_axis(pass))->length;
     int64_t run = choice->knob[TP_KNOB_RUN];
+    if (tp_scans_along_rows(pass))
+        return run;
     if (pass->chip->vendor != TP_VENDOR_CPU)
         run = tp_min(run, MOST_GPU_RUN);
-    return run <= length || tp_scans_along_rows(pass) ? run : tp_floor_pow2(length);
+    if (tp_sums_may_round(pass))
+        run = tp_min(run, MOST_SUMMED_RUN);
+    return run <= length ? run : tp_floor_pow2(length);
 }

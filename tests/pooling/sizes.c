@@ -45,6 +45,18 @@ TEST(mixed_layouts_are_read_only_within_their_tensors) {
                   "--shape 3x17x48 --out-layout nhwc --pipeline rows:width=4");
 }
 
+/* A flipped tensor lies before its first element. AddressSanitizer judges this one too. */
+TEST(flipped_tensors_are_read_only_within_themselves) {
+    static const char *const problems[] = {
+        "--op avg --adaptive 3x7", "--op avg --window 1x3 --stride 1 --pad 0x1",
+        "--op avg --window 3x9 --stride 1 --pad 1x4 --pipeline scan"};
+    for (int i = 0; i < COUNT(problems); i++)
+        for (int rows = 2; rows <= 4; rows++) {
+            tp_check_line("%s --shape 1x1x%dx10 --x-strides 0x0x10x-1", problems[i], rows);
+            tp_check_line("%s --shape 1x1x%dx10 --x-strides 0x0x-10x1", problems[i], rows);
+        }
+}
+
 /* A job whose tensors are reserved address space, of which only the touched pages cost memory. */
 typedef struct sparse {
     tilepool_job *job;
@@ -146,6 +158,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_huge_window_costs_only_its_real_taps),
         cmocka_unit_test(strides_may_be_zero_or_negative_and_pointers_barely_aligned),
         cmocka_unit_test(mixed_layouts_are_read_only_within_their_tensors),
+        cmocka_unit_test(flipped_tensors_are_read_only_within_themselves),
         cmocka_unit_test(elements_may_lie_more_than_4_gb_apart),
         cmocka_unit_test(an_input_may_have_more_than_2_to_the_31_elements),
         cmocka_unit_test(a_result_may_have_more_than_2_to_the_31_elements),

@@ -149,6 +149,24 @@ TEST(long_sums_keep_their_digits) {
     forward("--op avg --window global --layout nhwc --shape 1x410x400x8", "0.1", "0.1", NULL);
 }
 
+/* Each of the small terms is lost if it is added to the 1, and that on both axes. */
+TEST(sums_by_axis_keep_their_digits) {
+    enum { TAPS = 128, SIDE = TAPS + 1, CHANNELS = 16 };
+    tp_case test;
+    tp_case_open(&test,
+                 "--op sum --window %d --stride 1 --layout nhwc --pipeline scan "
+                 "--shape 1x%dx%dx%d",
+                 TAPS, SIDE, SIDE, CHANNELS);
+    float(*x)[SIDE][CHANNELS] = tp_trial_host(&test.trial, TP_ROLE_X);
+    put(&test, TP_ROLE_X, "0");
+    for (int i = 0; i < TAPS; i++)
+        x[TAPS - 1][i][0] = x[i][TAPS - 1][0] = i == TAPS - 1 ? 1 : 0x1p-24F;
+    assert_ok(tp_case_run(&test));
+    const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
+    assert_true(fabs(y[0] - (1 + 2 * (TAPS - 1) * 0x1p-24)) < 1e-5);
+    tp_case_close(&test);
+}
+
 TEST(what_left_a_window_leaves_no_trace) {
     forward("--op sum --window 9 --stride 1 --shape 1x1x12", "1e30 nan 1 1 1 1 1 1 1 1 1 1",
             "nan nan 9 9", NULL);
@@ -226,6 +244,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(the_first_of_equals_wins_even_at_the_lowest_value),
         cmocka_unit_test(the_last_nan_wins_unless_skipped),
         cmocka_unit_test(long_sums_keep_their_digits),
+        cmocka_unit_test(sums_by_axis_keep_their_digits),
         cmocka_unit_test(what_left_a_window_leaves_no_trace),
         cmocka_unit_test(integers_round_to_even_and_saturate),
         cmocka_unit_test(norms_take_magnitudes_in_a_wide_type),

@@ -33,8 +33,8 @@ static void remove_drafts(void) {
 
 static void remove_drafts_and_die(int number) {
     /* A thread of OpenMP or of a GPU's runtime takes the signals that the writer has blocked. */
-    if (!pthread_equal(pthread_self(),
-                       writer)) { // NOLINT(bugprone-signal-handler): it only compares
+    // NOLINTNEXTLINE(bugprone-signal-handler): pthread_equal only compares
+    if (!pthread_equal(pthread_self(), writer)) {
         pthread_kill(writer, number);
         return;
     }

@@ -28,6 +28,7 @@ static const struct {
     [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
     [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
     [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins.h"), false},
+    [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread.h"), false},
 };
 
 static const char *const *const SHIMS[] = {

@@ -16,6 +16,7 @@ typedef enum tp_pipeline {
     TP_PIPELINE_STAGE, /* in a key, the pipeline that it runs and `shared_bytes` */
     TP_PIPELINE_ROUTE,
     TP_PIPELINE_BINS,
+    TP_PIPELINE_SPREAD,
     TP_PIPELINES
 } tp_pipeline;
 
@@ -44,7 +45,7 @@ typedef struct tp_key {
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
 
     int32_t columns, phase;                                 /* strip and rows */
-    int32_t group;                                          /* span */
+    int32_t group;                                          /* span, strip and spread */
     int32_t scan_axis, run;                                 /* scan */
     int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
     int32_t shared_bytes, runs_axis;                        /* stage */

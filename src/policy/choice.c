@@ -17,8 +17,8 @@ static const struct {
 } KNOBS[TP_KNOBS] = {
     [TP_KNOB_WIDTH] = {"width", ~0U, 64},
     [TP_KNOB_COLUMNS] = {"columns", IN(STRIP) | IN(STAGE), 8},
-    [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS), 4096},
-    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP), 4096},
+    [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS) | IN(SPREAD), 4096},
+    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP) | IN(SPREAD), 4096},
     [TP_KNOB_RUN] = {"run", IN(SCAN) | IN(STAGE), 128},
     [TP_KNOB_SPLIT] = {"split", IN(TILE) | IN(SPAN), INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", ~IN(TILE), 1024},

@@ -7,8 +7,8 @@
 typedef enum tp_knob {
     TP_KNOB_WIDTH,   /* lanes in a pack */
     TP_KNOB_COLUMNS, /* strip: windows side by side in one thread */
-    TP_KNOB_BAND,    /* strip, rows: steps down H in one thread */
-    TP_KNOB_GROUP,   /* span, strip: packs or planes of channels in one thread */
+    TP_KNOB_BAND,    /* strip, rows: steps down H in one thread; spread: along W */
+    TP_KNOB_GROUP,   /* span, strip, spread: packs or planes of channels in one thread */
     TP_KNOB_RUN,     /* scan: destinations in one thread; along a CPU's rows, packs of them */
     TP_KNOB_SPLIT, /* tile, span: taps in each part of a global window; a second pass joins them */
     TP_KNOB_THREADS,   /* in a GPU block */

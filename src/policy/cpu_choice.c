@@ -64,6 +64,8 @@ static bool should_bin(const tp_pass *pass) {
 }
 
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
+    if (tp_can_spread(pass))
+        return TP_PIPELINE_SPREAD;
     const tp_pass rows = tp_with_channels_in_rows(pass);
     if (rows.contiguous_axis == TP_W && should_roll(&rows))
         return TP_PIPELINE_ROWS;
@@ -90,6 +92,8 @@ static int64_t choose_width(const tp_pass *pass, tp_pipeline pipeline) {
         return tp_widest_pack(pass, pipeline);
     const int axis = tp_lane_axis(pass, pipeline);
     int64_t lanes = tp_floor_pow2(tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis)));
+    if (pipeline == TP_PIPELINE_SPREAD)
+        lanes = tp_floor_pow2(tp_dest_extent(pass, axis));
     if (pipeline == TP_PIPELINE_ROWS && is_avx512(pass))
         lanes = tp_ceil_pow2(tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis)));
     if (tp_lanes_in_window(pass, pipeline))
@@ -218,9 +222,19 @@ static void choose_scan(const tp_pass *pass, tp_choice *choice) {
                     tp_scans_along_rows(pass) ? 1024 : 2 * choice->knob[TP_KNOB_WIDTH]);
 }
 
+/* It only writes, and in order, which a processor follows by itself. */
+static void choose_spread(const tp_pass *pass, tp_choice *choice) {
+    const int64_t packs = tp_max(tp_dest_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
+    const bool along_channels = pass->contiguous_axis == TP_C;
+    tp_default_knob(choice, TP_KNOB_GROUP, along_channels ? tp_min(tp_floor_pow2(packs), 8) : 1);
+    tp_default_knob(choice, TP_KNOB_BAND, along_channels ? 32 : 1024);
+    tp_default_knob(choice, TP_KNOB_AHEAD, NO_LOOKAHEAD);
+}
+
 static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_WIDTH, choose_width(pass, choice->pipeline));
-    tp_default_knob(choice, TP_KNOB_STREAM, CACHED_KILOBYTES);
+    tp_default_knob(choice, TP_KNOB_STREAM,
+                    CACHED_KILOBYTES * (choice->pipeline == TP_PIPELINE_SPREAD ? 2 : 1));
     if (choice->pipeline == TP_PIPELINE_STRIP)
         choose_strip(pass, choice);
     else if (choice->pipeline == TP_PIPELINE_ROWS)
@@ -229,6 +243,8 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
         choose_span(pass, choice);
     else if (choice->pipeline == TP_PIPELINE_SCAN)
         choose_scan(pass, choice);
+    else if (choice->pipeline == TP_PIPELINE_SPREAD)
+        choose_spread(pass, choice);
     else
         tp_default_knob(choice, TP_KNOB_AHEAD, choice->pipeline == TP_PIPELINE_BINS ? 16384 : 64);
 }

@@ -16,7 +16,7 @@
 #include <string.h>
 
 enum { SURELY_CACHED_BYTES = 6 << 20 }; /* when the layer before has just written them */
-enum { MOST_SIDE_BY_SIDE = 16 };        /* `span` unrolls its group */
+enum { MOST_SIDE_BY_SIDE = 16 };        /* `span` and `spread` unroll their groups */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
 
 bool tp_window_is_small(const tp_pass *pass) {
@@ -176,6 +176,32 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     return TILEPOOL_OK;
 }
 
+bool tp_can_spread(const tp_pass *pass) {
+    return pass->chip->vendor == TP_VENDOR_CPU && pass->backward && !pass->generic &&
+           !pass->choices.adaptive && tp_pass_is_global(pass);
+}
+
+static tilepool_status set_group(const tp_choice *choice, tp_key *key) {
+    key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
+    if (key->group > MOST_SIDE_BY_SIDE)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: group is %d; it must be up to %d",
+                       tp_pipeline_name(choice->pipeline), key->group, MOST_SIDE_BY_SIDE);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status lay_out_spread(const tp_pass *pass, const tp_choice *choice, tp_key *key,
+                                      int64_t per_unit[TP_AXES]) {
+    if (!tp_can_spread(pass))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline spread is for the gradient of a global window on cpu");
+    TP_TRY(set_group(choice, key));
+    if (key->lane_axis != TP_C)
+        key->group = 1;
+    per_unit[TP_C] *= key->group;
+    per_unit[TP_W] *= choice->knob[TP_KNOB_BAND];
+    return TILEPOOL_OK;
+}
+
 /* Part of a line would cost more than it saves, so every pack must be one whole line. */
 static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
                                const tp_launch *launch) {
@@ -228,11 +254,10 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
         TP_TRY(lay_out_tile(pass, choice, launch));
         terms /= (int64_t)key->waves[1] * key->lanes[1];
     } else if (key->pipeline == TP_PIPELINE_SPAN) {
-        key->group = (int32_t)choice->knob[TP_KNOB_GROUP];
-        if (key->group > MOST_SIDE_BY_SIDE)
-            return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline span: group is %d; it must be up to %d",
-                           key->group, MOST_SIDE_BY_SIDE);
+        TP_TRY(set_group(choice, key));
         per_unit[TP_C] *= key->group;
+    } else if (key->pipeline == TP_PIPELINE_SPREAD) {
+        TP_TRY(lay_out_spread(pass, choice, key, per_unit));
     } else if (key->pipeline == TP_PIPELINE_BINS) {
         TP_TRY(tp_lay_out_bins(pass, launch, per_unit));
         terms = 0;

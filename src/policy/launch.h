@@ -7,6 +7,8 @@
 /* Whether the window is small enough to be constants of `strip`, `rows` or `tile`. */
 bool tp_window_is_small(const tp_pass *pass);
 
+bool tp_can_spread(const tp_pass *pass);
+
 /* The units of `strip` and `rows` along H, at one step each. */
 int64_t tp_steps_down(const tp_pass *pass);
 

@@ -9,7 +9,7 @@ int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
         (pipeline == TP_PIPELINE_SCAN && tp_scans_along_rows(pass)))
         return TP_W;
     const int axis = pass->contiguous_axis;
-    if (pipeline == TP_PIPELINE_ROUTE)
+    if (pipeline == TP_PIPELINE_ROUTE || pipeline == TP_PIPELINE_SPREAD)
         return axis;
     if (!tp_axis_is_reduced(pass, axis)) {
         /* The windows of neighbouring adaptive outputs do not start evenly apart. */

@@ -52,6 +52,19 @@ TEST(spans_fold_and_spread_every_length) {
     sweep("--op avg --adaptive 2x7 --grad", "span:group=2,", 4, "1x3x3x%d", 2, 3);
 }
 
+TEST(spreads_end_anywhere_in_a_band_or_group) {
+    if (!on_cpu())
+        skip();
+    sweep("--op avg --window global --grad --type bf16", "spread:band=2,", 4, "2x3x%d", 2, 4);
+    sweep("--window global --grad --output-index --index-mode window", "spread:band=2,", 4,
+          "2x3x%d", 2, 4);
+    sweep("--op absmax --window global --grad --output-index --layout nhwc",
+          "spread:band=4,group=2,", 4, "2x3x3x%d", 2, 4);
+    /* Rows with gaps are no single axis. */
+    tp_check_line("--window global --grad --output-index --index-mode window --pipeline spread "
+                  "--shape 2x3x4x19 --dx-strides 300,100,23,1");
+}
+
 TEST(scans_end_anywhere_in_a_run) {
     sweep("--window 9 --stride 1 --pad 4 --output-index", "scan:run=4,", 4, "1x2x19x%d", 3, 2);
 }
@@ -117,6 +130,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(rows_split_and_weave_every_length),
         cmocka_unit_test(strips_take_every_count_of_channels),
         cmocka_unit_test(spans_fold_and_spread_every_length),
+        cmocka_unit_test(spreads_end_anywhere_in_a_band_or_group),
         cmocka_unit_test(scans_end_anywhere_in_a_run),
         cmocka_unit_test(scans_along_rows_end_anywhere_in_a_pack),
         cmocka_unit_test(few_channels_become_one_long_row),

@@ -99,13 +99,14 @@ TP_FN int tp_tap_between(int taken, int pending) {
 
 /* Joins a state with one further along H or W. Once depths are mixed, that one's tap may be
  * earlier. */
-TP_FN tp_state tp_join(const tp_args *a, tp_state state, tp_state further) {
-    return TP_LENGTH_D > 1 ? tp_merge(a, state, further) : tp_take(a, state, further);
+TP_FN tp_state tp_join(const tp_args *a, tp_state state, tp_state further, int is_real) {
+    return TP_LENGTH_D > 1 ? tp_merge(a, state, further)
+                           : tp_take_after(a, state, further, is_real);
 }
 
 /* Reduces a row of terms along W for one column. `label` holds the taps on the other axes. */
 TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot dest, int column,
-                                tp_ints label) {
+                                tp_ints label, int is_real) {
     tp_state state = tp_init(a);
     int started = 0;
     TP_UNROLL
@@ -115,7 +116,7 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot
         const tp_state term = tp_through_tap(a, terms[tp_column_of(column, tap)],
                                              tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)),
                                              tp_moved(dest, TP_W, column), TP_DEST_LANE_STEP);
-        state = started ? tp_join(a, state, term) : term;
+        state = started ? tp_join(a, state, term, is_real) : term;
         started = 1;
     }
     return state;
@@ -123,10 +124,11 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot
 
 /* Merges row `taken` of a step, at one depth, into the pending rows, which start at `dest`. */
 TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const tp_state *terms,
-                       tp_spot dest, int taken, tp_ints depth_label) {
+                       tp_spot dest, int taken, tp_ints depth_label, int edge) {
+    const int is_real = !TP_PADDED || edge == TP_INTERIOR;
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++) {
-        const tp_state across = tp_reduce_across(a, terms, dest, column, depth_label);
+        const tp_state across = tp_reduce_across(a, terms, dest, column, depth_label, is_real);
         TP_UNROLL
         for (int row = 0; row < TP_ROWS_PENDING; row++) {
             const int tap = tp_tap_between(taken, row);
@@ -136,10 +138,10 @@ TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const 
             const tp_ints label = tp_tap_label(a, TP_H, tap);
             const tp_state term =
                 tp_routed(a) ? tp_reduce_across(a, terms, tp_moved(dest, TP_H, row), column,
-                                                tp_add_wrapping(depth_label, label))
+                                                tp_add_wrapping(depth_label, label), is_real)
                              : tp_relabel(a, across, label);
             tp_state *state = &pending[row][column];
-            *state = !TP_BACKWARD && tap == 0 ? term : tp_join(a, *state, term);
+            *state = !TP_BACKWARD && tap == 0 ? term : tp_join(a, *state, term, !TP_PADDED);
         }
     }
 }
@@ -176,7 +178,7 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
             tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, terms);
             tp_drop_padding(a, columns, terms);
             tp_take_row(a, pending, terms, dest, taken,
-                        tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step));
+                        tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step), columns->edge);
         }
     } else if (!TP_RARELY(depth.count == 0)) {
         /* Depths first is the least work. */
@@ -188,11 +190,12 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
             tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, deeper);
             TP_UNROLL
             for (int column = 0; column < TP_SOURCE_COLUMNS; column++)
-                terms[column] = tp_take(a, terms[column],
-                                        tp_relabel(a, deeper[column], tp_tap_label(a, TP_D, d)));
+                terms[column] = tp_take_after(
+                    a, terms[column], tp_relabel(a, deeper[column], tp_tap_label(a, TP_D, d)), 1);
         }
         tp_drop_padding(a, columns, terms);
-        tp_take_row(a, pending, terms, dest, taken, tp_tap_label(a, TP_D, depth.tap));
+        tp_take_row(a, pending, terms, dest, taken, tp_tap_label(a, TP_D, depth.tap),
+                    columns->edge);
     }
 }
 

@@ -38,6 +38,16 @@ TP_FN tp_u16s tp_narrow_16(tp_u32s words) {
 #endif
 }
 
+TP_FN tp_u16s tp_top_halves(tp_u32s words) {
+#ifdef TP_NATIVE_TOP_HALVES
+    tp_u16s bits;
+    TP_NATIVE_TOP_HALVES(bits, words);
+    return bits;
+#else
+    return tp_narrow_16(words >> 16);
+#endif
+}
+
 TP_FN tp_u8s tp_narrow_8(tp_u32s words) {
 #ifdef TP_NATIVE_NARROW_8
     tp_u8s bits;

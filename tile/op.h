@@ -93,21 +93,28 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 }
 
 /* Joins a state with one further along an axis, which is cheaper. After a pass over another axis
- * that says nothing about the order of their taps. */
-TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
+ * that says nothing about the order of their taps. `is_real` promises that no lane of the first is
+ * only padding. */
+TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, int is_real) {
+    const int has_tap = is_real && !tp_skips_nan(a);
     if (!tp_labelled(a) || !tp_first_pass(a))
         return tp_merge(a, state, later);
 #ifdef TP_NATIVE_MASKS
     tp_mask stands;
-    TP_NATIVE_STANDS(stands, state, later);
+    TP_NATIVE_STANDS(stands, state, later, has_tap);
     return tp_choose(stands, state, later);
 #else
     tp_ints wins = later.value > state.value;
-    wins = wins | (state.label < 0);
+    if (!has_tap)
+        wins = wins | (state.label < 0);
     if (!tp_skips_nan(a))
         wins = wins | tp_is_nan(later.value);
     return tp_choose(wins, later, state);
 #endif
+}
+
+TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
+    return tp_take_after(a, state, later, 0);
 }
 
 /* A reduction of any length. Pipelines add up to TP_CHUNK terms plainly, and accumulate those. */

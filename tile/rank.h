@@ -48,7 +48,8 @@ TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
 
 /* Turns sign and magnitude into the order of integers, and back. */
 TP_FN tp_uints tp_mirror_negatives(tp_pack bits) {
-    return TP_BITS(tp_uints, bits) ^ (TP_BITS(tp_uints, bits >> (8 * TP_LANE_BYTES - 1)) >> 1);
+    const tp_uints negative = TP_BITS(tp_uints, bits >> (8 * TP_LANE_BYTES - 1));
+    return TP_BITS(tp_uints, bits) ^ (negative & (tp_uint)(TP_SIGN_BIT - 1));
 }
 
 TP_FN tp_pack tp_integer_order(const tp_args *a, tp_pack bits) {

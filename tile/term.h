@@ -79,6 +79,11 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
         tp_write_lanes(a, TP_DEST, spot, value);
         return;
     }
+    /* What was selected among bf16 values needs no rounding. */
+    if (tp_selects(a) && tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16) {
+        tp_write16(a, TP_DEST, spot, tp_top_halves(TP_BITS(tp_u32s, TP_CONVERT(tp_f32s, value))));
+        return;
+    }
     if (tp_slope_reads_x(a)) {
         spot.roomy = 0; /* that was about the sources */
         value = tp_slope(a, value, tp_load(a, TP_DEST_AUX, spot, tp_dest_type(a)));

@@ -85,10 +85,11 @@ typedef tp_u16 tp_mask;
                 : "Yk"(greater), "Yk"(ties), "Yk"(nan), "Yk"(first_nan));                          \
     } while (0)
 /* The lanes in which a state that has a tap stands against a later one. */
-#define TP_NATIVE_STANDS(mask, state, later)                                                       \
+#define TP_NATIVE_STANDS(mask, state, later, has_tap)                                              \
     do {                                                                                           \
         TP_X86_TEST("vcmpordps", mask, (later).value, (later).value);                              \
-        TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).label, (tp_ints){0});                     \
+        if (!(has_tap))                                                                            \
+            TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).label, (tp_ints){0});                 \
         TP_X86_AND_TEST("vcmpngtps", mask, mask, (later).value, (state).value);                    \
     } while (0)
 #endif
@@ -144,6 +145,24 @@ typedef tp_u16 tp_mask;
 #if TP_LANE_BYTES == 4 && TP_WIDTH == 16
 #define TP_NATIVE_NARROW_16(bits, words) TP_X86_1("vpmovdw", bits, words)
 #define TP_NATIVE_NARROW_8(bits, words) TP_X86_1("vpmovdb", bits, words)
+/* %g names a whole register. */
+#define TP_NATIVE_TOP_HALVES(bits, words)                                                          \
+    __asm__("vpermw %1, %2, %g0" : "=v"(bits) : "v"(words), "v"(tp_ramp(0x00030001, 0x00040004)))
+/* As tp_encode_narrow. AVX-512's own conversion flushes subnormals. */
+#define TP_NATIVE_TO_BF16(bits, floats)                                                            \
+    do {                                                                                           \
+        tp_u16 numbers, odd;                                                                       \
+        tp_u32s nudged = tp_words(~0u);                                                            \
+        __asm__("vcmpordps %1, %1, %0" : "=Yk"(numbers) : "v"(floats));                            \
+        __asm__("vptestmd %2, %1, %0%{%3%}"                                                        \
+                : "=Yk"(odd)                                                                       \
+                : "v"(floats), "v"(tp_words(0x10000)), "Yk"(numbers));                             \
+        TP_X86_ADD_UNDER(numbers, nudged, floats, tp_words(0x7fff));                               \
+        TP_X86_ADD_UNDER(odd, nudged, floats, tp_words(0x8000));                                   \
+        TP_NATIVE_TOP_HALVES(bits, nudged);                                                        \
+    } while (0)
+#define TP_X86_ADD_UNDER(mask, out, a, b)                                                          \
+    __asm__("vpaddd %2, %1, %0%{%3%}" : "+v"(out) : "v"(a), "v"(b), "Yk"(mask))
 #endif
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8

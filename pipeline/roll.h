@@ -122,6 +122,13 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot
     return state;
 }
 
+/* Whether a pending row holds nothing yet. Routed terms come once for each depth. */
+TP_FN int tp_is_first_term(const tp_args *a, int row, int tap) {
+    if (!TP_BACKWARD)
+        return tap == 0;
+    return row >= TP_ROWS_PENDING - TP_ROWS_FINISHED && (TP_LENGTH_D == 1 || !tp_routed(a));
+}
+
 /* Merges row `taken` of a step, at one depth, into the pending rows, which start at `dest`. */
 TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const tp_state *terms,
                        tp_spot dest, int taken, tp_ints depth_label, int edge) {
@@ -141,7 +148,7 @@ TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const 
                                                 tp_add_wrapping(depth_label, label), is_real)
                              : tp_relabel(a, across, label);
             tp_state *state = &pending[row][column];
-            *state = !TP_BACKWARD && tap == 0 ? term : tp_join(a, *state, term, !TP_PADDED);
+            *state = tp_is_first_term(a, row, tap) ? term : tp_join(a, *state, term, !TP_PADDED);
         }
     }
 }

@@ -125,13 +125,15 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
     return tp_min(most, tp_floor_pow2(tp_dest_extent(pass, TP_C) / lanes));
 }
 
-/* Few channels make few units, so a batch of one needs parts for the threads. */
+/* Few channels make few units, so a batch of one needs parts for the threads. With many, a part is
+ * short enough for the next one to be prefetched whole. */
 static int64_t choose_split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
     if (pass->contiguous_axis != TP_C)
         return taps >= 1 << 17 && channels < 64 ? 1 << 15 : 0;
-    const int64_t part = channels > 128 ? 128 : 1024;
-    return taps >= 4 * part ? part : 0;
+    if (channels <= 128)
+        return taps >= 4096 ? 1024 : 0;
+    return taps >= 512 ? tp_min(tp_max(NEAR_ELEMENTS / channels, 16), 128) : 0;
 }
 
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
@@ -143,6 +145,11 @@ static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t widt
     if (!pass->backward && !pass->choices.adaptive && tp_dest_extent(pass, TP_H) > 1 &&
         source_step_of(pass) <= NEAR_ELEMENTS)
         return source_step_of(pass);
+    /* The parts of a split window look to the next part. */
+    const int64_t part = tp_saturating_product(pass->axis[2].stride, channels);
+    if (!pass->choices.last_pass && pass->rank == 1 && channels >= 256 && part <= NEAR_ELEMENTS &&
+        pass->axis[2].stride >= 16)
+        return part;
     /* Pieces of a few pixels look to the pieces beside them, unless they are long enough for the
      * processor to follow. */
     if (group * width < channels && has_few_pixels(pass))

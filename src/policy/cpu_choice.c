@@ -35,10 +35,12 @@ static int64_t source_step_of(const tp_pass *pass) {
  * split, or where `span` has many packs of channels to run side by side. */
 static bool is_better_unshared(const tp_pass *pass) {
     const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
-    if (pass->backward || tp_overlap(pass) > 3)
+    if (tp_pass_is_routed(pass) || tp_overlap(pass) > 3)
         return false;
     if (pass->contiguous_axis != TP_C)
         return stride > 4;
+    if (pass->backward)
+        return false;
     const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
     const bool is_light = !tp_op_selects((tilepool_op)pass->choices.op) && tp_overlap(pass) <= 1;
     const bool is_large = stride > 2 && tp_most_sources(pass) >= 16;
@@ -115,6 +117,8 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
     int64_t most = labelled ? 4 : 8;
     if (lanes > 1 && is_avx512(pass) && !pass->backward && !labelled && has_few_pixels(pass))
         most = 16;
+    if (lanes == 1 && is_avx512(pass) && pass->backward && !tp_pass_is_routed(pass))
+        most = 16;
     if (tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && !pass->backward) {
         const bool large = plane_of(pass) >= 512;
         if (tp_pass_is_global(pass))
@@ -138,11 +142,13 @@ static int64_t choose_split(const tp_pass *pass) {
 
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
+    if (pass->backward)
+        return NO_LOOKAHEAD; /* most of its traffic is stores, which do not wait */
     /* Small planes look to the next group, and large ones along themselves. */
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;
     /* Sliding windows look to the next row of windows. */
-    if (!pass->backward && !pass->choices.adaptive && tp_dest_extent(pass, TP_H) > 1 &&
+    if (!pass->choices.adaptive && tp_dest_extent(pass, TP_H) > 1 &&
         source_step_of(pass) <= NEAR_ELEMENTS)
         return source_step_of(pass);
     /* The parts of a split window look to the next part. */

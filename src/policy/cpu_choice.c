@@ -201,8 +201,11 @@ static bool has_short_rows(const tp_pass *pass) {
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
 static int64_t choose_strip_band(const tp_pass *pass) {
     const tp_geometry *down = tp_geometry_on(pass, TP_H);
+    /* A line that two packs share must stay in the first-level cache from one to the next. */
+    const bool shares_lines = !has_narrow_pixels(pass) && tp_steps_pending(down) <= 3 &&
+                              tp_dest_extent(pass, TP_C) * pass->lane_bytes % TP_LINE_BYTES != 0;
     if (down->stride == 1)
-        return 28;
+        return shares_lines ? 8 : 28;
     if (has_narrow_pixels(pass) || has_short_rows(pass))
         return 16;
     return tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2) ? 8 : 1;

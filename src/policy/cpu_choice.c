@@ -144,6 +144,10 @@ static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t widt
     const int64_t channels = tp_dest_extent(pass, TP_C), plane = plane_of(pass);
     if (pass->backward)
         return NO_LOOKAHEAD; /* most of its traffic is stores, which do not wait */
+    /* One long plane at a time is a stream that the processor follows better by itself. */
+    if (group == 1 && tp_lanes_in_window(pass, TP_PIPELINE_SPAN) && plane >= 2048 &&
+        tp_dest_extent(pass, TP_H) == 1)
+        return NO_LOOKAHEAD;
     /* Small planes look to the next group, and large ones along themselves. */
     if (tp_lane_axis(pass, TP_PIPELINE_SPAN) != TP_C)
         return group > 1 && plane <= 8192 ? tp_max(group * plane, 2048) : 2048;

@@ -242,19 +242,19 @@ static void choose_scan(const tp_pass *pass, tp_choice *choice) {
                     tp_scans_along_rows(pass) ? 1024 : 2 * choice->knob[TP_KNOB_WIDTH]);
 }
 
-/* It only writes, and in order, which a processor follows by itself. */
+/* It only writes. Where it does so in order, the cache keeps up for longer. */
 static void choose_spread(const tp_pass *pass, tp_choice *choice) {
     const int64_t packs = tp_max(tp_dest_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
     const bool along_channels = pass->contiguous_axis == TP_C;
     tp_default_knob(choice, TP_KNOB_GROUP, along_channels ? tp_min(tp_floor_pow2(packs), 8) : 1);
     tp_default_knob(choice, TP_KNOB_BAND, along_channels ? 32 : 1024);
     tp_default_knob(choice, TP_KNOB_AHEAD, NO_LOOKAHEAD);
+    if (!along_channels || packs <= choice->knob[TP_KNOB_GROUP])
+        tp_default_knob(choice, TP_KNOB_STREAM, 2 * CACHED_KILOBYTES);
 }
 
 static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_WIDTH, choose_width(pass, choice->pipeline));
-    tp_default_knob(choice, TP_KNOB_STREAM,
-                    CACHED_KILOBYTES * (choice->pipeline == TP_PIPELINE_SPREAD ? 2 : 1));
     if (choice->pipeline == TP_PIPELINE_STRIP)
         choose_strip(pass, choice);
     else if (choice->pipeline == TP_PIPELINE_ROWS)
@@ -267,6 +267,7 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
         choose_spread(pass, choice);
     else
         tp_default_knob(choice, TP_KNOB_AHEAD, choice->pipeline == TP_PIPELINE_BINS ? 16384 : 64);
+    tp_default_knob(choice, TP_KNOB_STREAM, CACHED_KILOBYTES);
 }
 
 const tp_tuner tp_cpu_tuner = {choose_pipeline, choose_split, choose_knobs};

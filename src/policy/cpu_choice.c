@@ -130,14 +130,15 @@ static int64_t choose_group(const tp_pass *pass, int64_t width) {
 }
 
 /* Few channels make few units, so a batch of one needs parts for the threads. With many, a part is
- * short enough for the next one to be prefetched whole. */
+ * short enough for the next one to be prefetched whole, unless that takes much workspace. */
 static int64_t choose_split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
     if (pass->contiguous_axis != TP_C)
         return taps >= 1 << 17 && channels < 64 ? 1 << 15 : 0;
     if (channels <= 128)
         return taps >= 4096 ? 1024 : 0;
-    return taps >= 512 ? tp_min(tp_max(NEAR_ELEMENTS / channels, 16), 128) : 0;
+    const int64_t near = NEAR_ELEMENTS / channels;
+    return taps < 512 ? 0 : near >= 32 ? tp_min(near, 128) : 128;
 }
 
 static int64_t choose_lookahead(const tp_pass *pass, int64_t group, int64_t width) {

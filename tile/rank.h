@@ -49,7 +49,9 @@ TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
 /* Turns sign and magnitude into the order of integers, and back. */
 TP_FN tp_uints tp_mirror_negatives(tp_pack bits) {
     const tp_uints negative = TP_BITS(tp_uints, bits >> (8 * TP_LANE_BYTES - 1));
-    return TP_BITS(tp_uints, bits) ^ (negative & (tp_uint)(TP_SIGN_BIT - 1));
+    /* The same mask, in the form that takes each target the fewest instructions. */
+    const tp_uints magnitude = TP_ON_CPU ? negative & (tp_uint)(TP_SIGN_BIT - 1) : negative >> 1;
+    return TP_BITS(tp_uints, bits) ^ magnitude;
 }
 
 TP_FN tp_pack tp_integer_order(const tp_args *a, tp_pack bits) {

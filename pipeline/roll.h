@@ -97,11 +97,17 @@ TP_FN int tp_tap_between(int taken, int pending) {
                : -1;
 }
 
+/* Mixing depths before W is the least work for columns that share sources. A lone column with
+ * labels gains little by it, for more registers than a GPU can spare. */
+TP_FN int tp_mixes_depths_last(const tp_args *a) {
+    return !TP_ON_CPU && TP_LENGTH_D > 1 && TP_COLUMNS == 1 && tp_labelled(a);
+}
+
 /* Joins a state with one further along H or W. Once depths are mixed, that one's tap may be
  * earlier. */
-TP_FN tp_state tp_join(const tp_args *a, tp_state state, tp_state further, int is_real) {
-    return TP_LENGTH_D > 1 ? tp_merge(a, state, further)
-                           : tp_take_after(a, state, further, is_real);
+TP_FN tp_state tp_join(const tp_args *a, int axis, tp_state state, tp_state further, int is_real) {
+    const int is_mixed = TP_LENGTH_D > 1 && (axis == TP_H || !tp_mixes_depths_last(a));
+    return is_mixed ? tp_merge(a, state, further) : tp_take_after(a, state, further, is_real);
 }
 
 /* Reduces a row of terms along W for one column. `label` holds the taps on the other axes. */
@@ -116,17 +122,18 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, tp_spot
         const tp_state term = tp_through_tap(a, terms[tp_column_of(column, tap)],
                                              tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)),
                                              tp_moved(dest, TP_W, column), TP_DEST_LANE_STEP);
-        state = started ? tp_join(a, state, term, is_real) : term;
+        state = started ? tp_join(a, TP_W, state, term, is_real) : term;
         started = 1;
     }
     return state;
 }
 
-/* Whether a pending row holds nothing yet. Routed terms come once for each depth. */
-TP_FN int tp_is_first_term(const tp_args *a, int row, int tap) {
-    if (!TP_BACKWARD)
-        return tap == 0;
-    return row >= TP_ROWS_PENDING - TP_ROWS_FINISHED && (TP_LENGTH_D == 1 || !tp_routed(a));
+/* Adds a term to a column of pending row `row`, which may hold nothing yet. Routed terms come once
+ * for each depth. */
+TP_FN void tp_add_pending(const tp_args *a, tp_state *state, tp_state term, int row, int tap) {
+    const int is_new = row >= TP_ROWS_PENDING - TP_ROWS_FINISHED;
+    const int is_first = TP_BACKWARD ? is_new && (TP_LENGTH_D == 1 || !tp_routed(a)) : tap == 0;
+    *state = is_first ? term : tp_join(a, TP_H, *state, term, !TP_PADDED);
 }
 
 /* Merges row `taken` of a step, at one depth, into the pending rows, which start at `dest`. */
@@ -147,8 +154,7 @@ TP_FN void tp_take_row(const tp_args *a, tp_state (*pending)[TP_COLUMNS], const 
                 tp_routed(a) ? tp_reduce_across(a, terms, tp_moved(dest, TP_H, row), column,
                                                 tp_add_wrapping(depth_label, label), is_real)
                              : tp_relabel(a, across, label);
-            tp_state *state = &pending[row][column];
-            *state = tp_is_first_term(a, row, tap) ? term : tp_join(a, *state, term, !TP_PADDED);
+            tp_add_pending(a, &pending[row][column], term, row, tap);
         }
     }
 }
@@ -187,8 +193,22 @@ TP_FN void tp_take_depths(const tp_args *a, tp_state (*pending)[TP_COLUMNS], tp_
             tp_take_row(a, pending, terms, dest, taken,
                         tp_tap_label(a, TP_D, depth.tap + d * depth.tap_step), columns->edge);
         }
+    } else if (tp_mixes_depths_last(a)) {
+        tp_state across = tp_init(a);
+        for (tp_coord d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
+            tp_load_row(a, tp_moved(source, TP_D, d * depth.step), columns, terms);
+            tp_drop_padding(a, columns, terms);
+            const tp_ints label = tp_tap_label(a, TP_D, depth.tap + d);
+            across = tp_take(a, across, tp_reduce_across(a, terms, dest, 0, label, !TP_PADDED));
+        }
+        TP_UNROLL
+        for (int row = 0; row < TP_ROWS_PENDING; row++) {
+            const int tap = tp_tap_between(taken, row);
+            if (tap >= 0)
+                tp_add_pending(a, pending[row], tp_relabel(a, across, tp_tap_label(a, TP_H, tap)),
+                               row, tap);
+        }
     } else if (!TP_RARELY(depth.count == 0)) {
-        /* Depths first is the least work. */
         tp_load_row(a, source, columns, terms);
         TP_UNROLL
         for (int d = 1; d < TP_LENGTH_D; d++) {

@@ -42,6 +42,7 @@ MAIN = [
     "(resnet-head|poolformer-mixer) gfx942 .* f16 .*",
     "(vgg-pool1|large-global) gfx942 .* f32 forward",
     "mask-dilation gfx942 nchw f32 forward",
+    "i3d-branch gfx942 nhwc f16 indices",
 ]
 
 

@@ -1,0 +1,51 @@
+#include "problems/ignored.h"
+
+#include "problems/names.h"
+
+static const char *why_no_rounding(const tilepool_window *window) {
+    if (window->kind == TILEPOOL_GLOBAL)
+        return "a global window has one output";
+    if (window->kind == TILEPOOL_ADAPTIVE)
+        return "adaptive pooling is told its number of outputs";
+    return window->padding == TILEPOOL_PAD_EXPLICIT ? NULL
+                                                    : "same padding fixes the number of outputs";
+}
+
+static const char *when(bool ignored, const char *reason) {
+    return ignored ? reason : NULL;
+}
+
+const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag flag) {
+    const char *const *given = flags->value;
+    const tilepool_problem *problem = &job->problem;
+    const bool selects = tp_op_selects(problem->op);
+    if (!given[flag])
+        return NULL;
+    switch (flag) {
+    case TP_FLAG_NAN: /* asking a sum to propagate NaN asks for what it does */
+        return when(!selects && tp_word_find(tp_nan_modes, given[flag])->value == TILEPOOL_NAN_SKIP,
+                    "only max, min and absmax can skip NaN");
+    case TP_FLAG_DIVISOR:
+        return when(problem->op != TILEPOOL_AVG, "only avg divides");
+    case TP_FLAG_P:
+        return when(problem->op != TILEPOOL_LP, "only lp takes a power");
+    case TP_FLAG_COMPUTE_TYPE:
+        return when(selects && !job->backward, "max, min and absmax are exact, and form no sum");
+    case TP_FLAG_INDEX_TYPE:
+    case TP_FLAG_INDEX_MODE:
+    case TP_FLAG_INDEX_STRIDES:
+        return when(!problem->output_index, "the job has no indices");
+    case TP_FLAG_DX_STRIDES:
+        return when(!job->backward, "only a gradient has a dx");
+    case TP_FLAG_ROUNDING:
+        return why_no_rounding(&job->window);
+    case TP_FLAG_PAD:
+        return when(job->window.padding == TILEPOOL_PAD_EXPLICIT && given[TP_FLAG_PAD_BEFORE] &&
+                        given[TP_FLAG_PAD_AFTER],
+                    "each side has been given its own padding");
+    case TP_FLAG_OUT_LAYOUT:
+        return when(given[TP_FLAG_Y_STRIDES], "y has been given its own strides");
+    default:
+        return NULL;
+    }
+}

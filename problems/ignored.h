@@ -1,0 +1,14 @@
+/* The flags that a job was given and makes no use of. Release 1.0 took them, so they are not
+ * refused, but a front end warns of them. */
+#ifndef TP_IGNORED_H
+#define TP_IGNORED_H
+
+#include "problems/flags.h"
+
+/* Why `flag` has no effect on `job`, which tp_flags_describe made of `flags`. NULL if it has one,
+ * or was not given. The reason is static and spells no flag, so that it serves any front end:
+ *
+ *     "%s is ignored: %s", name of the flag or keyword, reason */
+const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag flag);
+
+#endif

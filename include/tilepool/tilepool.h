@@ -228,7 +228,7 @@ TILEPOOL_API tilepool_status tilepool_device_describe(int number, tilepool_devic
 
 /* Where a plan may get a kernel that is not precompiled. */
 typedef enum tilepool_kernels {
-    TILEPOOL_KERNELS_COMPILE = 0,    /* compile it; without a compiler, use a generic kernel */
+    TILEPOOL_KERNELS_COMPILE = 0,    /* compile it; where that cannot be done, use a generic one */
     TILEPOOL_KERNELS_GENERIC = 1,    /* use a generic kernel; only `emu` has to compile that */
     TILEPOOL_KERNELS_PRECOMPILED = 2 /* fail, with the line to add to the precompiled list */
 } tilepool_kernels;
@@ -242,6 +242,7 @@ typedef struct tilepool_plan_info {
     const char *pipeline;     /* of the main kernel, as NAME[:k=v,...] */
     const char *origin;       /* "memory", "precompiled", "cache", "compiled" or "generic" */
     tilepool_block_shape block_shape; /* all zeros unless the pipeline is `tile` */
+    const char *fallback; /* why a generic kernel serves though compiling is allowed; else NULL */
 } tilepool_plan_info;
 
 /* Kernels that the CMake function tilepool_precompile built. A release with other kernel text

@@ -98,3 +98,15 @@ tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const ch
     tp_scratch_remove(folder);
     return status;
 }
+
+/* As in "kernel.c:7:3: error", or NVRTC's "kernel.cu(7): error". */
+bool tp_blames_source(const char *message) {
+    for (const char *at = strstr(message, ": error"); at; at = strstr(at + 1, ": error")) {
+        const char *end = at > message && at[-1] == ')' ? at - 1 : at, *start = end;
+        while (start > message && start[-1] >= '0' && start[-1] <= '9')
+            start--;
+        if (start < end && start > message && strchr(":(", start[-1]))
+            return true;
+    }
+    return false;
+}

@@ -30,4 +30,8 @@ tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size);
 
+/* Whether a compiler's message has an error at a line of the source, which is the kernel's fault.
+ * Any other failure is the machine's. */
+bool tp_blames_source(const char *message);
+
 #endif

@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "problems/text.h"
 #include "src/plan/context.h"
+#include <stdio.h>
 #include <stdlib.h>
 
 /* The plan's origin is that of the kernel which came from farthest. */
@@ -33,21 +34,31 @@ static tp_text how_to_precompile(const tp_chip *chip) {
     return advice;
 }
 
-static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_plan *plan) {
+/* An error in a kernel's own text is a fault of tilepool, which another kernel must not hide. */
+static bool another_kernel_may_serve(tilepool_status status) {
+    return status == TILEPOOL_UNSUPPORTED ||
+           (status == TILEPOOL_FAILED && !tp_blames_source(tilepool_error()));
+}
+
+/* `failure` is why the job's own kernels cannot be had, and the result if nothing else can. */
+static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_status failure,
+                                            tilepool_plan *plan) {
     const tp_chip *chip = &context->device.chip;
     tp_text cause = {0};
     tp_append(&cause, "%s", tilepool_error());
-    tilepool_status status = tp_schedule_job(&plan->job, chip, true, &plan->schedule);
-    if (status != TILEPOOL_OK)
-        return tp_fail(status, "%s (it needs a kernel of its own, but %s)", tilepool_error(),
+    if (tp_schedule_job(&plan->job, chip, true, &plan->schedule) != TILEPOOL_OK)
+        return tp_fail(failure, "%s (it needs a kernel of its own, but %s)", tilepool_error(),
                        cause.chars);
     /* The emulator has nothing precompiled, and stands for a GPU that has. */
-    status = load_kernels(context, chip->emulated, plan);
+    const tilepool_status status = load_kernels(context, chip->emulated, plan);
     if (status == TILEPOOL_UNSUPPORTED)
-        return tp_fail(status, "no kernel for %s is built in, and %s; %s", chip->name,
+        return tp_fail(failure, "no kernel for %s is built in, and %s; %s", chip->name,
                        chip->emulated ? tilepool_error() : cause.chars,
                        how_to_precompile(chip).chars);
     plan->origin = "generic";
+    if (context->allowed == TILEPOOL_KERNELS_COMPILE)
+        snprintf(plan->fallback, sizeof plan->fallback, "%.*s", (int)sizeof plan->fallback - 1,
+                 cause.chars);
     return status;
 }
 
@@ -61,6 +72,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
                                  tilepool_plan *plan) {
     const tp_chip *chip = &context->device.chip;
     plan->device = &context->device;
+    plan->fallback[0] = '\0';
     tp_job plain;
     TP_TRY(tp_job_resolve(job, &plain));
     tp_job tuned = plain;
@@ -68,7 +80,8 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     TP_TRY(schedule(&tuned, plan));
     tilepool_status status =
         load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
-    if (status != TILEPOOL_UNSUPPORTED)
+    if (!another_kernel_may_serve(status) ||
+        (status == TILEPOOL_FAILED && context->allowed != TILEPOOL_KERNELS_COMPILE))
         return status;
     if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED) {
         /* The policy's own choice may be precompiled where the tuned one is not. */
@@ -76,7 +89,8 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
             TP_TRY(schedule(&plain, plan));
             status = load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
         }
-        return status == TILEPOOL_UNSUPPORTED ? fall_back_to_generic(context, plan) : status;
+        return another_kernel_may_serve(status) ? fall_back_to_generic(context, status, plan)
+                                                : status;
     }
     return tp_fail(status,
                    "no precompiled kernel for %s fits, and %s; add this line to the problem list "
@@ -117,7 +131,8 @@ tilepool_status tilepool_plan_describe(const tilepool_plan *plan, tilepool_plan_
                                       .line = plan->line,
                                       .pipeline = plan->schedule.pipeline,
                                       .origin = plan->origin,
-                                      .block_shape = plan->schedule.block_shape};
+                                      .block_shape = plan->schedule.block_shape,
+                                      .fallback = plan->fallback[0] ? plan->fallback : NULL};
     return tp_write_sized("info", info, TP_SIZE_THROUGH(tilepool_plan_info, block_shape), &found,
                           sizeof found);
 }

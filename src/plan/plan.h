@@ -11,6 +11,7 @@ struct tilepool_plan {
     tp_schedule schedule;
     void *kernel[TP_MOST_LAUNCHES];
     const char *origin;
+    char fallback[1024]; /* empty unless compiling failed */
     char line[TILEPOOL_LINE_CAPACITY];
 };
 

@@ -68,7 +68,8 @@ static tilepool_status build_source(const queue *work, tp_listed_kernel *kernel,
     char log[TP_OUTPUT_CAPACITY];
     TP_TRY(tp_file_replace(input.chars, source, strlen(source)));
     TP_TRY(tp_process_run(command.argument, log));
-    fputs(log, stderr);
+    if (*log)
+        fprintf(stderr, "%s\n", log);
     if (rename(partial.chars, kernel->name) != 0)
         return tp_fail(TILEPOOL_FAILED, "%s wrote no %s", command.argument[0], partial.chars);
     remove(input.chars);

@@ -33,7 +33,7 @@ tilepool_status tp_process_run(const char *const *arguments, char output[TP_OUTP
     if (!error)
         (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     const ssize_t length = pread(log, output, TP_OUTPUT_CAPACITY - 1, 0);
-    output[length > 0 ? length : 0] = '\0';
+    output[length > 0 ? length - (output[length - 1] == '\n') : 0] = '\0';
     close(log);
     if (error)
         return tp_fail(error == ENOENT || error == EACCES ? TILEPOOL_UNSUPPORTED : TILEPOOL_FAILED,

@@ -7,6 +7,15 @@ target_compile_definitions(tilepool_test_helpers PUBLIC
 foreach(name disk_cache emulator faults generic huge_grids plan precompiled)
   tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
 endforeach()
+if(CMAKE_CROSSCOMPILING)
+  tilepool_skip_test(fallback "it needs a native build")
+else()
+  # Its own generic kernels, so that it also runs in a build that precompiles none.
+  set(table ${CMAKE_CURRENT_BINARY_DIR}/generic_kernels)
+  _tilepool_add_table(generic_kernels ${table} "" baseline --generic)
+  tilepool_add_test(fallback SOURCES fallback.c ${table}/table.o LIBRARIES tilepool_test_helpers
+    ENVIRONMENT TILEPOOL_CPU_LEVEL=baseline)
+endif()
 # ThreadSanitizer misreads libgomp.
 tilepool_add_test(threads SOURCES threads.c LIBRARIES tilepool_test_helpers
   ENVIRONMENT OMP_NUM_THREADS=1)

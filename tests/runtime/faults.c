@@ -100,8 +100,8 @@ static void fail_each_call(const char *device, const char *line, bool warm_cache
 }
 
 TEST(on_cpu) {
-    fail_each_call("cpu", UNLISTED_LINE, false);
-    fail_each_call("cpu", UNLISTED_LINE, true);
+    fail_each_call("cpu", OWN_KERNEL_LINE, false);
+    fail_each_call("cpu", OWN_KERNEL_LINE, true);
 }
 
 TEST(on_the_emulator) {

@@ -178,7 +178,7 @@ static tilepool_status use_gpu(tilepool_context **context) {
             return status;
     }
     runtime->current = 1;
-    const tilepool_status status = try_line(*context, UNLISTED_LINE, NULL);
+    const tilepool_status status = try_line(*context, OWN_KERNEL_LINE, NULL);
     tp_device *device = &(*context)->device;
     double seconds = 0;
     if (status != TILEPOOL_OK)
@@ -191,7 +191,7 @@ static tilepool_status use_gpu(tilepool_context **context) {
 
 TEST(each_vendor_call_fails_in_turn) {
     tilepool_context *context = open_gpu(0);
-    tilepool_plan *plan = make_plan(context, UNLISTED_LINE);
+    tilepool_plan *plan = make_plan(context, OWN_KERNEL_LINE);
     schedule = plan->schedule;
     char *source;
     tp_code code;

@@ -9,6 +9,8 @@ enum { SKIPPED = 77 };
 
 /* No table has a kernel for it, so planning it goes on to the disk cache and the compiler. */
 #define UNLISTED_LINE "--op sumsq --window 2 --shape 3x2x12"
+/* Nor can a generic kernel stand in for this one. */
+#define OWN_KERNEL_LINE UNLISTED_LINE " --pipeline span"
 
 #define OPTIONS(...) (&(tilepool_options){.size = sizeof(tilepool_options), __VA_ARGS__})
 

@@ -156,7 +156,7 @@ TEST(a_compiler_that_fails_is_quoted_and_leaves_nothing) {
     tilepool_plan *plan = NULL;
     tilepool_context *context = open_context(NULL);
     setenv("TILEPOOL_CC", "./absent", 1);
-    assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_FAILED, "TILEPOOL_CC");
+    assert_fails(try_plan(context, OWN_KERNEL_LINE, &plan), TILEPOOL_FAILED, "TILEPOOL_CC");
     use_remembering_compiler();
     setenv("CC_FAILS", "1", 1);
     assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_FAILED, "error: made to fail");

@@ -140,15 +140,19 @@ static tilepool_status compile(tp_device *device, const char *source, tp_code *c
     return TILEPOOL_OK;
 }
 
-static tilepool_status load_here(const gpu_api *api, const tp_code *code, gpu_kernel *kernel) {
+static tilepool_status load_here(const gpu_api *api, const tp_key *key, const tp_code *code,
+                                 gpu_kernel *kernel) {
     gpu_module module;
     TP_TRY(CALL(api, load_module, &module, code->bytes));
     kernel->module = module;
-    return CALL(api, find_function, &kernel->function, module, TP_DEFAULT_KERNEL_NAME);
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(key, name);
+    return CALL(api, find_function, &kernel->function, module, name);
 }
 
-static tilepool_status load_module(const gpu *self, const tp_code *code, gpu_kernel *kernel) {
-    RETURN_FROM_GPU(self, load_here(&self->api, code, kernel));
+static tilepool_status load_module(const gpu *self, const tp_key *key, const tp_code *code,
+                                   gpu_kernel *kernel) {
+    RETURN_FROM_GPU(self, load_here(&self->api, key, code, kernel));
 }
 
 /* These two clean up after errors, so they try even if the GPU cannot be made current. */
@@ -178,11 +182,10 @@ static void release(tp_device *device, void *memory) {
 
 static tilepool_status load(tp_device *device, const tp_key *key, const tp_code *code,
                             void **kernel) {
-    (void)key;
     gpu_kernel *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
-    const tilepool_status status = load_module(device->state, code, loaded);
+    const tilepool_status status = load_module(device->state, key, code, loaded);
     if (status == TILEPOOL_OK)
         *kernel = loaded;
     else

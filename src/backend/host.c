@@ -41,7 +41,8 @@ tilepool_status tp_host_compile(tp_device *device, const char *source, tp_code *
     return TILEPOOL_OK;
 }
 
-static tilepool_status open_shared_object(const tp_code *code, tp_host_kernel *kernel) {
+static tilepool_status open_shared_object(const tp_key *key, const tp_code *code,
+                                          tp_host_kernel *kernel) {
     char path[PATH_MAX]; /* the loader knows a library by it, so it must never come twice */
     TP_TRY(tp_temporary_write(code->bytes, code->size, path));
     kernel->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -49,7 +50,9 @@ static tilepool_status open_shared_object(const tp_code *code, tp_host_kernel *k
     if (!kernel->library)
         return tp_fail(TILEPOOL_FAILED, "cannot load a kernel (TMPDIR must allow execution): %s",
                        dlerror());
-    if (tp_library_function(kernel->library, TP_DEFAULT_KERNEL_NAME, &kernel->entry))
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(key, name);
+    if (tp_library_function(kernel->library, name, &kernel->entry))
         return TILEPOOL_FAILED;
     return TILEPOOL_OK;
 }
@@ -60,7 +63,8 @@ tilepool_status tp_host_load(tp_device *device, const tp_key *key, const tp_code
     if (!loaded)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     *loaded = (tp_host_kernel){NULL, (void (*)(void))code->function, key->synchronises};
-    const tilepool_status status = code->function ? TILEPOOL_OK : open_shared_object(code, loaded);
+    const tilepool_status status =
+        code->function ? TILEPOOL_OK : open_shared_object(key, code, loaded);
     if (status == TILEPOOL_OK)
         *kernel = loaded;
     else

@@ -65,8 +65,9 @@ tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **sourc
             prelude);
     fprintf(out, "typedef %s tp_coord, tp_offset;\n", on_cpu || key->wide ? "long long" : "int");
     fprintf(out, "#define TP_ON_CPU %d\n#define TP_WAVE_WIDTH %d\n", on_cpu, chip->wave_width);
-    fputs("#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME " TP_DEFAULT_KERNEL_NAME "\n#endif\n",
-          out);
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(key, name);
+    fprintf(out, "#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME %s\n#endif\n", name);
     append_files(out, FILES("tile/args.h"));
     append_files(out, chip->emulated ? EMULATOR_SHIM : SHIMS[chip->vendor]);
     append_files(out, PRIMITIVES);

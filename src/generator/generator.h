@@ -5,10 +5,11 @@
 #include "src/generator/key.h"
 #include "src/policy/chip.h"
 
-/* The source's entry point is TP_KERNEL_NAME, which a build may define to link many together. */
-#define TP_DEFAULT_KERNEL_NAME "tilepool_kernel"
+enum { TP_PRELUDE_CAPACITY = 4096, TP_KERNEL_NAME_CAPACITY = 96 };
 
-enum { TP_PRELUDE_CAPACITY = 4096 };
+/* The source's entry point, such as tilepool_strip_max_f32_forward. Many keys share a name, so a
+ * build that links kernels together defines TP_KERNEL_NAME to a longer one. */
+void tp_kernel_name(const tp_key *key, char name[TP_KERNEL_NAME_CAPACITY]);
 
 /* The key as text. On one chip and one kernel text, equal preludes mean equal kernels. */
 void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]);

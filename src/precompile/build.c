@@ -55,11 +55,14 @@ static tilepool_status build_source(const queue *work, tp_listed_kernel *kernel,
         tp_append(&recipe, " %s", command.argument[i]);
     snprintf(kernel->name, sizeof kernel->name, "k%016" PRIx64 ".o",
              tp_digest(recipe.chars, recipe.length));
+    char shared_name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(&kernel->key, shared_name);
+    snprintf(kernel->function, sizeof kernel->function, "%s_%.17s", shared_name, kernel->name);
     if (access(kernel->name, R_OK) == 0)
         return TILEPOOL_OK;
 
     if (cpu) {
-        tp_append(&target, "-DTP_KERNEL_NAME=%s_%.17s", table->symbol, kernel->name);
+        tp_append(&target, "-DTP_KERNEL_NAME=%s", kernel->function);
         TP_COMMAND_ADD(&command, target.chars);
     }
     tp_append(&input, "%.17s.%s", kernel->name, cpu ? "c" : "hip");

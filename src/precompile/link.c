@@ -20,9 +20,9 @@ static void write_string(FILE *file, const char *text) {
 }
 
 /* A CPU kernel is a function in an object of its own. A code object is included as data. */
-static void declare(FILE *file, const char *symbol, const tp_listed_kernel *kernel) {
+static void declare(FILE *file, const tp_listed_kernel *kernel) {
     if (kernel->chip->vendor == TP_VENDOR_CPU) {
-        fprintf(file, "void %s_%.17s(void);\n", symbol, kernel->name);
+        fprintf(file, "void %s(void);\n", kernel->function);
         return;
     }
     fprintf(file, "extern const char %.17s[];\n", kernel->name);
@@ -32,7 +32,7 @@ static void declare(FILE *file, const char *symbol, const tp_listed_kernel *kern
             kernel->name, kernel->name);
 }
 
-static void write_entry(FILE *file, const char *symbol, const tp_listed_kernel *kernel) {
+static void write_entry(FILE *file, const tp_listed_kernel *kernel) {
     char prelude[TP_PRELUDE_CAPACITY];
     tp_write_prelude(&kernel->key, prelude);
     fprintf(file, "{\"%s\", ", kernel->chip->name);
@@ -40,7 +40,7 @@ static void write_entry(FILE *file, const char *symbol, const tp_listed_kernel *
     struct stat facts = {0};
     stat(kernel->name, &facts);
     if (kernel->chip->vendor == TP_VENDOR_CPU)
-        fprintf(file, ", 0, 0, %s_%.17s},\n", symbol, kernel->name);
+        fprintf(file, ", 0, 0, %s},\n", kernel->function);
     else
         fprintf(file, ", %.17s, %lld, 0},\n", kernel->name, (long long)facts.st_size);
 }
@@ -48,10 +48,10 @@ static void write_entry(FILE *file, const char *symbol, const tp_listed_kernel *
 static void write_source(FILE *file, const tp_table_build *table) {
     fputs("#pragma GCC visibility push(hidden)\n" EXPANDED(TP_TABLE_TYPES) "\n", file);
     for (int i = 0; i < table->count; i++)
-        declare(file, table->symbol, &table->kernels[i]);
+        declare(file, &table->kernels[i]);
     fputs("static const struct tp_table_entry entries[] = {\n", file);
     for (int i = 0; i < table->count; i++)
-        write_entry(file, table->symbol, &table->kernels[i]);
+        write_entry(file, &table->kernels[i]);
     fprintf(file, "{0}};\nconst struct tilepool_kernel_table %s = {\"%s\", entries};\n",
             table->symbol, tp_kernel_text_hash());
 }

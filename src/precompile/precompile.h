@@ -4,14 +4,15 @@
 #define TP_PRECOMPILE_H
 
 #include "src/compiler/c_compiler.h"
-#include "src/generator/key.h"
+#include "src/generator/generator.h"
 
 enum { TP_MOST_CHIPS = 64 };
 
 typedef struct tp_listed_kernel {
     const tp_chip *chip;
     tp_key key;
-    char name[24]; /* of its file, once it is built */
+    char name[24];                               /* of its file, once it is built */
+    char function[TP_KERNEL_NAME_CAPACITY + 24]; /* on a CPU, unlike that of any other table */
 } tp_listed_kernel;
 
 typedef struct tp_table_build {

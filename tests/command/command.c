@@ -187,9 +187,9 @@ TEST(the_verbs_without_files_print_their_answers) {
     succeeds("shape --window 3,2 --layout NHWC --shape 2,~9,~8,~1");
     assert_string_equal(output, "2x3x4x1\n");
     succeeds("gen --window 2 --shape 1x8x8x8 --grad --indices --target GFX942");
-    assert_contains(output, "tilepool_kernel");
+    assert_contains(output, "#define TP_KERNEL_NAME tilepool_");
     succeeds("gen --window 2 --shape 1x8x8x8 --target cpu");
-    assert_contains(output, "tilepool_kernel");
+    assert_contains(output, "#define TP_KERNEL_NAME tilepool_");
     succeeds("bench --device cpu --window 2 --shape 1x8x8x8 --verify");
     assert_contains(output, "verified  all 128 elements");
     assert_contains(output, "GB/s");

@@ -38,6 +38,7 @@ installed() {
     "$CMAKE" --build out
     expect_first_pooling out/first_pooling
     out/own_kernels
+    grep -aq 'tilepool_[a-z]*_sumsq_f32_forward' out/own_kernels
 
     echo '--op mean-ish --window 2 --shape 1x1x4' >>c_project/layers.txt
     if "$CMAKE" --build out >log 2>&1; then
@@ -73,7 +74,7 @@ hipcc() {
         -DCMAKE_CXX_FLAGS=--offload-arch=gfx90a -DGPU_TARGETS=gfx90a:xnack-
     "$CMAKE" --build out
     out/hip_project
-    grep -aq tilepool_kernel.kd out/libmy_kernels.a
+    grep -aq tilepool_tile_sum_f32_forward.kd out/libmy_kernels.a
 }
 
 fetch_content() {

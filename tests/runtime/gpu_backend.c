@@ -231,11 +231,12 @@ TEST(every_built_in_code_object_loads) {
         if (entry->function)
             continue;
         become(entry->chip);
+        runtime->takes_any_name = true;
         tp_device device;
         void *kernel;
         assert_ok(tp_device_open("hip", &device));
         const tp_code code = {.bytes = entry->bytes, .size = entry->size};
-        if (device.backend->load(&device, NULL, &code, &kernel) != TILEPOOL_OK)
+        if (device.backend->load(&device, &(tp_key){.generic = 1}, &code, &kernel) != TILEPOOL_OK)
             stop("%s\n%s", runtime->misuse, entry->prelude);
         device.backend->unload(&device, kernel);
         device.backend->close(&device);
@@ -243,6 +244,7 @@ TEST(every_built_in_code_object_loads) {
     }
     if (!loaded)
         skip();
+    runtime->takes_any_name = false;
     tilepool_context *context =
         open_context(OPTIONS(.device = "hip", .kernels = TILEPOOL_KERNELS_GENERIC));
     tilepool_plan *plan = make_plan(context, UNLISTED_LINE);

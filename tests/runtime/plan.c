@@ -1,4 +1,6 @@
 /* Contexts, plans and runs, through the public API. */
+#include "src/plan/plan.h"
+#include "src/generator/generator.h"
 #include "src/trial/trial.h"
 #include "tests/runtime/helpers.h"
 #include <sys/wait.h>
@@ -105,6 +107,25 @@ TEST(each_plan_is_logged) {
     tilepool_context_destroy(context);
 }
 
+static void check_name(const tilepool_options *options, const char *line, const char *expected) {
+    tilepool_context *context = open_context(options);
+    tilepool_plan *plan = make_plan(context, line);
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(&plan->schedule.launch[plan->schedule.main].key, name);
+    assert_string_equal(name, expected);
+    tilepool_plan_destroy(plan);
+    tilepool_context_destroy(context);
+}
+
+TEST(a_kernel_is_named_after_its_pipeline_operation_type_and_direction) {
+    check_name(NULL, OWN_KERNEL_LINE, "tilepool_span_sumsq_f32_forward");
+    check_name(NULL,
+               "--grad --op avg --type f16 --out-type f32 --window 2 --shape 1x1x4 --pipeline span",
+               "tilepool_span_avg_f16_backward");
+    check_name(OPTIONS(.device = "emu:gfx942", .kernels = TILEPOOL_KERNELS_GENERIC), UNLISTED_LINE,
+               "tilepool_span_generic_f32_forward");
+}
+
 static int planned_rows(tilepool_context *context, const char *line) {
     tilepool_plan *plan = make_plan(context, line);
     const int rows = plan_info(plan).block_shape.block_tile[0];
@@ -188,6 +209,7 @@ int main(void) {
         cmocka_unit_test(the_cpu_level_can_be_lowered),
         cmocka_unit_test(a_run_checks_its_buffers),
         cmocka_unit_test(each_plan_is_logged),
+        cmocka_unit_test(a_kernel_is_named_after_its_pipeline_operation_type_and_direction),
         cmocka_unit_test(a_job_takes_the_choice_of_its_nearest_tuned_line),
         cmocka_unit_test(a_line_for_another_chip_is_passed_over),
         cmocka_unit_test(the_line_to_precompile_has_the_tuned_choice),

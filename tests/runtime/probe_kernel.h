@@ -23,7 +23,7 @@ typedef struct {
 } probe_shared;
 
 /* `batch` picks the behaviour, and `units` is its parameter. */
-TP_KERNEL(tilepool_kernel, args) {
+TP_KERNEL(tilepool_tile_max_f32_forward, args) {
     tp_i64 *out = (tp_i64 *)args.view[TP_DEST].base;
     const int thread = tp_thread();
     TP_SHARED(probe_shared, shared);

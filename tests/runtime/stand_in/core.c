@@ -17,11 +17,12 @@ int core_call(void) {
     return ++state->calls == state->failing_call ? UNKNOWN : OK;
 }
 
-const Elf64_Shdr *elf_section(const char *image, const char *name) {
+const Elf64_Shdr *elf_section(const char *image, const char *start) {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(image + header->e_shoff);
     for (int i = 0; i < header->e_shnum; i++)
-        if (strcmp(image + sections[header->e_shstrndx].sh_offset + sections[i].sh_name, name) == 0)
+        if (strncmp(image + sections[header->e_shstrndx].sh_offset + sections[i].sh_name, start,
+                    strlen(start)) == 0)
             return &sections[i];
     return NULL;
 }
@@ -61,7 +62,7 @@ int core_copy(void *to, const void *from, size_t bytes) {
 }
 
 int core_load(void *handle, const void *image) {
-    code_facts found = {.gpu = state->current}, *loaded = NULL;
+    code_facts found = {.gpu = state->current, .image = image}, *loaded = NULL;
     EXPECT(inspect_code(image, &found) == OK && core_allocate(&loaded, sizeof found) == OK);
     *loaded = found;
     memcpy(handle, &loaded, sizeof loaded);
@@ -69,7 +70,7 @@ int core_load(void *handle, const void *image) {
 }
 
 int core_function(void *handle, void *loaded, const char *name) {
-    EXPECT(strcmp(name, "tilepool_kernel") == 0);
+    EXPECT(state->takes_any_name || has_kernel(((code_facts *)loaded)->image, name));
     memcpy(handle, &loaded, sizeof loaded);
     return OK;
 }

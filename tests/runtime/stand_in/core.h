@@ -11,12 +11,14 @@ typedef struct code_facts {
     int gpu;
     size_t argument_bytes;
     unsigned threads; /* that the kernel declares; 0 if unknown */
+    const char *image;
 } code_facts;
 
 extern stand_in stand_in_state;
 
 /* Each vendor's own: reads a code object, and knows its limits. */
 int inspect_code(const char *image, code_facts *found);
+bool has_kernel(const char *image, const char *name);
 extern const void *const end_of_parameters;
 unsigned long long most_blocks(unsigned threads);
 
@@ -29,7 +31,8 @@ int misuse(const char *what);
 int core_call(void);
 #define COUNTED(result) (core_call() ? UNKNOWN : (int)(result))
 
-const Elf64_Shdr *elf_section(const char *image, const char *name);
+/* The first whose name starts so. */
+const Elf64_Shdr *elf_section(const char *image, const char *start);
 
 int core_set_current(int gpu);
 int core_load(void *handle, const void *image);

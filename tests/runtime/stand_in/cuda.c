@@ -16,8 +16,8 @@ unsigned long long most_blocks(unsigned threads) {
 int inspect_code(const char *image, code_facts *found) {
     enum { WITH_DATA = 4, MOST_THREADS = 0x05, PARAMETER_BYTES = 0x19 };
     EXPECT(memcmp(image, ELFMAG, SELFMAG) == 0 && ((Elf64_Ehdr *)image)->e_machine == EM_CUDA);
-    const Elf64_Shdr *section = elf_section(image, ".nv.info.tilepool_kernel");
-    EXPECT(section && elf_section(image, ".text.tilepool_kernel"));
+    const Elf64_Shdr *section = elf_section(image, ".nv.info.tilepool_");
+    EXPECT(section);
     const unsigned char *at = (const unsigned char *)image + section->sh_offset;
     for (const unsigned char *end = at + section->sh_size; at < end;) {
         const unsigned number = at[2] | at[3] << 8;
@@ -28,6 +28,12 @@ int inspect_code(const char *image, code_facts *found) {
         at += 4 + (at[0] == WITH_DATA ? number : 0);
     }
     return OK;
+}
+
+bool has_kernel(const char *image, const char *name) {
+    char section[128];
+    snprintf(section, sizeof section, ".text.%s", name);
+    return elf_section(image, section);
 }
 
 int nvrtcGetNumSupportedArchs(int *count) {

@@ -47,12 +47,19 @@ int inspect_code(const char *image, code_facts *found) {
     const int length = snprintf(target, sizeof target, "amdhsa--%s", stand_in_state.chip);
     const char *named = memmem(notes, size, target, length);
     EXPECT(named && named[length] != ':'); /* code for one setting of a feature would not load */
-    EXPECT(memmem(notes, size, "tilepool_kernel.kd", 18));
     EXPECT(metadata(notes, size, ".wavefront_size") == stand_in_state.wave_width);
     EXPECT(metadata(notes, size, ".group_segment_fixed_size") >= 0); /* so below 64 KB */
     found->argument_bytes = metadata(notes, size, "\xa5.size");
     found->threads = metadata(notes, size, ".max_flat_workgroup_size");
     return OK;
+}
+
+bool has_kernel(const char *image, const char *name) {
+    image = unbundle(image);
+    const Elf64_Shdr *notes = elf_section(image, ".note");
+    char descriptor[128];
+    const int length = snprintf(descriptor, sizeof descriptor, "%s.kd", name);
+    return memmem(image + notes->sh_offset, notes->sh_size, descriptor, length);
 }
 
 hipError_t hipInit(unsigned flags) {

@@ -25,6 +25,7 @@ typedef struct stand_in {
     int failing_call; /* counted from 1; 0 for none */
     const char *code; /* what the stand-in compiler returns */
     size_t code_size;
+    bool takes_any_name; /* of a kernel, for a test that has code without its key */
     void (*execute)(const stand_in_launch *launch);
 
     /* Read by the test. */

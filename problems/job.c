@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
+#include "problems/overlap.h"
 #include "problems/problem.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
@@ -56,18 +57,33 @@ int64_t tp_largest_index(const tp_job *job) {
     return largest;
 }
 
+/* An offset that named two elements would give the gradient to both. */
+static tilepool_status check_offsets(const tp_job *job) {
+    for (int a = 0; a < 5; a++)
+        if (job->x.extent[a] > 1 && job->x.stride[a] < 1)
+            return tp_fail(
+                TILEPOOL_INVALID,
+                "index_mode offset needs positive strides, but x has a stride of %" PRId64,
+                job->x.stride[a]);
+    const tp_overlap overlap = tp_self_overlap(&job->x);
+    if (overlap == TP_DISJOINT)
+        return TILEPOOL_OK;
+    return tp_fail(overlap == TP_OVERLAPS ? TILEPOOL_INVALID : TILEPOOL_UNSUPPORTED,
+                   "index_mode offset needs an x that does not overlap itself, but the strides %s "
+                   "(N, C, spatial) %s; any other mode will do",
+                   tp_logical_text(job->x.stride, job->spatial_rank).chars,
+                   overlap == TP_OVERLAPS ? "put two elements at one offset"
+                                          : "interleave in too many ways to tell");
+}
+
 static tilepool_status check_indices(const tp_job *job) {
     const tilepool_index_mode mode = job->problem.index_mode;
     const tilepool_type type = job->problem.index_type;
     if (mode == TILEPOOL_INDEX_WINDOW && job->window.kind == TILEPOOL_ADAPTIVE)
         return tp_fail(TILEPOOL_INVALID,
                        "index_mode window needs windows of one size, so not adaptive pooling");
-    for (int a = 0; mode == TILEPOOL_INDEX_OFFSET && a < 5; a++)
-        if (job->x.extent[a] > 1 && job->x.stride[a] < 1)
-            return tp_fail(
-                TILEPOOL_INVALID,
-                "index_mode offset needs positive strides, but x has a stride of %" PRId64,
-                job->x.stride[a]);
+    if (mode == TILEPOOL_INDEX_OFFSET)
+        TP_TRY(check_offsets(job));
 
     /* An unsigned type gives up its largest value, which marks that no tap is selected. */
     const int bits = 8 * tp_type_size(type);

@@ -57,7 +57,7 @@ tilepool_layout tp_nearest_layout(const tp_tensor *tensor, int spatial_rank) {
     return fastest == 1 ? TILEPOOL_CHANNELS_LAST : TILEPOOL_CHANNELS_FIRST;
 }
 
-static tp_text logical_text(const int64_t values[5], int spatial_rank) {
+tp_text tp_logical_text(const int64_t values[5], int spatial_rank) {
     int64_t ordered[5] = {0};
     tp_in_layout_order(values, spatial_rank, TILEPOOL_CHANNELS_FIRST, ordered);
     return tp_list_text(ordered, 2 + spatial_rank);
@@ -71,7 +71,7 @@ static tilepool_status check_size(const char *name, const tp_tensor *tensor, int
     if (elements > TP_MOST_ELEMENTS)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "%s has the shape %s (N, C, spatial), past the limit of 2^48 elements", name,
-                       logical_text(tensor->extent, spatial_rank).chars);
+                       tp_logical_text(tensor->extent, spatial_rank).chars);
     for (int a = 0; a < 5; a++) {
         const int64_t stride = tensor->stride[a];
         const int64_t steps = tensor->extent[a] ? tensor->extent[a] - 1 : 0;
@@ -79,7 +79,7 @@ static tilepool_status check_size(const char *name, const tp_tensor *tensor, int
             tp_saturating_product(llabs(stride), steps) > TP_MOST_ELEMENTS - span)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "%s has the strides %s, which span more than the limit of 2^48 elements",
-                           name, logical_text(tensor->stride, spatial_rank).chars);
+                           name, tp_logical_text(tensor->stride, spatial_rank).chars);
         span += llabs(stride) * steps;
     }
     return TILEPOOL_OK;
@@ -148,13 +148,13 @@ tilepool_status tp_tensor_resolve(const char *name, const tilepool_tensor *given
             return tp_fail(TILEPOOL_INVALID,
                            "%s has the shape %s (N, C, spatial), but x and the window give %s",
                            name, tp_list_text(copy.extent, copy.rank).chars,
-                           logical_text(tensor->extent, spatial_rank).chars);
+                           tp_logical_text(tensor->extent, spatial_rank).chars);
     }
     TP_TRY(place(name, &copy, type, spatial_rank, tensor));
     for (int a = 0; written && tp_tensor_elements(tensor) && a < 5; a++)
         if (tensor->extent[a] > 1 && !tensor->stride[a])
             return tp_fail(TILEPOOL_INVALID,
                            "%s has the strides %s (N, C, spatial), but an output's cannot be 0",
-                           name, logical_text(tensor->stride, spatial_rank).chars);
+                           name, tp_logical_text(tensor->stride, spatial_rank).chars);
     return TILEPOOL_OK;
 }

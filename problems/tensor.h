@@ -3,6 +3,7 @@
 #define TP_TENSOR_H
 
 #include "problems/job.h"
+#include "problems/text.h"
 
 enum { TP_DEFAULT_ALIGNMENT = 16 };
 
@@ -30,5 +31,8 @@ int tp_axis_at(int position, int spatial_rank, tilepool_layout layout);
 /* Five extents or strides, as the 2 + spatial_rank values of a layout's axis order. */
 void tp_in_layout_order(const int64_t values[5], int spatial_rank, tilepool_layout layout,
                         int64_t *ordered);
+
+/* The same as text, in the order N, C, spatial. */
+tp_text tp_logical_text(const int64_t values[5], int spatial_rank);
 
 #endif

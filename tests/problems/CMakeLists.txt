@@ -1,4 +1,5 @@
 foreach(name descriptors ignored lines lists)
   tilepool_add_test(${name} SOURCES ${name}.c)
 endforeach()
+tilepool_add_test(overlap SOURCES overlap.c LIBRARIES tilepool_trial)
 target_compile_definitions(test_lists PRIVATE LISTS="${CMAKE_CURRENT_SOURCE_DIR}/lists")

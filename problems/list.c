@@ -1,13 +1,21 @@
 #include "problems/list.h"
 
 #include "problems/error.h"
-#include "problems/flags.h"
+#include "problems/ignored.h"
 #include "problems/text.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { MOST_LINE_BYTES = 4 * TILEPOOL_LINE_CAPACITY, MOST_COMBINATIONS = 4096 };
+
+typedef struct list_reader {
+    const char *path;
+    long line;
+    tp_list_visitor *visit;
+    tp_list_warner *warn; /* may be NULL */
+    void *user;
+} list_reader;
 
 /* A flag's alternatives lie one after another, each ending in a zero byte. */
 static int cut_alternatives(tp_flag flag, char *value) {
@@ -31,7 +39,7 @@ static const char *cut_chip(char **line) {
     return name;
 }
 
-static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user) {
+static tilepool_status visit_line(char *line, const list_reader *reader) {
     const char *chip = cut_chip(&line);
     tp_flags first = {0};
     TP_TRY(tp_flags_split(line, &first));
@@ -48,6 +56,7 @@ static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user
                            MOST_COMBINATIONS);
     }
 
+    const char *ignored[TP_FLAGS] = {0};
     for (int combination = 0; !blank && combination < combinations; combination++) {
         tp_flags flags = first;
         for (int flag = TP_FLAGS - 1, rest = combination; flag >= 0; rest /= counts[flag--])
@@ -55,8 +64,14 @@ static tilepool_status visit_line(char *line, tp_list_visitor *visit, void *user
                 flags.value[flag] += strlen(flags.value[flag]) + 1;
         tp_described_job described;
         TP_TRY(tp_flags_describe(&flags, &described));
-        TP_TRY(visit(&described.resolved, chip, user));
+        TP_TRY(reader->visit(&described.resolved, chip, reader->user));
+        for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
+            if (!combination || ignored[flag])
+                ignored[flag] = tp_why_ignored(&flags, &described.resolved, flag);
     }
+    for (tp_flag flag = 0; reader->warn && flag < TP_FLAGS; flag++)
+        if (ignored[flag])
+            reader->warn(reader->path, reader->line, flag, ignored[flag]);
     return TILEPOOL_OK;
 }
 
@@ -80,26 +95,36 @@ static tilepool_status read_line(FILE *file, char line[MOST_LINE_BYTES]) {
     return ferror(file) ? tp_fail(TILEPOOL_FAILED, "cannot read: %m") : TILEPOOL_OK;
 }
 
-tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
-                                    void *user) {
+static tilepool_status read_lines(FILE *file, list_reader *reader) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    for (long number = 1; !feof(file); number++) {
+    for (reader->line = 1; !feof(file); reader->line++) {
         char line[MOST_LINE_BYTES];
         tilepool_status status = read_line(file, line);
         if (status == TILEPOOL_OK)
-            status = visit_line(strncmp(line, byte_order_mark, 3) ? line : line + 3, visit, user);
+            status = visit_line(strncmp(line, byte_order_mark, 3) ? line : line + 3, reader);
         if (status != TILEPOOL_OK)
-            return tp_fail(status, "%s:%ld: %s", path, number, tilepool_error());
+            return tp_fail(status, "%s:%ld: %s", reader->path, reader->line, tilepool_error());
     }
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user) {
+tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
+                                    void *user) {
+    return read_lines(file, &(list_reader){.path = path, .visit = visit, .user = user});
+}
+
+tilepool_status tp_list_read_and_warn(const char *path, tp_list_visitor *visit,
+                                      tp_list_warner *warn, void *user) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return tp_fail(errno == ENOMEM ? TILEPOOL_NO_MEMORY : TILEPOOL_INVALID,
                        "%s: cannot open: %m", path);
-    const tilepool_status status = tp_list_read_stream(path, file, visit, user);
+    const tilepool_status status =
+        read_lines(file, &(list_reader){.path = path, .visit = visit, .warn = warn, .user = user});
     fclose(file);
     return status;
+}
+
+tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user) {
+    return tp_list_read_and_warn(path, visit, NULL, user);
 }

@@ -8,7 +8,7 @@
 #ifndef TP_LIST_H
 #define TP_LIST_H
 
-#include "problems/job.h"
+#include "problems/flags.h"
 
 #include <stdio.h>
 
@@ -20,5 +20,11 @@ typedef tilepool_status tp_list_visitor(const tp_job *job, const char *chip, voi
 tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user);
 tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
                                     void *user);
+
+/* Hears of a flag that none of its line's problems uses, with the reason of tp_why_ignored. */
+typedef void tp_list_warner(const char *path, long line, tp_flag flag, const char *reason);
+
+tilepool_status tp_list_read_and_warn(const char *path, tp_list_visitor *visit,
+                                      tp_list_warner *warn, void *user);
 
 #endif

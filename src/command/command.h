@@ -3,6 +3,7 @@
 #define TP_COMMAND_H
 
 #include "problems/flags.h"
+#include "src/command/messages.h"
 
 /* The command's own flags, beside those of a problem line. */
 typedef enum tp_option {
@@ -32,6 +33,9 @@ tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);
+
+/* tp_flags_describe, with a warning for each flag that the job makes no use of. */
+tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *described);
 
 /* The job of a verb that has no files, where --indices is a switch. */
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);

@@ -73,7 +73,9 @@ tilepool_status tp_verb_gen(tp_request *request) {
 }
 
 tilepool_status tp_verb_devices(tp_request *request) {
-    (void)request;
+    for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
+        if (request->flags.value[flag])
+            tp_warn("%s is ignored: `tilepool devices` has no job", tp_flag_names[flag].name);
     tilepool_device_info info = {.size = sizeof info};
     for (int number = 0; tilepool_device_describe(number, &info) == TILEPOOL_OK; number++)
         printf("%-12s%s%s\n", info.name, info.usable ? "" : "unavailable: ", info.description);

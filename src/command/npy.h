@@ -3,6 +3,7 @@
 #define TP_NPY_H
 
 #include "problems/job.h"
+#include "problems/text.h"
 
 #include <stdio.h>
 
@@ -34,8 +35,15 @@ tilepool_status tp_npy_open(const char *path, tp_npy *npy);
 tilepool_status tp_npy_open_stream(const char *path, FILE *file, tp_npy *npy);
 void tp_npy_close(tp_npy *npy);
 
+/* Values beyond the range of the type that they were converted to. Rounding does not count. */
+typedef struct tp_misfits {
+    int64_t count;
+    tp_text first;
+    double first_became;
+} tp_misfits;
+
 /* Converts the file's values to the array's type. Their shapes must be equal. */
-tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array);
+tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits *misfits);
 
 /* bf16 and the 8-bit floats are written as f32. The stream keeps any error. */
 void tp_npy_write(FILE *file, const tp_array *array);

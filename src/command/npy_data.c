@@ -7,6 +7,7 @@
 #include "src/reference/walk.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 1 << 16, HEADER_ALIGNMENT = 64, PREFIX_BYTES = 10 };
@@ -16,8 +17,19 @@ static bool lies_as_in_file(const tp_array *array, tilepool_type file_type) {
            tp_tensor_is_dense(array->tensor, array->spatial_rank, array->order);
 }
 
+/* Half of a value that a float type rounds, rounds alike, unless the whole hit the range's end. No
+ * float type ends below 128. */
+static bool fits(tilepool_type type, double value) {
+    if (!tp_type_is_float(type))
+        return tp_element_round(type, value) == rint(value);
+    if (isnan(value) || fabs(value) < 128)
+        return true;
+    const double rounded = tp_element_round(type, value);
+    return isinf(rounded) ? isinf(value) : rounded == 2 * tp_element_round(type, value / 2);
+}
+
 static void store_converted(const tp_npy *npy, const unsigned char *bytes, const tp_array *array,
-                            int64_t offset) {
+                            int64_t offset, tp_misfits *misfits) {
     const int unused_bits = 64 - 8 * npy->size;
     uint64_t bits = 0;
     memcpy(&bits, bytes, npy->size);
@@ -27,11 +39,20 @@ static void store_converted(const tp_npy *npy, const unsigned char *bytes, const
         memcpy((char *)array->origin + offset * npy->size, &bits, npy->size);
         return;
     }
-    const double value = npy->kind == 'f' ? tp_element_load(npy->type, &bits, 0)
-                         : npy->kind == 'i'
-                             ? (double)((int64_t)(bits << unused_bits) >> unused_bits)
-                             : (double)bits;
+    const int64_t with_sign = (int64_t)(bits << unused_bits) >> unused_bits;
+    const double value = npy->kind == 'f'   ? tp_element_load(npy->type, &bits, 0)
+                         : npy->kind == 'i' ? (double)with_sign
+                                            : (double)bits;
     tp_element_store(array->type, array->origin, offset, value);
+    if (fits(array->type, value) || misfits->count++)
+        return;
+    misfits->first_became = tp_element_round(array->type, value);
+    if (npy->kind == 'f')
+        misfits->first = tp_real_text(value);
+    else if (npy->kind == 'i')
+        tp_append(&misfits->first, "%" PRId64, with_sign);
+    else
+        tp_append(&misfits->first, "%" PRIu64, bits);
 }
 
 static tilepool_status read_elements(const tp_npy *npy, void *to, size_t count) {
@@ -43,7 +64,8 @@ static tilepool_status read_elements(const tp_npy *npy, void *to, size_t count) 
                    npy->path, tp_list_text(npy->shape, npy->rank).chars);
 }
 
-tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array) {
+tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits *misfits) {
+    *misfits = (tp_misfits){0};
     tp_walk walk = tp_walk_start(array->tensor, array->spatial_rank, array->order, 0);
     if (lies_as_in_file(array, npy->type) && !npy->big_endian && !npy->fortran_order)
         return read_elements(npy, array->origin, walk.left);
@@ -55,7 +77,7 @@ tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array) {
         const int64_t room = CHUNK_BYTES / npy->size, count = walk.left < room ? walk.left : room;
         TP_TRY(read_elements(npy, chunk, count));
         for (int64_t i = 0; i < count; i++, tp_walk_next(&walk))
-            store_converted(npy, chunk + i * npy->size, array, walk.offset);
+            store_converted(npy, chunk + i * npy->size, array, walk.offset, misfits);
     }
     return TILEPOOL_OK;
 }

@@ -1,22 +1,20 @@
 #include "src/command/output.h"
 
 #include "problems/error.h"
+#include "src/command/destination.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct draft {
-    char path[PATH_MAX]; /* empty unless the draft exists */
-    /* With links followed, so that they survive. Empty for a pipe or device. */
-    char final[PATH_MAX];
-    mode_t mode;
+    tp_destination to;
+    char path[PATH_MAX]; /* of the file that will replace it; empty unless that exists */
+    bool appended;       /* to a descriptor's regular file, whose former size is in `to` */
 } draft;
 
 /* Static, for the signal handler. They change only while its signals are blocked. */
@@ -25,10 +23,21 @@ static pthread_t writer;
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
 
+/* What another process has added to the file since stays, and so then does all before it. */
+static void take_back(const tp_destination *to) {
+    struct stat now;
+    if (fstat(to->descriptor, &now) == 0 && now.st_size == lseek(to->descriptor, 0, SEEK_CUR) &&
+        ftruncate(to->descriptor, to->status.st_size) == 0)
+        lseek(to->descriptor, 0, SEEK_END);
+}
+
 static void remove_drafts(void) {
-    for (int i = 0; i < TP_MOST_OUTPUTS; i++)
+    for (int i = 0; i < TP_MOST_OUTPUTS; i++) {
         if (drafts[i].path[0])
             unlink(drafts[i].path);
+        if (drafts[i].appended)
+            take_back(&drafts[i].to);
+    }
 }
 
 static void remove_drafts_and_die(int number) {
@@ -59,53 +68,53 @@ static void catch_signals(void) {
             signal(SIGNALS[i], SIG_IGN);
 }
 
-/* This and the next two return false with errno set. */
-static bool locate(const char *path, draft *output) {
-    struct stat status;
-    *output = (draft){0};
-    if (stat(path, &status) == 0) {
-        output->mode = status.st_mode & 0777;
-        return !S_ISREG(status.st_mode) ||
-               (access(path, W_OK) == 0 && realpath(path, output->final));
-    }
-    if (errno != ENOENT)
-        return false;
+static mode_t mode_for(const tp_destination *to) {
     const mode_t mask = umask(0);
     umask(mask);
-    output->mode = 0666 & ~mask;
-
-    char given[PATH_MAX], folder[PATH_MAX];
-    const char *slash = strrchr(path, '/');
-    snprintf(given, sizeof given, "%.*s.", slash ? (int)(slash + 1 - path) : 0, path);
-    if (!realpath(given, folder))
-        return false;
-    errno = ENAMETOOLONG;
-    return snprintf(output->final, PATH_MAX, "%s/%s", folder, slash ? slash + 1 : path) < PATH_MAX;
+    return to->exists ? to->status.st_mode & 0777 : 0666 & ~mask;
 }
 
+/* This and the next two fail with errno set. */
 static FILE *open_draft(draft *output) {
     char path[PATH_MAX];
-    const int folder = (int)(strrchr(output->final, '/') - output->final);
+    const char *final = output->to.path;
+    const int folder = (int)(strrchr(final, '/') - final);
     errno = ENAMETOOLONG;
-    if (snprintf(path, sizeof path, "%.*s/.tilepool-XXXXXX", folder, output->final) >= PATH_MAX)
+    if (snprintf(path, sizeof path, "%.*s/.tilepool-XXXXXX", folder, final) >= PATH_MAX)
         return NULL;
     mask_signals(SIG_BLOCK);
     const int descriptor = mkstemp(path);
     if (descriptor >= 0) {
         memcpy(output->path, path, sizeof path);
-        fchmod(descriptor, output->mode); /* some file systems have no modes */
+        fchmod(descriptor, mode_for(&output->to)); /* some file systems have no modes */
     }
     mask_signals(SIG_UNBLOCK);
     return descriptor >= 0 ? fdopen(descriptor, "wb") : NULL;
 }
 
+/* Opening its path anew would lose its position, and whether it appends. */
+static FILE *open_descriptor(draft *output) {
+    tp_destination *to = &output->to;
+    mask_signals(SIG_BLOCK);
+    output->appended = fstat(to->descriptor, &to->status) == 0 && S_ISREG(to->status.st_mode) &&
+                       (fcntl(to->descriptor, F_GETFL) & O_APPEND ||
+                        lseek(to->descriptor, 0, SEEK_CUR) == to->status.st_size);
+    mask_signals(SIG_UNBLOCK);
+    const int copy = dup(to->descriptor);
+    return copy >= 0 ? fdopen(copy, "wb") : NULL;
+}
+
 static bool write_draft(const tp_output *wanted, draft *output) {
-    FILE *file = output->final[0] ? open_draft(output) : fopen(wanted->path, "wb");
+    const tp_destination *to = &output->to;
+    FILE *file = to->kind == TP_TO_FILE ? open_draft(output)
+                 : to->kind == TP_TO_DESCRIPTOR
+                     ? open_descriptor(output)
+                     : fopen(wanted->path, S_ISREG(to->status.st_mode) ? "ab" : "wb");
     if (!file)
         return false;
     wanted->write(file, wanted->content);
     const bool written =
-        !ferror(file) && fflush(file) == 0 && (!output->final[0] || fsync(fileno(file)) == 0);
+        !ferror(file) && fflush(file) == 0 && (to->kind != TP_TO_FILE || fsync(fileno(file)) == 0);
     const int cause = errno;
     if (fclose(file) != 0 && written)
         return false;
@@ -117,28 +126,53 @@ static tilepool_status cannot_write(const char *path) {
     return tp_fail(TILEPOOL_FAILED, "%s: cannot write: %m", path);
 }
 
+tilepool_status tp_outputs_check(const char *output, const char *indices, const char *input) {
+    tp_destination first, second;
+    struct stat read;
+    if (!tp_destination_find(output, &first))
+        return cannot_write(output);
+    if (!indices)
+        return TILEPOOL_OK;
+    if (stat(input, &read) == 0 && stat(indices, &second.status) == 0 &&
+        tp_same_regular_file(&read, &second.status))
+        return tp_fail(TILEPOOL_INVALID,
+                       "--indices %s is the same file as the input %s, which it would overwrite",
+                       indices, input);
+    if (!tp_destination_find(indices, &second))
+        return cannot_write(indices);
+    if (tp_same_destination(&first, &second))
+        return tp_fail(TILEPOOL_INVALID, "-o %s and --indices %s both name the same file", output,
+                       indices);
+    return TILEPOOL_OK;
+}
+
 static tilepool_status write_and_replace(int count, const tp_output outputs[]) {
     for (int i = 0; i < count; i++)
-        if (!locate(outputs[i].path, &drafts[i]))
+        if (!tp_destination_find(outputs[i].path, &drafts[i].to))
             return cannot_write(outputs[i].path);
-    if (count == 2 && drafts[0].final[0] && !strcmp(drafts[0].final, drafts[1].final))
-        return tp_fail(TILEPOOL_INVALID, "-o and --indices both name %s", outputs[1].path);
     catch_signals();
-    for (int i = 0; i < count; i++)
-        if (!write_draft(&outputs[i], &drafts[i]))
-            return cannot_write(outputs[i].path);
+    /* Files come first, since what a pipe has been given cannot be taken back. */
+    for (int streams = 0; streams <= 1; streams++)
+        for (int i = 0; i < count; i++)
+            if ((drafts[i].to.kind != TP_TO_FILE) == streams &&
+                !write_draft(&outputs[i], &drafts[i]))
+                return cannot_write(outputs[i].path);
     mask_signals(SIG_BLOCK);
     for (int i = count - 1; i >= 0; i--) {
-        if (drafts[i].path[0] && rename(drafts[i].path, drafts[i].final) != 0)
+        if (drafts[i].path[0] && rename(drafts[i].path, drafts[i].to.path) != 0)
             return cannot_write(outputs[i].path);
         drafts[i].path[0] = '\0';
     }
+    for (int i = 0; i < count; i++)
+        drafts[i].appended = false;
     return TILEPOOL_OK;
 }
 
 tilepool_status tp_outputs_write(int count, const tp_output outputs[]) {
     const tilepool_status status = write_and_replace(count, outputs);
+    mask_signals(SIG_BLOCK);
     remove_drafts();
+    memset(drafts, 0, sizeof drafts);
     mask_signals(SIG_UNBLOCK);
     return status;
 }

@@ -13,7 +13,12 @@ typedef struct tp_output {
     const void *content;
 } tp_output;
 
-/* No file is replaced until all are written. A pipe or a device is written directly. */
+/* Refuses, before the work, outputs that cannot be written, and indices that would take the place
+ * of the other output or of the input. `indices` may be NULL, and then `input` too. */
+tilepool_status tp_outputs_check(const char *output, const char *indices, const char *input);
+
+/* No file is replaced until all are written. A pipe or a device is written directly, and so is a
+ * descriptor, from where it stands. */
 tilepool_status tp_outputs_write(int count, const tp_output outputs[]);
 
 #endif

@@ -1,4 +1,6 @@
 /* From a request's flags to its job and its device. */
+#include "problems/error.h"
+#include "problems/ignored.h"
 #include "problems/names.h"
 #include "src/command/command.h"
 
@@ -6,11 +8,21 @@
 #include <string.h>
 #include <unistd.h>
 
+tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *described) {
+    TP_TRY(tp_flags_describe(flags, described));
+    for (tp_flag flag = 0; flag < TP_FLAGS; flag++) {
+        const char *reason = tp_why_ignored(flags, &described->resolved, flag);
+        if (reason)
+            tp_warn("%s is ignored: %s", tp_flag_names[flag].name, reason);
+    }
+    return TILEPOOL_OK;
+}
+
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
     tp_flags flags = request->flags;
     if (!flags.value[TP_FLAG_OUTPUT_INDEX] && request->option[TP_OPTION_INDICES])
         flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
-    return tp_flags_describe(&flags, described);
+    return tp_describe_and_warn(&flags, described);
 }
 
 tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
@@ -39,8 +51,7 @@ static const char *default_device(tilepool_device_info *info) {
         if (info->usable)
             return info->name;
         if (access(file, F_OK) == 0)
-            fprintf(stderr, "tilepool: warning: there is a GPU, but %s is unusable: %s\n",
-                    info->name, info->description);
+            tp_warn("there is a GPU, but %s is unusable: %s", info->name, info->description);
     }
     return "cpu";
 }

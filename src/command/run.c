@@ -8,6 +8,7 @@
 #include "src/command/output.h"
 #include "src/trial/trial.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct file_job {
@@ -95,19 +96,32 @@ static tilepool_status check_shapes(const file_job *work) {
     return TILEPOOL_OK;
 }
 
+static tilepool_status read_values(const tp_npy *npy, const tp_array *array) {
+    tp_misfits misfits;
+    TP_TRY(tp_npy_read(npy, array, &misfits));
+    if (misfits.count)
+        tp_warn("%s: %" PRId64 " value%s not fit %s; for example, %s became %.10g", npy->path,
+                misfits.count, misfits.count == 1 ? " does" : "s do", tp_type_name(array->type),
+                misfits.first.chars, misfits.first_became);
+    return TILEPOOL_OK;
+}
+
 /* Reads the inputs and runs the described job. */
 static tilepool_status compute(file_job *work) {
+    const char *const *option = work->request->option;
     TP_TRY(check_shapes(work));
+    TP_TRY(tp_outputs_check(option[TP_OPTION_OUTPUT],
+                            work->described.resolved.backward ? NULL : option[TP_OPTION_INDICES],
+                            work->request->file));
     TP_TRY(tp_request_open(work->request));
     TP_TRY(tp_trial_open(&work->trial, work->request->context, &work->described.job, 0));
     for (tp_role role = 0; role < TP_ROLE_DX; role++) {
         const tp_array array = array_of(work, role);
         if (work->file[role].path && array.origin)
-            TP_TRY(tp_npy_read(&work->file[role], &array));
+            TP_TRY(read_values(&work->file[role], &array));
     }
     TP_TRY(tp_trial_run(&work->trial));
-    return work->request->option[TP_OPTION_VERIFY] ? tp_trial_verify(&work->trial, NULL)
-                                                   : TILEPOOL_OK;
+    return option[TP_OPTION_VERIFY] ? tp_trial_verify(&work->trial, NULL) : TILEPOOL_OK;
 }
 
 static void write_array(FILE *file, const void *array) {
@@ -126,7 +140,7 @@ static tilepool_status forward(file_job *work) {
     TP_TRY(take_type(&flags, &work->file[TP_ROLE_X]));
     TP_TRY(take_shape(work, &flags));
     flags.value[TP_FLAG_OUTPUT_INDEX] = paths[1] ? "yes" : "no";
-    TP_TRY(tp_flags_describe(&flags, &work->described));
+    TP_TRY(tp_describe_and_warn(&flags, &work->described));
     TP_TRY(compute(work));
     const tp_array y = array_of(work, TP_ROLE_Y), indices = array_of(work, TP_ROLE_INDICES);
     const tp_output outputs[] = {{paths[0], write_array, &y}, {paths[1], write_array, &indices}};
@@ -187,7 +201,7 @@ static tilepool_status backward(file_job *work) {
     TP_TRY(take_type(&flags, &work->file[x ? TP_ROLE_X : TP_ROLE_Y]));
     flags.value[TP_FLAG_GRAD] = "yes";
     flags.value[TP_FLAG_OUTPUT_INDEX] = indices ? "yes" : "no";
-    TP_TRY(tp_flags_describe(&flags, &work->described));
+    TP_TRY(tp_describe_and_warn(&flags, &work->described));
 
     const tilepool_op op = work->described.resolved.problem.op;
     if (!x && tp_job_reads_x(&work->described.resolved))

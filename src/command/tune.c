@@ -8,11 +8,8 @@
 #include "src/plan/context.h"
 #include "src/trial/search.h"
 
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct findings {
     tp_finding *each;
@@ -34,6 +31,10 @@ static tilepool_status add_job(const tp_job *job, const char *chip, void *user) 
     return TILEPOOL_OK;
 }
 
+static void warn_of_flag(const char *path, long line, tp_flag flag, const char *reason) {
+    tp_warn("%s:%ld: %s is ignored: %s", path, line, tp_flag_names[flag].name, reason);
+}
+
 static tilepool_status read_jobs(const tp_request *request, findings *all) {
     if (!request->file) {
         tp_described_job described;
@@ -44,21 +45,17 @@ static tilepool_status read_jobs(const tp_request *request, findings *all) {
         if (request->flags.value[flag])
             return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
                            tp_flag_names[flag].name, request->file);
-    TP_TRY(tp_list_read(request->file, add_job, all));
+    TP_TRY(tp_list_read_and_warn(request->file, add_job, warn_of_flag, all));
     return all->count ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", request->file);
 }
 
 /* Before the minutes that tuning takes. */
 static tilepool_status check_output(const char *path) {
-    char folder[PATH_MAX];
     struct stat existing;
-    snprintf(folder, sizeof folder, "%s", path);
-    if (!path[0] || (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)))
+    if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
         return tp_fail(TILEPOOL_INVALID, "-o '%s' is not a file; without -o the lines are printed",
                        path);
-    if (access(dirname(folder), W_OK) != 0)
-        return tp_fail(TILEPOOL_FAILED, "cannot write %s: %m", path);
-    return TILEPOOL_OK;
+    return tp_outputs_check(path, NULL, NULL);
 }
 
 static void show_candidate(const tp_finding *candidate, bool leads) {
@@ -91,7 +88,7 @@ static tilepool_status tune(tp_request *request, findings *all) {
                                          "TILEPOOL_NO_COMPILE forbid");
     all->device = &request->context->device;
     if (all->device->chip.emulated)
-        fputs("tilepool: warning: times in the emulator say nothing of the GPU\n", stderr);
+        tp_warn("times in the emulator say nothing of the GPU");
     for (size_t i = 0; i < all->count; i++) {
         char line[TILEPOOL_LINE_CAPACITY];
         tp_finding *found = &all->each[i];

@@ -1,23 +1,7 @@
 /* The command, as a user runs it. */
 #include "tests/command/scratch.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define RUN "run --device cpu --window 2 "
-#define GRAD "grad --device cpu --window 2 "
-#define X DATA(float, 1, 5, 2, 0, 3, 4, 8, 7)
-#define Y DATA(float, 5, 8)
-
-static void write_x(void) {
-    write_npy("x.npy", "<f4", "1, 1, 2, 4", X);
-}
-
-static void assert_y(const char *path) {
-    assert_npy(path, "<f4", "1, 1, 1, 2", Y);
-}
 
 TEST(run_and_grad_go_there_and_back) {
     write_npy("my x.npy", "<f4", "1, 1, 2, 4", X);
@@ -141,46 +125,6 @@ TEST(grad_refuses_what_does_not_fit_the_forward_pass) {
     refuses(2, GRAD "dy.npy --input x.npy --indices i32.npy --index-type u8 -o dx.npy", "is u8");
 }
 
-TEST(a_failed_write_leaves_the_old_output_whole) {
-    static const float zeros[1 << 22];
-    write_x();
-    succeeds(RUN "x.npy -o y.npy");
-    refuses(1, RUN "--op min x.npy -o y.npy --indices /dev/full", "No space left");
-    refuses(1, RUN "--op min x.npy -o y.npy --indices absent/i.npy", "absent/i.npy: cannot write");
-    write_npy("x.npy", "<f4", "1, 1, 2048, 2048", zeros, sizeof zeros);
-    file_size_limit = 3 << 20;
-    refuses(1, RUN "x.npy -o y.npy", "y.npy: cannot write: File too large");
-    assert_y("y.npy");
-}
-
-/* Nobody reads the pipe, so the command waits there with y half done. */
-TEST(an_interrupt_leaves_the_old_output_whole) {
-    write_x();
-    succeeds(RUN "x.npy -o y.npy");
-    require(mkfifo("pipe", 0600) == 0);
-    const int files = count_files();
-    const pid_t command = start(RUN "--op min x.npy -o y.npy --indices pipe");
-    for (int waits = 0; count_files() == files && waits < 6000; waits++)
-        usleep(10000);
-    const int files_in_between = count_files();
-    kill(command, SIGINT);
-    assert_int_equal(finish(command), -SIGINT);
-    assert_int_equal(files_in_between, files + 1);
-    assert_int_equal(count_files(), files);
-    assert_y("y.npy");
-}
-
-TEST(an_output_keeps_its_link_and_its_mode) {
-    struct stat status;
-    write_x();
-    write_file("kept.npy", "", 0);
-    require(chmod("kept.npy", 0640) == 0 && symlink("kept.npy", "y.npy") == 0);
-    succeeds(RUN "x.npy -o y.npy");
-    assert_y("kept.npy");
-    require(stat("kept.npy", &status) == 0);
-    assert_int_equal(status.st_mode & 0777, 0640);
-}
-
 TEST(the_verbs_without_files_print_their_answers) {
     succeeds("shape --window 3 --stride 2 --pad 1 --shape 1x64x112x112");
     assert_string_equal(output, "1x64x56x56\n");
@@ -243,8 +187,6 @@ static void tune_refuses_before_it_times(void **state) {
     refuses(2, "tune --window 2 --shape 1x4x16x16 --no-compile -o tuned.txt", "--no-compile");
 }
 
-#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
-
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(run_and_grad_go_there_and_back),
@@ -254,9 +196,6 @@ int main(int count, char **arguments) {
         IN_SCRATCH(a_file_that_cannot_be_read_is_named_for_what_it_is),
         IN_SCRATCH(a_wrong_request_names_its_flag),
         IN_SCRATCH(grad_refuses_what_does_not_fit_the_forward_pass),
-        IN_SCRATCH(a_failed_write_leaves_the_old_output_whole),
-        IN_SCRATCH(an_interrupt_leaves_the_old_output_whole),
-        IN_SCRATCH(an_output_keeps_its_link_and_its_mode),
         IN_SCRATCH(the_verbs_without_files_print_their_answers),
         IN_SCRATCH(tune_writes_the_choice_that_it_verified),
         IN_SCRATCH(tune_refuses_before_it_times),

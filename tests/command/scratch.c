@@ -10,6 +10,7 @@
 
 const char *command_path;
 rlim_t file_size_limit;
+int output_descriptor, errors_descriptor;
 char *output, *errors;
 static struct rusage latest_usage;
 static char folder[TP_FOLDER_CAPACITY];
@@ -17,6 +18,7 @@ static char folder[TP_FOLDER_CAPACITY];
 int enter_scratch(void **state) {
     (void)state;
     file_size_limit = 0;
+    output_descriptor = errors_descriptor = -1;
     assert_ok(tp_scratch_make(folder));
     require(chdir(folder) == 0);
     write_file("stdout", "", 0);
@@ -42,7 +44,9 @@ pid_t start(const char *words) {
     signal(SIGINT, SIG_DFL);
     if (file_size_limit)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_size_limit, file_size_limit});
-    if (freopen("stdout", "w", stdout) && freopen("stderr", "w", stderr))
+    if (freopen("stdout", "w", stdout) && freopen("stderr", "w", stderr) &&
+        (output_descriptor < 0 || dup2(output_descriptor, STDOUT_FILENO) >= 0) &&
+        (errors_descriptor < 0 || dup2(errors_descriptor, STDERR_FILENO) >= 0))
         execv(command_path, arguments);
     _exit(127);
 }

@@ -10,11 +10,16 @@
 extern const char *command_path;
 extern rlim_t file_size_limit; /* of the commands that start from now on */
 
+/* Descriptors to give the commands that start from now on, in place of files of their own. */
+extern int output_descriptor, errors_descriptor;
+
 /* What the latest command printed. */
 extern char *output, *errors;
 
 int enter_scratch(void **state);
 int leave_scratch(void **state);
+
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 
 /* Words are separated by spaces, and a ~ in one stands for a space. */
 pid_t start(const char *words);
@@ -38,5 +43,19 @@ void assert_npy(const char *path, const char *descr, const char *shape, const vo
 
 /* An array literal as the `data` and `size` above. */
 #define DATA(type, ...) (const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__})
+
+/* A small input, and what these flags make of it. */
+#define RUN "run --device cpu --window 2 "
+#define GRAD "grad --device cpu --window 2 "
+#define X DATA(float, 1, 5, 2, 0, 3, 4, 8, 7)
+#define Y DATA(float, 5, 8)
+
+static inline void write_x(void) {
+    write_npy("x.npy", "<f4", "1, 1, 2, 4", X);
+}
+
+static inline void assert_y(const char *path) {
+    assert_npy(path, "<f4", "1, 1, 1, 2", Y);
+}
 
 #endif

@@ -12,6 +12,7 @@ typedef enum tp_option {
     TP_OPTION_INDICES,
     TP_OPTION_TARGET,
     TP_OPTION_VERIFY,
+    TP_OPTION_SECONDS,
     TP_OPTION_DEVICE,
     TP_OPTION_NO_COMPILE,
     TP_OPTION_CACHE_DIR,
@@ -29,7 +30,7 @@ typedef struct tp_request {
 
 typedef tilepool_status tp_verb(tp_request *request);
 tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp_verb_tune,
-    tp_verb_devices;
+    tp_verb_check, tp_verb_devices;
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);

@@ -11,6 +11,7 @@ const char tp_help[] =
     "cpu...\n"
     "  tilepool bench [flags] --shape S [--verify]    time, GB/s and share of a copy's speed\n"
     "  tilepool tune  [flags] --shape S | LIST -o T   finds this device's fastest choices\n"
+    "  tilepool check [--device D] [--seconds 120]    verifies and times a device, for a report\n"
     "  tilepool devices                               what is there, and why the others are not\n"
     "  tilepool --help | --version\n"
     "\n"

@@ -29,6 +29,7 @@ static const verb VERBS[] = {
     {"gen", tp_verb_gen, false, OPTION(INDICES) | OPTION(TARGET)},
     {"bench", tp_verb_bench, false, OPTION(INDICES) | OPTION(VERIFY)},
     {"tune", tp_verb_tune, true, OPTION(OUTPUT)},
+    {"check", tp_verb_check, false, OPTION(SECONDS)},
     {"devices", tp_verb_devices, false, 0},
 };
 enum { VERB_COUNT = sizeof VERBS / sizeof *VERBS };
@@ -44,6 +45,7 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
         [TP_OPTION_INDICES] = {"--indices", !chosen->takes_file},
         [TP_OPTION_TARGET] = {"--target", false},
         [TP_OPTION_VERIFY] = {"--verify", true},
+        [TP_OPTION_SECONDS] = {"--seconds", false},
         [TP_OPTION_DEVICE] = {"--device", false},
         [TP_OPTION_NO_COMPILE] = {"--no-compile", true},
         [TP_OPTION_CACHE_DIR] = {"--cache-dir", false},

@@ -56,7 +56,18 @@ static const char *default_device(tilepool_device_info *info) {
     return "cpu";
 }
 
+/* Once, however many plans it befalls. */
+static void warn_of_fallback(const tilepool_plan_info *info, void *unused) {
+    (void)unused;
+    static bool warned;
+    if (info->fallback && !warned)
+        tp_warn("using a slower, generic kernel: %s", info->fallback);
+    warned = warned || info->fallback;
+}
+
 static void log_plan(const tilepool_plan_info *info, void *device) {
+    warn_of_fallback(info, NULL);
+    tp_progress_clear();
     fprintf(stderr, "tilepool: %s\ntilepool: on %s by %s (%s), launches %d, workspace %llu bytes\n",
             info->line, (const char *)device, info->pipeline, info->origin, info->launches,
             (unsigned long long)info->workspace_bytes);
@@ -74,7 +85,7 @@ tilepool_status tp_request_open(tp_request *request) {
         .device = device,
         .cache_dir = option[TP_OPTION_CACHE_DIR],
         .tuning_file = option[TP_OPTION_TUNING],
-        .log = option[TP_OPTION_VERBOSE] ? log_plan : NULL,
+        .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_fallback,
         .log_user = (void *)device,
     };
     return tilepool_context_create(&options, &request->context);

@@ -12,12 +12,14 @@ const char *command_path;
 rlim_t file_size_limit;
 int output_descriptor, errors_descriptor;
 char *output, *errors;
+static const char *compiler_fault;
 static struct rusage latest_usage;
 static char folder[TP_FOLDER_CAPACITY];
 
 int enter_scratch(void **state) {
     (void)state;
     file_size_limit = 0;
+    compiler_fault = NULL;
     output_descriptor = errors_descriptor = -1;
     assert_ok(tp_scratch_make(folder));
     require(chdir(folder) == 0);
@@ -32,6 +34,10 @@ int leave_scratch(void **state) {
     return chdir("/");
 }
 
+void use_faulty_compiler(const char *fault) {
+    compiler_fault = fault;
+}
+
 pid_t start(const char *words) {
     const pid_t command = fork();
     require(command >= 0);
@@ -42,6 +48,11 @@ pid_t start(const char *words) {
         for (char *tilde = arguments[i]; (tilde = strchr(tilde, '~'));)
             *tilde = ' ';
     signal(SIGINT, SIG_DFL);
+    if (compiler_fault) {
+        setenv("TILEPOOL_CC", FAULTY_CC, 1);
+        setenv("FAULT", compiler_fault, 1);
+        unsetenv("TILEPOOL_CACHE_DIR");
+    }
     if (file_size_limit)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_size_limit, file_size_limit});
     if (freopen("stdout", "w", stdout) && freopen("stderr", "w", stderr) &&

@@ -21,6 +21,9 @@ int leave_scratch(void **state);
 
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
 
+/* For the rest of the test, with no cache. faulty_cc.sh lists the faults. */
+void use_faulty_compiler(const char *fault);
+
 /* Words are separated by spaces, and a ~ in one stands for a space. */
 pid_t start(const char *words);
 

@@ -67,6 +67,16 @@ TEST(rounding_is_no_misfit) {
     is_silent(RUN "x.npy -o y.npy --type f16");
 }
 
+/* On the emulator, whose generic kernels every build has. */
+TEST(a_failed_compile_is_survived_and_explained) {
+    write_x();
+    use_faulty_compiler("picky");
+    warns(RUN "--device emu:gfx942 x.npy -o y.npy", "generic kernel");
+    assert_contains(errors, "no room on the disk");
+    assert_y("y.npy");
+    is_silent(RUN "--device emu:gfx942 x.npy -o y.npy --no-compile");
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(every_verb_warns_of_a_flag_that_does_not_apply),
@@ -74,6 +84,7 @@ int main(int count, char **arguments) {
         IN_SCRATCH(values_that_do_not_fit_are_counted),
         IN_SCRATCH(a_float_type_has_a_range_too),
         IN_SCRATCH(rounding_is_no_misfit),
+        IN_SCRATCH(a_failed_compile_is_survived_and_explained),
     };
     command_path = arguments[count - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,35 @@
+/* A sweep: each pipeline of a device, and the policy's own choice, on jobs that differ as much as
+ * they can from those it has had. */
+#ifndef TP_SWEEP_H
+#define TP_SWEEP_H
+
+#include "problems/text.h"
+#include "src/generator/key.h"
+#include "src/policy/chip.h"
+
+typedef enum tp_mode { TP_MODE_FORWARD, TP_MODE_INDICES, TP_MODE_BACKWARD, TP_MODES } tp_mode;
+
+/* A row is a pipeline, or this. */
+enum { TP_ROW_OF_POLICY = TP_PIPELINES, TP_SWEEP_ROWS };
+
+/* A job is one value of each trait: its window and shape, layout, type and operation. */
+enum { TP_TRAITS = 4, TP_MOST_TRAIT_VALUES = 16, TP_MOST_SWEEP_JOBS = 512 };
+
+typedef struct tp_trait_uses {
+    int count[TP_TRAITS][TP_MOST_TRAIT_VALUES];
+} tp_trait_uses;
+
+/* Starts as {.chip}. */
+typedef struct tp_sweep {
+    const tp_chip *chip;
+    tp_trait_uses uses;
+    struct {
+        tp_trait_uses uses;
+        bool spent[TP_MOST_SWEEP_JOBS]; /* given out, or refused */
+    } cell[TP_SWEEP_ROWS][TP_MODES];
+} tp_sweep;
+
+/* The problem line of the next job that the row accepts in this mode. False when there is none. */
+bool tp_sweep_next(tp_sweep *sweep, int row, tp_mode mode, tp_text *line);
+
+#endif

@@ -11,7 +11,8 @@
  * or exits.
  *
  * Threads: any call may come from any thread, and threads may share contexts and plans. Only the
- * destroy calls need their object to be idle.
+ * destroy calls need their object to be idle. A stack of 128 KB is enough, and the thread's
+ * floating-point mode changes no result.
  */
 #ifndef TILEPOOL_TILEPOOL_H
 #define TILEPOOL_TILEPOOL_H
@@ -301,8 +302,8 @@ typedef struct tilepool_buffers {
     int64_t batch; /* runs only the first samples. 0 means all, so skip an empty batch's run */
 } tilepool_buffers;
 
-/* Launches the plan. It never compiles or synchronises, and only `emu` allocates, so a graph can
- * capture it. On `cpu` and `emu` the results are there when it returns. */
+/* Launches the plan. On a GPU it never compiles, allocates or synchronises, so a graph can capture
+ * it. On `cpu` and `emu` the results are there when it returns. */
 TILEPOOL_API tilepool_status tilepool_run(const tilepool_plan *plan,
                                           const tilepool_buffers *buffers);
 

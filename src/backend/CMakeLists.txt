@@ -1,7 +1,8 @@
 target_sources(tilepool_runtime PRIVATE
-  cpu.c device.c emu.c emulator/block.c emulator/fiber.c emulator/traffic.c host.c parallel.c)
+  cpu.c device.c emu.c emulator/block.c emulator/fiber.c emulator/traffic.c host.c parallel.c stack.c)
 
 if(OpenMP_C_FOUND)
+  target_sources(tilepool_runtime PRIVATE team.c)
   target_link_libraries(tilepool_runtime PRIVATE OpenMP::OpenMP_C)
 endif()
 if(tilepool_hip_headers)

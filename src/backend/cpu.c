@@ -64,8 +64,7 @@ static tilepool_status launch(tp_device *device, void *kernel, const tp_grid *gr
                               const tp_args *args, void *stream) {
     (void)device, (void)stream;
     kernel_work work = {(tp_cpu_kernel *)((tp_host_kernel *)kernel)->entry, args};
-    tp_parallel(args->units, grid->cost, run_range, &work);
-    return TILEPOOL_OK;
+    return tp_parallel(args->units, grid->cost, run_range, &work);
 }
 
 const tp_backend tp_cpu_backend = {

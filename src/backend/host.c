@@ -4,6 +4,7 @@
 #include "src/backend/parallel.h"
 #include "src/generator/generator.h"
 #include "src/system/file.h"
+#include "src/system/fork.h"
 #include "src/system/library.h"
 #include <dlfcn.h>
 #include <stdio.h>
@@ -28,8 +29,9 @@ tilepool_status tp_host_compiler(tp_device *device, char identity[TP_IDENTITY_CA
     tp_host *host = device->state;
     const char *compiler;
     TP_TRY(tp_c_compiler_find(&device->chip, &compiler, identity));
-    free(host->compiler);
+    char *earlier = host->compiler;
     host->compiler = strdup(compiler);
+    free(earlier);
     return host->compiler ? TILEPOOL_OK : tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
 }
 
@@ -45,7 +47,9 @@ static tilepool_status open_shared_object(const tp_key *key, const tp_code *code
                                           tp_host_kernel *kernel) {
     char path[PATH_MAX]; /* the loader knows a library by it, so it must never come twice */
     TP_TRY(tp_temporary_write(code->bytes, code->size, path));
+    tp_forks_hold();
     kernel->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    tp_forks_allow();
     remove(path);
     if (!kernel->library)
         return tp_fail(TILEPOOL_FAILED, "cannot load a kernel (TMPDIR must allow execution): %s",
@@ -75,8 +79,11 @@ tilepool_status tp_host_load(tp_device *device, const tp_key *key, const tp_code
 void tp_host_unload(tp_device *device, void *kernel) {
     (void)device;
     tp_host_kernel *loaded = kernel;
-    if (loaded->library)
+    if (loaded->library) {
+        tp_forks_hold();
         dlclose(loaded->library);
+        tp_forks_allow();
+    }
     free(loaded);
 }
 
@@ -107,8 +114,7 @@ static void copy_range(void *user, int64_t begin, int64_t end) {
 tilepool_status tp_host_copy(tp_device *device, void *to, const void *from, size_t bytes,
                              tp_copy_kind kind) {
     (void)device, (void)kind;
-    tp_parallel((int64_t)bytes, 2 * (int64_t)bytes, copy_range, &(copy_work){to, from});
-    return TILEPOOL_OK;
+    return tp_parallel((int64_t)bytes, 2 * (int64_t)bytes, copy_range, &(copy_work){to, from});
 }
 
 tilepool_status tp_host_time(tp_device *device, tp_timed_work *work, void *user, double *seconds) {

@@ -1,47 +1,53 @@
 #include "src/backend/parallel.h"
 
+#include "problems/error.h"
+#include "src/backend/stack.h"
+
+static tilepool_status stack_status(bool had_stack) {
+    return had_stack ? TILEPOOL_OK
+                     : tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a kernel's stack");
+}
+
 #ifdef _OPENMP
+#include "src/backend/team.h"
+#include "src/system/float_mode.h"
+#include "src/system/fork.h"
 #include <omp.h>
-#include <pthread.h>
-#include <stdbool.h>
 
 /* Less than this is done sooner than another thread is told of it. */
 enum { COST_PER_THREAD = 48 << 10 };
-
-/* libgomp's threads do not survive a fork, and it would wait for them for ever. */
-static bool forked;
-
-static void note_fork(void) {
-    forked = true;
-}
-
-__attribute__((constructor)) static void watch_for_forks(void) {
-    pthread_atfork(NULL, NULL, note_fork);
-}
 
 static int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
+/* libgomp's threads do not survive a fork, and it would wait for them for ever. Inside a parallel
+ * region it would make new ones for each run. */
 int tp_parallel_threads(void) {
-    return forked ? 1 : omp_get_max_threads();
+    if (tp_is_forked() || omp_in_parallel())
+        return 1;
+    return (int)least(omp_get_max_threads(), omp_get_thread_limit());
 }
 
-void tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
+tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
     const int64_t useful = least(units, cost / COST_PER_THREAD);
-    if (useful < 2 || tp_parallel_threads() < 2) {
-        work(user, 0, units);
-        return;
-    }
+    const int wanted = useful < 2 ? 1 : tp_parallel_threads();
+    const int threads = wanted < 2 ? 1 : tp_team_size(wanted);
+    if (threads < 2)
+        return stack_status(tp_with_stack(work, user, 0, units));
+    _Atomic bool had_stacks = true;
     /* Always the whole team: libgomp ends the threads that a smaller one leaves out. */
-#pragma omp parallel
+#pragma omp parallel num_threads(threads)
     {
         const int64_t parts = least(useful, omp_get_num_threads()), part = omp_get_thread_num();
         const int64_t share = units / parts, longer = units % parts;
         const int64_t begin = part * share + least(part, longer);
-        if (part < parts)
-            work(user, begin, begin + share + (part < longer));
+        const tp_float_mode mode = tp_float_mode_enter();
+        if (part < parts && !tp_with_stack(work, user, begin, begin + share + (part < longer)))
+            had_stacks = false;
+        tp_float_mode_leave(&mode);
     }
+    return stack_status(had_stacks);
 }
 
 #else
@@ -50,9 +56,9 @@ int tp_parallel_threads(void) {
     return 1;
 }
 
-void tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
+tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
     (void)cost;
-    work(user, 0, units);
+    return stack_status(tp_with_stack(work, user, 0, units));
 }
 
 #endif

@@ -1,14 +1,14 @@
-/* The one place that uses threads. */
+/* Spreads work over OpenMP's threads. */
 #ifndef TP_PARALLEL_H
 #define TP_PARALLEL_H
 
-#include <stdint.h>
+#include <tilepool/tilepool.h>
 
 typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
 /* Covers the units from 0 to `units` with one contiguous range for each thread that is worth
  * waking. `cost` is roughly the bytes touched. */
-void tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user);
+tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user);
 
 /* The most threads that tp_parallel would use now. */
 int tp_parallel_threads(void);

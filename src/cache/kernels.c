@@ -5,19 +5,27 @@
 #include "src/cache/table.h"
 #include "src/generator/generator.h"
 #include "src/system/digest.h"
+#include "src/system/fork.h"
+#include "src/system/wait.h"
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Each key has its own lock, so a compile holds up only the plans that need that kernel. */
+/* Work that one thread does for all. If it fails it is tried again, unless it ran out of time. */
+typedef struct task {
+    tp_lock lock;
+    atomic_bool done;
+    char *timed_out; /* the message */
+} task;
+
+/* Each key has its own task, so a compile holds up only the plans that need that kernel. */
 typedef struct slot {
     struct slot *next;
     tp_key key;
-    pthread_mutex_t lock;
-    void *kernel;     /* NULL until it is loaded */
+    task loading;
+    void *kernel;
     void *owned_code; /* NULL for a table's */
 } slot;
 
@@ -25,21 +33,40 @@ struct tp_kernels {
     tp_device *device;
     _Atomic(slot *) slots; /* only ever grows, at the front */
     char *cache_dir;
-    pthread_mutex_t compiler_lock;
-    char compiler[TP_IDENTITY_CAPACITY];   /* empty until one is found */
+    task finding_compiler;
+    char compiler[TP_IDENTITY_CAPACITY];
     const tilepool_kernel_table *tables[]; /* ends with NULL */
 };
 
+/* True if the caller is to do the work and then call end_task. Else `status` is the result. */
+static bool begin_task(task *work, tilepool_status *status) {
+    *status = TILEPOOL_OK;
+    if (work->done)
+        return false;
+    tp_lock_take(&work->lock);
+    if (!work->done && !work->timed_out)
+        return true;
+    if (!work->done)
+        *status = tp_fail(TILEPOOL_FAILED, "%s", work->timed_out);
+    tp_lock_give(&work->lock);
+    return false;
+}
+
+static tilepool_status end_task(task *work, tilepool_status status) {
+    work->done = status == TILEPOOL_OK;
+    if (status == TP_TIMED_OUT)
+        work->timed_out = strdup(tilepool_error());
+    tp_lock_give(&work->lock);
+    return status == TP_TIMED_OUT ? TILEPOOL_FAILED : status;
+}
+
 static tilepool_status find_compiler(tp_kernels *kernels) {
-    tilepool_status status = TILEPOOL_OK;
-    pthread_mutex_lock(&kernels->compiler_lock);
-    if (!kernels->compiler[0]) {
-        status = kernels->device->backend->compiler(kernels->device, kernels->compiler);
-        if (status != TILEPOOL_OK)
-            kernels->compiler[0] = '\0';
-    }
-    pthread_mutex_unlock(&kernels->compiler_lock);
-    return status;
+    tp_device *device = kernels->device;
+    tilepool_status status;
+    if (!begin_task(&kernels->finding_compiler, &status))
+        return status;
+    return end_task(&kernels->finding_compiler,
+                    device->backend->compiler(device, kernels->compiler));
 }
 
 tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *const *tables,
@@ -55,7 +82,6 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     }
     made->device = device;
-    pthread_mutex_init(&made->compiler_lock, NULL);
     for (size_t i = 0; i < count; i++)
         made->tables[i] = tables[i];
     made->tables[count] = &tp_builtin_kernels;
@@ -73,11 +99,11 @@ void tp_kernels_close(tp_kernels *kernels) {
         next = entry->next;
         if (entry->kernel)
             kernels->device->backend->unload(kernels->device, entry->kernel);
-        pthread_mutex_destroy(&entry->lock);
+        free(entry->loading.timed_out);
         free(entry->owned_code);
         free(entry);
     }
-    pthread_mutex_destroy(&kernels->compiler_lock);
+    free(kernels->finding_compiler.timed_out);
     free(kernels->cache_dir);
     free(kernels);
 }
@@ -95,7 +121,7 @@ static slot *slot_for(tp_kernels *kernels, const tp_key *key) {
         made = made ? made : malloc(sizeof *made);
         if (!made)
             return NULL;
-        *made = (slot){.next = first, .key = *key, .lock = PTHREAD_MUTEX_INITIALIZER};
+        *made = (slot){.next = first, .key = *key};
     } while (!atomic_compare_exchange_strong(&kernels->slots, &first, made));
     return made;
 }
@@ -165,10 +191,10 @@ tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_
     if (!entry)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     *origin = TP_FROM_MEMORY;
-    pthread_mutex_lock(&entry->lock);
-    const tilepool_status status =
-        entry->kernel ? TILEPOOL_OK : fill(kernels, entry, may_compile, origin);
-    *kernel = entry->kernel;
-    pthread_mutex_unlock(&entry->lock);
+    tilepool_status status;
+    if (begin_task(&entry->loading, &status))
+        status = end_task(&entry->loading, fill(kernels, entry, may_compile, origin));
+    if (status == TILEPOOL_OK)
+        *kernel = entry->kernel;
     return status;
 }

@@ -4,6 +4,7 @@
 #include "src/system/environment.h"
 #include "src/system/file.h"
 #include "src/system/process.h"
+#include "src/system/wait.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -45,10 +46,16 @@ void tp_c_flags(const tp_chip *chip, tp_command *command) {
         add_sanitizers(chip, command);
 }
 
+tilepool_status tp_compile_time_limit(double *seconds) {
+    return tp_time_limit(sizeof TP_SANITIZERS > 1 ? 600 : 60, seconds);
+}
+
 static tilepool_status identify(const char *compiler, const tp_chip *chip,
                                 char identity[TP_IDENTITY_CAPACITY]) {
     char version[TP_OUTPUT_CAPACITY];
-    TP_TRY(tp_process_run((const char *[]){compiler, "--version", NULL}, version));
+    double seconds;
+    TP_TRY(tp_compile_time_limit(&seconds));
+    TP_TRY(tp_process_run_for((const char *[]){compiler, "--version", NULL}, seconds, version));
     int length = snprintf(identity, TP_IDENTITY_CAPACITY, "%.512s", version);
     tp_command flags = {0};
     tp_c_flags(chip, &flags);
@@ -62,9 +69,10 @@ tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
                                    char identity[TP_IDENTITY_CAPACITY]) {
     *compiler = tp_environment("TILEPOOL_CC");
     if (*compiler) {
-        if (identify(*compiler, chip, identity) != TILEPOOL_OK)
+        const tilepool_status status = identify(*compiler, chip, identity);
+        if (status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_FAILED)
             return tp_fail(TILEPOOL_FAILED, "TILEPOOL_CC: %s", tilepool_error());
-        return TILEPOOL_OK;
+        return status;
     }
     static const char *const usual[] = {TP_BUILD_COMPILER, "cc", "gcc", "clang"};
     for (size_t i = 0; i < sizeof usual / sizeof *usual; i++) {
@@ -76,26 +84,42 @@ tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
     return tp_fail(TILEPOOL_UNSUPPORTED, "no C compiler (cc, gcc or clang) is on the PATH");
 }
 
-static tilepool_status compile_in(const char *folder, const char *compiler, const tp_chip *chip,
-                                  const char *source, char **object, size_t *size) {
+/* gcc copies the source's name into its assembly unescaped, so the source gets a plain one. */
+static tilepool_status write_source(const char *path, const char *source) {
+    static const char name[] = "#line 1 \"kernel.c\"\n";
+    const size_t size = strlen(name) + strlen(source);
+    char *text = malloc(size + 1);
+    if (!text)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    snprintf(text, size + 1, "%s%s", name, source);
+    const tilepool_status status = tp_file_replace(path, text, size);
+    free(text);
+    return status;
+}
+
+static tilepool_status compile_in(const tp_workshop *workshop, const char *compiler,
+                                  const tp_chip *chip, const char *source, char **object,
+                                  size_t *size) {
     char input[PATH_MAX], output[PATH_MAX], log[TP_OUTPUT_CAPACITY];
-    snprintf(input, sizeof input, "%s/kernel.c", folder);
-    snprintf(output, sizeof output, "%s/kernel.so", folder);
-    TP_TRY(tp_file_replace(input, source, strlen(source)));
+    double seconds;
+    TP_TRY(tp_compile_time_limit(&seconds));
+    snprintf(input, sizeof input, "%s/kernel.c", workshop->folder);
+    snprintf(output, sizeof output, "%s/kernel.so", workshop->folder);
+    TP_TRY(write_source(input, source));
     tp_command command = {0};
     TP_COMMAND_ADD(&command, compiler);
     tp_c_flags(chip, &command);
     TP_COMMAND_ADD(&command, "-w", "-shared", input, "-o", output, "-lm");
-    TP_TRY(tp_process_run(command.argument, log));
+    TP_TRY(tp_workshop_run(workshop, command.argument, seconds, log));
     return tp_file_read(output, object, size);
 }
 
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size) {
-    char folder[TP_FOLDER_CAPACITY];
-    TP_TRY(tp_scratch_make(folder));
-    const tilepool_status status = compile_in(folder, compiler, chip, source, object, size);
-    tp_scratch_remove(folder);
+    tp_workshop workshop;
+    TP_TRY(tp_workshop_open(&workshop, true));
+    const tilepool_status status = compile_in(&workshop, compiler, chip, source, object, size);
+    tp_workshop_close(&workshop);
     return status;
 }
 

@@ -30,6 +30,9 @@ tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size);
 
+/* How long planning waits for any compiler. */
+tilepool_status tp_compile_time_limit(double *seconds);
+
 /* Whether a compiler's message has an error at a line of the source, which is the kernel's fault.
  * Any other failure is the machine's. */
 bool tp_blames_source(const char *message);

@@ -1,10 +1,15 @@
 #include "src/compiler/rtc.h"
 
 #include "problems/error.h"
+#include "problems/text.h"
 #include "src/system/environment.h"
 #include "src/system/library.h"
+#include "src/system/wait.h"
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -142,23 +147,105 @@ static tilepool_status build(const tp_rtc *rtc, void *program, bool *warned, cha
         report_log(rtc, program, tilepool_error());
         return TILEPOOL_FAILED;
     }
-    if (warned)
-        *warned = report_log(rtc, program, rtc->name);
+    *warned = report_log(rtc, program, rtc->name);
     TP_TRY(check(rtc, "GetCodeSize", rtc->code_size(program, size)));
     *code = malloc(*size);
     if (!*code)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     const tilepool_status status = check(rtc, "GetCode", rtc->code(program, *code));
-    if (status != TILEPOOL_OK)
+    if (status != TILEPOOL_OK) {
         free(*code);
+        *code = NULL;
+    }
     return status;
+}
+
+/* Nothing can stop these compilers, and they need a deep stack. So each compile has a thread, and
+ * all its own data, so that the caller can leave it behind. */
+typedef struct compilation {
+    atomic_int owners;
+    tp_rtc rtc;
+    tilepool_status status;
+    tp_text message;
+    bool warned;
+    char *code;
+    size_t size;
+    char source[];
+} compilation;
+
+enum { COMPILER_STACK_BYTES = 16 << 20 };
+
+static void disown(compilation *job) {
+    if (--job->owners == 0) {
+        free(job->code);
+        free(job);
+    }
+}
+
+static void *compile_alone(void *user) {
+    compilation *job = user;
+    const tp_rtc *rtc = &job->rtc;
+    void *program;
+    job->status =
+        check(rtc, "CreateProgram", rtc->create(&program, job->source, "kernel.cu", 0, NULL, NULL));
+    if (job->status == TILEPOOL_OK) {
+        job->status = build(rtc, program, &job->warned, &job->code, &job->size);
+        rtc->destroy(&program);
+    }
+    tp_append(&job->message, "%s", tilepool_error());
+    disown(job);
+    return NULL;
+}
+
+static bool has_ended(void *user) {
+    return ((compilation *)user)->owners == 1;
+}
+
+/* Returns an errno. The thread leaves all signals to the program's own. */
+static int start_thread(compilation *job, pthread_t *thread) {
+    pthread_attr_t settings;
+    sigset_t all, callers;
+    pthread_attr_init(&settings);
+    pthread_attr_setstacksize(&settings, COMPILER_STACK_BYTES);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &callers);
+    const int error = pthread_create(thread, &settings, compile_alone, job);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    pthread_attr_destroy(&settings);
+    return error;
 }
 
 tilepool_status tp_rtc_compile(const tp_rtc *rtc, const char *source, bool *warned, char **code,
                                size_t *size) {
-    void *program;
-    TP_TRY(check(rtc, "CreateProgram", rtc->create(&program, source, "kernel.cu", 0, NULL, NULL)));
-    const tilepool_status status = build(rtc, program, warned, code, size);
-    rtc->destroy(&program);
+    double seconds;
+    TP_TRY(tp_compile_time_limit(&seconds));
+    compilation *job = calloc(1, sizeof *job + strlen(source) + 1);
+    if (!job)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    job->owners = 2;
+    job->rtc = *rtc;
+    memcpy(job->source, source, strlen(source) + 1);
+    pthread_t thread;
+    const int error = start_thread(job, &thread);
+    if (error) {
+        free(job);
+        return tp_fail(TILEPOOL_FAILED, "cannot make a thread for %s: %s", rtc->name,
+                       strerror(error));
+    }
+    tilepool_status status = tp_wait(rtc->name, seconds, has_ended, job);
+    if (status != TILEPOOL_OK) {
+        pthread_detach(thread);
+        disown(job);
+        return status;
+    }
+    pthread_join(thread, NULL);
+    status = job->status;
+    if (status != TILEPOOL_OK || job->warned)
+        tp_set_error("%s", job->message.chars);
+    if (warned)
+        *warned = job->warned;
+    *code = job->code;
+    *size = job->size;
+    free(job);
     return status;
 }

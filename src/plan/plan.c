@@ -3,6 +3,8 @@
 #include "problems/error.h"
 #include "problems/text.h"
 #include "src/plan/context.h"
+#include "src/system/float_mode.h"
+#include "src/system/wait.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -105,10 +107,12 @@ tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_j
     tilepool_plan *made = malloc(sizeof *made);
     if (!made)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    const tp_float_mode mode = tp_float_mode_enter();
     const tilepool_status status = make_plan(context, job, made);
+    tp_float_mode_leave(&mode);
     if (status != TILEPOOL_OK) {
         free(made);
-        return status;
+        return status == TP_INTERRUPTED ? TILEPOOL_FAILED : status;
     }
     if (context->log) {
         tilepool_plan_info info = {.size = sizeof info};

@@ -1,6 +1,7 @@
 /* Running a plan: check the caller's pointers, put them into the arguments, launch. */
 #include "problems/error.h"
 #include "src/plan/plan.h"
+#include "src/system/float_mode.h"
 #include <inttypes.h>
 
 enum { BUFFERS = TP_BUFFER_WORKSPACE + 1, WORKSPACE_ALIGNMENT = 16 };
@@ -87,7 +88,10 @@ tilepool_status tilepool_run(const tilepool_plan *plan, const tilepool_buffers *
     operand operands[BUFFERS];
     name_operands(plan, &buffers, operands);
     TP_TRY(check_operands(operands));
-    for (int i = 0; i < plan->schedule.count; i++)
-        TP_TRY(start(plan, i, operands, buffers.batch ? buffers.batch : planned, buffers.stream));
-    return TILEPOOL_OK;
+    const tp_float_mode mode = tp_float_mode_enter();
+    tilepool_status status = TILEPOOL_OK;
+    for (int i = 0; i < plan->schedule.count && status == TILEPOOL_OK; i++)
+        status = start(plan, i, operands, buffers.batch ? buffers.batch : planned, buffers.stream);
+    tp_float_mode_leave(&mode);
+    return status;
 }

@@ -1,1 +1,1 @@
-target_sources(tilepool_core PRIVATE file.c library.c process.c)
+target_sources(tilepool_core PRIVATE file.c fork.c library.c process.c wait.c)

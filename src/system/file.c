@@ -101,12 +101,31 @@ tilepool_status tp_temporary_write(const void *bytes, size_t size, char path[PAT
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]) {
-    snprintf(folder, TP_FOLDER_CAPACITY, "%s/tilepool-XXXXXX", temporary_folder());
-    if (!mkdtemp(folder))
-        return tp_fail(TILEPOOL_FAILED, "cannot make a folder in %s (TMPDIR): %s",
-                       temporary_folder(), strerror(errno));
+static tilepool_status no_scratch(void) {
+    return tp_fail(TILEPOOL_FAILED, "cannot make a folder in %s (TMPDIR): %s", temporary_folder(),
+                   strerror(errno));
+}
+
+/* An absolute path cannot be taken for a program's option. */
+tilepool_status tp_scratch_name(char folder[TP_FOLDER_CAPACITY]) {
+    char parent[PATH_MAX];
+    unsigned long long random;
+    if (!realpath(temporary_folder(), parent) || getentropy(&random, sizeof random) != 0)
+        return no_scratch();
+    errno = ENAMETOOLONG;
+    if (snprintf(folder, TP_FOLDER_CAPACITY, "%s/tilepool-%016llx", parent, random) >=
+        TP_FOLDER_CAPACITY)
+        return no_scratch();
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_scratch_make_named(const char *folder) {
+    return mkdir(folder, 0700) == 0 ? TILEPOOL_OK : no_scratch();
+}
+
+tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]) {
+    TP_TRY(tp_scratch_name(folder));
+    return tp_scratch_make_named(folder);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {

@@ -23,4 +23,8 @@ enum { TP_FOLDER_CAPACITY = PATH_MAX - NAME_MAX - 1 }; /* leaves room for any fi
 tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]);
 void tp_scratch_remove(const char *folder);
 
+/* The two halves of tp_scratch_make. */
+tilepool_status tp_scratch_name(char folder[TP_FOLDER_CAPACITY]);
+tilepool_status tp_scratch_make_named(const char *folder);
+
 #endif

@@ -1,48 +1,175 @@
 #include "src/system/process.h"
 
 #include "problems/error.h"
+#include "src/system/wait.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Returns an errno. */
-static int start(const char *const *arguments, int log, pid_t *child) {
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, log, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    const int error =
-        posix_spawnp(child, arguments[0], &files, NULL, (char *const *)arguments, environ);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
+enum { BUILD_STEP_SECONDS = 900, NO_FILE = -1 };
+
+/* The guard leads the group. Its input ends only if this process dies. The folder is its $1. */
+static const char guard_script[] = "read -r line; trap '' TERM; kill 0; "
+                                   "[ -z \"$1\" ] || command -p rm -rf -- \"$1\"; kill -s KILL 0";
+
+static void redirect(posix_spawn_file_actions_t *files, int file, int stream) {
+    if (file == NO_FILE)
+        posix_spawn_file_actions_addopen(files, stream, "/dev/null", O_RDWR, 0);
+    else
+        posix_spawn_file_actions_adddup2(files, file, stream);
 }
 
-tilepool_status tp_process_run(const char *const *arguments, char output[TP_OUTPUT_CAPACITY]) {
+/* Group 0 is a new one. */
+static tilepool_status start(const char *const *arguments, char *const *environment, int input,
+                             int output, pid_t group, pid_t *child) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    /* In a program that has closed its own streams, a given file may have the number of one. */
+    if (input != NO_FILE)
+        redirect(&files, input, STDIN_FILENO);
+    redirect(&files, output, STDOUT_FILENO);
+    redirect(&files, output, STDERR_FILENO);
+    if (input == NO_FILE)
+        redirect(&files, input, STDIN_FILENO);
+
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_t settings;
+    posix_spawnattr_init(&settings);
+    posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
+    posix_spawnattr_setpgroup(&settings, group);
+    posix_spawnattr_setsigmask(&settings, &none);
+    posix_spawnattr_setsigdefault(&settings, &all);
+    const int error =
+        posix_spawnp(child, arguments[0], &files, &settings, (char *const *)arguments, environment);
+    posix_spawnattr_destroy(&settings);
+    posix_spawn_file_actions_destroy(&files);
+    if (error)
+        return tp_fail(error == ENOENT || error == EACCES ? TILEPOOL_UNSUPPORTED : TILEPOOL_FAILED,
+                       "cannot run %s: %s", arguments[0], strerror(error));
+    return TILEPOOL_OK;
+}
+
+static void end_group(const tp_workshop *workshop) {
+    kill(-workshop->guard, SIGKILL);
+    while (TEMP_FAILURE_RETRY(waitpid(-workshop->guard, NULL, 0)) > 0)
+        continue;
+}
+
+/* The guard comes before the folder and goes after it, so that no moment is left to die in. */
+tilepool_status tp_workshop_open(tp_workshop *workshop, bool with_folder) {
+    workshop->folder[0] = '\0';
+    if (with_folder)
+        TP_TRY(tp_scratch_name(workshop->folder));
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return tp_fail(TILEPOOL_FAILED, "cannot make a pipe: %s", strerror(errno));
+    workshop->lifeline = ends[1];
+    const char *arguments[] = {"/bin/sh", "-c", guard_script, "tilepool", workshop->folder, NULL};
+    tilepool_status status =
+        start(arguments, (char *[]){NULL}, ends[0], NO_FILE, 0, &workshop->guard);
+    close(ends[0]);
+    if (status == TILEPOOL_OK && with_folder) {
+        status = tp_scratch_make_named(workshop->folder);
+        if (status != TILEPOOL_OK)
+            end_group(workshop);
+    }
+    if (status != TILEPOOL_OK)
+        close(workshop->lifeline);
+    return status;
+}
+
+void tp_workshop_close(tp_workshop *workshop) {
+    if (workshop->folder[0])
+        tp_scratch_remove(workshop->folder);
+    end_group(workshop);
+    if (workshop->folder[0]) /* a program that was still running may have written more */
+        tp_scratch_remove(workshop->folder);
+    close(workshop->lifeline);
+}
+
+/* This process's variables, with the workshop's TMPDIR, and messages in the words that
+ * tp_blames_source knows. */
+static tilepool_status start_in(const tp_workshop *workshop, const char *const *arguments, int log,
+                                pid_t *child) {
+    size_t count = 0, kept = 0;
+    while (environ && environ[count])
+        count++;
+    char **environment = calloc(count + 3, sizeof *environment);
+    if (!environment)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    char temporary[sizeof "TMPDIR=" + TP_FOLDER_CAPACITY];
+    snprintf(temporary, sizeof temporary, "TMPDIR=%s", workshop->folder);
+    environment[kept++] = "LC_ALL=C";
+    if (workshop->folder[0])
+        environment[kept++] = temporary;
+    const size_t own = kept;
+    for (size_t i = 0; i < count; i++) {
+        bool replaced = false;
+        for (size_t j = 0; j < own; j++)
+            replaced |= strncmp(environ[i], environment[j], strcspn(environment[j], "=") + 1) == 0;
+        if (!replaced)
+            environment[kept++] = environ[i];
+    }
+    const tilepool_status status =
+        start(arguments, environment, NO_FILE, log, workshop->guard, child);
+    free(environment);
+    return status;
+}
+
+typedef struct child {
+    pid_t id;
+    int status; /* stays 0 in a program that ignores SIGCHLD, which only the result can tell */
+} child;
+
+static bool has_ended(void *user) {
+    child *program = user;
+    return waitpid(program->id, &program->status, WNOHANG) != 0;
+}
+
+tilepool_status tp_workshop_run(const tp_workshop *workshop, const char *const *arguments,
+                                double seconds, char output[TP_OUTPUT_CAPACITY]) {
     /* A pipe would never end if another thread forked while it was open. */
     const int log = memfd_create("tilepool-log", MFD_CLOEXEC);
     if (log < 0)
         return tp_fail(TILEPOOL_FAILED, "cannot run %s: %s", arguments[0], strerror(errno));
-    pid_t child;
-    const int error = start(arguments, log, &child);
-    int status = 0; /* stays so in a program that ignores SIGCHLD, which only the result can tell */
-    if (!error)
-        (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    child program = {0};
+    tilepool_status status = start_in(workshop, arguments, log, &program.id);
+    if (status == TILEPOOL_OK)
+        status = tp_wait(arguments[0], seconds, has_ended, &program);
     const ssize_t length = pread(log, output, TP_OUTPUT_CAPACITY - 1, 0);
     output[length > 0 ? length - (output[length - 1] == '\n') : 0] = '\0';
     close(log);
-    if (error)
-        return tp_fail(error == ENOENT || error == EACCES ? TILEPOOL_UNSUPPORTED : TILEPOOL_FAILED,
-                       "cannot run %s: %s", arguments[0], strerror(error));
-    if (WIFSIGNALED(status))
+    TP_TRY(status);
+    if (WIFSIGNALED(program.status))
         return tp_fail(TILEPOOL_FAILED, "%s was ended by signal %d", arguments[0],
-                       WTERMSIG(status));
-    if (status != 0)
-        return tp_fail(TILEPOOL_FAILED, "%s failed with exit status %d:\n%s", arguments[0],
-                       WEXITSTATUS(status), output);
+                       WTERMSIG(program.status));
+    if (program.status != 0)
+        return tp_fail(TILEPOOL_FAILED, "%s failed with exit status %d%s%s", arguments[0],
+                       WEXITSTATUS(program.status), *output ? ":\n" : "", output);
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_process_run_for(const char *const *arguments, double seconds,
+                                   char output[TP_OUTPUT_CAPACITY]) {
+    tp_workshop workshop;
+    TP_TRY(tp_workshop_open(&workshop, false));
+    const tilepool_status status = tp_workshop_run(&workshop, arguments, seconds, output);
+    tp_workshop_close(&workshop);
+    return status;
+}
+
+tilepool_status tp_process_run(const char *const *arguments, char output[TP_OUTPUT_CAPACITY]) {
+    double seconds;
+    TP_TRY(tp_time_limit(BUILD_STEP_SECONDS, &seconds));
+    return tp_process_run_for(arguments, seconds, output);
 }

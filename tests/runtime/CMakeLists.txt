@@ -4,7 +4,7 @@ target_include_directories(tilepool_test_helpers SYSTEM PRIVATE ${TILEPOOL_CMOCK
 target_compile_definitions(tilepool_test_helpers PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" C_COMPILER="${CMAKE_C_COMPILER}")
 
-foreach(name disk_cache emulator faults generic huge_grids plan precompiled)
+foreach(name callers compilers disk_cache emulator faults generic huge_grids plan precompiled)
   tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
 endforeach()
 if(CMAKE_CROSSCOMPILING)
@@ -20,10 +20,16 @@ endif()
 tilepool_add_test(threads SOURCES threads.c LIBRARIES tilepool_test_helpers
   ENVIRONMENT OMP_NUM_THREADS=1)
 
-foreach(name malloc calloc realloc strdup posix_memalign free mmap dlopen mkdtemp mkostemp
+foreach(name malloc calloc realloc strdup posix_memalign free mmap dlopen mkdir pipe2 mkostemp
              memfd_create rename write posix_spawnp)
   target_link_options(test_faults PRIVATE LINKER:--wrap=${name})
 endforeach()
+
+if(OpenMP_C_FOUND)
+  tilepool_add_test(scarce_threads SOURCES scarce_threads.c LIBRARIES tilepool_test_helpers
+    ENVIRONMENT OMP_NUM_THREADS=16 OMP_STACKSIZE=64M OMP_WAIT_POLICY=passive)
+endif()
+set_property(TEST callers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=3 OMP_STACKSIZE=128K)
 
 set(built_in 0)
 if(TARGET tilepool_builtin_kernels AND

@@ -2,7 +2,6 @@
  */
 #include "src/compiler/c_compiler.h"
 #include "tests/runtime/helpers.h"
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const tilepool_kernel_table generic_kernels;
@@ -24,12 +23,6 @@ static void check_plan(tilepool_kernels kernels, const char *origin, const char 
 
 static void check_fallback(const char *cause) {
     check_plan(TILEPOOL_KERNELS_COMPILE, "generic", cause);
-}
-
-static void use_compiler(const char *script) {
-    write_text("cc", format("#!/bin/sh\n[ \"$1\" = --version ] && exit\n%s\n", script).chars);
-    require(chmod("cc", 0700) == 0);
-    setenv("TILEPOOL_CC", "./cc", 1);
 }
 
 static int reset(void **state) {
@@ -68,6 +61,13 @@ TEST(a_compiler_that_is_missing_or_broken) {
     check_fallback("kernel.so");
 }
 
+TEST(a_compiler_that_never_ends) {
+    use_compiler("exec sleep 600");
+    setenv("TILEPOOL_COMPILE_TIMEOUT", "0.3", 1);
+    check_fallback("did not finish in 0.3 seconds");
+    unsetenv("TILEPOOL_COMPILE_TIMEOUT");
+}
+
 /* gcc cannot find its own parts then, but clang can. */
 TEST(an_empty_environment) {
     char **kept = environ;
@@ -96,6 +96,7 @@ int main(void) {
                                        CASE(a_temporary_folder_that_cannot_be_written),
                                        CASE(a_kernel_that_cannot_be_loaded),
                                        CASE(a_compiler_that_is_missing_or_broken),
+                                       CASE(a_compiler_that_never_ends),
                                        CASE(an_empty_environment),
                                        CASE(an_error_in_the_kernel_is_not_hidden)};
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);

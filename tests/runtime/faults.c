@@ -40,7 +40,8 @@ WRAP(int, posix_memalign, (void **p, size_t a, size_t n), ENOMEM,
 WRAP(void *, mmap, (void *p, size_t n, int a, int b, int c, off_t d), MAP_FAILED,
      __real_mmap(p, n, a, b, c, d))
 WRAP(void *, dlopen, (const char *s, int f), __real_dlopen("./absent.so", f), __real_dlopen(s, f))
-WRAP(char *, mkdtemp, (char *s), NULL, __real_mkdtemp(s))
+WRAP(int, mkdir, (const char *s, mode_t m), -1, __real_mkdir(s, m))
+WRAP(int, pipe2, (int *p, int f), -1, __real_pipe2(p, f))
 WRAP(int, mkostemp, (char *s, int f), -1, __real_mkostemp(s, f))
 WRAP(int, memfd_create, (const char *s, unsigned f), -1, __real_memfd_create(s, f))
 WRAP(int, rename, (const char *a, const char *b), -1, __real_rename(a, b))
@@ -115,6 +116,7 @@ TEST(running_makes_none_of_these_calls) {
     assert_ok(tilepool_job_parse("--grad --op max --window 2 --shape 8x16x64x64", &job));
     assert_ok(tp_trial_open(&trial, context, job, 0));
     tp_trial_fill(&trial, TP_DATA_SMOOTH, 1);
+    assert_ok(tilepool_run(trial.plan, &trial.buffers)); /* the first makes threads */
     calls = 0;
     assert_ok(tilepool_run(trial.plan, &trial.buffers));
     assert_int_equal(calls, 0);

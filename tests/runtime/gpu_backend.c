@@ -7,6 +7,7 @@
 #include "tests/runtime/helpers.h"
 #include "tests/runtime/stand_in/stand_in.h"
 #include <dlfcn.h>
+#include <unistd.h>
 
 static const char *backend, *chip_name, *stand_in_path, *compiler_variable;
 static tp_text compiler_library;
@@ -166,6 +167,25 @@ TEST(a_chip_without_kernels_or_compiler_says_what_to_do) {
     }
 }
 
+TEST(a_compiler_that_never_ends_is_left_behind) {
+    setenv(compiler_variable, stand_in_path, 1);
+    setenv("TILEPOOL_COMPILE_TIMEOUT", "0.1", 1);
+    runtime->compiler_hangs = true;
+    runtime->code = "";
+    runtime->code_size = 1;
+    tilepool_context *context = open_gpu(0);
+    const int held = runtime->held;
+    tilepool_plan *plan;
+    assert_fails(try_plan(context, OWN_KERNEL_LINE, &plan), TILEPOOL_FAILED, "did not finish");
+    unsetenv("TILEPOOL_COMPILE_TIMEOUT");
+    while (runtime->held == held) /* until the compiler has its program */
+        usleep(1000);
+    tilepool_context_destroy(context);
+    runtime->compiler_hangs = false;
+    while (runtime->held)
+        usleep(1000);
+}
+
 static tilepool_status do_nothing(void *user) {
     (void)user;
     return TILEPOOL_OK;
@@ -266,6 +286,7 @@ int main(int argc, char **argv) {
                                        CASE(a_huge_grid_takes_several_launches),
                                        CASE(gpus_are_listed_and_missing_ones_explained),
                                        CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
+                                       CASE(a_compiler_that_never_ends_is_left_behind),
                                        CASE(each_vendor_call_fails_in_turn),
                                        CASE(every_built_in_code_object_loads)};
     return cmocka_run_group_tests(tests, load_stand_in, unload_stand_in);

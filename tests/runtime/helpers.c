@@ -5,6 +5,7 @@
 #include "src/trial/trial.h"
 #include <glob.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 tp_text format(const char *pattern, ...) {
@@ -93,6 +94,12 @@ void use_remembering_compiler(void) {
     setenv("TILEPOOL_CC", SOURCE_DIR "/tests/runtime/remembering_cc.sh", 1);
     setenv("REAL_CC", C_COMPILER, 1);
     setenv("REMEMBER_IN", scratch, 1);
+}
+
+void use_compiler(const char *script) {
+    write_text("cc", format("#!/bin/sh\n[ \"$1\" = --version ] && exit\n%s\n", script).chars);
+    require(chmod("cc", 0700) == 0);
+    setenv("TILEPOOL_CC", "./cc", 1);
 }
 
 void write_text(const char *path, const char *text) {

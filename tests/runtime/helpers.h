@@ -32,6 +32,9 @@ int leave_scratch(void **state);
 /* Until the folder is left, each source is compiled only once, however often it is asked for. */
 void use_remembering_compiler(void);
 
+/* Makes these lines of shell the C compiler. */
+void use_compiler(const char *script);
+
 void write_text(const char *path, const char *text);
 int count_entries(const char *folder);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 stand_in stand_in_state;
 static stand_in *const state = &stand_in_state;
@@ -30,6 +31,11 @@ const Elf64_Shdr *elf_section(const char *image, const char *start) {
 int core_set_current(int gpu) {
     EXPECT(gpu < state->gpus);
     state->current = gpu;
+    return OK;
+}
+
+int core_hold(void) {
+    state->held++;
     return OK;
 }
 
@@ -114,7 +120,7 @@ const char *RTC(GetErrorString)(int result) {
 
 int RTC(CreateProgram)(void **program) {
     *program = state;
-    return COUNTED((state->held++, OK));
+    return COUNTED(core_hold());
 }
 
 int RTC(DestroyProgram)(void) {
@@ -123,6 +129,8 @@ int RTC(DestroyProgram)(void) {
 }
 
 int RTC(CompileProgram)(void) {
+    while (state->compiler_hangs)
+        usleep(1000);
     return core_call();
 }
 

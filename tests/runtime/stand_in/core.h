@@ -43,6 +43,7 @@ int core_launch(void *function, const unsigned grid[3], const unsigned block[3],
 int core_allocate(void *handle, size_t bytes);
 int core_release(void *held);
 int core_copy(void *to, const void *from, size_t bytes);
+int core_hold(void);
 int core_wait(void);
 
 #endif

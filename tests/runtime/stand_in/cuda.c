@@ -88,7 +88,7 @@ CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) 
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {
     *pctx = (CUcontext)(intptr_t)(dev + 1);
-    return COUNTED((stand_in_state.held++, OK));
+    return COUNTED(core_hold());
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice dev) {

@@ -25,12 +25,13 @@ typedef struct stand_in {
     int failing_call; /* counted from 1; 0 for none */
     const char *code; /* what the stand-in compiler returns */
     size_t code_size;
+    _Atomic bool compiler_hangs;
     bool takes_any_name; /* of a kernel, for a test that has code without its key */
     void (*execute)(const stand_in_launch *launch);
 
     /* Read by the test. */
     int calls, heavy_calls; /* heavy ones allocate, load or wait */
-    int held;               /* modules, memory, events, contexts and programs */
+    _Atomic int held;       /* modules, memory, events, contexts and programs */
     int launches;
     stand_in_launch launch[STAND_IN_MOST_LAUNCHES];
     char misuse[256]; /* the first call that the vendor would refuse */

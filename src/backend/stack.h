@@ -1,0 +1,12 @@
+/* Room for a CPU kernel's frames, on a thread or coroutine with a stack of any size. */
+#ifndef TP_STACK_H
+#define TP_STACK_H
+
+#include "src/backend/parallel.h"
+#include <stdbool.h>
+
+/* Does the work on this stack if enough of it is left, and else on a spare one, which the thread
+ * then keeps. False only when there is no memory for that. */
+bool tp_with_stack(tp_range_work *work, void *user, int64_t begin, int64_t end);
+
+#endif

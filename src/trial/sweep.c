@@ -23,7 +23,7 @@ static const char *const WINDOWS[] = {
     "--window 5x3 --stride 3x1 --dilation 2 --pad 2 --shape 2x12x29x24",
     "--adaptive 3x4x7 --shape 1x9x5x11x5",
     "--window 25 --stride 2 --pad 12 --shape 2x8x520",
-    "--window 8 --shape 1x8x56x56",
+    "--window 4 --shape 1x8x56x56",
     "--window global --shape 2x40x304",
 };
 static const char *const LAYOUTS[] = {"nchw", "nhwc"};

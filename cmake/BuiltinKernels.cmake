@@ -11,11 +11,12 @@ if(NOT TILEPOOL_PRECOMPILE)
 endif()
 
 set(tilepool_gpu_chips "")
-if(tilepool_hip_headers)
+if(TILEPOOL_HIP)
   _tilepool_gpu_chips(tilepool_gpu_chips)
 endif()
 if(NOT tilepool_gpu_chips)
-  message(STATUS "tilepool: left out precompiled AMD kernels: they need hipcc and GPU_TARGETS")
+  message(STATUS "tilepool: left out precompiled AMD kernels: they need GPU_TARGETS, and hipcc, "
+                 "amdclang++ or a clang with ROCm's device libraries")
 endif()
 
 set(lists "")

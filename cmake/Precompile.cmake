@@ -1,61 +1,6 @@
 # Kernels ahead of time. This file is installed with the package.
 
-# Where ROCm is looked for, before the system's own folders.
-macro(_tilepool_find_in_rocm what variable name suffix)
-  cmake_language(CALL find_${what} ${variable} ${name} PATH_SUFFIXES ${suffix}
-    HINTS ${ROCM_PATH} ENV ROCM_PATH ENV HIP_PATH /opt/rocm)
-endmacro()
-
-# Sets `result` to whether hipcc compiles for `chip`.
-function(_tilepool_hipcc_knows chip result)
-  string(MD5 id "${TILEPOOL_HIPCC} ${chip}")
-  if(NOT DEFINED CACHE{TILEPOOL_HIPCC_STATUS_${id}})
-    set(probe ${CMAKE_BINARY_DIR}/CMakeFiles/tilepool_probe)
-    file(WRITE ${probe}.hip "extern \"C\" __attribute__((global)) void probe() {}\n")
-    execute_process(
-      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${TILEPOOL_HIPCC} --genco -nogpuinc
-              --offload-arch=${chip} tilepool_probe.hip -o tilepool_probe.o
-      WORKING_DIRECTORY ${CMAKE_BINARY_DIR}/CMakeFiles RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
-    set(TILEPOOL_HIPCC_STATUS_${id} "${status}" CACHE INTERNAL "")
-  endif()
-  string(COMPARE EQUAL "${TILEPOOL_HIPCC_STATUS_${id}}" 0 known)
-  set(${result} ${known} PARENT_SCOPE)
-endfunction()
-
-# Sets `result` to the chips that follow it, or else to those of GPU_TARGETS, or else to the default
-# ones that hipcc knows. `none` stands for no chip.
-function(_tilepool_gpu_chips result)
-  _tilepool_find_in_rocm(program TILEPOOL_HIPCC hipcc bin)
-  set(asked ${ARGN})
-  if(NOT asked)
-    set(asked ${GPU_TARGETS})
-  endif()
-  # Kernels are built for any setting of features such as :xnack-.
-  string(TOLOWER "${asked}" asked)
-  string(REGEX REPLACE ":[a-z]+[-+]" "" asked "${asked}")
-  string(REGEX MATCHALL "[^;, ]+" wanted "${asked}")
-  if(NOT wanted)
-    set(wanted gfx90a gfx942 gfx1100)
-  endif()
-  list(REMOVE_ITEM wanted none)
-  list(REMOVE_DUPLICATES wanted)
-  set(chips "")
-  foreach(chip ${wanted})
-    set(known FALSE)
-    if(TILEPOOL_HIPCC AND chip MATCHES "^gfx[0-9a-f]+$")
-      _tilepool_hipcc_knows(${chip} known)
-    endif()
-    if(known)
-      list(APPEND chips ${chip})
-    elseif(asked AND TILEPOOL_HIPCC)
-      message(FATAL_ERROR "tilepool: GPU_TARGETS has ${chip}, which is not one chip that "
-                          "${TILEPOOL_HIPCC} can compile for")
-    elseif(asked)
-      message(FATAL_ERROR "tilepool: GPU_TARGETS has ${chip}, but hipcc was not found: set ROCM_PATH")
-    endif()
-  endforeach()
-  set(${result} ${chips} PARENT_SCOPE)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/AmdCompiler.cmake)
 
 # Adds the rule for `folder`/table.o. What follows `chips` goes to the tool.
 function(_tilepool_add_table symbol folder lists chips)
@@ -72,12 +17,13 @@ function(_tilepool_add_table symbol folder lists chips)
     list(APPEND flags --cc=${word})
   endforeach()
   if(chips MATCHES gfx)
-    list(APPEND flags --hipcc=${TILEPOOL_HIPCC})
-    _tilepool_find_in_rocm(path TILEPOOL_ROCPRIM_INCLUDE_DIR rocprim/rocprim.hpp include)
-    if(TILEPOOL_ROCPRIM_INCLUDE_DIR)
-      list(APPEND flags --rocprim=${TILEPOOL_ROCPRIM_INCLUDE_DIR})
-    else()
-      message(STATUS "tilepool: left out rocPRIM: it was not found (librocprim-dev)")
+    set(hipcc ${TILEPOOL_HIP_COMPILER} ${TILEPOOL_HIP_COMPILER_FLAGS})
+    list(TRANSFORM hipcc PREPEND --hipcc=)
+    list(APPEND flags ${hipcc})
+    list(GET chips -1 chip)
+    _tilepool_rocprim(${chip} rocprim)
+    if(rocprim)
+      list(APPEND flags --rocprim=${rocprim})
     endif()
   endif()
   list(JOIN chips ", " names)

@@ -10,11 +10,11 @@ foreach(name pool3d graph)
   add_custom_command(OUTPUT ${program}
     COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${TILEPOOL_HIPCC} -std=c++17 -Wall -Wextra
             $<$<BOOL:${TILEPOOL_WERROR}>:-Werror> --offload-arch=gfx90a
-            -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
-            -L$<TARGET_FILE_DIR:tilepool_reference> -L$<TARGET_FILE_DIR:tilepool_static>
-            -Wl,-Bstatic -ltilepool_reference -ltilepool -Wl,-Bdynamic
+            -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp
+            -L$<TARGET_FILE_DIR:tilepool_static>
+            -Wl,-Bstatic -ltilepool -Wl,-Bdynamic
             "$<$<BOOL:${OpenMP_C_LIB_NAMES}>:-l$<JOIN:${OpenMP_C_LIB_NAMES},;-l>>" -ldl -o ${program}
-    DEPENDS ${name}.cpp check.h tilepool_reference tilepool_static COMMAND_EXPAND_LISTS VERBATIM)
+    DEPENDS ${name}.cpp check.h tilepool_static COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_target(tilepool_example_hip_${name} ALL DEPENDS ${program})
   tilepool_register_test(example_hip_${name} COMMAND ${program} LABELS gpu)
 endforeach()

@@ -1,17 +1,8 @@
 target_sources(tilepool_runtime PRIVATE
-  cpu.c device.c emu.c emulator/block.c emulator/fiber.c emulator/traffic.c host.c parallel.c stack.c)
+  cpu.c cuda.c device.c hip.c
+  emu.c emulator/block.c emulator/fiber.c emulator/traffic.c host.c parallel.c stack.c)
 
 if(OpenMP_C_FOUND)
   target_sources(tilepool_runtime PRIVATE team.c)
   target_link_libraries(tilepool_runtime PRIVATE OpenMP::OpenMP_C)
-endif()
-if(tilepool_hip_headers)
-  target_sources(tilepool_runtime PRIVATE hip.c)
-  target_compile_definitions(tilepool_runtime PRIVATE TP_HAVE_HIP __HIP_PLATFORM_AMD__)
-  target_include_directories(tilepool_runtime SYSTEM PRIVATE ${TILEPOOL_HIP_INCLUDE_DIR})
-endif()
-if(tilepool_cuda_headers)
-  target_sources(tilepool_runtime PRIVATE cuda.c)
-  target_compile_definitions(tilepool_runtime PRIVATE TP_HAVE_CUDA)
-  target_include_directories(tilepool_runtime SYSTEM PRIVATE ${TILEPOOL_CUDA_INCLUDE_DIR})
 endif()

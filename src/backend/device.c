@@ -7,24 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#ifndef TP_HAVE_HIP
-static tilepool_status count_without_hip(int *count) {
-    *count = 0;
-    return tp_fail(TILEPOOL_NO_DEVICE, "this build has no hip backend: install ROCm's headers "
-                                       "(hipcc), and configure and build tilepool again");
-}
-const tp_backend tp_hip_backend = {.name = "hip", .count = count_without_hip};
-#endif
-
-#ifndef TP_HAVE_CUDA
-static tilepool_status count_without_cuda(int *count) {
-    *count = 0;
-    return tp_fail(TILEPOOL_NO_DEVICE, "this build has no cuda backend: install the CUDA toolkit, "
-                                       "and configure and build tilepool again");
-}
-const tp_backend tp_cuda_backend = {.name = "cuda", .count = count_without_cuda};
-#endif
-
 static const tp_backend *const backends[] = {&tp_hip_backend, &tp_cuda_backend, &tp_cpu_backend,
                                              &tp_emu_backend};
 enum { BACKENDS = sizeof backends / sizeof *backends };

@@ -1,13 +1,6 @@
 /* The body of both GPU backends, whose vendors' calls differ in little but their names. It is
- * compiled once against each vendor's header, by a file that first defines:
- *
- *   GPU_FUNCTIONS(X)  X(role, the vendor's function) for each function that is called
- *   gpu_result, gpu_module, gpu_function, gpu_stream, gpu_event, gpu_pointer   the vendor's types
- *   gpu_context       what makes a GPU the calling thread's current one
- *   GPU_PARAMETERS(pointer, size)   the `extra` list of a launch
- *   GPU_OUT_OF_MEMORY, GPU_DRIVER_FILE and runtime_search
- *
- * and afterwards the two functions that are declared below. */
+ * compiled once for each, by a file that first includes hip_api.h or cuda_api.h and defines
+ * GPU_DRIVER_FILE and runtime_search, and afterwards defines the two functions declared below. */
 #include "problems/error.h"
 #include "src/backend/backend.h"
 #include "src/compiler/rtc.h"
@@ -16,21 +9,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MEMBER(role, function) __typeof__(function) *(role);
-#define NAME_MEMBER(role, function) const char *(role);
+typedef int gpu_result, gpu_attribute;
+typedef void *gpu_module, *gpu_function, *gpu_stream, *gpu_event;
+
+#define CONSTANT(ours, theirs, value) ours = (value),
+enum { GPU_CONSTANTS(CONSTANT) };
+
+#define MEMBER(role, function, result, ...) result (*(role))(__VA_ARGS__);
 typedef struct gpu_api {
     GPU_FUNCTIONS(MEMBER)
 } gpu_api;
 
-/* A header may map a name to a versioned symbol, so names are expanded before they are quoted. */
-#define QUOTED(function) #function
-#define NAME(role, function) QUOTED(function),
+#define NAME_MEMBER(role, ...) const char *(role);
+#define NAME(role, function, ...) #function,
 static const struct { GPU_FUNCTIONS(NAME_MEMBER) } symbol = {GPU_FUNCTIONS(NAME)};
 
 typedef struct gpu {
     gpu_api api;
     int number;
-    gpu_context context;
+    gpu_context context; /* what makes it the calling thread's current GPU */
+    int driver_major;    /* of CUDA, or 0 */
     tp_rtc rtc;
 } gpu;
 
@@ -74,7 +72,7 @@ static tilepool_status leave(const gpu *self, gpu_context before) {
 static tilepool_status load_api(gpu_api *api) {
     void *library;
     TP_TRY(tp_library_open(&runtime_search, NULL, &library));
-#define LOOK_UP(role, function) TP_TRY(tp_library_function(library, symbol.role, &api->role));
+#define LOOK_UP(role, ...) TP_TRY(tp_library_function(library, symbol.role, &api->role));
     GPU_FUNCTIONS(LOOK_UP)
     return TILEPOOL_OK;
 }
@@ -90,6 +88,13 @@ static tilepool_status count_gpus(int *count) {
         return tp_fail(TILEPOOL_NO_DEVICE, "no GPU: cannot open the driver's %s (%m); %s",
                        GPU_DRIVER_FILE, cause);
     return tp_fail(TILEPOOL_NO_DEVICE, "no GPU: %s", cause);
+}
+
+static tilepool_status ask_facts(const gpu_api *api, int handle, tp_chip *reported) {
+    TP_TRY(CALL(api, attribute, &reported->wave_width, GPU_WAVE_WIDTH, handle));
+    TP_TRY(CALL(api, attribute, &reported->compute_units, GPU_MULTIPROCESSORS, handle));
+    TP_TRY(CALL(api, attribute, &reported->shared_bytes, GPU_SHARED_BYTES, handle));
+    return CALL(api, attribute, &reported->block_threads, GPU_BLOCK_THREADS, handle);
 }
 
 /* The table's facts, with what this very GPU reports. */
@@ -129,7 +134,8 @@ static tilepool_status open_gpu(tp_device *device, const char *which) {
 
 static tilepool_status find_compiler(tp_device *device, char identity[TP_IDENTITY_CAPACITY]) {
     gpu *self = device->state;
-    return tp_rtc_open(&device->chip, (const void *)self->api.init, &self->rtc, identity);
+    return tp_rtc_open_for_driver(&device->chip, (const void *)self->api.init, self->driver_major,
+                                  &self->rtc, identity);
 }
 
 static tilepool_status compile(tp_device *device, const char *source, tp_code *code) {
@@ -199,7 +205,9 @@ static tilepool_status launch_here(const tp_device *device, const gpu_kernel *ke
     const gpu *self = device->state;
     const int64_t most = tp_most_blocks(&device->chip, grid->threads);
     size_t size = sizeof args;
-    void *extra[] = {GPU_PARAMETERS(&args, &size)};
+    /* HIP insists on this order. */
+    void *extra[] = {(void *)GPU_ARGUMENTS, &args, (void *)GPU_ARGUMENTS_SIZE, &size,
+                     (void *)GPU_ARGUMENTS_END};
     for (args.first_block = 0; args.first_block < grid->blocks; args.first_block += most) {
         const int64_t rest = grid->blocks - args.first_block;
         TP_TRY(CALL(&self->api, launch, kernel->function, rest < most ? rest : most, 1, 1,

@@ -1,1 +1,1 @@
-target_sources(tilepool_runtime PRIVATE disk.c kernels.c table.c)
+target_sources(tilepool_runtime PRIVATE disk.c kernels.c miss.c table.c)

@@ -2,7 +2,7 @@
 
 #include "problems/error.h"
 #include "src/cache/disk.h"
-#include "src/cache/table.h"
+#include "src/cache/miss.h"
 #include "src/generator/generator.h"
 #include "src/system/digest.h"
 #include "src/system/fork.h"
@@ -160,7 +160,6 @@ static tilepool_status fill(tp_kernels *kernels, slot *entry, bool may_compile, 
     tp_device *device = kernels->device;
     char prelude[TP_PRELUDE_CAPACITY];
     tp_write_prelude(&entry->key, prelude);
-    bool stale = false;
     for (const tilepool_kernel_table **table = kernels->tables; *table; table++) {
         tp_code code;
         *origin = TP_FROM_TABLE;
@@ -172,11 +171,9 @@ static tilepool_status fill(tp_kernels *kernels, slot *entry, bool may_compile, 
                 return status;
             break;
         }
-        stale |= *table != &tp_builtin_kernels && !tp_table_is_current(*table);
     }
     if (!may_compile)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden%s",
-                       stale ? "; a table in the options is from another release of tilepool" : "");
+        return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden");
     TP_TRY(find_compiler(kernels));
     char *source;
     TP_TRY(tp_generate(&entry->key, &device->chip, &source));
@@ -197,4 +194,8 @@ tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_
     if (status == TILEPOOL_OK)
         *kernel = entry->kernel;
     return status;
+}
+
+void tp_kernels_explain_miss(const tp_kernels *kernels, const tp_key *key, tp_text *text) {
+    tp_explain_miss(kernels->tables, &kernels->device->chip, key, text);
 }

@@ -3,6 +3,7 @@
 #ifndef TP_KERNELS_H
 #define TP_KERNELS_H
 
+#include "problems/text.h"
 #include "src/backend/backend.h"
 
 typedef enum tp_origin { TP_FROM_MEMORY, TP_FROM_TABLE, TP_FROM_DISK, TP_FROM_COMPILER } tp_origin;
@@ -18,5 +19,8 @@ void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
  * forbidden or there is no compiler for it. */
 tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,
                                void **kernel, tp_origin *origin);
+
+/* Appends what keeps the user's tables from having the kernel, if there are any. */
+void tp_kernels_explain_miss(const tp_kernels *kernels, const tp_key *key, tp_text *text);
 
 #endif

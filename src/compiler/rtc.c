@@ -22,11 +22,6 @@ static const tp_library_search hiprtc_search = {"libhiprtc", "TILEPOOL_HIPRTC_LI
                                                 .versions = {".7", ".6", ".5", ""}};
 static const tp_library_search comgr_search = {"libamd_comgr", "TILEPOOL_COMGR_LIBRARY", IN_ROCM,
                                                .versions = {".3", ".2", ""}};
-static const tp_library_search nvrtc_search = {"libnvrtc",
-                                               "TILEPOOL_NVRTC_LIBRARY",
-                                               "CUDA_PATH",
-                                               "/usr/local/cuda",
-                                               {".13", ".12", ".11.2", ""}};
 
 /* Before ROCm 7 the runtime holds a compiler of its own release, and in 5.2 there is no other. */
 static tilepool_status open_hiprtc(const void *runtime, void **library) {
@@ -68,6 +63,37 @@ static bool nvrtc_knows(void *library, const char *chip) {
         if (archs[i] == strtol(chip + strlen("sm_"), NULL, 10))
             return true;
     return false;
+}
+
+typedef struct nvrtc_need {
+    const char *chip;
+    int driver_major;
+} nvrtc_need;
+
+/* A driver loads the code of any toolkit up to its own major release. Says why not in the error. */
+static bool nvrtc_suits(void *library, const void *user) {
+    const nvrtc_need *need = user;
+    int (*version)(int *major, int *minor), major = 0, minor = 0;
+    if (tp_library_function(library, "nvrtcVersion", &version) == TILEPOOL_OK)
+        version(&major, &minor);
+    if (need->driver_major && major > need->driver_major)
+        return tp_fail(false,
+                       "this nvrtc is %d.%d, but the driver is for CUDA %d: update it, or name an "
+                       "older libnvrtc in TILEPOOL_NVRTC_LIBRARY",
+                       major, minor, need->driver_major);
+    return nvrtc_knows(library, need->chip) ||
+           tp_fail(false, "this nvrtc does not know %s", need->chip);
+}
+
+static bool open_nvrtc(const nvrtc_need *need, void **library) {
+    const tp_library_search search = {"libnvrtc",
+                                      "TILEPOOL_NVRTC_LIBRARY",
+                                      "CUDA_PATH",
+                                      "/usr/local/cuda",
+                                      {".13", ".12", ".11.2", ""},
+                                      nvrtc_suits,
+                                      need};
+    return tp_library_open(&search, NULL, library) == TILEPOOL_OK && nvrtc_suits(*library, need);
 }
 
 static tilepool_status find_functions(void *library, bool amd, tp_rtc *rtc) {
@@ -112,18 +138,19 @@ static tilepool_status identify(const tp_rtc *rtc, char identity[TP_IDENTITY_CAP
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_rtc_open(const tp_chip *chip, const void *runtime, tp_rtc *rtc,
-                            char identity[TP_IDENTITY_CAPACITY]) {
+tilepool_status tp_rtc_open_for_driver(const tp_chip *chip, const void *runtime, int driver_major,
+                                       tp_rtc *rtc, char identity[TP_IDENTITY_CAPACITY]) {
     const bool amd = chip->vendor == TP_VENDOR_AMD;
     *rtc = (tp_rtc){.name = amd ? "hiprtc" : "nvrtc",
                     .options = amd ? tp_amd_options : nvidia_options};
     snprintf(rtc->architecture, sizeof rtc->architecture, "--gpu-architecture=%s", chip->name);
     void *library;
-    if ((amd ? open_hiprtc(runtime, &library) : tp_library_open(&nvrtc_search, NULL, &library)) ||
-        find_functions(library, amd, rtc))
+    const bool opened = amd ? open_hiprtc(runtime, &library) == TILEPOOL_OK
+                            : open_nvrtc(&(nvrtc_need){chip->name, driver_major}, &library);
+    if (!opened || find_functions(library, amd, rtc))
         return TILEPOOL_UNSUPPORTED;
-    if (!(amd ? hiprtc_knows(rtc, chip->name) : nvrtc_knows(library, chip->name)))
-        return tp_fail(TILEPOOL_UNSUPPORTED, "this %s does not know %s", rtc->name, chip->name);
+    if (amd && !hiprtc_knows(rtc, chip->name))
+        return tp_fail(TILEPOOL_UNSUPPORTED, "this hiprtc does not know %s", chip->name);
     return identify(rtc, identity);
 }
 

@@ -21,13 +21,20 @@ typedef struct tp_rtc {
     int (*code)(void *program, char *code);
 } tp_rtc;
 
-/* The options for AMD chips, which hipcc gets too. The list ends with NULL. */
+/* The options for AMD chips, which precompiling uses too. The list ends with NULL. */
 extern const char *const tp_amd_options[];
 
 /* `runtime` is a function of the vendor's runtime, whose own compiler is preferred, or NULL.
- * TILEPOOL_UNSUPPORTED when there is no compiler, or it does not know the chip. */
-tilepool_status tp_rtc_open(const tp_chip *chip, const void *runtime, tp_rtc *rtc,
-                            char identity[TP_IDENTITY_CAPACITY]);
+ * `driver_major` is the release of CUDA that the driver is for, or 0. TILEPOOL_UNSUPPORTED when
+ * there is no compiler that suits it and knows the chip. */
+tilepool_status tp_rtc_open_for_driver(const tp_chip *chip, const void *runtime, int driver_major,
+                                       tp_rtc *rtc, char identity[TP_IDENTITY_CAPACITY]);
+
+/* For code that will not be loaded. */
+static inline tilepool_status tp_rtc_open(const tp_chip *chip, const void *runtime, tp_rtc *rtc,
+                                          char identity[TP_IDENTITY_CAPACITY]) {
+    return tp_rtc_open_for_driver(chip, runtime, 0, rtc, identity);
+}
 
 /* Makes a code object or a cubin, which the caller frees. `warned`,
  * unless NULL, says whether the compiler printed anything, which tilepool_error() then holds. */

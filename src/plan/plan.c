@@ -17,6 +17,7 @@ static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
                                         [TP_FROM_COMPILER] = "compiled"};
     tp_origin farthest = TP_FROM_MEMORY, origin;
     for (int i = 0; i < plan->schedule.count; i++) {
+        plan->kernel[i] = NULL;
         TP_TRY(tp_kernels_get(context->kernels, &plan->schedule.launch[i].key, may_compile,
                               &plan->kernel[i], &origin));
         farthest = origin > farthest ? origin : farthest;
@@ -64,6 +65,20 @@ static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_
     return status;
 }
 
+static tilepool_status refuse_unlisted(const tilepool_context *context, const tilepool_plan *plan) {
+    const tp_chip *chip = &context->device.chip;
+    int missing = 0;
+    while (plan->kernel[missing])
+        missing++;
+    tp_text cause = {0};
+    tp_append(&cause, "%s", tilepool_error());
+    tp_kernels_explain_miss(context->kernels, &plan->schedule.launch[missing].key, &cause);
+    return tp_fail(TILEPOOL_UNSUPPORTED,
+                   "no precompiled kernel for %s fits, and %s; add this line to the problem list "
+                   "(%s):\n%s",
+                   chip->name, cause.chars, how_to_precompile(chip).chars, plan->line);
+}
+
 static tilepool_status schedule(const tp_job *job, tilepool_plan *plan) {
     plan->job = *job;
     tp_job_line(job, plan->line);
@@ -72,7 +87,6 @@ static tilepool_status schedule(const tp_job *job, tilepool_plan *plan) {
 
 static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
                                  tilepool_plan *plan) {
-    const tp_chip *chip = &context->device.chip;
     plan->device = &context->device;
     plan->fallback[0] = '\0';
     tp_job plain;
@@ -94,10 +108,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
         return another_kernel_may_serve(status) ? fall_back_to_generic(context, status, plan)
                                                 : status;
     }
-    return tp_fail(status,
-                   "no precompiled kernel for %s fits, and %s; add this line to the problem list "
-                   "(%s):\n%s",
-                   chip->name, tilepool_error(), how_to_precompile(chip).chars, plan->line);
+    return refuse_unlisted(context, plan);
 }
 
 tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,

@@ -24,12 +24,27 @@ typedef struct queue {
     tp_text cause;
 } queue;
 
-/* Only a kernel that reduces across lanes pays for headers, which take most of hipcc's time. */
+#define ROCPRIM_FOLDER "include"
+
+/* A folder that holds only the chosen rocPRIM can be searched first, even if that lies among the
+ * system's headers. And hipcc, which hands its arguments to a shell, never sees the real path. */
+static tilepool_status link_rocprim(const char *headers) {
+    char target[PATH_MAX + sizeof "/rocprim"];
+    snprintf(target, sizeof target, "%s/rocprim", headers);
+    TP_TRY(tp_folder_make(ROCPRIM_FOLDER));
+    unlink(ROCPRIM_FOLDER "/rocprim");
+    if (symlink(target, ROCPRIM_FOLDER "/rocprim") != 0)
+        return tp_fail(TILEPOOL_FAILED, "cannot link to %s: %m", target);
+    return TILEPOOL_OK;
+}
+
+/* Only a kernel that reduces across lanes pays for headers, which take most of the time. */
 static void add_amd_flags(const tp_table_build *table, const tp_key *key, tp_command *command) {
-    TP_COMMAND_ADD(command, "--genco");
+    TP_COMMAND_ADD(command, "-x", "hip", "--cuda-device-only", "-c");
     tp_command_add(command, tp_amd_options);
     if (table->rocprim && key->synchronises)
-        TP_COMMAND_ADD(command, "-DTILEPOOL_USE_ROCPRIM", "-idirafter", table->rocprim);
+        TP_COMMAND_ADD(command, "-DTILEPOOL_USE_ROCPRIM", "-I", ROCPRIM_FOLDER,
+                       "--system-header-prefix=rocprim/");
     else
         TP_COMMAND_ADD(command, "-nogpuinc");
 }
@@ -51,6 +66,8 @@ static tilepool_status build_source(const queue *work, tp_listed_kernel *kernel,
 
     tp_append(&recipe, "%s %" PRIx64 " %.512s", table->symbol, tp_digest(source, strlen(source)),
               cpu ? work->cc_version : work->hipcc_version);
+    if (!cpu && table->rocprim)
+        tp_append(&recipe, " %" PRIx64, tp_digest(table->rocprim, strlen(table->rocprim)));
     for (int i = 0; i < command.count; i++)
         tp_append(&recipe, " %s", command.argument[i]);
     snprintf(kernel->name, sizeof kernel->name, "k%016" PRIx64 ".o",
@@ -111,6 +128,8 @@ static tilepool_status ask_version(tp_command program, char version[TP_OUTPUT_CA
 tilepool_status tp_build_kernels(tp_table_build *table) {
     queue work = {.table = table};
     TP_TRY(ask_version(table->cc, work.cc_version));
+    if (table->rocprim)
+        TP_TRY(link_rocprim(table->rocprim));
     if (table->hipcc.count) {
         tp_command hipcc = table->hipcc; /* without a chip it would look for a GPU */
         TP_COMMAND_ADD(&hipcc, "--offload-arch=gfx90a");

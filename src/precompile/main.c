@@ -14,7 +14,7 @@ static const char usage[] =
     "  --chip NAME    cpu, or an AMD chip such as gfx942; may be repeated\n"
     "  --generic      add the generic kernels\n"
     "  --cc WORD      the C compiler (default cc); repeated, its flags\n"
-    "  --hipcc WORD   the same for hipcc\n"
+    "  --hipcc WORD   the same for hipcc (the default), amdclang++ or clang\n"
     "  --rocprim DIR  reduce across lanes with the rocPRIM whose headers are in DIR\n";
 
 static tilepool_status add_chip(tp_table_build *table, const char *name) {
@@ -91,6 +91,10 @@ static tilepool_status precompile(int argc, char **argv, tp_table_build *table) 
     puts("");
     fflush(stdout);
 
+    static char rocprim[PATH_MAX];
+    if (table->rocprim && !realpath(table->rocprim, rocprim))
+        return tp_fail(TILEPOOL_INVALID, "--rocprim %s: %m", table->rocprim);
+    table->rocprim = table->rocprim ? rocprim : NULL;
     TP_TRY(tp_folder_make(folder));
     if (chdir(folder) != 0)
         return tp_fail(TILEPOOL_FAILED, "cannot enter %s: %m", folder);

@@ -31,23 +31,35 @@ static int match_loaded(struct dl_phdr_info *info, size_t size, void *user) {
     return 1;
 }
 
-/* An empty folder leaves the search to the loader. */
-static void *open_in(const tp_library_search *search, const char *folder, int length,
-                     const char *below) {
-    void *library = NULL;
-    for (const char *const *version = search->versions; *version && !library; version++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s%s%s.so%s", length, folder, below, search->stem, *version);
-        library = dlopen(path, FLAGS);
-    }
-    return library;
+typedef struct hunt {
+    const tp_library_search *search;
+    void *first, *suitable;
+} hunt;
+
+static void try_file(hunt *state, const char *path) {
+    const tp_library_search *search = state->search;
+    void *library = state->suitable ? NULL : dlopen(path, FLAGS);
+    if (!state->first)
+        state->first = library;
+    if (library && (!search->suits || search->suits(library, search->need)))
+        state->suitable = library;
 }
 
-static void *open_under(const tp_library_search *search, const char *root) {
-    if (!root)
-        return NULL;
-    void *library = open_in(search, root, (int)strlen(root), "/lib/");
-    return library ? library : open_in(search, root, (int)strlen(root), "/lib64/");
+/* An empty folder leaves the search to the loader. */
+static void try_folder(hunt *state, const char *folder, int length, const char *below) {
+    for (const char *const *version = state->search->versions; *version; version++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s%s%s.so%s", length, folder, below, state->search->stem,
+                 *version);
+        try_file(state, path);
+    }
+}
+
+static void try_root(hunt *state, const char *root) {
+    if (root) {
+        try_folder(state, root, (int)strlen(root), "/lib/");
+        try_folder(state, root, (int)strlen(root), "/lib64/");
+    }
 }
 
 tilepool_status tp_library_open(const tp_library_search *search, const void *neighbour,
@@ -58,22 +70,21 @@ tilepool_status tp_library_open(const tp_library_search *search, const void *nei
         return *library ? TILEPOOL_OK
                         : tp_fail(TILEPOOL_NO_DEVICE, "%s: %s", search->variable, dlerror());
     }
+    hunt state = {.search = search};
     loaded_query loaded = {.stem = search->stem};
-    void *found = dl_iterate_phdr(match_loaded, &loaded) ? dlopen(loaded.path, FLAGS) : NULL;
+    if (dl_iterate_phdr(match_loaded, &loaded))
+        try_file(&state, loaded.path);
     Dl_info info;
-    if (!found && neighbour && dladdr(neighbour, &info))
-        found =
-            open_in(search, info.dli_fname, (int)(basename(info.dli_fname) - info.dli_fname), "");
-    if (!found && search->root)
-        found = open_under(search, tp_environment(search->root));
-    if (!found)
-        found = open_in(search, "", 0, "");
-    if (!found)
-        found = open_under(search, search->usual_root);
-    if (!found)
+    if (neighbour && dladdr(neighbour, &info))
+        try_folder(&state, info.dli_fname, (int)(basename(info.dli_fname) - info.dli_fname), "");
+    if (search->root)
+        try_root(&state, tp_environment(search->root));
+    try_folder(&state, "", 0, "");
+    try_root(&state, search->usual_root);
+    if (!state.first)
         return tp_fail(TILEPOOL_NO_DEVICE, "%s.so was not found (%s can name it)", search->stem,
                        search->variable);
-    *library = found;
+    *library = state.suitable ? state.suitable : state.first;
     return TILEPOOL_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TP_LIBRARY_H
 #define TP_LIBRARY_H
 
+#include <stdbool.h>
 #include <tilepool/tilepool.h>
 
 typedef struct tp_library_search {
@@ -9,13 +10,15 @@ typedef struct tp_library_search {
     const char *variable; /* of the environment; it names the one file to use */
     const char *root;     /* the variable that names the vendor's folder, or NULL */
     const char *usual_root;
-    const char *versions[5]; /* suffixes after ".so", newest first */
+    const char *versions[5];                        /* suffixes after ".so", newest first */
+    bool (*suits)(void *library, const void *need); /* NULL if any does */
+    const void *need;
 } tp_library_search;
 
 /* Takes the variable's file, else the library that the process has loaded, else the first that is
- * found beside the code at `neighbour` (may be NULL), under the root, or by the loader. It is never
- * unloaded, since these libraries leave threads and exit handlers behind. TILEPOOL_NO_DEVICE when
- * there is none. */
+ * found beside the code at `neighbour` (may be NULL), under the root, or by the loader. One that
+ * does not suit is taken only if none does. It is never unloaded, since these libraries leave
+ * threads and exit handlers behind. TILEPOOL_NO_DEVICE when there is none. */
 tilepool_status tp_library_open(const tp_library_search *search, const void *neighbour,
                                 void **library);
 

@@ -77,6 +77,49 @@ hipcc() {
     grep -aq tilepool_tile_sum_f32_forward.kd out/libmy_kernels.a
 }
 
+# The clang that hipcc itself drives, as the only compiler of a ROCm. Then that ROCm's rocPRIM.
+clang() {
+    need "$HIPCC"
+    install_and_move
+    driven=$(HIPCC_VERBOSE=1 "$HIPCC" --offload-arch=gfx90a --version 2>/dev/null |
+        sed -n 's/^hipcc-cmd: "\{0,1\}\([^ "]*\).*/\1/p')
+    rocm="$work/the user's rocm"
+    mkdir -p "$rocm/bin"
+    printf '#!/bin/sh\nexec "%s" "$@"\n' "$driven" >"$rocm/bin/amdclang++"
+    chmod +x "$rocm/bin/amdclang++"
+    cp hip_project/layers.txt c_project
+    "$CMAKE" -S c_project -B out -DCMAKE_PREFIX_PATH="$prefix" -DROCM_PATH="$rocm" \
+        -DGPU_TARGETS=gfx90a
+    grep "^TILEPOOL_HIP_COMPILER:.*/amdclang++$" out/CMakeCache.txt
+    "$CMAKE" --build out --target my_kernels
+    grep -aq tilepool_tile_sum_f32_forward.kd out/libmy_kernels.a
+
+    mkdir -p "$rocm/include/rocprim/warp"
+    echo '#error the chosen rocPRIM' >"$rocm/include/rocprim/warp/warp_reduce.hpp"
+    "$prefix/bin/tilepool-precompile" --name decoy --folder decoy --chip gfx90a --hipcc "$HIPCC" \
+        --rocprim "$rocm/include" hip_project/layers.txt 2>&1 | grep 'error: the chosen rocPRIM'
+}
+
+configure_for() {
+    "$CMAKE" -S c_project -B out -DCMAKE_PREFIX_PATH="$prefix" -DROCM_PATH="$work/rocm" \
+        -DGPU_TARGETS="$1" 2>&1 | tr -s ' \n' ' '
+}
+
+gpu_targets() {
+    need "$HIPCC"
+    install_and_move
+    cp hip_project/layers.txt c_project
+    mkdir -p rocm/bin
+    printf '#!/bin/sh\necho gfx000; cat "%s/gpus"\n' "$work" >rocm/bin/rocm_agent_enumerator
+    chmod +x rocm/bin/rocm_agent_enumerator
+    printf 'gfx90a\ngfx1030\ngfx90a\n' >gpus
+    configure_for native | grep 'my_kernels for cpu, gfx90a, gfx1030 --'
+    : >gpus
+    configure_for native | grep 'found no AMD GPU'
+    configure_for gfx11-generic | grep 'name the chips'
+    configure_for gfx1299 | grep 'cannot compile for.*gfx1299'
+}
+
 fetch_content() {
     need git
     mkdir repository

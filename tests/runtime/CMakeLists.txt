@@ -4,7 +4,7 @@ target_include_directories(tilepool_test_helpers SYSTEM PRIVATE ${TILEPOOL_CMOCK
 target_compile_definitions(tilepool_test_helpers PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" C_COMPILER="${CMAKE_C_COMPILER}")
 
-foreach(name callers compilers disk_cache emulator faults generic huge_grids plan precompiled)
+foreach(name callers compilers disk_cache emulator faults generic huge_grids own_tables plan precompiled)
   tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
 endforeach()
 if(CMAKE_CROSSCOMPILING)
@@ -40,8 +40,15 @@ target_compile_definitions(test_precompiled PRIVATE DEFAULT_LIST_IS_BUILT_IN=${b
 
 # The stand-in has the file name of the vendor's runtime, so that it is found in the process.
 function(add_backend_test backend chip runtime headers compiler)
+  if(headers)
+    tilepool_add_test(${backend}_declarations SOURCES declarations.c LABELS vendor)
+    target_include_directories(test_${backend}_declarations SYSTEM PRIVATE ${headers})
+    target_compile_definitions(test_${backend}_declarations PRIVATE ${ARGN})
+  else()
+    tilepool_skip_test(${backend}_declarations "the headers of ${backend} are missing")
+  endif()
   if(NOT headers OR NOT TILEPOOL_TEST_${compiler})
-    tilepool_skip_test(${backend}_backend "the ${backend} backend or ${compiler} is missing")
+    tilepool_skip_test(${backend}_backend "the headers of ${backend}, or ${compiler}, are missing")
     return()
   endif()
   add_library(stand_in_${backend} MODULE stand_in/core.c stand_in/${backend}.c)
@@ -58,3 +65,14 @@ endfunction()
 
 add_backend_test(hip gfx90a amdhip64 "${tilepool_hip_headers}" HIPRTC __HIP_PLATFORM_AMD__)
 add_backend_test(cuda sm_90 cuda "${tilepool_cuda_headers}" NVRTC)
+
+set(toolkit ${CMAKE_CURRENT_BINARY_DIR}/toolkit)
+tilepool_add_test(nvrtc_choice SOURCES nvrtc_choice.c LIBRARIES tilepool_test_helpers
+  ENVIRONMENT CUDA_PATH=${toolkit})
+foreach(major 12 13)
+  add_library(stand_in_nvrtc_${major} MODULE stand_in/nvrtc.c)
+  set_target_properties(stand_in_nvrtc_${major} PROPERTIES OUTPUT_NAME nvrtc SUFFIX .so.${major}
+    C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${toolkit}/lib)
+  target_compile_definitions(stand_in_nvrtc_${major} PRIVATE MAJOR=${major})
+  add_dependencies(test_nvrtc_choice stand_in_nvrtc_${major})
+endforeach()

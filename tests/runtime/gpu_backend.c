@@ -152,6 +152,30 @@ TEST(gpus_are_listed_and_missing_ones_explained) {
     assert_null(context);
 }
 
+static int compute_units(const char *chip) {
+    become(chip);
+    tp_device device;
+    assert_ok(tp_device_open(backend, &device));
+    device.backend->close(&device);
+    return device.chip.compute_units;
+}
+
+TEST(hip_counts_pairs_of_compute_units_on_rdna) {
+    unsetenv("GPU_ENABLE_WGP_MODE");
+    assert_int_equal(compute_units("gfx942"), STAND_IN_COMPUTE_UNITS);
+    assert_int_equal(compute_units("gfx1100"), 2 * STAND_IN_COMPUTE_UNITS);
+    setenv("GPU_ENABLE_WGP_MODE", "0", 1);
+    assert_int_equal(compute_units("gfx1100"), STAND_IN_COMPUTE_UNITS);
+}
+
+TEST(cuda_refuses_a_compiler_that_is_newer_than_the_driver) {
+    runtime->driver_version = 10020;
+    tilepool_context *context = open_gpu(0);
+    tilepool_plan *plan;
+    assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_UNSUPPORTED, "is for CUDA 10");
+    tilepool_context_destroy(context);
+}
+
 TEST(a_chip_without_kernels_or_compiler_says_what_to_do) {
     const bool amd = strcmp(backend, "hip") == 0;
     become(amd ? "gfx1299" : "sm_999");
@@ -285,9 +309,12 @@ int main(int argc, char **argv) {
                                        CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
                                        CASE(a_huge_grid_takes_several_launches),
                                        CASE(gpus_are_listed_and_missing_ones_explained),
+                                       CASE(hip_counts_pairs_of_compute_units_on_rdna),
+                                       CASE(cuda_refuses_a_compiler_that_is_newer_than_the_driver),
                                        CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
                                        CASE(a_compiler_that_never_ends_is_left_behind),
                                        CASE(each_vendor_call_fails_in_turn),
                                        CASE(every_built_in_code_object_loads)};
+    cmocka_set_skip_filter(strcmp(backend, "hip") == 0 ? "cuda_*" : "hip_*");
     return cmocka_run_group_tests(tests, load_stand_in, unload_stand_in);
 }

@@ -33,7 +33,10 @@ TEST(bad_options_are_named) {
     assert_fails(tilepool_context_create(NULL, NULL), TILEPOOL_INVALID, "context");
     setenv("TILEPOOL_HIP_LIBRARY", "./absent.so", 1);
     assert_fails(tilepool_context_create(OPTIONS(.device = "hip:0"), &context), TILEPOOL_NO_DEVICE,
-                 "device hip:0");
+                 "device hip:0: TILEPOOL_HIP_LIBRARY"); /* every build has both backends */
+    setenv("TILEPOOL_CUDA_LIBRARY", "./absent.so", 1);
+    assert_fails(tilepool_context_create(OPTIONS(.device = "cuda:0"), &context), TILEPOOL_NO_DEVICE,
+                 "device cuda:0: TILEPOOL_CUDA_LIBRARY");
     assert_null(context);
 }
 

@@ -51,6 +51,11 @@ CUresult cuInit(unsigned Flags) {
     return COUNTED(stand_in_state.gpus ? OK : NO_DEVICE);
 }
 
+CUresult cuDriverGetVersion(int *driverVersion) {
+    *driverVersion = stand_in_state.driver_version ? stand_in_state.driver_version : 99000;
+    return core_call();
+}
+
 CUresult cuGetErrorString(CUresult error, const char **pStr) {
     *pStr = error == CUDA_ERROR_NO_DEVICE ? "no device" : "made to fail";
     return CUDA_SUCCESS;

@@ -1,6 +1,6 @@
 /* The stand-in as libamdhip64, against the real header. */
 #include "tests/runtime/stand_in/core.h"
-#include <hip/hip_runtime_api.h>
+#include "tests/runtime/stand_in/hip_header.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -76,7 +76,7 @@ hipError_t hipGetDeviceCount(int *count) {
     return core_call();
 }
 
-hipError_t hipGetDeviceProperties(hipDeviceProp_t *prop, int deviceId) {
+hipError_t hipGetDeviceProperties(first_properties *prop, int deviceId) {
     EXPECT(deviceId < stand_in_state.gpus);
     snprintf(prop->name, sizeof prop->name, "Stand-in %d", deviceId);
     snprintf(prop->gcnArchName, sizeof prop->gcnArchName, "%s:sramecc+:xnack-",

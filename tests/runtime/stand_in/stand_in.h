@@ -21,9 +21,10 @@ typedef struct stand_in {
     int gpus;
     const char *chip;
     int wave_width;
-    int current;      /* the thread's GPU, or -1 */
-    int failing_call; /* counted from 1; 0 for none */
-    const char *code; /* what the stand-in compiler returns */
+    int driver_version; /* of CUDA, as in 12040; 0 for one that loads anything */
+    int current;        /* the thread's GPU, or -1 */
+    int failing_call;   /* counted from 1; 0 for none */
+    const char *code;   /* what the stand-in compiler returns */
     size_t code_size;
     _Atomic bool compiler_hangs;
     bool takes_any_name; /* of a kernel, for a test that has code without its key */

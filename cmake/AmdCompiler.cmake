@@ -1,0 +1,156 @@
+# The compiler for AMD chips, and the chips to use it for. This file is installed with the package.
+
+# Where ROCm is looked for, before the system's own folders.
+macro(_tilepool_find_in_rocm what variable name suffix)
+  cmake_language(CALL find_${what} ${variable} NAMES ${name} PATH_SUFFIXES ${suffix}
+    HINTS ${ROCM_PATH} ENV ROCM_PATH ENV HIP_PATH /opt/rocm ${ARGN})
+endmacro()
+
+# Sets `result` to why the compiler and flags that follow cannot build a kernel for `chip`, or to "".
+function(_tilepool_hip_complaint chip result)
+  string(MD5 id "${ARGN} ${chip}")
+  set(${result} "" PARENT_SCOPE)
+  if(TILEPOOL_HIP_WORKS_${id})
+    return()
+  endif()
+  set(folder ${CMAKE_BINARY_DIR}/CMakeFiles)
+  file(WRITE ${folder}/tilepool_probe.hip "extern \"C\" __attribute__((global)) void probe() {}\n")
+  execute_process(
+    COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${ARGN} -x hip --cuda-device-only -c -std=c++17
+            --offload-arch=${chip} tilepool_probe.hip -o tilepool_probe.o
+    WORKING_DIRECTORY ${folder} TIMEOUT 300 RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE log)
+  if(status STREQUAL 0)
+    set(TILEPOOL_HIP_WORKS_${id} TRUE CACHE INTERNAL "")
+  else()
+    set(${result} "${log}(${status})" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `result` to what `compiler` must be told. A distribution's clang does not find its ROCm.
+function(_tilepool_hip_flags compiler result)
+  set(${result} "" PARENT_SCOPE)
+  if(compiler MATCHES "hipcc[^/]*$")
+    return()
+  endif()
+  _tilepool_hip_complaint(gfx90a complaint ${compiler} -nogpuinc)
+  if(complaint)
+    set(folders amdgcn/bitcode lib/llvm/amdgcn/bitcode lib64/amdgcn/bitcode
+                lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode)
+    _tilepool_find_in_rocm(path TILEPOOL_DEVICE_LIBRARY_DIR ocml.bc "${folders}" PATHS /usr)
+    if(TILEPOOL_DEVICE_LIBRARY_DIR)
+      set(${result} --rocm-device-lib-path=${TILEPOOL_DEVICE_LIBRARY_DIR} PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
+# Settles TILEPOOL_HIP_COMPILER and its flags: the chosen ROCm's own, else the first that works.
+function(_tilepool_find_hip_compiler)
+  if(TILEPOOL_HIPCC AND NOT TILEPOOL_HIP_COMPILER)
+    set(TILEPOOL_HIP_COMPILER ${TILEPOOL_HIPCC} CACHE FILEPATH "Compiles for AMD chips" FORCE)
+  endif()
+  _tilepool_find_in_rocm(program TILEPOOL_HIP_COMPILER "hipcc;amdclang++;NAMES_PER_DIR" "bin;llvm/bin"
+    DOC "Compiles for AMD chips")
+  set(clangs "")
+  foreach(version RANGE 15 30)
+    list(PREPEND clangs clang++-${version})
+  endforeach()
+  foreach(name clang++ ${clangs})
+    if(TILEPOOL_HIP_COMPILER)
+      break()
+    endif()
+    unset(tilepool_clang)
+    _tilepool_find_in_rocm(program tilepool_clang ${name} llvm/bin NO_CACHE)
+    if(tilepool_clang)
+      _tilepool_hip_flags(${tilepool_clang} flags)
+      _tilepool_hip_complaint(gfx90a complaint ${tilepool_clang} ${flags} -nogpuinc)
+      if(NOT complaint)
+        set(TILEPOOL_HIP_COMPILER ${tilepool_clang} CACHE FILEPATH "Compiles for AMD chips" FORCE)
+      endif()
+    endif()
+  endforeach()
+  if(TILEPOOL_HIP_COMPILER)
+    _tilepool_hip_flags(${TILEPOOL_HIP_COMPILER} flags)
+    set(TILEPOOL_HIP_COMPILER_FLAGS "${flags}" CACHE INTERNAL "")
+  endif()
+endfunction()
+
+# Sets `result` to the chips of this machine's GPUs.
+function(_tilepool_native_chips result)
+  _tilepool_find_in_rocm(program TILEPOOL_GPU_LISTER
+    "amdgpu-arch;offload-arch;rocm_agent_enumerator;NAMES_PER_DIR" "bin;llvm/bin")
+  if(NOT TILEPOOL_GPU_LISTER)
+    message(FATAL_ERROR "tilepool: GPU_TARGETS=native needs amdgpu-arch or rocm_agent_enumerator: "
+                        "set ROCM_PATH, or name the chips")
+  endif()
+  execute_process(COMMAND ${TILEPOOL_GPU_LISTER} TIMEOUT 60 OUTPUT_VARIABLE listed ERROR_QUIET)
+  string(REGEX MATCHALL "gfx[1-9][0-9a-f][0-9a-f]+" chips "${listed}") # gfx000 is the CPU
+  if(NOT chips)
+    message(FATAL_ERROR "tilepool: GPU_TARGETS is native, but ${TILEPOOL_GPU_LISTER} found no AMD "
+                        "GPU: name the chips")
+  endif()
+  set(${result} ${chips} PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the chips that follow it, or else to those of GPU_TARGETS, or else to the default
+# ones that the compiler knows. `none` stands for no chip.
+function(_tilepool_gpu_chips result)
+  set(asked ${ARGN})
+  if(NOT asked)
+    set(asked ${GPU_TARGETS})
+  endif()
+  # Kernels are built for any setting of features such as :xnack-.
+  string(TOLOWER "${asked}" asked)
+  string(REGEX REPLACE ":[a-z]+[-+]" "" asked "${asked}")
+  string(REGEX MATCHALL "[^;, ]+" wanted "${asked}")
+  if(NOT wanted)
+    set(wanted gfx90a gfx942 gfx1100)
+  elseif("native" IN_LIST wanted)
+    _tilepool_native_chips(native)
+    list(APPEND wanted ${native})
+  endif()
+  list(REMOVE_ITEM wanted none native)
+  list(REMOVE_DUPLICATES wanted)
+  if(wanted)
+    _tilepool_find_hip_compiler()
+  endif()
+  set(chips "")
+  foreach(chip ${wanted})
+    if(NOT chip MATCHES "^gfx[0-9a-f]+$")
+      set(complaint "tilepool chooses kernels for one chip at a time: name the chips, as in gfx1100")
+    elseif(NOT TILEPOOL_HIP_COMPILER)
+      string(CONCAT complaint "there is no hipcc, amdclang++ or clang with ROCm's device libraries: "
+                              "set ROCM_PATH or TILEPOOL_HIP_COMPILER")
+    else()
+      _tilepool_hip_complaint(${chip} complaint
+        ${TILEPOOL_HIP_COMPILER} ${TILEPOOL_HIP_COMPILER_FLAGS} -nogpuinc)
+      if(complaint)
+        string(PREPEND complaint "${TILEPOOL_HIP_COMPILER} cannot compile for it:\n")
+      endif()
+    endif()
+    if(NOT complaint)
+      list(APPEND chips ${chip})
+    elseif(asked)
+      message(FATAL_ERROR "tilepool: GPU_TARGETS has ${chip}, but ${complaint}")
+    endif()
+  endforeach()
+  set(${result} ${chips} PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the folder of rocPRIM's headers, or to "" if the compiler cannot use them.
+function(_tilepool_rocprim chip result)
+  set(${result} "" PARENT_SCOPE)
+  _tilepool_find_in_rocm(path TILEPOOL_ROCPRIM_INCLUDE_DIR rocprim/rocprim.hpp include)
+  if(NOT TILEPOOL_ROCPRIM_INCLUDE_DIR)
+    message(STATUS "tilepool: left out rocPRIM: it was not found (librocprim-dev)")
+    return()
+  endif()
+  if(NOT TILEPOOL_HIP_COMPILER MATCHES "hipcc[^/]*$")
+    _tilepool_hip_complaint(${chip} complaint ${TILEPOOL_HIP_COMPILER} ${TILEPOOL_HIP_COMPILER_FLAGS}
+      -include ${TILEPOOL_ROCPRIM_INCLUDE_DIR}/rocprim/warp/warp_reduce.hpp)
+    if(complaint)
+      message(STATUS "tilepool: left out rocPRIM: ${TILEPOOL_HIP_COMPILER} cannot compile it")
+      return()
+    endif()
+  endif()
+  set(${result} ${TILEPOOL_ROCPRIM_INCLUDE_DIR} PARENT_SCOPE)
+endfunction()

@@ -37,9 +37,16 @@ function(_tilepool_hip_flags compiler result)
     set(folders amdgcn/bitcode lib/llvm/amdgcn/bitcode lib64/amdgcn/bitcode
                 lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode)
     _tilepool_find_in_rocm(path TILEPOOL_DEVICE_LIBRARY_DIR ocml.bc "${folders}" PATHS /usr)
+    _tilepool_find_in_rocm(path TILEPOOL_HIP_INCLUDE_DIR hip/hip_runtime_api.h include)
+    set(flags "")
     if(TILEPOOL_DEVICE_LIBRARY_DIR)
-      set(${result} --rocm-device-lib-path=${TILEPOOL_DEVICE_LIBRARY_DIR} PARENT_SCOPE)
+      list(APPEND flags --rocm-device-lib-path=${TILEPOOL_DEVICE_LIBRARY_DIR})
     endif()
+    if(TILEPOOL_HIP_INCLUDE_DIR) # for rocPRIM
+      cmake_path(GET TILEPOOL_HIP_INCLUDE_DIR PARENT_PATH root)
+      list(APPEND flags --rocm-path=${root})
+    endif()
+    set(${result} ${flags} PARENT_SCOPE)
   endif()
 endfunction()
 

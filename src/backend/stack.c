@@ -15,7 +15,7 @@ typedef struct range_call {
 } range_call;
 
 static _Thread_local struct {
-    uintptr_t lowest, highest; /* a frame between these has enough room below it */
+    uintptr_t lowest, span; /* a frame in this range has enough room below it */
     bool measured;
     range_call on_spare;
 } thread;
@@ -44,9 +44,9 @@ static void measure(void) {
     thread.measured = true;
     if (pthread_getattr_np(pthread_self(), &facts) != 0)
         return;
-    if (pthread_attr_getstack(&facts, &bottom, &bytes) == 0) {
+    if (pthread_attr_getstack(&facts, &bottom, &bytes) == 0 && bytes > KERNEL_STACK_BYTES) {
         thread.lowest = (uintptr_t)bottom + KERNEL_STACK_BYTES;
-        thread.highest = (uintptr_t)bottom + bytes;
+        thread.span = bytes - KERNEL_STACK_BYTES;
     }
     pthread_attr_destroy(&facts);
 }
@@ -72,12 +72,24 @@ static bool use_spare(range_call call) {
     return true;
 }
 
-bool tp_with_stack(tp_range_work *work, void *user, int64_t begin, int64_t end) {
+static bool has_room(void) {
+    return (uintptr_t)__builtin_frame_address(0) - thread.lowest < thread.span;
+}
+
+/* Apart, so that the usual call saves no registers for it. */
+__attribute__((noinline)) static bool find_room(tp_range_work *work, void *user, int64_t begin,
+                                                int64_t end) {
     if (!thread.measured)
         measure();
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
-    if (frame < thread.lowest || frame >= thread.highest)
+    if (!has_room())
         return use_spare((range_call){work, user, begin, end});
+    work(user, begin, end);
+    return true;
+}
+
+bool tp_with_stack(tp_range_work *work, void *user, int64_t begin, int64_t end) {
+    if (!has_room())
+        return find_room(work, user, begin, end);
     work(user, begin, end);
     return true;
 }

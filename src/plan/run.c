@@ -71,8 +71,11 @@ tilepool_status tilepool_run(const tilepool_plan *plan, const tilepool_buffers *
     if (!plan)
         return tp_fail(TILEPOOL_INVALID, "plan is NULL");
     tilepool_buffers buffers;
-    TP_TRY(tp_read_sized("buffers", given, TP_SIZE_THROUGH(tilepool_buffers, batch), &buffers,
-                         sizeof buffers));
+    if (given && given->size == sizeof buffers) /* the usual case, which a small run would feel */
+        buffers = *given;
+    else
+        TP_TRY(tp_read_sized("buffers", given, TP_SIZE_THROUGH(tilepool_buffers, batch), &buffers,
+                             sizeof buffers));
     if (buffers.reserved)
         return tp_fail(TILEPOOL_INVALID, "reserved is %u, not zero", buffers.reserved);
     const int64_t planned = plan->job.x.extent[0];

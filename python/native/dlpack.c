@@ -23,12 +23,12 @@ typedef struct dl_versioned {
 
 enum { DL_READ_ONLY = 1, DL_IS_COPY = 2 };
 
-static const dl_tensor *open_capsule(PyObject *capsule, bool *writable) {
+static dl_tensor *open_capsule(PyObject *capsule, bool *writable) {
     *writable = true;
     if (PyCapsule_IsValid(capsule, "dltensor"))
         return PyCapsule_GetPointer(capsule, "dltensor");
     if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
-        const dl_versioned *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+        dl_versioned *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
         if (managed->major == 1) {
             *writable = !(managed->flags & (DL_READ_ONLY | DL_IS_COPY));
             return &managed->tensor;
@@ -65,6 +65,20 @@ PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule) {
                          tensor->bits, tensor->lanes, writable, alignment,
                          tuple_of(tensor->shape, tensor->rank),
                          tuple_of(tensor->strides, tensor->strides ? tensor->rank : 0));
+}
+
+PyObject *tp_dlpack_set_type_code(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *capsule = NULL;
+    unsigned char code = 0;
+    if (!PyArg_ParseTuple(arguments, "Ob", &capsule, &code))
+        return NULL;
+    bool writable = false;
+    dl_tensor *tensor = open_capsule(capsule, &writable);
+    if (!tensor)
+        return NULL;
+    tensor->code = code;
+    Py_RETURN_NONE;
 }
 
 int tp_dlpack_address(PyObject *capsule, void *address) {

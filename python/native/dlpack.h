@@ -8,6 +8,9 @@
 /* Gives the fields of the package's View, which are all that a plan depends on. */
 PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule);
 
+/* Takes a capsule and a DLPack type code, for elements that had to be exported as bytes. */
+PyObject *tp_dlpack_set_type_code(PyObject *module, PyObject *arguments);
+
 /* A converter for PyArg_ParseTuple: the address of the first element, or NULL for None. */
 int tp_dlpack_address(PyObject *capsule, void *address);
 

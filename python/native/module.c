@@ -1,6 +1,8 @@
 /* tilepool._native: the C API, with problem lines for jobs and DLPack capsules for buffers. */
 #include "python/native/dlpack.h"
 
+#include "problems/ignored.h"
+#include <string.h>
 #include <tilepool/tilepool.h>
 
 static const char context_name[] = "tilepool.context", plan_name[] = "tilepool.plan";
@@ -58,8 +60,56 @@ static PyObject *describe_results(PyObject *module, PyObject *arguments) {
     return results;
 }
 
+static PyObject *list_ignored(char *line) {
+    tp_flags flags = {0};
+    tp_described_job job;
+    tilepool_status status = tp_flags_split(line, &flags);
+    if (!status)
+        status = tp_flags_describe(&flags, &job);
+    PyObject *list = status ? raise_error(status) : PyList_New(0);
+    for (tp_flag flag = 0; list && flag < TP_FLAGS; flag++) {
+        const char *reason = tp_why_ignored(&flags, &job.resolved, flag);
+        if (!reason)
+            continue;
+        PyObject *pair = Py_BuildValue("ss", tp_flag_names[flag].name, reason);
+        if (!pair || PyList_Append(list, pair))
+            Py_CLEAR(list);
+        Py_XDECREF(pair);
+    }
+    return list;
+}
+
+static PyObject *ignored_flags(PyObject *module, PyObject *arguments) {
+    (void)module;
+    char *line = NULL; /* a copy, which splitting cuts up */
+    if (!PyArg_ParseTuple(arguments, "es", "utf-8", &line))
+        return NULL;
+    PyObject *list = list_ignored(line);
+    PyMem_Free(line);
+    return list;
+}
+
 static void destroy_plan(PyObject *capsule) {
     tilepool_plan_destroy(PyCapsule_GetPointer(capsule, plan_name));
+}
+
+/* Like Python's own blocking calls: Ctrl-C raises what its handler raises, and if the handler
+ * raises nothing the call starts again. */
+static tilepool_plan *plan_through_signals(tilepool_context *context, const tilepool_job *job) {
+    for (;;) {
+        tilepool_plan *plan = NULL;
+        PyThreadState *thread = PyEval_SaveThread();
+        const tilepool_status status = tilepool_plan_create(context, job, &plan);
+        PyEval_RestoreThread(thread);
+        if (!status)
+            return plan;
+        if (status != TILEPOOL_FAILED || !strstr(tilepool_error(), "interrupted while waiting")) {
+            raise_error(status);
+            return NULL;
+        }
+        if (PyErr_CheckSignals())
+            return NULL;
+    }
 }
 
 static PyObject *make_plan(PyObject *module, PyObject *arguments) {
@@ -73,23 +123,24 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
         return NULL;
 
     tilepool_job *job = NULL;
-    tilepool_plan *plan = NULL;
-    tilepool_plan_info info = {.size = sizeof info};
-    PyThreadState *thread = PyEval_SaveThread();
-    tilepool_status status = tilepool_job_parse(line, &job);
-    if (!status)
-        status = tilepool_plan_create(context, job, &plan);
-    if (!status)
-        status = tilepool_plan_describe(plan, &info);
-    PyEval_RestoreThread(thread);
-
-    capsule = status ? raise_error(status) : PyCapsule_New(plan, plan_name, destroy_plan);
+    const tilepool_status status = tilepool_job_parse(line, &job);
+    if (status)
+        return raise_error(status);
+    tilepool_plan *plan = plan_through_signals(context, job);
     tilepool_job_destroy(job);
+    if (!plan)
+        return NULL;
+
+    tilepool_plan_info info = {.size = sizeof info};
+    const tilepool_status described = tilepool_plan_describe(plan, &info);
+    capsule = described ? raise_error(described) : PyCapsule_New(plan, plan_name, destroy_plan);
     if (!capsule) {
         tilepool_plan_destroy(plan);
         return NULL;
     }
-    return Py_BuildValue("NK", capsule, (unsigned long long)info.workspace_bytes);
+    /* Formatting takes a path that is not UTF-8, where "s" would raise. */
+    return Py_BuildValue("NKN", capsule, (unsigned long long)info.workspace_bytes,
+                         PyUnicode_FromFormat("%s", info.fallback ? info.fallback : ""));
 }
 
 static PyObject *run_plan(PyObject *module, PyObject *arguments) {
@@ -122,8 +173,10 @@ static PyMethodDef methods[] = {
     {"describe_device", describe_device, METH_VARARGS, NULL},
     {"open_context", open_context, METH_VARARGS, NULL},
     {"describe_results", describe_results, METH_VARARGS, NULL},
+    {"ignored_flags", ignored_flags, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
+    {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},
     {"view", tp_dlpack_view, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

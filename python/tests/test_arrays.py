@@ -95,6 +95,10 @@ def test_out_may_be_a_slice():
     assert not canvas[..., ::2].any()
 
 
+def test_a_masked_array_with_nothing_masked_is_pooled():
+    assert tilepool.pool(np.ma.masked_invalid(X), window=2).ravel().tolist() == [7, 9]
+
+
 def test_an_empty_batch_does_nothing():
     assert tilepool.pool(random(0, 3, 4, 4), window=2).shape == (0, 3, 2, 2)
     assert tilepool.pool_grad(random(2, 0, 2), shape=(2, 0, 4), op="avg", window=2).size == 0

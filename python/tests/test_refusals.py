@@ -9,6 +9,7 @@ import torch
 
 X = np.ones((1, 2, 4, 4), np.float32)
 Y = np.ones((1, 2, 2, 2), np.float32)
+MASKED = np.ma.masked_equal(np.arange(32, dtype=np.float32).reshape(X.shape), 5)
 
 
 def read_only(array):
@@ -34,14 +35,25 @@ class Elsewhere:
 @pytest.mark.parametrize(
     ("x", "keywords", "error", "words"),
     [
-        (X, dict(window=None), ValueError, "--window is missing"),
-        (X, dict(window=0), ValueError, "--window '0' must be at least 1"),
-        (X, dict(window=2.5), ValueError, "--window '2.5'"),
+        (
+            X,
+            dict(window=None),
+            ValueError,
+            "^window is missing; give window=K, window='global' or adaptive=O$",
+        ),
+        (X, dict(window=0), ValueError, "^window=0 must be at least 1"),
+        (X, dict(window=2.5), ValueError, "^window=2.5 is not"),
         (X, dict(window=(2, 2.5)), TypeError, "window is"),
-        (X, dict(window=(2, 2, 2)), ValueError, "3 values"),
+        (X, dict(window=(2, 2, 2)), ValueError, r"^window=\(2, 2, 2\) has 3 values"),
+        (X, dict(pad_before=-1), ValueError, "^pad_before=-1 must not"),
+        (X, dict(adaptive=2), ValueError, "^window=2 does not go with adaptive$"),
+        (X, dict(window="global", pad=1), ValueError, "^pad=1 does not go with window='global'$"),
+        (X, dict(divisor="padded"), ValueError, "^divisor='padded' needs op='avg'$"),
+        (X, dict(out_type="f7"), ValueError, "^out_type='f7' is not one of"),
+        (X, dict(op="--pad"), ValueError, "^op='--pad' is not one of"),
         (X, dict(window=2**70), ValueError, "64-bit"),
         (X, dict(window=9), ValueError, "output would be empty"),
-        (X, dict(op="mox"), ValueError, "mox"),
+        (X, dict(op="mox"), ValueError, "^op='mox' is not"),
         (X, dict(op="max --shape=9x9x9x9"), ValueError, "not one word"),
         (X, dict(op="max\0"), ValueError, "null"),
         (X, dict(op="avg", indices=True), ValueError, "no indices"),
@@ -58,17 +70,21 @@ class Elsewhere:
         (X, dict(indices=np.ones(3, "i8")), ValueError, "indices has shape"),
         (X, dict(indices=read_only(Y.astype("i8"))), ValueError, "indices is read-only"),
         (X, dict(indices=Y.astype("u1"), index_type="i64"), TypeError, "indices holds u8"),
-        (X, dict(indices=Y), ValueError, "f32"),
+        (X, dict(indices=Y), ValueError, "^the indices' type f32 is not"),
         (X, dict(out=Elsewhere(Y, 10)), ValueError, "x is on cpu, out is on hip:0"),
         (X, dict(out=Elsewhere(Y, 2)), ValueError, "x is on cpu, out is on cuda:0"),
         (X, dict(out=Elsewhere(Y, 8)), ValueError, "DLPack device 8"),
-        (X[0, 0], {}, ValueError, r"shape \(4, 4\)"),
-        (X[None, None], {}, ValueError, "three spatial axes"),
+        (X[0, 0], {}, ValueError, r"shape \(4, 4\).*; x\[None, None\] adds N and C$"),
+        (X[None, None], {}, ValueError, "three spatial axes$"),
         (X.tolist(), {}, TypeError, "list is not an array"),
         (None, {}, TypeError, "not an array"),
         (X.astype("c8"), {}, TypeError, "64-bit complex"),
         (X.astype("i2"), {}, TypeError, "16-bit int"),
-        (X.astype("i8"), {}, ValueError, "i64"),
+        (X.astype("i8"), {}, ValueError, "^the input's type i64 is not"),
+        (X.astype("u4"), {}, ValueError, "^the input's type u32 is not"),
+        (MASKED, {}, TypeError, "masked elements"),
+        (X, dict(window=1, out=MASKED), TypeError, "masked elements"),
+        (X, dict(window=1, indices=MASKED.astype("i8")), TypeError, "masked elements"),
         (X.astype(">f4"), {}, TypeError, "byte order"),
         (np.ones(129, "u1")[1:].view("f4").reshape(X.shape), {}, ValueError, "alignment"),
         (torch.ones(X.shape, requires_grad=True), {}, ValueError, "tilepool.torch"),
@@ -80,6 +96,20 @@ class Elsewhere:
 def test_pool(x, keywords, error, words):
     with pytest.raises(error, match=words):
         tilepool.pool(x, **({"window": 2} | keywords))
+
+
+@pytest.mark.filterwarnings("ignore:.*prototype")
+def test_a_masked_tensor():
+    x = torch.masked.masked_tensor(torch.ones(1, 1, 2), torch.tensor([[[True, False]]]))
+    with pytest.raises(TypeError, match="no masks"):
+        tilepool.pool(x, window=2)
+
+
+def test_output_shape():
+    with pytest.raises(ValueError, match=r"\(1, 1, 4, 4\) adds N and C"):
+        tilepool.output_shape((4, 4), window=2)
+    with pytest.raises(ValueError, match=r"^stride=0 must be"):
+        tilepool.output_shape(X.shape, window=2, stride=0)
 
 
 @pytest.mark.parametrize(
@@ -95,6 +125,10 @@ def test_pool(x, keywords, error, words):
         (Y, dict(x=X, out=read_only(X.copy())), ValueError, "read-only"),
         (Y, dict(x=X, indices=X.astype("i8")), ValueError, "indices has shape"),
         (Y.astype("i4"), dict(x=X.astype("i4")), ValueError, "float"),
+        (Y, dict(x=X, stride=0), ValueError, "^stride=0 must be"),
+        (Y[0, 0], dict(shape=(4, 4), op="avg"), ValueError, r"dy\[None, None\] adds N and C"),
+        (Y, dict(x=MASKED), TypeError, "masked elements"),
+        (MASKED, dict(shape=(1, 2, 8, 8), op="avg"), TypeError, "masked elements"),
     ],
 )
 def test_pool_grad(dy, keywords, error, words):

@@ -4,7 +4,8 @@ For autograd and drop-in modules, import tilepool.torch.
 """
 
 from . import _native
-from ._api import Device, devices, output_shape, pool, pool_grad
+from ._api import output_shape, pool, pool_grad
+from ._devices import Device, devices
 from ._flags import Flags
 
 __all__ = ["Device", "Flags", "devices", "output_shape", "pool", "pool_grad"]

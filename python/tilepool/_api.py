@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
-from itertools import count, takewhile
 from operator import index
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from . import _native
 from ._arrays import Library, library_of, stream_handle
-from ._flags import Flags, flags_text, list_text
-from ._plans import Plan, backward_plan, describe_results, forward_plan
+from ._flags import Flags, flags_text
+from ._plans import Plan, backward_plan, forward_plan, result_shape
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -18,22 +18,12 @@ if TYPE_CHECKING:
 Array = TypeVar("Array")
 
 
-class Device(NamedTuple):
-    name: str
-    usable: bool
-    description: str  # what it is, or why it cannot be used
-
-
-def devices() -> list[Device]:
-    """The devices that tilepool knows of, GPUs first."""
-    found = takewhile(bool, map(_native.describe_device, count()))
-    return [Device(*fields) for fields in found if fields]
-
-
 def output_shape(shape: Sequence[int], **flags: Unpack[Flags]) -> tuple[int, ...]:
     """The shape that pool gives for an input of this shape. Both are N, C, spatial."""
-    line = f"--shape={list_text(shape)} --out-type=f32{flags_text(flags)}"
-    return describe_results(line, len(shape)).y.shape
+    extents, notes = result_shape(flags_text(flags), tuple(map(index, shape)))
+    for note in notes:
+        warnings.warn(*note, stacklevel=2)
+    return extents
 
 
 def _export(array: Any, stream: int | None) -> tuple[object, Any]:
@@ -48,6 +38,8 @@ def _run(
     plan: Plan, library: Library, arrays: tuple[Any, ...], stream: int | None, *capsules: object
 ) -> None:
     """The first of the arrays decides whose allocator and stream are used."""
+    for note in plan.notes:
+        warnings.warn(*note, stacklevel=3)
     workspace = lent = None
     if plan.workspace:
         if plan.on_gpu and not library.holds_memory_for_streams:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from . import _native
-from ._view import DEVICES, Blueprint, View
+from ._view import DEVICES, TYPES, Blueprint, View
 
 
 def stream_handle(stream: Any) -> int:
@@ -67,6 +67,18 @@ class Library:
         pass
 
 
+class Masked(Library):
+    """DLPack carries no mask, so only an array with nothing masked means the same through it."""
+
+    def export(self, array: Any, stream: int | None) -> object:
+        if numpy.any(array.mask):
+            raise TypeError(
+                f"this {type(array).__name__} has masked elements, and tilepool takes no masks; "
+                "filled(value) gives a plain array"
+            )
+        return super().export(array, stream)
+
+
 class Foreign(Library):
     """Any other producer. On the CPU its arrays may be immutable, so numpy holds the results."""
 
@@ -100,6 +112,20 @@ class Torch(Library):
     def __init__(self, torch: Any) -> None:
         self.torch = torch
         self.to_dlpack = torch.utils.dlpack.to_dlpack  # a tenth of the cost of __dlpack__
+        self.float8_codes = {
+            getattr(torch, element.dtype): element.dlpack[0]
+            for element in TYPES
+            if element.dtype.startswith("float8")
+        }
+
+    def _capsule(self, tensor: Any) -> object:
+        code = self.float8_codes.get(tensor.dtype)
+        if code is None:
+            return self.to_dlpack(tensor)
+        # Older releases of PyTorch export no 8-bit floats, but every one exports their bytes.
+        capsule = self.to_dlpack(tensor.view(self.torch.uint8))
+        _native.set_type_code(capsule, code)
+        return capsule
 
     def export(self, array: Any, stream: int | None) -> object:
         if array.requires_grad:
@@ -107,14 +133,14 @@ class Torch(Library):
         if array.is_neg():
             raise ValueError("this tensor is a lazy negation: call resolve_neg() first")
         try:
-            return self.to_dlpack(array)
+            return self._capsule(array)
         except (BufferError, RuntimeError) as error:
             raise TypeError(f"this tensor cannot be shared through DLPack: {error}") from None
 
     def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
         shape, strides, _, element = blueprint
         tensor = like.new_empty_strided(shape, strides, dtype=getattr(self.torch, element.dtype))
-        return tensor, self.to_dlpack(tensor)
+        return tensor, self._capsule(tensor)
 
     def launch_stream(self, arrays: Iterable[Any], stream: int | None) -> int:
         tensors = [array for array in arrays if isinstance(array, self.torch.Tensor)]
@@ -136,10 +162,14 @@ class Torch(Library):
 def _choose_library(kind: type) -> Library:
     torch = sys.modules.get("torch")
     if torch and issubclass(kind, torch.Tensor):
+        if issubclass(kind, torch.masked.MaskedTensor):
+            raise TypeError("tilepool takes no masks; to_tensor(value) gives a plain tensor")
         return Torch(torch)
     if not hasattr(kind, "__dlpack__"):
         raise TypeError(f"a {kind.__name__} is not an array: it has no __dlpack__")
-    return Library() if issubclass(kind, numpy.ndarray) else Foreign()
+    if issubclass(kind, numpy.ndarray):
+        return Masked() if hasattr(kind, "mask") else Library()
+    return Foreign()
 
 
 library_of: Callable[[type], Library] = cache(_choose_library)

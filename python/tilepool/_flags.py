@@ -1,4 +1,4 @@
-"""Keyword arguments as a problem line. The C library reads it, and words the refusals."""
+"""Keyword arguments as a problem line. The C library reads and checks it."""
 
 import pickle
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,0 +1,24 @@
+from functools import cache
+
+import pytest
+from tilepool import _native, _plans
+
+
+@pytest.fixture
+def new_context(monkeypatch):
+    """Makes the next call read the environment again, and know no plan or kernel."""
+
+    def forget_plans():
+        _plans.forward_plan.cache_clear()
+        _plans.backward_plan.cache_clear()
+
+    monkeypatch.setattr(_plans, "_context", cache(_native.open_context))
+    forget_plans()
+    yield
+    forget_plans()
+
+
+@pytest.fixture
+def generic_kernels(new_context, monkeypatch):
+    """For a test of Python's part over many problems, which would each wait for a compiler."""
+    monkeypatch.setenv("TILEPOOL_NO_COMPILE", "1")

@@ -1,0 +1,46 @@
+"""The C library speaks of the command's flags. A Python caller wrote keywords."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# A flag, perhaps with a value: what was given, a placeholder, or a word that is being advised.
+_FLAG = re.compile(
+    r"(?<![^ (])--(?P<name>[a-z-]+)"
+    r"(?: '(?P<given>\S*)'| (?P<placeholder>[A-Z])\b|(?:(?<=--op) |(?= global) )(?P<word>\w+))?"
+)
+
+# The flags that the package fills in from the arrays, where the caller has not.
+_FROM_ARRAYS = {
+    "type": "the input's type",
+    "out-type": "the output's type",
+    "index-type": "the indices' type",
+}
+
+
+def keyword(flag: str) -> str:
+    return flag.removeprefix("--").replace("-", "_")
+
+
+def _literal(text: str) -> str:
+    if re.fullmatch(r"-?\d+(,-?\d+)+", text):
+        return f"({text.replace(',', ', ')})"
+    return text if re.fullmatch(r"-?[\d.]+(e[-+]\d+)?|True|False", text) else repr(text)
+
+
+def _reword(match: re.Match[str], flags: str) -> str:
+    name, value = match["name"], match["given"] or match["word"]
+    if name in _FROM_ARRAYS and f" --{name}=" not in flags:
+        return f"{_FROM_ARRAYS[name]} {value or ''}".rstrip()
+    value = _literal(value) if value else match["placeholder"]
+    return f"{keyword(name)}={value}" if value else keyword(name)
+
+
+@contextmanager
+def refusals_in_keywords(flags: str) -> Iterator[None]:
+    """`flags` is the part of the problem line that came from keywords."""
+    try:
+        yield
+    except ValueError as error:
+        error.args = (_FLAG.sub(lambda match: _reword(match, flags), str(error)),)
+        raise

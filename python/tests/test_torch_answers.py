@@ -4,6 +4,7 @@ import inspect
 import itertools
 import math
 
+import numpy
 import pytest
 import tilepool
 import tilepool.torch as tp
@@ -68,15 +69,6 @@ def test_nan_ties_and_infinities_in_both_formats(rank, last):
     check(f"adaptive_avg_pool{rank}d", x, 3)
 
 
-@pytest.mark.parametrize("rank", [1, 2, 3])
-@pytest.mark.parametrize("p", [1, 2, 3, 1.5, -2, math.inf, -math.inf])
-def test_lp(rank, p):
-    x = random(rank, torch.float64)
-    x[0, 0] = 0
-    for ceil_mode, values in itertools.product((False, True), (x, x.abs(), x[0])):
-        check(f"lp_pool{rank}d", values, p, 2, ceil_mode=ceil_mode)
-
-
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16])
 def test_other_floats(dtype):
     check("max_pool2d", random(2, dtype), 2)
@@ -108,17 +100,84 @@ def test_windows_too_large_for_one_byte_indices():
     check("adaptive_max_pool2d", x, 2)
 
 
-@pytest.mark.parametrize("name", [n for n in FUNCTIONS if not n.startswith("lp")])
-def test_memory_formats_and_autocast(name):
+def permuted(rank):
+    """Every order of the axes; and in channels last, axes that are short, sliced or broadcast."""
+    shape = (2, 3, *(4, 4, 6)[-rank:])
+    for extents in (shape, shape[1:]):
+        for order in itertools.permutations(range(len(extents))):
+            yield torch.empty_permuted(extents, order).normal_()
+    last = torch.empty_permuted(shape, (0, *range(2, rank + 2), 1)).normal_()
+    for axis in range(rank + 2):
+        short = last.narrow(axis, 0, 1)
+        yield from (short, short.clone(), short.contiguous(), short.expand(shape))
+        yield last.narrow(axis, 0, 2)
+    yield last[0, :2]
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.usefixtures("generic_kernels")
+def test_strides_are_pytorchs(name):
+    calls = [((size,), {}) for size in (1, 2)] if "adaptive" in name else [((1, 2), {})]
+    if "max" in name:
+        calls.append((calls[-1][0], {"return_indices": True}))
+    if name.startswith("lp"):
+        calls = [((2, 1, 2), {}), ((1, 1, 2), {})]
+
+    def steps(results):
+        """PyTorch's lp ends in elementwise steps, which choose the stride of an axis of 1 anew."""
+        return [
+            [s for n, s in zip(y.shape, y.stride(), strict=True) if n > 1 or name[:2] != "lp"]
+            for y in (results if isinstance(results, tuple) else [results])
+        ]
+
+    for x, (args, kwargs) in itertools.product(permuted(int(name[-2])), calls):
+        for grad in (False, True) if name == "max_pool1d" else (False,):
+            x = x.abs_() if name.startswith("lp") and 0 not in x.stride() else x
+            x = x.detach().requires_grad_(grad)
+            actual = getattr(tp, name)(x, *args, **kwargs)
+            try:
+                expected = getattr(functional, name)(x, *args, **kwargs)
+            except RuntimeError:  # for one volume whose strides look like those of 2D images
+                assert (name, x.dim()) == ("max_pool3d", 4)
+                expected = getattr(functional, name)(x.contiguous(), *args, **kwargs)
+            assert steps(actual) == steps(expected), (x.shape, x.stride(), args, kwargs)
+            assert_close(actual, expected)
+
+
+@pytest.mark.parametrize("rank", [2, 3])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_global_average_takes_any_leading_axes(rank):
+    name = f"adaptive_avg_pool{rank}d"
+    for leading in [(), (2, 3, 2), (2, 1, 3, 2), (0, 2, 2)]:
+        x = torch.randn(*leading, *(3, 4, 5)[-rank:])
+        for view in (x, x.transpose(0, -1)) if x.numel() else (x,):
+            check(name, view, 1)
+            assert getattr(tp, name)(view, 1).is_contiguous()
+    x = torch.randn(2, 3, 2, 2, 1, 4)
+    check(name, x, (1, None, 1)[-rank:])
+    with pytest.raises(ValueError, match="axes"):
+        getattr(tp, name)(x, 2)
+
+
+@pytest.mark.parametrize("kind", [numpy.array, torch.tensor], ids=["numpy", "tensor"])
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.usefixtures("generic_kernels")
+def test_sizes_may_be_arrays(name, kind):
+    rank, before = int(name[-2]), (2,) if name.startswith("lp") else ()
+    x, sizes, function = random(rank), [2, 3, 2][:rank], getattr(tp, name)
+    for given in (kind(sizes), list(kind(sizes))):
+        assert_close(function(x, *before, given), function(x, *before, sizes))
+    assert_close(function(x, *before, kind(2)), function(x, *before, 2))
+    with pytest.raises(TypeError, match="float"):
+        function(x, *before, kind([2.5] * rank))
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.usefixtures("generic_kernels")
+def test_autocast(name):
     rank = int(name[-2])
     dense = random(rank)
-    last = dense.movedim(1, -1).contiguous().movedim(-1, 1)
-    args = (3,) if "adaptive" in name else (3, 2, 1)
-    for x in (dense, last, last[0]) if rank == 2 else (dense, last):
-        expected = getattr(functional, name)(x, *args)
-        if rank == 3 and x is last:  # most of PyTorch's 3D pools lose the format
-            expected = expected.contiguous(memory_format=torch.channels_last_3d)
-        assert getattr(tp, name)(x, *args).stride() == expected.stride()
+    args = {"ada": (3,), "lp_": (2, 2)}.get(name[:3], (3, 2, 1))
     for kwargs in ({}, {"return_indices": True}) if "max" in name and rank == 3 else ({},):
         with torch.autocast("cpu", torch.bfloat16):
             actual = getattr(tp, name)(dense.bfloat16(), *args, **kwargs)
@@ -145,9 +204,8 @@ def test_signatures(name):
         ("max_pool2d", ((2, 2, 2),), "one integer or 2"),
         ("max_pool2d", (40,), "output would be empty"),
         ("max_pool1d", (2,), "not 2 or 3 axes"),
-        ("avg_pool2d", (2, 2, 0, False, True, 0), "--divisor '0'"),
+        ("avg_pool2d", (2, 2, 0, False, True, 0), "divisor=0"),
         ("adaptive_avg_pool2d", (-1,), "output_size holds -1"),
-        ("lp_pool2d", (0, 2), "norm_type"),
     ],
 )
 def test_what_pytorch_refuses_is_refused(name, args, words):
@@ -164,9 +222,14 @@ def test_a_window_that_meets_only_padding_selects_nothing():
     assert (y.item(), indices.item(), x.grad.item()) == (-math.inf, -1, 0)
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn, torch.float8_e5m2fnuz])
-def test_pool_takes_and_gives_tensors(dtype):
+@pytest.mark.parametrize(
+    "name", ["bfloat16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"]
+)
+def test_pool_takes_and_gives_tensors(name):
+    dtype = getattr(torch, name)
     x = random(2).to(dtype).contiguous(memory_format=torch.channels_last)
+    assert_close(tilepool.pool(x, window=1, out_type="f32"), x.float(), rtol=0, atol=0)
+    assert_close(tp.max_pool2d(x, 2).float(), functional.max_pool2d(x.float(), 2), rtol=0, atol=0)
     y = tilepool.pool(x, window=2)
     assert y.dtype == dtype and y.is_contiguous(memory_format=torch.channels_last)
     assert_close(y.float(), functional.max_pool2d(x.float(), 2), rtol=0, atol=0)

@@ -1,11 +1,17 @@
 """Autograd in both modes, torch.func, torch.compile, and the operators' registration."""
 
+import itertools
+import subprocess
+import sys
+import warnings
+
 import pytest
 import tilepool
 import tilepool.torch as tp
 import torch
-from torch import func
+from torch import func, nn
 from torch.autograd import forward_ad
+from torch.autograd.functional import hessian, jacobian
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -16,6 +22,7 @@ CALLS = {
     "adaptive max": lambda f, x: f.adaptive_max_pool2d(x, (2, 3)),
     "adaptive avg": lambda f, x: f.adaptive_avg_pool3d(x, (1, 2, 3)),
     "lp": lambda f, x: f.lp_pool1d(x.flatten(-2), 2, 3),
+    "signed lp": lambda f, x: f.lp_pool2d(x + 2, 3, (3, 2), (2, 1), ceil_mode=True),
 }
 each_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS.keys())
 
@@ -27,8 +34,11 @@ def random(*shape):
 @each_call
 def test_gradcheck_and_gradgradcheck(call):
     x = random(1, 2, 4, 5).requires_grad_()
-    assert torch.autograd.gradcheck(lambda x: call(tp, x), x, check_forward_ad=True)
-    assert torch.autograd.gradgradcheck(lambda x: call(tp, x), x, check_fwd_over_rev=True)
+    forward = {"check_forward_ad": True, "check_batched_forward_grad": True}
+    assert torch.autograd.gradcheck(lambda x: call(tp, x), x, check_batched_grad=True, **forward)
+    assert torch.autograd.gradgradcheck(
+        lambda x: call(tp, x), x, check_batched_grad=True, check_fwd_over_rev=True
+    )
 
 
 def loss(f):
@@ -45,6 +55,31 @@ def backward_through_vmap(f, x):
     return torch.autograd.grad(loss(func.vmap(f))(stack), stack)
 
 
+def batched_gradients(f, x):
+    x = x.detach().requires_grad_()
+    y = f(x)
+    return torch.autograd.grad(y, x, torch.stack([y, y.cos()]).detach(), is_grads_batched=True)
+
+
+# These make a function of x from another, so they nest. The sines keep every order from being 0.
+
+
+def grad_of(f):
+    return func.grad(loss(lambda x: f(x.sin() + x)))
+
+
+def jvp_of(f):
+    return lambda x: func.jvp(lambda v: f(v.sin() + v).sin(), (x,), (x.cos(),))[1]
+
+
+def vmap_of(f):
+    return lambda x: func.vmap(f, 1)(torch.stack([x, x * x], 1))
+
+
+def functionalized(f):
+    return func.functionalize(lambda x: f(x.clone().mul_(2)))
+
+
 TRANSFORMS = {
     "forward AD": tangent,
     "vmap": lambda f, x: func.vmap(f, 2)(torch.stack([x, -x, x * x], 2)),
@@ -54,6 +89,14 @@ TRANSFORMS = {
     "backward through vmap": backward_through_vmap,
     "jacrev": lambda f, x: func.jacrev(f)(x),
     "hessian": lambda f, x: func.hessian(loss(f))(x),
+    "jacfwd of jacfwd": lambda f, x: func.jacfwd(func.jacfwd(loss(f)))(x),
+    "jacrev of jacrev": lambda f, x: func.jacrev(func.jacrev(loss(f)))(x),
+    "jacrev of jacfwd": lambda f, x: func.jacrev(func.jacfwd(loss(f)))(x),
+    "third order": lambda f, x: jvp_of(grad_of(jvp_of(f)))(x),
+    "a constant under grad": lambda f, x: func.grad(lambda w: (w * f(x)).sum())(x.sum()),
+    "no_grad under grad": lambda f, x: func.grad(loss(lambda v: torch.no_grad()(f)(v) * f(v)))(x),
+    "vjp after its transform": lambda f, x: func.vjp(f, x)[1](f(x)),
+    "is_grads_batched": batched_gradients,
 }
 
 
@@ -64,6 +107,44 @@ def test_transforms_match_pytorch(call, transform):
     assert_close(transform(lambda x: call(tp, x), x), transform(lambda x: call(functional, x), x))
 
 
+@each_call
+@pytest.mark.parametrize("strategy", ["reverse-mode", "forward-mode"])
+def test_vectorized_jacobians_and_hessians(call, strategy):
+    """Held to PyTorch's loop, because its own max cannot be vectorized in forward mode."""
+    x, ours, theirs = random(1, 2, 4, 5), lambda x: call(tp, x), lambda x: call(functional, x)
+    assert_close(jacobian(ours, x, vectorize=True, strategy=strategy), jacobian(theirs, x))
+    assert_close(
+        hessian(loss(ours), x, vectorize=True, outer_jacobian_strategy=strategy),
+        hessian(loss(theirs), x),
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in tp.__all__ if "_pool" in name])
+@pytest.mark.usefixtures("generic_kernels")
+def test_every_pair_of_transforms_matches_pytorch(name):
+    x = random(2, 2, *(3, 4, 5)[-int(name[-2]) :]).abs()
+    arguments = {"ada": (2,), "lp_": (2, 2, 1)}.get(name[:3], (3, 2, 1))
+    for outer, inner in itertools.product((grad_of, jvp_of, vmap_of, functionalized), repeat=2):
+        if outer is inner is functionalized:
+            continue  # PyTorch cannot, whatever the function
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # PyTorch's own 3D pools have no vmap rules
+            expected = outer(inner(lambda x: getattr(functional, name)(x, *arguments)))(x)
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", UserWarning)
+            actual = outer(inner(lambda x: getattr(tp, name)(x, *arguments)))(x)
+        assert expected.any()
+        pair = f"{outer.__name__} {inner.__name__}"
+        assert_close(actual, expected, msg=lambda text, pair=pair: f"{pair}: {text}")
+
+
+def test_forward_mode_twice():
+    def f(x):
+        return tp.max_pool1d((x * x).view(1, 1, 2), 2).sum()
+
+    assert func.jacfwd(func.jacfwd(f))(torch.tensor([1.0, 3.0])).tolist() == [[0, 0], [0, 2]]
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -71,6 +152,7 @@ def test_transforms_match_pytorch(call, transform):
         ("max", [2, 2], [2, 2], [0, 0], [1, 1], True, "valid", "compact", True),
         ("max", [2, 3], [], [], [], False, "valid", "plane", False),
         ("avg", [3, 3], [2, 2], [1, 1], [1, 1], False, "valid", "none", False),
+        ("lp", [2, 2], [2, 2], [0, 0], [1, 1], True, "valid", "none", False, 4.0),
     ],
 )
 def test_opcheck(arguments):
@@ -96,12 +178,50 @@ def test_compile_without_graph_breaks(backend, dynamic):
         assert_close(torch.autograd.grad(actual, x), torch.autograd.grad(expected, x))
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("MaxPool1d", (2,)),
+        ("MaxPool3d", ((1, 2, 2), 1)),
+        ("AvgPool3d", (3, 2, 1, True)),
+        ("LPPool2d", (3.0, 2, 1)),
+        ("AdaptiveMaxPool2d", ((2, None),)),
+        ("AdaptiveAvgPool2d", (1,)),
+    ],
+)
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_compiled_module_with_symbolic_settings_and_strides(name, settings):
+    torch.compiler.reset()
+    ours, theirs = (getattr(modules, name)(*settings) for modules in (tp, nn))
+    compiled = torch.compile(ours, fullgraph=True, backend="aot_eager", dynamic=True)
+    x = random(2, *(4, 6, 7)[-int(name[-2]) :], 5).abs().movedim(-1, 1)
+    assert_close(compiled(x), theirs(x), check_stride=True)
+
+
 @pytest.mark.parametrize("name", ["forward AD", "grad", "jvp", "vmap"])
 def test_compiled_transforms_match_pytorch(name):
     torch.compiler.reset()
     x, call, transform = random(1, 2, 4, 5), CALLS["max"], TRANSFORMS[name]
     compiled = torch.compile(lambda x: transform(lambda x: call(tp, x), x), backend="aot_eager")
     assert_close(compiled(x), transform(lambda x: call(functional, x), x))
+
+
+def test_a_compiled_function_may_fall_back_to_eager_around_a_pooling():
+    @torch.compiler.disable(recursive=False)
+    def eager(x):
+        return torch.ops.tilepool.pool(x, "max", [2], [2], [0], [1], False, "valid", "none", False)
+
+    x = random(1, 2, 4).requires_grad_()
+    y = torch.compile(lambda x: eager(x.sin())[0], backend="eager")(x)
+    expected = functional.max_pool1d(x.sin(), 2)
+    assert_close(torch.autograd.grad(y.sum(), x), torch.autograd.grad(expected.sum(), x))
+
+
+def test_eager_calls_do_not_import_the_compiler():
+    code = "import sys, torch, tilepool.torch as tp\n"
+    code += "tp.max_pool1d(torch.ones(1, 1, 4, requires_grad=True), 2).sum().backward()\n"
+    code += "assert 'torch._dynamo' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_stem_saves_one_byte_an_output_and_not_its_input():

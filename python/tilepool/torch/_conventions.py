@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from operator import index
 from typing import Any
 
+import numpy
 import torch
 from torch import Tensor
 
+from ._layout import is_only_channels_last, suggests_channels_last
 from ._operators import pool
 from ._spec import Spec
 
@@ -16,16 +18,22 @@ OutputSize = int | Sequence[int | None] | None
 
 
 def _integer(name: str, value: Any, least: int) -> Any:
-    if not isinstance(value, int | torch.SymInt):
+    if not isinstance(value, (int, torch.SymInt)):  # older compilers cannot trace a union
         value = index(value)
     if value < least:
         raise ValueError(f"{name} holds {value}, but must be at least {least}")
     return value
 
 
+def _plain(value: Any) -> Any:
+    """An array or a tensor as a list, or as a number."""
+    return value.tolist() if isinstance(value, (Tensor, numpy.ndarray)) else value
+
+
 def _per_axis(name: str, value: Any, rank: int, least: int = 1) -> list[int]:
+    value = _plain(value)
     values = list(value) if isinstance(value, Sequence) else [value]
-    if len(values) not in (1, rank):
+    if len(values) != 1 and len(values) != rank:  # older compilers' `in` misses a symbolic rank
         raise ValueError(f"{name} is {value}, but must be one integer or {rank}")
     return [_integer(name, v, least) for v in (values * rank)[:rank]]
 
@@ -39,36 +47,66 @@ def _sliding(rank: int, kernel_size: Size, stride: Any, padding: Size, dilation:
     return size, _per_axis("stride", stride, rank), pad, _per_axis("dilation", dilation, rank)
 
 
-def _check_rank(rank: int, x: Tensor) -> None:
+def _check_tensor(x: Tensor) -> None:
     if not isinstance(x, Tensor):
         raise TypeError(f"input is a {type(x).__name__}, not a tensor")
-    if x.dim() not in (rank + 1, rank + 2):
-        raise ValueError(f"input has shape {list(x.shape)}, not {rank + 1} or {rank + 2} axes")
+
+
+def _check_rank(rank: int, x: Tensor) -> None:
+    _check_tensor(x)
+    if not rank < x.dim() <= rank + 2:
+        advice = "; input[None, None] adds N and C" if x.dim() == rank else ""
+        raise ValueError(
+            f"input has shape {list(x.shape)}, not {rank + 1} or {rank + 2} axes{advice}"
+        )
+
+
+def _autocast_widens(rank: int, x: Tensor) -> bool:
+    """On the CPU, PyTorch's autocast runs its 3D pools in f32."""
+    narrow = x.dtype in (torch.float16, torch.bfloat16)
+    return rank == 3 and narrow and x.device.type == "cpu" and torch.is_autocast_enabled("cpu")
 
 
 def _run(
-    x: Tensor, op: str, geometry: Any, ceil: bool, divisor: str = "valid", indices: bool = False
+    x: Tensor,
+    op: str,
+    geometry: Any,
+    ceil: bool,
+    divisor: str = "valid",
+    indices: bool = False,
+    p: float = 2.0,
 ) -> Any:
-    rank, sliding = len(geometry[0]), len(geometry[1]) > 0
+    size, stride, pad, dilation = geometry
+    rank, sliding_max = len(size), op == "max" and len(stride) > 0
     _check_rank(rank, x)
     if op == "avg" and not x.is_floating_point():
         raise TypeError(f"input holds {x.dtype}, but an average needs a float type")
-    plain_max = op == "max" and sliding and not indices
-    # On the CPU, PyTorch's autocast runs its 3D pools in f32, but for max_pool3d with indices.
-    widens = rank == 3 and x.device.type == "cpu" and not (indices and sliding)
-    if widens and x.dtype in (torch.float16, torch.bfloat16) and torch.is_autocast_enabled("cpu"):
+    if _autocast_widens(rank, x) and not (sliding_max and indices):
         x = x.float()
 
     batched = x.dim() == rank + 2
-    keeps_layout = batched and not (rank == 1 and plain_max)
-    channels_last = keeps_layout and x.shape[1] > 1 and 0 < x.stride(1) < x.stride(-1)
-    size, stride, pad, dilation = geometry
+    if batched:
+        channels_last = suggests_channels_last(x)
+    else:
+        x = x.unsqueeze(0)
+        channels_last = rank == 3 and sliding_max and is_only_channels_last(x)
+    # Where PyTorch gives that layout up, pooling in it and then copying y is the quick way.
+    if rank == 3:
+        is_mean = op == "avg" and not stride and all(n == 1 for n in size)
+        keeps_layout = sliding_max or is_mean
+    elif rank == 1 and sliding_max and not indices and x.device.type == "cpu":
+        keeps_layout = x.requires_grad and torch.is_grad_enabled()
+    else:
+        keeps_layout = True
+
     mode = "plane" if indices else "none"
-    spec = Spec(op, size, stride, pad, dilation, bool(ceil), divisor, mode, bool(channels_last))
-    y, taps = pool(x if batched else x.unsqueeze(0), spec)
-    if not indices:
-        return y if batched else y.squeeze(0)
-    return (y, taps) if batched else (y.squeeze(0), taps.squeeze(0))
+    spec = Spec(op, size, stride, pad, dilation, bool(ceil), divisor, mode, channels_last, p)
+    results = pool(x, spec)[: 2 if indices else 1]
+    if channels_last and not keeps_layout:
+        results = [result.clone(memory_format=torch.contiguous_format) for result in results]
+    if not batched:
+        results = [result.squeeze(0) for result in results]
+    return tuple(results) if indices else results[0]
 
 
 def max_pool(
@@ -105,26 +143,47 @@ def avg_pool(
 def adaptive_pool(
     rank: int, op: str, x: Tensor, output_size: OutputSize, return_indices: bool = False
 ) -> Any:
-    _check_rank(rank, x)
-    sizes = list(output_size) if isinstance(output_size, Sequence) else [output_size] * rank
+    _check_tensor(x)
+    if x.dim() < rank:
+        _check_rank(rank, x)
+    output_size = _plain(output_size)
+    sizes: Any = list(output_size) if isinstance(output_size, Sequence) else [output_size] * rank
     if len(sizes) != rank:
         raise ValueError(f"output_size is {output_size}, but must be one integer or {rank}")
     sizes = [x.shape[axis - rank] if size is None else size for axis, size in enumerate(sizes)]
-    geometry: Any = _per_axis("output_size", sizes, rank, 0), [], [], []
+    sizes = _per_axis("output_size", sizes, rank, 0)
+    geometry: Any = sizes, [], [], []
+    usual_axes = rank < x.dim() <= rank + 2
+    if op == "avg" and rank > 1 and not usual_axes and all(size == 1 for size in sizes):
+        # To PyTorch this is a mean, which takes any number of leading axes.
+        leading = x.shape[:-rank]
+        planes = x.reshape(math.prod(leading), *x.shape[-rank:])
+        return _run(planes, op, geometry, False).reshape(*leading, *sizes)
     return _run(x, op, geometry, False, indices=return_indices)
 
 
 def lp_pool(
     rank: int, x: Tensor, norm_type: float, kernel_size: Size, stride: Size | None, ceil_mode: bool
 ) -> Tensor:
-    """Unlike tilepool's lp, it keeps signs and scales a clipped window up to a whole one."""
-    if norm_type == 0:
-        raise ValueError("norm_type must not be 0")
-    if norm_type in (math.inf, -math.inf):
-        sign = 1 if norm_type > 0 else -1
+    _check_rank(rank, x)
+    p = float(norm_type)
+    if not abs(p) > 0:
+        raise ValueError(f"norm_type is {norm_type}, but must be a number other than 0")
+    if abs(p) == math.inf:
+        sign = 1 if p > 0 else -1
         best: Tensor = max_pool(rank, sign * x.abs(), kernel_size, stride, 0, 1, ceil_mode, False)
         return sign * best
-    mean = avg_pool(rank, x.pow(norm_type), kernel_size, stride, 0, ceil_mode, True)
-    taps = math.prod(_per_axis("kernel_size", kernel_size, rank))
-    # The root's slope at 0 is infinite; the mask gives such a window no gradient instead.
-    return (mean.masked_fill(mean == 0, 0) * taps).pow(1 / norm_type)
+
+    # PyTorch's goes through pow, which makes floats of integers and which a GPU's autocast widens.
+    on_gpu = x.device.type == "cuda"
+    widens = torch.is_autocast_enabled("cuda") if on_gpu else _autocast_widens(rank, x)
+    wide = x if x.dtype == torch.float64 else x.float()
+    if any(step == 0 for step in wide.stride()):  # pow would fill it out, and so decide y's layout
+        wide = wide.clone()
+    geometry = _sliding(rank, kernel_size, stride, 0, 1)
+    if p == 1:
+        mean: Tensor = _run(wide, "avg", geometry, ceil_mode)
+        y = mean * (mean != 0) * math.prod(geometry[0])  # a sum of 0 has no gradient
+    else:
+        y = _run(wide, "lp", geometry, ceil_mode, p=p)
+    return y.to(x.dtype) if x.is_floating_point() and not widens else y

@@ -13,7 +13,7 @@ from .._view import dense_strides
 
 SCHEMA = (
     "str op, SymInt[] size, SymInt[] stride, SymInt[] pad, SymInt[] dilation, bool ceil, "
-    "str divisor, str index_mode, bool channels_last"
+    "str divisor, str index_mode, bool channels_last, float p=2.0"
 )
 
 
@@ -23,7 +23,7 @@ def no_indices(x: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Spec:
-    op: str  # max or avg
+    op: str  # max, avg or lp
     size: list[int]  # of the window; of the output if there is no stride
     stride: list[int]
     pad: list[int]
@@ -32,10 +32,11 @@ class Spec:
     divisor: str
     index_mode: str  # none; plane, as PyTorch returns them; or compact, only for backward
     channels_last: bool  # of the results
+    p: float = 2.0
 
     def arguments(self) -> tuple[Any, ...]:
         geometry = self.size, self.stride, self.pad, self.dilation, self.ceil
-        return self.op, *geometry, self.divisor, self.index_mode, self.channels_last
+        return self.op, *geometry, self.divisor, self.index_mode, self.channels_last, self.p
 
     @property
     def counts_taps(self) -> bool:
@@ -43,7 +44,11 @@ class Spec:
         return self.index_mode == "compact" and len(self.stride) > 0
 
     def flags(self) -> Flags:
-        flags = Flags(op=self.op, divisor=self.divisor)
+        flags = Flags(op=self.op)
+        if self.op == "avg":
+            flags["divisor"] = self.divisor
+        if self.op == "lp":
+            flags["p"] = self.p
         if self.counts_taps:
             flags["index_mode"] = "window"
         if not self.stride:
@@ -92,5 +97,7 @@ class Spec:
                 along = starts + taps % self.size[axis] * self.dilation[axis]
                 positions = positions + along * step
                 taps, step = taps // self.size[axis], step * x.shape[axis]
-        values = x.flatten(2).gather(2, (positions * selected).flatten(2))
+        # Not flatten, which the batching of is_grads_batched lacks.
+        planes = x.reshape(*x.shape[:2], math.prod(x.shape[2:]))
+        values = planes.gather(2, (positions * selected).flatten(2))
         return values.reshape(indices.shape).masked_fill(~selected, 0)

@@ -1,0 +1,108 @@
+"""How an operator written in Python meets autograd and torch.func as PyTorch's own do.
+
+Each level of torch.func calls an operator's Autograd kernel once, and that records one level's
+derivative. The public ways fall short: torch.library.register_autograd drops tangents, and an
+autograd.Function cannot be functionalized and drops the tangents of tangents.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._compile import _disable_dynamo
+from torch._functorch.utils import enable_single_level_autograd_function
+from torch.autograd import forward_ad
+
+Kernel = Callable[..., Any]
+Derivative = Callable[[Tensor, Tensor], Tensor]  # of a gradient or tangent, and what was kept
+
+_library = torch.library.Library("tilepool", "DEF")
+
+
+def define(schema: str) -> Any:
+    name = _library.define(schema, tags=torch.Tag.pt2_compliant_tag)
+    return getattr(torch.ops.tilepool, name).default
+
+
+def _untraced(kernel: Kernel) -> Kernel:
+    """Keeps torch.compile out of a kernel, without importing it, which takes seconds."""
+    disabled = _disable_dynamo(kernel)  # which imports it when it is called
+
+    def call(*arguments: Any) -> Any:
+        return (disabled if "torch._dynamo" in sys.modules else kernel)(*arguments)
+
+    return call
+
+
+def _vmap_rule(operator: Any) -> Kernel:
+    """The mapped axis joins the batch."""
+
+    def rule(info: Any, axes: tuple[int | None, ...], *arguments: Any) -> tuple[Any, Any]:
+        stacked = [
+            tensor.expand(info.batch_size, *tensor.shape)
+            if axis is None
+            else tensor.movedim(axis, 0)
+            for tensor, axis in zip(arguments, axes, strict=True)
+            if isinstance(tensor, Tensor)
+        ]
+        results = operator(*(t.flatten(0, 1) for t in stacked), *arguments[len(stacked) :])
+        outer = stacked[0].shape[:2]
+        if isinstance(results, Tensor):
+            return results.unflatten(0, outer), 0
+        return tuple(result.unflatten(0, outer) for result in results), (0, 0)
+
+    return rule
+
+
+def implement(operator: Any, kernel: Kernel, shapes: Kernel, autograd: Kernel) -> None:
+    """For an operator whose tensors come first, and all have the batch as their first axis."""
+    _library.impl(operator, _untraced(kernel), "CompositeExplicitAutograd")
+    _library.impl(operator, _untraced(autograd), "Autograd")
+    torch.library.register_fake(operator, shapes, lib=_library)
+    torch.library.register_vmap(operator, _vmap_rule(operator), lib=_library)
+
+
+def is_differentiated(x: Tensor) -> bool:
+    if x.requires_grad and torch.is_grad_enabled():
+        return True
+    # Level 0 is the only one, and torch.compile enters it without telling forward_ad.
+    return x.is_floating_point() and forward_ad.unpack_dual(x, level=0).tangent is not None
+
+
+def below_autograd(operator: Any, *arguments: Any) -> Any:
+    with torch._C._AutoDispatchBelowAutograd():
+        return operator(*arguments)
+
+
+class TilePool(torch.autograd.function._SingleLevelFunction):
+    """Gives a result that is already computed its derivatives. Its name shows in grad_fn."""
+
+    _compiled_autograd_key = staticmethod(torch.autograd.Function._compiled_autograd_key)
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, parts: tuple[Tensor, Tensor, Derivative, Derivative]) -> Any:
+        y, kept, ctx.pull, ctx.push = parts
+        ctx.save_for_backward(kept)
+        ctx.save_for_forward(kept)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor) -> tuple[Tensor, None]:
+        return ctx.pull(dy, ctx.saved_tensors[0]), None
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Tensor, _: None) -> Any:
+        # Outer levels must see this computation, and this level must not.
+        with forward_ad._set_fwd_grad_enabled(True):
+            kept = ctx.saved_tensors[0]
+            if kept.is_floating_point():
+                kept = forward_ad.unpack_dual(kept, level=0).primal
+            return ctx.push(tangent, kept)
+
+
+def record(x: Tensor, y: Tensor, kept: Tensor, pull: Derivative, push: Derivative) -> Any:
+    """Returns y as a function of x. `pull` takes a gradient back, and `push` a tangent forward."""
+    with enable_single_level_autograd_function():
+        return TilePool.apply(x, (y, kept, pull, push))  # type: ignore[attr-defined]

@@ -1,5 +1,7 @@
 """PyTorch tensors on a real GPU, of either vendor."""
 
+import os
+
 import pytest
 import tilepool
 import tilepool.torch as tp
@@ -7,7 +9,12 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
-pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+
+@pytest.fixture(autouse=True)
+def gpu():
+    if not torch.cuda.is_available():
+        give_up = pytest.fail if "TILEPOOL_REQUIRE_GPU" in os.environ else pytest.skip
+        give_up(f"PyTorch {torch.__version__} sees no GPU")
 
 
 @pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])

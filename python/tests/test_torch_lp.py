@@ -58,8 +58,16 @@ def test_a_p_that_makes_no_norm_is_refused(p):
 @pytest.mark.parametrize("p", [1, 3])
 def test_terms_that_cancel_give_zero_and_no_gradient(p):
     x = torch.tensor([[[3.0, 4.0, 5.0, -6.0] if p == 3 else [3.0, 4.0, -1.0, -6.0]]])
-    y, dx = with_gradient(tp.lp_pool1d, x, p, 4)
-    assert not y.any() and not dx.any()
+    for ceil_mode in (False, True):
+        y, dx = with_gradient(tp.lp_pool1d, x, p, 4, 4, ceil_mode)
+        assert not y.any() and not dx.any()
+
+
+@pytest.mark.parametrize("ceil_mode", [False, True])
+def test_a_sum_is_never_a_mean_on_the_way(ceil_mode):
+    x = torch.tensor([[[2.0**-149, 0, 0, 0]]])
+    y, dx = with_gradient(tp.lp_pool1d, x, 1, 4, 4, ceil_mode, dy=2.0**127)
+    assert y.item() == 2.0**-149 and (dx == 2.0**127).all()
 
 
 def test_integers_become_floats_and_an_empty_batch_stays_empty():

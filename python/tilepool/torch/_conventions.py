@@ -181,9 +181,9 @@ def lp_pool(
     if any(step == 0 for step in wide.stride()):  # pow would fill it out, and so decide y's layout
         wide = wide.clone()
     geometry = _sliding(rank, kernel_size, stride, 0, 1)
-    if p == 1:
-        mean: Tensor = _run(wide, "avg", geometry, ceil_mode)
-        y = mean * (mean != 0) * math.prod(geometry[0])  # a sum of 0 has no gradient
+    if p == 1 and not ceil_mode:
+        total: Tensor = _run(wide, "avg", geometry, False, divisor="1")
+        y = total * (total != 0)  # a sum of 0 has no gradient
     else:
         y = _run(wide, "lp", geometry, ceil_mode, p=p)
     return y.to(x.dtype) if x.is_floating_point() and not widens else y

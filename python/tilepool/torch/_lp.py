@@ -59,14 +59,14 @@ def _signed_norms(x: Tensor, spec: Spec) -> Tensor:
 
 def _slopes(x: Tensor, y: Tensor, spec: Spec) -> Tensor:
     """The derivative of each output by each of its taps."""
-    if spec.p > 0:  # a norm of 0 has none, and gives no gradient
-        y = y.masked_fill(y == 0, math.inf)
-    ratios = unfold(x, spec) / _for_each_tap(y, spec)
-    if not _is_clipped(x, spec):
-        return ratios.pow(spec.p - 1)
-    real = _real_taps(x, spec)
-    weights = real * _for_each_tap(_upscaling(x, spec), spec)
-    return ratios.masked_fill(real == 0, 1).pow(spec.p - 1) * weights
+    y = _for_each_tap(y, spec)
+    weights = (y != 0).to(x.dtype)  # a norm of 0 has none, and gives no gradient
+    ratios = unfold(x, spec) / (y.masked_fill(y == 0, math.inf) if spec.p > 0 else y)
+    if _is_clipped(x, spec):
+        real = _real_taps(x, spec)
+        ratios = ratios.masked_fill(real == 0, 1)
+        weights = weights * real * _for_each_tap(_upscaling(x, spec), spec)
+    return ratios.pow(spec.p - 1) * weights
 
 
 def push(tangent: Tensor, x: Tensor, y: Tensor, spec: Spec) -> Tensor:

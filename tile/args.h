@@ -40,9 +40,11 @@ enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
  *
  *                 forward    backward
  *   SOURCE        x          dy
- *   SOURCE_AUX               indices, or lp's sums of powers
+ *   SOURCE_AUX               indices, or lp's norms
  *   DEST          y          dx
- *   DEST_AUX      indices    x, which is only read */
+ *   DEST_AUX      indices    x, which is only read
+ *
+ * In the later passes of lp, SOURCE_AUX is the first one's SOURCE, for `tile/norm.h` alone. */
 enum { TP_SOURCE, TP_SOURCE_AUX, TP_DEST, TP_DEST_AUX, TP_OPERANDS };
 
 /* A label names a tap while a window is reduced: the sum of its tap numbers times label_weight. */
@@ -56,7 +58,7 @@ enum {
 /* Constants in a specialised kernel, arguments of a generic one. */
 typedef struct tp_choices {
     tp_i32 op;
-    tp_i32 source_type, dest_type; /* TP_NO_TYPE for dest_type: only indices are wanted */
+    tp_i32 source_type, dest_type; /* TP_NO_TYPE for dest_type: only what backward needs */
     tp_i32 rounding_type;          /* a compute type narrower than the lanes */
     tp_i32 indexing, index_type;
     tp_i32 skips_nan;
@@ -129,6 +131,8 @@ typedef struct tp_args {
     tp_choices choices;
     tp_tiling tiling[TP_AXES];
     tp_shelf shelf[TP_OPERANDS];
+    /* Where the last of several backward passes finds lp's norms, in elements from its SOURCE. */
+    tp_i64 norm_origin, norm_stride[TP_AXES];
 } tp_args;
 
 #endif

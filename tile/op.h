@@ -14,15 +14,29 @@ TP_FN tp_state tp_state_of(tp_pack value, tp_ints label) {
     return state;
 }
 
+/* Whether a sum may leave the range that its result is in. `tile/norm.h` sees to those. */
+TP_FN int tp_watches_range(const tp_args *a) {
+    const int type = tp_source_type(a);
+    const int squares_fit = TP_LANE_BYTES == 8 ? type != TP_F64 : type != TP_F32 && type != TP_BF16;
+    const int powers_fit = tp_power(a) == 1 || (tp_power(a) == 2 && !TP_BACKWARD && squares_fit);
+    return tp_op(a) == TP_LP && (!powers_fit || tp_rounding_type(a) != TP_NO_TYPE);
+}
+
 /* Where the slope may be NaN, gathering nothing differs from gathering 0. Such a sum starts at
- * minus zero, which no term is. */
+ * minus zero, which no term is. So does a sum of powers: see tp_power_of. */
 TP_FN tp_state tp_init(const tp_args *a) {
-    const tp_pack nothing = tp_slope_reads_x(a) ? tp_negate(tp_splat(0)) : tp_splat(0);
+    const tp_pack nothing =
+        tp_slope_reads_x(a) || tp_watches_range(a) ? tp_negate(tp_splat(0)) : tp_splat(0);
     return tp_state_of(tp_selects(a) ? tp_lowest_rank() : nothing, tp_splat_int(TP_NO_TAP));
 }
 
 /* Lanes outside the mask become padding. */
 TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints mask) {
+#ifdef TP_NATIVE_TELLING_SQUARE
+    /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
+    if (!TP_BACKWARD && tp_watches_range(a))
+        return tp_state_of(-tp_select(mask, -state.value, tp_splat(0)), state.label);
+#endif
     state.value = tp_select(mask, state.value, tp_init(a).value);
     if (tp_labelled(a))
         state.label = tp_select_int(mask, state.label, tp_init(a).label);
@@ -46,6 +60,20 @@ TP_FN tp_pack tp_root(const tp_args *a, tp_pack sum) {
     return tp_power(a) == 1 ? sum : tp_power(a) == 2 ? tp_sqrt(sum) : tp_pow(sum, 1 / a->p);
 }
 
+/* |x| to the power of p. If the range is watched, only that of 0 is minus zero, so a sum tells a
+ * window of zeros from one whose powers underflow. */
+TP_FN tp_pack tp_power_of(const tp_args *a, tp_pack x) {
+#ifdef TP_NATIVE_TELLING_SQUARE
+    if (tp_watches_range(a) && tp_power(a) == 2 && tp_rounding_type(a) == TP_NO_TYPE) {
+        TP_NATIVE_TELLING_SQUARE(x);
+        return x;
+    }
+#endif
+    const tp_pack rounded = tp_rounded(a, x);
+    const tp_pack power = tp_raise(a, tp_power(a) == 2 ? rounded : tp_abs(rounded), 0);
+    return tp_watches_range(a) ? tp_select(x == 0, tp_negate(power), power) : power;
+}
+
 /* The state of a window whose only tap is x, with label 0. */
 TP_FN tp_state tp_lift(const tp_args *a, tp_pack x) {
     tp_state state = tp_state_of(x, tp_splat_int(0));
@@ -53,8 +81,8 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x) {
         state.value = tp_rank_of(a, x);
         return tp_skips_nan(a) ? tp_keep(a, state, ~tp_rank_is_nan(state.value)) : state;
     }
-    x = tp_rounded(a, x);
-    x = tp_op(a) == TP_SUMSQ ? x * x : tp_op(a) == TP_LP ? tp_raise(a, tp_abs(x), 0) : x;
+    x = tp_op(a) == TP_LP ? tp_power_of(a, x) : tp_rounded(a, x);
+    x = tp_op(a) == TP_SUMSQ ? x * x : x;
     state.value = tp_rounded(a, x);
     return state;
 }
@@ -154,7 +182,7 @@ TP_FN tp_i64 tp_exact_mean(tp_i64 sum, tp_i64 divisor) {
 
 /* The result of a sum. Only an average reads `divisor`. */
 TP_FN tp_reals tp_finish(const tp_args *a, tp_pack sum, tp_reals divisor) {
-    tp_reals result = TP_CONVERT(tp_reals, tp_op(a) == TP_LP ? tp_root(a, sum) : sum);
+    tp_reals result = TP_CONVERT(tp_reals, sum);
     if (tp_op(a) != TP_AVG)
         return result;
     if (!TP_FLOAT_LANES && tp_is_integer(tp_dest_type(a))) {
@@ -167,11 +195,16 @@ TP_FN tp_reals tp_finish(const tp_args *a, tp_pack sum, tp_reals divisor) {
     return tp_integral(a) ? result / divisor : result * tp_reciprocal(divisor);
 }
 
-/* A gradient has one factor from the window and one from x. For lp the first is the norm to the
- * power of 1 - p. */
-TP_FN tp_pack tp_norm_slope(const tp_args *a, tp_pack dy, tp_pack sum_of_powers) {
-    const tp_pack scaled = dy / tp_raise(a, tp_root(a, sum_of_powers), -1);
-    return tp_select(sum_of_powers == 0, tp_splat(0), scaled);
+#define TP_LEAST_NORMAL (TP_LANE_BYTES == 8 ? 2.2250738585072014e-308 : 1.1754943508222875e-38)
+
+TP_FN tp_pack tp_nan_where(tp_ints mask, tp_pack value) {
+    return TP_BITS(tp_pack, TP_BITS(tp_ints, value) | mask);
+}
+
+/* magnitude to the power of p - 1, or NaN where that underflows. */
+TP_FN tp_pack tp_slope_power(const tp_args *a, tp_pack magnitude) {
+    const tp_pack power = tp_raise(a, magnitude, -1);
+    return tp_power(a) == 0 ? tp_nan_where(power < (tp_value)TP_LEAST_NORMAL, power) : power;
 }
 
 TP_FN tp_pack tp_slope(const tp_args *a, tp_pack gathered, tp_pack x) {
@@ -179,7 +212,7 @@ TP_FN tp_pack tp_slope(const tp_args *a, tp_pack gathered, tp_pack x) {
     tp_ints flat = TP_BITS(tp_uints, gathered) == TP_SIGN_BIT;
     tp_pack dx = gathered * (x + x);
     if (tp_op(a) != TP_SUMSQ) {
-        const tp_pack size = tp_op(a) == TP_LP ? tp_raise(a, tp_abs(x), -1) : tp_splat(1);
+        const tp_pack size = tp_op(a) == TP_LP ? tp_slope_power(a, tp_abs(x)) : tp_splat(1);
         dx = tp_select(tp_is_nan(x), x, tp_times_sign(gathered * size, x));
         flat = flat | (x == 0);
     }

@@ -72,6 +72,11 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
     }
     if (tp_labelled(a))
         tp_store_indices(a, spot, tp_index_of(a, spot, state.label));
+    if (!TP_BACKWARD && tp_op(a) == TP_LP) {
+        state.value = tp_norm(a, spot, state.value);
+        if (tp_dest_type(a) == TP_NO_TYPE)
+            tp_write_lanes(a, TP_DEST, spot, state.value);
+    }
     if (tp_dest_type(a) == TP_NO_TYPE)
         return;
     tp_pack value = tp_selects(a) ? tp_value_of_rank(a, state.value) : state.value;
@@ -86,7 +91,8 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
     }
     if (tp_slope_reads_x(a)) {
         spot.roomy = 0; /* that was about the sources */
-        value = tp_slope(a, value, tp_load(a, TP_DEST_AUX, spot, tp_dest_type(a)));
+        const tp_pack x = tp_load(a, TP_DEST_AUX, spot, tp_dest_type(a));
+        value = tp_op(a) == TP_LP ? tp_norm_gradient(a, spot, value, x) : tp_slope(a, value, x);
     }
     tp_store(a, TP_DEST, spot, tp_dest_type(a),
              TP_BACKWARD ? TP_CONVERT(tp_reals, value)

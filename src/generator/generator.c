@@ -13,7 +13,7 @@
 static const char *const *const PRIMITIVES =
     FILES("tile/pack.h", "tile/choices.h", "tile/geometry.h", "tile/memory.h",
           "tile/narrow_float.h", "tile/element.h", "tile/rank.h", "tile/op.h", "tile/divisor.h",
-          "tile/index.h", "tile/term.h", "tile/unit.h");
+          "tile/index.h", "tile/norm.h", "tile/term.h", "tile/unit.h");
 
 static const struct {
     const char *name;
@@ -32,7 +32,8 @@ static const struct {
 };
 
 static const char *const *const SHIMS[] = {
-    [TP_VENDOR_CPU] = FILES("tile/shim/cpu.h", "tile/shim/host.h", "tile/vector.h"),
+    [TP_VENDOR_CPU] =
+        FILES("tile/shim/cpu.h", "tile/shim/x86_norm.h", "tile/shim/host.h", "tile/vector.h"),
     [TP_VENDOR_AMD] = FILES("tile/shim/amd.h", "tile/vector.h"),
     [TP_VENDOR_NVIDIA] = FILES("tile/shim/nvidia.h", "tile/vector_struct.h"),
 };

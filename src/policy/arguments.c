@@ -130,7 +130,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
     int64_t offset = 0;
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
-        if (operand->size == 0)
+        /* One of no size that has a buffer is read only now and then, an element at a time. */
+        if (operand->size == 0 && (pass->choices.op != TP_LP || !operand->binding.buffer))
             continue;
         args->view[i] = view_of(&operand->tensor);
         launch->binding[i] = operand->binding;

@@ -70,7 +70,12 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
                                     ? borrow(schedule, extent, contiguous_axis, pass.lane_bytes)
                                     : (tp_operand){0};
     rest->operand[TP_SOURCE] = pass.operand[TP_DEST];
-    rest->operand[TP_SOURCE_AUX] = pass.operand[TP_DEST_AUX];
+    if (pass.choices.op != TP_LP) {
+        rest->operand[TP_SOURCE_AUX] = pass.operand[TP_DEST_AUX];
+    } else if (pass.choices.first_pass) {
+        rest->operand[TP_SOURCE_AUX] = pass.operand[TP_SOURCE];
+        rest->operand[TP_SOURCE_AUX].size = 0;
+    }
     return pass;
 }
 
@@ -78,6 +83,24 @@ static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_sc
     if (tp_scan_axis(pass) < 0)
         choice = (tp_choice){.pipeline = TP_PIPELINE_SPAN};
     return add_launch(pass, &choice, schedule);
+}
+
+/* The last of several backward passes of lp has no operand left for the norms. It finds them from
+ * its source, which must therefore stay in the workspace: given threads keep it from being staged.
+ */
+static tilepool_status add_last_axis_of_norms(const tp_pass *pass, tp_choice choice,
+                                              tp_schedule *schedule) {
+    if (pass->chip->vendor != TP_VENDOR_CPU)
+        tp_default_knob(&choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
+    TP_TRY(add_one_axis(pass, choice, schedule));
+    const tp_launch *first = &schedule->launch[schedule->main];
+    tp_launch *last = &schedule->launch[schedule->count - 1];
+    last->args.norm_origin =
+        (first->binding[TP_SOURCE_AUX].offset - last->binding[TP_SOURCE].offset) / pass->lane_bytes;
+    memcpy(last->args.norm_stride, first->args.view[TP_SOURCE_AUX].stride,
+           sizeof last->args.norm_stride);
+    last->key.one_window = 0; /* the job may have more than this pass */
+    return TILEPOOL_OK;
 }
 
 /* Padding may grow one axis before the next one shrinks. */
@@ -89,16 +112,21 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
 }
 
 /* W comes last, so that in channels first the passes before it have packs along W. A scan along
- * rows has those too, and comes first because it reads each source only once. */
+ * rows has those too, and comes first because it reads each source only once. So does
+ * W where the last pass cannot be staged. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                                         tp_schedule *schedule) {
     if (tp_pass_is_routed(&rest))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline scan shares partial sums, which the gradient of %s does not have",
                        tp_op_name((tilepool_op)rest.choices.op));
+    const bool reads_norms = rest.backward && rest.choices.op == TP_LP;
+    const bool across_first =
+        tp_scans_along_rows(&rest) ||
+        (reads_norms && rest.chip->vendor != TP_VENDOR_CPU && rest.contiguous_axis == TP_W);
     int axes[3], count = 0;
     for (int i = 0; i < 3; i++) {
-        const int axis = tp_scans_along_rows(&rest) ? TP_W - i : TP_D + i;
+        const int axis = across_first ? TP_W - i : TP_D + i;
         if (tp_axis_is_reduced(&rest, axis))
             axes[count++] = axis;
     }
@@ -110,6 +138,8 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
         const tp_pass pass = take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), schedule);
         TP_TRY(add_one_axis(&pass, *choice, schedule));
     }
+    if (reads_norms && count > 1)
+        return add_last_axis_of_norms(&rest, *choice, schedule);
     return add_one_axis(&rest, *choice, schedule);
 }
 
@@ -173,12 +203,11 @@ static tilepool_status add_forward_first(tp_job *job, const tp_chip *chip, bool 
     tp_pass pass = tp_pass_of_job(&forward, chip, generic);
     *found = borrow(schedule, job->y.extent, pass.contiguous_axis,
                     problem->output_index ? tp_type_size(problem->index_type) : pass.lane_bytes);
+    pass.choices.dest_type = TP_NO_TYPE;
     if (problem->output_index) {
-        pass.choices.dest_type = TP_NO_TYPE;
         pass.operand[TP_DEST].size = 0;
         pass.operand[TP_DEST_AUX] = *found;
     } else {
-        pass.choices.last_pass = 0;
         pass.operand[TP_DEST] = *found;
     }
     tp_choice choice = OPEN_CHOICE;

@@ -121,6 +121,17 @@ static long double term_of(const tilepool_problem *problem, long double value) {
     return problem->op == TILEPOOL_LP ? powl(fabsl(value), problem->p) : value;
 }
 
+/* What lp measures a window's taps in, so that no power overflows: the largest magnitude. */
+static double unit_of(const tp_reference *reference, const int64_t output[5],
+                      const span window[3]) {
+    int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
+    double largest = 0;
+    do
+        largest = fmax(largest, fabs(x_at(reference, tap)));
+    while (advance(tap, window));
+    return largest > 0 && isfinite(largest) ? largest : 1;
+}
+
 /* `selected` gets the position of the selected tap, or -1s. */
 static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t selected[3]) {
     const tilepool_problem *problem = &reference->job->problem;
@@ -134,12 +145,13 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t
     if (!window_of(reference->job, output, window))
         return result;
 
+    const long double unit = op == TILEPOOL_LP ? unit_of(reference, output, window) : 1;
     int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
     do {
         const double value =
             op == TILEPOOL_ABSMAX ? fabs(x_at(reference, tap)) : x_at(reference, tap);
         if (!tp_op_selects(op)) {
-            const long double term = term_of(problem, value);
+            const long double term = term_of(problem, value / unit);
             result.value += term;
             result.scale += fabsl(term);
         } else if (beats(problem, value, selected[0] >= 0, (double)result.value)) {
@@ -150,7 +162,7 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t
     } while (advance(tap, window));
 
     if (op == TILEPOOL_LP)
-        result.value = result.scale = powl(result.value, 1 / (long double)problem->p);
+        result.value = result.scale = unit * powl(result.value, 1 / (long double)problem->p);
     if (op == TILEPOOL_AVG) {
         result.value /= divisor_of(problem, window);
         result.scale /= fabsl(divisor_of(problem, window));

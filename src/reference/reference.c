@@ -7,6 +7,7 @@
 #include "src/reference/exact.h"
 #include "src/reference/walk.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -70,9 +71,13 @@ static tilepool_status check_element(tp_reference *reference, const tp_walk *wal
     const tp_job *job = reference->job;
     const tilepool_problem *problem = &job->problem;
     if (job->backward) {
-        const tp_exact gradient = tp_exact_gradient(reference, walk->at);
+        tp_exact gradient = tp_exact_gradient(reference, walk->at);
         if (gradient.unspecified)
             return TILEPOOL_OK;
+        /* A term below the normal numbers has the error of the least of those. */
+        if (problem->op == TILEPOOL_LP && gradient.scale > 0)
+            gradient.scale =
+                fmaxl(gradient.scale, problem->in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN);
         return check_value(job, walk->at, gradient, tolerance,
                            tp_element_load(problem->in_type, reference->host.dx, walk->offset));
     }

@@ -1,9 +1,10 @@
 # These share their compiled kernels.
-foreach(name worked conversions block_shapes parameters gradients pack_edges property sizes stage)
+foreach(name worked conversions block_shapes parameters gradients norms pack_edges property sizes stage)
   tilepool_add_test(pooling_${name} SOURCES ${name}.c LIBRARIES tilepool_test_support
     ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels ON_GPUS)
 endforeach()
 target_compile_definitions(test_pooling_property PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
+target_compile_definitions(test_pooling_norms PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
 
 # The other CPU levels. AVX-512's packs run as portable code, so that any processor tests them.
 set(on_cpu TILEPOOL_TEST_DEVICES=cpu TILEPOOL_CPU_LEVEL=baseline)

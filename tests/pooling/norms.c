@@ -1,0 +1,199 @@
+/* lp neither overflows nor underflows on the way to a result that its type can hold. */
+#include "src/backend/emu.h"
+#include "src/reference/element.h"
+#include "src/reference/walk.h"
+#include "tests/support/case.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static bool on_cpu(void) {
+    return tp_test_chip()->vendor == TP_VENDOR_CPU;
+}
+
+/* A few generic kernels serve every type and power. */
+static void needs_generic_kernels(void) {
+    if (!PRECOMPILED && !tp_test_chip()->emulated)
+        skip();
+}
+
+/* `expected` holds the norm of one window of two taps, and then its gradient. */
+static void check_pair(const char *flags, const double x[2], double dy, const double expected[3]) {
+    for (int backward = 0; backward < 2; backward++) {
+        char line[256];
+        snprintf(line, sizeof line, "--op lp --window 2 --shape 1x1x2 --grad=%s %s",
+                 backward ? "yes" : "no", flags);
+        tp_case test;
+        assert_ok(tp_case_try_open(&test, TILEPOOL_KERNELS_GENERIC, line));
+        const tilepool_type type = test.trial.job.problem.in_type;
+        for (int i = 0; i < 2; i++)
+            tp_element_store(type, tp_trial_host(&test.trial, TP_ROLE_X), i, x[i]);
+        tp_element_store(type, tp_trial_host(&test.trial, TP_ROLE_Y), 0, dy);
+        assert_ok(tp_case_run(&test));
+        assert_ok(tp_trial_verify(&test.trial, NULL));
+        for (int i = 0; i <= backward; i++) {
+            const double wanted = expected[backward + i];
+            const double got = tp_element_load(
+                type, tp_trial_host(&test.trial, backward ? TP_ROLE_DX : TP_ROLE_Y), i);
+            const double share = type == TILEPOOL_F64 ? 1e-13 : 1e-6;
+            require_that(isinf(wanted) ? got == wanted : fabs(got - wanted) <= share * fabs(wanted),
+                         "%s\ngives %.17g for %g and %g, not %.17g", line, got, x[0], x[1], wanted);
+        }
+        tp_case_close(&test);
+    }
+}
+
+#define LIST(...) ((const double[]){__VA_ARGS__})
+
+TEST(worked_norms_and_their_gradients) {
+    needs_generic_kernels();
+    check_pair("", LIST(3e19, -4e19), 1, LIST(5e19, 0.6, -0.8));
+    check_pair("", LIST(3e-30, 4e-30), 1, LIST(5e-30, 0.6, 0.8));
+    check_pair("", LIST(0x3p-149, 0x4p-149), 1, LIST(0x5p-149, 0.6, 0.8));
+    check_pair("", LIST(0, -0.0), 1, LIST(0, 0, 0));
+    /* The gradient fits where the norm does not, and where dy over the norm does not. */
+    check_pair("", LIST(2.4e38, 3.2e38), 1, LIST(INFINITY, 0.6, 0.8));
+    check_pair("", LIST(3e-10, 4e-10), 1e35, LIST(5e-10, 0.6e35, 0.8e35));
+    check_pair("", LIST(3e10, 4e10), 1e-35, LIST(5e10, 0.6e-35, 0.8e-35));
+    check_pair("--compute-type f16", LIST(300, 400), 1, LIST(500, 0.6, 0.8));
+    check_pair("--type f64", LIST(3e300, 4e300), 1, LIST(5e300, 0.6, 0.8));
+    /* The taps' ratio is below every f64, and its root is not. */
+    check_pair("--type f64 --p 1.5", LIST(1e300, 1e-100), 1, LIST(1e300, 1, 1e-200));
+    check_pair("--type f64 --p 50", LIST(2e300, 1e300), 1, LIST(2e300, 1, 0x1p-49));
+    check_pair("--type f64 --p 0.5", LIST(1e308, 1e308), 1, LIST(INFINITY, 2, 2));
+    check_pair("--type f64 --p 0.5", LIST(0x1p-1074, 0x1p-1074), 1, LIST(0x1p-1072, 2, 2));
+}
+
+/* Powers of two, as shares of a type's exponents: the top, squares that overflow, the middle,
+ * squares that underflow, subnormal numbers, and zeros. */
+static const double SIZES[] = {1, 0.55, 0, -0.55, -1.04, -INFINITY};
+enum { MIDDLE = 2, TINY = 3, ZEROS = 5, MIXED = COUNT(SIZES) };
+
+/* dy stays positive, since infinite terms of both signs have no sum to agree on. */
+static void resize(tp_trial *trial, tp_role role, int size) {
+    const tp_storage *storage = &trial->storage[role];
+    const int exponents = storage->type == TILEPOOL_F64   ? 1020
+                          : storage->type == TILEPOOL_F16 ? 12
+                                                          : 124;
+    void *base = tp_trial_host(trial, role);
+    uint64_t state = role;
+    int now = size % MIXED;
+    for (tp_walk walk = tp_walk_start(storage->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
+         tp_walk_next(&walk)) {
+        if (size == MIXED && tp_random(&state) % 16 == 0)
+            now = (int)(tp_random(&state) % MIXED);
+        const double value =
+            tp_element_load(storage->type, base, walk.offset) * exp2(SIZES[now] * exponents);
+        tp_element_store(storage->type, base, walk.offset, role == TP_ROLE_Y ? fabs(value) : value);
+    }
+}
+
+static void run_sized(tp_case *test, int x_size, int dy_size) {
+    tp_trial_fill(&test->trial, TP_DATA_SMOOTH, 1);
+    resize(&test->trial, TP_ROLE_X, x_size);
+    if (test->trial.job.backward)
+        resize(&test->trial, TP_ROLE_Y, dy_size);
+    require_that(tp_case_run(test) == TILEPOOL_OK &&
+                     tp_trial_verify(&test->trial, NULL) == TILEPOOL_OK,
+                 "%s\n%s, with x of size %d and dy of size %d", test->line, tilepool_error(),
+                 x_size, dy_size);
+}
+
+static void check_sizes(tilepool_kernels kernels, const char *flags, const char *more,
+                        int least_launches) {
+    char line[256];
+    tp_case test;
+    snprintf(line, sizeof line, "--op lp %s %s", flags, more);
+    require_that(tp_case_try_open(&test, kernels, line) == TILEPOOL_OK, "%s\n%s", line,
+                 tilepool_error());
+    require_that(tp_case_plan(&test).launches >= least_launches, "%s has too few passes", line);
+    for (int size = 0; size <= MIXED; size++) {
+        run_sized(&test, size, MIDDLE);
+        if (test.trial.job.backward)
+            run_sized(&test, size, MIXED);
+    }
+    tp_case_close(&test);
+}
+
+TEST(every_type_and_power) {
+    needs_generic_kernels();
+    static const char *const types[] = {"f32",
+                                        "bf16",
+                                        "f16",
+                                        "f64",
+                                        "f32 --compute-type f32",
+                                        "f64 --compute-type f32",
+                                        "f16 --compute-type f16",
+                                        "bf16 --compute-type bf16"};
+    static const double powers[] = {0.1, 1, 1.5, 2, 3, 50};
+    for (int type = 0; type < COUNT(types); type++) {
+        /* Below 1, the root magnifies a narrow sum's roundings past the reference's allowance. */
+        for (int power = strstr(types[type], "compute") ? 1 : 0; power < COUNT(powers); power++) {
+            char flags[128];
+            snprintf(flags, sizeof flags,
+                     "--type %s --p %g --window 3x2 --stride 2x1 --pad 1 --shape 1x3x5x6",
+                     types[type], powers[power]);
+            check_sizes(TILEPOOL_KERNELS_GENERIC, flags, "", 1);
+            check_sizes(TILEPOOL_KERNELS_GENERIC, flags, "--grad", 2);
+        }
+    }
+}
+
+static void check_compiled(const char *flags, int least_launches) {
+    check_sizes(TILEPOOL_KERNELS_COMPILE, flags, "", least_launches);
+}
+
+/* A gradient runs the forward pipeline too, for its norms. */
+TEST(every_pipeline) {
+    check_compiled("--window 3 --stride 2 --pad 1 --shape 2x2x7x21 --pipeline rows", 1);
+    check_compiled("--grad --window 2 --stride 1 --layout nhwc --type bf16 --shape 1x4x5x19 "
+                   "--pipeline strip",
+                   2);
+    if (on_cpu()) {
+        check_compiled("--adaptive 2x7 --type f64 --shape 1x2x5x10 --pipeline bins", 1);
+        check_compiled("--grad --window global --p 3 --shape 2x3x9x11 --pipeline spread", 2);
+    } else {
+        check_compiled("--window global --p 3 --shape 2x3x9x11 --pipeline tile", 1);
+        check_compiled("--grad --window 3 --stride 2 --pad 1 --shape 1x2x25x21 "
+                       "--pipeline stage:threads=64,shared=1024",
+                       2);
+    }
+}
+
+TEST(plans_of_several_passes) {
+    check_compiled("--window global --shape 2x2x300 --pipeline span:split=64", 2);
+    check_compiled("--grad --window 5 --stride 1 --pad 2 --shape 2x2x9x13 --pipeline scan", 3);
+}
+
+static int64_t bytes_loaded(tp_case *test, int x_size) {
+    tp_emu_controls *controls = tp_emu_controls_of(test->trial.device);
+    *controls = (tp_emu_controls){.line_bytes = 64};
+    run_sized(test, x_size, MIDDLE);
+    const int64_t bytes = controls->loads.bytes + controls->shared_loads.bytes;
+    *controls = (tp_emu_controls){0};
+    return bytes;
+}
+
+TEST(windows_of_zeros_are_read_once) {
+    if (!tp_test_chip()->emulated)
+        skip();
+    tp_case test;
+    tp_case_open(&test, "--op lp --grad --window 2 --stride 1 --layout nhwc --type bf16 "
+                        "--shape 1x4x5x19 --pipeline strip");
+    const int64_t usual = bytes_loaded(&test, MIDDLE);
+    assert_int_equal(bytes_loaded(&test, ZEROS), usual);
+    assert_true(bytes_loaded(&test, TINY) > usual);
+    tp_case_close(&test);
+}
+
+int main(int count, char **arguments) {
+    (void)count;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(worked_norms_and_their_gradients),
+        cmocka_unit_test(every_type_and_power),
+        cmocka_unit_test(every_pipeline),
+        cmocka_unit_test(plans_of_several_passes),
+        cmocka_unit_test(windows_of_zeros_are_read_once),
+    };
+    return tp_test_on_devices(tests, COUNT(tests), arguments);
+}

@@ -1,5 +1,12 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
-Python_add_library(tilepool_python MODULE USE_SABI 3.10 WITH_SOABI native/module.c native/dlpack.c)
+Python_add_library(tilepool_python MODULE USE_SABI 3.10 WITH_SOABI
+  native/module.c native/dlpack.c native/libtorch.c native/aten_job.c native/aten_kernels.c
+  native/aten_module.c native/aten_own.c native/aten_route.c)
+# PyTorch's exceptions pass through the kernels.
+target_compile_options(tilepool_python PRIVATE -fexceptions)
+if(TARGET OpenMP::OpenMP_C)
+  target_link_libraries(tilepool_python PRIVATE OpenMP::OpenMP_C)
+endif()
 set_target_properties(tilepool_python PROPERTIES OUTPUT_NAME _native)
 target_link_libraries(tilepool_python PRIVATE tilepool_static)
 # A program may also load a libtilepool.so of another release.

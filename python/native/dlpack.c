@@ -42,7 +42,7 @@ static void *first_element(const dl_tensor *tensor) {
     return tensor->data ? tensor->data + tensor->byte_offset : NULL;
 }
 
-static PyObject *tuple_of(const int64_t *values, int count) {
+PyObject *tp_tuple_of(const int64_t *values, int count) {
     PyObject *tuple = PyTuple_New(count);
     for (int i = 0; tuple && i < count; i++) {
         PyObject *value = PyLong_FromLongLong(values[i]);
@@ -63,8 +63,8 @@ PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule) {
     /* No strides means row-major. */
     return Py_BuildValue("iiiiiiiNN", tensor->device_type, tensor->device_number, tensor->code,
                          tensor->bits, tensor->lanes, writable, alignment,
-                         tuple_of(tensor->shape, tensor->rank),
-                         tuple_of(tensor->strides, tensor->strides ? tensor->rank : 0));
+                         tp_tuple_of(tensor->shape, tensor->rank),
+                         tp_tuple_of(tensor->strides, tensor->strides ? tensor->rank : 0));
 }
 
 PyObject *tp_dlpack_set_type_code(PyObject *module, PyObject *arguments) {

@@ -5,6 +5,8 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+PyObject *tp_tuple_of(const int64_t *values, int count);
+
 /* Gives the fields of the package's View, which are all that a plan depends on. */
 PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule);
 

@@ -2,6 +2,7 @@
 #include "python/native/dlpack.h"
 
 #include "problems/ignored.h"
+#include "python/native/aten_module.h"
 #include <string.h>
 #include <tilepool/tilepool.h>
 
@@ -185,7 +186,8 @@ PyMODINIT_FUNC PyInit__native(void) { // NOLINT(bugprone-reserved-identifier): P
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilepool._native",
                                      .m_methods = methods};
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddStringConstant(module, "version", tilepool_version()))
+    if (module && (PyModule_AddStringConstant(module, "version", tilepool_version()) ||
+                   PyModule_AddFunctions(module, tp_aten_methods)))
         Py_CLEAR(module);
     return module;
 }

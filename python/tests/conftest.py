@@ -1,3 +1,4 @@
+import sys
 from functools import cache
 
 import pytest
@@ -22,3 +23,10 @@ def new_context(monkeypatch):
 def generic_kernels(new_context, monkeypatch):
     """For a test of Python's part over many problems, which would each wait for a compiler."""
     monkeypatch.setenv("TILEPOOL_NO_COMPILE", "1")
+
+
+@pytest.fixture(autouse=True)
+def own_operators(monkeypatch):
+    """The tests' tensors are small, and would otherwise hold PyTorch to itself."""
+    if "tilepool.torch" in sys.modules:
+        monkeypatch.setattr("tilepool.torch._handover.enabled", False)

@@ -34,3 +34,20 @@ def test_another_stream_waits_for_the_input():
     y = tilepool.pool(x.add_(1), window=2, stream=stream)
     stream.synchronize()
     assert y.min() == 1
+
+
+@pytest.mark.parametrize(
+    "name", ["max_pool3d", "avg_pool3d", "adaptive_avg_pool2d", "adaptive_max_pool2d"]
+)
+def test_deterministic_gradients_under_enable(name):
+    def gradient(x):
+        return torch.autograd.grad(getattr(functional, name)(x, 3).square().sum(), x)[0].cpu()
+
+    x = torch.randn(2, 8, *(7, 8, 10)[-int(name[-2]) :], requires_grad=True)
+    expected = gradient(x)
+    torch.use_deterministic_algorithms(True)
+    try:
+        with tp.enabled():
+            assert_close(gradient(x.cuda()), expected)
+    finally:
+        torch.use_deterministic_algorithms(False)

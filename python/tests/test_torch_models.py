@@ -98,6 +98,7 @@ def test_a_3d_unet_trains_to_the_same_bits_under_autocast():
 
 
 def distributed_step(rank, store):
+    tp._handover.enabled = False  # no fixture reaches this process
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     distributed.init_process_group("gloo", f"file://{store}", world_size=2, rank=rank)
     pytorch = UNet()

@@ -219,6 +219,7 @@ def test_a_compiled_function_may_fall_back_to_eager_around_a_pooling():
 
 def test_eager_calls_do_not_import_the_compiler():
     code = "import sys, torch, tilepool.torch as tp\n"
+    code += "tp._handover.enabled = False\n"
     code += "tp.max_pool1d(torch.ones(1, 1, 4, requires_grad=True), 2).sum().backward()\n"
     code += "assert 'torch._dynamo' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)

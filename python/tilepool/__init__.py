@@ -1,6 +1,6 @@
 """Pooling for numpy, PyTorch and any other DLPack array, without copies.
 
-For autograd and drop-in modules, import tilepool.torch.
+For PyTorch models and autograd, import tilepool.torch.
 """
 
 from . import _native

@@ -18,3 +18,26 @@ def run_plan(plan: object, stream: int, /, *capsules: object) -> None:
 
 def set_type_code(capsule: object, code: int, /) -> None: ...
 def view(capsule: object, /) -> tuple[Any, ...]: ...
+def open_torch(library: bytes, on_rocm: bool, /) -> tuple[str, ...]:
+    """Comes before the functions below. Gives the names of the operators, in their order."""
+
+def register_kernels(gpu: bool, /) -> bool:
+    """Puts C kernels behind the operators, if this PyTorch allows it."""
+
+def unregister_kernels() -> None: ...
+def find_route(
+    operator: int, arguments: list[Any], /
+) -> tuple[object, tuple[int, ...], tuple[int, ...], tuple[int, ...], int] | None:
+    """Takes a tensor as its _cdata. Gives None if the call is PyTorch's; or else the route, the
+    inputs' addresses, the results' shape and strides, and the bytes of workspace."""
+
+def run_route(
+    route: object, inputs: tuple[int, ...], results: tuple[int, ...], stream: int, threads: int, /
+) -> None:
+    """The results are the addresses of y or dx, of the indices and of the workspace."""
+
+def list_routes() -> tuple[list[tuple[Any, ...]], int]:
+    """Each problem that was seen, and the number of calls that found no room in the list."""
+
+def set_trial(trial: int, /) -> None:
+    """For tests: takes a tp_aten_trial, and forgets every route. No pooling may be running."""

@@ -1,5 +1,7 @@
-"""Drop-in pooling for PyTorch, with autograd, autocast, torch.func and torch.compile."""
+"""Pooling for PyTorch: enable() for unchanged models, and drop-in functions and modules."""
 
+from ._aten import disable, enable, enabled
+from ._report import report
 from .functional import (
     adaptive_avg_pool1d,
     adaptive_avg_pool2d,
@@ -34,6 +36,7 @@ from .modules import (
     MaxPool2d,
     MaxPool3d,
     replace,
+    restore,
 )
 
 __all__ = [
@@ -61,6 +64,9 @@ __all__ = [
     "avg_pool1d",
     "avg_pool2d",
     "avg_pool3d",
+    "disable",
+    "enable",
+    "enabled",
     "lp_pool1d",
     "lp_pool2d",
     "lp_pool3d",
@@ -68,4 +74,6 @@ __all__ = [
     "max_pool2d",
     "max_pool3d",
     "replace",
+    "report",
+    "restore",
 ]

@@ -9,12 +9,26 @@ import numpy
 import torch
 from torch import Tensor
 
+from ._handover import if_quicker
 from ._layout import is_only_channels_last, suggests_channels_last
 from ._operators import pool
 from ._spec import Spec
 
 Size = int | Sequence[int]
 OutputSize = int | Sequence[int | None] | None
+
+# PyTorch's functions, by rank.
+_nn: Any = torch._C._nn
+_MAX = None, torch.max_pool1d, torch.max_pool2d, torch.max_pool3d
+_MAX_WITH_INDICES = (
+    None,
+    torch.max_pool1d_with_indices,
+    _nn.max_pool2d_with_indices,
+    _nn.max_pool3d_with_indices,
+)
+_AVG = None, torch.avg_pool1d, _nn.avg_pool2d, _nn.avg_pool3d
+_ADAPTIVE_MAX = None, torch.adaptive_max_pool1d, _nn.adaptive_max_pool2d, _nn.adaptive_max_pool3d
+_ADAPTIVE_AVG = None, torch.adaptive_avg_pool1d, _nn.adaptive_avg_pool2d, _nn.adaptive_avg_pool3d
 
 
 def _integer(name: str, value: Any, least: int) -> Any:
@@ -119,6 +133,12 @@ def max_pool(
     ceil_mode: bool,
     return_indices: bool,
 ) -> Any:
+    if type(dilation) is int and dilation == 1:  # with more, a window may meet only padding
+        function = (_MAX_WITH_INDICES if return_indices else _MAX)[rank]
+        steps = () if stride is None else stride
+        y = if_quicker(function, x, (kernel_size, steps, padding, dilation, ceil_mode))
+        if y is not None:
+            return y
     geometry = _sliding(rank, kernel_size, stride, padding, dilation)
     return _run(x, "max", geometry, ceil_mode, indices=return_indices)
 
@@ -133,6 +153,17 @@ def avg_pool(
     count_include_pad: bool,
     divisor_override: int | None = None,
 ) -> Tensor:
+    if divisor_override is None:
+        arguments = (
+            kernel_size,
+            () if stride is None else stride,
+            padding,
+            ceil_mode,
+            count_include_pad,
+        )
+        theirs: Tensor | None = if_quicker(_AVG[rank], x, arguments)
+        if theirs is not None:
+            return theirs
     divisor = "padded" if count_include_pad else "valid"
     if divisor_override is not None:
         divisor = str(index(divisor_override))
@@ -140,9 +171,20 @@ def avg_pool(
     return y
 
 
+def _is_all_ones(size: Any) -> bool:
+    if isinstance(size, (tuple, list)):
+        return all(_is_all_ones(one) for one in size)
+    return isinstance(size, int) and size == 1
+
+
 def adaptive_pool(
     rank: int, op: str, x: Tensor, output_size: OutputSize, return_indices: bool = False
 ) -> Any:
+    is_mean = op == "avg" and _is_all_ones(output_size)
+    function = (_ADAPTIVE_MAX if op == "max" else _ADAPTIVE_AVG)[rank]
+    y = if_quicker(function, x, (output_size,), is_mean)
+    if y is not None:
+        return y[0] if op == "max" and not return_indices else y
     _check_tensor(x)
     if x.dim() < rank:
         _check_rank(rank, x)

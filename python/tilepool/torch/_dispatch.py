@@ -26,7 +26,7 @@ def define(schema: str) -> Any:
     return getattr(torch.ops.tilepool, name).default
 
 
-def _untraced(kernel: Kernel) -> Kernel:
+def untraced(kernel: Kernel) -> Kernel:
     """Keeps torch.compile out of a kernel, without importing it, which takes seconds."""
     disabled = _disable_dynamo(kernel)  # which imports it when it is called
 
@@ -58,8 +58,8 @@ def _vmap_rule(operator: Any) -> Kernel:
 
 def implement(operator: Any, kernel: Kernel, shapes: Kernel, autograd: Kernel) -> None:
     """For an operator whose tensors come first, and all have the batch as their first axis."""
-    _library.impl(operator, _untraced(kernel), "CompositeExplicitAutograd")
-    _library.impl(operator, _untraced(autograd), "Autograd")
+    _library.impl(operator, untraced(kernel), "CompositeExplicitAutograd")
+    _library.impl(operator, untraced(autograd), "Autograd")
     torch.library.register_fake(operator, shapes, lib=_library)
     torch.library.register_vmap(operator, _vmap_rule(operator), lib=_library)
 

@@ -125,3 +125,12 @@ def replace(model: Model) -> Model:
                 stacklevel=2,
             )
     return model
+
+
+def restore(model: Model) -> Model:
+    """Undoes replace: makes a model's tilepool modules PyTorch's, in place, and returns it."""
+    originals = {ours: theirs for theirs, ours in _REPLACEMENTS.items()}
+    for module in model.modules():
+        if type(module) in originals:
+            module.__class__ = originals[type(module)]
+    return model

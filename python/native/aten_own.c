@@ -1,0 +1,95 @@
+#include "python/native/aten_own.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef const tp_torch_tensor *tensor;
+typedef tp_aten_span span;
+
+/* std::optional<int64_t>. */
+typedef struct optional {
+    int64_t value;
+    bool present;
+} optional;
+
+/* A Tensor, or libstdc++'s tuple of two, which lies last first. C++ returns either through memory,
+ * as C does only a struct of more than 16 bytes. */
+typedef struct returned {
+    tp_torch_tensor tensors[3];
+} returned;
+
+typedef union own_kernel {
+    returned (*max)(tensor, span, span, span, span, bool);
+    returned (*max_backward)(tensor, tensor, span, span, span, span, bool, tensor);
+    returned (*avg)(tensor, span, span, span, bool, bool, optional);
+    returned (*avg_backward)(tensor, tensor, span, span, span, bool, bool, optional);
+    returned (*adaptive)(tensor, span);
+    returned (*adaptive_max_backward)(tensor, tensor, tensor);
+    returned (*adaptive_avg_backward)(tensor, tensor);
+} own_kernel;
+
+const char *const tp_aten_composites[TP_ATEN_COMPOSITES] = {"max_pool2d", "max_pool3d"};
+
+static own_kernel kernels[TP_ATEN_COMPOSITE + 1][TP_ATEN_OPERATORS];
+
+/* In the Itanium ABI's mangling, where S3_ and S6_ repeat the types of a tensor and of a list. */
+static const char *mangled_type(char argument, bool *met_tensor, bool *met_list) {
+    const bool is_tensor = tp_aten_is_tensor(argument);
+    if (!is_tensor && !tp_aten_is_list(argument))
+        return argument == TP_ATEN_DIVISOR ? "St8optionalIlE" : "b";
+    bool *met = is_tensor ? met_tensor : met_list;
+    const bool repeats = *met;
+    *met = true;
+    if (is_tensor)
+        return repeats ? "S3_" : "RKNS_6TensorE";
+    return repeats ? "S6_" : "N3c108ArrayRefIlEE";
+}
+
+bool tp_aten_own_find(tp_aten_form form) {
+    static const char *const spaces[] = {"cpu", "cuda", "compositeimplicitautograd"};
+    const bool composite = form == TP_ATEN_COMPOSITE;
+    for (int number = 0; number < (composite ? TP_ATEN_COMPOSITES : TP_ATEN_OPERATORS); number++) {
+        const tp_aten_operator *kind = &tp_aten_operators[number];
+        const char *name = composite ? tp_aten_composites[number] : kind->name;
+        char symbol[256];
+        int length = snprintf(symbol, sizeof symbol, "_ZN2at%zu%s%zu%sE", strlen(spaces[form]),
+                              spaces[form], strlen(name), name);
+        bool met_tensor = false, met_list = false;
+        for (const char *argument = kind->arguments; *argument; argument++)
+            length += snprintf(symbol + length, sizeof symbol - length, "%s",
+                               mangled_type(*argument, &met_tensor, &met_list));
+        if (!tp_torch_find(symbol, &kernels[form][number]))
+            return false;
+    }
+    return true;
+}
+
+static returned call_own(own_kernel own, const tp_aten_call *call,
+                         tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
+                         const span lists[TP_ATEN_LISTS]) {
+    const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    tensor x = tensors[0], dy = tensors[1], indices = tensors[2];
+    const span size = lists[0], stride = lists[1], pad = lists[2], dilation = lists[3];
+    const optional divisor = {call->divisor, call->has_divisor};
+    const bool selects = kind->op == TILEPOOL_MAX;
+    if (kind->adaptive && !kind->backward)
+        return own.adaptive(x, size);
+    if (kind->adaptive)
+        return selects ? own.adaptive_max_backward(dy, x, indices)
+                       : own.adaptive_avg_backward(dy, x);
+    if (!kind->backward)
+        return selects ? own.max(x, size, stride, pad, dilation, call->ceil)
+                       : own.avg(x, size, stride, pad, call->ceil, call->counts_pad, divisor);
+    return selects
+               ? own.max_backward(dy, x, size, stride, pad, dilation, call->ceil, indices)
+               : own.avg_backward(dy, x, size, stride, pad, call->ceil, call->counts_pad, divisor);
+}
+
+void tp_aten_own_run(tp_aten_form form, const tp_aten_call *call,
+                     tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
+                     const tp_aten_span lists[TP_ATEN_LISTS], tp_torch_tensor *const results[2]) {
+    const returned made = call_own(kernels[form][call->number], call, tensors, lists);
+    *results[0] = made.tensors[results[1] ? 1 : 0];
+    if (results[1])
+        *results[1] = made.tensors[0];
+}

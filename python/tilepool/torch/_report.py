@@ -1,0 +1,69 @@
+"""report(): what enable() has done."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from .. import _native
+from .._view import TYPES, dense_strides
+
+
+class Route(NamedTuple):
+    operator: str
+    gpu: int  # -1 for the CPU
+    type: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    size: tuple[int, ...]
+    stride: tuple[int, ...]
+    pad: tuple[int, ...]
+    dilation: tuple[int, ...]
+    ceil: bool
+    drops_indices: bool
+    calls: int
+    by_tilepool: bool
+    reason: str
+
+    def is_dense(self, channels_last: bool) -> bool:
+        steps = zip(self.shape, self.strides, dense_strides(self.shape, channels_last), strict=True)
+        return all(extent < 2 or given == dense for extent, given, dense in steps)
+
+    def problem(self) -> str:
+        name = self.operator.removeprefix("_").replace("_with_indices_", "_")
+        words = [name.removesuffix("_with_indices") if self.drops_indices else name]
+        words += [f"cuda:{self.gpu}"] * (self.gpu >= 0)
+        words += [TYPES[self.type - 1].name] if self.type else []
+        words.append(_sizes(self.shape))
+        if self.type and not self.is_dense(False):
+            last = len(self.shape) > 1 and self.is_dense(True)
+            words.append("channels last" if last else "strided")
+        settings = {
+            "to" if "adaptive" in self.operator else "window": self.size,
+            "stride": self.stride,
+            "pad": self.pad if any(self.pad) else (),
+            "dilation": self.dilation if set(self.dilation) != {1} else (),
+        }
+        words += [f"{word} {_sizes(values)}" for word, values in settings.items() if values]
+        return " ".join(words + ["ceil"] * self.ceil)
+
+
+def _sizes(values: tuple[int, ...]) -> str:
+    return "x".join(map(str, values))
+
+
+def report() -> str:
+    """A table of the poolings that this process has seen under enable(): who ran each, and why."""
+    routes, unlisted = _native.list_routes()
+    calls: Counter[tuple[str, str, str]] = Counter()
+    for route in map(Route._make, routes):
+        runner = "tilepool" if route.by_tilepool else "PyTorch"
+        calls[route.problem(), runner, " ".join(route.reason.split())] += route.calls
+    rows = [(problem, count, *rest) for (problem, *rest), count in sorted(calls.items())]
+    if unlisted:
+        rows.append(("others", unlisted, "either", "the list is full"))
+    if not rows:
+        return "tilepool has seen no pooling under enable()"
+    width = max(len(str(row[0])) for row in rows)
+    return "\n".join(
+        f"{problem:{width}}  {count:>8}  {runner:8}  {reason}"
+        for problem, count, runner, reason in [("problem", "calls", "run by", "why"), *rows]
+    )

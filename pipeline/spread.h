@@ -1,5 +1,6 @@
-/* spread: the gradient of a global window, on a CPU. All elements of a plane have the same term, so
- * a unit loads, scales and rounds it once, and stores it along a band of W. */
+/* spread: the gradient of a global window. All elements of a plane have the same term, so
+ * a unit loads, scales and rounds it once, and stores it along a band of W. On a GPU the bands
+ * of a plane are interleaved, so that neighbouring lanes store side by side. */
 
 enum { TP_SPREAD_STEP = TP_LANE_AXIS == TP_W ? TP_WIDTH : 1 };
 
@@ -24,7 +25,10 @@ TP_FN void tp_spread(const tp_args *a, tp_spot dest, tp_coord end, int members) 
     TP_UNROLL
     for (int g = 0; g < members; g++)
         terms[g] = tp_term_of_plane(a, tp_moved(dest, TP_C, g * TP_WIDTH));
-    for (tp_coord w = dest.at[TP_W]; w < end; w += TP_SPREAD_STEP) {
+    const tp_coord apart = TP_ON_CPU ? 1 : (tp_coord)a->unit_count[TP_W].value;
+    TP_ROLLED
+    for (tp_coord w = dest.at[TP_W]; w < end; w += apart * TP_SPREAD_STEP) {
+        tp_mark("store");
         const tp_spot spot =
             tp_moved_to(dest, TP_W, tp_pack_start(w, TP_SPREAD_STEP, 1, tp_dest_extent(a, TP_W)));
         TP_UNROLL
@@ -36,13 +40,14 @@ TP_FN void tp_spread(const tp_args *a, tp_spot dest, tp_coord end, int members) 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     const tp_coord band = (tp_coord)a->band * TP_SPREAD_STEP;
     const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
-    unit.at[TP_W] *= band;
+    unit.at[TP_W] *= TP_ON_CPU ? band : TP_SPREAD_STEP;
     unit.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_GROUP * TP_WIDTH : 1;
-    const tp_coord end = tp_least(unit.at[TP_W] + band, tp_dest_extent(a, TP_W));
-    if (TP_RARELY(extent < TP_WIDTH)) {
+    const tp_coord width = tp_dest_extent(a, TP_W);
+    const tp_coord end = TP_ON_CPU ? tp_least(unit.at[TP_W] + band, width) : width;
+    if (TP_RARELY(TP_TAILS && extent < TP_WIDTH)) {
         unit.end = (int)extent;
         tp_spread(a, unit, end, 1);
-    } else if (TP_LANE_AXIS == TP_W || unit.at[TP_C] + TP_GROUP * TP_WIDTH <= extent) {
+    } else if (TP_LANE_AXIS == TP_W || (TP_GROUP == 1 && !TP_TAILS && !TP_STEPS_BACK) || unit.at[TP_C] + TP_GROUP * TP_WIDTH <= extent) {
         tp_spread(a, unit, end, TP_GROUP);
     } else {
         for (tp_coord channel = unit.at[TP_C]; channel < extent; channel += TP_WIDTH) {

@@ -51,6 +51,54 @@ TP_FN tp_state tp_reduce_own_columns(const tp_args *a, tp_spot dest, int thread_
     return tp_fold(a, total.state);
 }
 
+/* ---- A window that is one run of taps ---- */
+
+enum {
+    TP_TAPS_A_VISIT = TP_FOLDS ? TP_WIDTH : 1,
+    TP_ROUND_VISITS = TP_OWN_N < TP_MOST_FLAT_LOADS ? TP_OWN_N : TP_MOST_FLAT_LOADS,
+    TP_ROUND_TAPS = TP_ROUND_VISITS * TP_THREADS_N * TP_TAPS_A_VISIT
+};
+
+/* A thread's share of a round, from tap `first` on. The first `sure` visits lie within the run. The
+ * others step back to end with it, and drop the taps that are not their own. */
+TP_FN tp_state tp_reduce_round(const tp_args *a, tp_spot source, tp_coord taps, tp_coord first,
+                               int sure) {
+    tp_state part = tp_init(a);
+    TP_UNROLL
+    for (int visit = 0; visit < TP_ROUND_VISITS; visit++) {
+        const tp_coord wanted = first + visit * TP_THREADS_N * TP_TAPS_A_VISIT;
+        const tp_coord tap = visit < sure ? wanted : tp_least(wanted, taps - TP_TAPS_A_VISIT);
+        const tp_spot spot = tp_moved(source, TP_W, tap);
+        const tp_ints lanes = tp_ramp(0, TP_FOLDS ? tp_label_weight(a, TP_W) : 0);
+        tp_state term = tp_relabel(a, tp_load_term(a, spot),
+                                   tp_add_wrapping(tp_tap_label(a, TP_W, tap), lanes));
+        if (visit >= sure)
+            term = tp_keep(a, term,
+                           TP_FOLDS ? tp_lanes_between((int)tp_least(wanted - tap, TP_WIDTH), TP_WIDTH)
+                                    : tp_splat_int(-(wanted == tap)));
+        part = visit == 0 ? term : tp_take_after(a, part, term, sure > 0);
+    }
+    return part;
+}
+
+TP_FN tp_state tp_reduce_own_taps(const tp_args *a, tp_spot dest, int thread_n) {
+    const tp_span taps = tp_span_of(a, TP_W, dest.at[TP_W]);
+    tp_spot source = dest;
+    source.at[TP_W] = taps.first;
+    source.single = 0;
+    source.end = TP_FOLDS ? TP_WIDTH : dest.end;
+    const tp_coord own = thread_n * TP_TAPS_A_VISIT;
+    tp_total total = tp_init_total(a);
+    tp_coord done = 0;
+    TP_ROLLED
+    for (; TP_ROUNDS_BEFORE && done + TP_ROUND_TAPS < taps.count; done += TP_ROUND_TAPS) {
+        tp_mark("round");
+        total = tp_accumulate(a, total, tp_reduce_round(a, source, taps.count, done + own, TP_ROUND_VISITS));
+    }
+    const tp_state last = tp_reduce_round(a, source, taps.count, done + own, TP_SURE);
+    return tp_fold(a, TP_ROUNDS_BEFORE ? tp_accumulate(a, total, last).state : last);
+}
+
 TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_args *a = &args;
     const int lane = tp_thread() % TP_WAVE_WIDTH, wave = tp_thread() / TP_WAVE_WIDTH;
@@ -63,7 +111,9 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
         const int real = m < a->units;
         const tp_spot dest = tp_dest_of(a, tp_locate(a, real ? (tp_coord)m : 0));
         tp_state state = tp_init(a);
-        if (real)
+        if (TP_FLAT)
+            state = tp_reduce_own_taps(a, dest, wave_n * TP_LANES_N + lane_n);
+        else if (real)
             state = tp_reduce_own_columns(a, dest, wave_n * TP_LANES_N + lane_n);
         if (TP_LANES_N > 1)
             state = tp_reduce_lanes(a, state);
@@ -72,7 +122,9 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
                 tp_barrier(); /* the last round's states have been read */
             state = tp_reduce_waves(a, state, thread_m, wave_n, lane_n == 0);
         }
-        if (real && lane_n == 0 && wave_n == 0)
+        if (real && lane_n == 0 && wave_n == 0) {
+            tp_mark("store");
             tp_store_state(a, dest, state);
+        }
     }
 }

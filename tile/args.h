@@ -109,6 +109,7 @@ typedef struct tp_shelf {
 } tp_shelf;
 
 enum { TP_MOST_ROW_REACH = 2048 }; /* of a window that `scan` grows on a CPU's stack */
+enum { TP_MOST_FLAT_LOADS = 16 };  /* that a thread of `tile` issues together */
 enum { TP_BOX_BYTES = 128 << 10 }; /* of the stack, for a box of `route` */
 
 typedef struct tp_args {

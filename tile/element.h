@@ -76,18 +76,55 @@ TP_FN void tp_write_words(const tp_args *a, int operand, tp_spot spot, int size,
         tp_write32(a, operand, spot, words);
 }
 
-TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
-    if (TP_LANE_BYTES == 8 && type == TP_F64)
-        return tp_read_lanes(a, operand, spot);
+/* ---- Conversions that a target has an instruction for ---- */
+
+TP_FN int tp_widens_natively(int type) {
 #ifdef TP_NATIVE_FROM_F16
+    return type == TP_F16;
+#else
+    return (void)type, 0;
+#endif
+}
+
+TP_FN tp_pack tp_widen_natively(tp_u16s bits) {
+    tp_f32s floats = TP_SPLAT(tp_f32s, 0);
+#ifdef TP_NATIVE_FROM_F16
+    TP_NATIVE_FROM_F16(floats, bits);
+#endif
+    return (void)bits, TP_CONVERT(tp_pack, floats);
+}
+
+TP_FN int tp_narrows_natively(int type) {
+    int native = 0;
+#ifdef TP_NATIVE_TO_F16
+    native |= type == TP_F16;
+#endif
+#ifdef TP_NATIVE_TO_BF16
+    native |= type == TP_BF16;
+#endif
+    return (void)type, native;
+}
+
+TP_FN tp_u16s tp_narrow_natively(tp_f32s floats, int type) {
+    tp_u16s bits = TP_SPLAT(tp_u16s, 0);
+#ifdef TP_NATIVE_TO_F16
     if (type == TP_F16) {
-        const tp_u16s bits = tp_read16(a, operand, spot);
-        tp_f32s floats;
-        TP_NATIVE_FROM_F16(floats, bits);
-        return TP_CONVERT(tp_pack, floats);
+        TP_NATIVE_TO_F16(bits, floats);
     }
 #endif
-    const tp_u32s words = tp_read_words(a, operand, spot, tp_element_size(type));
+#ifdef TP_NATIVE_TO_BF16
+    if (type == TP_BF16) {
+        TP_NATIVE_TO_BF16(bits, floats);
+    }
+#endif
+    return (void)floats, (void)type, bits;
+}
+
+/* ---- Elements of up to four bytes, as words ---- */
+
+TP_FN tp_pack tp_decode(tp_u32s words, int type) {
+    if (tp_widens_natively(type))
+        return tp_widen_natively(tp_narrow_16(words));
     if (type == TP_F32)
         return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, words));
     if (type == TP_I8)
@@ -111,40 +148,38 @@ TP_FN tp_u32s tp_to_integer(tp_reals value, tp_real low, tp_real high) {
     return TP_BITS(tp_u32s, TP_CONVERT(tp_i32s, (value + anchor) - anchor));
 }
 
-TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
-    if (TP_LANE_BYTES == 8 && type == TP_F64) {
-        tp_write64(a, operand, spot, TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value)));
-        return;
-    }
+TP_FN tp_u32s tp_encode(tp_reals value, int type) {
     const tp_f32s floats = TP_CONVERT(tp_f32s, value);
-#ifdef TP_NATIVE_TO_F16
-    if (type == TP_F16) {
-        tp_u16s bits;
-        TP_NATIVE_TO_F16(bits, floats);
-        tp_write16(a, operand, spot, bits);
-        return;
-    }
-#endif
-#ifdef TP_NATIVE_TO_BF16
-    if (type == TP_BF16) {
-        tp_u16s bits;
-        TP_NATIVE_TO_BF16(bits, floats);
-        tp_write16(a, operand, spot, bits);
-        return;
-    }
-#endif
-    tp_u32s words;
+    if (tp_narrows_natively(type))
+        return tp_widen_16(tp_narrow_natively(floats, type));
     if (type == TP_F32)
-        words = TP_BITS(tp_u32s, floats);
-    else if (type == TP_I8)
-        words = tp_to_integer(value, -128, 127);
-    else if (type == TP_U8)
-        words = tp_to_integer(value, 0, 255);
-    else if (type == TP_I32)
-        words = tp_to_integer(value, (tp_real)-2147483648.0, (tp_real)2147483647.0);
+        return TP_BITS(tp_u32s, floats);
+    if (type == TP_I8)
+        return tp_to_integer(value, -128, 127);
+    if (type == TP_U8)
+        return tp_to_integer(value, 0, 255);
+    if (type == TP_I32)
+        return tp_to_integer(value, (tp_real)-2147483648.0, (tp_real)2147483647.0);
+    return tp_encode_narrow(floats, type);
+}
+
+/* ---- Packs in a tensor ---- */
+
+TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
+    if (TP_LANE_BYTES == 8 && type == TP_F64)
+        return tp_read_lanes(a, operand, spot);
+    if (tp_widens_natively(type))
+        return tp_widen_natively(tp_read16(a, operand, spot));
+    return tp_decode(tp_read_words(a, operand, spot, tp_element_size(type)), type);
+}
+
+TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
+    if (TP_LANE_BYTES == 8 && type == TP_F64)
+        tp_write64(a, operand, spot, TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value)));
+    else if (tp_narrows_natively(type))
+        tp_write16(a, operand, spot, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));
     else
-        words = tp_encode_narrow(floats, type);
-    tp_write_words(a, operand, spot, tp_element_size(type), words);
+        tp_write_words(a, operand, spot, tp_element_size(type), tp_encode(value, type));
 }
 
 /* The nearest value of a float type that is narrower than the lanes. */

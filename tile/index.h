@@ -51,7 +51,7 @@ TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints label) {
 }
 
 /* The indices of the taps that the outputs at `spot` selected. */
-TP_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
+TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_spot spot, tp_ints label) {
     tp_ints index = label;
     if (tp_indexing(a) != TP_INDEX_IS_LABEL) {
         tp_coord step = 1;
@@ -65,7 +65,12 @@ TP_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
             index = tp_distance_of_numbers(a, label);
         index = tp_add_wrapping(index, tp_index_at(a, spot.at, step));
     }
-    return index | (label < 0);
+    return index;
+}
+
+/* The same, or the marker of no tap. */
+TP_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
+    return tp_index_of_tap(a, spot, label) | (label < 0);
 }
 
 /* What a window's index would be if it had selected the dx elements at `spot`, `step` apart, which

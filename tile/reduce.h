@@ -46,6 +46,7 @@ TP_FN tp_state tp_reduce_waves(const tp_args *a, tp_state state, int row, int wa
     }
     tp_barrier();
     if (leads && wave == 0) {
+        tp_mark("join waves");
         for (int slot = row; slot < TP_WAVE_SLOTS; slot += TP_ROWS) {
             const tp_ints label = tp_labelled(a) ? shared->label[slot] : state.label;
             state = tp_merge(a, state, tp_state_of(shared->value[slot], label));

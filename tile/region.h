@@ -95,3 +95,19 @@ TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
     }
     return state;
 }
+
+/* The whole region of a destination, by the plainest loop. */
+TP_FN tp_state tp_reduce_region(const tp_args *a, tp_spot dest) {
+    const tp_region region = tp_region_of(a, dest);
+    tp_total total = tp_init_total(a);
+    TP_ROLLED
+    for (tp_coord d = 0; d < region.depth.count; d++) {
+        TP_ROLLED
+        for (tp_coord h = 0; h < region.height.count; h++) {
+            TP_ROLLED
+            for (tp_coord w = 0; w < tp_width_visits(region); w++)
+                total = tp_accumulate(a, total, tp_visit(a, dest, region, d, h, w, 0));
+        }
+    }
+    return tp_fold(a, total.state);
+}

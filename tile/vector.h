@@ -4,6 +4,10 @@
 #define TP_UNROLL
 #endif
 
+#ifndef TP_ROLLED
+#define TP_ROLLED
+#endif
+
 #define TP_VECTOR(name, element)                                                                   \
     typedef element name __attribute__((vector_size(sizeof(element) * TP_WIDTH)))
 #define TP_EACH_LANE(lane)                                                                         \

@@ -1,8 +1,9 @@
-"""What a kernel's AMD assembly says: its resources, its loops and its accesses."""
+"""What a kernel's AMD assembly says: its resources, its blocks and its accesses."""
 
 import functools
 import re
 import subprocess
+from collections import Counter
 from dataclasses import dataclass, field
 
 ACCESS = re.compile(
@@ -12,14 +13,20 @@ NAMED_BYTES = {"byte": 1, "short": 2, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16
 # There is no integer division instruction. These mark its 24-bit, 32-bit and 64-bit expansions,
 # whose first part a compiler lifts out of a loop, so they are sought in the whole kernel.
 DIVISION = re.compile(r"v_trunc_f32|0x4f7ffffe|0x5f7ffffc")
+WAIT_FOR_LOADS = re.compile(r"\ts_waitcnt.*vmcnt|\ts_wait_loadcnt")
 
 
 @dataclass(eq=False)
 class Block:
+    label: str = ""
     loop: str = ""  # the header of its innermost loop
+    marks: list[str] = field(default_factory=list)  # by tp_mark
+    targets: list[str] = field(default_factory=list)
+    falls_through: bool = True
     instructions: int = 0
     vector: int = 0  # of those; the rest are scalar, and issue beside them
-    moved: dict[str, int] = field(default_factory=dict)  # bytes a lane, by the emulator's names
+    moved: Counter[str] = field(default_factory=Counter)  # bytes a lane, by the emulator's names
+    loads: list[int] = field(default_factory=list)  # their bytes in order, and 0 for a wait
 
 
 @dataclass
@@ -28,23 +35,70 @@ class Assembly:
     scratch: int
     shared: int
     occupancy: int
-    widest_load: int
     divides: bool
     blocks: list[Block]
     parents: dict[str, str]
 
-    def instructions_per_wave(
-        self, loaded: float, stored: float, staged: bool, only_vector: bool
-    ) -> float:
-        """An estimate, from the bytes that a lane loads and stores in the emulator.
+    @functools.cached_property
+    def dominators(self) -> dict[Block, set[Block]]:
+        """For each block, those that every path to it passes, itself included."""
+        named = {block.label: block for block in self.blocks}
+        before: dict[Block, list[Block]] = {block: [] for block in self.blocks}
+        for block, following in zip(self.blocks, [*self.blocks[1:], None], strict=True):
+            for target in block.targets:
+                before[named[target]].append(block)
+            if block.falls_through and following:
+                before[following].append(block)
+        found = {block: set(self.blocks) for block in self.blocks}
+        found[self.blocks[0]] = {self.blocks[0]}
+        changed = True
+        while changed:
+            changed = False
+            for block in self.blocks[1:]:
+                common = set.intersection(found[block], *(found[one] for one in before[block]))
+                changed |= common | {block} != found[block]
+                found[block] = common | {block}
+        return found
 
-        Code outside loops counts once, on both sides of every branch. In loops, blocks that store
-        count as often as it takes to store those bytes, and the innermost blocks that load as often
-        as it takes to load what is left. Other blocks count as the busiest of those in their loop,
-        or as the loop around it. A staged kernel's bytes are those of its packs.
+    def loops_around(self, block: Block) -> set[str]:
+        loops, loop = set(), block.loop
+        while loop:
+            loops.add(loop)
+            loop = self.parents[loop]
+        return loops
+
+    def marked_runs(self, passes: dict[str, float]) -> dict[Block, float]:
+        """How often a wave runs each block that a mark decides: one behind it, or in its loop."""
+        marked = [block for block in self.blocks if block.marks]
+        copies = Counter(mark for block in marked for mark in block.marks)
+        runs = {}
+        for block in self.blocks:
+            loops = self.loops_around(block)
+            deciding = [
+                one
+                for one in marked
+                if (one in self.dominators[block] and (not one.loop or one.loop in loops))
+                or (one.loop and one.loop == block.loop)
+            ]
+            if deciding:
+                mark = max(deciding, key=lambda one: len(self.dominators[one])).marks[-1]
+                runs[block] = passes.get(mark, 0) / copies[mark]
+        return runs
+
+    def runs(
+        self, passes: dict[str, float], loaded: float, stored: float, staged: bool
+    ) -> dict[Block, float]:
+        """How often a wave runs each block, from what it passes and moves in the emulator.
+
+        Marks decide where they can. Other code outside loops counts once, on both sides of every
+        branch. In other loops, blocks that store count as often as it takes to store those bytes,
+        and the innermost blocks that load as often as it takes to load what is left. The rest count
+        as the busiest of those in their loop, or as the loop around it. A staged kernel's bytes are
+        those of its packs.
         """
         loads, stores = ("shared_loads", "shared_stores") if staged else ("loads", "stores")
-        trips: dict[Block, float] = {}
+        trips = self.marked_runs(passes)
+        looping = [block for block in self.blocks if block.loop and block not in trips]
 
         def count(block: Block) -> float:
             loop = block.loop
@@ -58,21 +112,28 @@ class Assembly:
             others = [
                 block for block in self.blocks if block not in blocks and (block.loop or not staged)
             ]
-            left = total - sum(block.moved.get(kind, 0) * count(block) for block in others)
+            left = total - sum(block.moved[kind] * count(block) for block in others)
             trips.update(
                 {block: max(left, 0) / sum(one.moved[kind] for one in blocks) for block in blocks}
             )
 
-        share(
-            stores, stored, [block for block in self.blocks if block.loop and stores in block.moved]
-        )
-        loading = [block for block in self.blocks if block.loop and loads in block.moved]
+        share(stores, stored, [block for block in looping if stores in block.moved])
+        loading = [block for block in looping if loads in block.moved]
         outer = {self.parents[block.loop] for block in loading}
         share(loads, loaded, [block for block in loading if block.loop not in outer])
-        return sum(
-            (block.vector if only_vector else block.instructions) * count(block)
-            for block in self.blocks
-        )
+        return {block: count(block) for block in self.blocks}
+
+
+def bytes_in_flight(runs: dict[Block, float]) -> int:
+    """What a lane has asked for when it first waits. A mark begins another path, so a new count."""
+    issued = 0
+    for block, times in runs.items():
+        issued = 0 if times and block.marks and block.loads[:1] not in ([], [0]) else issued
+        for size in block.loads if times else []:
+            if issued and not size:
+                return issued
+            issued += size
+    return issued
 
 
 def _access(mnemonic: str) -> tuple[str, int] | None:
@@ -87,27 +148,37 @@ def _access(mnemonic: str) -> tuple[str, int] | None:
     return kind, size * (2 if twice or "2addr" in mnemonic else 1)
 
 
+def _add_instruction(block: Block, mnemonic: str, line: str) -> None:
+    # These only tell the hardware to wait.
+    block.instructions += not re.match(r"s_(wait|nop|delay|clause)", mnemonic)
+    block.vector += not mnemonic.startswith("s_")
+    block.targets += re.findall(r"\.L(BB\w+)", line)
+    block.falls_through = mnemonic not in ("s_branch", "s_endpgm", "s_setpc_b64")
+    if WAIT_FOR_LOADS.match(line):
+        block.loads.append(0)
+    if access := _access(mnemonic):
+        block.moved[access[0]] += access[1]
+        block.loads += [access[1]] * (access[0] == "loads")
+
+
 def read(text: str) -> Assembly:
-    blocks, parents, widest_load = [Block()], {}, 0
-    label, parent = "", ""
+    blocks, parents = [Block()], {}
+    parent = ""
     for line in text[: text.index(".amdhsa_kernel")].splitlines():
         if start := re.match(r"\.L(BB\w+):|; %(bb\.\d+):", line):
-            blocks.append(Block())
-            label, parent = start[1] or start[2], ""
+            blocks.append(Block(start[1] or start[2]))
+            parent = ""
         block = blocks[-1]
         if inside := re.search(r"in Loop: Header=(\w+)", line):
             block.loop = inside[1]
         elif outer := re.search(r"Parent Loop (\w+)", line):
             parent = outer[1]
         elif "Loop Header" in line:
-            block.loop, parents[label] = label, parent
+            block.loop, parents[block.label] = block.label, parent
+        elif mark := re.search(r"; mark: (.*)", line):
+            block.marks.append(mark[1])
         elif instruction := re.match(r"\t([a-z]+_\w+)", line):
-            # These only tell the hardware to wait.
-            block.instructions += not re.match(r"s_(wait|nop|delay|clause)", instruction[1])
-            block.vector += not instruction[1].startswith("s_")
-            if access := _access(instruction[1]):
-                block.moved[access[0]] = block.moved.get(access[0], 0) + access[1]
-                widest_load = max(widest_load, access[1] if access[0] == "loads" else 0)
+            _add_instruction(block, instruction[1], line)
 
     def figure(name: str) -> int:
         return int(re.findall(rf"; {name}: (\d+)", text)[0])
@@ -117,7 +188,6 @@ def read(text: str) -> Assembly:
         figure("ScratchSize"),
         figure("LDSByteSize"),
         figure("Occupancy"),
-        widest_load,
         bool(DIVISION.search(text)),
         blocks,
         parents,
@@ -126,7 +196,8 @@ def read(text: str) -> Assembly:
 
 @functools.cache
 def compile_source(clang: str, chip: str, source: str) -> Assembly:
-    flags = f"-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch={chip} -O3 -S -o - -"
+    flags = f"-x hip --cuda-device-only -nogpuinc -nogpulib --offload-arch={chip} -O3"
+    flags += " -ffp-contract=off -S -o - -"
     done = subprocess.run(
         [clang, *flags.split()], input=source, stdout=subprocess.PIPE, text=True, check=True
     )

@@ -16,9 +16,16 @@ enum { SAMPLED_BLOCKS = 12, MOST_SAMPLED_ACCESSES = 1000000 };
 
 static void print_traffic(const char *name, const tp_traffic *traffic) {
     printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
-           ", \"lines\": %" PRId64 ", \"used_bytes\": %" PRId64 "}, ",
-           name, traffic->accesses, traffic->bytes, traffic->instructions, traffic->lines,
-           traffic->used_bytes);
+           ", \"block_lines\": %" PRId64 ", \"block_used_bytes\": %" PRId64 "}, ",
+           name, traffic->accesses, traffic->bytes, traffic->instructions, traffic->block_lines,
+           traffic->block_used_bytes);
+}
+
+static void print_marks(const tp_mark_count *marks) {
+    fputs("\"marks\": {", stdout);
+    for (int i = 0; i < TP_MOST_MARKS && marks[i].name; i++)
+        printf("%s\"%s\": %" PRId64, i ? ", " : "", marks[i].name, marks[i].wave_passes);
+    fputs("}, ", stdout);
 }
 
 static tilepool_status print_source(const tp_key *key, tp_chip chip) {
@@ -78,6 +85,7 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
     print_traffic("stores", &controls->stores);
     print_traffic("shared_loads", &controls->shared_loads);
     print_traffic("shared_stores", &controls->shared_stores);
+    print_marks(controls->mark);
     return print_source(key, trial->device->chip);
 }
 

@@ -20,6 +20,14 @@ typedef struct tp_traffic {
     int64_t block_lines, block_used_bytes; /* distinct within each block */
 } tp_traffic;
 
+/* A place that a kernel names with tp_mark. A wave passes it as often as its busiest lane. */
+typedef struct tp_mark_count {
+    const char *name; /* in the kernel's memory */
+    int64_t wave_passes;
+} tp_mark_count;
+
+enum { TP_MOST_MARKS = 16 };
+
 /* All zeros runs every block and counts nothing. */
 typedef struct tp_emu_controls {
     tp_wave_order order;
@@ -33,6 +41,7 @@ typedef struct tp_emu_controls {
     int line_bytes; /* a power of two up to 64 */
     tp_traffic loads, stores;
     tp_traffic shared_loads, shared_stores; /* of packs, in a kernel that stages its tensors */
+    tp_mark_count mark[TP_MOST_MARKS];
     int64_t blocks_run;
 } tp_emu_controls;
 

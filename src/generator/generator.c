@@ -15,6 +15,9 @@ static const char *const *const PRIMITIVES =
           "tile/narrow_float.h", "tile/element.h", "tile/rank.h", "tile/op.h", "tile/divisor.h",
           "tile/index.h", "tile/norm.h", "tile/term.h", "tile/unit.h");
 
+#define VIEW                                                                                       \
+    "tile/region.h", "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
+
 static const struct {
     const char *name;
     const char *const *files;
@@ -29,6 +32,8 @@ static const struct {
     [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
     [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins.h"), false},
     [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread.h"), false},
+    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "pipeline/patch.h"), false},
+    [TP_PIPELINE_CROSS] = {"cross", FILES(VIEW, "pipeline/cross.h"), true},
 };
 
 static const char *const *const SHIMS[] = {

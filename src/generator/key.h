@@ -17,8 +17,22 @@ typedef enum tp_pipeline {
     TP_PIPELINE_ROUTE,
     TP_PIPELINE_BINS,
     TP_PIPELINE_SPREAD,
+    TP_PIPELINE_PATCH,
+    TP_PIPELINE_CROSS,
     TP_PIPELINES
 } tp_pipeline;
+
+/* How H or W is cut into pieces. tile/view.h has the words. */
+typedef struct tp_cut {
+    int32_t dests, sources;
+    int32_t advance; /* sources from one piece to the next */
+    int32_t phase;   /* backward: the first destination's distance from the first window's start */
+    int32_t lead, trail, lacking;
+    int32_t alone;        /* the piece is the whole axis */
+    int32_t visits;       /* the most sources that a destination may meet */
+    int32_t by_blocks;    /* windows share suffixes and prefixes */
+    int32_t splits_edges; /* cross: pieces without padding take a path of their own */
+} tp_cut;
 
 typedef struct tp_key {
     int32_t pipeline;
@@ -45,12 +59,22 @@ typedef struct tp_key {
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
 
     int32_t columns, phase;                                 /* strip and rows */
-    int32_t group;                                          /* span, strip and spread */
+    int32_t group;                                          /* packs or channels */
     int32_t scan_axis, run;                                 /* scan */
     int32_t waves[2], lanes[2], thread_tile[2], repeats[2]; /* tile, in packs */
     int32_t shared_bytes, runs_axis;                        /* stage */
     int32_t unit_each;    /* stage: a tile has no more units than threads */
     int32_t staged_sizes; /* stage: four bits for each operand's element size */
+
+    int32_t flat;          /* tile: a window is one run of taps, which is walked in rounds */
+    int32_t rounds_before; /* there may be some before the last */
+    int32_t sure;          /* visits of the last round that are whole in every thread */
+
+    tp_cut cut[2];                   /* patch and cross, for H and W */
+    int32_t joined;                  /* a pixel's group is followed by the next pixel's */
+    int32_t disjoint;                /* no two windows share an element */
+    int32_t layers[2];               /* patch, for D and H */
+    int32_t planes, pieces[2], held; /* cross */
 } tp_key;
 
 const char *tp_pipeline_name(tp_pipeline pipeline);

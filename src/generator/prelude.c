@@ -81,6 +81,31 @@ static void write_lanes(char *prelude, const tp_key *key) {
     number(prelude, "PREFETCHES", key->prefetches);
 }
 
+static void write_view(char *prelude, const tp_key *key) {
+#define CUT(name, field) per_axis(prelude, name, "HW", (int32_t[]){cut[0].field, cut[1].field})
+    const tp_cut *cut = key->cut;
+    CUT("DESTS", dests);
+    CUT("SOURCES", sources);
+    CUT("ADVANCE", advance);
+    CUT("PHASE", phase);
+    CUT("LEAD", lead);
+    CUT("TRAIL", trail);
+    CUT("LACKING", lacking);
+    CUT("ALONE", alone);
+    CUT("VISITS", visits);
+    CUT("BY_BLOCKS", by_blocks);
+    number(prelude, "JOINED", key->joined);
+    number(prelude, "DISJOINT", key->disjoint);
+    if (key->planes) {
+        CUT("SPLITS_EDGES", splits_edges);
+        number(prelude, "PLANES", key->planes);
+        per_axis(prelude, "PIECES", "HW", key->pieces);
+        number(prelude, "HELD", key->held);
+    } else {
+        per_axis(prelude, "LAYERS", "DH", key->layers);
+    }
+}
+
 static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "THREADS", key->threads);
     number(prelude, "SHARED_BYTES", key->shared_bytes);
@@ -104,7 +129,12 @@ static void write_pipeline(char *prelude, const tp_key *key) {
         per_axis(prelude, "LANES", "MN", key->lanes);
         per_axis(prelude, "THREAD_TILE", "MN", key->thread_tile);
         per_axis(prelude, "REPEATS", "MN", key->repeats);
+        number(prelude, "FLAT", key->flat);
+        number(prelude, "ROUNDS_BEFORE", key->rounds_before);
+        number(prelude, "SURE", key->sure);
     }
+    if (key->cut[0].dests)
+        write_view(prelude, key);
 }
 
 void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {

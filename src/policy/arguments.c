@@ -137,7 +137,9 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
         launch->binding[i] = operand->binding;
         launch->cost_per_sample +=
             tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
-        offset = tp_max(offset, largest_offset(&args->view[i], &operand->tensor, pass));
+        /* The view counts bytes, without a sign. */
+        const int scale = launch->key.cut[0].dests ? (operand->size + 1) / 2 : 1;
+        offset = tp_max(offset, scale * largest_offset(&args->view[i], &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
     launch->key.wide =

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define IN(name) (1U << TP_PIPELINE_##name)
+#define ON_VIEW (IN(PATCH) | IN(CROSS))
 
 static const struct {
     const char *name;
@@ -16,9 +17,9 @@ static const struct {
     int64_t most;
 } KNOBS[TP_KNOBS] = {
     [TP_KNOB_WIDTH] = {"width", ~0U, 64},
-    [TP_KNOB_COLUMNS] = {"columns", IN(STRIP) | IN(STAGE), 8},
-    [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS) | IN(SPREAD), 4096},
-    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP) | IN(SPREAD), 4096},
+    [TP_KNOB_COLUMNS] = {"columns", IN(STRIP) | IN(STAGE) | ON_VIEW, 64},
+    [TP_KNOB_BAND] = {"band", IN(STAGE) | IN(STRIP) | IN(ROWS) | IN(SPREAD) | ON_VIEW, 4096},
+    [TP_KNOB_GROUP] = {"group", IN(SPAN) | IN(STRIP) | IN(SPREAD) | IN(PATCH), 4096},
     [TP_KNOB_RUN] = {"run", IN(SCAN) | IN(STAGE), 128},
     [TP_KNOB_SPLIT] = {"split", IN(TILE) | IN(SPAN), INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", ~IN(TILE), 1024},

@@ -4,13 +4,17 @@
 
 #include "problems/block_shape.h"
 #include "problems/tensor.h"
+#include "src/policy/cross.h"
 #include "src/policy/launch.h"
 #include "src/policy/packs.h"
+#include "src/policy/patch.h"
 #include "src/policy/scan.h"
 #include "src/policy/stage.h"
 
 enum {
     LOADS_IN_FLIGHT = 4,
+    LEAST_FLAT_BYTES = 48, /* for a thread; a power of two of threads leaves each up to twice that */
+    MOST_SURE_PATCH_OVERLAP = 9, /* up to here `cross` has no work to save */
     MOST_UNSPLIT_LOADS = 16 /* by one thread */
 };
 
@@ -101,13 +105,18 @@ static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
     /* The pass that joins the parts of a split has few destinations to spread. */
     const bool few = !pass->choices.first_pass && visits > 256;
     const int threads = few ? 1024 : TP_USUAL_THREADS, waves = threads / wave;
-    const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? 4 : 16);
+    const bool flat = tp_tile_is_flat(pass);
+    const int64_t pack_bytes = (int64_t)width * pass->operand[TP_SOURCE].size;
+    const int64_t most_side_by_side = few ? 4 : flat ? tp_min(TP_LINE_BYTES / pack_bytes, wave) : 16;
+    const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), most_side_by_side);
     /* A thread's fixed work would outweigh four loads from a window this small. */
-    const int loads_each = visits < 32 && !folded ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
+    int64_t loads_each = visits < 32 && !folded ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
+    if (flat)
+        loads_each = visits <= 8 ? visits : tp_min(LEAST_FLAT_BYTES / pack_bytes, 8);
     const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads_each), threads / side_by_side);
     const int lanes_n = (int)(folded ? tp_min(threads_n, wave) : tp_ceil_div(threads_n, waves));
     const int waves_n = threads_n / lanes_n;
-    const int repeats = (int)tp_min(LOADS_IN_FLIGHT, tp_ceil_div(visits, threads_n));
+    const int repeats = (int)tp_min(flat ? 2 * loads_each : LOADS_IN_FLIGHT, tp_ceil_div(visits, threads_n));
     const int tile_m = folded ? 1 : width, tile_n = folded ? width : 1;
     const int wave_m = wave / lanes_n * tile_m, wave_n = lanes_n * tile_n;
     return (tilepool_block_shape){{waves / waves_n, waves_n},
@@ -134,7 +143,26 @@ static int64_t choose_split(const tp_pass *pass) {
 
 /* ---- The choice ---- */
 
+/* The pipelines that rely on loads without alignment, or TP_PIPELINES. */
+static tp_pipeline choose_lean_pipeline(const tp_pass *pass) {
+    if (tp_can_spread(pass))
+        return TP_PIPELINE_SPREAD;
+    if (tp_pass_is_global(pass) && tp_tile_is_flat(pass) && !pass->generic)
+        return TP_PIPELINE_TILE;
+    tp_choice patch = {.pipeline = TP_PIPELINE_PATCH}, cross = {.pipeline = TP_PIPELINE_CROSS};
+    const double patch_cost = tp_choose_patch(pass, &patch);
+    if (patch_cost > 0 && tp_overlap(pass) <= MOST_SURE_PATCH_OVERLAP)
+        return TP_PIPELINE_PATCH;
+    const double cross_cost = tp_choose_cross(pass, &cross);
+    if (cross_cost > 0 && (patch_cost == 0 || cross_cost < patch_cost))
+        return TP_PIPELINE_CROSS;
+    return patch_cost > 0 ? TP_PIPELINE_PATCH : TP_PIPELINES;
+}
+
 static tp_pipeline choose_pipeline(const tp_pass *pass) {
+    const tp_pipeline lean = choose_lean_pipeline(pass);
+    if (lean != TP_PIPELINES)
+        return lean;
     const tp_pass staged = tp_staged_pass(pass);
     const bool channels_last = pass->contiguous_axis == TP_C;
     const int64_t sources = tp_most_sources(pass);
@@ -185,6 +213,10 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
         tp_choose_stage(pass, choice);
         return;
     }
+    if (tp_is_on_view(choice->pipeline)) {
+        (choice->pipeline == TP_PIPELINE_PATCH ? tp_choose_patch : tp_choose_cross)(pass, choice);
+        return;
+    }
     int64_t width = tp_usual_width(pass, choice->pipeline);
     const bool has_shape = tp_block_shape_given(&choice->block_shape);
     if (has_shape)
@@ -209,6 +241,10 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_GROUP, spreads ? 2 : 1);
     if (choice->pipeline == TP_PIPELINE_SCAN) {
         tp_default_knob(choice, TP_KNOB_RUN, choose_run(pass, width));
+    } else if (choice->pipeline == TP_PIPELINE_SPREAD) {
+        const int64_t packs = tp_ceil_div(tp_dest_extent(pass, TP_W), pass->contiguous_axis == TP_W ? width : 1);
+        const int64_t most = 5 * TP_CHUNK_BYTES / tp_pack_bytes(pass, width);
+        tp_default_knob(choice, TP_KNOB_BAND, tp_ceil_div(packs, tp_ceil_div(packs, most)));
     } else if (choice->pipeline != TP_PIPELINE_SPAN) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);
         const bool shares = choice->pipeline == TP_PIPELINE_STRIP && across->stride == 1 &&

@@ -7,8 +7,11 @@
 #include "problems/tensor.h"
 #include "src/policy/arguments.h"
 #include "src/policy/bins.h"
+#include "src/policy/cross.h"
+#include "src/policy/cut.h"
 #include "src/policy/generic.h"
 #include "src/policy/packs.h"
+#include "src/policy/patch.h"
 #include "src/policy/route.h"
 #include "src/policy/scan.h"
 
@@ -17,7 +20,7 @@
 
 enum { SURELY_CACHED_BYTES = 6 << 20 }; /* when the layer before has just written them */
 enum { MOST_SIDE_BY_SIDE = 16 };        /* `span` and `spread` unroll their groups */
-enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
+enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024, MOST_STRIP_COLUMNS = 8 };
 
 bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
@@ -86,7 +89,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
     key.tails = has_tails(pass, &key);
     if (key.tails && pass->chip->vendor == TP_VENDOR_AMD && !pass->staged &&
-        key.lane_axis == TP_C && tp_dest_extent(pass, TP_C) > key.width) {
+        (key.lane_axis == TP_C || key.pipeline == TP_PIPELINE_SPREAD) &&
+        tp_dest_extent(pass, key.lane_axis) > key.width) {
         key.steps_back = 1;
         key.tails = 0;
     }
@@ -117,6 +121,29 @@ static bool is_long_sum(const tp_pass *pass, int64_t terms) {
     const int rounding = pass->choices.rounding_type;
     return tp_sums_may_round(pass) && terms > TP_MOST_PLAIN_TERMS &&
            (rounding == TP_NO_TYPE || rounding == TP_F32);
+}
+
+bool tp_tile_is_flat(const tp_pass *pass) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    return pass->chip->vendor == TP_VENDOR_AMD && !pass->backward && pass->rank == 1 &&
+           !pass->choices.adaptive && g->dilation == 1 && g->before == 0 &&
+           (g->output - 1) * g->stride < g->input;
+}
+
+/* Of a window's last round, the visits that need no test. Only the last window may be short. */
+static void flatten_tile(const tp_pass *pass, tp_key *key) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    const int64_t at_once = (int64_t)key->waves[1] * key->lanes[1] * (folds(key) ? key->width : 1);
+    const int64_t round = at_once * tp_min(key->repeats[1], TP_MOST_FLAT_LOADS);
+    const int64_t lengths[] = {tp_min(g->length, g->input),
+                               tp_min(g->length, g->input - (g->output - 1) * g->stride)};
+    /* Where several windows run past the end, each has another length. */
+    int64_t sure = (g->output - 2) * g->stride + g->length > g->input && g->output > 1 ? 0 : round;
+    for (int i = 0; i < 2; i++)
+        sure = tp_min(sure, (lengths[i] - 1) % round + 1);
+    key->flat = 1;
+    key->rounds_before = lengths[0] > round;
+    key->sure = (int32_t)(sure / at_once);
 }
 
 static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice,
@@ -150,6 +177,9 @@ static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice
                        pass->chip->shared_bytes);
     if (tp_window_is_small(pass) && !choice->knob[TP_KNOB_ARGUMENTS])
         fix_window(pass, key);
+    if (tp_tile_is_flat(pass) && key->thread_tile[1] == 1 && !choice->knob[TP_KNOB_ARGUMENTS] &&
+        tp_source_extent(pass, key->lane_axis) >= key->width)
+        flatten_tile(pass, key);
     return TILEPOOL_OK;
 }
 
@@ -163,6 +193,8 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     const int64_t windows =
         choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
+    if (windows > MOST_STRIP_COLUMNS)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline strip: columns is %" PRId64 "; it must be up to %d", windows, MOST_STRIP_COLUMNS);
     fix_window(pass, key);
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
@@ -177,7 +209,7 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
 }
 
 bool tp_can_spread(const tp_pass *pass) {
-    return pass->chip->vendor == TP_VENDOR_CPU && pass->backward && !pass->generic &&
+    return pass->chip->vendor != TP_VENDOR_NVIDIA && pass->backward && !pass->generic &&
            !pass->choices.adaptive && tp_pass_is_global(pass);
 }
 
@@ -193,7 +225,7 @@ static tilepool_status lay_out_spread(const tp_pass *pass, const tp_choice *choi
                                       int64_t per_unit[TP_AXES]) {
     if (!tp_can_spread(pass))
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline spread is for the gradient of a global window on cpu");
+                       "pipeline spread is for the gradient of a global window, on cpu or an AMD GPU");
     TP_TRY(set_group(choice, key));
     if (key->lane_axis != TP_C)
         key->group = 1;
@@ -223,6 +255,8 @@ static tilepool_status check_common_knobs(const tp_pass *pass, const tp_choice *
     const char *name = tp_pipeline_name(choice->pipeline);
     const int64_t width = choice->knob[TP_KNOB_WIDTH],
                   widest = tp_widest_pack(pass, choice->pipeline);
+    if (tp_is_on_view(choice->pipeline) && tp_view_refusal(pass))
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", name, tp_view_refusal(pass));
     if (width > widest || width != tp_floor_pow2(width))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline %s: width is %" PRId64
@@ -261,6 +295,11 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     } else if (key->pipeline == TP_PIPELINE_BINS) {
         TP_TRY(tp_lay_out_bins(pass, launch, per_unit));
         terms = 0;
+    } else if (tp_is_on_view(choice->pipeline)) {
+        if (!pass->choices.adaptive)
+            fix_window(pass, key);
+        TP_TRY(key->pipeline == TP_PIPELINE_PATCH ? tp_lay_out_patch(pass, choice, key, per_unit)
+                                                  : tp_lay_out_cross(pass, choice, launch, per_unit));
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);
         key->run = (int32_t)tp_scan_run(pass, choice);

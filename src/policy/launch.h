@@ -7,6 +7,9 @@
 /* Whether the window is small enough to be constants of `strip`, `rows` or `tile`. */
 bool tp_window_is_small(const tp_pass *pass);
 
+/* Whether each window is one run of taps, which `tile` then walks without a test. */
+bool tp_tile_is_flat(const tp_pass *pass);
+
 bool tp_can_spread(const tp_pass *pass);
 
 /* The units of `strip` and `rows` along H, at one step each. */

@@ -3,7 +3,7 @@
 #include "src/policy/scan.h"
 
 int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
-    if (pass->generic || pipeline == TP_PIPELINE_STRIP)
+    if (pass->generic || pipeline == TP_PIPELINE_STRIP || tp_is_on_view(pipeline))
         return TP_C;
     if (pipeline == TP_PIPELINE_ROWS || pipeline == TP_PIPELINE_BINS ||
         (pipeline == TP_PIPELINE_SCAN && tp_scans_along_rows(pass)))
@@ -67,7 +67,8 @@ bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) 
 
 int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
     const tp_chip *chip = pass->chip;
-    if (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1)
+    if (tp_is_on_view(pipeline) ||
+        (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1))
         return 1;
     if (chip->vendor == TP_VENDOR_CPU)
         return chip->vector_bytes / pass->lane_bytes;

@@ -4,6 +4,11 @@
 
 #include "src/policy/pass.h"
 
+/* These have no packs: a thread handles single elements, and the view moves them in runs. */
+static inline bool tp_is_on_view(tp_pipeline pipeline) {
+    return pipeline == TP_PIPELINE_PATCH || pipeline == TP_PIPELINE_CROSS;
+}
+
 /* The axis that a pipeline's packs lie along. */
 int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline);
 

@@ -6,6 +6,7 @@
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
+#include "src/policy/cut.h"
 #include "src/policy/launch.h"
 #include "src/policy/packs.h"
 #include "src/policy/scan.h"
@@ -177,6 +178,10 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
     if (choice->pipeline == TP_PIPELINE_ROWS) {
         const tp_pass rows = tp_with_channels_in_rows(pass);
         return add_launch(tp_window_is_small(&rows) ? &rows : pass, choice, schedule);
+    }
+    if (tp_is_on_view(choice->pipeline)) {
+        const tp_pass floating = tp_with_float_lanes(pass);
+        return add_launch(&floating, choice, schedule);
     }
     if (choice->knob[TP_KNOB_SPLIT])
         return add_split(*pass, choice, schedule);

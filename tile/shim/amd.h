@@ -9,6 +9,7 @@
     __attribute__((shared)) type name##_storage;                                                   \
     type *name = &name##_storage
 #define TP_UNROLL _Pragma("unroll")
+#define TP_ROLLED _Pragma("nounroll")
 
 TP_FN tp_i64 tp_block(void) {
     return __builtin_amdgcn_workgroup_id_x();
@@ -24,12 +25,35 @@ TP_FN void tp_barrier(void) {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
 
+/* Within a row of 16 lanes, an instruction can take its operand from another lane. */
+#define TP_FROM_LANES(pattern, value) ((tp_u32)__builtin_amdgcn_mov_dpp((int)(value), pattern, 15, 15, 1))
+enum { TP_SWAP_LANES = 0xb1, TP_SWAP_PAIRS = 0x4e, TP_MIRROR_EIGHT = 0x141, TP_MIRROR_ROW = 0x140 };
+
+/* `value` is the same in each aligned group of `distance` lanes. This gives that of the group which
+ * makes it twice as large. */
 TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
+    if (distance <= 2)
+        return distance == 1 ? TP_FROM_LANES(TP_SWAP_LANES, value) : TP_FROM_LANES(TP_SWAP_PAIRS, value);
+    if (distance <= 8)
+        return distance == 4 ? TP_FROM_LANES(TP_MIRROR_EIGHT, value) : TP_FROM_LANES(TP_MIRROR_ROW, value);
     const int lane = (tp_thread() % TP_WAVE_WIDTH) ^ distance;
     return (tp_u32)__builtin_amdgcn_ds_bpermute(4 * lane, (int)value);
 }
 
 #define tp_trace(address, bytes, is_store) ((void)0)
+/* Keeps a branch a branch, and names it in the assembly. The emulator counts who takes it. */
+#define tp_mark(name) __extension__({ asm volatile("; mark: " name); })
+
+/* These drop a NaN. For its own maximum a compiler would first quieten every operand. */
+TP_FN float tp_larger_number(float x, float y) {
+    asm("v_max_f32 %0, %1, %2" : "=v"(x) : "v"(x), "v"(y));
+    return x;
+}
+
+TP_FN float tp_largest_number(float x, float y, float z) {
+    asm("v_max3_f32 %0, %1, %2, %3" : "=v"(x) : "v"(x), "v"(y), "v"(z));
+    return x;
+}
 
 /* The builtins for these fail to compile or are unrefined, so the device library serves. */
 extern "C" TP_DEVICE float __ocml_pow_f32(float, float);

@@ -9,6 +9,7 @@
 #endif
 
 #define tp_trace(address, bytes, is_store) ((void)0)
+#define tp_mark(name) ((void)0)
 
 /* Vectors wider than a register go through memory, so 64-bit indices travel as two packs of words.
  */

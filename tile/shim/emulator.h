@@ -22,3 +22,8 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 TP_FN void tp_trace(const void *address, int bytes, int is_store) {
     tilepool_emulator.access(address, bytes, is_store);
 }
+
+#define tp_mark(name) tilepool_emulator.mark(name)
+
+#define tp_larger_number __builtin_fmaxf
+#define tp_largest_number(x, y, z) tp_larger_number(tp_larger_number(x, y), z)

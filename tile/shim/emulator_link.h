@@ -13,6 +13,8 @@ typedef struct tp_emulator {
     unsigned (*shuffle)(unsigned value, int distance);
     /* Reports one load or store of global memory. */
     void (*access)(const void *address, int bytes, int is_store);
+    /* Reports that the thread passes a named place. */
+    void (*mark)(const char *name);
 } tp_emulator;
 
 #endif

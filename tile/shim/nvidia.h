@@ -7,6 +7,7 @@
     __shared__ type name##_storage;                                                                \
     type *name = &name##_storage
 #define TP_UNROLL _Pragma("unroll")
+#define TP_ROLLED _Pragma("unroll 1")
 
 /* Choices are constants under a plain `if`, which leaves code unreachable and tests pointless. */
 #pragma nv_diag_suppress 111, 128, 186
@@ -28,6 +29,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 }
 
 #define tp_trace(address, bytes, is_store) ((void)0)
+#define tp_mark(name) ((void)0)
 
 #define tp_pow_f32 powf
 #define tp_pow_f64 pow

@@ -13,6 +13,7 @@ typedef struct lane {
     int line;     /* of its barrier */
     int distance; /* of its shuffle */
     unsigned brought, taken;
+    int64_t passes[TP_MOST_MARKS];
 } lane;
 
 enum { WIDEST_ACCESS = 16 };
@@ -104,8 +105,19 @@ static void link_access(const void *address, int bytes, int is_store) {
                          __builtin_return_address(0), running->thread, address, bytes, is_store);
 }
 
-const tp_emulator tp_block_link = {link_block,   link_thread,  link_shared,
-                                   link_barrier, link_shuffle, link_access};
+static void link_mark(const char *name) {
+    for (int i = 0; i < TP_MOST_MARKS && running->controls->line_bytes; i++) {
+        tp_mark_count *mark = &running->controls->mark[i];
+        if (!mark->name || strcmp(mark->name, name) == 0) {
+            mark->name = name;
+            running->lane[running->thread].passes[i]++;
+            return;
+        }
+    }
+}
+
+const tp_emulator tp_block_link = {link_block,   link_thread, link_shared, link_barrier,
+                                   link_shuffle, link_access, link_mark};
 
 /* ---- Taking turns ---- */
 
@@ -174,6 +186,21 @@ static bool pass_barrier(void) {
     return true;
 }
 
+static void count_marks(tp_block_runner *runner) {
+    for (int mark = 0; mark < TP_MOST_MARKS; mark++) {
+        int64_t most = 0; /* in the wave so far */
+        for (int i = 0; i < runner->threads; i++) {
+            int64_t *passes = &runner->lane[i].passes[mark];
+            most = i % runner->chip->wave_width == 0 ? 0 : most;
+            if (*passes > most) {
+                runner->controls->mark[mark].wave_passes += *passes - most;
+                most = *passes;
+            }
+            *passes = 0;
+        }
+    }
+}
+
 tilepool_status tp_block_run(tp_block_runner *runner, const tp_args *args, int64_t block) {
     tp_emu_controls *controls = runner->controls;
     running = runner;
@@ -197,6 +224,7 @@ tilepool_status tp_block_run(tp_block_runner *runner, const tp_args *args, int64
     if (controls->line_bytes) {
         tp_trace_count(&runner->trace, &controls->loads, &controls->stores);
         tp_trace_count(&runner->shared_trace, &controls->shared_loads, &controls->shared_stores);
+        count_marks(runner);
         controls->blocks_run++;
     }
     return runner->status;

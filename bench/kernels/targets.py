@@ -1,0 +1,71 @@
+"""What the kernel report holds kernels to. Budgets are vector instructions a byte, on gfx942."""
+
+import math
+from typing import NamedTuple
+
+from cases import Case, Launch, Result
+
+
+class Budget(NamedTuple):
+    median_f32: float
+    median_16_bit: float
+    most: float
+    most_overlapping: float
+
+
+BUDGETS = {
+    "forward": Budget(1.5, 2.5, 4.8, 9.7),
+    "indices": Budget(3, 4.8, 9.7, 20),
+    "backward": Budget(3, 4.8, 9.7, 40),
+}
+MOST_PLAIN_OVERLAP = 9
+OTHER_CHIPS = 1.5
+LEAST_OCCUPANCY = 4
+LEAST_IN_FLIGHT = 64
+MOST_TOUCHED = 1.3
+LARGE_BYTES = 16e6
+WAVES_TO_FILL = 304 * 4 * 4  # gfx942: compute units, SIMDs in each, waves on each
+LARGEST_ONE_LAUNCH = 31
+MOST_WINDOW_COST = {"forward": 3.0, "backward": 5.0}  # of 31x31 over 7x7
+
+
+def _allowance(case: Case) -> float:
+    return 1 if case.chip == "gfx942" else OTHER_CHIPS
+
+
+def median_budget(case: Case) -> float:
+    budget = BUDGETS[case.mode]
+    return _allowance(case) * (budget.median_f32 if case.type == "f32" else budget.median_16_bit)
+
+
+def _launch_targets(case: Case, launch: Launch) -> dict[str, bool]:
+    code = launch.code
+    x_bytes = math.prod(case.layer.shape) * case.element_bytes
+    # The pass that joins the parts of a split reduction is small, whatever the tensor.
+    large = case.chip == "gfx942" and min(x_bytes, launch.survey["bytes"]) > LARGE_BYTES
+    main = launch.survey["bytes"] * 10 > launch.survey["job_bytes"]
+    unit_bytes = math.floor(launch.lane_bytes("loads"))
+    return {
+        "scratch": code.scratch == 0,
+        "occupancy": code.occupancy >= LEAST_OCCUPANCY,
+        "division": not code.divides,
+        "in flight": not main or launch.in_flight >= min(LEAST_IN_FLIGHT, unit_bytes),
+        "lines": not main or launch.touched <= MOST_TOUCHED,
+        "waves": not large or launch.waves >= WAVES_TO_FILL,
+    }
+
+
+def misses(result: Result) -> list[str]:
+    case, launches = result
+    budget, window = BUDGETS[case.mode], case.layer.per_axis("window")
+    most = budget.most_overlapping if case.layer.overlap > MOST_PLAIN_OVERLAP else budget.most
+    in_one_launch = len(window) == 2 and max(window) <= LARGEST_ONE_LAUNCH
+    targets = [
+        {
+            "vector": result.vector <= most * _allowance(case),
+            "scalar": result.scalar <= max(result.vector, 1) * _allowance(case),
+            "launches": not in_one_launch or len(launches) == 1,
+        },
+        *(_launch_targets(case, launch) for launch in launches),
+    ]
+    return sorted({name for some in targets for name, met in some.items() if not met})

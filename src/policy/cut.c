@@ -1,0 +1,153 @@
+#include "src/policy/cut.h"
+
+#include "problems/job_limits.h"
+#include "problems/names.h"
+#include "src/policy/packs.h"
+
+/* From this many strides in a window on, blocks take fewer merges than each window alone. */
+enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
+enum { MOST_LAYER_REACH = 1024 }; /* keeps a depth's constants small */
+
+static bool selects(const tp_pass *pass) {
+    return !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
+}
+
+static bool has_labels(const tp_pass *pass) {
+    return pass->choices.indexing != TP_NO_INDICES;
+}
+
+tp_pass tp_with_float_lanes(const tp_pass *pass) {
+    tp_pass floating = *pass;
+    if (pass->ranked_type != TP_NO_TYPE && pass->lane_bytes < 4) {
+        floating.ranked_type = TP_NO_TYPE;
+        floating.lane_bytes = 4;
+        floating.float_lanes = true;
+    }
+    return floating;
+}
+
+static bool every_window_has_a_tap(const tp_geometry *g) {
+    return g->before < tp_reach(g) && (g->output - 1) * g->stride - g->before < g->input &&
+           (g->dilation <= g->input || g->length == 1);
+}
+
+const char *tp_view_refusal(const tp_pass *given) {
+    const tp_pass pass = tp_with_float_lanes(given);
+    const int op = pass.choices.op;
+    if (pass.chip->vendor != TP_VENDOR_AMD)
+        return "is for AMD GPUs, whose wide accesses need no alignment";
+    if (pass.generic || !pass.choices.first_pass || !pass.choices.last_pass)
+        return "runs a whole job in one launch";
+    if (pass.lane_bytes != 4 || !pass.float_lanes || pass.choices.rounding_type != TP_NO_TYPE)
+        return "computes in f32";
+    if (op == TP_LP || (pass.backward && (op == TP_ABSMAX || op == TP_SUMSQ)))
+        return "has no lp, and no gradient that reads x";
+    for (int axis = 0; axis < TP_AXES; axis++)
+        for (int i = 0; i < TP_OPERANDS; i++)
+            if (pass.operand[i].size && pass.operand[i].tensor.stride[axis] < 0)
+                return "takes no negative stride";
+    for (int i = 0; i < 3 && !pass.choices.adaptive; i++) {
+        const tp_geometry *g = &pass.axis[i];
+        if (tp_max(tp_max(tp_reach(g), g->stride), g->dilation) > MOST_LAYER_REACH)
+            return "needs a smaller window and stride";
+        if (!every_window_has_a_tap(g))
+            return "needs a real tap in every window";
+    }
+    return NULL;
+}
+
+/* Along W a piece is whole periods of the windows. Down H it is one row, whose sources are layers.
+ */
+static bool cut_adaptive(const tp_pass *pass, int axis, tp_cut *cut) {
+    const int64_t from = tp_source_extent(pass, axis), to = tp_dest_extent(pass, axis);
+    if (axis == TP_H) {
+        cut->sources = cut->advance = cut->visits = 1;
+        return cut->dests == 1;
+    }
+    if (to % cut->dests != 0 || from % (to / cut->dests) != 0 ||
+        from / (to / cut->dests) > TP_LONGEST_LINE)
+        return false;
+    cut->sources = cut->advance = (int32_t)(from / (to / cut->dests));
+    cut->visits = (int32_t)tp_most_sources_on(pass, axis);
+    cut->alone = to == cut->dests;
+    return true;
+}
+
+bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, tp_cut *cut) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const int64_t extent = tp_dest_extent(pass, axis), pieces = tp_ceil_div(extent, dests);
+    *cut = (tp_cut){.dests = (int32_t)dests};
+    if (dests > TP_LONGEST_LINE)
+        return false;
+    if (pass->choices.adaptive)
+        return cut_adaptive(pass, axis, cut);
+
+    int64_t lead = g->before, advance = dests * g->stride;
+    int64_t sources = (dests - 1) * g->stride + tp_reach(g);
+    if (pass->backward) {
+        if (pieces > 1 && dests % g->stride != 0)
+            return false;
+        lead = (tp_reach(g) - 1 - g->before) / g->stride;
+        advance = dests / g->stride;
+        sources = lead + (dests - 1 + g->before) / g->stride + 1;
+        cut->phase = (int32_t)(g->before + lead * g->stride);
+    }
+    const int64_t end = (pieces - 1) * advance - lead + sources;
+    cut->sources = (int32_t)sources;
+    cut->advance = (int32_t)advance;
+    cut->lead = (int32_t)lead;
+    cut->trail = (int32_t)tp_max(end - tp_source_extent(pass, axis), 0);
+    cut->lacking = (int32_t)(pieces * dests - extent);
+    cut->alone = pieces == 1;
+    cut->visits = (int32_t)g->length;
+    cut->by_blocks = g->dilation == 1 && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
+                     dests > 2 && !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
+    return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
+}
+
+bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels) {
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const tp_tensor *tensor = &pass->operand[i].tensor;
+        if (pass->operand[i].size && tensor->extent[TP_W] > 1 && tensor->stride[TP_W] != channels)
+            return false;
+    }
+    return true;
+}
+
+void tp_describe_view(const tp_pass *pass, int64_t channels, tp_key *key) {
+    key->group = (int32_t)channels;
+    key->joined = tp_pixels_are_joined(pass, channels);
+    key->disjoint = tp_pass_is_routed(pass) && !pass->choices.adaptive;
+    for (int i = 0; i < 3; i++)
+        key->disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
+    key->fastest_axis = pass->contiguous_axis;
+    key->choices.contiguous = 0;
+}
+
+double tp_term_cost(const tp_pass *pass) {
+    const bool scales = pass->backward && pass->choices.op == TP_AVG;
+    return (pass->operand[TP_SOURCE].size < 4) + (selects(pass) ? 0.5 : 0) + 2 * scales +
+           tp_pass_is_routed(pass);
+}
+
+double tp_slide_cost(const tp_pass *pass, int axis, const tp_cut *cut) {
+    const double merge = has_labels(pass) ? 3 : 1;
+    if (cut->by_blocks)
+        return merge * (cut->sources + cut->dests * 1.5);
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const double terms = pass->backward && !pass->choices.adaptive
+                             ? (double)g->length / (double)g->stride
+                             : cut->visits;
+    if (tp_pass_is_routed(pass))
+        return merge * cut->dests * terms;
+    const int triples = cut->visits / 2;
+    if (selects(pass) && !has_labels(pass))
+        return cut->dests * triples;
+    return merge * cut->dests * (terms > 1 ? terms - 1 : 0);
+}
+
+double tp_result_cost(const tp_pass *pass) {
+    const bool divides = !pass->backward && pass->choices.op == TP_AVG;
+    return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 2 * divides +
+           (selects(pass) && has_labels(pass));
+}

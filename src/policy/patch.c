@@ -1,0 +1,154 @@
+#include "src/policy/patch.h"
+
+#include "problems/error.h"
+#include "src/policy/cut.h"
+#include "src/policy/packs.h"
+
+#include <math.h>
+
+enum {
+    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with many more, a tensor
+     * of 20 MB no longer puts four waves on each SIMD of gfx942. */
+    USUAL_BYTES = 72,
+    MOST_CHANNELS = 16,
+    MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
+    MOST_TERMS = 256,       /* bounds the code, and the time to compile it */
+    MOST_LAYERS = 16,
+    MOST_LIVE_VALUES = 96, /* of the 128 registers that leave room for four waves on a SIMD */
+    FIXED_COST = 55        /* finding a unit and its addresses */
+};
+
+typedef struct patch {
+    int64_t channels, layers[2];
+    tp_cut down, across;
+} patch;
+
+static bool can_group(const tp_pass *pass, int64_t channels) {
+    for (int i = 0; i < TP_OPERANDS && channels > 1; i++)
+        if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C))
+            return false;
+    return tp_dest_extent(pass, TP_C) % channels == 0 && channels <= MOST_CHANNELS;
+}
+
+static patch with_layers(const tp_pass *pass, int64_t channels) {
+    return (patch){.channels = channels,
+                   .layers = {tp_most_sources_on(pass, TP_D),
+                              pass->choices.adaptive ? tp_most_sources_on(pass, TP_H) : 1}};
+}
+
+static bool fits(const tp_pass *pass, const patch *p) {
+    const bool routed = tp_pass_is_routed(pass), labelled = !routed && pass->choices.indexing;
+    if (p->layers[0] > MOST_LAYERS || p->layers[1] > MOST_LAYERS)
+        return false;
+    const int64_t layers = p->layers[0] * p->layers[1];
+    const int64_t row_sources = p->channels * p->across.sources;
+    const int64_t row_dests = p->channels * p->across.dests, dests = row_dests * p->down.dests;
+    const int64_t live = routed ? dests + 2 * row_sources * tp_min(p->down.sources, p->down.visits)
+                                : row_sources + (labelled ? 2 : 1) * (dests + 2 * row_dests);
+    return tp_max(row_sources, row_dests) <= MOST_ROW_ELEMENTS && live <= MOST_LIVE_VALUES &&
+           layers * row_sources * p->down.sources <= MOST_TERMS;
+}
+
+/* An access also takes an address, and the memory pipeline's time for each line that it touches. */
+static double cost_of_run(int64_t bytes) {
+    return (double)tp_ceil_div(bytes, TP_CHUNK_BYTES) * (2 + (double)bytes / 32) + 1;
+}
+
+static double cost_of_accesses(const tp_pass *pass, const patch *p, int operand) {
+    const bool reads = operand < TP_DEST;
+    const int64_t pixel = p->channels * pass->operand[operand].size;
+    const int64_t columns = reads ? p->across.sources : p->across.dests;
+    const int64_t margins = reads ? p->across.lead + p->across.trail : p->across.lacking;
+    const int64_t joined = tp_pixels_are_joined(pass, p->channels) ? tp_max(columns - margins, 0) : 0;
+    const int64_t apart = joined && p->across.alone ? 0 : columns - joined;
+    const int64_t rows = reads ? p->down.sources * p->layers[0] * p->layers[1] : p->down.dests;
+    return pixel ? (double)rows * ((joined ? cost_of_run(joined * pixel) : 0) +
+                                   (double)apart * cost_of_run(pixel))
+                 : 0;
+}
+
+static double cost_of_unit(const tp_pass *pass, const patch *p) {
+    const tp_cut *down = &p->down, *across = &p->across;
+    const double row_cost = tp_slide_cost(pass, TP_W, across), dests = down->dests * across->dests;
+    const double column_cost = tp_slide_cost(pass, TP_H, down);
+    const double merges = tp_pass_is_routed(pass)
+                              ? row_cost * column_cost / 3
+                              : row_cost * down->sources + column_cost * across->dests;
+    const double masks = (across->lead + across->trail) * down->sources +
+                         (down->lead + down->trail) * across->dests;
+    const double layer = tp_term_cost(pass) * down->sources * across->sources + masks + merges;
+    const double layers = (double)(p->layers[0] * p->layers[1]);
+    double cost = FIXED_COST + (double)p->channels * (layers * layer + (layers - 1) * 2 * dests +
+                                                      tp_result_cost(pass) * dests);
+    for (int i = 0; i < TP_OPERANDS; i++)
+        cost += cost_of_accesses(pass, p, i);
+    return cost;
+}
+
+static double units_of(const tp_pass *pass, const patch *p) {
+    const int64_t groups = tp_dest_extent(pass, TP_C) / p->channels;
+    return (double)(groups * tp_dest_extent(pass, TP_D) * tp_pieces(pass, TP_H, &p->down) *
+                    tp_pieces(pass, TP_W, &p->across));
+}
+
+static bool allows(const tp_choice *choice, tp_knob knob, int64_t value, int64_t most) {
+    return choice->knob[knob] ? choice->knob[knob] == value : value <= most;
+}
+
+double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
+    if (tp_view_refusal(pass))
+        return 0;
+    const tp_operand *large = &pass->operand[pass->backward ? TP_DEST : TP_SOURCE];
+    const double bytes = (double)large->size *
+                         (double)(pass->backward ? tp_dest_elements(pass) : tp_source_elements(pass));
+    const tp_choice given = *choice;
+    double least = INFINITY, cost = 0;
+    for (int64_t channels = 1; channels <= MOST_CHANNELS; channels++) {
+        if (!can_group(pass, channels) || !allows(&given, TP_KNOB_GROUP, channels, MOST_CHANNELS))
+            continue;
+        patch p = with_layers(pass, channels);
+        for (int64_t columns = 1; columns * channels <= MOST_ROW_ELEMENTS; columns++) {
+            if (!allows(&given, TP_KNOB_COLUMNS, columns, tp_dest_extent(pass, TP_W)) ||
+                !tp_cut_axis(pass, TP_W, columns, &p.across))
+                continue;
+            for (int64_t rows = 1; rows * columns * channels <= MOST_LIVE_VALUES; rows++) {
+                if (!allows(&given, TP_KNOB_BAND, rows, tp_dest_extent(pass, TP_H)) ||
+                    !tp_cut_axis(pass, TP_H, rows, &p.down) || !fits(pass, &p))
+                    continue;
+                const double units = units_of(pass, &p), own = units * cost_of_unit(pass, &p);
+                const double score = own * fmax(bytes / units / USUAL_BYTES, 1);
+                if (score >= least)
+                    continue;
+                least = score;
+                cost = own;
+                choice->knob[TP_KNOB_GROUP] = channels;
+                choice->knob[TP_KNOB_COLUMNS] = columns;
+                choice->knob[TP_KNOB_BAND] = rows;
+            }
+        }
+    }
+    tp_default_knob(choice, TP_KNOB_WIDTH, 1);
+    tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
+    return cost;
+}
+
+tilepool_status tp_lay_out_patch(const tp_pass *pass, const tp_choice *choice, tp_key *key,
+                                 int64_t per_unit[TP_AXES]) {
+    const int64_t *knob = choice->knob;
+    patch p = with_layers(pass, knob[TP_KNOB_GROUP]);
+    if (!p.channels || !knob[TP_KNOB_COLUMNS] || !knob[TP_KNOB_BAND] ||
+        !can_group(pass, p.channels) || !tp_cut_axis(pass, TP_H, knob[TP_KNOB_BAND], &p.down) ||
+        !tp_cut_axis(pass, TP_W, knob[TP_KNOB_COLUMNS], &p.across) || !fits(pass, &p))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline patch needs a patch that fits the registers, whose group divides "
+                       "neighbouring channels and, backward, whose sides are whole strides");
+    tp_describe_view(pass, p.channels, key);
+    key->cut[0] = p.down;
+    key->cut[1] = p.across;
+    for (int i = 0; i < 2; i++)
+        key->layers[i] = (int32_t)p.layers[i];
+    per_unit[TP_C] = p.channels;
+    per_unit[TP_H] = p.down.dests;
+    per_unit[TP_W] = p.across.dests;
+    return TILEPOOL_OK;
+}

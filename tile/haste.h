@@ -1,0 +1,72 @@
+/* Merging in haste. Exact merges look out for NaN and for windows without a tap, which triples the
+ * cost of a selection. A thread that has seen no NaN among its terms can do without. */
+
+typedef enum tp_manner {
+    TP_HASTY,    /* no term is NaN, and taps come in order */
+    TP_IN_ORDER, /* exact, for taps that come in order */
+    TP_ANY_ORDER
+} tp_manner;
+
+/* A label needs a tap to begin from. Every window has a real one, but it may be a skipped NaN. */
+TP_FN tp_manner tp_usual_manner(const tp_args *a) {
+    return tp_selects(a) && !(tp_labelled(a) && tp_skips_nan(a)) ? TP_HASTY : TP_IN_ORDER;
+}
+
+/* Whether the usual manner would go wrong on one of these terms. */
+TP_FN int tp_spoils_haste(const tp_args *a, const tp_state *terms, int count) {
+    int spoils = 0;
+#ifdef TP_NATIVE_MAX
+    if (!tp_labelled(a))
+        return 0;
+#endif
+    if (tp_usual_manner(a) != TP_HASTY || tp_skips_nan(a))
+        return 0;
+    TP_UNROLL
+    for (int i = 0; i < count; i += 2)
+        spoils |= __builtin_isunordered(terms[i].value[0], terms[i + (i + 1 < count)].value[0]);
+    return spoils;
+}
+
+/* Makes a term padding if `is_padding`. In haste, padding that `leads` the taps is NaN, which
+ * yields even to minus infinity. */
+TP_FN tp_state tp_blanked(const tp_args *a, tp_manner manner, tp_state term, int is_padding,
+                          int leads) {
+    if (manner != TP_HASTY)
+        return tp_keep(a, term, tp_splat_int(-!is_padding));
+    if (is_padding)
+        term.value = leads ? tp_splat(__builtin_nanf("")) : tp_lowest_rank();
+    return term;
+}
+
+TP_FN tp_state tp_join(const tp_args *a, tp_manner manner, tp_state state, tp_state later) {
+    if (manner != TP_HASTY)
+        return manner == TP_IN_ORDER ? tp_take(a, state, later) : tp_merge(a, state, later);
+    if (tp_labelled(a))
+        return tp_choose(later.value <= state.value, state, later);
+#ifdef TP_NATIVE_MAX
+    state.value = tp_max(state.value, later.value);
+#else
+    state.value[0] = tp_larger_number(state.value[0], later.value[0]);
+#endif
+    return state;
+}
+
+TP_FN tp_state tp_join_three(const tp_args *a, tp_manner manner, tp_state state, tp_state later,
+                             tp_state last) {
+#ifndef TP_NATIVE_MAX
+    if (manner == TP_HASTY && !tp_labelled(a)) {
+        state.value[0] = tp_largest_number(state.value[0], later.value[0], last.value[0]);
+        return state;
+    }
+#endif
+    return tp_join(a, manner, tp_join(a, manner, state, later), last);
+}
+
+TP_FN tp_state tp_join_all(const tp_args *a, tp_manner manner, const tp_state *terms, int count) {
+    tp_state state = count ? terms[0] : tp_init(a);
+    TP_UNROLL
+    for (int i = 1; i < count; i += 2)
+        state = i + 1 < count ? tp_join_three(a, manner, state, terms[i], terms[i + 1])
+                              : tp_join(a, manner, state, terms[i]);
+    return state;
+}

@@ -1,0 +1,78 @@
+/* Moving a run of neighbouring elements in the widest pieces that fit. AMD's loads and stores need
+ * only an element's alignment. An element travels as its bits, in a word of its own. */
+
+enum { TP_MOST_RUN_WORDS = 128 };
+
+/* In bytes from an operand's base. With 32 unsigned bits, an access adds the base for nothing. */
+#if TP_WIDE
+typedef tp_u64 tp_address;
+#else
+typedef tp_u32 tp_address;
+#endif
+
+typedef tp_u32 tp_loose_chunk __attribute__((vector_size(TP_CHUNK_BYTES), aligned(1), may_alias));
+typedef tp_u32 tp_loose_word __attribute__((aligned(1), may_alias));
+typedef tp_u16 tp_loose_half __attribute__((aligned(1), may_alias));
+
+TP_FN void tp_read_bytes(const char *from, int bytes, tp_u32 *words) {
+    const int chunks = bytes / TP_CHUNK_BYTES, whole = bytes / 4;
+    tp_trace(from, bytes, 0);
+    TP_UNROLL
+    for (int i = 0; i < chunks; i++) {
+        const tp_chunk chunk = ((const tp_loose_chunk *)from)[i];
+        TP_UNROLL
+        for (int word = 0; word < 4; word++)
+            words[4 * i + word] = chunk[word];
+    }
+    TP_UNROLL
+    for (int i = 4 * chunks; i < whole; i++)
+        words[i] = ((const tp_loose_word *)from)[i];
+    if (bytes % 4)
+        words[whole] = (bytes & 2 ? ((const tp_loose_half *)from)[2 * whole] : 0u) |
+                       (bytes & 1 ? (tp_u32)(tp_u8)from[bytes - 1] << 8 * (bytes & 2) : 0u);
+}
+
+TP_FN void tp_write_bytes(char *to, int bytes, const tp_u32 *words) {
+    const int chunks = bytes / TP_CHUNK_BYTES, whole = bytes / 4;
+    tp_trace(to, bytes, 1);
+    TP_UNROLL
+    for (int i = 0; i < chunks; i++) {
+        const tp_chunk chunk = {words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]};
+        ((tp_loose_chunk *)to)[i] = chunk;
+    }
+    TP_UNROLL
+    for (int i = 4 * chunks; i < whole; i++)
+        ((tp_loose_word *)to)[i] = words[i];
+    if (bytes & 2)
+        ((tp_loose_half *)to)[2 * whole] = (tp_u16)words[whole];
+    if (bytes & 1)
+        to[bytes - 1] = (char)(words[whole] >> 8 * (bytes & 2));
+}
+
+TP_FN tp_u32 tp_low_bytes(tp_u32 word, int size) {
+    return size < 4 ? word & ((1u << 8 * size) - 1) : word;
+}
+
+/* Elements of eight bytes are indices. One that does not fit a word becomes -1. */
+TP_FN void tp_read_run(const char *from, int size, int count, tp_u32 *elements) {
+    tp_u32 words[TP_MOST_RUN_WORDS];
+    tp_read_bytes(from, count * size, words);
+    TP_UNROLL
+    for (int i = 0; i < count; i++) {
+        elements[i] = tp_low_bytes(words[i * size / 4] >> 8 * (i * size % 4), size);
+        if (size == 8 && words[2 * i + 1] != 0)
+            elements[i] = ~0u;
+    }
+}
+
+TP_FN void tp_write_run(char *to, int size, int count, const tp_u32 *elements) {
+    tp_u32 words[TP_MOST_RUN_WORDS];
+    TP_UNROLL
+    for (int i = 0; i < count; i++) {
+        const int word = i * size / 4, byte = i * size % 4;
+        words[word] = (byte ? words[word] : 0) | tp_low_bytes(elements[i], size) << 8 * byte;
+        if (size == 8)
+            words[word + 1] = (tp_u32)((tp_i32)elements[i] >> 31);
+    }
+    tp_write_bytes(to, count * size, words);
+}

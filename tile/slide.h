@@ -1,0 +1,119 @@
+/* Reducing a line of terms in registers into the destinations of its piece (view.h). Which term
+ * meets which destination is a constant, so only the merges are left of these loops. */
+
+#define TP_LARGER(x, y) ((x) > (y) ? (x) : (y))
+
+enum {
+    TP_MOST_SOURCES = TP_LARGER(TP_SOURCES_H, TP_SOURCES_W),
+    TP_MOST_VISITS = TP_LARGER(TP_VISITS_H, TP_VISITS_W)
+};
+
+/* A piece of an adaptive axis is a whole period of its windows. */
+TP_FN int tp_adaptive_start(int axis, int dest) {
+    return dest * TP_CUT(SOURCES, axis) / TP_CUT(DESTS, axis);
+}
+
+TP_FN int tp_adaptive_end(int axis, int dest) {
+    return ((dest + 1) * TP_CUT(SOURCES, axis) + TP_CUT(DESTS, axis) - 1) / TP_CUT(DESTS, axis);
+}
+
+/* The source that a destination meets on a visit, or -1. In a sliding window a visit is a tap. */
+TP_FN int tp_source_met(int axis, int dest, int visit) {
+    if (TP_ADAPTIVE) {
+        const int source = tp_adaptive_start(axis, dest) + visit;
+        return source < tp_adaptive_end(axis, dest) ? source : -1;
+    }
+    const int stride = TP_LARGER(TP_CUT(STRIDE, axis), 1), reach = visit * TP_CUT(DILATION, axis);
+    if (!TP_BACKWARD)
+        return dest * stride + reach;
+    const int start = dest + TP_CUT(PHASE, axis) - reach;
+    return start >= 0 && start % stride == 0 ? start / stride : -1;
+}
+
+TP_FN tp_state tp_at_tap(const tp_args *a, tp_state term, int tap, tp_u32 weight) {
+    return tp_relabel(a, term, tp_splat_int((tp_i32)((tp_u32)tap * weight)));
+}
+
+TP_FN tp_state tp_reduce_window(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
+                                int dest, tp_u32 weight) {
+    tp_state met[TP_MOST_VISITS];
+    int count = 0;
+    TP_UNROLL
+    for (int visit = 0; visit < TP_CUT(VISITS, axis); visit++)
+        if (tp_source_met(axis, dest, visit) >= 0)
+            met[count++] = tp_at_tap(a, terms[tp_source_met(axis, dest, visit)], visit, weight);
+    return tp_join_all(a, manner, met, count);
+}
+
+/* After van Herk, Gil and Werman: cut the line into blocks as long as the window. Each window is
+ * then a suffix of one block and a prefix of the next. Nothing is subtracted, so a NaN or a huge
+ * value never outlives its window. */
+TP_FN void tp_reduce_by_blocks(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
+                               tp_u32 weight, tp_state *states) {
+    const int length = TP_LARGER(TP_CUT(LENGTH, axis), 1), sources = TP_CUT(SOURCES, axis);
+    tp_state prefix[TP_MOST_SOURCES], suffix[TP_MOST_SOURCES];
+    TP_UNROLL
+    for (int i = 0; i < sources; i++) {
+        const int back = sources - 1 - i;
+        prefix[i] = tp_at_tap(a, terms[i], i, weight);
+        suffix[back] = tp_at_tap(a, terms[back], back, weight);
+        if (i % length != 0)
+            prefix[i] = tp_join(a, manner, prefix[i - 1], prefix[i]);
+        /* Two terms a step, so that a suffix which no window starts at is never formed. */
+        const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
+        if (after >= 2 && after % 2 == 0 && back >= TP_CUT(DESTS, axis) - 1)
+            suffix[back] =
+                tp_join_three(a, manner, suffix[back],
+                              tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
+        else if (after > 0)
+            suffix[back] = tp_join(a, manner, suffix[back], suffix[back + 1]);
+    }
+    TP_UNROLL
+    for (int dest = 0; dest < TP_CUT(DESTS, axis); dest++) {
+        const int start = tp_source_met(axis, dest, TP_BACKWARD ? length - 1 : 0);
+        const tp_state state = start % length == 0
+                                   ? suffix[start]
+                                   : tp_join(a, manner, suffix[start], prefix[start + length - 1]);
+        states[dest] = tp_at_tap(a, state, -start, weight);
+    }
+}
+
+/* Each tap adds `weight` to a label. */
+TP_FN void tp_slide(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
+                    tp_u32 weight, tp_state *states) {
+    if (TP_CUT(BY_BLOCKS, axis)) {
+        tp_reduce_by_blocks(a, manner, axis, terms, weight, states);
+        return;
+    }
+    TP_UNROLL
+    for (int dest = 0; dest < TP_CUT(DESTS, axis); dest++)
+        states[dest] = tp_reduce_window(a, manner, axis, terms, dest, weight);
+}
+
+/* Backward of a selection: adds to `sum` those terms along W that are addressed to a destination.
+ * Through each tap its address is `own` plus that many times `weight`. */
+TP_FN tp_state tp_collect(const tp_args *a, tp_state sum, const tp_state *terms, int dest,
+                          tp_u32 own, tp_u32 weight) {
+    TP_UNROLL
+    for (int visit = 0; visit < TP_VISITS_W; visit++) {
+        const int source = tp_source_met(TP_W, dest, visit);
+        if (source < 0)
+            continue;
+        const tp_ints address = tp_splat_int((tp_i32)(own + (tp_u32)visit * weight));
+        sum = tp_merge(a, sum, tp_keep(a, terms[source], terms[source].label == address));
+    }
+    return sum;
+}
+
+TP_FN int tp_meets_any(int axis, int dest) {
+    int meets = 0;
+    TP_UNROLL
+    for (int visit = 0; visit < TP_CUT(VISITS, axis); visit++)
+        meets |= tp_source_met(axis, dest, visit) >= 0;
+    return meets;
+}
+
+/* Where a term will come this is minus zero, so that a compiler can leave one addition out. */
+TP_FN tp_state tp_nothing_collected(int will_come) {
+    return tp_state_of(will_come ? tp_negate(tp_splat(0)) : tp_splat(0), tp_splat_int(0));
+}

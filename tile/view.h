@@ -1,0 +1,157 @@
+/* A thread's view of its operands, for pipelines whose shapes are constants. Only this file knows
+ * of padding, tails and addresses.
+ *
+ * H and W are cut into equal pieces. A piece has TP_DESTS destinations, which reduce a line of
+ * TP_SOURCES sources. In any piece only the first TP_LEAD and the last TP_TRAIL of those can be
+ * padding, so the rest need no test. The last piece lacks TP_LACKING destinations. */
+
+#define TP_CUT(name, axis) ((axis) == TP_H ? TP_##name##_H : TP_##name##_W)
+
+typedef struct tp_line {
+    int axis;
+    tp_coord dest;   /* the first destination */
+    tp_coord start;  /* the first source, which may be padding */
+    tp_coord extent; /* of the real sources */
+    int inside;      /* promises that no source is padding */
+} tp_line;
+
+TP_FN tp_line tp_line_of(const tp_args *a, int axis, tp_coord piece) {
+    tp_line line = {axis, piece * TP_CUT(DESTS, axis),
+                    piece * TP_CUT(ADVANCE, axis) - TP_CUT(LEAD, axis), tp_source_extent(a, axis),
+                    0};
+    if (TP_CUT(ALONE, axis)) {
+        line.dest = 0;
+        line.start = -TP_CUT(LEAD, axis);
+        line.extent = TP_CUT(SOURCES, axis) - TP_CUT(LEAD, axis) - TP_CUT(TRAIL, axis);
+    }
+    return line;
+}
+
+TP_FN int tp_may_lead(tp_line line, int source) {
+    return !line.inside && source < TP_CUT(LEAD, line.axis);
+}
+
+TP_FN int tp_may_trail(tp_line line, int source) {
+    return !line.inside && source >= TP_CUT(SOURCES, line.axis) - TP_CUT(TRAIL, line.axis);
+}
+
+TP_FN int tp_leads(tp_line line, int source) {
+    return tp_may_lead(line, source) && line.start < -source;
+}
+
+TP_FN int tp_trails(tp_line line, int source) {
+    return tp_may_trail(line, source) && line.start >= line.extent - source;
+}
+
+TP_FN int tp_meets_edge(tp_line line) {
+    return tp_leads(line, 0) || tp_trails(line, TP_CUT(SOURCES, line.axis) - 1);
+}
+
+TP_FN tp_line tp_inside(tp_line line) {
+    line.inside = 1;
+    return line;
+}
+
+/* Padding reads the nearest real source, so that no load needs a branch or leaves its tensor. */
+TP_FN tp_coord tp_position(tp_line line, int source) {
+    tp_coord position = line.start + source;
+    if (tp_may_lead(line, source))
+        position = tp_most(position, 0);
+    return tp_may_trail(line, source) ? tp_least(position, line.extent - 1) : position;
+}
+
+/* Takes out again what was read in the place of padding. */
+TP_FN tp_state tp_unless_padding(const tp_args *a, tp_manner manner, tp_line line, int source,
+                                 tp_state term) {
+    /* The nearest source is in the same window, and a selection does not mind seeing it twice. */
+    const int harmless = tp_selects(a) && !tp_labelled(a) && !tp_dilated(a);
+    if (harmless || !(TP_PADDED || TP_BACKWARD))
+        return term;
+    const int is_padding = tp_leads(line, source) || tp_trails(line, source);
+    if (tp_routed(a))
+        return tp_state_of(term.value, is_padding ? tp_splat_int(TP_NO_TAP) : term.label);
+    if (manner == TP_HASTY && tp_labelled(a))
+        return tp_blanked(a, manner, tp_blanked(a, manner, term, tp_leads(line, source), 1),
+                          tp_trails(line, source), 0);
+    return tp_blanked(a, manner, term, is_padding, 0);
+}
+
+/* ---- Addresses ---- */
+
+TP_FN int tp_size_of(const tp_args *a, int operand) {
+    if (operand == TP_SOURCE || operand == TP_DEST)
+        return tp_element_size(operand == TP_SOURCE ? tp_source_type(a) : tp_dest_type(a));
+    return tp_element_size(tp_index_type(a));
+}
+
+TP_FN tp_address tp_step(const tp_args *a, int operand, int axis) {
+    const tp_i64 stride = axis == TP_W && TP_JOINED ? TP_GROUP : a->view[operand].stride[axis];
+    return (tp_address)stride * (tp_address)tp_size_of(a, operand);
+}
+
+/* Of the plane that `spot` lies in. */
+TP_FN tp_address tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
+    tp_address address = 0;
+    TP_UNROLL
+    for (int axis = TP_N; axis <= TP_D; axis++)
+        if (tp_has_axis(axis))
+            address += (tp_address)spot.at[axis] * tp_step(a, operand, axis);
+    return address;
+}
+
+/* Away from the margins one product serves the whole line. */
+TP_FN tp_address tp_along(tp_line line, int source, tp_address step) {
+    if (tp_may_lead(line, source) || tp_may_trail(line, source))
+        return (tp_address)tp_position(line, source) * step;
+    return (tp_address)line.start * step + (tp_address)source * step;
+}
+
+TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {
+    return (char *)a->view[operand].base + address;
+}
+
+/* ---- Rows ---- */
+
+/* The TP_GROUP channels of each source of a line along W, from the row at `row`. Where pixels are
+ * TP_JOINED in memory, all between the margins is one run. */
+TP_FN void tp_read_row(const tp_args *a, int operand, tp_address row, tp_line across,
+                       tp_u32 *elements) {
+    enum { TP_CORE = TP_JOINED ? TP_SOURCES_W - TP_LEAD_W - TP_TRAIL_W : 0 };
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCES_W; column++) {
+        const int in_core = column >= TP_LEAD_W && column < TP_LEAD_W + TP_CORE;
+        if (in_core && column > TP_LEAD_W)
+            continue;
+        const tp_address address = row + tp_along(across, column, tp_step(a, operand, TP_W));
+        tp_read_run(tp_pointer(a, operand, address), tp_size_of(a, operand),
+                    (in_core ? TP_CORE : 1) * TP_GROUP, elements + column * TP_GROUP);
+    }
+}
+
+TP_FN void tp_write_columns(const tp_args *a, int operand, tp_address address, int columns,
+                            const tp_u32 *elements) {
+    TP_UNROLL
+    for (int run = 0; run < (TP_JOINED ? 1 : columns); run++)
+        tp_write_run(tp_pointer(a, operand, address + (tp_address)run * tp_step(a, operand, TP_W)),
+                     tp_size_of(a, operand), (TP_JOINED ? columns : 1) * TP_GROUP,
+                     elements + run * TP_GROUP);
+}
+
+TP_FN int tp_has_dest(const tp_args *a, tp_line line, int dest) {
+    return dest < TP_CUT(DESTS, line.axis) - TP_CUT(LACKING, line.axis) ||
+           (!TP_CUT(ALONE, line.axis) && line.dest < tp_dest_extent(a, line.axis) - dest);
+}
+
+/* The destinations of a line along W, `row` rows below `dest`. Each is stored exactly once. */
+TP_FN void tp_write_row(const tp_args *a, int operand, tp_spot dest, int row, tp_line across,
+                        const tp_u32 *elements) {
+    enum { TP_SURE = TP_DESTS_W - TP_LACKING_W };
+    const tp_address down = tp_step(a, operand, TP_H), step = tp_step(a, operand, TP_W);
+    const tp_address address = tp_plane_address(a, operand, dest) +
+                               (tp_address)dest.at[TP_H] * down + (tp_address)across.dest * step +
+                               (tp_address)row * down;
+    tp_write_columns(a, operand, address, TP_SURE, elements);
+    if (TP_LACKING_W != 0 && tp_has_dest(a, across, TP_SURE))
+        tp_write_columns(a, operand, address + TP_SURE * step, TP_LACKING_W,
+                         elements + TP_SURE * TP_GROUP);
+}

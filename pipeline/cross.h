@@ -5,7 +5,8 @@
  * by TP_PIECES_W pieces, and the TP_HELD real columns that those read.
  *
  * The gradient of a selection goes the same way. Of the windows in one column, all that selected a
- * row selected the same element of it, so their dy can be added before W is looked at. */
+ * row selected the same element of it, so their dy can be added before W is looked at. Indices that
+ * no pooling made may disagree; their terms wait for another round, of at most a window's width. */
 
 enum {
     TP_BLOCK_ROWS = TP_PIECES_H * TP_DESTS_H,
@@ -18,10 +19,10 @@ enum {
 typedef struct tp_sheet {
     float value[TP_HELD * TP_PITCH];
     tp_i8 tap[TP_INDEXING != TP_NO_INDICES ? TP_HELD * TP_PITCH : 1];
+    int rounds; /* that some thread has asked for */
 } tp_sheet;
 
-/* Only indices that no pooling made can name several columns. */
-enum { TP_NO_COLUMN = 0x20, TP_SEVERAL_COLUMNS = 0x40 };
+enum { TP_NO_COLUMN = -1 };
 
 enum { TP_ROW_SLOTS = TP_CHANNELS_LAST ? TP_PLANES : 1 };
 
@@ -128,42 +129,73 @@ TP_FN void tp_reduce_down(const tp_args *a, tp_origin from, tp_line down, tp_she
     }
 }
 
-/* Adds each dy of a column to the row that its window selected, if this thread owns that row. */
-TP_FN void tp_route_down(const tp_args *a, tp_origin from, tp_line down, tp_sheet *sheet) {
-    tp_state terms[TP_SOURCES_H];
-    tp_load_line(a, TP_IN_ORDER, from, down, terms);
+/* ---- The gradient of a selection ---- */
+
+TP_FN void tp_clear_column(tp_origin from, tp_sheet *sheet) {
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++) {
         sheet->value[from.slot + row * TP_ROW_SLOTS] = 0;
         sheet->tap[from.slot + row * TP_ROW_SLOTS] = TP_NO_COLUMN;
     }
-    TP_UNROLL
-    for (int i = 0; i < TP_SOURCES_H; i++) {
-        from.source.at[TP_H] = down.start + i;
-        const tp_tap tap = tp_tap_named(a, from.source, (tp_u32)terms[i].label[0]);
-        const tp_u32 row = tap.down + (tp_u32)(i * TP_STRIDE_H - TP_PHASE_H);
-        if (tap.exists && row < TP_DESTS_H) {
-            const int slot = from.slot + (int)row * TP_ROW_SLOTS, column = sheet->tap[slot];
-            const int agrees = column == TP_NO_COLUMN || column == (int)tap.across;
-            sheet->tap[slot] = (tp_i8)(agrees ? (int)tap.across : TP_SEVERAL_COLUMNS);
-            sheet->value[slot] += terms[i].value[0];
-        }
-    }
 }
 
-/* Returns whether the sums can be trusted. */
-TP_FN int tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_state *states) {
+/* Adds source `i` of a line to the row that it names, if this thread owns that row. Returns whether
+ * it must wait, because the row's sum is for another column. */
+TP_FN int tp_route(const tp_args *a, tp_origin from, tp_line down, int i, tp_state term,
+                   tp_sheet *sheet) {
+    from.source.at[TP_H] = down.start + i;
+    const tp_tap tap = tp_tap_named(a, from.source, (tp_u32)term.label[0]);
+    const tp_u32 row = tap.down + (tp_u32)(i * TP_STRIDE_H - TP_PHASE_H);
+    if (!tap.exists || row >= TP_DESTS_H)
+        return 0;
+    const int slot = from.slot + (int)row * TP_ROW_SLOTS, column = sheet->tap[slot];
+    const float sum = sheet->value[slot];
+    const int waits = column != TP_NO_COLUMN && column != (int)tap.across;
+    sheet->tap[slot] = (tp_i8)(waits ? column : (int)tap.across);
+    sheet->value[slot] = waits ? sum : sum + term.value[0];
+    return waits;
+}
+
+/* Returns a bit for each source that waits. */
+TP_FN tp_u64 tp_route_down(const tp_args *a, tp_origin from, tp_line down, tp_sheet *sheet) {
+    tp_state terms[TP_SOURCES_H];
+    tp_u64 waiting = 0;
+    tp_load_line(a, TP_IN_ORDER, from, down, terms);
+    tp_clear_column(from, sheet);
+    TP_UNROLL
+    for (int i = 0; i < TP_SOURCES_H; i++)
+        waiting |= (tp_u64)tp_route(a, from, down, i, terms[i], sheet) << i;
+    return waiting;
+}
+
+TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp_u64 waiting,
+                              tp_sheet *sheet) {
+    tp_clear_column(from, sheet);
+    TP_ROLLED
+    for (tp_u64 left = waiting; left; left &= left - 1) {
+        const int i = __builtin_ctzll(left);
+        if (!tp_route(a, from, down, i, tp_term_down(a, from.source, tp_inside(down), i), sheet))
+            waiting ^= (tp_u64)1 << i;
+    }
+    return waiting;
+}
+
+TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
     tp_state terms[TP_SOURCES_W];
     tp_load_line(a, TP_IN_ORDER, from, across, terms);
-    int seen = 0;
-    TP_UNROLL
-    for (int i = 0; i < TP_SOURCES_W; i++)
-        seen |= terms[i].label[0];
     TP_UNROLL
     for (int column = 0; column < TP_DESTS_W; column++)
-        states[column] = tp_collect(a, tp_nothing_collected(tp_meets_any(TP_W, column)), terms, column, 0, 1);
-    return !(seen & TP_SEVERAL_COLUMNS);
+        sums[column] = tp_collect(a, sums[column], terms, column, 0, 1);
 }
+
+/* ---- The block ---- */
+
+/* A thread's work in one phase. */
+typedef struct tp_task {
+    int exists;
+    tp_origin from;
+    tp_line line;
+} tp_task;
 
 /* The first of the real columns that a block holds. */
 TP_FN tp_coord tp_first_held(const tp_args *a, tp_spot block) {
@@ -171,54 +203,104 @@ TP_FN tp_coord tp_first_held(const tp_args *a, tp_spot block) {
     return tp_clamp(first.start, 0, first.extent - TP_HELD);
 }
 
-TP_FN void tp_go_down(const tp_args *a, tp_spot block, tp_u32 id, tp_sheet *sheet) {
+/* Neighbouring threads read neighbours in memory. */
+TP_FN tp_task tp_task_down(const tp_args *a, tp_spot block, const tp_sheet *sheet) {
+    const tp_u32 id = (tp_u32)tp_thread();
     const tp_u32 inner = TP_CHANNELS_LAST ? id / TP_PLANES : id % (TP_HELD * TP_PIECES_H);
     const int plane = (int)(TP_CHANNELS_LAST ? id % TP_PLANES : id / (TP_HELD * TP_PIECES_H));
     const int column = (int)(inner % TP_HELD), piece = (int)(inner / TP_HELD);
-    const tp_line down = tp_line_of(a, TP_H, block.at[TP_H] * TP_PIECES_H + piece);
-    tp_origin from = {block, sheet, column * TP_PITCH + tp_slot(plane, piece * TP_DESTS_H)};
-    from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
-    from.source.at[TP_W] = tp_first_held(a, block) + column;
-    if (from.source.at[TP_C] >= a->channels || down.dest >= tp_dest_extent(a, TP_H))
-        return;
-    tp_mark("down");
-    if (tp_routed(a))
-        tp_route_down(a, from, down, sheet);
-    else
-        tp_reduce_down(a, from, down, sheet);
+    tp_task task = {id < TP_PLANES * TP_PIECES_H * TP_HELD,
+                    {block, sheet, column * TP_PITCH + tp_slot(plane, piece * TP_DESTS_H)},
+                    tp_line_of(a, TP_H, block.at[TP_H] * TP_PIECES_H + piece)};
+    task.from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
+    task.from.source.at[TP_W] = tp_first_held(a, block) + column;
+    task.exists &= task.from.source.at[TP_C] < (tp_coord)a->channels &&
+                   task.line.dest < tp_dest_extent(a, TP_H);
+    return task;
 }
 
-TP_FN void tp_go_across(const tp_args *a, tp_spot block, tp_u32 id, const tp_sheet *sheet) {
-    const tp_u32 slot = id % TP_BLOCK_LINES;
+/* Neighbouring threads read neighbours in the sheet. `source` is the row of destinations. */
+TP_FN tp_task tp_task_across(const tp_args *a, tp_spot block, const tp_sheet *sheet) {
+    const tp_u32 slot = (tp_u32)tp_thread() % TP_BLOCK_LINES;
+    const int piece = (int)((tp_u32)tp_thread() / TP_BLOCK_LINES);
     const int plane = (int)(TP_CHANNELS_LAST ? slot % TP_PLANES : slot / TP_BLOCK_ROWS);
     const int row = (int)(TP_CHANNELS_LAST ? slot / TP_PLANES : slot % TP_BLOCK_ROWS);
-    const tp_line across =
-        tp_line_of(a, TP_W, block.at[TP_W] * TP_PIECES_W + (tp_coord)(id / TP_BLOCK_LINES));
-    const tp_origin from = {block, sheet, (int)slot - (int)tp_first_held(a, block) * TP_PITCH};
-    tp_spot dest = block;
-    dest.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
-    dest.at[TP_H] = block.at[TP_H] * TP_BLOCK_ROWS + row;
-    if (dest.at[TP_C] >= a->channels || dest.at[TP_H] >= tp_dest_extent(a, TP_H) ||
-        across.dest >= tp_dest_extent(a, TP_W))
-        return;
-    tp_mark("across");
-    tp_state states[TP_DESTS_W];
-    if (!tp_routed(a)) {
-        tp_reduce_line(a, from, across, (tp_u32)tp_label_weight(a, TP_W), states);
-    } else if (TP_RARELY(!tp_route_across(a, from, across, states))) {
-        tp_redo_plainly(a, dest, 1, across);
-        return;
+    tp_task task = {piece < TP_PIECES_W,
+                    {block, sheet, (int)slot - (int)tp_first_held(a, block) * TP_PITCH},
+                    tp_line_of(a, TP_W, block.at[TP_W] * TP_PIECES_W + piece)};
+    task.from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
+    task.from.source.at[TP_H] = block.at[TP_H] * TP_BLOCK_ROWS + row;
+    task.exists &= task.from.source.at[TP_C] < (tp_coord)a->channels &&
+                   task.from.source.at[TP_H] < tp_dest_extent(a, TP_H) &&
+                   task.line.dest < tp_dest_extent(a, TP_W);
+    return task;
+}
+
+TP_FN void tp_finish_task(const tp_args *a, tp_task across, const tp_state *states) {
+    const tp_spot dest = across.from.source;
+    tp_store_row(a, dest, 0, tp_counted_taps_at(a, dest, TP_H), across.line, states);
+}
+
+TP_FN void tp_reduce_block(const tp_args *a, tp_spot block, tp_sheet *sheet) {
+    const tp_task down = tp_task_down(a, block, sheet);
+    if (down.exists) {
+        tp_mark("down");
+        tp_reduce_down(a, down.from, down.line, sheet);
     }
-    tp_store_row(a, dest, 0, tp_counted_taps_at(a, dest, TP_H), across, states);
+    tp_barrier();
+    const tp_task across = tp_task_across(a, block, sheet);
+    if (across.exists) {
+        tp_mark("across");
+        tp_state states[TP_DESTS_W];
+        tp_reduce_line(a, across.from, across.line, (tp_u32)tp_label_weight(a, TP_W), states);
+        tp_finish_task(a, across, states);
+    }
+}
+
+TP_FN void tp_route_block(const tp_args *a, tp_spot block, tp_sheet *sheet) {
+    if (tp_thread() == 0)
+        sheet->rounds = 1;
+    tp_barrier();
+    const tp_task down = tp_task_down(a, block, sheet);
+    tp_u64 waiting = 0;
+    if (down.exists) {
+        tp_mark("down");
+        waiting = tp_route_down(a, down.from, down.line, sheet);
+    }
+
+    const tp_task across = tp_task_across(a, block, sheet);
+    tp_state sums[TP_DESTS_W];
+    TP_UNROLL
+    for (int column = 0; column < TP_DESTS_W; column++)
+        sums[column] = tp_nothing_collected(0);
+    TP_ROLLED
+    for (int round = 1;; round++) {
+        tp_mark("round");
+        if (waiting)
+            sheet->rounds = round + 1;
+        tp_barrier();
+        if (across.exists) {
+            tp_mark("across");
+            tp_route_across(a, across.from, across.line, sums);
+        }
+        if (sheet->rounds == round)
+            break;
+        tp_mark("another round");
+        tp_barrier();
+        if (down.exists)
+            waiting = tp_route_waiting(a, down.from, down.line, waiting, sheet);
+    }
+    if (across.exists) {
+        tp_mark("store");
+        tp_finish_task(a, across, sums);
+    }
 }
 
 TP_KERNEL(TP_KERNEL_NAME, args) {
     TP_SHARED(tp_sheet, sheet);
     const tp_spot block = tp_locate(&args, (tp_coord)(args.first_block + tp_block()));
-    const tp_u32 id = (tp_u32)tp_thread();
-    if (id < TP_PLANES * TP_PIECES_H * TP_HELD)
-        tp_go_down(&args, block, id, sheet);
-    tp_barrier();
-    if (id < TP_BLOCK_LINES * TP_PIECES_W)
-        tp_go_across(&args, block, id, sheet);
+    if (tp_routed(&args))
+        tp_route_block(&args, block, sheet);
+    else
+        tp_reduce_block(&args, block, sheet);
 }

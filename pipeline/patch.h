@@ -120,6 +120,20 @@ TP_FN int tp_enter_layer(const tp_args *a, tp_patch *patch, int layer) {
     return real;
 }
 
+/* The patch once more, each destination by a plain loop: slow, but right on any data. */
+TP_FN void tp_redo_plainly(const tp_args *a, tp_spot dest) {
+    tp_mark("redo");
+    TP_ROLLED
+    for (int i = 0; i < TP_PATCH_DESTS; i++) {
+        tp_spot own = dest;
+        own.at[TP_C] += i % TP_GROUP;
+        own.at[TP_H] += i / TP_ROW_DESTS;
+        own.at[TP_W] += i / TP_GROUP % TP_DESTS_W;
+        if (own.at[TP_H] < tp_dest_extent(a, TP_H) && own.at[TP_W] < tp_dest_extent(a, TP_W))
+            tp_store_state(a, own, tp_reduce_region(a, own));
+    }
+}
+
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     const tp_manner manner = tp_usual_manner(a);
     tp_patch patch = {unit, unit, tp_line_of(a, TP_H, unit.at[TP_H]),
@@ -146,7 +160,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     }
 
     if (TP_RARELY(spoilt)) {
-        tp_redo_plainly(a, patch.dest, TP_DESTS_H, patch.across);
+        tp_redo_plainly(a, patch.dest);
         return;
     }
     TP_UNROLL

@@ -95,17 +95,3 @@ TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_d
     if (tp_labelled(a))
         tp_write_row(a, TP_DEST_AUX, dest, row, across, indices);
 }
-
-/* The destinations of `rows` rows once more, each by a plain loop: slow, but right on any data. */
-TP_FN void tp_redo_plainly(const tp_args *a, tp_spot dest, int rows, tp_line across) {
-    tp_mark("redo");
-    TP_ROLLED
-    for (int i = 0; i < rows * TP_DESTS_W * TP_GROUP; i++) {
-        tp_spot own = dest;
-        own.at[TP_C] += i % TP_GROUP;
-        own.at[TP_H] += i / (TP_GROUP * TP_DESTS_W);
-        own.at[TP_W] = across.dest + i / TP_GROUP % TP_DESTS_W;
-        if (own.at[TP_H] < tp_dest_extent(a, TP_H) && own.at[TP_W] < tp_dest_extent(a, TP_W))
-            tp_store_state(a, own, tp_reduce_region(a, own));
-    }
-}

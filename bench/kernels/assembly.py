@@ -77,9 +77,11 @@ class Assembly:
             deciding = [
                 one
                 for one in marked
-                if (one in self.dominators[block] and (not one.loop or one.loop in loops))
-                or (one.loop and one.loop == block.loop)
+                if one in self.dominators[block] and (not one.loop or one.loop in loops)
             ]
+            in_loop = [one for one in marked if one.loop and one.loop == block.loop]
+            if in_loop and not set(in_loop) & set(deciding):
+                deciding = in_loop[:1]
             if deciding:
                 mark = max(deciding, key=lambda one: len(self.dominators[one])).marks[-1]
                 runs[block] = passes.get(mark, 0) / copies[mark]

@@ -16,7 +16,7 @@ static const char *const *const PRIMITIVES =
           "tile/index.h", "tile/norm.h", "tile/term.h", "tile/unit.h");
 
 #define VIEW                                                                                       \
-    "tile/region.h", "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
+    "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
 
 static const struct {
     const char *name;
@@ -32,7 +32,7 @@ static const struct {
     [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
     [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins.h"), false},
     [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread.h"), false},
-    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "pipeline/patch.h"), false},
+    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "tile/region.h", "pipeline/patch.h"), false},
     [TP_PIPELINE_CROSS] = {"cross", FILES(VIEW, "pipeline/cross.h"), true},
 };
 

@@ -7,9 +7,9 @@
 
 enum {
     SHARED_BYTES_A_THREAD = 64, /* a compute unit of 64 KB then holds four waves on each SIMD */
+    SPARE_SHARED_BYTES = 8,     /* for the count of rounds */
     MOST_ROWS = 16,
     MOST_COLUMNS = 24,
-    MOST_ROUTED_LENGTH = 32, /* a column's number stays below TP_NO_COLUMN */
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
     FIXED_COST = 50, /* of each phase */
     ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
@@ -27,7 +27,7 @@ static bool can_route(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
         stride[TP_W] > 0 && stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W];
-    return !pass->choices.dilated && tp_max(pass->axis[1].length, pass->axis[2].length) <= MOST_ROUTED_LENGTH &&
+    return !pass->choices.dilated &&
            (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
 }
 
@@ -69,7 +69,7 @@ static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t reached = (b->pieces[1] - 1) * b->across.advance + b->across.sources;
     b->held = b->across.alone ? reached - b->across.lead - b->across.trail
                               : tp_min(reached, tp_source_extent(pass, TP_W));
-    const int64_t slots = tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) /
+    const int64_t slots = (tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) - SPARE_SHARED_BYTES) /
                           (pass->choices.indexing ? 5 : 4);
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->pieces[1])),
                                 (slots / b->held - 1) / rows);

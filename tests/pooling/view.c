@@ -1,0 +1,128 @@
+/* The pipelines that only AMD GPUs have, at the edges of their pieces and on the data that leaves
+ * their usual path. Each line must get the pipeline that it is there for. */
+#include "problems/tensor.h"
+#include "src/plan/plan.h"
+#include "src/reference/element.h"
+#include "tests/support/case.h"
+
+#include <math.h>
+
+static void needs_amd(void) {
+    if (tp_test_chip()->vendor != TP_VENDOR_AMD)
+        skip();
+}
+
+static void open_as(tp_case *test, tp_pipeline pipeline, const char *line) {
+    needs_amd();
+    tp_case_open(test, "%s", line);
+    const tp_schedule *schedule = &test->trial.plan->schedule;
+    require_that(schedule->launch[schedule->main].key.pipeline == (int32_t)pipeline, "%s runs %s",
+                 line, schedule->pipeline);
+}
+
+static void check(tp_pipeline pipeline, const char *line) {
+    tp_case test;
+    open_as(&test, pipeline, line);
+    require(tp_case_passes(&test, 1));
+    tp_case_close(&test);
+}
+
+TEST(patches_lack_destinations_and_meet_padding_on_every_side) {
+    check(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --output-index --type f16 --alignment 1 "
+                             "--shape 2x3x13x21 --pipeline patch:columns=4,band=3");
+    check(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --output-index --grad --type bf16 "
+                             "--index-mode window --index-type u8 --alignment 1 --shape 2x3x13x21 "
+                             "--pipeline patch:columns=6,band=4");
+    check(TP_PIPELINE_PATCH, "--op avg --window 5 --stride 1 --pad-before 4x1 --pad-after 2x4 "
+                             "--layout nhwc --type u8 --shape 2x7x10x3 "
+                             "--pipeline patch:columns=4,band=3,group=3");
+    check(TP_PIPELINE_PATCH, "--op min --nan skip --index-mode flat-colmajor --window 3 --stride 1 "
+                             "--dilation 2 --pad 2 --shape 1x2x3x4");
+}
+
+TEST(layers_are_depths_and_adaptive_rows) {
+    check(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 1 --output-index --shape 1x2x4x5x9");
+    check(TP_PIPELINE_PATCH, "--op avg --grad --window 2 --stride 3x2x2 --pad 1 --layout nhwc "
+                             "--shape 1x8x5x6x4");
+    check(TP_PIPELINE_PATCH, "--adaptive 7x6 --output-index --type bf16 --shape 2x3x10x16");
+    check(TP_PIPELINE_PATCH, "--op avg --adaptive 3x13x7 --grad --layout nhwc --shape 1x5x9x10x4");
+}
+
+TEST(blocks_end_anywhere_in_a_plane_or_among_the_channels) {
+    check(TP_PIPELINE_CROSS, "--window 9x13 --stride 1 --pad 4x6 --output-index --type f16 "
+                             "--shape 1x2x23x131 --pipeline cross:columns=7,band=4,threads=64");
+    check(TP_PIPELINE_CROSS, "--op avg --window 11 --stride 2 --pad 5 --grad --layout nhwc "
+                             "--shape 1x21x47x19 --pipeline cross:threads=128");
+    check(TP_PIPELINE_CROSS, "--op absmax --nan skip --index-mode window --window 12 --stride 1x2 "
+                             "--pad 3 --shape 2x7x20x20 --pipeline cross");
+}
+
+/* The seeded indices are any taps, so these take many rounds. */
+TEST(gradients_take_indices_that_no_pooling_made) {
+    check(TP_PIPELINE_CROSS, "--grad --window 13 --stride 1 --pad 6 --index-mode window "
+                             "--index-type u8 --shape 1x3x37x90");
+    check(TP_PIPELINE_CROSS, "--grad --window 9x10 --stride 2x1 --pad 4 --index-mode sample "
+                             "--layout nhwc --shape 2x19x20x5 --pipeline cross");
+}
+
+TEST(a_window_of_31_by_31_takes_one_launch_and_no_workspace) {
+    static const char *const modes[] = {"--op avg --stride 3", "--stride 1 --output-index",
+                                        "--stride 1 --output-index --grad"};
+    for (int i = 0; i < COUNT(modes); i++) {
+        tp_case test;
+        char line[256] = "--window 31 --pad 15 --layout nhwc --shape 1x33x40x3 ";
+        open_as(&test, TP_PIPELINE_CROSS, strncat(line, modes[i], 64));
+        assert_int_equal(tp_case_plan(&test).launches, 1);
+        assert_int_equal(tp_case_plan(&test).workspace_bytes, 0);
+        require(tp_case_passes(&test, 1));
+        tp_case_close(&test);
+    }
+}
+
+/* Seeded data with NaNs has them in nearly every thread. Here x is `rest`, but for one NaN. */
+static void check_lone_nans(tp_pipeline pipeline, const char *line, double rest) {
+    tp_case test;
+    open_as(&test, pipeline, line);
+    const int64_t elements = tp_tensor_elements(&test.trial.job.x);
+    for (int64_t nan = -1; nan < elements; nan += 1 + elements / 40) {
+        for (int64_t i = 0; i < elements; i++)
+            tp_element_store(test.trial.job.problem.in_type, tp_trial_host(&test.trial, TP_ROLE_X),
+                             i, i == nan ? NAN : rest);
+        assert_ok(tp_case_run(&test));
+        assert_ok(tp_trial_verify(&test.trial, NULL));
+    }
+    tp_case_close(&test);
+}
+
+TEST(haste_loses_no_nan_and_no_window_of_minus_infinity) {
+    check_lone_nans(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --shape 1x1x6x6", 1);
+    check_lone_nans(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 2 --output-index --shape 1x1x5x7",
+                    -INFINITY);
+    check_lone_nans(TP_PIPELINE_CROSS, "--window 9 --stride 1 --pad 4 --shape 1x1x17x18 --pipeline cross", 1);
+    check_lone_nans(TP_PIPELINE_CROSS,
+                    "--window 9 --stride 1 --pad 8 --output-index --shape 1x1x17x18 --pipeline cross", -INFINITY);
+}
+
+TEST(flat_windows_end_anywhere_in_a_round) {
+    needs_amd();
+    for (int taps = 29; taps < 35; taps++)
+        tp_check_line("--window global --output-index --alignment 1 --shape 2x3x%d "
+                      "--block-shape 1x1,32x16,32x8,1x4",
+                      taps);
+    check(TP_PIPELINE_TILE, "--op avg --window global --type f16 --shape 2x3x1029 --pipeline tile:split=512");
+    check(TP_PIPELINE_TILE, "--op avg --window global --layout nhwc --shape 2x7x7x19");
+}
+
+int main(int count, char **arguments) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
+        cmocka_unit_test(layers_are_depths_and_adaptive_rows),
+        cmocka_unit_test(blocks_end_anywhere_in_a_plane_or_among_the_channels),
+        cmocka_unit_test(gradients_take_indices_that_no_pooling_made),
+        cmocka_unit_test(a_window_of_31_by_31_takes_one_launch_and_no_workspace),
+        cmocka_unit_test(haste_loses_no_nan_and_no_window_of_minus_infinity),
+        cmocka_unit_test(flat_windows_end_anywhere_in_a_round),
+    };
+    (void)count;
+    return tp_test_on_devices(tests, COUNT(tests), arguments);
+}

@@ -37,22 +37,31 @@ typedef struct tp_origin {
     int slot;
 } tp_origin;
 
-TP_FN tp_u32 tp_read_down(const tp_args *a, int operand, tp_spot top, tp_line down, int row) {
-    const tp_address address = tp_plane_address(a, operand, top) +
-                               (tp_address)top.at[TP_W] * tp_step(a, operand, TP_W) +
-                               tp_along(down, row, tp_step(a, operand, TP_H));
-    tp_u32 element;
-    tp_read_run(tp_pointer(a, operand, address), tp_size_of(a, operand), 1, &element);
-    return element;
+/* One source in global memory, as it was loaded. */
+typedef struct tp_raw_term {
+    tp_u32 element[1], index[2];
+} tp_raw_term;
+
+TP_FN tp_raw_term tp_fetch_down(const tp_args *a, tp_spot top, tp_line down, int row) {
+    tp_raw_term raw = {{0}, {0, 0}};
+    TP_UNROLL
+    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++) {
+        const tp_address address = tp_plane_address(a, operand, top) +
+                                   (tp_address)top.at[TP_W] * tp_step(a, operand, TP_W) +
+                                   tp_along(down, row, tp_step(a, operand, TP_H));
+        tp_read_bytes(tp_pointer(a, operand, address), tp_size_of(a, operand),
+                      operand == TP_SOURCE ? raw.element : raw.index);
+    }
+    return raw;
 }
 
-TP_FN tp_state tp_term_down(const tp_args *a, tp_spot top, tp_line down, int row) {
+TP_FN tp_state tp_term_down(const tp_args *a, tp_spot top, tp_line down, int row, tp_raw_term raw) {
     tp_reals divisor = TP_SPLAT(tp_reals, 1);
     if (TP_BACKWARD && tp_op(a) == TP_AVG)
         divisor =
             tp_divisor_of(a, top, tp_counted_taps_at(a, top, TP_W) * tp_taps_counted(a, down, row));
-    return tp_term_of(a, tp_read_down(a, TP_SOURCE, top, down, row),
-                      tp_routed(a) ? tp_read_down(a, TP_SOURCE_AUX, top, down, row) : 0, divisor);
+    return tp_term_of(a, raw.element[0], tp_element_in(raw.index, tp_size_of(a, TP_SOURCE_AUX), 0),
+                      divisor);
 }
 
 TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, int column) {
@@ -66,9 +75,17 @@ TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, 
 }
 
 TP_FN void tp_load_terms(const tp_args *a, tp_origin from, tp_line line, tp_state *terms) {
+    enum { TP_ROWS_AHEAD = 32 }; /* that are in flight before the first is used */
+    tp_raw_term raw[TP_SOURCES_H];
+    TP_UNROLL
+    for (int i = 0; i < (line.axis == TP_H ? TP_SOURCES_H : 0); i++) {
+        raw[i] = tp_fetch_down(a, from.source, line, i);
+        if (i + 1 == tp_least(TP_ROWS_AHEAD, TP_SOURCES_H))
+            tp_issue_loads();
+    }
     TP_UNROLL
     for (int i = 0; i < TP_CUT(SOURCES, line.axis); i++)
-        terms[i] = line.axis == TP_H ? tp_term_down(a, from.source, line, i)
+        terms[i] = line.axis == TP_H ? tp_term_down(a, from.source, line, i, raw[i])
                                      : tp_term_across(a, from, line, i);
 }
 
@@ -93,12 +110,12 @@ TP_FN int tp_load_line(const tp_args *a, tp_manner manner, tp_origin from, tp_li
         if (!tp_meets_edge(line)) {
             TP_MARK_AXIS(line.axis, "inside");
             tp_load_terms(a, from, tp_inside(line), terms);
-            return tp_spoils_haste(a, terms, count);
+            return manner == TP_HASTY && tp_spoils_haste(a, terms, count);
         }
         TP_MARK_AXIS(line.axis, "edge");
     }
     tp_load_terms(a, from, line, terms);
-    const int spoilt = tp_spoils_haste(a, terms, count);
+    const int spoilt = manner == TP_HASTY && tp_spoils_haste(a, terms, count);
     tp_drop_padding(a, manner, line, terms);
     return spoilt;
 }
@@ -108,7 +125,7 @@ TP_FN void tp_reduce_line(const tp_args *a, tp_origin from, tp_line line, tp_u32
     /* Rows come first in a window, so the taps that columns have selected are in no order. */
     const tp_manner manner = line.axis == TP_W && tp_labelled(a) ? TP_ANY_ORDER : tp_usual_manner(a);
     tp_state terms[TP_MOST_SOURCES];
-    if (TP_RARELY(tp_load_line(a, manner, from, line, terms) && manner == TP_HASTY)) {
+    if (TP_RARELY(tp_load_line(a, manner, from, line, terms))) {
         TP_MARK_AXIS(line.axis, "NaN");
         tp_drop_padding(a, TP_IN_ORDER, line, terms);
         tp_slide(a, TP_IN_ORDER, line.axis, terms, weight, states);
@@ -174,7 +191,8 @@ TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp
     TP_ROLLED
     for (tp_u64 left = waiting; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
-        if (!tp_route(a, from, down, i, tp_term_down(a, from.source, tp_inside(down), i), sheet))
+        const tp_raw_term raw = tp_fetch_down(a, from.source, tp_inside(down), i);
+        if (!tp_route(a, from, down, i, tp_term_down(a, from.source, down, i, raw), sheet))
             waiting ^= (tp_u64)1 << i;
     }
     return waiting;
@@ -186,6 +204,20 @@ TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_
     TP_UNROLL
     for (int column = 0; column < TP_DESTS_W; column++)
         sums[column] = tp_collect(a, sums[column], terms, column, 0, 1);
+}
+
+/* The same in a loop, which keeps the rare rounds short in code and registers. */
+TP_FN void tp_route_across_again(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
+    TP_ROLLED
+    for (int i = 0; i < TP_SOURCES_W; i++) {
+        const tp_state term =
+            tp_unless_padding(a, TP_IN_ORDER, across, i, tp_term_across(a, from, across, i));
+        const int named = term.label[0] + i * TP_STRIDE_W - TP_PHASE_W;
+        TP_UNROLL
+        for (int column = 0; column < TP_DESTS_W; column++)
+            if (term.label[0] >= 0 && named == column)
+                sums[column] = tp_merge(a, sums[column], term);
+    }
 }
 
 /* ---- The block ---- */
@@ -267,28 +299,30 @@ TP_FN void tp_route_block(const tp_args *a, tp_spot block, tp_sheet *sheet) {
         tp_mark("down");
         waiting = tp_route_down(a, down.from, down.line, sheet);
     }
+    if (waiting)
+        sheet->rounds = 2;
+    tp_barrier();
 
     const tp_task across = tp_task_across(a, block, sheet);
     tp_state sums[TP_DESTS_W];
     TP_UNROLL
     for (int column = 0; column < TP_DESTS_W; column++)
-        sums[column] = tp_nothing_collected(0);
+        sums[column] = tp_nothing_collected(tp_meets_any(TP_W, column));
+    if (across.exists) {
+        tp_mark("across");
+        tp_route_across(a, across.from, across.line, sums);
+    }
     TP_ROLLED
-    for (int round = 1;; round++) {
-        tp_mark("round");
+    for (int round = 2; TP_RARELY(round == sheet->rounds); round++) {
+        tp_barrier();
+        tp_mark("another round");
+        if (down.exists)
+            waiting = tp_route_waiting(a, down.from, down.line, waiting, sheet);
         if (waiting)
             sheet->rounds = round + 1;
         tp_barrier();
-        if (across.exists) {
-            tp_mark("across");
-            tp_route_across(a, across.from, across.line, sums);
-        }
-        if (sheet->rounds == round)
-            break;
-        tp_mark("another round");
-        tp_barrier();
-        if (down.exists)
-            waiting = tp_route_waiting(a, down.from, down.line, waiting, sheet);
+        if (across.exists)
+            tp_route_across_again(a, across.from, across.line, sums);
     }
     if (across.exists) {
         tp_mark("store");

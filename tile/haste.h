@@ -12,18 +12,18 @@ TP_FN tp_manner tp_usual_manner(const tp_args *a) {
     return tp_selects(a) && !(tp_labelled(a) && tp_skips_nan(a)) ? TP_HASTY : TP_IN_ORDER;
 }
 
-/* Whether the usual manner would go wrong on one of these terms. */
-TP_FN int tp_spoils_haste(const tp_args *a, const tp_state *terms, int count) {
-    int spoils = 0;
+/* Not 0 if the usual manner would go wrong on one of these terms, or on those of another lane. */
+TP_FN tp_u64 tp_spoils_haste(const tp_args *a, const tp_state *terms, int count) {
+    tp_u64 spoils = 0;
 #ifdef TP_NATIVE_MAX
     if (!tp_labelled(a))
         return 0;
 #endif
-    if (tp_usual_manner(a) != TP_HASTY || tp_skips_nan(a))
+    if (tp_usual_manner(a) != TP_HASTY || tp_skips_nan(a) || tp_is_integer(tp_source_type(a)))
         return 0;
     TP_UNROLL
     for (int i = 0; i < count; i += 2)
-        spoils |= __builtin_isunordered(terms[i].value[0], terms[i + (i + 1 < count)].value[0]);
+        spoils |= tp_lanes_with_nan(terms[i].value[0], terms[i + (i + 1 < count)].value[0]);
     return spoils;
 }
 

@@ -71,6 +71,14 @@ TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
     return offset;
 }
 
+/* A GPU's access adds 32 unsigned bits to a base for nothing. */
+TP_FN char *tp_element_address(const tp_args *a, int operand, tp_spot spot, int size) {
+    const tp_offset offset = tp_offset_of(a, operand, spot);
+    char *base = (char *)a->view[operand].base;
+    return TP_UNSIGNED_OFFSETS && !TP_WIDE ? base + (tp_u32)offset * (tp_u32)size
+                                           : base + (tp_i64)offset * size;
+}
+
 /* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
     const tp_offset elements = (tp_offset)(a->batch * a->view[operand].dense_sample);
@@ -119,8 +127,7 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
 /* C has no templates, so this defines tp_read8, tp_write8 and so on for each size of element. */
 #define TP_DEFINE_ACCESS(bits)                                                                     \
     TP_FN tp_u##bits##s tp_read##bits(const tp_args *a, int operand, tp_spot spot) {               \
-        const tp_u##bits *from =                                                                   \
-            (const tp_u##bits *)a->view[operand].base + tp_offset_of(a, operand, spot);            \
+        const tp_u##bits *from = (const tp_u##bits *)tp_element_address(a, operand, spot, bits / 8); \
         if (spot.single) {                                                                         \
             tp_trace(from, bits / 8, 0);                                                           \
             return TP_SPLAT(tp_u##bits##s, *from);                                                 \
@@ -142,7 +149,7 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
     }                                                                                              \
                                                                                                    \
     TP_FN void tp_write##bits(const tp_args *a, int operand, tp_spot spot, tp_u##bits##s lanes) {  \
-        tp_u##bits *to = (tp_u##bits *)a->view[operand].base + tp_offset_of(a, operand, spot);     \
+        tp_u##bits *to = (tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);     \
         if (tp_contiguous(a, operand) && tp_is_whole(spot)) {                                      \
             tp_trace(to, (int)sizeof lanes, 1);                                                    \
             if (!tp_stream(a, operand, to, &lanes, (int)sizeof lanes))                             \

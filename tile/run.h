@@ -53,16 +53,11 @@ TP_FN tp_u32 tp_low_bytes(tp_u32 word, int size) {
     return size < 4 ? word & ((1u << 8 * size) - 1) : word;
 }
 
-/* Elements of eight bytes are indices. One that does not fit a word becomes -1. */
-TP_FN void tp_read_run(const char *from, int size, int count, tp_u32 *elements) {
-    tp_u32 words[TP_MOST_RUN_WORDS];
-    tp_read_bytes(from, count * size, words);
-    TP_UNROLL
-    for (int i = 0; i < count; i++) {
-        elements[i] = tp_low_bytes(words[i * size / 4] >> 8 * (i * size % 4), size);
-        if (size == 8 && words[2 * i + 1] != 0)
-            elements[i] = ~0u;
-    }
+/* Element `i` of a run. One of eight bytes is an index, and becomes -1 if it does not fit. */
+TP_FN tp_u32 tp_element_in(const tp_u32 *words, int size, int i) {
+    if (size == 8 && words[2 * i + 1] != 0)
+        return ~0u;
+    return tp_low_bytes(words[i * size / 4] >> 8 * (i * size % 4), size);
 }
 
 TP_FN void tp_write_run(char *to, int size, int count, const tp_u32 *elements) {

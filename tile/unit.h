@@ -12,7 +12,7 @@ TP_FN tp_spot tp_locate(const tp_args *a, tp_coord id) {
     TP_UNROLL
     for (int place = 0; place < TP_AXES - 1; place++) {
         const int axis = tp_axis_in_order(place);
-        if (tp_has_axis(axis)) {
+        if (tp_has_axis(axis) && !(TP_UNCUT_AXES >> axis & 1)) {
             const tp_factor count = tp_given(&a->unit_count[axis]);
             unit.at[axis] = tp_remainder(id, count);
             id = tp_divide(id, count);

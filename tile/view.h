@@ -85,8 +85,11 @@ TP_FN int tp_size_of(const tp_args *a, int operand) {
 }
 
 TP_FN tp_address tp_step(const tp_args *a, int operand, int axis) {
-    const tp_i64 stride = axis == TP_W && TP_JOINED ? TP_GROUP : a->view[operand].stride[axis];
-    return (tp_address)stride * (tp_address)tp_size_of(a, operand);
+    if (axis == TP_W && TP_JOINED)
+        return (tp_address)(TP_GROUP * tp_size_of(a, operand));
+    if (TP_WIDE)
+        return (tp_address)(a->view[operand].stride[axis] * tp_size_of(a, operand));
+    return a->view[operand].step[axis];
 }
 
 /* Of the plane that `spot` lies in. */
@@ -112,20 +115,39 @@ TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {
 
 /* ---- Rows ---- */
 
-/* The TP_GROUP channels of each source of a line along W, from the row at `row`. Where pixels are
- * TP_JOINED in memory, all between the margins is one run. */
-TP_FN void tp_read_row(const tp_args *a, int operand, tp_address row, tp_line across,
-                       tp_u32 *elements) {
-    enum { TP_CORE = TP_JOINED ? TP_SOURCES_W - TP_LEAD_W - TP_TRAIL_W : 0 };
+/* Where pixels are TP_JOINED in memory, all between the margins of a row is one run. */
+enum {
+    TP_CORE = TP_JOINED ? TP_SOURCES_W - TP_LEAD_W - TP_TRAIL_W : 0,
+    TP_PIXEL_WORDS = 2 * TP_GROUP /* at most */
+};
+
+/* The bits of the TP_GROUP channels of each source of a line along W, as they were loaded. */
+typedef struct tp_raw_row {
+    tp_u32 words[TP_SOURCES_W * TP_PIXEL_WORDS];
+} tp_raw_row;
+
+TP_FN int tp_in_core(int column) {
+    return column >= TP_LEAD_W && column < TP_LEAD_W + TP_CORE;
+}
+
+TP_FN void tp_fetch_row(const tp_args *a, int operand, tp_address row, tp_line across,
+                        tp_raw_row *raw) {
     TP_UNROLL
     for (int column = 0; column < TP_SOURCES_W; column++) {
-        const int in_core = column >= TP_LEAD_W && column < TP_LEAD_W + TP_CORE;
-        if (in_core && column > TP_LEAD_W)
+        if (tp_in_core(column) && column > TP_LEAD_W)
             continue;
         const tp_address address = row + tp_along(across, column, tp_step(a, operand, TP_W));
-        tp_read_run(tp_pointer(a, operand, address), tp_size_of(a, operand),
-                    (in_core ? TP_CORE : 1) * TP_GROUP, elements + column * TP_GROUP);
+        tp_read_bytes(tp_pointer(a, operand, address),
+                      (tp_in_core(column) ? TP_CORE : 1) * TP_GROUP * tp_size_of(a, operand),
+                      raw->words + column * TP_PIXEL_WORDS);
     }
+}
+
+TP_FN tp_u32 tp_element_at(const tp_args *a, int operand, const tp_raw_row *raw, int column,
+                           int channel) {
+    const int first = tp_in_core(column) ? TP_LEAD_W : column;
+    return tp_element_in(raw->words + first * TP_PIXEL_WORDS, tp_size_of(a, operand),
+                         (column - first) * TP_GROUP + channel);
 }
 
 TP_FN void tp_write_columns(const tp_args *a, int operand, tp_address address, int columns,

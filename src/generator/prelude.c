@@ -69,6 +69,7 @@ static void write_lanes(char *prelude, const tp_key *key) {
     put(prelude, "typedef %s tp_real;\n", bytes == 8 ? "double" : "float");
     put(prelude, "typedef %s tp_value;\n", key->float_lanes ? "tp_real" : "tp_int");
     number(prelude, "WIDE", key->wide);
+    number(prelude, "UNSIGNED_OFFSETS", key->unsigned_offsets);
     number(prelude, "LANE_BYTES", bytes);
     number(prelude, "LANE_BITS", 8 * bytes);
     number(prelude, "FLOAT_LANES", key->float_lanes);
@@ -147,6 +148,7 @@ void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     write_lanes(prelude, key);
     number(prelude, "RANK", key->rank);
     word(prelude, "FASTEST_AXIS", AXES[key->fastest_axis]);
+    number(prelude, "UNCUT_AXES", key->uncut_axes);
     number(prelude, "PADDED", key->padded);
     number(prelude, "ONE_WINDOW", key->one_window);
     per_axis(prelude, "LENGTH", "DHW", key->length);

@@ -137,8 +137,9 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
         launch->binding[i] = operand->binding;
         launch->cost_per_sample +=
             tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
-        /* The view counts bytes, without a sign. */
-        const int scale = launch->key.cut[0].dests ? (operand->size + 1) / 2 : 1;
+        for (int axis = 0; axis < TP_AXES; axis++)
+            args->view[i].step[axis] = (tp_u32)(args->view[i].stride[axis] * operand->size);
+        const int scale = launch->key.unsigned_offsets ? (operand->size + 1) / 2 : 1;
         offset = tp_max(offset, scale * largest_offset(&args->view[i], &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */

@@ -7,6 +7,9 @@
 
 typedef enum tp_vendor { TP_VENDOR_CPU, TP_VENDOR_AMD, TP_VENDOR_NVIDIA } tp_vendor;
 
+/* Four waves of 64 on each SIMD of a compute unit. */
+enum { TP_THREADS_TO_FILL_UNIT = 1024 };
+
 typedef struct tp_chip {
     char name[16]; /* gfx942, sm_90, or a CPU level: baseline, avx2, avx512 */
     tp_vendor vendor;

@@ -15,6 +15,8 @@ enum {
     ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
 };
 
+static const double MOST_LINES_TOUCHED = 1.2;
+
 typedef struct block {
     tp_cut down, across;
     int64_t threads, planes, pieces[2], held;
@@ -62,6 +64,19 @@ static int64_t evenly(int64_t all, int64_t most) {
     return tp_ceil_div(all, tp_ceil_div(all, most));
 }
 
+/* Over those that it needs, by a block that has this many of each pixel's channels. */
+static double lines_touched(const tp_pass *pass, int64_t planes) {
+    const int64_t channels = tp_dest_extent(pass, TP_C);
+    double needed = 0, touched = 0;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const int64_t size = pass->operand[i].size, own = tp_min(planes, channels) * size;
+        const int64_t straddles = channels * size % TP_LINE_BYTES ? TP_LINE_BYTES : 0;
+        needed += (double)own;
+        touched += (double)tp_min(tp_max(own + straddles, TP_LINE_BYTES), channels * size);
+    }
+    return pass->contiguous_axis == TP_C ? touched / needed : 1;
+}
+
 /* Gives a block that has its pieces along W as many planes and pieces down H as fit. */
 static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t channels = tp_dest_extent(pass, TP_C), rows = b->down.dests;
@@ -75,9 +90,13 @@ static bool fill_block(const tp_pass *pass, block *b) {
                                 (slots / b->held - 1) / rows);
     if (room < 1)
         return false;
-    const int64_t in_line = TP_LINE_BYTES / pass->operand[TP_SOURCE].size;
     if (pass->contiguous_axis == TP_C) {
-        b->planes = channels <= in_line ? evenly(channels, room) : tp_min(tp_floor_pow2(room), in_line);
+        /* The fewest that use the lines well, as more leave less room for rows. */
+        b->planes = 1;
+        while (2 * b->planes <= room && lines_touched(pass, b->planes) > MOST_LINES_TOUCHED)
+            b->planes *= 2;
+        if (channels <= tp_min(room, 2 * b->planes))
+            b->planes = channels;
         b->pieces[0] = evenly(all_down, room / b->planes);
     } else {
         b->pieces[0] = evenly(all_down, room);
@@ -94,10 +113,8 @@ static bool fill_block(const tp_pass *pass, block *b) {
     b->cost = blocks * (down * cost_of_line(pass, TP_H, &b->down) +
                         across * cost_of_line(pass, TP_W, &b->across) + 10.0 * (double)b->threads);
     /* Memory moves whole lines, and a large block waits longer at its barrier. */
-    const double line_share = pass->contiguous_axis == TP_C
-                                  ? (double)b->planes / (double)tp_min(channels, in_line)
-                                  : 1;
-    b->score = b->cost / line_share * (1 + (double)b->threads / 8192);
+    const double excess = fmax(lines_touched(pass, b->planes) / MOST_LINES_TOUCHED, 1);
+    b->score = b->cost * excess * excess * (1 + (double)b->threads / 8192);
     return true;
 }
 

@@ -42,10 +42,8 @@ const char *tp_view_refusal(const tp_pass *given) {
         return "computes in f32";
     if (op == TP_LP || (pass.backward && (op == TP_ABSMAX || op == TP_SUMSQ)))
         return "has no lp, and no gradient that reads x";
-    for (int axis = 0; axis < TP_AXES; axis++)
-        for (int i = 0; i < TP_OPERANDS; i++)
-            if (pass.operand[i].size && pass.operand[i].tensor.stride[axis] < 0)
-                return "takes no negative stride";
+    if (!tp_strides_are_unsigned(&pass))
+        return "takes no negative stride";
     for (int i = 0; i < 3 && !pass.choices.adaptive; i++) {
         const tp_geometry *g = &pass.axis[i];
         if (tp_max(tp_max(tp_reach(g), g->stride), g->dilation) > MOST_LAYER_REACH)
@@ -101,7 +99,7 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, tp_cut *cut) {
     cut->alone = pieces == 1;
     cut->visits = (int32_t)g->length;
     cut->by_blocks = g->dilation == 1 && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                     dests > 2 && !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
+                     dests > 2 && tp_overlap(pass) > TP_MOST_PLAIN_OVERLAP && !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
     return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
 }
 

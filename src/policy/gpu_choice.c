@@ -5,6 +5,7 @@
 #include "problems/block_shape.h"
 #include "problems/tensor.h"
 #include "src/policy/cross.h"
+#include "src/policy/cut.h"
 #include "src/policy/launch.h"
 #include "src/policy/packs.h"
 #include "src/policy/patch.h"
@@ -13,8 +14,11 @@
 
 enum {
     LOADS_IN_FLIGHT = 4,
-    LEAST_FLAT_BYTES = 48, /* for a thread; a power of two of threads leaves each up to twice that */
-    MOST_SURE_PATCH_OVERLAP = 9, /* up to here `cross` has no work to save */
+    /* For a thread of a flat tile. With more, a tensor of 20 MB no longer fills gfx942. */
+    LEAST_FLAT_BYTES = 48,
+    MOST_LONE_BYTES = 128,        /* of a window that one thread takes alone */
+    LONG_WINDOW_BYTES = 2 << 10,  /* from here on, joining its threads weighs much */
+    LARGE_SAMPLE_BYTES = 8 << 20, /* one such often comes alone, and must fill the chip by itself */
     MOST_UNSPLIT_LOADS = 16 /* by one thread */
 };
 
@@ -22,11 +26,18 @@ static bool folds(const tp_pass *pass, tp_pipeline pipeline) {
     return tp_lanes_in_window(pass, pipeline) && !pass->backward;
 }
 
+/* Each of a pack's lanes is joined across the threads of a tile, so eight would cost too much. */
+static bool halves_packs(const tp_pass *pass) {
+    return tp_tile_is_flat(pass) && !folds(pass, TP_PIPELINE_TILE) && !pass->generic &&
+           pass->lane_bytes > pass->operand[TP_SOURCE].size;
+}
+
 int64_t tp_usual_width(const tp_pass *pass, tp_pipeline pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
     const int64_t lanes =
         folds(pass, pipeline) ? tp_most_sources_on(pass, axis) : tp_dest_extent(pass, axis);
-    return tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(lanes));
+    const int halving = pipeline == TP_PIPELINE_TILE && halves_packs(pass) ? 2 : 1;
+    return tp_min(tp_ceil_div(tp_widest_pack(pass, pipeline), halving), tp_floor_pow2(lanes));
 }
 
 int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
@@ -38,7 +49,7 @@ static int64_t threads_to_fill(const tp_pass *pass) {
     const int64_t elements =
         tp_tensor_elements(&pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor);
     return (int64_t)pass->chip->compute_units *
-           (elements > 16000000 / tp_pack_bytes(pass, 1) ? 1024 : 512);
+           (elements > 16000000 / tp_pack_bytes(pass, 1) ? TP_THREADS_TO_FILL_UNIT : TP_THREADS_TO_FILL_UNIT / 2);
 }
 
 static int64_t registers_of(const tp_pass *pass, int64_t width, bool labelled) {
@@ -96,27 +107,41 @@ static bool is_uncoalesced(const tp_pass *pass, tp_pipeline pipeline) {
 
 /* ---- tile ---- */
 
+static bool is_large(const tp_pass *pass) {
+    return tp_pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
+}
+
+/* The least loads for one thread. A power of two of threads leaves each up to twice as many. */
+static int64_t choose_loads(const tp_pass *pass, int64_t visits, int64_t pack_bytes) {
+    if (!tp_tile_is_flat(pass))
+        return visits < 32 && !folds(pass, TP_PIPELINE_TILE) ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
+    if (visits * pack_bytes <= MOST_LONE_BYTES)
+        return visits;
+    const bool is_long = visits * pack_bytes >= LONG_WINDOW_BYTES && !is_large(pass);
+    return tp_min(LEAST_FLAT_BYTES * (is_long ? 2 : 1) / pack_bytes, TP_MOST_FLAT_LOADS);
+}
+
 /* Each thread on N gets a few loads. Side by side on M, enough are left to fill lines. */
 static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
-    const bool folded = folds(pass, TP_PIPELINE_TILE);
+    const bool folded = folds(pass, TP_PIPELINE_TILE), flat = tp_tile_is_flat(pass);
     const int wave = pass->chip->wave_width;
     const int64_t visits = tp_ceil_div(tp_most_sources(pass), folded ? width : 1);
     const int64_t packs = tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width);
+    const int64_t pack_bytes = (int64_t)width * pass->operand[TP_SOURCE].size;
     /* The pass that joins the parts of a split has few destinations to spread. */
     const bool few = !pass->choices.first_pass && visits > 256;
     const int threads = few ? 1024 : TP_USUAL_THREADS, waves = threads / wave;
-    const bool flat = tp_tile_is_flat(pass);
-    const int64_t pack_bytes = (int64_t)width * pass->operand[TP_SOURCE].size;
-    const int64_t most_side_by_side = few ? 4 : flat ? tp_min(TP_LINE_BYTES / pack_bytes, wave) : 16;
-    const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), most_side_by_side);
-    /* A thread's fixed work would outweigh four loads from a window this small. */
-    int64_t loads_each = visits < 32 && !folded ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
-    if (flat)
-        loads_each = visits <= 8 ? visits : tp_min(LEAST_FLAT_BYTES / pack_bytes, 8);
-    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads_each), threads / side_by_side);
-    const int lanes_n = (int)(folded ? tp_min(threads_n, wave) : tp_ceil_div(threads_n, waves));
+    const int64_t in_line = flat ? tp_min(tp_ceil_div(TP_LINE_BYTES, pack_bytes), wave) : 16;
+    const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? 4 : in_line);
+    const int64_t loads = choose_loads(pass, visits, pack_bytes);
+    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads), threads / side_by_side);
+    /* Lanes are joined more cheaply than waves, as far as they leave a wave whole lines. */
+    const int lanes_n = (int)(folded || flat ? tp_min(threads_n, wave / side_by_side)
+                                             : tp_ceil_div(threads_n, waves));
     const int waves_n = threads_n / lanes_n;
-    const int repeats = (int)tp_min(flat ? 2 * loads_each : LOADS_IN_FLIGHT, tp_ceil_div(visits, threads_n));
+    const int64_t own = tp_ceil_div(visits, threads_n);
+    const int64_t rounds = tp_ceil_div(own, tp_min(2 * loads, TP_MOST_FLAT_LOADS));
+    const int repeats = (int)(flat ? tp_ceil_div(own, rounds) : tp_min(LOADS_IN_FLIGHT, own));
     const int tile_m = folded ? 1 : width, tile_n = folded ? width : 1;
     const int wave_m = wave / lanes_n * tile_m, wave_n = lanes_n * tile_n;
     return (tilepool_block_shape){{waves / waves_n, waves_n},
@@ -135,9 +160,8 @@ static int64_t choose_split(const tp_pass *pass) {
     }
     if (taps <= MOST_UNSPLIT_LOADS * at_once)
         return 0;
-    /* A sample this large often comes alone, and must fill the chip by itself. */
-    const bool large = tp_pack_bytes(pass, tp_source_elements(pass)) > 8 << 20;
-    const int64_t part = at_once * LOADS_IN_FLIGHT * (large ? 1 : 2);
+    const int64_t usual = at_once * LOADS_IN_FLIGHT * (is_large(pass) ? 1 : 2);
+    const int64_t part = usual * (halves_packs(pass) ? 2 : 1);
     return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? 256 : 4096)));
 }
 
@@ -151,7 +175,7 @@ static tp_pipeline choose_lean_pipeline(const tp_pass *pass) {
         return TP_PIPELINE_TILE;
     tp_choice patch = {.pipeline = TP_PIPELINE_PATCH}, cross = {.pipeline = TP_PIPELINE_CROSS};
     const double patch_cost = tp_choose_patch(pass, &patch);
-    if (patch_cost > 0 && tp_overlap(pass) <= MOST_SURE_PATCH_OVERLAP)
+    if (patch_cost > 0 && tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP)
         return TP_PIPELINE_PATCH;
     const double cross_cost = tp_choose_cross(pass, &cross);
     if (cross_cost > 0 && (patch_cost == 0 || cross_cost < patch_cost))

@@ -46,6 +46,13 @@ static bool is_padded(const tp_geometry axis[3]) {
     return false;
 }
 
+static bool runs_past_padding(const tp_geometry axis[3]) {
+    for (const tp_geometry *g = axis; g < axis + 3; g++)
+        if ((g->output - 1) * g->stride + tp_reach(g) > g->before + g->input + g->after)
+            return true;
+    return false;
+}
+
 static void fix_window(const tp_pass *pass, tp_key *key) {
     for (int i = 0; i < 3; i++) {
         key->length[i] = (int32_t)pass->axis[i].length;
@@ -87,6 +94,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     key.fastest_axis = key.lane_axis;
     if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
+    if (key.choices.divisor == TP_DIVISOR_PADDED && !runs_past_padding(pass->whole))
+        key.choices.divisor = TP_DIVISOR_WINDOW; /* so do these two, and this one needs no count */
     key.tails = has_tails(pass, &key);
     if (key.tails && pass->chip->vendor == TP_VENDOR_AMD && !pass->staged &&
         (key.lane_axis == TP_C || key.pipeline == TP_PIPELINE_SPREAD) &&
@@ -318,6 +327,12 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
             rolls && axis == TP_H ? tp_steps_down(pass) : tp_dest_extent(pass, axis);
         units[axis] = tp_ceil_div(extent, per_unit[axis]);
         launch->units_per_sample *= units[axis];
+    }
+    /* These have the extents that decide it in their keys anyway. */
+    if (key->flat || tp_is_on_view(choice->pipeline)) {
+        key->unsigned_offsets = tp_strides_are_unsigned(pass);
+        for (int i = 0; i < 2; i++)
+            key->uncut_axes |= (key->flat ? units[TP_H + i] == 1 : key->cut[i].alone) << (TP_H + i);
     }
     /* A CPU works out once what the units along its fastest axis share. */
     if (pass->chip->vendor == TP_VENDOR_CPU && units[TP_D] * units[TP_H] * units[TP_W] == 1)

@@ -57,6 +57,14 @@ bool tp_pass_is_global(const tp_pass *pass) {
     return true;
 }
 
+bool tp_strides_are_unsigned(const tp_pass *pass) {
+    for (int i = 0; i < TP_OPERANDS; i++)
+        for (int axis = 0; axis < TP_AXES; axis++)
+            if (pass->operand[i].size && pass->operand[i].tensor.stride[axis] < 0)
+                return false;
+    return true;
+}
+
 bool tp_pass_is_routed(const tp_pass *pass) {
     return pass->backward && pass->choices.indexing != TP_NO_INDICES;
 }

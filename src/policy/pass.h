@@ -54,6 +54,7 @@ double tp_overlap(const tp_pass *pass);
 
 bool tp_axis_is_reduced(const tp_pass *pass, int axis);
 bool tp_pass_is_global(const tp_pass *pass);
+bool tp_strides_are_unsigned(const tp_pass *pass);
 /* Backward of a selection, whose terms cannot be shared between destinations. */
 bool tp_pass_is_routed(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */

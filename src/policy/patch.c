@@ -7,8 +7,8 @@
 #include <math.h>
 
 enum {
-    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with many more, a tensor
-     * of 20 MB no longer puts four waves on each SIMD of gfx942. */
+    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
+     * 20 MB no longer fills gfx942. One that fills the chip twice over gets twice as many. */
     USUAL_BYTES = 72,
     MOST_CHANNELS = 16,
     MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
@@ -43,8 +43,10 @@ static bool fits(const tp_pass *pass, const patch *p) {
     const int64_t layers = p->layers[0] * p->layers[1];
     const int64_t row_sources = p->channels * p->across.sources;
     const int64_t row_dests = p->channels * p->across.dests, dests = row_dests * p->down.dests;
-    const int64_t live = routed ? dests + 2 * row_sources * tp_min(p->down.sources, p->down.visits)
-                                : row_sources + (labelled ? 2 : 1) * (dests + 2 * row_dests);
+    /* A gradient from one row of sources is stored as it is made. */
+    const int64_t held = pass->backward && layers * p->down.sources == 1 ? 0 : dests;
+    const int64_t live = routed ? held + 2 * row_sources * tp_min(p->down.sources, p->down.visits)
+                                : row_sources + (labelled ? 2 : 1) * (held + 2 * row_dests);
     return tp_max(row_sources, row_dests) <= MOST_ROW_ELEMENTS && live <= MOST_LIVE_VALUES &&
            layers * row_sources * p->down.sources <= MOST_TERMS;
 }
@@ -101,6 +103,10 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
     const tp_operand *large = &pass->operand[pass->backward ? TP_DEST : TP_SOURCE];
     const double bytes = (double)large->size *
                          (double)(pass->backward ? tp_dest_elements(pass) : tp_source_elements(pass));
+    const double threads = (double)pass->chip->compute_units * TP_THREADS_TO_FILL_UNIT;
+    const bool plentiful = bytes * (double)tp_dest_extent(pass, TP_N) >= 2 * USUAL_BYTES * threads &&
+                           tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP;
+    const int usual_bytes = USUAL_BYTES * (plentiful ? 2 : 1);
     const tp_choice given = *choice;
     double least = INFINITY, cost = 0;
     for (int64_t channels = 1; channels <= MOST_CHANNELS; channels++) {
@@ -111,12 +117,13 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
             if (!allows(&given, TP_KNOB_COLUMNS, columns, tp_dest_extent(pass, TP_W)) ||
                 !tp_cut_axis(pass, TP_W, columns, &p.across))
                 continue;
-            for (int64_t rows = 1; rows * columns * channels <= MOST_LIVE_VALUES; rows++) {
+            for (int64_t rows = 1; rows * columns * channels <= MOST_TERMS && rows <= TP_LONGEST_LINE; rows++) {
                 if (!allows(&given, TP_KNOB_BAND, rows, tp_dest_extent(pass, TP_H)) ||
                     !tp_cut_axis(pass, TP_H, rows, &p.down) || !fits(pass, &p))
                     continue;
                 const double units = units_of(pass, &p), own = units * cost_of_unit(pass, &p);
-                const double score = own * fmax(bytes / units / USUAL_BYTES, 1);
+                const double excess = fmax(bytes / units / usual_bytes, 1);
+                const double score = own * excess * excess;
                 if (score >= least)
                     continue;
                 least = score;

@@ -1,4 +1,4 @@
-/* The shape of a patch. It never depends on the batch. */
+/* The shape of a patch. A layer has at most two, for small and for large batches. */
 #ifndef TP_PATCH_H
 #define TP_PATCH_H
 

@@ -4,6 +4,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
+#include "src/plan/plan.h"
 #include "src/policy/choice.h"
 #include "tests/support/case.h"
 
@@ -189,18 +190,50 @@ static int setting(const char *name) {
     return value ? atoi(value) : 1;
 }
 
-/* Each problem runs at several sizes, since those seldom need another kernel. */
-static void check_draws(draw kind, int problems, int sizes) {
+/* Whether the present device has a pipeline. */
+static bool has_pipeline(tp_pipeline pipeline) {
+    const tp_vendor vendor = tp_test_chip()->vendor;
+    switch (pipeline) {
+    case TP_PIPELINE_TILE:
+    case TP_PIPELINE_STAGE:
+        return vendor != TP_VENDOR_CPU;
+    case TP_PIPELINE_ROUTE:
+    case TP_PIPELINE_BINS:
+        return vendor == TP_VENDOR_CPU;
+    case TP_PIPELINE_SPREAD:
+        return vendor != TP_VENDOR_NVIDIA;
+    case TP_PIPELINE_PATCH:
+    case TP_PIPELINE_CROSS:
+        return vendor == TP_VENDOR_AMD;
+    default:
+        return true;
+    }
+}
+
+/* A forced pipeline may hand a pass on to another, which says nothing of its own kernel. */
+static bool runs_on(const tp_case *test, tp_pipeline pipeline) {
+    const tp_schedule *schedule = &test->trial.plan->schedule;
+    for (int i = schedule->main; i < schedule->count; i++) {
+        const tp_key *key = &schedule->launch[i].key;
+        if ((key->shared_bytes ? TP_PIPELINE_STAGE : (tp_pipeline)key->pipeline) == pipeline)
+            return true;
+    }
+    return false;
+}
+
+/* Each problem runs at several sizes, since those seldom need another kernel. `pipeline` is for
+ * draws of that kind. */
+static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes) {
     int failures = 0;
     random_state =
-        1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind + tp_test_chip()->wave_width;
+        1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind + tp_test_chip()->wave_width + pipeline;
     problems *= setting("TILEPOOL_TEST_SCALE");
-    for (int done = 0, draws = 0, turn = 0; done < problems; draws++) {
+    for (int done = 0, draws = 0; done < problems; draws++) {
         const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);
         const tilepool_layout layout = below(2);
         const bool strided = !below(3);
         tp_text problem = {0};
-        require_that(draws < 100 * problems, "only %d of %d draws could run", done, draws);
+        require_that(draws < 1000 * problems, "only %d of %d draws could run", done, draws);
         add_problem(&problem);
         (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);
         tp_append(&problem, " --layout %s --alignment %d", tp_word_name(tp_layouts, layout),
@@ -210,7 +243,7 @@ static void check_draws(draw kind, int problems, int sizes) {
         if (kind == BLOCK_SHAPE)
             add_block_shape(&problem);
         if (kind == PIPELINE)
-            add_pipeline(&problem, turn % TP_PIPELINES);
+            add_pipeline(&problem, pipeline);
 
         bool ran = false;
         for (int size = 0; size < sizes; size++) {
@@ -223,7 +256,7 @@ static void check_draws(draw kind, int problems, int sizes) {
                 line.chars);
             if (status == TILEPOOL_OK) {
                 failures += !tp_case_passes(&test, tp_random(&random_state));
-                ran = true;
+                ran |= kind != PIPELINE || runs_on(&test, pipeline);
             } else if ((kind != PIPELINE && kind != HUGE_WINDOW) ||
                        status != TILEPOOL_UNSUPPORTED) {
                 print_error("%s\n    %s\n", tilepool_error(), line.chars);
@@ -232,33 +265,34 @@ static void check_draws(draw kind, int problems, int sizes) {
             tp_case_close(&test);
         }
         done += ran;
-        turn += ran || draws % 64 == 63; /* some pipelines are not for this device */
     }
     assert_int_equal(failures, 0);
 }
 
 TEST(the_policys_kernels_equal_the_reference) {
-    check_draws(BY_POLICY, 10, 3);
+    check_draws(BY_POLICY, TP_PIPELINES, 10, 3);
 }
 
 TEST(generic_kernels_equal_the_reference) {
     if (!PRECOMPILED && !tp_test_chip()->emulated)
         skip();
-    check_draws(GENERIC, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, 30, 1);
 }
 
 TEST(any_block_shape_equals_the_reference) {
     if (tp_test_chip()->vendor == TP_VENDOR_CPU)
         skip();
-    check_draws(BLOCK_SHAPE, 5, 2);
+    check_draws(BLOCK_SHAPE, TP_PIPELINES, 5, 2);
 }
 
-TEST(any_pipeline_that_accepts_a_job_equals_the_reference) {
-    check_draws(PIPELINE, 10, 3);
+TEST(each_pipeline_runs_and_equals_the_reference) {
+    for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
+        if (has_pipeline(pipeline))
+            check_draws(PIPELINE, pipeline, 1, 3);
 }
 
 TEST(huge_windows_equal_the_reference) {
-    check_draws(HUGE_WINDOW, 4, 1);
+    check_draws(HUGE_WINDOW, TP_PIPELINES, 4, 1);
 }
 
 int main(int count, char **arguments) {
@@ -267,7 +301,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(the_policys_kernels_equal_the_reference),
         cmocka_unit_test(generic_kernels_equal_the_reference),
         cmocka_unit_test(any_block_shape_equals_the_reference),
-        cmocka_unit_test(any_pipeline_that_accepts_a_job_equals_the_reference),
+        cmocka_unit_test(each_pipeline_runs_and_equals_the_reference),
         cmocka_unit_test(huge_windows_equal_the_reference),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);

@@ -44,6 +44,16 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Keeps a branch a branch, and names it in the assembly. The emulator counts who takes it. */
 #define tp_mark(name) __extension__({ asm volatile("; mark: " name); })
 
+/* Keeps the scheduler from moving a use, and so a wait, in among the loads before it. */
+#if __has_builtin(__builtin_amdgcn_sched_barrier)
+#define tp_issue_loads() __builtin_amdgcn_sched_barrier(0)
+#else
+#define tp_issue_loads() ((void)0)
+#endif
+
+enum { TP_UNORDERED = 8 };
+#define tp_lanes_with_nan(x, y) __builtin_amdgcn_fcmpf(x, y, TP_UNORDERED)
+
 /* These drop a NaN. For its own maximum a compiler would first quieten every operand. */
 TP_FN float tp_larger_number(float x, float y) {
     asm("v_max_f32 %0, %1, %2" : "=v"(x) : "v"(x), "v"(y));

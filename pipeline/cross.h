@@ -60,8 +60,8 @@ TP_FN tp_state tp_term_down(const tp_args *a, tp_spot top, tp_line down, int row
     if (TP_BACKWARD && tp_op(a) == TP_AVG)
         divisor =
             tp_divisor_of(a, top, tp_counted_taps_at(a, top, TP_W) * tp_taps_counted(a, down, row));
-    return tp_term_of(a, raw.element[0], tp_element_in(raw.index, tp_size_of(a, TP_SOURCE_AUX), 0),
-                      divisor);
+    return tp_term_of(a, raw.element[0],
+                      tp_element_in(raw.index, tp_size_of(a, TP_SOURCE_AUX), 1, 0, 0), divisor);
 }
 
 TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, int column) {
@@ -81,7 +81,7 @@ TP_FN void tp_load_terms(const tp_args *a, tp_origin from, tp_line line, tp_stat
     for (int i = 0; i < (line.axis == TP_H ? TP_SOURCES_H : 0); i++) {
         raw[i] = tp_fetch_down(a, from.source, line, i);
         if (i + 1 == tp_least(TP_ROWS_AHEAD, TP_SOURCES_H))
-            tp_issue_loads();
+            tp_keep_order();
     }
     TP_UNROLL
     for (int i = 0; i < TP_CUT(SOURCES, line.axis); i++)
@@ -123,7 +123,8 @@ TP_FN int tp_load_line(const tp_args *a, tp_manner manner, tp_origin from, tp_li
 TP_FN void tp_reduce_line(const tp_args *a, tp_origin from, tp_line line, tp_u32 weight,
                           tp_state *states) {
     /* Rows come first in a window, so the taps that columns have selected are in no order. */
-    const tp_manner manner = line.axis == TP_W && tp_labelled(a) ? TP_ANY_ORDER : tp_usual_manner(a);
+    const tp_manner manner =
+        line.axis == TP_W && tp_labelled(a) ? TP_ANY_ORDER : tp_usual_manner(a);
     tp_state terms[TP_MOST_SOURCES];
     if (TP_RARELY(tp_load_line(a, manner, from, line, terms))) {
         TP_MARK_AXIS(line.axis, "NaN");
@@ -162,15 +163,17 @@ TP_FN int tp_route(const tp_args *a, tp_origin from, tp_line down, int i, tp_sta
                    tp_sheet *sheet) {
     from.source.at[TP_H] = down.start + i;
     const tp_tap tap = tp_tap_named(a, from.source, (tp_u32)term.label[0]);
-    const tp_u32 row = tap.down + (tp_u32)(i * TP_STRIDE_H - TP_PHASE_H);
-    if (!tap.exists || row >= TP_DESTS_H)
+    const int top = i * TP_STRIDE_H - TP_PHASE_H; /* the row of its window's first tap */
+    const int first = (int)tp_most(-top, 0), end = (int)tp_least(TP_DESTS_H - top, TP_LENGTH_H);
+    if (!tap.is_in_row || tap.down - (tp_u32)first >= (tp_u32)tp_most(end - first, 0))
         return 0;
-    const int slot = from.slot + (int)row * TP_ROW_SLOTS, column = sheet->tap[slot];
-    const float sum = sheet->value[slot];
-    const int waits = column != TP_NO_COLUMN && column != (int)tap.across;
-    sheet->tap[slot] = (tp_i8)(waits ? column : (int)tap.across);
-    sheet->value[slot] = waits ? sum : sum + term.value[0];
-    return waits;
+    const int slot = from.slot + (top + (int)tap.down) * TP_ROW_SLOTS, column = sheet->tap[slot];
+    const float sum = sheet->value[slot] + term.value[0];
+    if (column != TP_NO_COLUMN && column != (int)tap.across)
+        return 1;
+    sheet->tap[slot] = (tp_i8)tap.across;
+    sheet->value[slot] = sum;
+    return 0;
 }
 
 /* Returns a bit for each source that waits. */
@@ -181,7 +184,8 @@ TP_FN tp_u64 tp_route_down(const tp_args *a, tp_origin from, tp_line down, tp_sh
     tp_clear_column(from, sheet);
     TP_UNROLL
     for (int i = 0; i < TP_SOURCES_H; i++)
-        waiting |= (tp_u64)tp_route(a, from, down, i, terms[i], sheet) << i;
+        if (tp_route(a, from, down, i, terms[i], sheet))
+            waiting |= (tp_u64)1 << i;
     return waiting;
 }
 
@@ -198,25 +202,32 @@ TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp
     return waiting;
 }
 
-TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
-    tp_state terms[TP_SOURCES_W];
-    tp_load_line(a, TP_IN_ORDER, from, across, terms);
+/* Adds a slot of the sheet to the destination that it is for. */
+TP_FN void tp_route_slot(const tp_args *a, tp_origin from, tp_line across, int i, tp_state *sums) {
+    const tp_state term =
+        tp_unless_padding(a, TP_IN_ORDER, across, i, tp_term_across(a, from, across, i));
+    tp_share shares[TP_DESTS_W];
     TP_UNROLL
-    for (int column = 0; column < TP_DESTS_W; column++)
-        sums[column] = tp_collect(a, sums[column], terms, column, 0, 1);
+    for (int column = 0; column < TP_DESTS_W; column++) {
+        const int tap = column + TP_PHASE_W - i * TP_STRIDE_W;
+        shares[column] = tp_share_of(tap >= 0 && tap < TP_LENGTH_W, term, (tp_u32)tap);
+    }
+    tp_add_shares(sums, shares, TP_DESTS_W);
 }
 
-/* The same in a loop, which keeps the rare rounds short in code and registers. */
-TP_FN void tp_route_across_again(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
-    TP_ROLLED
-    for (int i = 0; i < TP_SOURCES_W; i++) {
-        const tp_state term =
-            tp_unless_padding(a, TP_IN_ORDER, across, i, tp_term_across(a, from, across, i));
-        const int named = term.label[0] + i * TP_STRIDE_W - TP_PHASE_W;
-        TP_UNROLL
-        for (int column = 0; column < TP_DESTS_W; column++)
-            if (term.label[0] >= 0 && named == column)
-                sums[column] = tp_merge(a, sums[column], term);
+TP_FN void tp_route_slots(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
+    TP_UNROLL
+    for (int i = 0; i < TP_SOURCES_W; i++)
+        tp_route_slot(a, from, across, i, sums);
+}
+
+TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
+    if (TP_SPLITS_EDGES_W && !tp_meets_edge(across)) {
+        tp_mark("inside across");
+        tp_route_slots(a, from, tp_inside(across), sums);
+    } else {
+        tp_mark("edge across");
+        tp_route_slots(a, from, across, sums);
     }
 }
 
@@ -251,7 +262,7 @@ TP_FN tp_task tp_task_down(const tp_args *a, tp_spot block, const tp_sheet *shee
     return task;
 }
 
-/* Neighbouring threads read neighbours in the sheet. `source` is the row of destinations. */
+/* Neighbouring threads read neighbours in the sheet. `source` is the first destination. */
 TP_FN tp_task tp_task_across(const tp_args *a, tp_spot block, const tp_sheet *sheet) {
     const tp_u32 slot = (tp_u32)tp_thread() % TP_BLOCK_LINES;
     const int piece = (int)((tp_u32)tp_thread() / TP_BLOCK_LINES);
@@ -262,6 +273,7 @@ TP_FN tp_task tp_task_across(const tp_args *a, tp_spot block, const tp_sheet *sh
                     tp_line_of(a, TP_W, block.at[TP_W] * TP_PIECES_W + piece)};
     task.from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
     task.from.source.at[TP_H] = block.at[TP_H] * TP_BLOCK_ROWS + row;
+    task.from.source.at[TP_W] = task.line.dest;
     task.exists &= task.from.source.at[TP_C] < (tp_coord)a->channels &&
                    task.from.source.at[TP_H] < tp_dest_extent(a, TP_H) &&
                    task.line.dest < tp_dest_extent(a, TP_W);
@@ -321,8 +333,9 @@ TP_FN void tp_route_block(const tp_args *a, tp_spot block, tp_sheet *sheet) {
         if (waiting)
             sheet->rounds = round + 1;
         tp_barrier();
-        if (across.exists)
-            tp_route_across_again(a, across.from, across.line, sums);
+        TP_ROLLED
+        for (int i = 0; i < TP_SOURCES_W && across.exists; i++)
+            tp_route_slot(a, across.from, across.line, i, sums);
     }
     if (across.exists) {
         tp_mark("store");

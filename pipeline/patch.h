@@ -9,8 +9,13 @@ enum {
     TP_ROW_DESTS = TP_DESTS_W * TP_GROUP,
     TP_PATCH_DESTS = TP_DESTS_H * TP_ROW_DESTS,
     TP_LAYERS = TP_LAYERS_D * TP_LAYERS_H,
+    /* A gradient from one row of sources is stored as it is made. */
+    TP_STREAMS_OUT = TP_BACKWARD && TP_LAYERS * TP_SOURCES_H == 1,
     /* Rows that are in flight before the first is used. More would spill registers. */
-    TP_ROWS_AHEAD = 1 + 128 / (TP_ROW_SOURCES * tp_element_size(TP_SOURCE_TYPE))
+    TP_ROWS_AHEAD =
+        1 + 160 / (TP_ROW_SOURCES * (tp_element_size(TP_SOURCE_TYPE) +
+                                     (TP_BACKWARD ? tp_element_size(TP_INDEX_TYPE) : 0))),
+    TP_LAYERS_AHEAD = (TP_ROWS_AHEAD + TP_SOURCES_H - 1) / TP_SOURCES_H
 };
 
 typedef struct tp_layer {
@@ -46,6 +51,7 @@ TP_FN void tp_place_layer(const tp_args *a, tp_patch patch, int number, tp_layer
 }
 
 TP_FN void tp_fetch_layer(const tp_args *a, tp_patch patch, int number, tp_layer *layer) {
+    tp_place_layer(a, patch, number, layer);
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
         TP_UNROLL
@@ -53,9 +59,10 @@ TP_FN void tp_fetch_layer(const tp_args *a, tp_patch patch, int number, tp_layer
             tp_fetch_row(a, operand,
                          tp_plane_address(a, operand, layer->source) +
                              tp_along(layer->down, row, tp_step(a, operand, TP_H)),
-                         patch.across, &(operand == TP_SOURCE ? layer->elements : layer->indices)[row]);
+                         patch.across,
+                         &(operand == TP_SOURCE ? layer->elements : layer->indices)[row]);
         if (number * TP_SOURCES_H + row + 1 == tp_least(TP_ROWS_AHEAD, TP_LAYERS * TP_SOURCES_H))
-            tp_issue_loads();
+            tp_keep_order();
     }
 }
 
@@ -71,18 +78,25 @@ TP_FN tp_u64 tp_terms_of_row(const tp_args *a, tp_patch patch, const tp_layer *l
             divisor = tp_divisor_of(a, layer->source,
                                     tp_taps_counted(a, layer->down, row) *
                                         tp_taps_counted(a, patch.across, column));
-        const tp_u32 index =
-            tp_routed(a) ? tp_element_at(a, TP_SOURCE_AUX, &layer->indices[row], column, channel) : 0;
-        loaded[i] = tp_term_of(a, tp_element_at(a, TP_SOURCE, &layer->elements[row], column, channel),
-                               index, divisor);
-        terms[channel][column] =
-            tp_unless_padding(a, tp_usual_manner(a), patch.across, column, loaded[i]);
+        /* Padding gets the index of no tap, which takes one step for all that share a word. */
+        const int is_padding =
+            !layer->real || tp_is_padding(layer->down, row) || tp_is_padding(patch.across, column);
+        const tp_u32 index = tp_routed(a) ? tp_element_at(a, TP_SOURCE_AUX, &layer->indices[row],
+                                                          column, channel, is_padding)
+                                          : 0;
+        loaded[i] =
+            tp_term_of(a, tp_element_at(a, TP_SOURCE, &layer->elements[row], column, channel, 0),
+                       index, divisor);
+        terms[channel][column] = tp_routed(a) ? loaded[i]
+                                              : tp_unless_padding(a, tp_usual_manner(a),
+                                                                  patch.across, column, loaded[i]);
     }
     return tp_spoils_haste(a, loaded, TP_ROW_SOURCES);
 }
 
 /* Along W, then down H. Returns whether it was too hasty. */
-TP_FN tp_u64 tp_reduce_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, tp_state *states) {
+TP_FN tp_u64 tp_reduce_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, int is_first,
+                             tp_state *states) {
     const tp_manner manner = tp_usual_manner(a);
     tp_state columns[TP_ROW_DESTS][TP_SOURCES_H];
     tp_u64 spoilt = 0;
@@ -104,39 +118,60 @@ TP_FN tp_u64 tp_reduce_layer(const tp_args *a, tp_patch patch, const tp_layer *l
         tp_state reduced[TP_DESTS_H];
         tp_slide(a, manner, TP_H, columns[i], (tp_u32)tp_label_weight(a, TP_H), reduced);
         TP_UNROLL
-        for (int row = 0; row < TP_DESTS_H; row++)
-            states[row * TP_ROW_DESTS + i] = tp_at_tap(a, reduced[row], 1, layer->label);
+        for (int row = 0; row < TP_DESTS_H; row++) {
+            tp_state *state = &states[row * TP_ROW_DESTS + i];
+            const tp_state own = tp_blanked(a, manner, tp_at_tap(a, reduced[row], 1, layer->label),
+                                            !layer->real && manner != TP_HASTY, 0);
+            *state = is_first ? own : tp_join(a, manner, *state, own);
+            if (!TP_STREAMS_OUT)
+                *state = tp_settled(a, *state);
+        }
     }
     return spoilt;
 }
 
-/* Backward of a selection: each destination adds the terms that name it. */
-TP_FN void tp_route_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, tp_state *states) {
+/* Backward of a selection: adds the terms of a source row to those destinations, one row of them,
+ * that they name through `tap`. */
+TP_FN void tp_route_row(const tp_args *a, tp_patch patch, const tp_layer *layer, int row, int tap,
+                        tp_state (*terms)[TP_SOURCES_W], tp_state *sums) {
     const int by_tap = tp_indexing(a) == TP_INDEX_IS_LABEL;
-    tp_state terms[TP_SOURCES_H][TP_GROUP][TP_SOURCES_W];
+    const tp_u32 label = layer->label + (tp_u32)tp_tap_label(a, TP_H, tap)[0];
+    const tp_u32 first = (tp_u32)(tp_index_at(a, patch.dest.at, 0)[0] +
+                                  tp_distance(TP_H, row) * a->index_stride[TP_H]);
     TP_UNROLL
-    for (int row = 0; row < TP_SOURCES_H; row++) {
-        tp_terms_of_row(a, patch, layer, row, terms[row]);
+    for (int visit = 0; visit < TP_VISITS_W; visit++) {
+        tp_share shares[TP_ROW_DESTS];
         TP_UNROLL
-        for (int i = 0; i < TP_ROW_SOURCES; i++) {
-            tp_state *term = &terms[row][i % TP_GROUP][i / TP_GROUP];
-            *term = tp_unless_padding(a, TP_IN_ORDER, layer->down, row, *term);
+        for (int i = 0; i < TP_ROW_DESTS; i++) {
+            const int column = i / TP_GROUP, channel = i % TP_GROUP;
+            const int source = tp_source_met(TP_W, column, visit);
+            const tp_u32 index =
+                first + (tp_u32)(tp_distance(TP_W, column) * a->index_stride[TP_W] +
+                                 channel * a->index_stride[TP_C]);
+            shares[i] = tp_share_of(source >= 0, terms[channel][tp_most(source, 0)],
+                                    by_tap ? label + (tp_u32)visit : index);
         }
+        tp_add_shares(sums, shares, TP_ROW_DESTS);
     }
     TP_UNROLL
-    for (int i = 0; i < TP_PATCH_DESTS; i++) {
-        const int row = i / TP_ROW_DESTS, column = i / TP_GROUP % TP_DESTS_W, channel = i % TP_GROUP;
-        const tp_u32 index = (tp_u32)tp_index_at(a, patch.dest.at, 0)[0] +
-                             (tp_u32)(row * a->index_stride[TP_H] + column * a->index_stride[TP_W] +
-                                      channel * a->index_stride[TP_C]);
-        states[i] = tp_nothing_collected(tp_meets_any(TP_H, row) && tp_meets_any(TP_W, column));
+    for (int i = 0; i < TP_ROW_DESTS && !TP_STREAMS_OUT; i++)
+        sums[i] = tp_settled(a, sums[i]);
+}
+
+TP_FN void tp_route_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, tp_state *sums) {
+    TP_UNROLL
+    for (int source = 0; source < TP_SOURCES_H; source++) {
+        tp_state terms[TP_GROUP][TP_SOURCES_W];
+        tp_terms_of_row(a, patch, layer, source, terms);
         TP_UNROLL
         for (int tap = 0; tap < TP_VISITS_H; tap++) {
-            const tp_u32 label = layer->label + (tp_u32)tp_tap_label(a, TP_H, tap)[0];
-            if (tp_source_met(TP_H, row, tap) >= 0)
-                states[i] = tp_collect(a, states[i], terms[tp_source_met(TP_H, row, tap)][channel],
-                                       column, by_tap ? label : index, by_tap);
+            /* Down an adaptive window a patch has one row of each. */
+            const int row =
+                TP_ADAPTIVE ? 0 : source * TP_STRIDE_H + tp_reach_of(TP_H, tap) - TP_PHASE_H;
+            if (row >= 0 && row < TP_DESTS_H)
+                tp_route_row(a, patch, layer, row, tap, terms, sums + row * TP_ROW_DESTS);
         }
+        tp_keep_order();
     }
 }
 
@@ -145,17 +180,14 @@ TP_FN void tp_redo_plainly(const tp_args *a, tp_spot dest) {
     tp_mark("redo");
     TP_ROLLED
     for (int i = 0; i < TP_PATCH_DESTS; i++) {
-        tp_spot own = dest;
-        own.at[TP_C] += i % TP_GROUP;
-        own.at[TP_H] += i / TP_ROW_DESTS;
-        own.at[TP_W] += i / TP_GROUP % TP_DESTS_W;
+        const tp_spot own =
+            tp_dest_in(dest, i / TP_ROW_DESTS, i / TP_GROUP % TP_DESTS_W, i % TP_GROUP);
         if (own.at[TP_H] < tp_dest_extent(a, TP_H) && own.at[TP_W] < tp_dest_extent(a, TP_W))
             tp_store_state(a, own, tp_reduce_region(a, own));
     }
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
-    const tp_manner manner = tp_usual_manner(a);
     tp_patch patch = {unit, tp_line_of(a, TP_H, unit.at[TP_H]), tp_line_of(a, TP_W, unit.at[TP_W])};
     patch.dest.at[TP_C] *= TP_GROUP;
     patch.dest.at[TP_H] = patch.down.dest;
@@ -163,25 +195,23 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
 
     tp_layer layers[TP_LAYERS];
     TP_UNROLL
-    for (int number = 0; number < TP_LAYERS; number++) {
-        tp_place_layer(a, patch, number, &layers[number]);
+    for (int number = 0; number < tp_least(TP_LAYERS_AHEAD, TP_LAYERS); number++)
         tp_fetch_layer(a, patch, number, &layers[number]);
-    }
 
     tp_state states[TP_PATCH_DESTS];
     tp_u64 spoilt = 0;
     TP_UNROLL
+    for (int i = 0; i < TP_PATCH_DESTS; i++)
+        states[i] = tp_nothing_collected(tp_meets_any(TP_H, i / TP_ROW_DESTS) &&
+                                         tp_meets_any(TP_W, i / TP_GROUP % TP_DESTS_W));
+    TP_UNROLL
     for (int number = 0; number < TP_LAYERS; number++) {
-        tp_state reduced[TP_PATCH_DESTS];
+        if (number >= TP_LAYERS_AHEAD)
+            tp_fetch_layer(a, patch, number, &layers[number]);
         if (tp_routed(a))
-            tp_route_layer(a, patch, &layers[number], reduced);
+            tp_route_layer(a, patch, &layers[number], states);
         else
-            spoilt |= tp_reduce_layer(a, patch, &layers[number], reduced);
-        TP_UNROLL
-        for (int i = 0; i < TP_PATCH_DESTS; i++) {
-            const tp_state state = tp_blanked(a, manner, reduced[i], !layers[number].real, 0);
-            states[i] = number == 0 ? state : tp_join(a, manner, states[i], state);
-        }
+            spoilt |= tp_reduce_layer(a, patch, &layers[number], number == 0, states);
     }
 
     if (TP_RARELY(spoilt != 0)) {

@@ -47,7 +47,8 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     if (TP_RARELY(TP_TAILS && extent < TP_WIDTH)) {
         unit.end = (int)extent;
         tp_spread(a, unit, end, 1);
-    } else if (TP_LANE_AXIS == TP_W || (TP_GROUP == 1 && !TP_TAILS && !TP_STEPS_BACK) || unit.at[TP_C] + TP_GROUP * TP_WIDTH <= extent) {
+    } else if (TP_LANE_AXIS == TP_W || (TP_GROUP == 1 && !TP_TAILS && !TP_STEPS_BACK) ||
+               unit.at[TP_C] + TP_GROUP * TP_WIDTH <= extent) {
         tp_spread(a, unit, end, TP_GROUP);
     } else {
         for (tp_coord channel = unit.at[TP_C]; channel < extent; channel += TP_WIDTH) {

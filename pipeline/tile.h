@@ -59,23 +59,62 @@ enum {
     TP_ROUND_TAPS = TP_ROUND_VISITS * TP_THREADS_N * TP_TAPS_A_VISIT
 };
 
-/* A thread's share of a round, from tap `first` on. The first `sure` visits lie within the run. The
- * others step back to end with it, and drop the taps that are not their own. */
+/* A pack of sources as it was loaded: to work on it would be to wait for it. */
+typedef struct tp_fetched {
+    tp_u16s halves;
+    tp_state state;
+} tp_fetched;
+
+TP_FN int tp_widens_halves(const tp_args *a) {
+    return tp_first_pass(a) && TP_LANE_BYTES > 2 && tp_element_size(tp_source_type(a)) == 2;
+}
+
+TP_FN tp_fetched tp_fetch(const tp_args *a, tp_spot spot) {
+    tp_fetched fetched = {TP_SPLAT(tp_u16s, 0), tp_init(a)};
+    if (tp_widens_halves(a))
+        fetched.halves = tp_read16(a, TP_SOURCE, spot);
+    else if (tp_first_pass(a))
+        fetched.state.value = tp_load_source(a, spot);
+    else
+        fetched.state = tp_load_term(a, spot);
+    return fetched;
+}
+
+TP_FN tp_state tp_term_fetched(const tp_args *a, tp_fetched fetched) {
+    if (tp_widens_halves(a))
+        return tp_lift(a, tp_decode(tp_widen_16(fetched.halves), tp_source_type(a)));
+    return tp_first_pass(a) ? tp_lift(a, fetched.state.value) : fetched.state;
+}
+
+/* Visits past the first `sure` may leave the run, so they step back to end with it. */
+TP_FN tp_coord tp_tap_read(tp_coord taps, tp_coord wanted, int visit, int sure) {
+    return visit < sure ? wanted : tp_least(wanted, taps - TP_TAPS_A_VISIT);
+}
+
+/* A thread's share of a round, from tap `first` on. */
 TP_FN tp_state tp_reduce_round(const tp_args *a, tp_spot source, tp_coord taps, tp_coord first,
                                int sure) {
+    enum { TP_APART = TP_THREADS_N * TP_TAPS_A_VISIT };
+    tp_fetched fetched[TP_ROUND_VISITS];
+    TP_UNROLL
+    for (int visit = 0; visit < TP_ROUND_VISITS; visit++)
+        fetched[visit] = tp_fetch(
+            a, tp_moved(source, TP_W, tp_tap_read(taps, first + visit * TP_APART, visit, sure)));
+    tp_keep_order();
+
+    const tp_ints lanes = tp_ramp(0, TP_FOLDS ? tp_label_weight(a, TP_W) : 0);
     tp_state part = tp_init(a);
     TP_UNROLL
     for (int visit = 0; visit < TP_ROUND_VISITS; visit++) {
-        const tp_coord wanted = first + visit * TP_THREADS_N * TP_TAPS_A_VISIT;
-        const tp_coord tap = visit < sure ? wanted : tp_least(wanted, taps - TP_TAPS_A_VISIT);
-        const tp_spot spot = tp_moved(source, TP_W, tap);
-        const tp_ints lanes = tp_ramp(0, TP_FOLDS ? tp_label_weight(a, TP_W) : 0);
-        tp_state term = tp_relabel(a, tp_load_term(a, spot),
+        const tp_coord wanted = first + visit * TP_APART,
+                       tap = tp_tap_read(taps, wanted, visit, sure);
+        tp_state term = tp_relabel(a, tp_term_fetched(a, fetched[visit]),
                                    tp_add_wrapping(tp_tap_label(a, TP_W, tap), lanes));
         if (visit >= sure)
-            term = tp_keep(a, term,
-                           TP_FOLDS ? tp_lanes_between((int)tp_least(wanted - tap, TP_WIDTH), TP_WIDTH)
-                                    : tp_splat_int(-(wanted == tap)));
+            term =
+                tp_keep(a, term,
+                        TP_FOLDS ? tp_lanes_between((int)tp_least(wanted - tap, TP_WIDTH), TP_WIDTH)
+                                 : tp_splat_int(-(wanted == tap)));
         part = visit == 0 ? term : tp_take_after(a, part, term, sure > 0);
     }
     return part;
@@ -93,7 +132,8 @@ TP_FN tp_state tp_reduce_own_taps(const tp_args *a, tp_spot dest, int thread_n) 
     TP_ROLLED
     for (; TP_ROUNDS_BEFORE && done + TP_ROUND_TAPS < taps.count; done += TP_ROUND_TAPS) {
         tp_mark("round");
-        total = tp_accumulate(a, total, tp_reduce_round(a, source, taps.count, done + own, TP_ROUND_VISITS));
+        total = tp_accumulate(a, total,
+                              tp_reduce_round(a, source, taps.count, done + own, TP_ROUND_VISITS));
     }
     const tp_state last = tp_reduce_round(a, source, taps.count, done + own, TP_SURE);
     return tp_fold(a, TP_ROUNDS_BEFORE ? tp_accumulate(a, total, last).state : last);

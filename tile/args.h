@@ -89,8 +89,8 @@ typedef struct tp_view {
     void *base;
     tp_i64 stride[TP_AXES];
     tp_u32 step[TP_AXES]; /* the strides in bytes, which a compiler cannot factor out again */
-    tp_i64 dense_sample; /* elements in a sample if the tensor has no gaps, else 0 */
-    tp_i64 origin;       /* the offset that `base` stands for; 0 but in shared memory */
+    tp_i64 dense_sample;  /* elements in a sample if the tensor has no gaps, else 0 */
+    tp_i64 origin;        /* the offset that `base` stands for; 0 but in shared memory */
 } tp_view;
 
 /* `stage` moves chunks, and memory moves lines. */

@@ -7,13 +7,14 @@ TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
     if (TP_ADAPTIVE && axis == TP_W) {
         const int inputs = TP_BACKWARD ? TP_DESTS_W : TP_SOURCES_W;
         const int outputs = TP_BACKWARD ? TP_SOURCES_W : TP_DESTS_W;
-        return TP_SPLAT(tp_reals, ((place + 1) * inputs + outputs - 1) / outputs -
-                                      place * inputs / outputs);
+        return TP_SPLAT(tp_reals,
+                        ((place + 1) * inputs + outputs - 1) / outputs - place * inputs / outputs);
     }
     if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_lead(line, tp_source_met(axis, place, 0)) &&
         !tp_may_trail(line, tp_source_met(axis, place, TP_CUT(VISITS, axis) - 1)))
         return TP_SPLAT(tp_reals, TP_CUT(LENGTH, axis));
-    const tp_coord output = TP_BACKWARD ? tp_position(line, place) : line.dest + place;
+    const tp_coord output =
+        TP_BACKWARD ? tp_position(line, place) : line.dest + tp_distance(axis, place);
     return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, tp_whole_window(a, axis), output), 1));
 }
 
@@ -33,13 +34,13 @@ TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 index, tp_rea
 
 typedef struct tp_tap {
     tp_u32 down, across;
-    int exists;
+    int is_in_row; /* of the window. `down` may be anything */
 } tp_tap;
 
 /* The tap that `index` names in the undilated window of `output`. */
 TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
     const tp_u32 length = TP_LARGER(TP_LENGTH_W, 1);
-    tp_tap tap = {index / length, index % length, index < TP_LENGTH_H * length};
+    tp_tap tap = {index / length, index % length, 1};
     if (tp_indexing(a) == TP_INDEX_IS_LABEL)
         return tap;
     const tp_coord top = tp_window_start(a, tp_pass_window(a, TP_H), output.at[TP_H]);
@@ -50,8 +51,8 @@ TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
     const tp_coord known = (tp_coord)(place & 0x7fffffff), in_row = tp_remainder(known, rows);
     tap.down = (tp_u32)tp_divide(known, rows) - (tp_u32)top;
     tap.across = (tp_u32)tp_divide(in_row, columns) - (tp_u32)left;
-    tap.exists = (tp_u32)known == place && tp_remainder(in_row, columns) == 0 &&
-                 tap.down < TP_LENGTH_H && tap.across < length;
+    tap.is_in_row =
+        (tp_u32)known == place && tp_remainder(in_row, columns) == 0 && tap.across < length;
     return tap;
 }
 
@@ -59,7 +60,8 @@ TP_FN tp_u32 tp_element_of(const tp_args *a, tp_state state, tp_reals divisor) {
     tp_pack value = state.value;
     if (!TP_BACKWARD)
         value = tp_selects(a) ? tp_value_of_rank(a, value) : tp_finish(a, value, divisor);
-    if (tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16 && !tp_narrows_natively(TP_BF16)) {
+    if (tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16 &&
+        !tp_narrows_natively(TP_BF16)) {
         /* One source, passed on, needs no rounding. And no NaN that came of bf16 values has low
          * bits that rounding could carry. */
         const int is_source = tp_selects(a) || (tp_routed(a) && TP_DISJOINT);
@@ -69,8 +71,8 @@ TP_FN tp_u32 tp_element_of(const tp_args *a, tp_state state, tp_reals divisor) {
     return tp_encode(value, tp_dest_type(a))[0];
 }
 
-/* `states` holds the TP_GROUP channels of each destination of `across`, in the row that is `row`
- * below `dest`. An average counts `taps_down` there. */
+/* `states` holds the TP_GROUP channels of each destination in a row of the piece that begins at
+ * `dest`. An average counts `taps_down` there. */
 TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_down, tp_line across,
                         const tp_state *states) {
     tp_u32 elements[TP_DESTS_W * TP_GROUP], indices[TP_DESTS_W * TP_GROUP];
@@ -82,13 +84,10 @@ TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_d
         elements[i] = tp_element_of(a, states[i], divisor);
         if (!tp_labelled(a))
             continue;
-        tp_spot own = dest;
-        own.at[TP_C] += i % TP_GROUP;
-        own.at[TP_H] += row;
-        own.at[TP_W] = across.dest + i / TP_GROUP;
-        indices[i] = (tp_u32)(tp_usual_manner(a) == TP_HASTY
-                                  ? tp_index_of_tap(a, own, states[i].label)
-                                  : tp_index_of(a, own, states[i].label))[0];
+        const tp_spot own = tp_dest_in(dest, row, i / TP_GROUP, i % TP_GROUP);
+        indices[i] =
+            (tp_u32)(tp_usual_manner(a) == TP_HASTY ? tp_index_of_tap(a, own, states[i].label)
+                                                    : tp_index_of(a, own, states[i].label))[0];
     }
     if (tp_dest_type(a) != TP_NO_TYPE)
         tp_write_row(a, TP_DEST, dest, row, across, elements);

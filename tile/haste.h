@@ -38,6 +38,15 @@ TP_FN tp_state tp_blanked(const tp_args *a, tp_manner manner, tp_state term, int
     return term;
 }
 
+TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
+    float value = state.value[0];
+    int label = state.label[0];
+    tp_settle(value);
+    if (tp_labelled(a))
+        tp_settle(label);
+    return tp_state_of(tp_splat(value), tp_splat_int(label));
+}
+
 TP_FN tp_state tp_join(const tp_args *a, tp_manner manner, tp_state state, tp_state later) {
     if (manner != TP_HASTY)
         return manner == TP_IN_ORDER ? tp_take(a, state, later) : tp_merge(a, state, later);

@@ -127,7 +127,8 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
 /* C has no templates, so this defines tp_read8, tp_write8 and so on for each size of element. */
 #define TP_DEFINE_ACCESS(bits)                                                                     \
     TP_FN tp_u##bits##s tp_read##bits(const tp_args *a, int operand, tp_spot spot) {               \
-        const tp_u##bits *from = (const tp_u##bits *)tp_element_address(a, operand, spot, bits / 8); \
+        const tp_u##bits *from =                                                                   \
+            (const tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);                    \
         if (spot.single) {                                                                         \
             tp_trace(from, bits / 8, 0);                                                           \
             return TP_SPLAT(tp_u##bits##s, *from);                                                 \
@@ -149,7 +150,7 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
     }                                                                                              \
                                                                                                    \
     TP_FN void tp_write##bits(const tp_args *a, int operand, tp_spot spot, tp_u##bits##s lanes) {  \
-        tp_u##bits *to = (tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);     \
+        tp_u##bits *to = (tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);             \
         if (tp_contiguous(a, operand) && tp_is_whole(spot)) {                                      \
             tp_trace(to, (int)sizeof lanes, 1);                                                    \
             if (!tp_stream(a, operand, to, &lanes, (int)sizeof lanes))                             \

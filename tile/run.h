@@ -27,9 +27,12 @@ TP_FN void tp_read_bytes(const char *from, int bytes, tp_u32 *words) {
     TP_UNROLL
     for (int i = 4 * chunks; i < whole; i++)
         words[i] = ((const tp_loose_word *)from)[i];
-    if (bytes % 4)
-        words[whole] = (bytes & 2 ? ((const tp_loose_half *)from)[2 * whole] : 0u) |
-                       (bytes & 1 ? (tp_u32)(tp_u8)from[bytes - 1] << 8 * (bytes & 2) : 0u);
+    /* A last word that is not whole steps back, to end with the run. */
+    if (bytes % 4 && whole > 0)
+        words[whole] = *(const tp_loose_word *)(from + bytes - 4);
+    else if (bytes % 4)
+        words[0] = (bytes & 2 ? *(const tp_loose_half *)from : 0u) |
+                   (bytes & 1 ? (tp_u32)(tp_u8)from[bytes - 1] << 8 * (bytes & 2) : 0u);
 }
 
 TP_FN void tp_write_bytes(char *to, int bytes, const tp_u32 *words) {
@@ -53,11 +56,13 @@ TP_FN tp_u32 tp_low_bytes(tp_u32 word, int size) {
     return size < 4 ? word & ((1u << 8 * size) - 1) : word;
 }
 
-/* Element `i` of a run. One of eight bytes is an index, and becomes -1 if it does not fit. */
-TP_FN tp_u32 tp_element_in(const tp_u32 *words, int size, int i) {
-    if (size == 8 && words[2 * i + 1] != 0)
-        return ~0u;
-    return tp_low_bytes(words[i * size / 4] >> 8 * (i * size % 4), size);
+/* Element `i` of the `count` that tp_read_bytes read. One of eight bytes is an index, and becomes
+ * -1 if it does not fit. */
+TP_FN tp_u32 tp_element_in(const tp_u32 *words, int size, int count, int i, int all_ones) {
+    const int word = i * size / 4, bytes = count * size;
+    const int byte = i * size - (word > 0 && word == bytes / 4 ? bytes - 4 : 4 * word);
+    const int is_void = all_ones || (size == 8 && words[word + 1] != 0);
+    return tp_low_bytes((is_void ? ~0u : words[word]) >> 8 * byte, size);
 }
 
 TP_FN void tp_write_run(char *to, int size, int count, const tp_u32 *elements) {
@@ -65,7 +70,10 @@ TP_FN void tp_write_run(char *to, int size, int count, const tp_u32 *elements) {
     TP_UNROLL
     for (int i = 0; i < count; i++) {
         const int word = i * size / 4, byte = i * size % 4;
-        words[word] = (byte ? words[word] : 0) | tp_low_bytes(elements[i], size) << 8 * byte;
+        tp_u32 element = elements[i];
+        if (size == 4)
+            tp_settle(element); /* clang 22 would read whole chunks of states, from scratch */
+        words[word] = (byte ? words[word] : 0) | tp_low_bytes(element, size) << 8 * byte;
         if (size == 8)
             words[word + 1] = (tp_u32)((tp_i32)elements[i] >> 31);
     }

@@ -17,13 +17,18 @@ TP_FN int tp_adaptive_end(int axis, int dest) {
     return ((dest + 1) * TP_CUT(SOURCES, axis) + TP_CUT(DESTS, axis) - 1) / TP_CUT(DESTS, axis);
 }
 
+/* From a window's first tap to this one, in places of a line. */
+TP_FN int tp_reach_of(int axis, int tap) {
+    return tap * TP_CUT(DILATION, axis) / TP_CUT(SPACING, axis);
+}
+
 /* The source that a destination meets on a visit, or -1. In a sliding window a visit is a tap. */
 TP_FN int tp_source_met(int axis, int dest, int visit) {
     if (TP_ADAPTIVE) {
         const int source = tp_adaptive_start(axis, dest) + visit;
         return source < tp_adaptive_end(axis, dest) ? source : -1;
     }
-    const int stride = TP_LARGER(TP_CUT(STRIDE, axis), 1), reach = visit * TP_CUT(DILATION, axis);
+    const int stride = TP_LARGER(TP_CUT(STRIDE, axis), 1), reach = tp_reach_of(axis, visit);
     if (!TP_BACKWARD)
         return dest * stride + reach;
     const int start = dest + TP_CUT(PHASE, axis) - reach;
@@ -90,19 +95,31 @@ TP_FN void tp_slide(const tp_args *a, tp_manner manner, int axis, const tp_state
         states[dest] = tp_reduce_window(a, manner, axis, terms, dest, weight);
 }
 
-/* Backward of a selection: adds to `sum` those terms along W that are addressed to a destination.
- * Through each tap its address is `own` plus that many times `weight`. */
-TP_FN tp_state tp_collect(const tp_args *a, tp_state sum, const tp_state *terms, int dest,
-                          tp_u32 own, tp_u32 weight) {
+/* ---- The gradient of a selection ---- */
+
+/* What one term has for one destination. */
+typedef struct tp_share {
+    int meets; /* through some tap; this is a constant */
+    float value;
+} tp_share;
+
+TP_FN tp_share tp_share_of(int meets, tp_state term, tp_u32 own_index) {
+    const tp_share share = {meets, (tp_u32)term.label[0] == own_index ? term.value[0] : 0};
+    return share;
+}
+
+/* Two at a time, which from gfx90a on is one instruction. */
+TP_FN void tp_add_shares(tp_state *sums, const tp_share *shares, int count) {
+    typedef float tp_pair __attribute__((vector_size(8)));
     TP_UNROLL
-    for (int visit = 0; visit < TP_VISITS_W; visit++) {
-        const int source = tp_source_met(TP_W, dest, visit);
-        if (source < 0)
-            continue;
-        const tp_ints address = tp_splat_int((tp_i32)(own + (tp_u32)visit * weight));
-        sum = tp_merge(a, sum, tp_keep(a, terms[source], terms[source].label == address));
+    for (int i = 0; i < count; i += 2) {
+        const int twin = i + 1 < count ? i + 1 : i;
+        const tp_pair old = {sums[i].value[0], sums[twin].value[0]};
+        const tp_pair more = {shares[i].value, shares[twin].value}, both = old + more;
+        const int first = shares[i].meets, second = shares[twin].meets && twin > i;
+        sums[twin].value[0] = first && second ? both[1] : second ? old[1] + more[1] : old[1];
+        sums[i].value[0] = first && second ? both[0] : first ? old[0] + more[0] : old[0];
     }
-    return sum;
 }
 
 TP_FN int tp_meets_any(int axis, int dest) {

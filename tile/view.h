@@ -3,7 +3,10 @@
  *
  * H and W are cut into equal pieces. A piece has TP_DESTS destinations, which reduce a line of
  * TP_SOURCES sources. In any piece only the first TP_LEAD and the last TP_TRAIL of those can be
- * padding, so the rest need no test. The last piece lacks TP_LACKING destinations. */
+ * padding, so the rest need no test. A piece at the end lacks up to TP_LACKING destinations.
+ *
+ * The places of a piece are TP_SPACING apart. With the dilation as its spacing, a piece's windows
+ * share as many sources as they would without one. */
 
 #define TP_CUT(name, axis) ((axis) == TP_H ? TP_##name##_H : TP_##name##_W)
 
@@ -16,15 +19,22 @@ typedef struct tp_line {
 } tp_line;
 
 TP_FN tp_line tp_line_of(const tp_args *a, int axis, tp_coord piece) {
-    tp_line line = {axis, piece * TP_CUT(DESTS, axis),
-                    piece * TP_CUT(ADVANCE, axis) - TP_CUT(LEAD, axis), tp_source_extent(a, axis),
-                    0};
+    const tp_factor spacing = tp_constant(TP_CUT(SPACING, axis));
+    const tp_coord offset = tp_remainder(piece, spacing), whole = piece - offset;
+    tp_line line = {axis, whole * TP_CUT(DESTS, axis) + offset,
+                    whole * TP_CUT(ADVANCE, axis) + offset - TP_CUT(ORIGIN, axis),
+                    tp_source_extent(a, axis), 0};
     if (TP_CUT(ALONE, axis)) {
         line.dest = 0;
-        line.start = -TP_CUT(LEAD, axis);
+        line.start = -TP_CUT(ORIGIN, axis);
         line.extent = TP_CUT(SOURCES, axis) - TP_CUT(LEAD, axis) - TP_CUT(TRAIL, axis);
     }
     return line;
+}
+
+/* How far a source or a destination is from its line's first. */
+TP_FN int tp_distance(int axis, int place) {
+    return place * TP_CUT(SPACING, axis);
 }
 
 TP_FN int tp_may_lead(tp_line line, int source) {
@@ -36,11 +46,15 @@ TP_FN int tp_may_trail(tp_line line, int source) {
 }
 
 TP_FN int tp_leads(tp_line line, int source) {
-    return tp_may_lead(line, source) && line.start < -source;
+    return tp_may_lead(line, source) && line.start < -tp_distance(line.axis, source);
 }
 
 TP_FN int tp_trails(tp_line line, int source) {
-    return tp_may_trail(line, source) && line.start >= line.extent - source;
+    return tp_may_trail(line, source) && line.start >= line.extent - tp_distance(line.axis, source);
+}
+
+TP_FN int tp_is_padding(tp_line line, int source) {
+    return tp_leads(line, source) || tp_trails(line, source);
 }
 
 TP_FN int tp_meets_edge(tp_line line) {
@@ -54,7 +68,7 @@ TP_FN tp_line tp_inside(tp_line line) {
 
 /* Padding reads the nearest real source, so that no load needs a branch or leaves its tensor. */
 TP_FN tp_coord tp_position(tp_line line, int source) {
-    tp_coord position = line.start + source;
+    tp_coord position = line.start + tp_distance(line.axis, source);
     if (tp_may_lead(line, source))
         position = tp_most(position, 0);
     return tp_may_trail(line, source) ? tp_least(position, line.extent - 1) : position;
@@ -63,17 +77,19 @@ TP_FN tp_coord tp_position(tp_line line, int source) {
 /* Takes out again what was read in the place of padding. */
 TP_FN tp_state tp_unless_padding(const tp_args *a, tp_manner manner, tp_line line, int source,
                                  tp_state term) {
-    /* The nearest source is in the same window, and a selection does not mind seeing it twice. */
-    const int harmless = tp_selects(a) && !tp_labelled(a) && !tp_dilated(a);
-    if (harmless || !(TP_PADDED || TP_BACKWARD))
+    /* The nearest source is in the same window, and in haste a tap never beats its twin. */
+    const int twins_yield =
+        tp_selects(a) && !tp_dilated(a) && (manner == TP_HASTY || !tp_labelled(a));
+    if (!TP_PADDED && !TP_BACKWARD)
         return term;
-    const int is_padding = tp_leads(line, source) || tp_trails(line, source);
     if (tp_routed(a))
-        return tp_state_of(term.value, is_padding ? tp_splat_int(TP_NO_TAP) : term.label);
-    if (manner == TP_HASTY && tp_labelled(a))
-        return tp_blanked(a, manner, tp_blanked(a, manner, term, tp_leads(line, source), 1),
-                          tp_trails(line, source), 0);
-    return tp_blanked(a, manner, term, is_padding, 0);
+        return tp_state_of(term.value,
+                           tp_is_padding(line, source) ? tp_splat_int(TP_NO_TAP) : term.label);
+    if (manner == TP_HASTY && tp_labelled(a)) {
+        term = tp_blanked(a, manner, term, tp_leads(line, source), 1);
+        return tp_blanked(a, manner, term, !twins_yield && tp_trails(line, source), 0);
+    }
+    return tp_blanked(a, manner, term, !twins_yield && tp_is_padding(line, source), 0);
 }
 
 /* ---- Addresses ---- */
@@ -106,7 +122,7 @@ TP_FN tp_address tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
 TP_FN tp_address tp_along(tp_line line, int source, tp_address step) {
     if (tp_may_lead(line, source) || tp_may_trail(line, source))
         return (tp_address)tp_position(line, source) * step;
-    return (tp_address)line.start * step + (tp_address)source * step;
+    return (tp_address)line.start * step + (tp_address)tp_distance(line.axis, source) * step;
 }
 
 TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {
@@ -144,36 +160,45 @@ TP_FN void tp_fetch_row(const tp_args *a, int operand, tp_address row, tp_line a
 }
 
 TP_FN tp_u32 tp_element_at(const tp_args *a, int operand, const tp_raw_row *raw, int column,
-                           int channel) {
+                           int channel, int all_ones) {
     const int first = tp_in_core(column) ? TP_LEAD_W : column;
     return tp_element_in(raw->words + first * TP_PIXEL_WORDS, tp_size_of(a, operand),
-                         (column - first) * TP_GROUP + channel);
-}
-
-TP_FN void tp_write_columns(const tp_args *a, int operand, tp_address address, int columns,
-                            const tp_u32 *elements) {
-    TP_UNROLL
-    for (int run = 0; run < (TP_JOINED ? 1 : columns); run++)
-        tp_write_run(tp_pointer(a, operand, address + (tp_address)run * tp_step(a, operand, TP_W)),
-                     tp_size_of(a, operand), (TP_JOINED ? columns : 1) * TP_GROUP,
-                     elements + run * TP_GROUP);
+                         (tp_in_core(column) ? TP_CORE : 1) * TP_GROUP,
+                         (column - first) * TP_GROUP + channel, all_ones);
 }
 
 TP_FN int tp_has_dest(const tp_args *a, tp_line line, int dest) {
     return dest < TP_CUT(DESTS, line.axis) - TP_CUT(LACKING, line.axis) ||
-           (!TP_CUT(ALONE, line.axis) && line.dest < tp_dest_extent(a, line.axis) - dest);
+           (!TP_CUT(ALONE, line.axis) &&
+            line.dest < tp_dest_extent(a, line.axis) - tp_distance(line.axis, dest));
 }
 
-/* The destinations of a line along W, `row` rows below `dest`. Each is stored exactly once. */
-TP_FN void tp_write_row(const tp_args *a, int operand, tp_spot dest, int row, tp_line across,
+/* The destination at a row, column and channel of the piece that begins at `first`. */
+TP_FN tp_spot tp_dest_in(tp_spot first, int row, int column, int channel) {
+    first.at[TP_C] += channel;
+    first.at[TP_H] += tp_distance(TP_H, row);
+    first.at[TP_W] += tp_distance(TP_W, column);
+    return first;
+}
+
+/* A row of the piece that begins at `first`. Each destination is stored exactly once. Joined pixels
+ * are two runs: those that every piece has, and the rest. */
+TP_FN void tp_write_row(const tp_args *a, int operand, tp_spot first, int row, tp_line across,
                         const tp_u32 *elements) {
-    enum { TP_SURE = TP_DESTS_W - TP_LACKING_W };
+    enum { TP_CERTAIN = TP_DESTS_W - TP_LACKING_W };
     const tp_address down = tp_step(a, operand, TP_H), step = tp_step(a, operand, TP_W);
-    const tp_address address = tp_plane_address(a, operand, dest) +
-                               (tp_address)dest.at[TP_H] * down + (tp_address)across.dest * step +
-                               (tp_address)row * down;
-    tp_write_columns(a, operand, address, TP_SURE, elements);
-    if (TP_LACKING_W != 0 && tp_has_dest(a, across, TP_SURE))
-        tp_write_columns(a, operand, address + TP_SURE * step, TP_LACKING_W,
-                         elements + TP_SURE * TP_GROUP);
+    const tp_address start = tp_plane_address(a, operand, first) +
+                             (tp_address)first.at[TP_H] * down + (tp_address)first.at[TP_W] * step +
+                             (tp_address)tp_distance(TP_H, row) * down;
+    TP_UNROLL
+    for (int column = 0; column < TP_DESTS_W; column++) {
+        const int columns = !TP_JOINED             ? 1
+                            : column == TP_CERTAIN ? TP_LACKING_W
+                            : column == 0          ? TP_CERTAIN
+                                                   : 0;
+        if (columns > 0 && tp_has_dest(a, across, column))
+            tp_write_run(
+                tp_pointer(a, operand, start + (tp_address)tp_distance(TP_W, column) * step),
+                tp_size_of(a, operand), columns * TP_GROUP, elements + column * TP_GROUP);
+    }
 }

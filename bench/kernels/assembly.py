@@ -13,7 +13,7 @@ NAMED_BYTES = {"byte": 1, "short": 2, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16
 # There is no integer division instruction. These mark its 24-bit, 32-bit and 64-bit expansions,
 # whose first part a compiler lifts out of a loop, so they are sought in the whole kernel.
 DIVISION = re.compile(r"v_trunc_f32|0x4f7ffffe|0x5f7ffffc")
-WAIT_FOR_LOADS = re.compile(r"\ts_waitcnt.*vmcnt|\ts_wait_loadcnt")
+WAIT_FOR_LOADS = re.compile(r"\ts_(?:waitcnt.*vmcnt\(|wait_loadcnt )(\w+)")
 
 
 @dataclass(eq=False)
@@ -26,7 +26,8 @@ class Block:
     instructions: int = 0
     vector: int = 0  # of those; the rest are scalar, and issue beside them
     moved: Counter[str] = field(default_factory=Counter)  # bytes a lane, by the emulator's names
-    loads: list[int] = field(default_factory=list)  # their bytes in order, and 0 for a wait
+    # In order, the bytes of each load; or 0 and less for a wait, which lets that many stay out.
+    loads: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -128,14 +129,16 @@ class Assembly:
 
 def bytes_in_flight(runs: dict[Block, float]) -> int:
     """What a lane has asked for when it first waits. A mark begins another path, so a new count."""
-    issued = 0
+    issued: list[int] = []
     for block, times in runs.items():
-        issued = 0 if times and block.marks and block.loads[:1] not in ([], [0]) else issued
-        for size in block.loads if times else []:
-            if issued and not size:
-                return issued
-            issued += size
-    return issued
+        if times and block.marks and max(block.loads, default=0) > 0:
+            issued = []
+        for step in block.loads if times else []:
+            if step > 0:
+                issued.append(step)
+            elif len(issued) > -step:
+                return sum(issued)
+    return sum(issued)
 
 
 def _access(mnemonic: str) -> tuple[str, int] | None:
@@ -156,8 +159,8 @@ def _add_instruction(block: Block, mnemonic: str, line: str) -> None:
     block.vector += not mnemonic.startswith("s_")
     block.targets += re.findall(r"\.L(BB\w+)", line)
     block.falls_through = mnemonic not in ("s_branch", "s_endpgm", "s_setpc_b64")
-    if WAIT_FOR_LOADS.match(line):
-        block.loads.append(0)
+    if wait := WAIT_FOR_LOADS.match(line):
+        block.loads.append(-int(wait[1], 0))
     if access := _access(mnemonic):
         block.moved[access[0]] += access[1]
         block.loads += [access[1]] * (access[0] == "loads")

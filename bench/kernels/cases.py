@@ -114,6 +114,12 @@ class Launch:
         return max(size for block, times in self.runs.items() if times for size in [0, *block.loads])
 
     @property
+    def unit_bytes(self) -> float:
+        """What a lane loads in all. A compiler leaves out loads that no window needs."""
+        compiled = sum(block.moved["loads"] * times for block, times in self.runs.items())
+        return min(self.lane_bytes("loads"), compiled)
+
+    @property
     def in_flight(self) -> int:
         return assembly.bytes_in_flight(self.runs)
 

@@ -44,7 +44,7 @@ def _launch_targets(case: Case, launch: Launch) -> dict[str, bool]:
     # The pass that joins the parts of a split reduction is small, whatever the tensor.
     large = case.chip == "gfx942" and min(x_bytes, launch.survey["bytes"]) > LARGE_BYTES
     main = launch.survey["bytes"] * 10 > launch.survey["job_bytes"]
-    unit_bytes = math.floor(launch.lane_bytes("loads"))
+    unit_bytes = math.floor(launch.unit_bytes)
     return {
         "scratch": code.scratch == 0,
         "occupancy": code.occupancy >= LEAST_OCCUPANCY,

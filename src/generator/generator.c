@@ -15,8 +15,7 @@ static const char *const *const PRIMITIVES =
           "tile/narrow_float.h", "tile/element.h", "tile/rank.h", "tile/op.h", "tile/divisor.h",
           "tile/index.h", "tile/norm.h", "tile/term.h", "tile/unit.h");
 
-#define VIEW                                                                                       \
-    "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
+#define VIEW "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
 
 static const struct {
     const char *name;

@@ -26,7 +26,9 @@ typedef enum tp_pipeline {
 typedef struct tp_cut {
     int32_t dests, sources;
     int32_t advance; /* sources from one piece to the next */
-    int32_t phase;   /* backward: the first destination's distance from the first window's start */
+    int32_t origin;  /* how far the first piece's sources begin before the real ones */
+    int32_t spacing;
+    int32_t phase; /* backward: the first destination's distance from the first window's start */
     int32_t lead, trail, lacking;
     int32_t alone;        /* the piece is the whole axis */
     int32_t visits;       /* the most sources that a destination may meet */
@@ -46,18 +48,18 @@ typedef struct tp_key {
     int32_t ranked_type; /* the elements whose bits integer lanes select among, if they do */
     int32_t width;       /* lanes in a pack */
     int32_t lane_axis;
-    int32_t lanes_in_window; /* in `tile` and `span`, the lanes' axis is one that is reduced */
-    int32_t tails;           /* some pack may be partly outside its tensor */
-    int32_t steps_back;      /* on a GPU, the last pack overlaps the one before it instead */
-    int32_t wide;            /* coordinates and offsets need 64 bits */
+    int32_t lanes_in_window;  /* in `tile` and `span`, the lanes' axis is one that is reduced */
+    int32_t tails;            /* some pack may be partly outside its tensor */
+    int32_t steps_back;       /* on a GPU, the last pack overlaps the one before it instead */
+    int32_t wide;             /* coordinates and offsets need 64 bits */
     int32_t unsigned_offsets; /* no access lies before its base, and offsets count bytes */
     int32_t prefetches;
 
     int32_t rank;
     int32_t fastest_axis;
     int32_t uncut_axes; /* a bit for each axis that is known to have one unit */
-    int32_t one_window;                        /* backward: the window is global */
-    int32_t padded;                            /* some tap may be outside the input */
+    int32_t one_window; /* backward: the window is global */
+    int32_t padded;     /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
 
     int32_t columns, phase;                                 /* strip and rows */

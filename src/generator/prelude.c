@@ -88,6 +88,8 @@ static void write_view(char *prelude, const tp_key *key) {
     CUT("DESTS", dests);
     CUT("SOURCES", sources);
     CUT("ADVANCE", advance);
+    CUT("ORIGIN", origin);
+    CUT("SPACING", spacing);
     CUT("PHASE", phase);
     CUT("LEAD", lead);
     CUT("TRAIL", trail);
@@ -109,6 +111,8 @@ static void write_view(char *prelude, const tp_key *key) {
 
 static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "THREADS", key->threads);
+    /* What is unrolled on the view would otherwise take every register that there is. */
+    number(prelude, "LEAST_WAVES", key->cut[0].dests ? 4 : 1);
     number(prelude, "SHARED_BYTES", key->shared_bytes);
     if (key->shared_bytes) {
         word(prelude, "RUNS_AXIS", AXES[key->runs_axis]);

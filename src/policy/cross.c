@@ -11,8 +11,10 @@ enum {
     MOST_ROWS = 16,
     MOST_COLUMNS = 24,
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
-    FIXED_COST = 50, /* of each phase */
-    ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
+    MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
+    MOST_ROUTED_COLUMNS = 16,   /* each has code for every tap */
+    FIXED_COST = 50,            /* of each phase */
+    ROUTING_COST = 14           /* of taking an index apart, and adding to the sheet */
 };
 
 static const double MOST_LINES_TOUCHED = 1.2;
@@ -29,8 +31,7 @@ static bool can_route(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
         stride[TP_W] > 0 && stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W];
-    return !pass->choices.dilated &&
-           (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
+    return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
 }
 
 static bool can_cross(const tp_pass *pass) {
@@ -39,10 +40,13 @@ static bool can_cross(const tp_pass *pass) {
 }
 
 static bool cut(const tp_pass *pass, int axis, int64_t dests, tp_cut *line) {
-    if (!tp_cut_axis(pass, axis, dests, line))
+    if (!tp_cut_axis(pass, axis, dests, false, line))
         return false;
     /* With few pieces, nearly every wave has a lane at an edge. */
     line->splits_edges = line->lead + line->trail > 4 && tp_pieces(pass, axis, line) > 4;
+    if (tp_pass_is_routed(pass))
+        return axis == TP_H ? line->sources <= MOST_ROUTED_SOURCES
+                            : dests <= tp_max(MOST_ROUTED_COLUMNS, pass->axis[2].stride);
     return !pass->choices.indexing || line->sources <= MOST_LABELLED_SOURCES;
 }
 
@@ -84,7 +88,8 @@ static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t reached = (b->pieces[1] - 1) * b->across.advance + b->across.sources;
     b->held = b->across.alone ? reached - b->across.lead - b->across.trail
                               : tp_min(reached, tp_source_extent(pass, TP_W));
-    const int64_t slots = (tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) - SPARE_SHARED_BYTES) /
+    const int64_t slots = (tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) -
+                           SPARE_SHARED_BYTES) /
                           (pass->choices.indexing ? 5 : 4);
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->pieces[1])),
                                 (slots / b->held - 1) / rows);
@@ -104,10 +109,9 @@ static bool fill_block(const tp_pass *pass, block *b) {
     }
 
     const int64_t wave = pass->chip->wave_width, columns = b->planes * b->pieces[0];
-    const double blocks =
-        (double)(tp_ceil_div(channels, b->planes) * tp_dest_extent(pass, TP_D) *
-                 tp_ceil_div(all_down, b->pieces[0]) *
-                 tp_ceil_div(tp_pieces(pass, TP_W, &b->across), b->pieces[1]));
+    const double blocks = (double)(tp_ceil_div(channels, b->planes) * tp_dest_extent(pass, TP_D) *
+                                   tp_ceil_div(all_down, b->pieces[0]) *
+                                   tp_ceil_div(tp_pieces(pass, TP_W, &b->across), b->pieces[1]));
     const double down = (double)(tp_ceil_div(columns * b->held, wave) * wave);
     const double across = (double)(tp_ceil_div(columns * rows * b->pieces[1], wave) * wave);
     b->cost = blocks * (down * cost_of_line(pass, TP_H, &b->down) +

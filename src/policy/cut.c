@@ -71,35 +71,41 @@ static bool cut_adaptive(const tp_pass *pass, int axis, tp_cut *cut) {
     return true;
 }
 
-bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, tp_cut *cut) {
+bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, tp_cut *cut) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t extent = tp_dest_extent(pass, axis), pieces = tp_ceil_div(extent, dests);
-    *cut = (tp_cut){.dests = (int32_t)dests};
+    const int64_t spacing = may_space && g->stride == 1 && dests > 1 ? g->dilation : 1;
+    *cut = (tp_cut){.dests = (int32_t)dests, .spacing = (int32_t)spacing};
     if (dests > TP_LONGEST_LINE)
         return false;
     if (pass->choices.adaptive)
         return cut_adaptive(pass, axis, cut);
 
-    int64_t lead = g->before, advance = dests * g->stride;
-    int64_t sources = (dests - 1) * g->stride + tp_reach(g);
+    const int64_t pieces = tp_pieces(pass, axis, cut), reach = (tp_reach(g) - 1) / spacing + 1;
+    int64_t origin = g->before, advance = dests * g->stride;
+    int64_t sources = (dests - 1) * g->stride + reach;
     if (pass->backward) {
         if (pieces > 1 && dests % g->stride != 0)
             return false;
-        lead = (tp_reach(g) - 1 - g->before) / g->stride;
+        origin = (tp_reach(g) - 1 - g->before) / g->stride;
         advance = dests / g->stride;
-        sources = lead + (dests - 1 + g->before) / g->stride + 1;
-        cut->phase = (int32_t)(g->before + lead * g->stride);
+        cut->phase = (int32_t)((g->before + origin * g->stride) / spacing);
+        sources = (dests - 1 + cut->phase) / g->stride + 1;
     }
-    const int64_t end = (pieces - 1) * advance - lead + sources;
+    /* The last piece is the last of `spacing` that are woven together. */
+    const int64_t last = pieces - spacing;
+    const int64_t past_sources =
+        (last * advance + sources * spacing) - origin - tp_source_extent(pass, axis);
     cut->sources = (int32_t)sources;
     cut->advance = (int32_t)advance;
-    cut->lead = (int32_t)lead;
-    cut->trail = (int32_t)tp_max(end - tp_source_extent(pass, axis), 0);
-    cut->lacking = (int32_t)(pieces * dests - extent);
+    cut->origin = (int32_t)origin;
+    cut->lead = (int32_t)tp_ceil_div(origin, spacing);
+    cut->trail = (int32_t)tp_ceil_div(tp_max(past_sources, 0), spacing);
+    cut->lacking = (int32_t)tp_ceil_div(pieces * dests - tp_dest_extent(pass, axis), spacing);
     cut->alone = pieces == 1;
     cut->visits = (int32_t)g->length;
-    cut->by_blocks = g->dilation == 1 && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                     dests > 2 && tp_overlap(pass) > TP_MOST_PLAIN_OVERLAP && !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
+    cut->by_blocks = g->dilation == spacing && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
+                     dests > 2 && tp_overlap(pass) > TP_MOST_PLAIN_OVERLAP &&
+                     !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
     return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
 }
 

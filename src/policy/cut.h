@@ -16,8 +16,9 @@ tp_pass tp_with_float_lanes(const tp_pass *pass);
 /* Why the view cannot serve a pass, or NULL. */
 const char *tp_view_refusal(const tp_pass *pass);
 
-/* Cuts H or W into pieces of `dests` destinations. False if its windows cannot be cut so. */
-bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, tp_cut *cut);
+/* Cuts H or W into pieces of `dests` destinations. False if its windows cannot be cut so.
+ * `may_space` allows pieces whose places are a dilation apart. */
+bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, tp_cut *cut);
 
 /* Whether each operand has `channels` neighbouring channels and then the next pixel's. */
 bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels);
@@ -26,7 +27,8 @@ bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels);
 void tp_describe_view(const tp_pass *pass, int64_t channels, tp_key *key);
 
 static inline int64_t tp_pieces(const tp_pass *pass, int axis, const tp_cut *cut) {
-    return tp_ceil_div(tp_dest_extent(pass, axis), cut->dests);
+    return tp_ceil_div(tp_dest_extent(pass, axis), (int64_t)cut->dests * cut->spacing) *
+           cut->spacing;
 }
 
 /* Estimates of a lane's vector instructions, read off gfx942's assembly. They only rank shapes. */

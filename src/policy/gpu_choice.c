@@ -19,7 +19,7 @@ enum {
     MOST_LONE_BYTES = 128,        /* of a window that one thread takes alone */
     LONG_WINDOW_BYTES = 2 << 10,  /* from here on, joining its threads weighs much */
     LARGE_SAMPLE_BYTES = 8 << 20, /* one such often comes alone, and must fill the chip by itself */
-    MOST_UNSPLIT_LOADS = 16 /* by one thread */
+    MOST_UNSPLIT_LOADS = 16       /* by one thread */
 };
 
 static bool folds(const tp_pass *pass, tp_pipeline pipeline) {
@@ -48,8 +48,9 @@ int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
 static int64_t threads_to_fill(const tp_pass *pass) {
     const int64_t elements =
         tp_tensor_elements(&pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor);
-    return (int64_t)pass->chip->compute_units *
-           (elements > 16000000 / tp_pack_bytes(pass, 1) ? TP_THREADS_TO_FILL_UNIT : TP_THREADS_TO_FILL_UNIT / 2);
+    return (int64_t)pass->chip->compute_units * (elements > 16000000 / tp_pack_bytes(pass, 1)
+                                                     ? TP_THREADS_TO_FILL_UNIT
+                                                     : TP_THREADS_TO_FILL_UNIT / 2);
 }
 
 static int64_t registers_of(const tp_pass *pass, int64_t width, bool labelled) {
@@ -114,7 +115,8 @@ static bool is_large(const tp_pass *pass) {
 /* The least loads for one thread. A power of two of threads leaves each up to twice as many. */
 static int64_t choose_loads(const tp_pass *pass, int64_t visits, int64_t pack_bytes) {
     if (!tp_tile_is_flat(pass))
-        return visits < 32 && !folds(pass, TP_PIPELINE_TILE) ? 2 * LOADS_IN_FLIGHT : LOADS_IN_FLIGHT;
+        return visits < 32 && !folds(pass, TP_PIPELINE_TILE) ? 2 * LOADS_IN_FLIGHT
+                                                             : LOADS_IN_FLIGHT;
     if (visits * pack_bytes <= MOST_LONE_BYTES)
         return visits;
     const bool is_long = visits * pack_bytes >= LONG_WINDOW_BYTES && !is_large(pass);
@@ -130,11 +132,18 @@ static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
     const int64_t pack_bytes = (int64_t)width * pass->operand[TP_SOURCE].size;
     /* The pass that joins the parts of a split has few destinations to spread. */
     const bool few = !pass->choices.first_pass && visits > 256;
-    const int threads = few ? 1024 : TP_USUAL_THREADS, waves = threads / wave;
-    const int64_t in_line = flat ? tp_min(tp_ceil_div(TP_LINE_BYTES, pack_bytes), wave) : 16;
+    /* Where pixels straddle lines, a block takes several, so that those at its sides weigh little.
+     */
+    const int lines = tp_pack_bytes(pass, tp_dest_extent(pass, TP_C)) % TP_LINE_BYTES ? 4 : 1;
+    const int64_t in_line =
+        flat ? tp_min(tp_ceil_div(lines * TP_LINE_BYTES, pack_bytes), wave) : 16;
     const int side_by_side = folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? 4 : in_line);
     const int64_t loads = choose_loads(pass, visits, pack_bytes);
-    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads), threads / side_by_side);
+    const int most_threads = few ? 1024 : flat && !folded ? 2 * TP_USUAL_THREADS : TP_USUAL_THREADS;
+    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads), most_threads / side_by_side);
+    const int threads =
+        few ? most_threads : (int)tp_max(threads_n * side_by_side, TP_USUAL_THREADS);
+    const int waves = threads / wave;
     /* Lanes are joined more cheaply than waves, as far as they leave a wave whole lines. */
     const int lanes_n = (int)(folded || flat ? tp_min(threads_n, wave / side_by_side)
                                              : tp_ceil_div(threads_n, waves));
@@ -266,8 +275,10 @@ static void choose_knobs(const tp_pass *pass, tp_choice *choice) {
     if (choice->pipeline == TP_PIPELINE_SCAN) {
         tp_default_knob(choice, TP_KNOB_RUN, choose_run(pass, width));
     } else if (choice->pipeline == TP_PIPELINE_SPREAD) {
-        const int64_t packs = tp_ceil_div(tp_dest_extent(pass, TP_W), pass->contiguous_axis == TP_W ? width : 1);
-        const int64_t most = 5 * TP_CHUNK_BYTES / tp_pack_bytes(pass, width);
+        const int64_t packs =
+            tp_ceil_div(tp_dest_extent(pass, TP_W), pass->contiguous_axis == TP_W ? width : 1);
+        const int64_t most =
+            tp_max(LOADS_IN_FLIGHT * TP_CHUNK_BYTES / tp_pack_bytes(pass, width), 1);
         tp_default_knob(choice, TP_KNOB_BAND, tp_ceil_div(packs, tp_ceil_div(packs, most)));
     } else if (choice->pipeline != TP_PIPELINE_SPAN) {
         const tp_geometry *across = tp_geometry_on(pass, TP_W);

@@ -20,7 +20,12 @@
 
 enum { SURELY_CACHED_BYTES = 6 << 20 }; /* when the layer before has just written them */
 enum { MOST_SIDE_BY_SIDE = 16 };        /* `span` and `spread` unroll their groups */
-enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024, MOST_STRIP_COLUMNS = 8 };
+enum {
+    MOST_SMALL_REACH = 16,
+    MOST_SMALL_STRIDE = 8,
+    MOST_SMALL_PAD = 1024,
+    MOST_STRIP_COLUMNS = 8
+};
 
 bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
@@ -203,7 +208,9 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
     const int64_t windows =
         choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
     if (windows > MOST_STRIP_COLUMNS)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline strip: columns is %" PRId64 "; it must be up to %d", windows, MOST_STRIP_COLUMNS);
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline strip: columns is %" PRId64 "; it must be up to %d", windows,
+                       MOST_STRIP_COLUMNS);
     fix_window(pass, key);
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));
     key->phase = (int32_t)(pass->backward ? across->before % across->stride : 0);
@@ -233,8 +240,9 @@ static tilepool_status set_group(const tp_choice *choice, tp_key *key) {
 static tilepool_status lay_out_spread(const tp_pass *pass, const tp_choice *choice, tp_key *key,
                                       int64_t per_unit[TP_AXES]) {
     if (!tp_can_spread(pass))
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline spread is for the gradient of a global window, on cpu or an AMD GPU");
+        return tp_fail(
+            TILEPOOL_UNSUPPORTED,
+            "pipeline spread is for the gradient of a global window, on cpu or an AMD GPU");
     TP_TRY(set_group(choice, key));
     if (key->lane_axis != TP_C)
         key->group = 1;
@@ -307,8 +315,9 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     } else if (tp_is_on_view(choice->pipeline)) {
         if (!pass->choices.adaptive)
             fix_window(pass, key);
-        TP_TRY(key->pipeline == TP_PIPELINE_PATCH ? tp_lay_out_patch(pass, choice, key, per_unit)
-                                                  : tp_lay_out_cross(pass, choice, launch, per_unit));
+        TP_TRY(key->pipeline == TP_PIPELINE_PATCH
+                   ? tp_lay_out_patch(pass, choice, key, per_unit)
+                   : tp_lay_out_cross(pass, choice, launch, per_unit));
     } else if (key->pipeline == TP_PIPELINE_SCAN) {
         key->scan_axis = tp_scan_axis(pass);
         key->run = (int32_t)tp_scan_run(pass, choice);
@@ -325,12 +334,13 @@ tilepool_status tp_launch_of(const tp_pass *pass, const tp_choice *choice, tp_la
     for (int axis = TP_C; axis < TP_AXES; axis++) {
         const int64_t extent =
             rolls && axis == TP_H ? tp_steps_down(pass) : tp_dest_extent(pass, axis);
-        units[axis] = tp_ceil_div(extent, per_unit[axis]);
+        const int64_t woven = axis >= TP_H ? tp_max(key->cut[axis - TP_H].spacing, 1) : 1;
+        units[axis] = tp_ceil_div(extent, per_unit[axis] * woven) * woven;
         launch->units_per_sample *= units[axis];
     }
     /* These have the extents that decide it in their keys anyway. */
     if (key->flat || tp_is_on_view(choice->pipeline)) {
-        key->unsigned_offsets = tp_strides_are_unsigned(pass);
+        key->unsigned_offsets = pass->choices.first_pass && tp_strides_are_unsigned(pass);
         for (int i = 0; i < 2; i++)
             key->uncut_axes |= (key->flat ? units[TP_H + i] == 1 : key->cut[i].alone) << (TP_H + i);
     }

@@ -14,8 +14,9 @@ enum {
     MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
     MOST_TERMS = 256,       /* bounds the code, and the time to compile it */
     MOST_LAYERS = 16,
-    MOST_LIVE_VALUES = 96, /* of the 128 registers that leave room for four waves on a SIMD */
-    FIXED_COST = 55        /* finding a unit and its addresses */
+    MOST_LIVE_VALUES = 104, /* of the 128 registers that leave room for four waves on a SIMD */
+    LAYER_REGISTERS = 16,   /* for the addresses and labels that layers keep */
+    FIXED_COST = 55         /* finding a unit and its addresses */
 };
 
 typedef struct patch {
@@ -36,17 +37,42 @@ static patch with_layers(const tp_pass *pass, int64_t channels) {
                               pass->choices.adaptive ? tp_most_sources_on(pass, TP_H) : 1}};
 }
 
+/* A run of joined pixels has no spaces. */
+static bool cut_across(const tp_pass *pass, int64_t columns, patch *p) {
+    return tp_cut_axis(pass, TP_W, columns, !tp_pixels_are_joined(pass, p->channels), &p->across);
+}
+
+/* The registers that one layer's loads fill. */
+static int64_t words_loaded(const tp_pass *pass, const patch *p) {
+    const tp_cut *across = &p->across;
+    const int64_t core = tp_pixels_are_joined(pass, p->channels)
+                             ? tp_max(across->sources - across->lead - across->trail, 0)
+                             : 0;
+    int64_t words = 0;
+    for (int i = TP_SOURCE; i < TP_DEST; i++) {
+        const int64_t pixel = p->channels * pass->operand[i].size;
+        words += tp_ceil_div(core * pixel, 4) + (across->sources - core) * tp_ceil_div(pixel, 4);
+    }
+    return words * p->down.sources;
+}
+
 static bool fits(const tp_pass *pass, const patch *p) {
-    const bool routed = tp_pass_is_routed(pass), labelled = !routed && pass->choices.indexing;
     if (p->layers[0] > MOST_LAYERS || p->layers[1] > MOST_LAYERS)
         return false;
+    const bool routed = tp_pass_is_routed(pass), labelled = !routed && pass->choices.indexing;
     const int64_t layers = p->layers[0] * p->layers[1];
     const int64_t row_sources = p->channels * p->across.sources;
     const int64_t row_dests = p->channels * p->across.dests, dests = row_dests * p->down.dests;
     /* A gradient from one row of sources is stored as it is made. */
     const int64_t held = pass->backward && layers * p->down.sources == 1 ? 0 : dests;
-    const int64_t live = routed ? held + 2 * row_sources * tp_min(p->down.sources, p->down.visits)
-                                : row_sources + (labelled ? 2 : 1) * (held + 2 * row_dests);
+    const int64_t states =
+        (labelled ? 2 : 1) * ((layers > 1 && !routed ? 2 : 1) * held + row_dests);
+    /* With one row of destinations, a source is done with as soon as it arrives. */
+    const int64_t loaded = p->down.dests > 1 || layers > 1 ? words_loaded(pass, p) : 0;
+    /* In the first layer the loads' registers come free as the states' fill. */
+    const int64_t live = row_sources + tp_max(states, loaded) +
+                         (routed && layers > 1 ? states + LAYER_REGISTERS
+                                               : tp_min(states, loaded) / (routed ? 4 : 2));
     return tp_max(row_sources, row_dests) <= MOST_ROW_ELEMENTS && live <= MOST_LIVE_VALUES &&
            layers * row_sources * p->down.sources <= MOST_TERMS;
 }
@@ -61,7 +87,8 @@ static double cost_of_accesses(const tp_pass *pass, const patch *p, int operand)
     const int64_t pixel = p->channels * pass->operand[operand].size;
     const int64_t columns = reads ? p->across.sources : p->across.dests;
     const int64_t margins = reads ? p->across.lead + p->across.trail : p->across.lacking;
-    const int64_t joined = tp_pixels_are_joined(pass, p->channels) ? tp_max(columns - margins, 0) : 0;
+    const int64_t joined =
+        tp_pixels_are_joined(pass, p->channels) ? tp_max(columns - margins, 0) : 0;
     const int64_t apart = joined && p->across.alone ? 0 : columns - joined;
     const int64_t rows = reads ? p->down.sources * p->layers[0] * p->layers[1] : p->down.dests;
     return pixel ? (double)rows * ((joined ? cost_of_run(joined * pixel) : 0) +
@@ -76,8 +103,8 @@ static double cost_of_unit(const tp_pass *pass, const patch *p) {
     const double merges = tp_pass_is_routed(pass)
                               ? row_cost * column_cost / 3
                               : row_cost * down->sources + column_cost * across->dests;
-    const double masks = (across->lead + across->trail) * down->sources +
-                         (down->lead + down->trail) * across->dests;
+    const double masks =
+        (across->lead + across->trail) * down->sources + (down->lead + down->trail) * across->dests;
     const double layer = tp_term_cost(pass) * down->sources * across->sources + masks + merges;
     const double layers = (double)(p->layers[0] * p->layers[1]);
     double cost = FIXED_COST + (double)p->channels * (layers * layer + (layers - 1) * 2 * dests +
@@ -101,11 +128,12 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
     if (tp_view_refusal(pass))
         return 0;
     const tp_operand *large = &pass->operand[pass->backward ? TP_DEST : TP_SOURCE];
-    const double bytes = (double)large->size *
-                         (double)(pass->backward ? tp_dest_elements(pass) : tp_source_elements(pass));
+    const double bytes = (double)large->size * (double)(pass->backward ? tp_dest_elements(pass)
+                                                                       : tp_source_elements(pass));
     const double threads = (double)pass->chip->compute_units * TP_THREADS_TO_FILL_UNIT;
-    const bool plentiful = bytes * (double)tp_dest_extent(pass, TP_N) >= 2 * USUAL_BYTES * threads &&
-                           tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP;
+    const bool plentiful =
+        bytes * (double)tp_dest_extent(pass, TP_N) >= 2 * USUAL_BYTES * threads &&
+        tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP;
     const int usual_bytes = USUAL_BYTES * (plentiful ? 2 : 1);
     const tp_choice given = *choice;
     double least = INFINITY, cost = 0;
@@ -115,15 +143,16 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
         patch p = with_layers(pass, channels);
         for (int64_t columns = 1; columns * channels <= MOST_ROW_ELEMENTS; columns++) {
             if (!allows(&given, TP_KNOB_COLUMNS, columns, tp_dest_extent(pass, TP_W)) ||
-                !tp_cut_axis(pass, TP_W, columns, &p.across))
+                !cut_across(pass, columns, &p))
                 continue;
-            for (int64_t rows = 1; rows * columns * channels <= MOST_TERMS && rows <= TP_LONGEST_LINE; rows++) {
+            for (int64_t rows = 1;
+                 rows * columns * channels <= MOST_TERMS && rows <= TP_LONGEST_LINE; rows++) {
                 if (!allows(&given, TP_KNOB_BAND, rows, tp_dest_extent(pass, TP_H)) ||
-                    !tp_cut_axis(pass, TP_H, rows, &p.down) || !fits(pass, &p))
+                    !tp_cut_axis(pass, TP_H, rows, true, &p.down) || !fits(pass, &p))
                     continue;
                 const double units = units_of(pass, &p), own = units * cost_of_unit(pass, &p);
                 const double excess = fmax(bytes / units / usual_bytes, 1);
-                const double score = own * excess * excess;
+                const double score = own * excess * excess * excess;
                 if (score >= least)
                     continue;
                 least = score;
@@ -144,8 +173,9 @@ tilepool_status tp_lay_out_patch(const tp_pass *pass, const tp_choice *choice, t
     const int64_t *knob = choice->knob;
     patch p = with_layers(pass, knob[TP_KNOB_GROUP]);
     if (!p.channels || !knob[TP_KNOB_COLUMNS] || !knob[TP_KNOB_BAND] ||
-        !can_group(pass, p.channels) || !tp_cut_axis(pass, TP_H, knob[TP_KNOB_BAND], &p.down) ||
-        !tp_cut_axis(pass, TP_W, knob[TP_KNOB_COLUMNS], &p.across) || !fits(pass, &p))
+        !can_group(pass, p.channels) ||
+        !tp_cut_axis(pass, TP_H, knob[TP_KNOB_BAND], true, &p.down) ||
+        !cut_across(pass, knob[TP_KNOB_COLUMNS], &p) || !fits(pass, &p))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline patch needs a patch that fits the registers, whose group divides "
                        "neighbouring channels and, backward, whose sides are whole strides");

@@ -225,8 +225,8 @@ static bool runs_on(const tp_case *test, tp_pipeline pipeline) {
  * draws of that kind. */
 static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes) {
     int failures = 0;
-    random_state =
-        1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind + tp_test_chip()->wave_width + pipeline;
+    random_state = 1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind +
+                   tp_test_chip()->wave_width + pipeline;
     problems *= setting("TILEPOOL_TEST_SCALE");
     for (int done = 0, draws = 0; done < problems; draws++) {
         const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);

@@ -28,8 +28,9 @@ static void check(tp_pipeline pipeline, const char *line) {
 }
 
 TEST(patches_lack_destinations_and_meet_padding_on_every_side) {
-    check(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --output-index --type f16 --alignment 1 "
-                             "--shape 2x3x13x21 --pipeline patch:columns=4,band=3");
+    check(TP_PIPELINE_PATCH,
+          "--window 3 --stride 2 --pad 1 --output-index --type f16 --alignment 1 "
+          "--shape 2x3x13x21 --pipeline patch:columns=4,band=3");
     check(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --output-index --grad --type bf16 "
                              "--index-mode window --index-type u8 --alignment 1 --shape 2x3x13x21 "
                              "--pipeline patch:columns=6,band=4");
@@ -38,6 +39,15 @@ TEST(patches_lack_destinations_and_meet_padding_on_every_side) {
                              "--pipeline patch:columns=4,band=3,group=3");
     check(TP_PIPELINE_PATCH, "--op min --nan skip --index-mode flat-colmajor --window 3 --stride 1 "
                              "--dilation 2 --pad 2 --shape 1x2x3x4");
+}
+
+TEST(the_places_of_a_patch_are_a_dilation_apart) {
+    check(TP_PIPELINE_PATCH,
+          "--op avg --window 3 --stride 1 --dilation 3x2 --pad 4x1 --layout nhwc "
+          "--shape 1x11x13x4 --pipeline patch:columns=2,band=3,group=2");
+    check(TP_PIPELINE_PATCH,
+          "--grad --index-type i32 --window 3 --stride 1 --dilation 2x3 --pad 2x1 "
+          "--layout nhwc --shape 1x9x14x4 --pipeline patch:columns=3,band=2,group=2");
 }
 
 TEST(layers_are_depths_and_adaptive_rows) {
@@ -96,11 +106,14 @@ static void check_lone_nans(tp_pipeline pipeline, const char *line, double rest)
 
 TEST(haste_loses_no_nan_and_no_window_of_minus_infinity) {
     check_lone_nans(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --shape 1x1x6x6", 1);
-    check_lone_nans(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 2 --output-index --shape 1x1x5x7",
-                    -INFINITY);
-    check_lone_nans(TP_PIPELINE_CROSS, "--window 9 --stride 1 --pad 4 --shape 1x1x17x18 --pipeline cross", 1);
+    check_lone_nans(TP_PIPELINE_PATCH,
+                    "--window 3 --stride 1 --pad 2 --output-index --shape 1x1x5x7", -INFINITY);
     check_lone_nans(TP_PIPELINE_CROSS,
-                    "--window 9 --stride 1 --pad 8 --output-index --shape 1x1x17x18 --pipeline cross", -INFINITY);
+                    "--window 9 --stride 1 --pad 4 --shape 1x1x17x18 --pipeline cross", 1);
+    check_lone_nans(
+        TP_PIPELINE_CROSS,
+        "--window 9 --stride 1 --pad 8 --output-index --shape 1x1x17x18 --pipeline cross",
+        -INFINITY);
 }
 
 TEST(flat_windows_end_anywhere_in_a_round) {
@@ -109,13 +122,15 @@ TEST(flat_windows_end_anywhere_in_a_round) {
         tp_check_line("--window global --output-index --alignment 1 --shape 2x3x%d "
                       "--block-shape 1x1,32x16,32x8,1x4",
                       taps);
-    check(TP_PIPELINE_TILE, "--op avg --window global --type f16 --shape 2x3x1029 --pipeline tile:split=512");
+    check(TP_PIPELINE_TILE,
+          "--op avg --window global --type f16 --shape 2x3x1029 --pipeline tile:split=512");
     check(TP_PIPELINE_TILE, "--op avg --window global --layout nhwc --shape 2x7x7x19");
 }
 
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
+        cmocka_unit_test(the_places_of_a_patch_are_a_dilation_apart),
         cmocka_unit_test(layers_are_depths_and_adaptive_rows),
         cmocka_unit_test(blocks_end_anywhere_in_a_plane_or_among_the_channels),
         cmocka_unit_test(gradients_take_indices_that_no_pooling_made),

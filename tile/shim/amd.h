@@ -3,12 +3,14 @@
 #define TP_DEVICE __attribute__((device))
 #define TP_FN static inline TP_DEVICE __attribute__((always_inline, unused))
 #define TP_KERNEL(name, args)                                                                      \
-    extern "C" __attribute__((global, amdgpu_flat_work_group_size(TP_THREADS, TP_THREADS))) void   \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(TP_THREADS, TP_THREADS),         \
+                              amdgpu_waves_per_eu(TP_LEAST_WAVES))) void                           \
     name(const tp_args args)
 #define TP_SHARED(type, name)                                                                      \
     __attribute__((shared)) type name##_storage;                                                   \
     type *name = &name##_storage
-#define TP_UNROLL _Pragma("unroll")
+/* A plain `unroll` gives up on a large body, and leaves its arrays in scratch memory. */
+#define TP_UNROLL _Pragma("clang loop unroll(full)")
 #define TP_ROLLED _Pragma("nounroll")
 
 TP_FN tp_i64 tp_block(void) {
@@ -26,16 +28,19 @@ TP_FN void tp_barrier(void) {
 }
 
 /* Within a row of 16 lanes, an instruction can take its operand from another lane. */
-#define TP_FROM_LANES(pattern, value) ((tp_u32)__builtin_amdgcn_mov_dpp((int)(value), pattern, 15, 15, 1))
+#define TP_FROM_LANES(pattern, value)                                                              \
+    ((tp_u32)__builtin_amdgcn_mov_dpp((int)(value), pattern, 15, 15, 1))
 enum { TP_SWAP_LANES = 0xb1, TP_SWAP_PAIRS = 0x4e, TP_MIRROR_EIGHT = 0x141, TP_MIRROR_ROW = 0x140 };
 
 /* `value` is the same in each aligned group of `distance` lanes. This gives that of the group which
  * makes it twice as large. */
 TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
     if (distance <= 2)
-        return distance == 1 ? TP_FROM_LANES(TP_SWAP_LANES, value) : TP_FROM_LANES(TP_SWAP_PAIRS, value);
+        return distance == 1 ? TP_FROM_LANES(TP_SWAP_LANES, value)
+                             : TP_FROM_LANES(TP_SWAP_PAIRS, value);
     if (distance <= 8)
-        return distance == 4 ? TP_FROM_LANES(TP_MIRROR_EIGHT, value) : TP_FROM_LANES(TP_MIRROR_ROW, value);
+        return distance == 4 ? TP_FROM_LANES(TP_MIRROR_EIGHT, value)
+                             : TP_FROM_LANES(TP_MIRROR_ROW, value);
     const int lane = (tp_thread() % TP_WAVE_WIDTH) ^ distance;
     return (tp_u32)__builtin_amdgcn_ds_bpermute(4 * lane, (int)value);
 }
@@ -44,12 +49,16 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Keeps a branch a branch, and names it in the assembly. The emulator counts who takes it. */
 #define tp_mark(name) __extension__({ asm volatile("; mark: " name); })
 
-/* Keeps the scheduler from moving a use, and so a wait, in among the loads before it. */
+/* Nothing is scheduled across this: not a use, and so a wait, in among the loads before it, nor
+ * the next row's work, and its registers, into this row's. */
 #if __has_builtin(__builtin_amdgcn_sched_barrier)
-#define tp_issue_loads() __builtin_amdgcn_sched_barrier(0)
+#define tp_keep_order() __builtin_amdgcn_sched_barrier(0)
 #else
-#define tp_issue_loads() ((void)0)
+#define tp_keep_order() ((void)0)
 #endif
+
+/* Has a value worked out here. A compiler would put that off, and keep all its terms till then. */
+#define tp_settle(value) asm volatile("" : "+v"(value))
 
 enum { TP_UNORDERED = 8 };
 #define tp_lanes_with_nan(x, y) __builtin_amdgcn_fcmpf(x, y, TP_UNORDERED)

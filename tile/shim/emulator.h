@@ -24,7 +24,8 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 }
 
 #define tp_mark(name) tilepool_emulator.mark(name)
-#define tp_issue_loads() ((void)0)
+#define tp_keep_order() ((void)0)
+#define tp_settle(value) ((void)0)
 
 #define tp_lanes_with_nan(x, y) (tp_u64) __builtin_isunordered(x, y)
 #define tp_larger_number __builtin_fmaxf

@@ -57,8 +57,9 @@ TP_FN int tp_is_padding(tp_line line, int source) {
     return tp_leads(line, source) || tp_trails(line, source);
 }
 
+/* In any lane, so that a wave takes one path and not both. */
 TP_FN int tp_meets_edge(tp_line line) {
-    return tp_leads(line, 0) || tp_trails(line, TP_CUT(SOURCES, line.axis) - 1);
+    return tp_lanes_where(tp_leads(line, 0) || tp_trails(line, TP_CUT(SOURCES, line.axis) - 1)) != 0;
 }
 
 TP_FN tp_line tp_inside(tp_line line) {
@@ -118,11 +119,12 @@ TP_FN tp_address tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
     return address;
 }
 
-/* Away from the margins one product serves the whole line. */
+/* The address of tp_position. One product serves the whole line, since a product is slow. */
 TP_FN tp_address tp_along(tp_line line, int source, tp_address step) {
-    if (tp_may_lead(line, source) || tp_may_trail(line, source))
-        return (tp_address)tp_position(line, source) * step;
-    return (tp_address)line.start * step + (tp_address)tp_distance(line.axis, source) * step;
+    const tp_address address =
+        (tp_address)line.start * step + (tp_address)tp_distance(line.axis, source) * step;
+    const tp_address last = (tp_address)(line.extent - 1) * step;
+    return tp_leads(line, source) ? 0 : tp_trails(line, source) ? last : address;
 }
 
 TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {

@@ -6,6 +6,8 @@
 
 /* From this many strides in a window on, blocks take fewer merges than each window alone. */
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
+/* Those of a 3x3 window at stride 1, and of a 5x5. */
+enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
 enum { MOST_LAYER_REACH = 1024 }; /* keeps a depth's constants small */
 
 static bool selects(const tp_pass *pass) {
@@ -14,6 +16,11 @@ static bool selects(const tp_pass *pass) {
 
 static bool has_labels(const tp_pass *pass) {
     return pass->choices.indexing != TP_NO_INDICES;
+}
+
+bool tp_window_is_plain(const tp_pass *pass) {
+    const int64_t taps = pass->axis[1].length * pass->axis[2].length;
+    return tp_overlap(pass) <= (taps <= MOST_PLAIN_TAPS ? MOST_PLAIN_OVERLAP : 1);
 }
 
 tp_pass tp_with_float_lanes(const tp_pass *pass) {
@@ -104,7 +111,7 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, t
     cut->alone = pieces == 1;
     cut->visits = (int32_t)g->length;
     cut->by_blocks = g->dilation == spacing && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                     dests > 2 && tp_overlap(pass) > TP_MOST_PLAIN_OVERLAP &&
+                     dests > 2 && !tp_window_is_plain(pass) &&
                      !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
     return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
 }

@@ -184,7 +184,7 @@ static tp_pipeline choose_lean_pipeline(const tp_pass *pass) {
         return TP_PIPELINE_TILE;
     tp_choice patch = {.pipeline = TP_PIPELINE_PATCH}, cross = {.pipeline = TP_PIPELINE_CROSS};
     const double patch_cost = tp_choose_patch(pass, &patch);
-    if (patch_cost > 0 && tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP)
+    if (patch_cost > 0 && tp_window_is_plain(pass))
         return TP_PIPELINE_PATCH;
     const double cross_cost = tp_choose_cross(pass, &cross);
     if (cross_cost > 0 && (patch_cost == 0 || cross_cost < patch_cost))

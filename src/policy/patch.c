@@ -65,10 +65,10 @@ static bool fits(const tp_pass *pass, const patch *p) {
     const int64_t row_dests = p->channels * p->across.dests, dests = row_dests * p->down.dests;
     /* A gradient from one row of sources is stored as it is made. */
     const int64_t held = pass->backward && layers * p->down.sources == 1 ? 0 : dests;
-    const int64_t states =
-        (labelled ? 2 : 1) * ((layers > 1 && !routed ? 2 : 1) * held + row_dests);
-    /* With one row of destinations, a source is done with as soon as it arrives. */
-    const int64_t loaded = p->down.dests > 1 || layers > 1 ? words_loaded(pass, p) : 0;
+    const int64_t states = (labelled ? 2 : 1) * ((layers > 1 && !routed ? 2 : 1) * held +
+                                                 (p->down.dests > 1 || !held ? row_dests : 0));
+    /* With one row of destinations, a source is done with soon after it arrives. */
+    const int64_t loaded = words_loaded(pass, p) * (p->down.dests > 1 || layers > 1 ? 4 : 3) / 4;
     /* In the first layer the loads' registers come free as the states' fill. */
     const int64_t live = row_sources + tp_max(states, loaded) +
                          (routed && layers > 1 ? states + LAYER_REGISTERS
@@ -133,7 +133,7 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
     const double threads = (double)pass->chip->compute_units * TP_THREADS_TO_FILL_UNIT;
     const bool plentiful =
         bytes * (double)tp_dest_extent(pass, TP_N) >= 2 * USUAL_BYTES * threads &&
-        tp_overlap(pass) <= TP_MOST_PLAIN_OVERLAP;
+        tp_window_is_plain(pass);
     const int usual_bytes = USUAL_BYTES * (plentiful ? 2 : 1);
     const tp_choice given = *choice;
     double least = INFINITY, cost = 0;

@@ -60,8 +60,10 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Has a value worked out here. A compiler would put that off, and keep all its terms till then. */
 #define tp_settle(value) asm volatile("" : "+v"(value))
 
-enum { TP_UNORDERED = 8 };
+/* A bit for each lane of the wave. */
+enum { TP_UNORDERED = 8, TP_NOT_EQUAL = 33 };
 #define tp_lanes_with_nan(x, y) __builtin_amdgcn_fcmpf(x, y, TP_UNORDERED)
+#define tp_lanes_where(condition) __builtin_amdgcn_uicmp((condition) != 0, 0, TP_NOT_EQUAL)
 
 /* These drop a NaN. For its own maximum a compiler would first quieten every operand. */
 TP_FN float tp_larger_number(float x, float y) {

@@ -27,6 +27,8 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 #define tp_keep_order() ((void)0)
 #define tp_settle(value) ((void)0)
 
+/* A lane votes alone here, so each takes the least careful path that a wave could take. */
+#define tp_lanes_where(condition) (tp_u64)((condition) != 0)
 #define tp_lanes_with_nan(x, y) (tp_u64) __builtin_isunordered(x, y)
 #define tp_larger_number __builtin_fmaxf
 #define tp_largest_number(x, y, z) tp_larger_number(tp_larger_number(x, y), z)

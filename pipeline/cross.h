@@ -37,21 +37,27 @@ typedef struct tp_origin {
     int slot;
 } tp_origin;
 
-/* One source in global memory, as it was loaded. */
+/* One source in global memory: where it is, and then its bits as they were loaded. */
 typedef struct tp_raw_term {
+    tp_address address[2];
     tp_u32 element[1], index[2];
 } tp_raw_term;
 
-TP_FN tp_raw_term tp_fetch_down(const tp_args *a, tp_spot top, tp_line down, int row) {
-    tp_raw_term raw = {{0}, {0, 0}};
+TP_FN tp_raw_term tp_locate_down(const tp_args *a, tp_spot top, tp_line down, int row) {
+    tp_raw_term raw = {{0, 0}, {0}, {0, 0}};
     TP_UNROLL
-    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++) {
-        const tp_address address = tp_plane_address(a, operand, top) +
-                                   (tp_address)top.at[TP_W] * tp_step(a, operand, TP_W) +
-                                   tp_along(down, row, tp_step(a, operand, TP_H));
-        tp_read_bytes(tp_pointer(a, operand, address), tp_size_of(a, operand),
+    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
+        raw.address[operand] = tp_plane_address(a, operand, top) +
+                               (tp_address)top.at[TP_W] * tp_step(a, operand, TP_W) +
+                               tp_along(down, row, tp_step(a, operand, TP_H));
+    return raw;
+}
+
+TP_FN tp_raw_term tp_fetch_down(const tp_args *a, tp_raw_term raw) {
+    TP_UNROLL
+    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
+        tp_read_bytes(tp_pointer(a, operand, raw.address[operand]), tp_size_of(a, operand),
                       operand == TP_SOURCE ? raw.element : raw.index);
-    }
     return raw;
 }
 
@@ -76,11 +82,17 @@ TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, 
 
 TP_FN void tp_load_terms(const tp_args *a, tp_origin from, tp_line line, tp_state *terms) {
     enum { TP_ROWS_AHEAD = 32 }; /* that are in flight before the first is used */
+    const int rows = line.axis == TP_H ? TP_SOURCES_H : 0;
     tp_raw_term raw[TP_SOURCES_H];
     TP_UNROLL
-    for (int i = 0; i < (line.axis == TP_H ? TP_SOURCES_H : 0); i++) {
-        raw[i] = tp_fetch_down(a, from.source, line, i);
-        if (i + 1 == tp_least(TP_ROWS_AHEAD, TP_SOURCES_H))
+    for (int i = 0; i < rows; i++)
+        raw[i] = tp_locate_down(a, from.source, line, i);
+    TP_UNROLL
+    for (int i = 0; i < rows; i++) {
+        if (i == 0 && rows <= TP_ROWS_AHEAD)
+            tp_keep_order(); /* see tp_address. A longer line has too few registers */
+        raw[i] = tp_fetch_down(a, raw[i]);
+        if (i + 1 == tp_least(TP_ROWS_AHEAD, rows))
             tp_keep_order();
     }
     TP_UNROLL
@@ -195,7 +207,7 @@ TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp
     TP_ROLLED
     for (tp_u64 left = waiting; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
-        const tp_raw_term raw = tp_fetch_down(a, from.source, tp_inside(down), i);
+        const tp_raw_term raw = tp_fetch_down(a, tp_locate_down(a, from.source, tp_inside(down), i));
         if (!tp_route(a, from, down, i, tp_term_down(a, from.source, down, i, raw), sheet))
             waiting ^= (tp_u64)1 << i;
     }

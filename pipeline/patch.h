@@ -52,15 +52,21 @@ TP_FN void tp_place_layer(const tp_args *a, tp_patch patch, int number, tp_layer
 
 TP_FN void tp_fetch_layer(const tp_args *a, tp_patch patch, int number, tp_layer *layer) {
     tp_place_layer(a, patch, number, layer);
+    tp_address starts[TP_SOURCES_H][2];
+    TP_UNROLL
+    for (int i = 0; i < TP_SOURCES_H * (1 + tp_routed(a)); i++) {
+        const int row = i % TP_SOURCES_H, operand = i / TP_SOURCES_H;
+        starts[row][operand] = tp_plane_address(a, operand, layer->source) +
+                               tp_along(layer->down, row, tp_step(a, operand, TP_H));
+        tp_settle(starts[row][operand]); /* see tp_address */
+    }
+    if (number == 0)
+        tp_keep_order();
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
-        TP_UNROLL
-        for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
-            tp_fetch_row(a, operand,
-                         tp_plane_address(a, operand, layer->source) +
-                             tp_along(layer->down, row, tp_step(a, operand, TP_H)),
-                         patch.across,
-                         &(operand == TP_SOURCE ? layer->elements : layer->indices)[row]);
+        tp_fetch_row(a, TP_SOURCE, starts[row][0], patch.across, &layer->elements[row]);
+        if (tp_routed(a))
+            tp_fetch_row(a, TP_SOURCE_AUX, starts[row][1], patch.across, &layer->indices[row]);
         if (number * TP_SOURCES_H + row + 1 == tp_least(TP_ROWS_AHEAD, TP_LAYERS * TP_SOURCES_H))
             tp_keep_order();
     }
@@ -158,17 +164,24 @@ TP_FN void tp_route_row(const tp_args *a, tp_patch patch, const tp_layer *layer,
         sums[i] = tp_settled(a, sums[i]);
 }
 
+/* The tap through which a row of sources meets a row of destinations, or -1. */
+TP_FN int tp_tap_down(int source, int row) {
+    int found = -1;
+    TP_UNROLL
+    for (int tap = 0; tap < TP_VISITS_H; tap++)
+        found = tp_source_met(TP_H, row, tap) == source ? tap : found;
+    return found;
+}
+
 TP_FN void tp_route_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, tp_state *sums) {
     TP_UNROLL
     for (int source = 0; source < TP_SOURCES_H; source++) {
         tp_state terms[TP_GROUP][TP_SOURCES_W];
         tp_terms_of_row(a, patch, layer, source, terms);
         TP_UNROLL
-        for (int tap = 0; tap < TP_VISITS_H; tap++) {
-            /* Down an adaptive window a patch has one row of each. */
-            const int row =
-                TP_ADAPTIVE ? 0 : source * TP_STRIDE_H + tp_reach_of(TP_H, tap) - TP_PHASE_H;
-            if (row >= 0 && row < TP_DESTS_H)
+        for (int row = 0; row < TP_DESTS_H; row++) {
+            const int tap = tp_tap_down(source, row);
+            if (tap >= 0)
                 tp_route_row(a, patch, layer, row, tap, terms, sums + row * TP_ROW_DESTS);
         }
         tp_keep_order();

@@ -3,7 +3,9 @@
 
 enum { TP_MOST_RUN_WORDS = 128 };
 
-/* In bytes from an operand's base. With 32 unsigned bits, an access adds the base for nothing. */
+/* In bytes from an operand's base. With 32 unsigned bits, an access adds the base for nothing.
+ * Work addresses out before the first load: a product takes a pair of registers, and waits if a load
+ * is to fill one of them. */
 #if TP_WIDE
 typedef tp_u64 tp_address;
 #else
@@ -70,10 +72,7 @@ TP_FN void tp_write_run(char *to, int size, int count, const tp_u32 *elements) {
     TP_UNROLL
     for (int i = 0; i < count; i++) {
         const int word = i * size / 4, byte = i * size % 4;
-        tp_u32 element = elements[i];
-        if (size == 4)
-            tp_settle(element); /* clang 22 would read whole chunks of states, from scratch */
-        words[word] = (byte ? words[word] : 0) | tp_low_bytes(element, size) << 8 * byte;
+        words[word] = (byte ? words[word] : 0) | tp_low_bytes(elements[i], size) << 8 * byte;
         if (size == 8)
             words[word + 1] = (tp_u32)((tp_i32)elements[i] >> 31);
     }

@@ -16,7 +16,6 @@ typedef enum tp_wave_order {
 typedef struct tp_traffic {
     int64_t accesses, bytes; /* what lanes asked for */
     int64_t instructions;
-    int64_t lines, used_bytes;             /* distinct within each instruction */
     int64_t block_lines, block_used_bytes; /* distinct within each block */
 } tp_traffic;
 

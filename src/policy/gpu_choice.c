@@ -1,5 +1,5 @@
-/* What suits a GPU. Only the band, which is an argument, depends on the batch, so a new batch needs
- * no new kernel. */
+/* What suits a GPU. On AMD the lean pipelines come first. The rest serve NVIDIA, whose packs must be
+ * aligned, and the jobs that the view refuses. */
 #include "src/policy/gpu_choice.h"
 
 #include "problems/block_shape.h"
@@ -99,11 +99,7 @@ static bool is_uncoalesced(const tp_pass *pass, tp_pipeline pipeline) {
         return true;
     if (pipeline == TP_PIPELINE_SCAN)
         return tp_pack_bytes(pass, lanes) < 8 * TP_LINE_BYTES;
-    /* A line each for one dy and one index is much of what a wave of 32 moves. NVIDIA's are half as
-     * long. */
-    return !tp_pass_is_global(pass) ||
-           (tp_pass_is_routed(pass) && pass->chip->vendor == TP_VENDOR_AMD &&
-            pass->chip->wave_width == 32);
+    return !tp_pass_is_global(pass);
 }
 
 /* ---- tile ---- */
@@ -199,7 +195,8 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const tp_pass staged = tp_staged_pass(pass);
     const bool channels_last = pass->contiguous_axis == TP_C;
     const int64_t sources = tp_most_sources(pass);
-    if (tp_should_roll(&staged, 1) && is_uncoalesced(pass, TP_PIPELINE_STRIP) && tp_can_stage(pass))
+    /* Where packs need no alignment, `rows` does half the work of a staged strip. */
+    if (pass->chip->vendor == TP_VENDOR_NVIDIA && tp_should_roll(&staged, 1) && is_uncoalesced(pass, TP_PIPELINE_STRIP) && tp_can_stage(pass))
         return TP_PIPELINE_STAGE;
     const tp_pipeline roll = channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
     /* A thread for each window is too few where large windows do not overlap. */

@@ -53,7 +53,7 @@ TEST(spans_fold_and_spread_every_length) {
 }
 
 TEST(spreads_end_anywhere_in_a_band_or_group) {
-    if (!on_cpu())
+    if (tp_test_chip()->vendor == TP_VENDOR_NVIDIA)
         skip();
     sweep("--op avg --window global --grad --type bf16", "spread:band=2,", 4, "2x3x%d", 2, 4);
     sweep("--window global --grad --output-index --index-mode window", "spread:band=2,", 4,

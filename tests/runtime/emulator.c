@@ -96,20 +96,28 @@ TEST(traffic_is_counted_by_instruction_and_by_block) {
     const tp_traffic loads = {.accesses = 256,
                               .bytes = 4096,
                               .instructions = 4,
-                              .lines = 128,
-                              .used_bytes = 4096,
                               .block_lines = 64,
                               .block_used_bytes = 2048};
     assert_memory_equal(&controls->loads, &loads, sizeof loads);
-    const tp_traffic stores = {128, 512, 2, 8, 512, 8, 512};
+    const tp_traffic stores = {128, 512, 2, 8, 512};
     assert_memory_equal(&controls->stores, &stores, sizeof stores);
     assert_int_equal(controls->blocks_run, 1);
 
     *controls = (tp_emu_controls){.line_bytes = 64};
     assert_ok(probe(PROBE_STRIDED_LOADS, 4, 1, false)); /* overlapping, and across lines */
     assert_int_equal(controls->loads.accesses, 256);
-    assert_int_equal(controls->loads.lines, 4 * 5);
-    assert_int_equal(controls->loads.used_bytes, 4 * (256 + 12));
+    assert_int_equal(controls->loads.block_lines, 9);
+    assert_int_equal(controls->loads.block_used_bytes, 512 + 12);
+}
+
+TEST(a_wave_passes_a_mark_as_often_as_its_busiest_lane) {
+    use("emu:gfx942");
+    controls->line_bytes = 64;
+    assert_ok(probe(PROBE_MARKS, 0, 1, false));
+    assert_string_equal(controls->mark[0].name, "loop");
+    assert_int_equal(controls->mark[0].wave_passes, 63 + 127);
+    assert_string_equal(controls->mark[1].name, "branch");
+    assert_int_equal(controls->mark[1].wave_passes, 1);
 }
 
 TEST(nvidia_needs_natural_alignment) {
@@ -125,6 +133,7 @@ int main(void) {
         cmocka_unit_test(what_would_hang_a_gpu_fails),
         cmocka_unit_test(any_one_block_runs_as_part_of_its_launch),
         cmocka_unit_test(traffic_is_counted_by_instruction_and_by_block),
+        cmocka_unit_test(a_wave_passes_a_mark_as_often_as_its_busiest_lane),
         cmocka_unit_test(nvidia_needs_natural_alignment)};
     return cmocka_run_group_tests(tests, compile_probe, clean_up);
 }

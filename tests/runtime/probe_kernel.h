@@ -9,6 +9,7 @@ enum {
     PROBE_TWO_BARRIERS,
     PROBE_LONELY_SHUFFLE,
     PROBE_TOO_MUCH_SHARED,
+    PROBE_MARKS,
     PROBE_STRIDED_LOADS
 };
 enum { PROBE_THREADS = 128 };
@@ -56,6 +57,11 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
             tp_shuffle_xor(0, 1);
     } else if (args.batch == PROBE_TOO_MUCH_SHARED) {
         tilepool_emulator.shared(1 << 20);
+    } else if (args.batch == PROBE_MARKS) {
+        for (int pass = 0; pass < thread; pass++)
+            tp_mark("loop");
+        if (thread >= 100)
+            tp_mark("branch");
     } else {
         for (int pass = 0; pass < 2; pass++)
             tp_trace((char *)out + thread * args.units, 16, 0);

@@ -15,7 +15,6 @@ typedef struct tp_piece {
 static const int by_time[] = {IS_STORE, PLACE, THREAD, TIME, FIELDS};
 static const int by_thread[] = {IS_STORE, PLACE, THREAD, FIELDS};
 static const int by_instruction[] = {IS_STORE, PLACE, WAVE, PASS, FIELDS};
-static const int by_transaction[] = {IS_STORE, PLACE, WAVE, PASS, LINE, FIELDS};
 static const int by_line[] = {IS_STORE, LINE, FIELDS};
 
 static int compare(const void *left, const void *right, void *order) {
@@ -70,33 +69,27 @@ static void number_passes(tp_trace *trace) {
     }
 }
 
-/* The bytes of piece i that its group has not had yet. */
-static int new_bytes(const tp_trace *trace, size_t i, const int *order, uint64_t *seen) {
-    const uint64_t before = starts_group(trace, i, order) ? 0 : *seen;
-    *seen = before | trace->pieces[i].mask;
-    return __builtin_popcountll(*seen ^ before);
-}
-
 void tp_trace_count(tp_trace *trace, tp_traffic *loads, tp_traffic *stores) {
     if (trace->count == 0)
         return;
     number_passes(trace);
-    uint64_t seen = 0;
-    sort(trace, by_transaction);
+    sort(trace, by_instruction);
     for (size_t i = 0; i < trace->count; i++) {
         const tp_piece *piece = &trace->pieces[i];
         tp_traffic *traffic = piece->field[IS_STORE] ? stores : loads;
         traffic->accesses += piece->starts_access;
         traffic->bytes += __builtin_popcountll(piece->mask);
         traffic->instructions += starts_group(trace, i, by_instruction);
-        traffic->lines += starts_group(trace, i, by_transaction);
-        traffic->used_bytes += new_bytes(trace, i, by_transaction, &seen);
     }
     sort(trace, by_line);
+    uint64_t seen = 0; /* of the present line */
     for (size_t i = 0; i < trace->count; i++) {
         tp_traffic *traffic = trace->pieces[i].field[IS_STORE] ? stores : loads;
-        traffic->block_lines += starts_group(trace, i, by_line);
-        traffic->block_used_bytes += new_bytes(trace, i, by_line, &seen);
+        const bool is_new = starts_group(trace, i, by_line);
+        const uint64_t before = is_new ? 0 : seen;
+        seen = before | trace->pieces[i].mask;
+        traffic->block_lines += is_new;
+        traffic->block_used_bytes += __builtin_popcountll(seen ^ before);
     }
     trace->count = 0;
 }

@@ -207,7 +207,8 @@ TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp
     TP_ROLLED
     for (tp_u64 left = waiting; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
-        const tp_raw_term raw = tp_fetch_down(a, tp_locate_down(a, from.source, tp_inside(down), i));
+        const tp_raw_term raw =
+            tp_fetch_down(a, tp_locate_down(a, from.source, tp_inside(down), i));
         if (!tp_route(a, from, down, i, tp_term_down(a, from.source, down, i, raw), sheet))
             waiting ^= (tp_u64)1 << i;
     }

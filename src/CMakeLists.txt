@@ -1,7 +1,8 @@
 # The core.
 add_subdirectory(system)
-add_subdirectory(policy)
+add_subdirectory(chip)
 add_subdirectory(generator)
+add_subdirectory(policy)
 add_subdirectory(compiler)
 
 # The runtime.

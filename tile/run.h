@@ -4,8 +4,8 @@
 enum { TP_MOST_RUN_WORDS = 128 };
 
 /* In bytes from an operand's base. With 32 unsigned bits, an access adds the base for nothing.
- * Work addresses out before the first load: a product takes a pair of registers, and waits if a load
- * is to fill one of them. */
+ * Work addresses out before the first load: a product takes a pair of registers, and waits if a
+ * load is to fill one of them. */
 #if TP_WIDE
 typedef tp_u64 tp_address;
 #else

@@ -59,7 +59,8 @@ TP_FN int tp_is_padding(tp_line line, int source) {
 
 /* In any lane, so that a wave takes one path and not both. */
 TP_FN int tp_meets_edge(tp_line line) {
-    return tp_lanes_where(tp_leads(line, 0) || tp_trails(line, TP_CUT(SOURCES, line.axis) - 1)) != 0;
+    return tp_lanes_where(tp_leads(line, 0) || tp_trails(line, TP_CUT(SOURCES, line.axis) - 1)) !=
+           0;
 }
 
 TP_FN tp_line tp_inside(tp_line line) {

@@ -2,9 +2,9 @@
 #ifndef TP_BACKEND_H
 #define TP_BACKEND_H
 
+#include "src/chip/chip.h"
 #include "src/compiler/c_compiler.h"
 #include "src/generator/key.h"
-#include "src/policy/chip.h"
 #include "tile/args.h"
 
 typedef struct tp_backend tp_backend;
@@ -75,5 +75,12 @@ static inline int64_t tp_most_blocks(const tp_chip *chip, int threads) {
 
 /* Opens "cpu", "hip:0", "emu:gfx942" and so on. */
 tilepool_status tp_device_open(const char *name, tp_device *device);
+
+/* In the order of preference. */
+enum { TP_BACKENDS = 4 };
+extern const tp_backend *const tp_backends[TP_BACKENDS];
+
+/* `which` is what follows the colon in a device's name. */
+tilepool_status tp_device_open_on(const tp_backend *backend, const char *which, tp_device *device);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TP_C_COMPILER_H
 #define TP_C_COMPILER_H
 
-#include "src/policy/chip.h"
+#include "src/chip/chip.h"
 
 enum { TP_MOST_ARGUMENTS = 48, TP_IDENTITY_CAPACITY = 1024 };
 

@@ -53,7 +53,7 @@ static void append_files(FILE *source, const char *const *paths) {
     for (; *paths; paths++)
         for (const tp_kernel_file *file = tp_kernel_files; file->path; file++)
             if (strcmp(file->path, *paths) == 0)
-                fprintf(source, "\n/* ======== %s ======== */\n%s", file->path, file->text);
+                fprintf(source, "\n#line 1 \"%s\"\n%s", file->path, file->text);
 }
 
 tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **source) {

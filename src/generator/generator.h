@@ -2,8 +2,8 @@
 #ifndef TP_GENERATOR_H
 #define TP_GENERATOR_H
 
+#include "src/chip/chip.h"
 #include "src/generator/key.h"
-#include "src/policy/chip.h"
 
 enum { TP_PRELUDE_CAPACITY = 4096, TP_KERNEL_NAME_CAPACITY = 96 };
 

@@ -111,8 +111,8 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, t
     cut->alone = pieces == 1;
     cut->visits = (int32_t)g->length;
     cut->by_blocks = g->dilation == spacing && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                     dests > 2 && !tp_window_is_plain(pass) &&
-                     !tp_pass_is_routed(pass) && (!pass->backward || g->stride == 1);
+                     dests > 2 && !tp_window_is_plain(pass) && !tp_pass_is_routed(pass) &&
+                     (!pass->backward || g->stride == 1);
     return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
 }
 

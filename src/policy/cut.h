@@ -7,8 +7,8 @@
 
 /* The longest line of sources or destinations. It is unrolled, and stays in registers. */
 enum { TP_LONGEST_LINE = 64 };
-/* Whether windows share so little that each is best reduced alone, in a patch. No shape then changes
- * the order of a sum. */
+/* Whether windows share so little that each is best reduced alone, in a patch. No shape then
+ * changes the order of a sum. */
 bool tp_window_is_plain(const tp_pass *pass);
 
 /* The view holds any element in an f32. This is the pass with such lanes, if they serve. */

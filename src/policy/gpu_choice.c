@@ -1,5 +1,5 @@
-/* What suits a GPU. On AMD the lean pipelines come first. The rest serve NVIDIA, whose packs must be
- * aligned, and the jobs that the view refuses. */
+/* What suits a GPU. On AMD the lean pipelines come first. The rest serve NVIDIA, whose packs must
+ * be aligned, and the jobs that the view refuses. */
 #include "src/policy/gpu_choice.h"
 
 #include "problems/block_shape.h"
@@ -196,7 +196,8 @@ static tp_pipeline choose_pipeline(const tp_pass *pass) {
     const bool channels_last = pass->contiguous_axis == TP_C;
     const int64_t sources = tp_most_sources(pass);
     /* Where packs need no alignment, `rows` does half the work of a staged strip. */
-    if (pass->chip->vendor == TP_VENDOR_NVIDIA && tp_should_roll(&staged, 1) && is_uncoalesced(pass, TP_PIPELINE_STRIP) && tp_can_stage(pass))
+    if (pass->chip->vendor == TP_VENDOR_NVIDIA && tp_should_roll(&staged, 1) &&
+        is_uncoalesced(pass, TP_PIPELINE_STRIP) && tp_can_stage(pass))
         return TP_PIPELINE_STAGE;
     const tp_pipeline roll = channels_last ? TP_PIPELINE_STRIP : TP_PIPELINE_ROWS;
     /* A thread for each window is too few where large windows do not overlap. */

@@ -3,8 +3,8 @@
 #define TP_SCHEDULE_H
 
 #include "problems/job.h"
+#include "src/chip/chip.h"
 #include "src/generator/key.h"
-#include "src/policy/chip.h"
 #include "tile/args.h"
 
 typedef enum tp_buffer {

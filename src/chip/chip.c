@@ -1,4 +1,4 @@
-#include "src/policy/chip.h"
+#include "src/chip/chip.h"
 
 #include "problems/error.h"
 

@@ -1,0 +1,1 @@
+target_sources(tilepool_core PRIVATE chip.c)

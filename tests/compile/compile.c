@@ -173,10 +173,10 @@ TEST(the_resnet_stem_loads_16_bytes_a_lane_without_scratch) {
         size_t size;
         assert_ok(tp_file_read("output", &assembly, &size));
         int loads = 0;
-        for (const char *at = strstr(assembly, "\tglobal_load"); at;
-             at = strstr(at + 1, "\tglobal_load"), loads++)
+        const char *wait = strstr(assembly, "vmcnt("), *load = "\tglobal_load";
+        for (const char *at = strstr(assembly, load); at && at < wait; at = strstr(at + 1, load), loads++)
             assert_memory_equal(at, "\tglobal_load_dwordx4", strlen("\tglobal_load_dwordx4"));
-        assert_true(loads >= 3);
+        assert_true(loads >= 4);
         assert_non_null(strstr(assembly, ".private_segment_fixed_size: 0\n"));
         free(assembly);
     }

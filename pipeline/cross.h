@@ -30,12 +30,13 @@ TP_FN int tp_slot(int plane, int row) {
     return row * TP_ROW_SLOTS + plane * (TP_CHANNELS_LAST ? 1 : TP_BLOCK_ROWS);
 }
 
-/* A line of terms, from `from`: an element of x or dy, or a slot of the sheet. */
-typedef struct tp_origin {
+/* Where a line of terms comes from: down H a column of x or dy, and along W a row of the sheet. */
+typedef struct tp_feed {
     tp_spot source;
     const tp_sheet *sheet;
-    int slot;
-} tp_origin;
+    int slot; /* of the line's first row, or of the first column held */
+    tp_coord first_held;
+} tp_feed;
 
 /* One source in global memory: where it is, and then its bits as they were loaded. */
 typedef struct tp_raw_term {
@@ -70,8 +71,8 @@ TP_FN tp_state tp_term_down(const tp_args *a, tp_spot top, tp_line down, int row
                       tp_element_in(raw.index, tp_size_of(a, TP_SOURCE_AUX), 1, 0, 0), divisor);
 }
 
-TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, int column) {
-    const int slot = from.slot + (int)tp_position(across, column) * TP_PITCH;
+TP_FN tp_state tp_term_across(const tp_args *a, tp_feed from, tp_line across, int column) {
+    const int slot = from.slot + (int)(tp_position(across, column) - from.first_held) * TP_PITCH;
     tp_state term = tp_state_of(tp_splat(from.sheet->value[slot]), tp_splat_int(0));
     if (tp_indexing(a) == TP_NO_INDICES)
         return term;
@@ -80,7 +81,7 @@ TP_FN tp_state tp_term_across(const tp_args *a, tp_origin from, tp_line across, 
     return tp_blanked(a, TP_IN_ORDER, term, tp_skips_nan(a) && tap < 0, 0);
 }
 
-TP_FN void tp_load_terms(const tp_args *a, tp_origin from, tp_line line, tp_state *terms) {
+TP_FN void tp_load_terms(const tp_args *a, tp_feed from, tp_line line, tp_state *terms) {
     enum { TP_ROWS_AHEAD = 32 }; /* that are in flight before the first is used */
     const int rows = line.axis == TP_H ? TP_SOURCES_H : 0;
     tp_raw_term raw[TP_SOURCES_H];
@@ -115,7 +116,7 @@ TP_FN void tp_drop_padding(const tp_args *a, tp_manner manner, tp_line line, tp_
 
 /* Loads a line with its padding dropped. Only waves at an edge pay for that. Returns whether the
  * terms spoil haste. */
-TP_FN int tp_load_line(const tp_args *a, tp_manner manner, tp_origin from, tp_line line,
+TP_FN int tp_load_line(const tp_args *a, tp_manner manner, tp_feed from, tp_line line,
                        tp_state *terms) {
     const int count = TP_CUT(SOURCES, line.axis);
     if (TP_CUT(SPLITS_EDGES, line.axis)) {
@@ -132,7 +133,7 @@ TP_FN int tp_load_line(const tp_args *a, tp_manner manner, tp_origin from, tp_li
     return spoilt;
 }
 
-TP_FN void tp_reduce_line(const tp_args *a, tp_origin from, tp_line line, tp_u32 weight,
+TP_FN void tp_reduce_line(const tp_args *a, tp_feed from, tp_line line, tp_u32 weight,
                           tp_state *states) {
     /* Rows come first in a window, so the taps that columns have selected are in no order. */
     const tp_manner manner =
@@ -147,7 +148,7 @@ TP_FN void tp_reduce_line(const tp_args *a, tp_origin from, tp_line line, tp_u32
     }
 }
 
-TP_FN void tp_reduce_down(const tp_args *a, tp_origin from, tp_line down, tp_sheet *sheet) {
+TP_FN void tp_reduce_down(const tp_args *a, tp_feed from, tp_line down, tp_sheet *sheet) {
     tp_state states[TP_DESTS_H];
     tp_reduce_line(a, from, down, 1, states);
     TP_UNROLL
@@ -161,7 +162,7 @@ TP_FN void tp_reduce_down(const tp_args *a, tp_origin from, tp_line down, tp_she
 
 /* ---- The gradient of a selection ---- */
 
-TP_FN void tp_clear_column(tp_origin from, tp_sheet *sheet) {
+TP_FN void tp_clear_column(tp_feed from, tp_sheet *sheet) {
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++) {
         sheet->value[from.slot + row * TP_ROW_SLOTS] = 0;
@@ -171,7 +172,7 @@ TP_FN void tp_clear_column(tp_origin from, tp_sheet *sheet) {
 
 /* Adds source `i` of a line to the row that it names, if this thread owns that row. Returns whether
  * it must wait, because the row's sum is for another column. */
-TP_FN int tp_route(const tp_args *a, tp_origin from, tp_line down, int i, tp_state term,
+TP_FN int tp_route(const tp_args *a, tp_feed from, tp_line down, int i, tp_state term,
                    tp_sheet *sheet) {
     from.source.at[TP_H] = down.start + i;
     const tp_tap tap = tp_tap_named(a, from.source, (tp_u32)term.label[0]);
@@ -189,7 +190,7 @@ TP_FN int tp_route(const tp_args *a, tp_origin from, tp_line down, int i, tp_sta
 }
 
 /* Returns a bit for each source that waits. */
-TP_FN tp_u64 tp_route_down(const tp_args *a, tp_origin from, tp_line down, tp_sheet *sheet) {
+TP_FN tp_u64 tp_route_down(const tp_args *a, tp_feed from, tp_line down, tp_sheet *sheet) {
     tp_state terms[TP_SOURCES_H];
     tp_u64 waiting = 0;
     tp_load_line(a, TP_IN_ORDER, from, down, terms);
@@ -201,7 +202,7 @@ TP_FN tp_u64 tp_route_down(const tp_args *a, tp_origin from, tp_line down, tp_sh
     return waiting;
 }
 
-TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp_u64 waiting,
+TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_feed from, tp_line down, tp_u64 waiting,
                               tp_sheet *sheet) {
     tp_clear_column(from, sheet);
     TP_ROLLED
@@ -216,7 +217,7 @@ TP_FN tp_u64 tp_route_waiting(const tp_args *a, tp_origin from, tp_line down, tp
 }
 
 /* Adds a slot of the sheet to the destination that it is for. */
-TP_FN void tp_route_slot(const tp_args *a, tp_origin from, tp_line across, int i, tp_state *sums) {
+TP_FN void tp_route_slot(const tp_args *a, tp_feed from, tp_line across, int i, tp_state *sums) {
     const tp_state term =
         tp_unless_padding(a, TP_IN_ORDER, across, i, tp_term_across(a, from, across, i));
     tp_share shares[TP_DESTS_W];
@@ -228,13 +229,13 @@ TP_FN void tp_route_slot(const tp_args *a, tp_origin from, tp_line across, int i
     tp_add_shares(sums, shares, TP_DESTS_W);
 }
 
-TP_FN void tp_route_slots(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
+TP_FN void tp_route_slots(const tp_args *a, tp_feed from, tp_line across, tp_state *sums) {
     TP_UNROLL
     for (int i = 0; i < TP_SOURCES_W; i++)
         tp_route_slot(a, from, across, i, sums);
 }
 
-TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_state *sums) {
+TP_FN void tp_route_across(const tp_args *a, tp_feed from, tp_line across, tp_state *sums) {
     if (TP_SPLITS_EDGES_W && !tp_meets_edge(across)) {
         tp_mark("inside across");
         tp_route_slots(a, from, tp_inside(across), sums);
@@ -249,7 +250,7 @@ TP_FN void tp_route_across(const tp_args *a, tp_origin from, tp_line across, tp_
 /* A thread's work in one phase. */
 typedef struct tp_task {
     int exists;
-    tp_origin from;
+    tp_feed from;
     tp_line line;
 } tp_task;
 
@@ -266,7 +267,7 @@ TP_FN tp_task tp_task_down(const tp_args *a, tp_spot block, const tp_sheet *shee
     const int plane = (int)(TP_CHANNELS_LAST ? id % TP_PLANES : id / (TP_HELD * TP_PIECES_H));
     const int column = (int)(inner % TP_HELD), piece = (int)(inner / TP_HELD);
     tp_task task = {id < TP_PLANES * TP_PIECES_H * TP_HELD,
-                    {block, sheet, column * TP_PITCH + tp_slot(plane, piece * TP_DESTS_H)},
+                    {block, sheet, column * TP_PITCH + tp_slot(plane, piece * TP_DESTS_H), 0},
                     tp_line_of(a, TP_H, block.at[TP_H] * TP_PIECES_H + piece)};
     task.from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
     task.from.source.at[TP_W] = tp_first_held(a, block) + column;
@@ -282,7 +283,7 @@ TP_FN tp_task tp_task_across(const tp_args *a, tp_spot block, const tp_sheet *sh
     const int plane = (int)(TP_CHANNELS_LAST ? slot % TP_PLANES : slot / TP_BLOCK_ROWS);
     const int row = (int)(TP_CHANNELS_LAST ? slot / TP_PLANES : slot % TP_BLOCK_ROWS);
     tp_task task = {piece < TP_PIECES_W,
-                    {block, sheet, (int)slot - (int)tp_first_held(a, block) * TP_PITCH},
+                    {block, sheet, (int)slot, tp_first_held(a, block)},
                     tp_line_of(a, TP_W, block.at[TP_W] * TP_PIECES_W + piece)};
     task.from.source.at[TP_C] = block.at[TP_C] * TP_PLANES + plane;
     task.from.source.at[TP_H] = block.at[TP_H] * TP_BLOCK_ROWS + row;

@@ -11,7 +11,7 @@ enum {
     TP_LAYERS = TP_LAYERS_D * TP_LAYERS_H,
     /* A gradient from one row of sources is stored as it is made. */
     TP_STREAMS_OUT = TP_BACKWARD && TP_LAYERS * TP_SOURCES_H == 1,
-    /* Rows that are in flight before the first is used. More would spill registers. */
+    /* Rows that are in flight before the first is used: 160 bytes. More would spill registers. */
     TP_ROWS_AHEAD =
         1 + 160 / (TP_ROW_SOURCES * (tp_element_size(TP_SOURCE_TYPE) +
                                      (TP_BACKWARD ? tp_element_size(TP_INDEX_TYPE) : 0))),
@@ -42,8 +42,9 @@ TP_FN void tp_place_layer(const tp_args *a, tp_patch patch, int number, tp_layer
         const tp_coord wanted = axis == TP_D ? number / TP_LAYERS_H : number % TP_LAYERS_H;
         const int lacks = (TP_BACKWARD || wanted > 0) && wanted >= span.count;
         const tp_coord first = TP_BACKWARD && span.count == 0 ? 0 : span.first;
-        layer->source.at[axis] = first + (lacks ? 0 : wanted * span.step);
-        layer->label += (tp_u32)tp_tap_label(a, axis, span.tap + wanted * span.tap_step)[0];
+        const tp_coord taken = lacks ? 0 : wanted;
+        layer->source.at[axis] = first + taken * span.step;
+        layer->label += (tp_u32)tp_tap_label(a, axis, span.tap + taken * span.tap_step)[0];
         layer->real &= !lacks;
     }
     if (TP_ADAPTIVE)

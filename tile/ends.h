@@ -45,6 +45,7 @@ TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
         return tap;
     const tp_coord top = tp_window_start(a, tp_pass_window(a, TP_H), output.at[TP_H]);
     const tp_coord left = tp_window_start(a, tp_pass_window(a, TP_W), output.at[TP_W]);
+    /* Without dilation, a tap weighs as much as a step in the indices. */
     const tp_factor rows = tp_given(&a->label_weight[1]), columns = tp_given(&a->label_weight[2]);
     output.at[TP_H] = output.at[TP_W] = 0;
     const tp_u32 place = index - (tp_u32)tp_index_at(a, output.at, 0)[0];

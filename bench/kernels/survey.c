@@ -11,6 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLED_BLOCKS = 12, MOST_SAMPLED_ACCESSES = 1000000 };
 
@@ -52,7 +53,6 @@ static int64_t sample_step(int64_t blocks) {
     return step;
 }
 
-/* The tensors are never filled: where a kernel reads and writes does not depend on their values. */
 static tilepool_status survey_launch(const tp_trial *trial, int number) {
     tilepool_plan alone = *trial->plan;
     const tp_launch *launch = &trial->plan->schedule.launch[number];
@@ -89,9 +89,19 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
     return print_source(key, trial->device->chip);
 }
 
+/* The paths that a kernel takes are counted on zeros. A larger tensor is fresh pages anyway. */
+static void clear_tensors(const tp_trial *trial) {
+    enum { MOST_REUSED_BYTES = 32 << 20 };
+    for (tp_role role = 0; role < TP_ROLES; role++)
+        if (trial->storage[role].bytes && trial->storage[role].bytes <= MOST_REUSED_BYTES)
+            memset(trial->storage[role].host, 0, trial->storage[role].bytes);
+}
+
 static tilepool_status survey(tilepool_context *context, const tilepool_job *job) {
     tp_trial trial;
     tilepool_status status = tp_trial_open(&trial, context, job, 0);
+    if (status == TILEPOOL_OK)
+        clear_tensors(&trial);
     for (int i = 0; status == TILEPOOL_OK && i < trial.plan->schedule.count; i++)
         status = survey_launch(&trial, i);
     tp_trial_close(&trial);

@@ -13,8 +13,9 @@ enum {
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
     MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
     MOST_ROUTED_COLUMNS = 16,   /* each has code for every tap */
-    FIXED_COST = 50,            /* of each phase */
-    ROUTING_COST = 14           /* of taking an index apart, and adding to the sheet */
+    WIDTHS_TRIED = 3,
+    FIXED_COST = 50,  /* of each phase */
+    ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
 };
 
 static const double MOST_LINES_TOUCHED = 1.2;
@@ -122,12 +123,17 @@ static bool fill_block(const tp_pass *pass, block *b) {
     return true;
 }
 
-/* The best block for these cuts and threads, if it beats `best`. */
+/* Of the widest blocks that fit these cuts and threads, keeps one that beats `best`. */
 static void try_widths(const tp_pass *pass, block b, block *best) {
     const int64_t all = tp_pieces(pass, TP_W, &b.across);
-    for (int64_t most = tp_min(all, b.threads); most >= 1; most = b.pieces[1] * 7 / 8) {
+    const int64_t in_sheet = b.threads / tp_max(b.across.advance, 1) + b.across.sources;
+    int64_t most = tp_min(all, tp_min(b.threads / b.down.dests, in_sheet));
+    for (int tried = 0; most >= 1 && tried < WIDTHS_TRIED; most = b.pieces[1] * 7 / 8) {
         b.pieces[1] = evenly(all, most);
-        if (fill_block(pass, &b) && b.score < best->score)
+        if (!fill_block(pass, &b))
+            continue;
+        tried += lines_touched(pass, b.planes) <= MOST_LINES_TOUCHED;
+        if (b.score < best->score)
             *best = b;
     }
 }
@@ -144,7 +150,9 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
         knob[TP_KNOB_COLUMNS] ? least_columns : tp_max(MOST_COLUMNS, step_across);
     block b = {0};
     *best = (block){.score = INFINITY};
-    for (int64_t rows = least_rows; rows <= most_rows && can_cross(pass); rows++) {
+    if (!can_cross(pass))
+        return false;
+    for (int64_t rows = least_rows; rows <= most_rows; rows++) {
         if (!cut(pass, TP_H, rows, &b.down))
             continue;
         for (int64_t columns = least_columns; columns <= most_columns; columns++) {

@@ -8,6 +8,7 @@
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
 /* Those of a 3x3 window at stride 1, and of a 5x5. */
 enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
+enum { MOST_LABEL = 1 << 29 };
 enum { MOST_LAYER_REACH = 1024 }; /* keeps a depth's constants small */
 
 static bool selects(const tp_pass *pass) {
@@ -113,6 +114,8 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, t
     cut->by_blocks = g->dilation == spacing && g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
                      dests > 2 && !tp_window_is_plain(pass) && !tp_pass_is_routed(pass) &&
                      (!pass->backward || g->stride == 1);
+    /* By blocks, labels count along the whole line. */
+    cut->by_blocks &= !has_labels(pass) || pass->label_weight[axis - TP_D] < MOST_LABEL / sources;
     return sources <= TP_LONGEST_LINE && g->length <= TP_LONGEST_LINE;
 }
 

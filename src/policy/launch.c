@@ -192,7 +192,7 @@ static tilepool_status lay_out_tile(const tp_pass *pass, const tp_choice *choice
     if (tp_window_is_small(pass) && !choice->knob[TP_KNOB_ARGUMENTS])
         fix_window(pass, key);
     if (tp_tile_is_flat(pass) && key->thread_tile[1] == 1 && !choice->knob[TP_KNOB_ARGUMENTS] &&
-        tp_source_extent(pass, key->lane_axis) >= key->width)
+        (folds(key) ? tp_most_sources(pass) : tp_source_extent(pass, key->lane_axis)) >= key->width)
         flatten_tile(pass, key);
     return TILEPOOL_OK;
 }
@@ -209,7 +209,7 @@ static tilepool_status lay_out_roll(const tp_pass *pass, const tp_choice *choice
         choice->pipeline == TP_PIPELINE_STRIP ? choice->knob[TP_KNOB_COLUMNS] : 1;
     if (windows > MOST_STRIP_COLUMNS)
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline strip: columns is %" PRId64 "; it must be up to %d", windows,
+                       "columns is %" PRId64 "; in a strip it must be up to %d", windows,
                        MOST_STRIP_COLUMNS);
     fix_window(pass, key);
     key->columns = (int32_t)(windows * (pass->backward ? across->stride : 1));

@@ -174,7 +174,8 @@ TEST(the_resnet_stem_loads_16_bytes_a_lane_without_scratch) {
         assert_ok(tp_file_read("output", &assembly, &size));
         int loads = 0;
         const char *wait = strstr(assembly, "vmcnt("), *load = "\tglobal_load";
-        for (const char *at = strstr(assembly, load); at && at < wait; at = strstr(at + 1, load), loads++)
+        for (const char *at = strstr(assembly, load); at && at < wait;
+             at = strstr(at + 1, load), loads++)
             assert_memory_equal(at, "\tglobal_load_dwordx4", strlen("\tglobal_load_dwordx4"));
         assert_true(loads >= 4);
         assert_non_null(strstr(assembly, ".private_segment_fixed_size: 0\n"));

@@ -51,6 +51,8 @@ TEST(the_places_of_a_patch_are_a_dilation_apart) {
 }
 
 TEST(layers_are_depths_and_adaptive_rows) {
+    /* No label of a layer that a patch lacks may equal the all-ones index of padding. */
+    check(TP_PIPELINE_PATCH, "--grad --index-mode window --window 2 --stride 1 --shape 1x1x4x4x4");
     check(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 1 --output-index --shape 1x2x4x5x9");
     check(TP_PIPELINE_PATCH, "--op avg --grad --window 2 --stride 3x2x2 --pad 1 --layout nhwc "
                              "--shape 1x8x5x6x4");
@@ -124,6 +126,7 @@ TEST(flat_windows_end_anywhere_in_a_round) {
                       taps);
     check(TP_PIPELINE_TILE,
           "--op avg --window global --type f16 --shape 2x3x1029 --pipeline tile:split=512");
+    check(TP_PIPELINE_TILE, "--window 2 --shape 1x1x16 --pipeline tile:width=4");
     check(TP_PIPELINE_TILE, "--op avg --window global --layout nhwc --shape 2x7x7x19");
 }
 

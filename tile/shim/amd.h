@@ -63,18 +63,18 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_settle(value) asm volatile("" : "+v"(value))
 
 /* A bit for each lane of the wave. */
-enum { TP_NOT_EQUAL = 33 };
+enum { TP_UNORDERED = 8, TP_NOT_EQUAL = 33 };
 #define tp_lanes_where(condition) __builtin_amdgcn_uicmp((condition) != 0, 0, TP_NOT_EQUAL)
 
-/* ROCm 5.2 cannot compile the builtin for this comparison. */
 TP_FN tp_u64 tp_lanes_with_nan(float x, float y) {
-#if TP_WAVE_WIDTH == 64
-    tp_u64 lanes;
+#if __clang_major__ >= 18
+    return __builtin_amdgcn_fcmpf(x, y, TP_UNORDERED);
 #else
-    tp_u32 lanes;
-#endif
+    /* ROCm 5.2 cannot compile that builtin. */
+    __typeof__(__builtin_choose_expr(TP_WAVE_WIDTH == 64, 0ull, 0u)) lanes;
     asm("v_cmp_u_f32 %0, %1, %2" : "=s"(lanes) : "v"(x), "v"(y));
     return lanes;
+#endif
 }
 
 /* These drop a NaN. For its own maximum a compiler would first quieten every operand. */

@@ -111,7 +111,9 @@ class Launch:
 
     @property
     def widest_load(self) -> int:
-        return max(size for block, times in self.runs.items() if times for size in [0, *block.loads])
+        return max(
+            size for block, times in self.runs.items() if times for size in [0, *block.loads]
+        )
 
     @property
     def unit_bytes(self) -> float:

@@ -15,7 +15,7 @@ bool tp_window_is_plain(const tp_pass *pass);
 tp_pass tp_with_float_lanes(const tp_pass *pass);
 
 /* Why the view cannot serve a pass, or NULL. */
-const char *tp_view_refusal(const tp_pass *pass);
+const char *tp_view_refusal(const tp_pass *given);
 
 /* Cuts H or W into pieces of `dests` destinations. False if its windows cannot be cut so.
  * `may_space` allows pieces whose places are a dilation apart. */

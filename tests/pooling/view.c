@@ -60,6 +60,27 @@ TEST(layers_are_depths_and_adaptive_rows) {
     check(TP_PIPELINE_PATCH, "--op avg --adaptive 3x13x7 --grad --layout nhwc --shape 1x5x9x10x4");
 }
 
+/* A large batch gets a larger patch, and a sample's results must not depend on its batch. */
+TEST(no_shape_of_patch_changes_the_order_of_a_sum) {
+    tp_case small, large;
+    open_as(&small, TP_PIPELINE_PATCH,
+            "--op avg --window 3 --stride 1 --pad 1 --shape 1x2x9x11 "
+            "--pipeline patch:columns=3,band=2");
+    open_as(&large, TP_PIPELINE_PATCH,
+            "--op avg --window 3 --stride 1 --pad 1 --shape 1x2x9x11 "
+            "--pipeline patch:columns=4,band=5");
+    for (int i = 0; i < 2; i++) {
+        tp_case *test = i ? &large : &small;
+        tp_trial_fill(&test->trial, TP_DATA_SMOOTH, 1);
+        assert_ok(tp_case_run(test));
+    }
+    assert_memory_equal(tp_trial_host(&small.trial, TP_ROLE_Y),
+                        tp_trial_host(&large.trial, TP_ROLE_Y),
+                        tp_tensor_elements(&small.trial.job.y) * sizeof(float));
+    tp_case_close(&small);
+    tp_case_close(&large);
+}
+
 TEST(blocks_end_anywhere_in_a_plane_or_among_the_channels) {
     check(TP_PIPELINE_CROSS, "--window 9x13 --stride 1 --pad 4x6 --output-index --type f16 "
                              "--shape 1x2x23x131 --pipeline cross:columns=7,band=4,threads=64");
@@ -135,6 +156,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
         cmocka_unit_test(the_places_of_a_patch_are_a_dilation_apart),
         cmocka_unit_test(layers_are_depths_and_adaptive_rows),
+        cmocka_unit_test(no_shape_of_patch_changes_the_order_of_a_sum),
         cmocka_unit_test(blocks_end_anywhere_in_a_plane_or_among_the_channels),
         cmocka_unit_test(gradients_take_indices_that_no_pooling_made),
         cmocka_unit_test(a_window_of_31_by_31_takes_one_launch_and_no_workspace),

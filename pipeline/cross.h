@@ -86,12 +86,15 @@ TP_FN void tp_load_terms(const tp_args *a, tp_feed from, tp_line line, tp_state 
     const int rows = line.axis == TP_H ? TP_SOURCES_H : 0;
     tp_raw_term raw[TP_SOURCES_H];
     TP_UNROLL
-    for (int i = 0; i < rows; i++)
+    for (int i = 0; i < rows; i++) {
         raw[i] = tp_locate_down(a, from.source, line, i);
+        if (rows <= TP_ROWS_AHEAD)
+            tp_settle(raw[i].address[TP_SOURCE]); /* see tp_address. More have too few registers */
+    }
     TP_UNROLL
     for (int i = 0; i < rows; i++) {
         if (i == 0 && rows <= TP_ROWS_AHEAD)
-            tp_keep_order(); /* see tp_address. A longer line has too few registers */
+            tp_keep_order();
         raw[i] = tp_fetch_down(a, raw[i]);
         if (i + 1 == tp_least(TP_ROWS_AHEAD, rows))
             tp_keep_order();

@@ -11,9 +11,9 @@ enum {
     TP_LAYERS = TP_LAYERS_D * TP_LAYERS_H,
     /* A gradient from one row of sources is stored as it is made. */
     TP_STREAMS_OUT = TP_BACKWARD && TP_LAYERS * TP_SOURCES_H == 1,
-    /* Rows that are in flight before the first is used: 160 bytes. More would spill registers. */
+    /* Rows that are in flight before the first is used: 128 bytes. More would spill registers. */
     TP_ROWS_AHEAD =
-        1 + 160 / (TP_ROW_SOURCES * (tp_element_size(TP_SOURCE_TYPE) +
+        1 + 128 / (TP_ROW_SOURCES * (tp_element_size(TP_SOURCE_TYPE) +
                                      (TP_BACKWARD ? tp_element_size(TP_INDEX_TYPE) : 0))),
     TP_LAYERS_AHEAD = (TP_ROWS_AHEAD + TP_SOURCES_H - 1) / TP_SOURCES_H
 };
@@ -29,16 +29,17 @@ typedef struct tp_layer {
 typedef struct tp_patch {
     tp_spot dest;
     tp_line down, across;
+    tp_address columns[2][TP_SOURCES_W]; /* of the elements, and of their indices */
 } tp_patch;
 
-TP_FN void tp_place_layer(const tp_args *a, tp_patch patch, int number, tp_layer *layer) {
-    layer->source = patch.dest;
-    layer->down = patch.down;
+TP_FN void tp_place_layer(const tp_args *a, const tp_patch *patch, int number, tp_layer *layer) {
+    layer->source = patch->dest;
+    layer->down = patch->down;
     layer->label = 0;
     layer->real = 1;
     TP_UNROLL
     for (int axis = TP_D; axis <= (TP_ADAPTIVE ? TP_H : TP_D); axis++) {
-        const tp_span span = tp_span_of(a, axis, patch.dest.at[axis]);
+        const tp_span span = tp_span_of(a, axis, patch->dest.at[axis]);
         const tp_coord wanted = axis == TP_D ? number / TP_LAYERS_H : number % TP_LAYERS_H;
         const int lacks = (TP_BACKWARD || wanted > 0) && wanted >= span.count;
         const tp_coord first = TP_BACKWARD && span.count == 0 ? 0 : span.first;
@@ -51,7 +52,7 @@ TP_FN void tp_place_layer(const tp_args *a, tp_patch patch, int number, tp_layer
         layer->down.start = layer->source.at[TP_H];
 }
 
-TP_FN void tp_fetch_layer(const tp_args *a, tp_patch patch, int number, tp_layer *layer) {
+TP_FN void tp_fetch_layer(const tp_args *a, const tp_patch *patch, int number, tp_layer *layer) {
     tp_place_layer(a, patch, number, layer);
     tp_address starts[TP_SOURCES_H][2];
     TP_UNROLL
@@ -59,23 +60,24 @@ TP_FN void tp_fetch_layer(const tp_args *a, tp_patch patch, int number, tp_layer
         const int row = i % TP_SOURCES_H, operand = i / TP_SOURCES_H;
         starts[row][operand] = tp_plane_address(a, operand, layer->source) +
                                tp_along(layer->down, row, tp_step(a, operand, TP_H));
-        tp_settle(starts[row][operand]); /* see tp_address */
+        if (row < TP_ROWS_AHEAD)
+            tp_settle(starts[row][operand]); /* see tp_address */
     }
     if (number == 0)
         tp_keep_order();
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
-        tp_fetch_row(a, TP_SOURCE, starts[row][0], patch.across, &layer->elements[row]);
+        tp_fetch_row(a, TP_SOURCE, starts[row][0], patch->columns[0], &layer->elements[row]);
         if (tp_routed(a))
-            tp_fetch_row(a, TP_SOURCE_AUX, starts[row][1], patch.across, &layer->indices[row]);
+            tp_fetch_row(a, TP_SOURCE_AUX, starts[row][1], patch->columns[1], &layer->indices[row]);
         if (number * TP_SOURCES_H + row + 1 == tp_least(TP_ROWS_AHEAD, TP_LAYERS * TP_SOURCES_H))
             tp_keep_order();
     }
 }
 
 /* The terms of one row, with a line for each channel. Returns whether they spoil haste. */
-TP_FN tp_u64 tp_terms_of_row(const tp_args *a, tp_patch patch, const tp_layer *layer, int row,
-                             tp_state (*terms)[TP_SOURCES_W]) {
+TP_FN tp_u64 tp_terms_of_row(const tp_args *a, const tp_patch *patch, const tp_layer *layer,
+                             int row, tp_state (*terms)[TP_SOURCES_W]) {
     tp_state loaded[TP_ROW_SOURCES];
     TP_UNROLL
     for (int i = 0; i < TP_ROW_SOURCES; i++) {
@@ -84,26 +86,28 @@ TP_FN tp_u64 tp_terms_of_row(const tp_args *a, tp_patch patch, const tp_layer *l
         if (TP_BACKWARD && tp_op(a) == TP_AVG)
             divisor = tp_divisor_of(a, layer->source,
                                     tp_taps_counted(a, layer->down, row) *
-                                        tp_taps_counted(a, patch.across, column));
+                                        tp_taps_counted(a, patch->across, column));
         /* Padding gets the index of no tap, which takes one step for all that share a word. */
-        const int is_padding =
-            !layer->real || tp_is_padding(layer->down, row) || tp_is_padding(patch.across, column);
+        const int is_padding = (layer->real == 0) | tp_is_padding(layer->down, row) |
+                               tp_is_padding(patch->across, column);
         const tp_u32 index = tp_routed(a) ? tp_element_at(a, TP_SOURCE_AUX, &layer->indices[row],
                                                           column, channel, is_padding)
                                           : 0;
         loaded[i] =
             tp_term_of(a, tp_element_at(a, TP_SOURCE, &layer->elements[row], column, channel, 0),
                        index, divisor);
-        terms[channel][column] = tp_routed(a) ? loaded[i]
-                                              : tp_unless_padding(a, tp_usual_manner(a),
-                                                                  patch.across, column, loaded[i]);
+        const tp_state term = tp_routed(a) ? loaded[i]
+                                           : tp_unless_padding(a, tp_usual_manner(a), patch->across,
+                                                               column, loaded[i]);
+        terms[channel][column] =
+            tp_state_of(term.value, term.label); /* a copy would fuse the two */
     }
     return tp_spoils_haste(a, loaded, TP_ROW_SOURCES);
 }
 
 /* Along W, then down H. Returns whether it was too hasty. */
-TP_FN tp_u64 tp_reduce_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, int is_first,
-                             tp_state *states) {
+TP_FN tp_u64 tp_reduce_layer(const tp_args *a, const tp_patch *patch, const tp_layer *layer,
+                             int is_first, tp_state *states) {
     const tp_manner manner = tp_usual_manner(a);
     tp_state columns[TP_ROW_DESTS][TP_SOURCES_H];
     tp_u64 spoilt = 0;
@@ -139,11 +143,11 @@ TP_FN tp_u64 tp_reduce_layer(const tp_args *a, tp_patch patch, const tp_layer *l
 
 /* Backward of a selection: adds the terms of a source row to those destinations, one row of them,
  * that they name through `tap`. */
-TP_FN void tp_route_row(const tp_args *a, tp_patch patch, const tp_layer *layer, int row, int tap,
-                        tp_state (*terms)[TP_SOURCES_W], tp_state *sums) {
+TP_FN void tp_route_row(const tp_args *a, const tp_patch *patch, const tp_layer *layer, int row,
+                        int tap, tp_state (*terms)[TP_SOURCES_W], tp_state *sums) {
     const int by_tap = tp_indexing(a) == TP_INDEX_IS_LABEL;
     const tp_u32 label = layer->label + (tp_u32)tp_tap_label(a, TP_H, tap)[0];
-    const tp_u32 first = (tp_u32)(tp_index_at(a, patch.dest.at, 0)[0] +
+    const tp_u32 first = (tp_u32)(tp_index_at(a, patch->dest.at, 0)[0] +
                                   tp_distance(TP_H, row) * a->index_stride[TP_H]);
     TP_UNROLL
     for (int visit = 0; visit < TP_VISITS_W; visit++) {
@@ -174,10 +178,13 @@ TP_FN int tp_tap_down(int source, int row) {
     return found;
 }
 
-TP_FN void tp_route_layer(const tp_args *a, tp_patch patch, const tp_layer *layer, tp_state *sums) {
+TP_FN void tp_route_layer(const tp_args *a, const tp_patch *patch, tp_layer *layer,
+                          tp_state *sums) {
     TP_UNROLL
     for (int source = 0; source < TP_SOURCES_H; source++) {
         tp_state terms[TP_GROUP][TP_SOURCES_W];
+        tp_await_row(a, TP_SOURCE, &layer->elements[source]);
+        tp_await_row(a, TP_SOURCE_AUX, &layer->indices[source]);
         tp_terms_of_row(a, patch, layer, source, terms);
         TP_UNROLL
         for (int row = 0; row < TP_DESTS_H; row++) {
@@ -202,7 +209,13 @@ TP_FN void tp_redo_plainly(const tp_args *a, tp_spot dest) {
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
-    tp_patch patch = {unit, tp_line_of(a, TP_H, unit.at[TP_H]), tp_line_of(a, TP_W, unit.at[TP_W])};
+    tp_patch patch;
+    patch.down = tp_line_of(a, TP_H, unit.at[TP_H]);
+    patch.across = tp_line_of(a, TP_W, unit.at[TP_W]);
+    TP_UNROLL
+    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
+        tp_place_columns(a, operand, patch.across, patch.columns[operand]);
+    patch.dest = unit;
     patch.dest.at[TP_C] *= TP_GROUP;
     patch.dest.at[TP_H] = patch.down.dest;
     patch.dest.at[TP_W] = patch.across.dest;
@@ -210,7 +223,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     tp_layer layers[TP_LAYERS];
     TP_UNROLL
     for (int number = 0; number < tp_least(TP_LAYERS_AHEAD, TP_LAYERS); number++)
-        tp_fetch_layer(a, patch, number, &layers[number]);
+        tp_fetch_layer(a, &patch, number, &layers[number]);
 
     tp_state states[TP_PATCH_DESTS];
     tp_u64 spoilt = 0;
@@ -221,11 +234,11 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     TP_UNROLL
     for (int number = 0; number < TP_LAYERS; number++) {
         if (number >= TP_LAYERS_AHEAD)
-            tp_fetch_layer(a, patch, number, &layers[number]);
+            tp_fetch_layer(a, &patch, number, &layers[number]);
         if (tp_routed(a))
-            tp_route_layer(a, patch, &layers[number], states);
+            tp_route_layer(a, &patch, &layers[number], states);
         else
-            spoilt |= tp_reduce_layer(a, patch, &layers[number], number == 0, states);
+            spoilt |= tp_reduce_layer(a, &patch, &layers[number], number == 0, states);
     }
 
     if (TP_RARELY(spoilt != 0)) {

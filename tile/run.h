@@ -63,7 +63,7 @@ TP_FN tp_u32 tp_low_bytes(tp_u32 word, int size) {
 TP_FN tp_u32 tp_element_in(const tp_u32 *words, int size, int count, int i, int all_ones) {
     const int word = i * size / 4, bytes = count * size;
     const int byte = i * size - (word > 0 && word == bytes / 4 ? bytes - 4 : 4 * word);
-    const int is_void = all_ones || (size == 8 && words[word + 1] != 0);
+    const int is_void = all_ones | (size == 8 && words[word + 1] != 0);
     return tp_low_bytes((is_void ? ~0u : words[word]) >> 8 * byte, size);
 }
 

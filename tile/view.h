@@ -53,8 +53,9 @@ TP_FN int tp_trails(tp_line line, int source) {
     return tp_may_trail(line, source) && line.start >= line.extent - tp_distance(line.axis, source);
 }
 
+/* Without a branch, which would keep a compiler from taking states apart. */
 TP_FN int tp_is_padding(tp_line line, int source) {
-    return tp_leads(line, source) || tp_trails(line, source);
+    return tp_leads(line, source) | tp_trails(line, source);
 }
 
 /* In any lane, so that a wave takes one path and not both. */
@@ -149,16 +150,38 @@ TP_FN int tp_in_core(int column) {
     return column >= TP_LEAD_W && column < TP_LEAD_W + TP_CORE;
 }
 
-TP_FN void tp_fetch_row(const tp_args *a, int operand, tp_address row, tp_line across,
-                        tp_raw_row *raw) {
+/* Of the run that begins at a column, if one does. */
+TP_FN int tp_run_bytes(const tp_args *a, int operand, int column) {
+    const int columns = !tp_in_core(column) ? 1 : column == TP_LEAD_W ? TP_CORE : 0;
+    return columns * TP_GROUP * tp_size_of(a, operand);
+}
+
+/* Where each source of a line along W lies in its row. */
+TP_FN void tp_place_columns(const tp_args *a, int operand, tp_line across, tp_address *columns) {
     TP_UNROLL
     for (int column = 0; column < TP_SOURCES_W; column++) {
-        if (tp_in_core(column) && column > TP_LEAD_W)
-            continue;
-        const tp_address address = row + tp_along(across, column, tp_step(a, operand, TP_W));
-        tp_read_bytes(tp_pointer(a, operand, address),
-                      (tp_in_core(column) ? TP_CORE : 1) * TP_GROUP * tp_size_of(a, operand),
-                      raw->words + column * TP_PIXEL_WORDS);
+        columns[column] = tp_along(across, column, tp_step(a, operand, TP_W));
+        if (tp_routed(a) && !TP_JOINED && !TP_ALONE_W && TP_SOURCES_H > 1)
+            tp_settle(columns[column]); /* see tp_address */
+    }
+}
+
+TP_FN void tp_fetch_row(const tp_args *a, int operand, tp_address row, const tp_address *columns,
+                        tp_raw_row *raw) {
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCES_W; column++)
+        if (tp_run_bytes(a, operand, column))
+            tp_read_bytes(tp_pointer(a, operand, row + columns[column]),
+                          tp_run_bytes(a, operand, column), raw->words + column * TP_PIXEL_WORDS);
+}
+
+/* Keeps all work on a row's words from moving up to their loads. */
+TP_FN void tp_await_row(const tp_args *a, int operand, tp_raw_row *raw) {
+    TP_UNROLL
+    for (int column = 0; column < TP_SOURCES_W; column++) {
+        TP_UNROLL
+        for (int word = 0; word < (tp_run_bytes(a, operand, column) + 3) / 4; word++)
+            tp_settle(raw->words[column * TP_PIXEL_WORDS + word]);
     }
 }
 

@@ -56,25 +56,33 @@ static int64_t words_loaded(const tp_pass *pass, const patch *p) {
     return words * p->down.sources;
 }
 
-static bool fits(const tp_pass *pass, const patch *p) {
-    if (p->layers[0] > MOST_LAYERS || p->layers[1] > MOST_LAYERS)
-        return false;
+/* An estimate of the values that are live at once, fitted to what clang 22 allocates. */
+static int64_t live_values(const tp_pass *pass, const patch *p) {
     const bool routed = tp_pass_is_routed(pass), labelled = !routed && pass->choices.indexing;
-    const int64_t layers = p->layers[0] * p->layers[1];
-    const int64_t row_sources = p->channels * p->across.sources;
-    const int64_t row_dests = p->channels * p->across.dests, dests = row_dests * p->down.dests;
-    /* A gradient from one row of sources is stored as it is made. */
-    const int64_t held = pass->backward && layers * p->down.sources == 1 ? 0 : dests;
-    const int64_t states = (labelled ? 2 : 1) * ((layers > 1 && !routed ? 2 : 1) * held +
-                                                 (p->down.dests > 1 || !held ? row_dests : 0));
+    const bool layered = p->layers[0] * p->layers[1] > 1, one_row = p->down.dests == 1;
+    const int64_t row_dests = p->channels * p->across.dests;
+    /* As TP_STREAMS_OUT. */
+    const bool streams = pass->backward && !layered && p->down.sources == 1;
+    const int64_t held = streams ? 0 : row_dests * p->down.dests;
+    const int64_t at_work = (layered && !routed ? held : 0) + (one_row && !streams ? 0 : row_dests);
+    const int64_t states = (held + at_work) * (labelled ? 2 : 1);
     /* With one row of destinations, a source is done with soon after it arrives. */
-    const int64_t loaded = words_loaded(pass, p) * (p->down.dests > 1 || layers > 1 ? 4 : 3) / 4;
+    const int64_t loaded = words_loaded(pass, p) * (one_row && !layered ? 3 : 4) / 4;
     /* In the first layer the loads' registers come free as the states' fill. */
-    const int64_t live = row_sources + tp_max(states, loaded) +
-                         (routed && layers > 1 ? states + LAYER_REGISTERS
-                                               : tp_min(states, loaded) / (routed ? 4 : 2));
-    return tp_max(row_sources, row_dests) <= MOST_ROW_ELEMENTS && live <= MOST_LIVE_VALUES &&
-           layers * row_sources * p->down.sources <= MOST_TERMS;
+    int64_t overlapping = tp_min(states, loaded) / (routed ? 4 : 2);
+    if (routed && layered)
+        overlapping = states + LAYER_REGISTERS;
+    else if (routed && tp_overlap(pass) > 4)
+        overlapping += held / 4; /* shares that wait to be added */
+    return p->channels * p->across.sources + tp_max(states, loaded) + overlapping;
+}
+
+static bool fits(const tp_pass *pass, const patch *p) {
+    const int64_t row_sources = p->channels * p->across.sources;
+    return p->layers[0] <= MOST_LAYERS && p->layers[1] <= MOST_LAYERS &&
+           tp_max(row_sources, p->channels * p->across.dests) <= MOST_ROW_ELEMENTS &&
+           p->layers[0] * p->layers[1] * row_sources * p->down.sources <= MOST_TERMS &&
+           live_values(pass, p) <= MOST_LIVE_VALUES;
 }
 
 /* An access also takes an address, and the memory pipeline's time for each line that it touches. */

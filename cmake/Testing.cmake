@@ -16,10 +16,19 @@ if(tilepool_cuda_headers)
   find_library(TILEPOOL_TEST_NVRTC nvrtc HINTS ${tilepool_cuda_headers}/.. PATH_SUFFIXES lib64 lib)
 endif()
 
+# These get the label `thorough`, which scripts/test leaves to .ci/run to stay under ten minutes.
+set(TILEPOOL_THOROUGH_TESTS
+  command_check compile_hipcc_gfx90a compile_hipcc_gfx1030 compile_hiprtc_gfx1030
+  compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content pooling_sizes pooling_stage
+  pooling_pack_edges_baseline pooling_pack_edges_wide)
+
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])
 # Any command as a test. Exit status 77 means that it was skipped.
 function(tilepool_register_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;LABELS;ENVIRONMENT")
+  if(name IN_LIST TILEPOOL_THOROUGH_TESTS)
+    list(APPEND arg_LABELS thorough)
+  endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")

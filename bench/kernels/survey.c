@@ -24,7 +24,7 @@ static void print_traffic(const char *name, const tp_traffic *traffic) {
 
 static void print_marks(const tp_mark_count *marks) {
     fputs("\"marks\": {", stdout);
-    for (int i = 0; i < TP_MOST_MARKS && marks[i].name; i++)
+    for (int i = 0; i < TP_MOST_MARKS && marks[i].name[0]; i++)
         printf("%s\"%s\": %" PRId64, i ? ", " : "", marks[i].name, marks[i].wave_passes);
     fputs("}, ", stdout);
 }

@@ -21,7 +21,7 @@ typedef struct tp_traffic {
 
 /* A place that a kernel names with tp_mark. A wave passes it as often as its busiest lane. */
 typedef struct tp_mark_count {
-    const char *name; /* in the kernel's memory */
+    char name[32];
     int64_t wave_passes;
 } tp_mark_count;
 

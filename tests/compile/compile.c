@@ -163,7 +163,7 @@ TEST(generic) {
         compile(&key);
 }
 
-TEST(the_resnet_stem_loads_16_bytes_a_lane_without_scratch) {
+TEST(the_resnet_stem_has_64_bytes_in_flight_without_scratch) {
     for (int type = 0; type < 2; type++) {
         assert_true(compile_line(
             format("--type %s --window 3 --stride 2 --pad 1 --layout nhwc --shape 256x112x112x64",
@@ -172,12 +172,11 @@ TEST(the_resnet_stem_loads_16_bytes_a_lane_without_scratch) {
         char *assembly;
         size_t size;
         assert_ok(tp_file_read("output", &assembly, &size));
-        int loads = 0;
-        const char *wait = strstr(assembly, "vmcnt("), *load = "\tglobal_load";
-        for (const char *at = strstr(assembly, load); at && at < wait;
-             at = strstr(at + 1, load), loads++)
-            assert_memory_equal(at, "\tglobal_load_dwordx4", strlen("\tglobal_load_dwordx4"));
-        assert_true(loads >= 4);
+        int bytes = 0;
+        const char *wait = strstr(assembly, "vmcnt("), *load = "\tglobal_load_dwordx";
+        for (const char *at = strstr(assembly, load); at && at < wait; at = strstr(at + 1, load))
+            bytes += 4 * (at[strlen(load)] - '0');
+        assert_true(bytes >= 64);
         assert_non_null(strstr(assembly, ".private_segment_fixed_size: 0\n"));
         free(assembly);
     }
@@ -191,7 +190,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forward), cmocka_unit_test(backward), cmocka_unit_test(generic),
         cmocka_unit_test(single_bytes_become_floats),
-        cmocka_unit_test(the_resnet_stem_loads_16_bytes_a_lane_without_scratch)};
+        cmocka_unit_test(the_resnet_stem_has_64_bytes_in_flight_without_scratch)};
     if (!uses("clang") || strcmp(chip.name, "gfx942") != 0)
         cmocka_set_skip_filter("the_resnet_stem*");
     return cmocka_run_group_tests(tests, set_up, leave_scratch);

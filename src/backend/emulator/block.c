@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "src/backend/emulator/fiber.h"
 #include "src/backend/emulator/traffic.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -108,8 +109,8 @@ static void link_access(const void *address, int bytes, int is_store) {
 static void link_mark(const char *name) {
     for (int i = 0; i < TP_MOST_MARKS && running->controls->line_bytes; i++) {
         tp_mark_count *mark = &running->controls->mark[i];
-        if (!mark->name || strcmp(mark->name, name) == 0) {
-            mark->name = name;
+        if (!mark->name[0] || strcmp(mark->name, name) == 0) {
+            snprintf(mark->name, sizeof mark->name, "%s", name);
             running->lane[running->thread].passes[i]++;
             return;
         }

@@ -213,12 +213,16 @@ static void *compile_alone(void *user) {
     compilation *job = user;
     const tp_rtc *rtc = &job->rtc;
     void *program;
+    /* LLVM installs a signal stack of its own, which AddressSanitizer would try to unmap. */
+    stack_t signal_stack;
+    sigaltstack(NULL, &signal_stack);
     job->status =
         check(rtc, "CreateProgram", rtc->create(&program, job->source, "kernel.cu", 0, NULL, NULL));
     if (job->status == TILEPOOL_OK) {
         job->status = build(rtc, program, &job->warned, &job->code, &job->size);
         rtc->destroy(&program);
     }
+    sigaltstack(&signal_stack, NULL);
     tp_append(&job->message, "%s", tilepool_error());
     disown(job);
     return NULL;

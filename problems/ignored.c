@@ -18,7 +18,7 @@ static const char *when(bool ignored, const char *reason) {
 const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag flag) {
     const char *const *given = flags->value;
     const tilepool_problem *problem = &job->problem;
-    const bool selects = tp_op_selects(problem->op);
+    const bool selects = tp_op_selects(&job->op);
     if (!given[flag])
         return NULL;
     switch (flag) {

@@ -10,6 +10,7 @@
 #include "problems/window.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 const char *tilepool_version(void) {
@@ -17,12 +18,11 @@ const char *tilepool_version(void) {
 }
 
 bool tp_job_reads_x(const tp_job *job) {
-    const tilepool_op op = job->problem.op;
-    if (!job->backward)
-        return true;
-    if (op == TILEPOOL_MAX || op == TILEPOOL_MIN)
-        return !job->problem.output_index;
-    return op != TILEPOOL_SUM && op != TILEPOOL_AVG;
+    if (job->unpools)
+        return false;
+    return !job->backward || job->problem.nan == TILEPOOL_NAN_OMIT ||
+           !tp_op_has(&job->op, TP_UNIT_SLOPE) ||
+           (tp_op_selects(&job->op) && !job->problem.output_index);
 }
 
 void tp_index_strides(const tp_job *job, int64_t stride[5]) {
@@ -163,7 +163,8 @@ tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job) {
                        (int)copy.direction);
     memset(job, 0, sizeof *job);
     job->backward = copy.direction == TILEPOOL_BACKWARD;
-    TP_TRY(tp_problem_resolve(copy.problem, &job->problem));
+    TP_TRY(tp_problem_resolve(copy.problem, &job->problem, &job->op));
+    job->ending = (tilepool_ending){.scale = 1, .low = -INFINITY, .high = INFINITY};
     if (job->backward) {
         TP_TRY(check_backward_type("in_type", job->problem.in_type));
         TP_TRY(check_backward_type("out_type", job->problem.out_type));

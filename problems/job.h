@@ -2,8 +2,7 @@
 #ifndef TP_JOB_H
 #define TP_JOB_H
 
-#include <stdbool.h>
-#include <tilepool/tilepool.h>
+#include "problems/operation.h"
 
 /* Axes N, C, D, H, W. A job with fewer spatial axes has leading ones of extent 1 and stride 0. */
 typedef struct tp_tensor {
@@ -24,11 +23,16 @@ enum { TP_PIPELINE_CAPACITY = 96 };
 
 typedef struct tp_job {
     tilepool_problem problem; /* no defaults left, but for compute_type, which the policy settles */
-    tilepool_window window;   /* as it was given */
+    tp_operation op;
+    tilepool_window window; /* as it was given */
+    tilepool_ending ending; /* no defaults left: with none, scale is 1 and the bounds infinite */
     bool backward;
+    bool unpools; /* a kind of backward */
+    bool masked;
     int spatial_rank;
     tp_geometry axis[3];
     tp_tensor x, y, indices, dx; /* y is dy in backward; all four are filled in, used or not */
+    tp_tensor mask;              /* has x's extents, and a stride of 0 where it is shared */
     char pipeline[TP_PIPELINE_CAPACITY];
 } tp_job;
 

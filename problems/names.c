@@ -6,50 +6,10 @@
 #include <string.h>
 
 /* clang-format off */
-#define WIDE_FLOATS                                                                                \
-    {TILEPOOL_F64, "f64", "fp64 float64 double"},                                                  \
-    {TILEPOOL_F32, "f32", "fp32 float32 float single"},                                            \
-    {TILEPOOL_F16, "f16", "fp16 float16 half"},                                                    \
-    {TILEPOOL_BF16, "bf16", "bfloat16"}
-#define I32 {TILEPOOL_I32, "i32", "int32 int"}
-#define I64 {TILEPOOL_I64, "i64", "int64 long"}
-#define U8 {TILEPOOL_U8, "u8", "uint8"}
-
-const tp_word tp_element_types[] = {
-    WIDE_FLOATS,
-    {TILEPOOL_F8E4M3, "f8e4m3", "fp8e4m3 f8e4m3fn e4m3 float8-e4m3fn"},
-    {TILEPOOL_F8E5M2, "f8e5m2", "fp8e5m2 e5m2 float8-e5m2"},
-    {TILEPOOL_F8E4M3FNUZ, "f8e4m3fnuz", "fp8e4m3fnuz e4m3fnuz float8-e4m3fnuz"},
-    {TILEPOOL_F8E5M2FNUZ, "f8e5m2fnuz", "fp8e5m2fnuz e5m2fnuz float8-e5m2fnuz"},
-    {TILEPOOL_I8, "i8", "int8"},
-    U8,
-    I32,
-    {0}};
-
-const tp_word tp_compute_types[] = {WIDE_FLOATS, I32, I64, {0}};
-
-const tp_word tp_index_types[] = {
-    I64,
-    I32,
-    {TILEPOOL_U64, "u64", "uint64"},
-    {TILEPOOL_U32, "u32", "uint32"},
-    {TILEPOOL_U16, "u16", "uint16"},
-    U8,
-    {0}};
-
-const tp_word tp_ops[] = {
-    {TILEPOOL_MAX, "max", "maximum"},
-    {TILEPOOL_MIN, "min", "minimum"},
-    {TILEPOOL_ABSMAX, "absmax", "abs-max"},
-    {TILEPOOL_SUM, "sum", "add"},
-    {TILEPOOL_SUMSQ, "sumsq", "square-add"},
-    {TILEPOOL_AVG, "avg", "average mean"},
-    {TILEPOOL_LP, "lp", ""},
-    {0}};
-
 const tp_word tp_nan_modes[] = {
     {TILEPOOL_NAN_PROPAGATE, "propagate", ""},
     {TILEPOOL_NAN_SKIP, "skip", ""},
+    {TILEPOOL_NAN_OMIT, "omit", ""},
     {0}};
 
 const tp_word tp_index_modes[] = {
@@ -88,44 +48,6 @@ const tp_word tp_booleans[] = {
     {false, "no", "false off 0"},
     {0}};
 /* clang-format on */
-
-int tp_type_size(tilepool_type type) {
-    switch (type) {
-    case TILEPOOL_F64:
-    case TILEPOOL_I64:
-    case TILEPOOL_U64:
-        return 8;
-    case TILEPOOL_F32:
-    case TILEPOOL_I32:
-    case TILEPOOL_U32:
-        return 4;
-    case TILEPOOL_F16:
-    case TILEPOOL_BF16:
-    case TILEPOOL_U16:
-        return 2;
-    default:
-        return 1;
-    }
-}
-
-bool tp_type_is_float(tilepool_type type) {
-    return type >= TILEPOOL_F64 && type <= TILEPOOL_F8E5M2FNUZ;
-}
-
-bool tp_op_selects(tilepool_op op) {
-    return op == TILEPOOL_MAX || op == TILEPOOL_MIN || op == TILEPOOL_ABSMAX;
-}
-
-const char *tp_type_name(tilepool_type type) {
-    const char *name = tp_word_name(tp_element_types, (int)type);
-    if (!name)
-        name = tp_word_name(tp_index_types, (int)type);
-    return name ? name : "default";
-}
-
-const char *tp_op_name(tilepool_op op) {
-    return tp_word_name(tp_ops, (int)op);
-}
 
 const char *tp_word_name(const tp_word *words, int value) {
     while (words->name && words->value != value)

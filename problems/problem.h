@@ -2,10 +2,11 @@
 #ifndef TP_PROBLEM_H
 #define TP_PROBLEM_H
 
-#include <tilepool/tilepool.h>
+#include "problems/operation.h"
 
 /* Fills in the defaults, and resets to theirs the fields that the operation does not read, so that
  * equal problems have equal bytes. `given` may be NULL. */
-tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_problem *problem);
+tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_problem *problem,
+                                   tp_operation *operation);
 
 #endif

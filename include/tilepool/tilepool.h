@@ -59,10 +59,12 @@ typedef enum tilepool_type {
     TILEPOOL_I8 = 9,
     TILEPOOL_U8 = 10,  /* also an index type */
     TILEPOOL_I32 = 11, /* also an index type */
-    TILEPOOL_I64 = 12, /* an index or compute type only */
-    TILEPOOL_U16 = 13, /* this and the rest: index types only */
-    TILEPOOL_U32 = 14,
-    TILEPOOL_U64 = 15
+    TILEPOOL_I64 = 12, /* also an index type; as an input, only for operations that select */
+    TILEPOOL_U16 = 13, /* also an index type */
+    TILEPOOL_U32 = 14, /* this and the next: index types only */
+    TILEPOOL_U64 = 15,
+    TILEPOOL_I16 = 16,
+    TILEPOOL_BOOL = 17 /* a byte that is 0 or 1 */
 } tilepool_type;
 
 /* The first three select a tap, and so can give indices. */
@@ -73,12 +75,14 @@ typedef enum tilepool_op {
     TILEPOOL_SUM = 3,
     TILEPOOL_SUMSQ = 4,
     TILEPOOL_AVG = 5,
-    TILEPOOL_LP = 6 /* (sum of |x|^p)^(1/p) */
+    TILEPOOL_LP = 6, /* (sum of |x|^p)^(1/p) */
+    TILEPOOL_OWN = 7 /* the one in op_source, which implies this */
 } tilepool_op;
 
 typedef enum tilepool_nan {
     TILEPOOL_NAN_PROPAGATE = 0,
-    TILEPOOL_NAN_SKIP = 1 /* a selecting operation treats NaN as padding */
+    TILEPOOL_NAN_SKIP = 1, /* a selecting operation treats NaN as padding */
+    TILEPOOL_NAN_OMIT = 2  /* every operation treats NaN as masked */
 } tilepool_nan;
 
 /* How an index names the selected tap. Where no tap is selected it has all bits set. */
@@ -123,6 +127,10 @@ typedef struct tilepool_problem {
     tilepool_divisor divisor;
     int64_t divisor_number;
     double p; /* of TILEPOOL_LP; default 2 */
+    /* The text of your own operation, as docs/operations.md has it. It is compiled and run. */
+    const char *op_source;
+    const char *op_file;     /* its name in messages; the library does not open it */
+    double op_parameters[4]; /* in the order of its OP_PARAMETERS */
 } tilepool_problem;
 
 /* PoolProblem's two derived flags: whether the block shape reduces across the lanes of a wave, and
@@ -184,7 +192,26 @@ typedef struct tilepool_tensor {
 
 /* ---- A job: all of the above ---- */
 
-typedef enum tilepool_direction { TILEPOOL_FORWARD = 0, TILEPOOL_BACKWARD = 1 } tilepool_direction;
+typedef enum tilepool_direction {
+    TILEPOOL_FORWARD = 0,
+    TILEPOOL_BACKWARD = 1,
+    /* As backward with indices, for any element type, but an element of dx gets the last dy that
+     * names it, and not their sum. It takes no mask or ending. */
+    TILEPOOL_UNPOOL = 2
+} tilepool_direction;
+
+enum { TILEPOOL_GIVEN_SCALE = 1, TILEPOOL_GIVEN_CLAMP = 2 };
+
+/* A result r becomes clamp(scale * r + shift) + blend * old, and is then rounded to its type. `old`
+ * is what the output held, and is read only if blend is not 0. Backward takes scale and blend. */
+typedef struct tilepool_ending {
+    uint32_t size;
+    uint32_t given; /* TILEPOOL_GIVEN_SCALE, TILEPOOL_GIVEN_CLAMP: zeros there are not defaults */
+    double scale;   /* default 1 */
+    double shift;
+    double low, high; /* either may be infinite; with both zero the default is no bounds */
+    double blend;
+} tilepool_ending;
 
 typedef struct tilepool_job {
     uint32_t size;
@@ -197,6 +224,9 @@ typedef struct tilepool_job {
     const tilepool_tensor *indices; /* default dense, in y's layout */
     const tilepool_tensor *dx;      /* backward only; default dense, in x's layout */
     const char *pipeline;           /* NAME[:k=v,...] forces a pipeline, for tests and tuning */
+    /* Bytes of x's rank, each extent x's or 1. A tap whose byte is 0 is padding. Default none. */
+    const tilepool_tensor *mask;
+    const tilepool_ending *ending; /* default none */
 } tilepool_job;
 
 /* Checks the job and gives the extents of y, in the order N, C, spatial. */
@@ -298,8 +328,9 @@ typedef struct tilepool_buffers {
     void *dx;
     void *workspace; /* aligned to 16 bytes; runs that overlap in time each need their own */
     uint64_t workspace_bytes;
-    void *stream;  /* a hipStream_t or CUstream; default the null stream */
-    int64_t batch; /* runs only the first samples. 0 means all, so skip an empty batch's run */
+    void *stream;     /* a hipStream_t or CUstream; default the null stream */
+    int64_t batch;    /* runs only the first samples. 0 means all, so skip an empty batch's run */
+    const void *mask; /* if the job has one, in both directions */
 } tilepool_buffers;
 
 /* Launches the plan. On a GPU it never compiles, allocates or synchronises, so a graph can capture

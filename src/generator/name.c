@@ -1,5 +1,5 @@
 /* What a profiler calls a kernel. */
-#include "problems/names.h"
+#include "problems/operation.h"
 #include "src/generator/generator.h"
 
 #include <stdio.h>

@@ -135,6 +135,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
             continue;
         args->view[i] = view_of(&operand->tensor);
         launch->binding[i] = operand->binding;
+        launch->binding[i].place = (int32_t)((char *)&args->view[i].base - (char *)args);
+        launch->args_bytes = sizeof *args;
         launch->cost_per_sample +=
             tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
         for (int axis = 0; axis < TP_AXES; axis++)

@@ -42,7 +42,7 @@ static bool is_better_unshared(const tp_pass *pass) {
     if (pass->backward)
         return false;
     const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
-    const bool is_light = !tp_op_selects((tilepool_op)pass->choices.op) && tp_overlap(pass) <= 1;
+    const bool is_light = !(pass->choices.op <= TP_ABSMAX) && tp_overlap(pass) <= 1;
     const bool is_large = stride > 2 && tp_most_sources(pass) >= 16;
     return packs >= 4 && source_step_of(pass) <= NEAR_ELEMENTS &&
            (is_light || is_large || plane_of(pass) <= 16);

@@ -12,7 +12,7 @@ enum { MOST_LABEL = 1 << 29 };
 enum { MOST_LAYER_REACH = 1024 }; /* keeps a depth's constants small */
 
 static bool selects(const tp_pass *pass) {
-    return !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
+    return !pass->backward && (pass->choices.op <= TP_ABSMAX);
 }
 
 static bool has_labels(const tp_pass *pass) {

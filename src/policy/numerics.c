@@ -104,7 +104,7 @@ void tp_settle_numerics(const tilepool_problem *problem, int64_t largest_index, 
                       problem->compute_type == TILEPOOL_F64;
     pass->lane_bytes = wide ? 8 : 4;
     pass->float_lanes = true;
-    if (tp_op_selects(problem->op) && !pass->backward)
+    if ((problem->op <= TILEPOOL_ABSMAX) && !pass->backward)
         settle_selection(problem, pass);
     else
         settle_sum(problem, pass);

@@ -70,7 +70,7 @@ bool tp_pass_is_routed(const tp_pass *pass) {
 }
 
 bool tp_sums_may_round(const tp_pass *pass) {
-    const bool selects = !pass->backward && tp_op_selects((tilepool_op)pass->choices.op);
+    const bool selects = !pass->backward && (pass->choices.op <= TP_ABSMAX);
     return !selects && !pass->exact_sums;
 }
 
@@ -121,7 +121,7 @@ static void flatten_planes(tp_pass *pass) {
 }
 
 static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buffer buffer) {
-    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0}};
+    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0, 0}};
 }
 
 static void bind_operands(const tp_job *job, tp_pass *pass) {

@@ -24,7 +24,7 @@ static const tp_tuner *tuner_of(const tp_pass *pass) {
 static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], int contiguous_axis,
                          int size) {
     tp_operand operand = {.size = size,
-                          .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes}};
+                          .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes, 0}};
     memcpy(operand.tensor.extent, extent, sizeof operand.tensor.extent);
     operand.tensor.alignment = TP_DEFAULT_ALIGNMENT;
     operand.tensor.stride[contiguous_axis] = 1;
@@ -193,7 +193,7 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
 static tilepool_status add_forward_first(tp_job *job, const tp_chip *chip, bool generic,
                                          tp_operand *found, tp_schedule *schedule) {
     tilepool_problem *problem = &job->problem;
-    if (tp_op_selects(problem->op)) {
+    if ((problem->op <= TILEPOOL_ABSMAX)) {
         const bool adaptive = job->window.kind == TILEPOOL_ADAPTIVE;
         problem->output_index = 1;
         problem->index_mode = adaptive ? TILEPOOL_INDEX_PLANE : TILEPOOL_INDEX_WINDOW;
@@ -234,7 +234,7 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
 
     tp_operand found = {0};
     const tilepool_op op = job.problem.op;
-    if (job.backward && (op == TILEPOOL_LP || (tp_op_selects(op) && !job.problem.output_index)))
+    if (job.backward && (op == TILEPOOL_LP || (op <= TILEPOOL_ABSMAX && !job.problem.output_index)))
         TP_TRY(add_forward_first(&job, chip, generic, &found, schedule));
     tp_pass pass = tp_pass_of_job(&job, chip, generic);
     if (found.size)

@@ -13,19 +13,22 @@ typedef enum tp_buffer {
     TP_BUFFER_Y, /* dy in backward */
     TP_BUFFER_INDICES,
     TP_BUFFER_DX,
-    TP_BUFFER_WORKSPACE
+    TP_BUFFER_WORKSPACE,
+    TP_BUFFER_MASK
 } tp_buffer;
 
 /* Where a kernel's operand lies, until a run brings the pointers. */
 typedef struct tp_binding {
     tp_buffer buffer;
     int64_t offset; /* in bytes */
+    int32_t place;  /* of its pointer in the arguments, in bytes */
 } tp_binding;
 
 typedef struct tp_launch {
     tp_key key;
-    tp_args args; /* without pointers */
-    tp_binding binding[TP_OPERANDS];
+    tp_args args;                    /* without pointers, batch and units */
+    int32_t args_bytes;              /* that the kernel takes, from their start; a multiple of 8 */
+    tp_binding binding[TP_OPERANDS]; /* those that it does not use have TP_BUFFER_NONE */
     int64_t units_per_sample;
     int64_t units_per_block; /* on a CPU a block is one unit */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */

@@ -150,7 +150,7 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t
     do {
         const double value =
             op == TILEPOOL_ABSMAX ? fabs(x_at(reference, tap)) : x_at(reference, tap);
-        if (!tp_op_selects(op)) {
+        if (!tp_op_selects(&reference->job->op)) {
             const long double term = term_of(problem, value / unit);
             result.value += term;
             result.scale += fabsl(term);
@@ -261,7 +261,7 @@ tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
         if (!window_of(job, output, window) || !has_tap(window, at))
             continue;
         const long double slope = slope_of(reference, output, window, at);
-        if (slope == 0 && tp_op_selects(job->problem.op))
+        if (slope == 0 && tp_op_selects(&job->op))
             continue;
         result.unspecified |= isinf(slope);
         const long double term = slope * tp_element_load(job->problem.out_type, reference->host.dy,

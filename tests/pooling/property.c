@@ -44,9 +44,9 @@ static void add_problem(tp_text *line) {
         tp_append(line, " --divisor %s", below(6) ? pick_word(tp_divisors) : "-7");
     if (op == TILEPOOL_LP)
         tp_append(line, " --p %g", PICK(1, 2, 3, 4, 4, 6) / 2.0);
-    if (tp_op_selects(op))
+    if (op <= TILEPOOL_ABSMAX)
         tp_append(line, " --nan %s", pick_word(tp_nan_modes));
-    if (tp_op_selects(op) && below(2))
+    if (op <= TILEPOOL_ABSMAX && below(2))
         tp_append(line, " --output-index --index-mode %s --index-type %s",
                   pick_word(tp_index_modes), pick_word(tp_index_types));
 }

@@ -1,0 +1,36 @@
+/* An operation is a file of kernel text: one of `tile/ops/`, or the user's own. The host reads only
+ * the statements before its first function. */
+#ifndef TP_OPERATION_H
+#define TP_OPERATION_H
+
+#include "problems/names.h"
+#include "tile/facts.h"
+
+typedef struct tp_operation {
+    const char *file, *text; /* the user's last only as long as the call that brought them */
+    int values;              /* in OP_STATE; 0 if the state is a plain pack */
+    int parameters;          /* in OP_PARAMETERS */
+    int facts;               /* in OP_FACTS */
+} tp_operation;
+
+/* The built-in file of problem->op, or problem->op_source. A mistake is told with file and line. */
+tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *operation);
+
+static inline bool tp_op_has(const tp_operation *operation, int any_of_facts) {
+    return (operation->facts & any_of_facts) != 0;
+}
+
+static inline bool tp_op_selects(const tp_operation *operation) {
+    return tp_op_has(operation, TP_SELECTS);
+}
+
+static inline bool tp_op_has_gradient(const tp_operation *operation) {
+    return tp_op_has(operation, TP_SLOPE | TP_TAP_SLOPE | TP_UNIT_SLOPE | TP_NORM);
+}
+
+const char *tp_op_name(tilepool_op op);
+
+/* By tilepool_op. The build makes this and `tp_ops` from `tile/ops/`. */
+extern const tp_operation tp_op_files[];
+
+#endif

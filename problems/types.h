@@ -1,0 +1,17 @@
+/* The element, compute and index types. */
+#ifndef TP_PROBLEM_TYPES_H
+#define TP_PROBLEM_TYPES_H
+
+#include <stdbool.h>
+#include <tilepool/tilepool.h>
+
+/* The type as kernels know it: see `tile/types.h`. 0 for the default. */
+int tp_type_code(tilepool_type type);
+/* "default" for a code that no type has. */
+const char *tp_code_name(int code);
+
+const char *tp_type_name(tilepool_type type);
+int tp_type_size(tilepool_type type);
+bool tp_type_is_float(tilepool_type type);
+
+#endif

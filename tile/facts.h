@@ -1,0 +1,20 @@
+/* What an operation's file may say of itself in OP_FACTS. The host includes this file too. */
+#pragma once
+
+/* Its merge. With neither, the file has op_init and op_merge. */
+#define TP_SELECTS 1 /* the highest op_lift wins, so there are indices */
+#define TP_ADDS 2    /* the sum of every op_lift */
+
+/* Its gradient, of which it has at most one kind. */
+#define TP_SLOPE 4       /* op_slope, of a window's state and one of its taps */
+#define TP_TAP_SLOPE 8   /* op_tap_slope, of the tap alone */
+#define TP_UNIT_SLOPE 16 /* 1 */
+
+#define TP_DIVIDES 32 /* the result, and so the gradient, is over the job's divisor */
+
+/* These are not promised to users' files. */
+#define TP_RANKS_BITS 64 /* it uses only the verbs of rank.h, so it can run on integer lanes */
+#define TP_SQUARES 128   /* integer terms are squares */
+#define TP_NORM 256      /* a root of a sum of powers, which may leave the range of the lanes */
+
+enum { TP_MOST_VALUES = 4, TP_MOST_PARAMETERS = 4 };

@@ -1,0 +1,10 @@
+/* The sum of the taps over the job's divisor. Also called: average mean. */
+OP_FACTS(adds, divides, unit_slope);
+
+TP_FN op_state op_lift(const tp_args *a, tp_pack x) {
+    return x;
+}
+
+TP_FN tp_pack op_finish(const tp_args *a, op_state sum) {
+    return sum;
+}

@@ -1,0 +1,2 @@
+OP_PARAMETERS(p);
+OP_FACTS(adds, norm);

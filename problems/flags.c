@@ -19,9 +19,16 @@ const tp_flag_name tp_flag_names[TP_FLAGS] = {
     [TP_FLAG_ROUNDING] = {"--rounding", false},
     [TP_FLAG_LAYOUT] = {"--layout", false},
     [TP_FLAG_OUT_LAYOUT] = {"--out-layout", false},
+    [TP_FLAG_SCALE] = {"--scale", false},
+    [TP_FLAG_SHIFT] = {"--shift", false},
+    [TP_FLAG_BLEND] = {"--blend", false},
     [TP_FLAG_GRAD] = {"--grad", true},
+    [TP_FLAG_UNPOOL] = {"--unpool", true},
     [TP_FLAG_OUTPUT_INDEX] = {"--output-index", true},
     [TP_FLAG_SHAPE] = {"--shape", false},
+    [TP_FLAG_MASK_SHAPE] = {"--mask-shape", false},
+    [TP_FLAG_OP_PARAMETERS] = {"--op-parameters", false},
+    [TP_FLAG_CLAMP] = {"--clamp", false},
     [TP_FLAG_WINDOW] = {"--window", false},
     [TP_FLAG_STRIDE] = {"--stride", false},
     [TP_FLAG_DILATION] = {"--dilation", false},
@@ -32,6 +39,7 @@ const tp_flag_name tp_flag_names[TP_FLAGS] = {
     [TP_FLAG_X_STRIDES] = {"--x-strides", false},
     [TP_FLAG_Y_STRIDES] = {"--y-strides", false},
     [TP_FLAG_INDEX_STRIDES] = {"--index-strides", false},
+    [TP_FLAG_MASK_STRIDES] = {"--mask-strides", false},
     [TP_FLAG_DX_STRIDES] = {"--dx-strides", false},
     [TP_FLAG_ALIGNMENT] = {"--alignment", false},
     [TP_FLAG_BLOCK_SHAPE] = {"--block-shape", false},
@@ -39,6 +47,11 @@ const tp_flag_name tp_flag_names[TP_FLAGS] = {
 };
 
 static tilepool_status refuse_unknown(const char *name, const tp_extra_flags tables[2]) {
+    if (tp_same_word("--op-file", strlen("--op-file"), name))
+        return tp_fail(TILEPOOL_INVALID,
+                       "--op-file cannot be in a problem line, since an operation is code and a "
+                       "line is only data; write --op own here, and give the file to the command "
+                       "or call that reads the line");
     tp_text known = {0};
     for (int t = 0; t < 2; t++)
         for (int i = 0; i < tables[t].count; i++)

@@ -17,9 +17,16 @@ typedef enum tp_flag {
     TP_FLAG_ROUNDING,
     TP_FLAG_LAYOUT,
     TP_FLAG_OUT_LAYOUT,
+    TP_FLAG_SCALE,
+    TP_FLAG_SHIFT,
+    TP_FLAG_BLEND,
     TP_FLAG_GRAD,
+    TP_FLAG_UNPOOL,
     TP_FLAG_OUTPUT_INDEX,
     TP_FLAG_SHAPE, /* the values of this and the rest may hold commas */
+    TP_FLAG_MASK_SHAPE,
+    TP_FLAG_OP_PARAMETERS,
+    TP_FLAG_CLAMP,
     TP_FLAG_WINDOW,
     TP_FLAG_STRIDE,
     TP_FLAG_DILATION,
@@ -30,6 +37,7 @@ typedef enum tp_flag {
     TP_FLAG_X_STRIDES,
     TP_FLAG_Y_STRIDES,
     TP_FLAG_INDEX_STRIDES,
+    TP_FLAG_MASK_STRIDES,
     TP_FLAG_DX_STRIDES,
     TP_FLAG_ALIGNMENT,
     TP_FLAG_BLOCK_SHAPE,
@@ -44,10 +52,17 @@ typedef struct tp_flag_name {
 
 extern const tp_flag_name tp_flag_names[TP_FLAGS];
 
+/* The user's own operation, which is code and so comes beside a line, never in it. */
+typedef struct tp_own_op {
+    const char *source, *file; /* as op_source and op_file; NULL for none */
+    bool may_lack_text; /* `--op own` without a source gives an outline: see tp_job_outline */
+} tp_own_op;
+
 /* Starts as {0}. The texts are borrowed, and NULL for a flag that was not given. */
 typedef struct tp_flags {
     const char *value[TP_FLAGS];
     const char *axis_order; /* the layout whose order --shape is in; default --layout */
+    tp_own_op own;          /* a source implies `--op own`, and goes with no other */
 } tp_flags;
 
 /* Flags that a caller reads beside the problem's. */
@@ -65,16 +80,25 @@ tilepool_status tp_flags_take(tp_flags *flags, const tp_extra_flags *extra, char
 /* Takes all the flags of a line, cutting it into words in place. */
 tilepool_status tp_flags_split(char *line, tp_flags *flags);
 
+/* How many numbers --op-parameters holds. */
+int tp_flags_parameter_count(const tp_flags *flags);
+
 /* A job with its descriptors. It points into itself, so it must not be copied. */
 typedef struct tp_described_job {
     tilepool_job job;
     tilepool_problem problem;
     tilepool_window window;
-    tilepool_tensor x, y, indices, dx;
+    tilepool_tensor x, y, indices, dx, mask;
+    tilepool_ending ending;
     tp_job resolved;
 } tp_described_job;
 
 /* Reads the flags' values and checks the job. */
 tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described);
+
+/* tilepool_job_parse for a line of the operation `op_source`, which the job borrows, as it does
+ * `op_file`. With op_source NULL it is tilepool_job_parse. */
+tilepool_status tp_job_parse_with_op(const char *line, const char *op_source, const char *op_file,
+                                     tilepool_job **job);
 
 #endif

@@ -1,8 +1,10 @@
 /* From a job to its problem line. What has its default is left out. */
 #include "problems/block_shape.h"
+#include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/flags.h"
 #include "problems/names.h"
+#include "problems/problem.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
 
@@ -19,6 +21,11 @@ static void put_word(tp_text *line, tp_flag flag, const tp_word *words, int valu
         put(line, flag, tp_word_name(words, value));
 }
 
+static void put_real(tp_text *line, tp_flag flag, double value, double usual) {
+    if (value != usual)
+        put(line, flag, tp_real_text(value).chars);
+}
+
 static bool same_values(const int64_t *a, const int64_t *b, int count) {
     return !memcmp(a, b, (size_t)count * sizeof *a);
 }
@@ -33,8 +40,10 @@ static void put_list(tp_text *line, tp_flag flag, const int64_t *values, int cou
 
 static void put_problem(tp_text *line, const tilepool_problem *problem) {
     put(line, TP_FLAG_OP, tp_op_name(problem->op));
-    if (problem->p != 2)
-        put(line, TP_FLAG_P, tp_real_text(problem->p).chars);
+    if (tp_parameters_set(problem))
+        put(line, TP_FLAG_OP_PARAMETERS,
+            tp_reals_text(problem->op_parameters, tp_parameters_set(problem)).chars);
+    put_real(line, TP_FLAG_P, problem->p, 2);
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         put(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
     else
@@ -48,6 +57,15 @@ static void put_problem(tp_text *line, const tilepool_problem *problem) {
         put(line, TP_FLAG_OUTPUT_INDEX, NULL);
     put_word(line, TP_FLAG_INDEX_MODE, tp_index_modes, problem->index_mode, TILEPOOL_INDEX_PLANE);
     put_word(line, TP_FLAG_INDEX_TYPE, tp_index_types, problem->index_type, TILEPOOL_I64);
+}
+
+static void put_ending(tp_text *line, const tilepool_ending *ending) {
+    put_real(line, TP_FLAG_SCALE, ending->scale, 1);
+    put_real(line, TP_FLAG_SHIFT, ending->shift, 0);
+    if (tp_ending_clamps(ending))
+        put(line, TP_FLAG_CLAMP,
+            tp_reals_text((const double[]){ending->low, ending->high}, 2).chars);
+    put_real(line, TP_FLAG_BLEND, ending->blend, 0);
 }
 
 static void put_window(tp_text *line, const tp_job *job) {
@@ -91,6 +109,17 @@ static void put_strides(tp_text *line, tp_flag flag, const tp_job *job, const tp
         put_axes(line, flag, job, tensor->stride);
 }
 
+static void put_mask(tp_text *line, const tp_job *job, tilepool_layout usual) {
+    const tp_tensor stored = tp_mask_as_stored(&job->mask);
+    const tp_tensor dense = tp_dense_tensor(stored.extent, job->spatial_rank, usual);
+    put_axes(line, TP_FLAG_MASK_SHAPE, job, stored.extent);
+    bool is_dense = true;
+    for (int a = 0; a < 5; a++)
+        is_dense = is_dense && (!stored.stride[a] || stored.stride[a] == dense.stride[a]);
+    if (!is_dense)
+        put_axes(line, TP_FLAG_MASK_STRIDES, job, stored.stride);
+}
+
 static void put_tensors(tp_text *line, const tp_job *job) {
     const int rank = job->spatial_rank;
     const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
@@ -104,20 +133,26 @@ static void put_tensors(tp_text *line, const tp_job *job) {
         put_strides(line, TP_FLAG_Y_STRIDES, job, &job->y, layout);
     put_strides(line, TP_FLAG_INDEX_STRIDES, job, &job->indices, out_layout);
     put_strides(line, TP_FLAG_DX_STRIDES, job, &job->dx, layout);
+    if (job->masked)
+        put_mask(line, job, layout);
 
     static const int64_t usual[4] = {TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT,
                                      TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT};
-    const int64_t alignment[4] = {job->x.alignment, job->y.alignment, job->indices.alignment,
-                                  job->dx.alignment};
-    put_list(line, TP_FLAG_ALIGNMENT, alignment, 4, usual);
+    const int64_t alignment[5] = {job->x.alignment, job->y.alignment, job->indices.alignment,
+                                  job->dx.alignment, job->mask.alignment};
+    if (job->mask.alignment > 1)
+        put(line, TP_FLAG_ALIGNMENT, tp_list_text(alignment, 5).chars);
+    else
+        put_list(line, TP_FLAG_ALIGNMENT, alignment, 4, usual);
 }
 
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]) {
     tp_text text = {0};
     if (job->backward)
-        put(&text, TP_FLAG_GRAD, NULL);
+        put(&text, job->unpools ? TP_FLAG_UNPOOL : TP_FLAG_GRAD, NULL);
     put_problem(&text, &job->problem);
     put_window(&text, job);
+    put_ending(&text, &job->ending);
     put_tensors(&text, job);
     if (tp_block_shape_given(&job->problem.block_shape))
         put(&text, TP_FLAG_BLOCK_SHAPE, tp_block_shape_text(&job->problem.block_shape).chars);
@@ -131,7 +166,7 @@ tilepool_status tilepool_job_format(const tilepool_job *job, char *line, size_t 
     char text[TILEPOOL_LINE_CAPACITY];
     if (!line)
         return tp_fail(TILEPOOL_INVALID, "line is NULL");
-    TP_TRY(tp_job_resolve(job, &resolved));
+    TP_TRY(tp_job_outline(job, &resolved));
     tp_job_line(&resolved, text);
     const size_t bytes = strlen(text) + 1;
     if (bytes > capacity)

@@ -19,18 +19,24 @@ const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag fla
     const char *const *given = flags->value;
     const tilepool_problem *problem = &job->problem;
     const bool selects = tp_op_selects(&job->op);
+    const bool own = problem->op == TILEPOOL_OWN;
     if (!given[flag])
         return NULL;
     switch (flag) {
-    case TP_FLAG_NAN: /* asking a sum to propagate NaN asks for what it does */
+    case TP_FLAG_NAN:     /* asking a sum to propagate NaN asks for what it does */
+        if (job->unpools) /* it takes the flags of the pooling that made the indices */
+            return NULL;
         return when(!selects && tp_word_find(tp_nan_modes, given[flag])->value == TILEPOOL_NAN_SKIP,
-                    "only max, min and absmax can skip NaN");
+                    own ? "the operation does not select, so it can only omit NaN"
+                        : "only max, min and absmax can skip NaN");
     case TP_FLAG_DIVISOR:
-        return when(problem->op != TILEPOOL_AVG, "only avg divides");
+        return when(!tp_op_has(&job->op, TP_DIVIDES),
+                    own ? "the operation lacks the fact `divides`" : "only avg divides");
     case TP_FLAG_P:
-        return when(problem->op != TILEPOOL_LP, "only lp takes a power");
+        return when(!tp_op_has(&job->op, TP_NORM), "only lp takes a power");
     case TP_FLAG_COMPUTE_TYPE:
-        return when(selects && !job->backward, "max, min and absmax are exact, and form no sum");
+        return when(selects && !own && !job->backward,
+                    "max, min and absmax are exact, and form no sum");
     case TP_FLAG_INDEX_TYPE:
     case TP_FLAG_INDEX_MODE:
     case TP_FLAG_INDEX_STRIDES:

@@ -1,5 +1,6 @@
 #include "problems/job.h"
 
+#include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
@@ -10,7 +11,6 @@
 #include "problems/window.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 const char *tilepool_version(void) {
@@ -135,13 +135,6 @@ static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
     return TILEPOOL_OK;
 }
 
-static tilepool_status check_backward_type(const char *name, tilepool_type type) {
-    if (!tp_type_is_float(type))
-        return tp_fail(TILEPOOL_INVALID, "%s is %s, but a gradient needs a float type", name,
-                       tp_type_name(type));
-    return TILEPOOL_OK;
-}
-
 /* Only the spelling is checked here. The policy knows the names. */
 static tilepool_status read_pipeline(const char *given, char pipeline[TP_PIPELINE_CAPACITY]) {
     for (int i = 0; given[i]; i++) {
@@ -154,22 +147,25 @@ static tilepool_status read_pipeline(const char *given, char pipeline[TP_PIPELIN
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job) {
+static tilepool_status resolve(const tilepool_job *given, bool may_lack_text, tp_job *job) {
     tilepool_job copy;
     TP_TRY(
         tp_read_sized("job", given, TP_SIZE_THROUGH(tilepool_job, pipeline), &copy, sizeof copy));
-    if ((unsigned)copy.direction > TILEPOOL_BACKWARD)
+    if ((unsigned)copy.direction > TILEPOOL_UNPOOL)
         return tp_fail(TILEPOOL_INVALID, "direction is %d, which is no tilepool_direction",
                        (int)copy.direction);
     memset(job, 0, sizeof *job);
-    job->backward = copy.direction == TILEPOOL_BACKWARD;
-    TP_TRY(tp_problem_resolve(copy.problem, &job->problem, &job->op));
-    job->ending = (tilepool_ending){.scale = 1, .low = -INFINITY, .high = INFINITY};
-    if (job->backward) {
-        TP_TRY(check_backward_type("in_type", job->problem.in_type));
-        TP_TRY(check_backward_type("out_type", job->problem.out_type));
-    }
+    job->backward = copy.direction != TILEPOOL_FORWARD;
+    job->unpools = copy.direction == TILEPOOL_UNPOOL;
+    job->masked = copy.mask != NULL;
+    if (job->unpools && job->masked)
+        return tp_fail(TILEPOOL_INVALID, "unpooling takes no mask; the indices name no masked tap");
+    TP_TRY(
+        tp_problem_resolve(copy.problem, copy.direction, may_lack_text, &job->problem, &job->op));
+    TP_TRY(tp_ending_resolve(copy.ending, job));
     TP_TRY(tp_input_resolve(copy.x, job->problem.in_type, &job->x, &job->spatial_rank));
+    if (job->masked)
+        TP_TRY(tp_mask_resolve(copy.mask, &job->x, job->spatial_rank, &job->mask));
     TP_TRY(tp_window_resolve(copy.window, job));
     TP_TRY(resolve_results(&copy, job));
     if (job->problem.output_index)
@@ -177,11 +173,19 @@ tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job) {
     return read_pipeline(copy.pipeline ? copy.pipeline : "", job->pipeline);
 }
 
+tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job) {
+    return resolve(given, false, job);
+}
+
+tilepool_status tp_job_outline(const tilepool_job *given, tp_job *job) {
+    return resolve(given, true, job);
+}
+
 tilepool_status tilepool_output_shape(const tilepool_job *job, int64_t extent[5]) {
     tp_job resolved;
     if (!extent)
         return tp_fail(TILEPOOL_INVALID, "extent is NULL");
-    TP_TRY(tp_job_resolve(job, &resolved));
+    TP_TRY(tp_job_outline(job, &resolved));
     tp_in_layout_order(resolved.y.extent, resolved.spatial_rank, TILEPOOL_CHANNELS_FIRST, extent);
     return TILEPOOL_OK;
 }

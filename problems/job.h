@@ -32,12 +32,16 @@ typedef struct tp_job {
     int spatial_rank;
     tp_geometry axis[3];
     tp_tensor x, y, indices, dx; /* y is dy in backward; all four are filled in, used or not */
-    tp_tensor mask;              /* has x's extents, and a stride of 0 where it is shared */
+    tp_tensor mask;              /* has x's extents, and stride 0 where its own is 1 */
     char pipeline[TP_PIPELINE_CAPACITY];
 } tp_job;
 
 /* Makes every check that needs no device. */
 tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job);
+
+/* The same, but it takes an own operation without its text, as a problem line gives it. Then
+ * job->op.text is NULL, and the job has its shapes and its line but must not be scheduled. */
+tilepool_status tp_job_outline(const tilepool_job *given, tp_job *job);
 
 /* Writes the problem line, which parses back to the same job. */
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]);

@@ -12,6 +12,7 @@ enum { MOST_LINE_BYTES = 4 * TILEPOOL_LINE_CAPACITY, MOST_COMBINATIONS = 4096 };
 typedef struct list_reader {
     const char *path;
     long line;
+    tp_own_op own;
     tp_list_visitor *visit;
     tp_list_warner *warn; /* may be NULL */
     void *user;
@@ -62,6 +63,10 @@ static tilepool_status visit_line(char *line, const list_reader *reader) {
         for (int flag = TP_FLAGS - 1, rest = combination; flag >= 0; rest /= counts[flag--])
             for (int skip = rest % counts[flag]; skip > 0; skip--)
                 flags.value[flag] += strlen(flags.value[flag]) + 1;
+        const tp_word *op =
+            flags.value[TP_FLAG_OP] ? tp_word_find(tp_ops, flags.value[TP_FLAG_OP]) : NULL;
+        if (op && op->value == TILEPOOL_OWN)
+            flags.own = reader->own;
         tp_described_job described;
         TP_TRY(tp_flags_describe(&flags, &described));
         TP_TRY(reader->visit(&described.resolved, chip, reader->user));
@@ -113,18 +118,18 @@ tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visito
     return read_lines(file, &(list_reader){.path = path, .visit = visit, .user = user});
 }
 
-tilepool_status tp_list_read_and_warn(const char *path, tp_list_visitor *visit,
-                                      tp_list_warner *warn, void *user) {
+tilepool_status tp_list_read_with_op(const char *path, tp_own_op own, tp_list_visitor *visit,
+                                     tp_list_warner *warn, void *user) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return tp_fail(errno == ENOMEM ? TILEPOOL_NO_MEMORY : TILEPOOL_INVALID,
                        "%s: cannot open: %m", path);
-    const tilepool_status status =
-        read_lines(file, &(list_reader){.path = path, .visit = visit, .warn = warn, .user = user});
+    const tilepool_status status = read_lines(
+        file, &(list_reader){.path = path, .own = own, .visit = visit, .warn = warn, .user = user});
     fclose(file);
     return status;
 }
 
 tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user) {
-    return tp_list_read_and_warn(path, visit, NULL, user);
+    return tp_list_read_with_op(path, (tp_own_op){0}, visit, NULL, user);
 }

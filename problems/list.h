@@ -24,7 +24,8 @@ tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visito
 /* Hears of a flag that none of its line's problems uses, with the reason of tp_why_ignored. */
 typedef void tp_list_warner(const char *path, long line, tp_flag flag, const char *reason);
 
-tilepool_status tp_list_read_and_warn(const char *path, tp_list_visitor *visit,
-                                      tp_list_warner *warn, void *user);
+/* `own` serves the lines that say `--op own`, which tp_list_read refuses. `warn` may be NULL. */
+tilepool_status tp_list_read_with_op(const char *path, tp_own_op own, tp_list_visitor *visit,
+                                     tp_list_warner *warn, void *user);
 
 #endif

@@ -2,6 +2,7 @@
 #include "problems/error.h"
 #include "problems/flags.h"
 #include "problems/names.h"
+#include "problems/problem.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
 
@@ -53,6 +54,20 @@ static tilepool_status read_block_shape(const tp_flags *flags, tilepool_block_sh
     return TILEPOOL_OK;
 }
 
+static tilepool_status read_own_op(const tp_flags *flags, tilepool_problem *problem) {
+    const char *parameters = flags->value[TP_FLAG_OP_PARAMETERS];
+    if (parameters && !tp_read_reals(parameters, problem->op_parameters, TP_MOST_PARAMETERS))
+        return refuse(flags, TP_FLAG_OP_PARAMETERS, "is not one to four numbers, such as 0.5,2");
+    if (!flags->own.source)
+        return TILEPOOL_OK;
+    if (flags->value[TP_FLAG_OP] && problem->op != TILEPOOL_OWN)
+        return refuse(flags, TP_FLAG_OP, "does not go with an operation's file; leave it out");
+    problem->op = TILEPOOL_OWN;
+    problem->op_source = flags->own.source;
+    problem->op_file = flags->own.file;
+    return TILEPOOL_OK;
+}
+
 static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *problem) {
     const struct {
         tp_flag flag;
@@ -70,6 +85,7 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
     };
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
+    TP_TRY(read_own_op(flags, problem));
     if (!flags->value[TP_FLAG_OUTPUT_INDEX])
         problem->output_index =
             flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];
@@ -78,9 +94,43 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
         return refuse(flags, TP_FLAG_P, "is not a finite number above 0");
     TP_TRY(read_divisor(flags, problem));
     for (tp_flag flag = TP_FLAG_DIVISOR; flag <= TP_FLAG_P; flag++)
-        if (flags->value[flag] && !flags->value[TP_FLAG_OP])
+        if (flags->value[flag] && !flags->value[TP_FLAG_OP] && !flags->own.source)
             return refuse(flags, flag, flag == TP_FLAG_P ? "needs --op lp" : "needs --op avg");
     return read_block_shape(flags, &problem->block_shape);
+}
+
+static tilepool_status read_direction(const tp_flags *flags, tilepool_direction *direction) {
+    int grad = false, unpool = false;
+    TP_TRY(read_word(flags, TP_FLAG_GRAD, tp_booleans, &grad));
+    TP_TRY(read_word(flags, TP_FLAG_UNPOOL, tp_booleans, &unpool));
+    if (grad && unpool)
+        return tp_fail(TILEPOOL_INVALID, "--unpool does not go with --grad");
+    *direction = unpool ? TILEPOOL_UNPOOL : grad ? TILEPOOL_BACKWARD : TILEPOOL_FORWARD;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status read_ending(const tp_flags *flags, tp_described_job *described) {
+    tilepool_ending *ending = &described->ending;
+    double *const fields[] = {&ending->scale, &ending->shift, &ending->blend};
+    for (tp_flag flag = TP_FLAG_SCALE; flag <= TP_FLAG_BLEND; flag++) {
+        if (!flags->value[flag])
+            continue;
+        if (!tp_read_real(flags->value[flag], fields[flag - TP_FLAG_SCALE]))
+            return refuse(flags, flag, "is not a number, such as 0.5");
+        described->job.ending = ending;
+    }
+    if (flags->value[TP_FLAG_SCALE])
+        ending->given |= TILEPOOL_GIVEN_SCALE;
+    if (!flags->value[TP_FLAG_CLAMP])
+        return TILEPOOL_OK;
+    double bounds[2];
+    if (tp_read_reals(flags->value[TP_FLAG_CLAMP], bounds, 2) != 2)
+        return refuse(flags, TP_FLAG_CLAMP, "is not two numbers, such as 0,6 or 0,inf");
+    ending->low = bounds[0];
+    ending->high = bounds[1];
+    ending->given |= TILEPOOL_GIVEN_CLAMP;
+    described->job.ending = ending;
+    return TILEPOOL_OK;
 }
 
 /* `others` ends the message for a text that is no list, with the words that the flag takes. */
@@ -180,16 +230,45 @@ static tilepool_status read_shape(const tp_flags *flags, tilepool_tensor *x) {
     return read_strides(flags, TP_FLAG_X_STRIDES, x->rank, x);
 }
 
-/* One value serves all tensors, and rises to the size of an element where that is more. */
+/* A wrong shape is refused here, where it can be told in the axis order that it was typed in. */
+static tilepool_status read_mask(const tp_flags *flags, tp_described_job *described) {
+    const tilepool_tensor *x = &described->x;
+    tilepool_tensor *mask = &described->mask;
+    if (!flags->value[TP_FLAG_MASK_SHAPE])
+        return flags->value[TP_FLAG_MASK_STRIDES]
+                   ? refuse(flags, TP_FLAG_MASK_STRIDES, "needs --mask-shape")
+                   : TILEPOOL_OK;
+    mask->rank = read_axes(flags, TP_FLAG_MASK_SHAPE, mask->extent);
+    bool fits = mask->rank == x->rank;
+    for (int i = 0; fits && i < x->rank; i++)
+        fits = mask->extent[i] == 1 || mask->extent[i] == x->extent[i];
+    if (!fits)
+        return tp_fail(TILEPOOL_INVALID,
+                       "the mask has the shape %.100s, but x has %.100s; a mask has x's rank, and "
+                       "each extent is x's or 1",
+                       flags->value[TP_FLAG_MASK_SHAPE], flags->value[TP_FLAG_SHAPE]);
+    mask->layout = tp_nearest_layout(&described->resolved.x, x->rank - 2);
+    described->job.mask = mask;
+    return read_strides(flags, TP_FLAG_MASK_STRIDES, x->rank, mask);
+}
+
+static tilepool_status resolve(const tp_flags *flags, tp_described_job *described) {
+    return (flags->own.may_lack_text ? tp_job_outline : tp_job_resolve)(&described->job,
+                                                                        &described->resolved);
+}
+
+/* One value serves all tensors but the mask, and rises to the size of an element where that is
+ * more. */
 static tilepool_status read_alignments(const tp_flags *flags, const tilepool_problem *problem,
-                                       tilepool_tensor *const tensors[4]) {
-    const tilepool_type types[4] = {problem->in_type, problem->out_type, problem->index_type,
-                                    problem->in_type};
-    int64_t bytes[4];
-    const int count = tp_read_integers(flags->value[TP_FLAG_ALIGNMENT], bytes, 4);
-    if (count != 1 && count != 4)
-        return refuse(flags, TP_FLAG_ALIGNMENT, "is not one integer, or four: x, y, indices, dx");
-    for (int i = 0; i < 4; i++) {
+                                       tilepool_tensor *const tensors[5]) {
+    const tilepool_type types[5] = {problem->in_type, problem->out_type, problem->index_type,
+                                    problem->in_type, TILEPOOL_BOOL};
+    int64_t bytes[5];
+    const int count = tp_read_integers(flags->value[TP_FLAG_ALIGNMENT], bytes, 5);
+    if (count != 1 && count < 4)
+        return refuse(flags, TP_FLAG_ALIGNMENT,
+                      "is not one integer, or four: x, y, indices, dx; a fifth is the mask's");
+    for (int i = 0; i < (count == 1 ? 4 : count); i++) {
         const int64_t given = bytes[count == 1 ? 0 : i], size = tp_type_size(types[i]);
         if (given < 1 || given > INT32_MAX)
             return refuse(flags, TP_FLAG_ALIGNMENT, "is not between 1 and 2147483647 bytes");
@@ -213,16 +292,23 @@ static tilepool_status read_results(const tp_flags *flags, tp_described_job *des
     TP_TRY(read_strides(flags, TP_FLAG_DX_STRIDES, rank, dx));
     described->job.y = y;
     described->job.dx = dx;
-    TP_TRY(tp_job_resolve(&described->job, &described->resolved));
+    TP_TRY(resolve(flags, described));
 
     *indices = *y;
     indices->layout = tp_nearest_layout(&job->y, spatial_rank);
     TP_TRY(read_strides(flags, TP_FLAG_INDEX_STRIDES, rank, indices));
     described->job.indices = indices;
     if (flags->value[TP_FLAG_ALIGNMENT])
-        TP_TRY(read_alignments(flags, &job->problem,
-                               (tilepool_tensor *const[]){&described->x, y, indices, dx}));
-    return tp_job_resolve(&described->job, &described->resolved);
+        TP_TRY(read_alignments(
+            flags, &job->problem,
+            (tilepool_tensor *const[]){&described->x, y, indices, dx, &described->mask}));
+    return resolve(flags, described);
+}
+
+int tp_flags_parameter_count(const tp_flags *flags) {
+    const char *text = flags->value[TP_FLAG_OP_PARAMETERS];
+    double values[TP_MOST_PARAMETERS];
+    return text ? tp_read_reals(text, values, TP_MOST_PARAMETERS) : 0;
 }
 
 tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described) {
@@ -235,19 +321,26 @@ tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *descr
         .problem.size = sizeof described->problem,
         .window.size = sizeof described->window,
         .x.size = sizeof described->x,
+        .mask.size = sizeof described->mask,
+        .ending.size = sizeof described->ending,
     };
-    TP_TRY(read_word(flags, TP_FLAG_GRAD, tp_booleans, &described->job.direction));
+    TP_TRY(read_direction(flags, &described->job.direction));
+    TP_TRY(read_ending(flags, described));
     TP_TRY(read_problem(flags, &described->problem));
     TP_TRY(read_shape(flags, &described->x));
     TP_TRY(read_window(flags, described->x.rank - 2, &described->window));
-    TP_TRY(tp_job_resolve(&described->job, &described->resolved));
+    TP_TRY(resolve(flags, described));
+    TP_TRY(tp_check_parameter_count(&described->resolved.problem, &described->resolved.op,
+                                    tp_flags_parameter_count(flags)));
+    TP_TRY(read_mask(flags, described));
     TP_TRY(read_results(flags, described));
     if (described->job.pipeline)
         described->job.pipeline = described->resolved.pipeline;
     return TILEPOOL_OK;
 }
 
-tilepool_status tilepool_job_parse(const char *line, tilepool_job **job) {
+tilepool_status tp_job_parse_with_op(const char *line, const char *op_source, const char *op_file,
+                                     tilepool_job **job) {
     if (!line || !job)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", line ? "job" : "line");
     const size_t bytes = strlen(line) + 1;
@@ -255,7 +348,7 @@ tilepool_status tilepool_job_parse(const char *line, tilepool_job **job) {
     if (!described)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a job");
 
-    tp_flags flags = {0};
+    tp_flags flags = {.own = {op_source, op_file, .may_lack_text = true}};
     tilepool_status status = tp_flags_split(memcpy(described + 1, line, bytes), &flags);
     if (status == TILEPOOL_OK)
         status = tp_flags_describe(&flags, described);
@@ -264,6 +357,10 @@ tilepool_status tilepool_job_parse(const char *line, tilepool_job **job) {
     else
         free(described);
     return status;
+}
+
+tilepool_status tilepool_job_parse(const char *line, tilepool_job **job) {
+    return tp_job_parse_with_op(line, NULL, NULL, job);
 }
 
 void tilepool_job_destroy(tilepool_job *job) {

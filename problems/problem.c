@@ -8,7 +8,12 @@
 
 #include <math.h>
 
-static tilepool_status resolve_types(tilepool_problem *problem) {
+/* The user knows their own operation by its file. */
+static const char *label(const tilepool_problem *problem) {
+    return problem->op_source && problem->op_file ? problem->op_file : tp_op_name(problem->op);
+}
+
+static tilepool_status resolve_types(tilepool_problem *problem, const tp_operation *operation) {
     if (!problem->in_type)
         problem->in_type = TILEPOOL_F32;
     if (!problem->out_type)
@@ -18,6 +23,11 @@ static tilepool_status resolve_types(tilepool_problem *problem) {
     TP_TRY(tp_word_check("in_type", tp_element_types, (int)problem->in_type));
     TP_TRY(tp_word_check("out_type", tp_element_types, (int)problem->out_type));
     TP_TRY(tp_word_check("index_type", tp_index_types, (int)problem->index_type));
+    if (problem->in_type == TILEPOOL_I64 && !tp_op_selects(operation))
+        return tp_fail(TILEPOOL_INVALID,
+                       "in_type i64 takes only an operation that selects, and op %s does not; "
+                       "convert to f64 or i32",
+                       label(problem));
 
     const tilepool_type compute = problem->compute_type;
     if (!compute)
@@ -26,15 +36,84 @@ static tilepool_status resolve_types(tilepool_problem *problem) {
     if (!tp_type_is_float(compute) && tp_type_is_float(problem->in_type))
         return tp_fail(TILEPOOL_INVALID, "compute_type %s needs an integer input, not %s",
                        tp_type_name(compute), tp_type_name(problem->in_type));
-    if (!tp_type_is_float(compute) && problem->op == TILEPOOL_LP)
-        return tp_fail(TILEPOOL_INVALID, "compute_type %s cannot take the root that op lp needs",
-                       tp_type_name(compute));
+    if (tp_type_is_float(compute) || !operation->text)
+        return TILEPOOL_OK;
+    if (tp_op_has(operation, TP_NORM))
+        return tp_fail(TILEPOOL_INVALID, "compute_type %s cannot take the root that op %s needs",
+                       tp_type_name(compute), label(problem));
+    if (!tp_op_has(operation, TP_SELECTS | TP_ADDS))
+        return tp_fail(TILEPOOL_INVALID,
+                       "compute_type %s cannot hold the state of op %s, which is of floats",
+                       tp_type_name(compute), label(problem));
     return TILEPOOL_OK;
 }
 
-static tilepool_status check_operation(const tilepool_problem *problem, tp_operation *operation) {
+static tilepool_status find_operation(tilepool_problem *problem, bool may_lack_text,
+                                      tp_operation *operation) {
     TP_TRY(tp_word_check("op", tp_ops, (int)problem->op));
-    TP_TRY(tp_operation_of(problem, operation));
+    if (problem->op_source && !problem->op)
+        problem->op = TILEPOOL_OWN;
+    if (problem->op_source && problem->op != TILEPOOL_OWN)
+        return tp_fail(TILEPOOL_INVALID,
+                       "op is %s, but op_source is set; leave op 0 or make it TILEPOOL_OWN",
+                       tp_op_name(problem->op));
+    if (problem->op_file && !problem->op_source)
+        return tp_fail(TILEPOOL_INVALID, "op_file is set, but op_source is NULL; the library opens "
+                                         "no file, so put the text there");
+    if (problem->op != TILEPOOL_OWN || problem->op_source || !may_lack_text)
+        return tp_operation_of(problem, operation);
+    /* With every fact that a field asks for, nothing of the problem is refused or reset. */
+    *operation = (tp_operation){.parameters = TP_MOST_PARAMETERS,
+                                .facts = TP_SELECTS | TP_DIVIDES | TP_NORM};
+    return TILEPOOL_OK;
+}
+
+int tp_parameters_set(const tilepool_problem *problem) {
+    int count = TP_MOST_PARAMETERS;
+    while (count && problem->op_parameters[count - 1] == 0)
+        count--;
+    return count;
+}
+
+tilepool_status tp_check_parameter_count(const tilepool_problem *problem,
+                                         const tp_operation *operation, int count) {
+    if (count > operation->parameters)
+        return tp_fail(TILEPOOL_INVALID, "op_parameters has %d value%s, but op %s takes %d", count,
+                       count == 1 ? "" : "s", label(problem), operation->parameters);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_parameters(const tilepool_problem *problem,
+                                        const tp_operation *operation) {
+    const int count = tp_parameters_set(problem);
+    for (int i = 0; i < count; i++)
+        if (!isfinite(problem->op_parameters[i]))
+            return tp_fail(TILEPOOL_INVALID, "op_parameters is %s; each must be finite",
+                           tp_reals_text(problem->op_parameters, count).chars);
+    if (operation->text && tp_op_has(operation, TP_NORM) && problem->op_parameters[0] != 0)
+        return tp_fail(TILEPOOL_INVALID, "op_parameters is %s, but op %s takes its power as p",
+                       tp_reals_text(problem->op_parameters, count).chars, label(problem));
+    return tp_check_parameter_count(problem, operation, count);
+}
+
+static tilepool_status check_gradient(const tilepool_problem *problem,
+                                      const tp_operation *operation) {
+    if (!tp_op_has_gradient(operation))
+        return tp_fail(TILEPOOL_INVALID,
+                       "op %s has no slope, so it has no gradient; give it op_slope and "
+                       "OP_FACTS(slope), or another kind of slope",
+                       label(problem));
+    const bool in = !tp_type_is_float(problem->in_type);
+    if (in || !tp_type_is_float(problem->out_type))
+        return tp_fail(TILEPOOL_INVALID, "%s is %s, but a gradient needs a float type",
+                       in ? "in_type" : "out_type",
+                       tp_type_name(in ? problem->in_type : problem->out_type));
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_operation(const tilepool_problem *problem,
+                                       const tp_operation *operation) {
+    TP_TRY(check_parameters(problem, operation));
     TP_TRY(tp_word_check("nan", tp_nan_modes, (int)problem->nan));
     TP_TRY(tp_word_check("index_mode", tp_index_modes, (int)problem->index_mode));
     if (problem->divisor != TILEPOOL_DIVISOR_NUMBER)
@@ -51,12 +130,18 @@ static tilepool_status check_operation(const tilepool_problem *problem, tp_opera
     if (problem->output_index && !tp_op_selects(operation))
         return tp_fail(TILEPOOL_INVALID,
                        "op %s selects no tap, so it has no indices; max, min and absmax do",
-                       tp_op_name(problem->op));
+                       label(problem));
     return TILEPOOL_OK;
 }
 
-static void reset_unread_fields(tilepool_problem *problem, const tp_operation *operation) {
-    problem->output_index = problem->output_index != 0;
+static void reset_unread_fields(tilepool_problem *problem, const tp_operation *operation,
+                                bool unpools) {
+    for (int i = 0; i < TP_MOST_PARAMETERS; i++)
+        problem->op_parameters[i] += 0.0; /* a line leaves out a zero, and so its sign */
+    if (unpools)
+        problem->compute_type = TILEPOOL_TYPE_DEFAULT;
+    if (unpools || (problem->nan == TILEPOOL_NAN_OMIT && !tp_type_is_float(problem->in_type)))
+        problem->nan = TILEPOOL_NAN_PROPAGATE;
     if (!problem->output_index) {
         problem->index_type = TILEPOOL_I64;
         problem->index_mode = TILEPOOL_INDEX_PLANE;
@@ -71,19 +156,22 @@ static void reset_unread_fields(tilepool_problem *problem, const tp_operation *o
         problem->p = 2;
 }
 
-tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_problem *problem,
+tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direction direction,
+                                   bool may_lack_text, tilepool_problem *problem,
                                    tp_operation *operation) {
     *problem = (tilepool_problem){.size = sizeof *problem};
     if (given)
         TP_TRY(tp_read_sized("problem", given, TP_SIZE_THROUGH(tilepool_problem, p), problem,
                              sizeof *problem));
-    if (problem->op_source && problem->op == TILEPOOL_MAX)
-        problem->op = TILEPOOL_OWN;
+    problem->output_index = problem->output_index || direction == TILEPOOL_UNPOOL;
+    TP_TRY(find_operation(problem, may_lack_text, operation));
     TP_TRY(check_operation(problem, operation));
-    TP_TRY(resolve_types(problem));
+    TP_TRY(resolve_types(problem, operation));
+    if (direction == TILEPOOL_BACKWARD)
+        TP_TRY(check_gradient(problem, operation));
     if (tp_block_shape_given(&problem->block_shape))
         TP_TRY(tp_block_shape_check(&problem->block_shape));
-    reset_unread_fields(problem, operation);
+    reset_unread_fields(problem, operation, direction == TILEPOOL_UNPOOL);
     return TILEPOOL_OK;
 }
 
@@ -92,7 +180,7 @@ tilepool_status tilepool_problem_steps(const tilepool_problem *problem, int wave
     tilepool_problem resolved;
     tp_operation operation;
     tp_block_layout layout;
-    TP_TRY(tp_problem_resolve(problem, &resolved, &operation));
+    TP_TRY(tp_problem_resolve(problem, TILEPOOL_FORWARD, true, &resolved, &operation));
     TP_TRY(tp_block_shape_layout(&resolved.block_shape, wave_width, &layout));
     if (cross_lane)
         *cross_lane = layout.lanes[1] > 1;

@@ -5,8 +5,16 @@
 #include "problems/operation.h"
 
 /* Fills in the defaults, and resets to theirs the fields that the operation does not read, so that
- * equal problems have equal bytes. `given` may be NULL. */
-tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_problem *problem,
+ * equal problems have equal bytes. `given` may be NULL. For `may_lack_text`, see tp_job_outline. */
+tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direction direction,
+                                   bool may_lack_text, tilepool_problem *problem,
                                    tp_operation *operation);
+
+/* Refuses `count` op_parameters if the operation takes fewer. */
+tilepool_status tp_check_parameter_count(const tilepool_problem *problem,
+                                         const tp_operation *operation, int count);
+
+/* How many op_parameters there are up to the last that is not 0. */
+int tp_parameters_set(const tilepool_problem *problem);
 
 #endif

@@ -158,3 +158,39 @@ tilepool_status tp_tensor_resolve(const char *name, const tilepool_tensor *given
                            name, tp_logical_text(tensor->stride, spatial_rank).chars);
     return TILEPOOL_OK;
 }
+
+tilepool_status tp_mask_resolve(const tilepool_tensor *given, const tp_tensor *x, int spatial_rank,
+                                tp_tensor *mask) {
+    tilepool_tensor copy;
+    TP_TRY(read_tensor("mask", given, &copy));
+    bool fits = copy.rank == 2 + spatial_rank;
+    if (fits)
+        TP_TRY(read_extents("mask", &copy, mask->extent));
+    for (int a = 0; fits && a < 5; a++)
+        fits = mask->extent[a] == 1 || mask->extent[a] == x->extent[a];
+    if (!fits) {
+        tp_text own = {0};
+        if (copy.rank < 1 || copy.rank > 5)
+            tp_append(&own, "rank %d", copy.rank);
+        else
+            tp_append(&own, "the shape %s", tp_list_text(copy.extent, copy.rank).chars);
+        return tp_fail(TILEPOOL_INVALID,
+                       "mask has %s, but x has the shape %s (N, C, spatial); a mask has x's rank, "
+                       "and each extent is x's or 1",
+                       own.chars, tp_logical_text(x->extent, spatial_rank).chars);
+    }
+    copy.alignment = copy.alignment ? copy.alignment : 1;
+    TP_TRY(place("mask", &copy, TILEPOOL_BOOL, spatial_rank, mask));
+    for (int a = 0; a < 5; a++) {
+        mask->stride[a] = mask->extent[a] == 1 ? 0 : mask->stride[a];
+        mask->extent[a] = x->extent[a];
+    }
+    return TILEPOOL_OK;
+}
+
+tp_tensor tp_mask_as_stored(const tp_tensor *mask) {
+    tp_tensor stored = *mask;
+    for (int a = 0; a < 5; a++)
+        stored.extent[a] = mask->stride[a] ? mask->extent[a] : 1;
+    return stored;
+}

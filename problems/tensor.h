@@ -16,6 +16,13 @@ tilepool_status tp_tensor_resolve(const char *name, const tilepool_tensor *given
                                   tilepool_type type, bool written, int spatial_rank,
                                   tp_tensor *tensor);
 
+/* Gives the mask with x's extents. */
+tilepool_status tp_mask_resolve(const tilepool_tensor *given, const tp_tensor *x, int spatial_rank,
+                                tp_tensor *mask);
+
+/* A resolved mask with the extents that it has in memory: 1 where it is shared. */
+tp_tensor tp_mask_as_stored(const tp_tensor *mask);
+
 tp_tensor tp_dense_tensor(const int64_t extent[5], int spatial_rank, tilepool_layout layout);
 
 bool tp_tensor_is_dense(const tp_tensor *tensor, int spatial_rank, tilepool_layout layout);

@@ -45,12 +45,31 @@ tp_text tp_real_text(double value) {
     return text;
 }
 
+tp_text tp_reals_text(const double *values, int count) {
+    tp_text text = {0};
+    for (int i = 0; i < count; i++)
+        tp_append(&text, "%s%s", i ? "," : "", tp_real_text(values[i]).chars);
+    return text;
+}
+
+int tp_read_reals(const char *text, double *values, int capacity) {
+    for (int count = 0; count < capacity;) {
+        const locale_t previous = enter_c_locale();
+        char *end = NULL;
+        values[count++] = strtod(text, &end);
+        leave_c_locale(previous);
+        if (end == text)
+            return 0;
+        end += strspn(end, " ");
+        if (*end != ',')
+            return *end ? 0 : count;
+        text = end + 1;
+    }
+    return 0;
+}
+
 bool tp_read_real(const char *text, double *value) {
-    const locale_t previous = enter_c_locale();
-    char *end = NULL;
-    *value = strtod(text, &end);
-    leave_c_locale(previous);
-    return end != text && !*end;
+    return tp_read_reals(text, value, 1) == 1;
 }
 
 char tp_lower(char letter) {

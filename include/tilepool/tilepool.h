@@ -185,7 +185,7 @@ typedef struct tilepool_tensor {
     uint32_t size;
     int32_t rank; /* 3 to 5 */
     tilepool_layout layout;
-    int32_t alignment; /* bytes that divide the pointer; default 16 */
+    int32_t alignment; /* bytes that divide the pointer; default 16, and 1 for a mask */
     int64_t extent[5];
     int64_t stride[5]; /* in elements; read only when the layout is TILEPOOL_STRIDED */
 } tilepool_tensor;

@@ -45,7 +45,7 @@ static tilepool_status read_jobs(const tp_request *request, findings *all) {
         if (request->flags.value[flag])
             return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
                            tp_flag_names[flag].name, request->file);
-    TP_TRY(tp_list_read_and_warn(request->file, add_job, warn_of_flag, all));
+    TP_TRY(tp_list_read_with_op(request->file, request->flags.own, add_job, warn_of_flag, all));
     return all->count ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", request->file);
 }
 

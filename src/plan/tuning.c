@@ -1,6 +1,7 @@
 #include "src/plan/tuning.h"
 
 #include "problems/block_shape.h"
+#include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/list.h"
 #include "problems/tensor.h"
@@ -24,7 +25,10 @@ static bool makes_choice(const tp_job *job) {
 static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
     job.pipeline[0] = '\0';
     job.problem.block_shape = (tilepool_block_shape){0};
-    tp_tensor *tensors[] = {&job.x, &job.y, &job.indices, &job.dx};
+    memset(job.problem.op_parameters, 0, sizeof job.problem.op_parameters);
+    job.ending = tp_no_ending;
+    job.mask.alignment = 1;
+    tp_tensor *tensors[] = {&job.x, &job.y, &job.indices, &job.dx, &job.mask};
     for (size_t i = 0; i < sizeof tensors / sizeof *tensors; i++) {
         tensors[i]->extent[0] = 1;
         tensors[i]->stride[0] = 0;
@@ -60,7 +64,8 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
 
 tilepool_status tp_tuning_read(const char *path, const tp_chip *chip, tp_tuning *tuning) {
     tuning->chip = chip;
-    const tilepool_status status = tp_list_read(path, add_line, tuning);
+    const tilepool_status status =
+        tp_list_read_with_op(path, (tp_own_op){.may_lack_text = true}, add_line, NULL, tuning);
     return status ? tp_fail(status, "tuning_file: %s", tilepool_error()) : status;
 }
 

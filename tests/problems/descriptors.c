@@ -85,12 +85,12 @@ TEST(an_alignment_is_the_power_of_two_that_divides_it) {
 }
 
 TEST(a_wrong_problem_is_refused_by_field_and_value) {
-    assert_invalid(d.problem.op = (tilepool_op)7, "op is 7");
-    assert_invalid(d.problem.in_type = TILEPOOL_U16, "in_type is 13");
-    assert_invalid(d.problem.out_type = TILEPOOL_I64, "out_type is 12");
+    assert_invalid(d.problem.op = (tilepool_op)8, "op is 8");
+    assert_invalid(d.problem.in_type = TILEPOOL_U32, "in_type is 14");
+    assert_invalid(d.problem.out_type = TILEPOOL_U64, "out_type is 15");
     assert_invalid(d.problem.index_type = TILEPOOL_F32, "index_type is 2");
     assert_invalid(d.problem.compute_type = TILEPOOL_I8, "compute_type is 9");
-    assert_invalid(d.problem.nan = (tilepool_nan)2, "nan is 2");
+    assert_invalid(d.problem.nan = (tilepool_nan)3, "nan is 3");
     assert_invalid(d.problem.index_mode = (tilepool_index_mode)-1, "index_mode is -1");
     assert_invalid(d.problem.divisor = (tilepool_divisor)4, "divisor is 4");
     assert_invalid(d.problem.divisor = TILEPOOL_DIVISOR_NUMBER, "divisor is the number 0");
@@ -98,7 +98,7 @@ TEST(a_wrong_problem_is_refused_by_field_and_value) {
     assert_invalid(d.problem.p = -1.5, "p is -1.5");
     assert_invalid(d.problem.p = NAN, "p is nan");
     assert_invalid(d.problem.block_shape.waves[0] = 1, "block_shape 1x0,");
-    assert_invalid(d.job.direction = (tilepool_direction)2, "direction is 2");
+    assert_invalid(d.job.direction = (tilepool_direction)3, "direction is 3");
     assert_invalid(d.job.pipeline = "tile; rm", "pipeline 'tile; rm'");
 }
 

@@ -115,7 +115,7 @@ TEST(a_near_miss_gets_the_choices) {
             "'median' is not one of max, min, absmax, sum, sumsq, avg, lp");
     invalid("--window 2 --layout nhcw", "nchw, nhwc");
     invalid("--window 2 --type f17", "f16, bf16");
-    invalid("--window 2 --index-type f32", "i64, i32, u64, u32, u16, u8");
+    invalid("--window 2 --index-type f32", "u8, u16, i32, u32, i64, u64");
     invalid("--window 2 --pad sam", "same-upper or same-lower");
     invalid("--window glob", "global");
     invalid("--window 2 --strides 2", "--stride ");

@@ -2,6 +2,7 @@
 add_subdirectory(system)
 add_subdirectory(chip)
 add_subdirectory(generator)
+add_subdirectory(pass)
 add_subdirectory(policy)
 add_subdirectory(compiler)
 

@@ -22,17 +22,18 @@ static const struct {
     const char *const *files;
     bool has_entry; /* else it defines tp_work, for one unit of work */
 } PIPELINES[TP_PIPELINES] = {
-    [TP_PIPELINE_TILE] = {"tile", FILES("tile/region.h", "tile/reduce.h", "pipeline/tile.h"), true},
-    [TP_PIPELINE_SPAN] = {"span", FILES("tile/region.h", "pipeline/span.h"), false},
-    [TP_PIPELINE_STRIP] = {"strip", FILES("pipeline/roll.h", "pipeline/strip.h"), false},
-    [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows.h"), false},
-    [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan_row.h", "pipeline/scan.h"), false},
+    [TP_PIPELINE_TILE] = {"tile", FILES("tile/region.h", "tile/reduce.h", "pipeline/tile/kernel.h"),
+                          true},
+    [TP_PIPELINE_SPAN] = {"span", FILES("tile/region.h", "pipeline/span/kernel.h"), false},
+    [TP_PIPELINE_STRIP] = {"strip", FILES("pipeline/roll.h", "pipeline/strip/kernel.h"), false},
+    [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows/kernel.h"), false},
+    [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan/row.h", "pipeline/scan/kernel.h"), false},
     [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
-    [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route.h"), false},
-    [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins.h"), false},
-    [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread.h"), false},
-    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "tile/region.h", "pipeline/patch.h"), false},
-    [TP_PIPELINE_CROSS] = {"cross", FILES(VIEW, "pipeline/cross.h"), true},
+    [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route/kernel.h"), false},
+    [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins/kernel.h"), false},
+    [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread/kernel.h"), false},
+    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "tile/region.h", "pipeline/patch/kernel.h"), false},
+    [TP_PIPELINE_CROSS] = {"cross", FILES(VIEW, "pipeline/cross/kernel.h"), true},
 };
 
 static const char *const *const SHIMS[] = {

@@ -1,1 +1,2 @@
-target_sources(tilepool_core PRIVATE arguments.c bins.c candidates.c choice.c cpu_choice.c cross.c cut.c generic.c gpu_choice.c launch.c numerics.c packs.c pass.c patch.c route.c scan.c schedule.c stage.c stage_choice.c)
+file(GLOB pipelines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pipeline/*/host.c)
+target_sources(tilepool_core PRIVATE ${pipelines} candidates.c choice.c cpu_choice.c gpu_choice.c schedule.c stage.c stage_choice.c)

@@ -2,7 +2,7 @@
 #ifndef TP_BINS_H
 #define TP_BINS_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 /* The outputs along W whose windows lie within two packs of this width, or 0 if it cannot run. */
 int64_t tp_bins_in_pack(const tp_pass *pass, int64_t width);

@@ -3,7 +3,7 @@
 #ifndef TP_CANDIDATES_H
 #define TP_CANDIDATES_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 enum { TP_MOST_CANDIDATES = 2 * TP_KNOBS + 16 };
 

@@ -1,4 +1,4 @@
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 #include "problems/block_shape.h"
 #include "problems/error.h"

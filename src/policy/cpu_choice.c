@@ -1,9 +1,9 @@
 /* What runs fastest on a CPU. Nothing here depends on the batch or the thread count. */
 #include "problems/job_limits.h"
 #include "problems/names.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 #include "src/policy/bins.h"
-#include "src/policy/launch.h"
-#include "src/policy/packs.h"
 #include "src/policy/route.h"
 #include "src/policy/scan.h"
 

@@ -2,7 +2,7 @@
 #ifndef TP_CROSS_H
 #define TP_CROSS_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 /* Fills in the knobs that are still 0. Returns an estimate of the lane instructions for one sample,
  * or 0 if there is no such block. */

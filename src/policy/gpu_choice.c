@@ -4,10 +4,10 @@
 
 #include "problems/block_shape.h"
 #include "problems/tensor.h"
+#include "src/pass/cut.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 #include "src/policy/cross.h"
-#include "src/policy/cut.h"
-#include "src/policy/launch.h"
-#include "src/policy/packs.h"
 #include "src/policy/patch.h"
 #include "src/policy/scan.h"
 #include "src/policy/stage.h"

@@ -2,7 +2,7 @@
 #ifndef TP_GPU_CHOICE_H
 #define TP_GPU_CHOICE_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 /* Of the 128 registers that leave room for four waves on a SIMD, these may hold packs. */
 enum { TP_PACK_REGISTERS = 80 };

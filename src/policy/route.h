@@ -2,7 +2,7 @@
 #ifndef TP_ROUTE_H
 #define TP_ROUTE_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 bool tp_can_route(const tp_pass *pass);
 

@@ -2,7 +2,7 @@
 #ifndef TP_SCAN_H
 #define TP_SCAN_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 /* Whether a scan of W would have its packs along W, which only a CPU's does. */
 bool tp_scans_along_rows(const tp_pass *pass);

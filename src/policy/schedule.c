@@ -6,9 +6,9 @@
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
-#include "src/policy/cut.h"
-#include "src/policy/launch.h"
-#include "src/policy/packs.h"
+#include "src/pass/cut.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 #include "src/policy/scan.h"
 #include "src/policy/stage.h"
 

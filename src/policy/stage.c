@@ -2,9 +2,9 @@
 
 #include "problems/error.h"
 #include "problems/job_limits.h"
-#include "src/policy/arguments.h"
-#include "src/policy/launch.h"
-#include "src/policy/packs.h"
+#include "src/pass/arguments.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 #include "src/policy/scan.h"
 
 #include <inttypes.h>

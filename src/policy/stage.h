@@ -2,7 +2,7 @@
 #ifndef TP_STAGE_H
 #define TP_STAGE_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 /* The pass as the pipeline inside `stage` sees it. */
 tp_pass tp_staged_pass(const tp_pass *pass);

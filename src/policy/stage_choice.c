@@ -1,7 +1,7 @@
 /* The settings of `stage`. None depends on the batch. */
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 #include "src/policy/gpu_choice.h"
-#include "src/policy/launch.h"
-#include "src/policy/packs.h"
 #include "src/policy/scan.h"
 #include "src/policy/stage.h"
 

@@ -4,8 +4,8 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
+#include "src/pass/choice.h"
 #include "src/plan/plan.h"
-#include "src/policy/choice.h"
 #include "tests/support/case.h"
 
 static uint64_t random_state;

@@ -1,8 +1,8 @@
 #include "src/policy/patch.h"
 
 #include "problems/error.h"
-#include "src/policy/cut.h"
-#include "src/policy/packs.h"
+#include "src/pass/cut.h"
+#include "src/pass/packs.h"
 
 #include <math.h>
 

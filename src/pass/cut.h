@@ -3,7 +3,7 @@
 #ifndef TP_CUT_H
 #define TP_CUT_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 /* The longest line of sources or destinations. It is unrolled, and stays in registers. */
 enum { TP_LONGEST_LINE = 64 };

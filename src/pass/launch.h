@@ -2,7 +2,7 @@
 #ifndef TP_LAUNCH_H
 #define TP_LAUNCH_H
 
-#include "src/policy/choice.h"
+#include "src/pass/choice.h"
 
 /* Whether the window is small enough to be constants of `strip`, `rows` or `tile`. */
 bool tp_window_is_small(const tp_pass *pass);

@@ -1,8 +1,8 @@
-#include "src/policy/cut.h"
+#include "src/pass/cut.h"
 
 #include "problems/job_limits.h"
 #include "problems/names.h"
-#include "src/policy/packs.h"
+#include "src/pass/packs.h"
 
 /* From this many strides in a window on, blocks take fewer merges than each window alone. */
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };

@@ -1,4 +1,4 @@
-#include "src/policy/generic.h"
+#include "src/pass/generic.h"
 
 #include <string.h>
 

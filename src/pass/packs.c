@@ -1,4 +1,4 @@
-#include "src/policy/packs.h"
+#include "src/pass/packs.h"
 
 #include "src/policy/scan.h"
 

@@ -1,4 +1,4 @@
-#include "src/policy/arguments.h"
+#include "src/pass/arguments.h"
 
 #include "problems/error.h"
 #include "problems/job_limits.h"

@@ -1,4 +1,4 @@
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 #include "problems/job_limits.h"
 #include "problems/names.h"

@@ -1,7 +1,7 @@
 /* Which type the lanes of a pack hold, and what a label means. */
 #include "problems/job_limits.h"
 #include "problems/names.h"
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 /* Labels must rise in the order of the real taps, as ties are settled by comparing them. */
 static bool indices_rise_with_taps(const tp_pass *pass) {

@@ -1,7 +1,7 @@
 #include "src/policy/cross.h"
 
 #include "problems/error.h"
-#include "src/policy/cut.h"
+#include "src/pass/cut.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef TP_PACKS_H
 #define TP_PACKS_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 /* These have no packs: a thread handles single elements, and the view moves them in runs. */
 static inline bool tp_is_on_view(tp_pipeline pipeline) {

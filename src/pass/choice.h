@@ -2,7 +2,7 @@
 #ifndef TP_CHOICE_H
 #define TP_CHOICE_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 typedef enum tp_knob {
     TP_KNOB_WIDTH,   /* lanes in a pack */

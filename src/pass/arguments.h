@@ -2,7 +2,7 @@
 #ifndef TP_ARGUMENTS_H
 #define TP_ARGUMENTS_H
 
-#include "src/policy/pass.h"
+#include "src/pass/pass.h"
 
 tp_divider tp_divider_of(int64_t value);
 

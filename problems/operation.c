@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_TEXT_BYTES = 1 << 20, MOST_FILE_NAME = 1024, MOST_LISTED = 16 };
+enum { MOST_FILE_NAME = 1024, MOST_LISTED = 16 };
 
 static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_ADDS, "adds", ""},
@@ -167,7 +167,7 @@ tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *o
             "op own needs its text, which no problem line holds: --op-file, or op_source");
     if (strnlen(operation->file, MOST_FILE_NAME) == MOST_FILE_NAME)
         return tp_fail(TILEPOOL_INVALID, "op_file is longer than %d bytes", MOST_FILE_NAME - 1);
-    if (strnlen(operation->text, MOST_TEXT_BYTES) == MOST_TEXT_BYTES)
+    if (strnlen(operation->text, TP_MOST_OP_BYTES) == TP_MOST_OP_BYTES)
         return tp_fail(TILEPOOL_INVALID, "%s is longer than an operation's limit of 1 MB",
                        operation->file);
     if (strncmp(operation->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)

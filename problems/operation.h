@@ -6,6 +6,8 @@
 #include "problems/names.h"
 #include "tile/facts.h"
 
+enum { TP_MOST_OP_BYTES = 1 << 20 }; /* of the text, with its ending zero */
+
 typedef struct tp_operation {
     const char *file, *text; /* the user's last only as long as the call that brought them */
     int values;              /* in OP_STATE; 0 if the state is a plain pack */

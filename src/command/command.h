@@ -10,6 +10,7 @@ typedef enum tp_option {
     TP_OPTION_OUTPUT,
     TP_OPTION_INPUT,
     TP_OPTION_INDICES,
+    TP_OPTION_OP_FILE,
     TP_OPTION_TARGET,
     TP_OPTION_VERIFY,
     TP_OPTION_SECONDS,
@@ -25,6 +26,7 @@ typedef struct tp_request {
     tp_flags flags;
     const char *option[TP_OPTIONS]; /* NULL if not given, and for a switch that is off */
     const char *file;               /* the word that is not a flag */
+    char *op_text;                  /* of --op-file, which flags.own borrows; main frees it */
     tilepool_context *context;      /* once tp_request_open has made it; main destroys it */
 } tp_request;
 

@@ -1,10 +1,12 @@
 /* Reads the command line, runs its verb, and reports a failure. */
 #include "problems/error.h"
 #include "problems/names.h"
+#include "problems/op_file.h"
 #include "problems/text.h"
 #include "src/command/command.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OPTION(name) (1U << TP_OPTION_##name)
@@ -15,6 +17,11 @@ enum {
         OPTION(DEVICE) | OPTION(NO_COMPILE) | OPTION(CACHE_DIR) | OPTION(TUNING) | OPTION(VERBOSE)
 };
 
+enum {
+    WITH_FILES = OPTION(OP_FILE) | OPTION(INDICES) | OPTION(OUTPUT) | OPTION(VERIFY),
+    WITHOUT_FILES = OPTION(OP_FILE) | OPTION(INDICES)
+};
+
 typedef struct verb {
     const char *name;
     tp_verb *run;
@@ -23,12 +30,12 @@ typedef struct verb {
 } verb;
 
 static const verb VERBS[] = {
-    {"run", tp_verb_run, true, OPTION(OUTPUT) | OPTION(INDICES) | OPTION(VERIFY)},
-    {"grad", tp_verb_grad, true, OPTION(OUTPUT) | OPTION(INDICES) | OPTION(VERIFY) | OPTION(INPUT)},
-    {"shape", tp_verb_shape, false, OPTION(INDICES)},
-    {"gen", tp_verb_gen, false, OPTION(INDICES) | OPTION(TARGET)},
-    {"bench", tp_verb_bench, false, OPTION(INDICES) | OPTION(VERIFY)},
-    {"tune", tp_verb_tune, true, OPTION(OUTPUT)},
+    {"run", tp_verb_run, true, WITH_FILES},
+    {"grad", tp_verb_grad, true, WITH_FILES | OPTION(INPUT)},
+    {"shape", tp_verb_shape, false, WITHOUT_FILES},
+    {"gen", tp_verb_gen, false, WITHOUT_FILES | OPTION(TARGET)},
+    {"bench", tp_verb_bench, false, WITHOUT_FILES | OPTION(VERIFY)},
+    {"tune", tp_verb_tune, true, OPTION(OP_FILE) | OPTION(OUTPUT)},
     {"check", tp_verb_check, false, OPTION(SECONDS)},
     {"devices", tp_verb_devices, false, 0},
 };
@@ -43,6 +50,7 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
         [TP_OPTION_OUTPUT] = {"-o", false},
         [TP_OPTION_INPUT] = {"--input", false},
         [TP_OPTION_INDICES] = {"--indices", !chosen->takes_file},
+        [TP_OPTION_OP_FILE] = {"--op-file", false},
         [TP_OPTION_TARGET] = {"--target", false},
         [TP_OPTION_VERIFY] = {"--verify", true},
         [TP_OPTION_SECONDS] = {"--seconds", false},
@@ -81,6 +89,15 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
     return TILEPOOL_OK;
 }
 
+static tilepool_status read_op_file(tp_request *request) {
+    const char *path = request->option[TP_OPTION_OP_FILE];
+    if (!path)
+        return TILEPOOL_OK;
+    TP_TRY(tp_op_file_read(path, &request->op_text));
+    request->flags.own = (tp_own_op){.source = request->op_text, .file = path};
+    return TILEPOOL_OK;
+}
+
 static tilepool_status dispatch(char **words, tp_request *request) {
     for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
         const bool help = is_word("--help", *word) || is_word("-h", *word);
@@ -93,6 +110,7 @@ static tilepool_status dispatch(char **words, tp_request *request) {
     for (const verb *candidate = VERBS; candidate < VERBS + VERB_COUNT; candidate++) {
         if (is_word(candidate->name, words[0])) {
             TP_TRY(read_arguments(candidate, words + 1, request));
+            TP_TRY(read_op_file(request));
             return candidate->run(request);
         }
         tp_append(&known, "%s%s", known.length ? ", " : "", candidate->name);
@@ -102,13 +120,15 @@ static tilepool_status dispatch(char **words, tp_request *request) {
 }
 
 /* The library's messages start with a field's name, and here its flag is the better name. */
-static void report(const char *message) {
+static void report(const tp_request *request, const char *message) {
     char field[32];
     snprintf(field, sizeof field, "%.*s", (int)strcspn(message, " "), message);
     const char *flag = is_word("in-type", field) ? "--type" : NULL;
     for (int i = 0; i < TP_FLAGS; i++)
         if (is_word(tp_flag_names[i].name + 2, field))
             flag = tp_flag_names[i].name;
+    if (request->op_text && is_word("op", field))
+        flag = "--op-file";
     fprintf(stderr, "tilepool: %s%s\n", flag ? flag : "", flag ? message + strlen(field) : message);
 }
 
@@ -120,7 +140,8 @@ int main(int count, char **arguments) {
     if (status == TILEPOOL_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = tp_fail(TILEPOOL_FAILED, "cannot write to standard output: %m");
     if (status != TILEPOOL_OK)
-        report(tilepool_error());
+        report(&request, tilepool_error());
     tilepool_context_destroy(request.context);
+    free(request.op_text);
     return status == TILEPOOL_OK ? 0 : status == TILEPOOL_INVALID ? 2 : 1;
 }

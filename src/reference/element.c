@@ -2,10 +2,24 @@
 
 #include "problems/names.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are a word's first bytes");
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double holds any i64");
+
+static const struct {
+    int64_t least, most;
+} INTEGERS[] = {
+    [TILEPOOL_I8] = {INT8_MIN, INT8_MAX},
+    [TILEPOOL_U8] = {0, UINT8_MAX},
+    [TILEPOOL_I16] = {INT16_MIN, INT16_MAX},
+    [TILEPOOL_U16] = {0, UINT16_MAX},
+    [TILEPOOL_I32] = {INT32_MIN, INT32_MAX},
+    [TILEPOOL_I64] = {INT64_MIN, INT64_MAX},
+    [TILEPOOL_BOOL] = {0, 1},
+};
 
 typedef struct narrow_float {
     int mantissa_bits, bias;
@@ -83,36 +97,27 @@ static double decode_narrow(tilepool_type type, unsigned bits) {
     return bits & sign_bit(type) ? -value : value;
 }
 
-static double round_integer(double value, double least, double most) {
-    return isnan(value) ? 0 : fmin(fmax(rint(value), least), most);
-}
-
-double tp_element_round(tilepool_type type, double value) {
-    switch (type) {
-    case TILEPOOL_F64:
-        return value;
-    case TILEPOOL_F32:
+long double tp_element_round_exactly(tilepool_type type, long double value) {
+    if (type == TILEPOOL_F64)
+        return (double)value;
+    if (type == TILEPOOL_F32)
         return (float)value;
-    case TILEPOOL_I8:
-        return round_integer(value, INT8_MIN, INT8_MAX);
-    case TILEPOOL_U8:
-        return round_integer(value, 0, UINT8_MAX);
-    case TILEPOOL_I32:
-        return round_integer(value, INT32_MIN, INT32_MAX);
-    default:
-        return round_narrow(type, value);
-    }
+    if (tp_type_is_float(type))
+        return round_narrow(type, (double)value);
+    return isnan(value) ? 0 : fminl(fmaxl(rintl(value), INTEGERS[type].least), INTEGERS[type].most);
 }
 
 typedef union word {
     uint64_t bits;
     double f64;
     float f32;
+    int64_t i64;
     int32_t i32;
+    int16_t i16;
     int8_t i8;
 } word;
 
-double tp_element_load(tilepool_type type, const void *base, int64_t offset) {
+long double tp_element_load_exactly(tilepool_type type, const void *base, int64_t offset) {
     const word element = {load_bits(type, base, offset)};
     switch (type) {
     case TILEPOOL_F64:
@@ -121,26 +126,31 @@ double tp_element_load(tilepool_type type, const void *base, int64_t offset) {
         return element.f32;
     case TILEPOOL_I8:
         return element.i8;
-    case TILEPOOL_U8:
-        return (double)element.bits;
+    case TILEPOOL_I16:
+        return element.i16;
     case TILEPOOL_I32:
         return element.i32;
+    case TILEPOOL_I64:
+    case TILEPOOL_U8:
+    case TILEPOOL_U16:
+    case TILEPOOL_BOOL:
+        return element.i64;
     default:
         return decode_narrow(type, (unsigned)element.bits);
     }
 }
 
-void tp_element_store(tilepool_type type, void *base, int64_t offset, double value) {
-    const double rounded = tp_element_round(type, value);
+void tp_element_store(tilepool_type type, void *base, int64_t offset, long double value) {
+    const long double rounded = tp_element_round_exactly(type, value);
     word element = {0};
     if (type == TILEPOOL_F64)
-        element.f64 = rounded;
+        element.f64 = (double)rounded;
     else if (type == TILEPOOL_F32)
         element.f32 = (float)rounded;
     else if (tp_type_is_float(type))
-        element.bits = encode_narrow(type, rounded);
+        element.bits = encode_narrow(type, (double)rounded);
     else
-        element.i32 = (int32_t)rounded;
+        element.i64 = (int64_t)rounded;
     store_bits(type, base, offset, element.bits);
 }
 

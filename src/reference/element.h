@@ -5,11 +5,20 @@
 #include <tilepool/tilepool.h>
 
 /* The value that storing `value` and loading it again would give. */
-double tp_element_round(tilepool_type type, double value);
+long double tp_element_round_exactly(tilepool_type type, long double value);
 
 /* These reach element `offset` from `base`, which need not be aligned. */
-double tp_element_load(tilepool_type type, const void *base, int64_t offset);
-void tp_element_store(tilepool_type type, void *base, int64_t offset, double value);
+long double tp_element_load_exactly(tilepool_type type, const void *base, int64_t offset);
+void tp_element_store(tilepool_type type, void *base, int64_t offset, long double value);
+
+/* For callers that can do without the last digits of a large i64. */
+static inline double tp_element_round(tilepool_type type, double value) {
+    return (double)tp_element_round_exactly(type, value);
+}
+
+static inline double tp_element_load(tilepool_type type, const void *base, int64_t offset) {
+    return (double)tp_element_load_exactly(type, base, offset);
+}
 
 /* All bits set are -1 in every index type. */
 int64_t tp_index_load(tilepool_type type, const void *base, int64_t offset);

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-/* One output's window on one axis. Its real taps lie at first, first + step, ... last. */
+/* One output's window on one axis. Its taps inside x lie at first, first + step, ... last. */
 typedef struct span {
     int64_t start; /* where tap 0 reads */
     int64_t first, last, step;
-    int64_t real, padded, taps; /* the three counts that an average can divide by */
+    int64_t real, padded, taps; /* inside x, inside x or its declared padding, and all */
 } span;
 
 static int64_t least(int64_t a, int64_t b) {
@@ -40,21 +40,21 @@ static span span_of(const tp_job *job, int a, int64_t output) {
     return window;
 }
 
-/* Returns whether the window has a real tap. */
+/* Returns whether the window has a tap inside x. */
 static bool window_of(const tp_job *job, const int64_t output[5], span window[3]) {
     for (int a = 0; a < 3; a++)
         window[a] = span_of(job, a, output[2 + a]);
     return window[0].real && window[1].real && window[2].real;
 }
 
-static long double divisor_of(const tilepool_problem *problem, const span window[3]) {
+static long double divisor_of(const tilepool_problem *problem, const span window[3], int64_t real) {
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         return problem->divisor_number;
+    if (problem->divisor == TILEPOOL_DIVISOR_VALID)
+        return real ? real : 1;
     long double count = 1;
     for (int a = 0; a < 3; a++)
-        count *= problem->divisor == TILEPOOL_DIVISOR_VALID    ? window[a].real
-                 : problem->divisor == TILEPOOL_DIVISOR_PADDED ? window[a].padded
-                                                               : window[a].taps;
+        count *= problem->divisor == TILEPOOL_DIVISOR_PADDED ? window[a].padded : window[a].taps;
     return count;
 }
 
@@ -93,9 +93,29 @@ int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice) {
     return index_of(job, window, tap);
 }
 
-static double x_at(const tp_reference *reference, const int64_t at[5]) {
+static long double x_at(const tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
-    return tp_element_load(job->problem.in_type, reference->host.x, tp_offset(&job->x, at));
+    return tp_element_load_exactly(job->problem.in_type, reference->host.x, tp_offset(&job->x, at));
+}
+
+static long double dy_at(const tp_reference *reference, const int64_t at[5]) {
+    const tp_job *job = reference->job;
+    return tp_element_load_exactly(job->problem.out_type, reference->host.dy,
+                                   tp_offset(&job->y, at));
+}
+
+static bool hides_taps(const tp_job *job) {
+    return job->masked || (job->problem.nan == TILEPOOL_NAN_OMIT && !job->unpools);
+}
+
+/* Whether an element of x is neither masked nor omitted. */
+static bool is_real(const tp_reference *reference, const int64_t at[5]) {
+    const tp_job *job = reference->job;
+    if (!hides_taps(job))
+        return true;
+    if (job->masked && !((const uint8_t *)reference->host.mask)[tp_offset(&job->mask, at)])
+        return false;
+    return job->problem.nan != TILEPOOL_NAN_OMIT || !isnan(x_at(reference, at));
 }
 
 /* Moves `at` through a box in row-major order. Returns false after its last point. */
@@ -109,7 +129,7 @@ static bool advance(int64_t at[5], const span box[3]) {
     return false;
 }
 
-static bool beats(const tilepool_problem *problem, double value, bool any, double best) {
+static bool beats(const tilepool_problem *problem, long double value, bool any, long double best) {
     if (isnan(value))
         return problem->nan == TILEPOOL_NAN_PROPAGATE;
     return !any || (problem->op == TILEPOOL_MIN ? value < best : value > best);
@@ -122,18 +142,20 @@ static long double term_of(const tilepool_problem *problem, long double value) {
 }
 
 /* What lp measures a window's taps in, so that no power overflows: the largest magnitude. */
-static double unit_of(const tp_reference *reference, const int64_t output[5],
-                      const span window[3]) {
+static long double unit_of(const tp_reference *reference, const int64_t output[5],
+                           const span window[3]) {
     int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
     double largest = 0;
     do
-        largest = fmax(largest, fabs(x_at(reference, tap)));
+        if (is_real(reference, tap))
+            largest = fmax(largest, fabs((double)x_at(reference, tap)));
     while (advance(tap, window));
     return largest > 0 && isfinite(largest) ? largest : 1;
 }
 
-/* `selected` gets the position of the selected tap, or -1s. */
-static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t selected[3]) {
+/* `found` gets the count of real taps, and the position of the selected one or -1s. The gradient of
+ * an average may have no x, and asks only for the count. */
+static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_window_memo *found) {
     const tilepool_problem *problem = &reference->job->problem;
     const tilepool_op op = problem->op;
     tp_exact result = {op == TILEPOOL_MAX   ? -INFINITY
@@ -141,38 +163,37 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], int64_t
                                             : 0,
                        .index = -1};
     span window[3];
-    selected[0] = selected[1] = selected[2] = -1;
+    *found = (tp_window_memo){.position = {-1, -1, -1}};
     if (!window_of(reference->job, output, window))
         return result;
 
+    const bool has_x = tp_job_reads_x(reference->job);
     const long double unit = op == TILEPOOL_LP ? unit_of(reference, output, window) : 1;
     int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
     do {
-        const double value =
-            op == TILEPOOL_ABSMAX ? fabs(x_at(reference, tap)) : x_at(reference, tap);
+        if (!is_real(reference, tap))
+            continue;
+        found->real++;
+        const long double x = has_x ? x_at(reference, tap) : 0;
+        const long double value = op == TILEPOOL_ABSMAX ? fabsl(x) : x;
         if (!tp_op_selects(&reference->job->op)) {
             const long double term = term_of(problem, value / unit);
             result.value += term;
             result.scale += fabsl(term);
-        } else if (beats(problem, value, selected[0] >= 0, (double)result.value)) {
+        } else if (beats(problem, value, found->position[0] >= 0, result.value)) {
             result.value = value;
             result.index = index_of(reference->job, window, tap);
-            memcpy(selected, tap + 2, 3 * sizeof *tap);
+            memcpy(found->position, tap + 2, sizeof found->position);
         }
     } while (advance(tap, window));
 
     if (op == TILEPOOL_LP)
         result.value = result.scale = unit * powl(result.value, 1 / (long double)problem->p);
     if (op == TILEPOOL_AVG) {
-        result.value /= divisor_of(problem, window);
-        result.scale /= fabsl(divisor_of(problem, window));
+        result.value /= divisor_of(problem, window, found->real);
+        result.scale /= fabsl(divisor_of(problem, window, found->real));
     }
     return result;
-}
-
-tp_exact tp_exact_output(tp_reference *reference, const int64_t at[5]) {
-    int64_t selected[3];
-    return reduce(reference, at, selected);
 }
 
 static const tp_window_memo *recall(tp_reference *reference, const int64_t output[5]) {
@@ -181,10 +202,16 @@ static const tp_window_memo *recall(tp_reference *reference, const int64_t outpu
         number = number * reference->job->y.extent[a] + output[a];
     tp_window_memo *memo = &reference->memos[number % TP_WINDOW_MEMOS];
     if (memo->number != number + 1) {
+        const long double value = reduce(reference, output, memo).value;
         memo->number = number + 1;
-        memo->value = reduce(reference, output, memo->position).value;
+        memo->value = value;
     }
     return memo;
+}
+
+static int64_t real_taps(tp_reference *reference, const int64_t output[5], const span window[3]) {
+    return hides_taps(reference->job) ? recall(reference, output)->real
+                                      : window[0].real * window[1].real * window[2].real;
 }
 
 static double sign_of(double value) {
@@ -205,12 +232,12 @@ static bool is_selected(tp_reference *reference, const int64_t output[5], const 
 static long double slope_of(tp_reference *reference, const int64_t output[5], const span window[3],
                             const int64_t tap[5]) {
     const tilepool_problem *problem = &reference->job->problem;
-    const double x = tp_job_reads_x(reference->job) ? x_at(reference, tap) : 0;
+    const double x = tp_job_reads_x(reference->job) ? (double)x_at(reference, tap) : 0;
     switch (problem->op) {
     case TILEPOOL_SUM:
         return 1;
     case TILEPOOL_AVG:
-        return 1 / divisor_of(problem, window);
+        return 1 / divisor_of(problem, window, real_taps(reference, output, window));
     case TILEPOOL_SUMSQ:
         return 2.0L * x;
     case TILEPOOL_LP:
@@ -248,11 +275,14 @@ static bool has_tap(const span window[3], const int64_t tap[5]) {
     return true;
 }
 
-tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
+/* An element of dx, from the outputs whose windows have it, in row-major order. */
+static tp_exact gather(tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
     tp_exact result = {.index = -1};
     span outputs[3], window[3];
     int64_t output[5] = {at[0], at[1]};
+    if (!is_real(reference, at))
+        return result;
     for (int a = 0; a < 3; a++) {
         outputs[a] = nearby_outputs(job, a, at[2 + a]);
         output[2 + a] = outputs[a].first;
@@ -260,14 +290,23 @@ tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]) {
     do {
         if (!window_of(job, output, window) || !has_tap(window, at))
             continue;
+        if (job->unpools) {
+            if (is_selected(reference, output, window, at))
+                result.value = dy_at(reference, output);
+            continue;
+        }
         const long double slope = slope_of(reference, output, window, at);
         if (slope == 0 && tp_op_selects(&job->op))
             continue;
         result.unspecified |= isinf(slope);
-        const long double term = slope * tp_element_load(job->problem.out_type, reference->host.dy,
-                                                         tp_offset(&job->y, output));
+        const long double term = slope * dy_at(reference, output);
         result.value += term;
         result.scale += fabsl(term);
     } while (advance(output, outputs));
     return result;
+}
+
+tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]) {
+    tp_window_memo found;
+    return reference->job->backward ? gather(reference, at) : reduce(reference, at, &found);
 }

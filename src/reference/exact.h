@@ -15,6 +15,7 @@ typedef struct tp_exact {
 typedef struct tp_window_memo {
     int64_t number; /* of the output, plus 1 */
     long double value;
+    int64_t real;        /* taps */
     int64_t position[3]; /* of the selected tap */
 } tp_window_memo;
 
@@ -26,11 +27,10 @@ typedef struct tp_reference {
     tp_window_memo *memos; /* TP_WINDOW_MEMOS of them, zeroed; backward only */
 } tp_reference;
 
-/* `at` is the n, c, d, h, w of an element of y, and of dx. */
-tp_exact tp_exact_output(tp_reference *reference, const int64_t at[5]);
-tp_exact tp_exact_gradient(tp_reference *reference, const int64_t at[5]);
+/* Before the ending. `at` is the n, c, d, h, w of an element of y, or in backward of dx. */
+tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]);
 
-/* The index of one real tap of an output's window, picked by `choice`, or -1 if it has none. */
+/* The index of a tap of an output's window inside x, picked by `choice`, or -1 if it has none. */
 int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice);
 
 #endif

@@ -4,7 +4,7 @@
 #include "problems/names.h"
 #include "problems/text.h"
 #include "src/reference/element.h"
-#include "src/reference/exact.h"
+#include "src/reference/judge.h"
 #include "src/reference/walk.h"
 
 #include <float.h>
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 enum { MOST_PIECES = 251 };
+static const double ENDING_TOLERANCE = 1e-5;
 
 static double real_taps(const tp_job *job) {
     double taps = 1;
@@ -21,19 +22,22 @@ static double real_taps(const tp_job *job) {
     return taps;
 }
 
-/* The error allowed before the last rounding, as a share of the terms' magnitudes. */
-static double tolerance_of(const tp_job *job) {
+double tp_tolerance(const tp_job *job) {
     const tilepool_problem *problem = &job->problem;
     tilepool_type compute = problem->compute_type;
-    if (!compute && !tp_type_is_float(problem->in_type) && problem->op != TILEPOOL_LP)
+    const bool needs_floats = problem->op == TILEPOOL_LP || problem->op == TILEPOOL_OWN;
+    if (!compute && !tp_type_is_float(problem->in_type) && !needs_floats)
         compute = TILEPOOL_I64;
-    else if (!compute)
+    else if (!compute || (needs_floats && !tp_type_is_float(compute)))
         compute = problem->in_type == TILEPOOL_F64 ? TILEPOOL_F64 : TILEPOOL_F32;
 
     double tolerance = compute == TILEPOOL_F64 ? 1e-13 : compute == TILEPOOL_F32 ? 1e-5 : 0;
     /* The semantics bound no narrow sum, so each term and step gets a rounding of its own. */
     if (compute == TILEPOOL_F16 || compute == TILEPOOL_BF16)
         tolerance = (real_taps(job) + 4) * (compute == TILEPOOL_F16 ? 0x1p-10 : 0x1p-7);
+    /* Nothing compensates an own merge, so its error grows as a random walk does. */
+    if (problem->op == TILEPOOL_OWN && tolerance < 0x1p-10)
+        tolerance *= 2 + sqrt(real_taps(job)) / 8;
     /* The norm's error is raised to the power p - 1. */
     return job->backward && problem->op == TILEPOOL_LP ? tolerance * (1 + problem->p) : tolerance;
 }
@@ -47,73 +51,95 @@ static tp_text place_text(const tp_job *job, const int64_t at[5]) {
     return text;
 }
 
-/* Accepts whatever a value within the tolerance of the exact one rounds to. */
-static tilepool_status check_value(const tp_job *job, const int64_t at[5], tp_exact exact,
-                                   double tolerance, double got) {
-    const tilepool_type type = job->backward ? job->problem.in_type : job->problem.out_type;
-    if (got == exact.value || (isnan(got) && isnan(exact.value)))
-        return TILEPOOL_OK;
-    long double slack = tolerance * exact.scale;
-    if (tp_type_is_float(type) && tp_type_size(type) < 4 && (float)exact.value != exact.value)
-        slack += 0x1p-24 * fabsl(exact.value); /* it may go by way of f32 */
-    if (!isfinite(exact.value))
-        slack = 0;
-    const double low = tp_element_round(type, (double)(exact.value - slack));
-    const double high = tp_element_round(type, (double)(exact.value + slack));
-    if (low <= got && got <= high)
-        return TILEPOOL_OK;
-    return tp_fail(TILEPOOL_FAILED, "%s%s is %.17g, but the reference gives %.17Lg",
-                   job->backward ? "dx" : "y", place_text(job, at).chars, got, exact.value);
+/* A value, and the error that it may have before it is rounded. */
+typedef struct estimate {
+    long double value, slack;
+} estimate;
+
+static estimate ended(const tilepool_ending *ending, estimate result, long double old) {
+    if (ending->scale == 1 && ending->shift == 0 && ending->blend == 0 &&
+        ending->low == -INFINITY && ending->high == INFINITY)
+        return result;
+    const long double scaled = ending->scale * result.value, moved = scaled + ending->shift;
+    const long double clamped = moved < ending->low    ? ending->low
+                                : moved > ending->high ? ending->high
+                                                       : moved;
+    const long double added = ending->blend * old;
+    const long double size = (isfinite(scaled) ? fabsl(scaled) : 0) + fabs(ending->shift) +
+                             fabsl(clamped) + fabsl(added);
+    return (estimate){clamped + added, (isfinite(scaled) ? fabs(ending->scale) * result.slack : 0) +
+                                           ENDING_TOLERANCE * size};
 }
 
-static tilepool_status check_element(tp_reference *reference, const tp_walk *walk,
-                                     double tolerance) {
-    const tp_job *job = reference->job;
-    const tilepool_problem *problem = &job->problem;
-    if (job->backward) {
-        tp_exact gradient = tp_exact_gradient(reference, walk->at);
-        if (gradient.unspecified)
-            return TILEPOOL_OK;
-        /* A term below the normal numbers has the error of the least of those. */
-        if (problem->op == TILEPOOL_LP && gradient.scale > 0)
-            gradient.scale =
-                fmaxl(gradient.scale, problem->in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN);
-        return check_value(job, walk->at, gradient, tolerance,
-                           tp_element_load(problem->in_type, reference->host.dx, walk->offset));
-    }
+/* Whether `got` is what some value within the slack rounds to. */
+static bool rounds_to(tilepool_type type, estimate wanted, long double got) {
+    if (got == wanted.value || (isnan(got) && isnan(wanted.value)))
+        return true;
+    if (tp_type_is_float(type) && tp_type_size(type) < 4 && (float)wanted.value != wanted.value)
+        wanted.slack += 0x1p-24 * fabsl(wanted.value); /* it may go by way of f32 */
+    if (!isfinite(wanted.value))
+        wanted.slack = 0;
+    return tp_element_round_exactly(type, wanted.value - wanted.slack) <= got &&
+           got <= tp_element_round_exactly(type, wanted.value + wanted.slack);
+}
 
-    const tp_exact exact = tp_exact_output(reference, walk->at);
-    TP_TRY(check_value(job, walk->at, exact, tolerance,
-                       tp_element_load(problem->out_type, reference->host.y, walk->offset)));
-    if (!problem->output_index)
+typedef struct judge {
+    const tp_evidence *evidence;
+    tp_reference reference;
+    double tolerance;
+} judge;
+
+static tilepool_status check_element(judge *state, const tp_walk *walk) {
+    const tp_evidence *evidence = state->evidence;
+    const tp_job *job = evidence->job;
+    const tilepool_problem *problem = &job->problem;
+    const char *source = evidence->own_result ? "a scalar run" : "the reference";
+    tp_exact exact = evidence->own_result ? evidence->own_result(evidence->user, walk->at)
+                                          : tp_exact_result(&state->reference, walk->at);
+    if (exact.unspecified)
         return TILEPOOL_OK;
-    const int64_t index = tp_index_load(problem->index_type, reference->host.indices,
+    /* A term below the normal numbers has the error of the least of those. */
+    if (job->backward && problem->op == TILEPOOL_LP && exact.scale > 0)
+        exact.scale = fmaxl(exact.scale, problem->in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN);
+
+    const tilepool_type type = job->backward ? problem->in_type : problem->out_type;
+    const long double got = tp_element_load_exactly(
+        type, job->backward ? evidence->host.dx : evidence->host.y, walk->offset);
+    const estimate wanted =
+        ended(&job->ending, (estimate){exact.value, state->tolerance * exact.scale},
+              job->ending.blend ? tp_element_load_exactly(type, evidence->old, walk->offset) : 0);
+    const int digits = type == TILEPOOL_I64 ? 19 : 17;
+    if (!rounds_to(type, wanted, got))
+        return tp_fail(TILEPOOL_FAILED, "%s%s is %.*Lg, but %s gives %.*Lg",
+                       job->backward ? "dx" : "y", place_text(job, walk->at).chars, digits, got,
+                       source, digits, wanted.value);
+    if (job->backward || !problem->output_index)
+        return TILEPOOL_OK;
+    const int64_t index = tp_index_load(problem->index_type, evidence->host.indices,
                                         tp_offset(&job->indices, walk->at));
     if (index != exact.index)
-        return tp_fail(TILEPOOL_FAILED,
-                       "indices%s is %" PRId64 ", but the reference gives %" PRId64,
-                       place_text(job, walk->at).chars, index, exact.index);
+        return tp_fail(TILEPOOL_FAILED, "indices%s is %" PRId64 ", but %s gives %" PRId64,
+                       place_text(job, walk->at).chars, index, source, exact.index);
     return TILEPOOL_OK;
 }
 
-static tilepool_status check_elements(tp_reference *reference, int64_t first, int64_t count) {
-    const tp_job *job = reference->job;
+static tilepool_status check_elements(judge *state, int64_t first, int64_t count) {
+    const tp_job *job = state->evidence->job;
     const tp_tensor *result = job->backward ? &job->dx : &job->y;
     const tilepool_layout order = tp_nearest_layout(result, job->spatial_rank);
-    const double tolerance = tolerance_of(job);
     for (tp_walk walk = tp_walk_start(result, job->spatial_rank, order, first); count-- > 0;
          tp_walk_next(&walk))
-        TP_TRY(check_element(reference, &walk, tolerance));
+        TP_TRY(check_element(state, &walk));
     return TILEPOOL_OK;
 }
 
-static tilepool_status check_covered(tp_reference *reference, tp_coverage *coverage) {
-    const tp_job *job = reference->job;
+static tilepool_status check_covered(judge *state, tp_coverage *coverage) {
+    const tp_job *job = state->evidence->job;
     const int64_t elements = tp_tensor_elements(job->backward ? &job->dx : &job->y);
     const double taps = (double)tp_tensor_elements(&job->y) * real_taps(job) + (double)elements;
     coverage->elements = coverage->checked = elements;
     if (taps <= (double)coverage->most_taps)
-        return check_elements(reference, 0, elements);
+        return check_elements(state, 0, elements);
 
     /* Pieces of equal length, evenly spread, the first and the last at the ends. */
     const double affordable = (double)coverage->most_taps / taps * (double)elements;
@@ -121,19 +147,30 @@ static tilepool_status check_covered(tp_reference *reference, tp_coverage *cover
     const int64_t length = (int64_t)fmax(1, affordable / (double)pieces);
     coverage->checked = pieces * length < elements ? pieces * length : elements;
     for (int64_t piece = 0; elements && piece < pieces; piece++)
-        TP_TRY(check_elements(reference, (elements - length) * piece / (pieces - 1), length));
+        TP_TRY(check_elements(state, (elements - length) * piece / (pieces - 1), length));
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_judge(const tp_evidence *evidence, tp_coverage *coverage) {
+    const tp_job *job = evidence->job;
+    if ((job->ending.blend && !evidence->old) ||
+        (job->problem.op == TILEPOOL_OWN && !job->unpools && !evidence->own_result))
+        return tp_fail(TILEPOOL_INVALID,
+                       "a job that blends or has its own operation needs a trial");
+    judge state = {evidence,
+                   {job, evidence->host, calloc(TP_WINDOW_MEMOS, sizeof(tp_window_memo))},
+                   tp_tolerance(job)};
+    if (!state.reference.memos)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the reference");
+    tp_coverage everything = {.most_taps = INT64_MAX};
+    const tilepool_status status = check_covered(&state, coverage ? coverage : &everything);
+    free(state.reference.memos);
+    return status;
 }
 
 tilepool_status tp_reference_verify(const tilepool_job *job, const tilepool_buffers *host,
                                     tp_coverage *coverage) {
     tp_job resolved;
     TP_TRY(tp_job_resolve(job, &resolved));
-    tp_reference reference = {&resolved, *host, calloc(TP_WINDOW_MEMOS, sizeof(tp_window_memo))};
-    if (!reference.memos)
-        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the reference");
-    tp_coverage everything = {.most_taps = INT64_MAX};
-    const tilepool_status status = check_covered(&reference, coverage ? coverage : &everything);
-    free(reference.memos);
-    return status;
+    return tp_judge(&(tp_evidence){.job = &resolved, .host = *host}, coverage);
 }

@@ -15,7 +15,8 @@ typedef struct tp_coverage {
 } tp_coverage;
 
 /* `host` has the inputs and results of a run, in host memory. TILEPOOL_FAILED names the first
- * element that is wrong. Without `coverage`, every element is checked. */
+ * element that is wrong. Without `coverage`, every element is checked. A job that blends, or has
+ * its own operation, needs a trial. */
 tilepool_status tp_reference_verify(const tilepool_job *job, const tilepool_buffers *host,
                                     tp_coverage *coverage);
 

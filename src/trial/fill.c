@@ -1,5 +1,6 @@
 /* Seeded data for a trial. */
 #include "problems/names.h"
+#include "problems/overlap.h"
 #include "src/reference/element.h"
 #include "src/reference/exact.h"
 #include "src/reference/walk.h"
@@ -19,44 +20,97 @@ uint64_t tp_random(uint64_t *state) {
     return bits ^ bits >> 31;
 }
 
+static bool is_unsigned(tilepool_type type) {
+    return type == TILEPOOL_U8 || type == TILEPOOL_U16;
+}
+
 /* Integers use their whole range, unless a narrow compute type or a square would overflow. */
 static double largest_value(const tilepool_problem *problem, tilepool_type type) {
     if (tp_type_is_float(type) ||
         (problem->compute_type && tp_type_size(problem->compute_type) < 4))
         return 4;
-    if (type != TILEPOOL_I32)
-        return type == TILEPOOL_U8 ? 256 : 130;
+    const int bits = 8 * tp_type_size(type);
     const bool powers = problem->op == TILEPOOL_SUMSQ || problem->op == TILEPOOL_LP;
-    return powers || problem->compute_type == TILEPOOL_I32 ? 300 : 0x1.02p31;
+    if ((bits > 16 && powers) || (bits > 8 && problem->compute_type == TILEPOOL_I32))
+        return 300;
+    return is_unsigned(type) ? ldexp(1, bits) : ldexp(0x1.02p0, bits - 1);
 }
 
-static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, uint64_t *state) {
+/* Where all values are negative, padding that counts as 0 shows. Around 2^60, so does an f64. */
+static double centre_of(tilepool_type type, tp_data data, uint64_t *state) {
+    if (is_unsigned(type))
+        return 0;
+    const bool negative = tp_random(state) % 3 == 0;
+    if (type == TILEPOOL_I64 && data != TP_DATA_SMOOTH)
+        return negative ? -0x1p60 : 0x1p60;
+    return negative ? -4 : 0;
+}
+
+static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bool with_gaps,
+                        uint64_t *state) {
     static const double specials[] = {NAN, INFINITY, -INFINITY};
     static const unsigned rarities[] = {2, 16, 128, PALETTE};
     const tilepool_type type = storage->type;
-    const double largest = largest_value(&job->problem, type);
-    /* Where all values are negative, padding that counts as 0 shows. */
-    const double centre = type == TILEPOOL_U8 || tp_random(state) % 3 ? 0 : -4;
+    const double largest = data == TP_DATA_SMOOTH ? largest_value(&job->problem, type) : 3;
+    const double centre = centre_of(type, data, state);
     unsigned rarity[3];
     for (int s = 0; s < 3; s++)
         rarity[s] = rarities[tp_random(state) % 4];
 
     uint64_t palette[PALETTE] = {0};
     for (int i = 0; i < PALETTE; i++) {
-        const double unit = ldexp((double)(tp_random(state) >> 11), -52) - 1;
-        double value =
-            (type == TILEPOOL_U8 ? fabs(unit) : unit) * (data == TP_DATA_SMOOTH ? largest : 3) +
-            centre;
+        const long double unit = ldexpl(tp_random(state), -63) - 1;
+        long double value = (is_unsigned(type) ? fabsl(unit) : unit) * largest + centre;
         if (data != TP_DATA_SMOOTH)
-            value = rint(value);
+            value = rintl(value);
+        /* Half set, mostly set and mostly clear, since a window of the first is seldom uniform. */
+        if (type == TILEPOOL_BOOL)
+            value = unit > (data == TP_DATA_SMOOTH ? 0 : data == TP_DATA_TIES ? -0.85 : 0.85);
         for (int s = 0; data == TP_DATA_SPECIAL && tp_type_is_float(type) && s < 3; s++)
             if (tp_random(state) % rarity[s] == 0)
                 value = specials[s];
+        if (with_gaps && tp_type_is_float(type) && i % 4 == 0)
+            value = NAN;
         tp_element_store(type, &palette[i], 0, value);
     }
     const size_t size = tp_type_size(type);
     for (size_t at = storage->begin; at < storage->end; at += size)
         memcpy(storage->host + at, &palette[tp_random(state) % PALETTE], size);
+}
+
+/* Hides single elements, blocks and whole planes, so that windows of any size may have no tap. */
+static void fill_mask(const tp_trial *trial, uint64_t *state) {
+    static const uint8_t bytes[8] = {0, 0, 1, 1, 1, 2, 0x80, 0xFF};
+    uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
+    tp_tensor distinct = trial->job.mask;
+    for (int a = 0; a < 5; a++)
+        if (!distinct.stride[a] && distinct.extent[a])
+            distinct.extent[a] = 1;
+    for (tp_walk walk = tp_walk_start(&distinct, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
+         tp_walk_next(&walk)) {
+        const int64_t *at = walk.at, plane = at[0] * distinct.extent[1] + at[1];
+        const int64_t block = plane + at[2] / 4 + 2 * (at[3] / 6) + at[4] / 6;
+        mask[walk.offset] = plane % 7 == 2 || block % 5 == 1 ? 0 : bytes[tp_random(state) % 8];
+    }
+}
+
+/* An element that also stands where the mask is not 0 must keep its value. */
+static void poison_under_mask(const tp_trial *trial, uint64_t *state) {
+    static const double poisons[4] = {NAN, 1e37, -1e37, INFINITY};
+    const tp_job *job = &trial->job;
+    const uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
+    unsigned char *x = tp_trial_host(trial, TP_ROLE_X);
+    const int size = tp_type_size(job->problem.in_type);
+    if (!x || tp_self_overlap(&job->x) != TP_DISJOINT)
+        return;
+    uint64_t palette[4] = {0};
+    for (int i = 0; i < 4; i++)
+        tp_element_store(job->problem.in_type, &palette[i], 0, poisons[i]);
+    const int rank = job->spatial_rank;
+    for (tp_walk walk = tp_walk_start(&job->x, rank, tp_nearest_layout(&job->x, rank), 0);
+         walk.left; tp_walk_next(&walk))
+        if (!mask[tp_offset(&job->mask, walk.at)])
+            memcpy(x + walk.offset * size, &palette[tp_random(state) % 4], size);
 }
 
 static void fill_indices(const tp_trial *trial, tp_data data, uint64_t *state) {
@@ -83,15 +137,22 @@ static void fill_indices(const tp_trial *trial, tp_data data, uint64_t *state) {
 }
 
 void tp_trial_fill(tp_trial *trial, tp_data data, uint64_t seed) {
+    const tp_job *job = &trial->job;
     for (tp_role role = 0; role < TP_ROLES; role++) {
         tp_storage *storage = &trial->storage[role];
+        const bool blended = job->ending.blend && role == tp_result_role(job);
         if (!storage->bytes)
             continue;
-        if (storage->written || role == TP_ROLE_WORKSPACE)
+        if ((storage->written && !blended) || role == TP_ROLE_WORKSPACE)
             memset(storage->host + storage->begin, 0xFF, storage->end - storage->begin);
         else if (role == TP_ROLE_INDICES)
             fill_indices(trial, data, &seed);
+        else if (role == TP_ROLE_MASK)
+            fill_mask(trial, &seed);
         else
-            fill_values(&trial->job, storage, data, &seed);
+            fill_values(job, storage, data,
+                        role == TP_ROLE_X && job->problem.nan == TILEPOOL_NAN_OMIT, &seed);
     }
+    if (job->masked)
+        poison_under_mask(trial, &seed);
 }

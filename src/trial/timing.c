@@ -2,6 +2,7 @@
 #include "problems/error.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
+#include "src/plan/plan.h"
 #include "src/trial/trial.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ enum { MOST_ROUNDS = 31, MOST_REPEATS = 10000 };
 
 typedef struct contender {
     tp_trial *trial;
+    const tilepool_plan *plan;
     void *from, *to; /* of the copy; NULL for the plan */
     size_t bytes;
     int repeats; /* in one timed stretch, so that the clock's own cost vanishes */
@@ -18,6 +20,7 @@ typedef struct contender {
 } contender;
 
 int64_t tp_trial_traffic(const tp_trial *trial) {
+    const tp_storage *blended = trial->old ? &trial->storage[tp_result_role(&trial->job)] : NULL;
     int64_t bytes = 0;
     for (const tp_storage *storage = trial->storage; storage < trial->storage + TP_ROLES;
          storage++) {
@@ -25,7 +28,8 @@ int64_t tp_trial_traffic(const tp_trial *trial) {
             continue;
         const int64_t all = tp_tensor_elements(storage->tensor) * tp_type_size(storage->type);
         const int64_t span = (int64_t)(storage->end - storage->begin);
-        bytes += all < span ? all : span; /* broadcast elements count once */
+        /* Broadcast elements count once. */
+        bytes += (all < span ? all : span) * (storage == blended ? 2 : 1);
     }
     return bytes;
 }
@@ -36,7 +40,7 @@ static tilepool_status work(void *user) {
     for (int i = 0; i < timed->repeats; i++)
         TP_TRY(timed->to ? device->backend->copy(device, timed->to, timed->from, timed->bytes,
                                                  TP_WITHIN_DEVICE)
-                         : tilepool_run(timed->trial->plan, &timed->trial->buffers));
+                         : tilepool_run(timed->plan, &timed->trial->buffers));
     return TILEPOOL_OK;
 }
 
@@ -86,9 +90,10 @@ static tilepool_status touch(const contender *copy) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_trial_time(tp_trial *trial, double budget, double *seconds,
-                              double *copy_seconds) {
-    contender contenders[2] = {{.trial = trial, .repeats = 1}, {.trial = trial, .repeats = 1}};
+static tilepool_status time_plan(tp_trial *trial, const tilepool_plan *plan, double budget,
+                                 double *seconds, double *copy_seconds) {
+    contender contenders[2] = {{.trial = trial, .plan = plan, .repeats = 1},
+                               {.trial = trial, .repeats = 1}};
     contender *copy = &contenders[1];
     tilepool_status status = TILEPOOL_OK;
     if (copy_seconds) {
@@ -106,5 +111,31 @@ tilepool_status tp_trial_time(tp_trial *trial, double budget, double *seconds,
         *copy_seconds = copy->seconds[0];
         trial->device->backend->release(trial->device, copy->from);
     }
+    return status;
+}
+
+/* Run after run, a blend takes its result down to subnormal numbers or up to infinity, and those
+ * may have other speeds. A blend of -1 has the same kernels, and swings between two results. */
+static tilepool_status plan_steady_blend(const tp_trial *trial, tilepool_plan **plan) {
+    const tp_job *chosen = &trial->plan->job;
+    tilepool_problem problem = trial->job.problem;
+    tilepool_ending ending = *trial->given.ending;
+    tilepool_job job = trial->given;
+    problem.block_shape = chosen->problem.block_shape;
+    ending.blend = -1;
+    job.problem = &problem;
+    job.ending = &ending;
+    job.pipeline = chosen->pipeline;
+    return tilepool_plan_create(trial->context, &job, plan);
+}
+
+tilepool_status tp_trial_time(tp_trial *trial, double budget, double *seconds,
+                              double *copy_seconds) {
+    tilepool_plan *steady = NULL;
+    if (trial->job.ending.blend)
+        TP_TRY(plan_steady_blend(trial, &steady));
+    const tilepool_status status =
+        time_plan(trial, steady ? steady : trial->plan, budget, seconds, copy_seconds);
+    tilepool_plan_destroy(steady);
     return status;
 }

@@ -4,11 +4,14 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/plan/context.h"
+#include "src/trial/own.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/sysinfo.h>
 
-const char *const tp_role_names[TP_ROLES] = {"x", "y", "indices", "dx", "the workspace"};
+const char *const tp_role_names[TP_ROLES] = {"x",  "y",        "indices",
+                                             "dx", "the mask", "the workspace"};
 
 static bool on_host(const tp_trial *trial) {
     return trial->device->chip.vendor == TP_VENDOR_CPU || trial->device->chip.emulated;
@@ -34,6 +37,8 @@ tilepool_status tp_trial_check_memory(const tp_trial *trial, size_t more_device_
     double needed = on_host(trial) ? (double)more_device_bytes : 0;
     for (tp_role role = 0; role < TP_ROLES; role++)
         needed += (double)trial->storage[role].end;
+    if (trial->job.ending.blend)
+        needed += (double)trial->storage[tp_result_role(&trial->job)].end;
     if (sysinfo(&system) != 0)
         return tp_fail(TILEPOOL_FAILED, "cannot ask how much memory there is: %m");
     const double there = ((double)system.totalram + (double)system.totalswap) * system.mem_unit;
@@ -76,12 +81,13 @@ static tilepool_buffers buffers_of(const tp_trial *trial, bool host) {
                               .indices = origin[TP_ROLE_INDICES],
                               .dx = origin[TP_ROLE_DX],
                               .workspace = origin[TP_ROLE_WORKSPACE],
-                              .workspace_bytes = workspace->end - workspace->begin};
+                              .workspace_bytes = workspace->end - workspace->begin,
+                              .mask = origin[TP_ROLE_MASK]};
 }
 
 tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const tilepool_job *job,
                               size_t margin) {
-    *trial = (tp_trial){.given = *job, .device = &context->device};
+    *trial = (tp_trial){.given = *job, .context = context, .device = &context->device};
     TP_TRY(tp_job_resolve(job, &trial->job));
     const tp_job *resolved = &trial->job;
     const tilepool_problem *problem = &resolved->problem;
@@ -94,6 +100,8 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
                 !resolved->backward);
     if (resolved->backward)
         measure(&storage[TP_ROLE_DX], &resolved->dx, problem->in_type, true);
+    if (resolved->masked)
+        measure(&storage[TP_ROLE_MASK], &resolved->mask, TILEPOOL_U8, false);
 
     tilepool_plan_info info = {.size = sizeof info};
     TP_TRY(tilepool_plan_create(context, job, &trial->plan));
@@ -110,6 +118,11 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
                            tilepool_error());
     }
     trial->buffers = buffers_of(trial, false);
+    if (resolved->ending.blend) {
+        trial->old = malloc(storage[tp_result_role(resolved)].bytes);
+        if (!trial->old)
+            return tp_fail(TILEPOOL_NO_MEMORY, "no memory for the old result, which is too large");
+    }
     return TILEPOOL_OK;
 }
 
@@ -121,6 +134,7 @@ void tp_trial_close(tp_trial *trial) {
         if (storage->device)
             trial->device->backend->release(trial->device, storage->device);
     }
+    free(trial->old);
     tilepool_plan_destroy(trial->plan);
 }
 
@@ -141,12 +155,21 @@ static tilepool_status copy_all(tp_trial *trial, tp_copy_kind kind) {
 }
 
 tilepool_status tp_trial_run(tp_trial *trial) {
+    const tp_storage *result = &trial->storage[tp_result_role(&trial->job)];
+    if (trial->old)
+        memcpy(trial->old, result->host, result->bytes);
     TP_TRY(copy_all(trial, TP_TO_DEVICE));
     TP_TRY(tilepool_run(trial->plan, &trial->buffers));
     return copy_all(trial, TP_TO_HOST);
 }
 
 tilepool_status tp_trial_verify(const tp_trial *trial, tp_coverage *coverage) {
-    const tilepool_buffers host = buffers_of(trial, true);
-    return tp_reference_verify(&trial->given, &host, coverage);
+    const tp_job *job = &trial->job;
+    const size_t origin = trial->storage[tp_result_role(job)].origin;
+    const tp_evidence evidence = {.job = job,
+                                  .host = buffers_of(trial, true),
+                                  .old = trial->old ? trial->old + origin : NULL};
+    if (job->problem.op == TILEPOOL_OWN && !job->unpools)
+        return tp_judge_own(trial, evidence, coverage);
+    return tp_judge(&evidence, coverage);
 }

@@ -11,6 +11,7 @@ typedef enum tp_role {
     TP_ROLE_Y,
     TP_ROLE_INDICES,
     TP_ROLE_DX,
+    TP_ROLE_MASK,
     TP_ROLE_WORKSPACE,
     TP_ROLES
 } tp_role;
@@ -32,11 +33,17 @@ typedef struct tp_storage {
 typedef struct tp_trial {
     tilepool_job given;
     tp_job job;
+    tilepool_context *context;
     tp_device *device;
     tilepool_plan *plan; /* its owner may put another plan of the same job here, if it fits */
     tp_storage storage[TP_ROLES]; /* TP_ROLE_Y is dy in backward */
     tilepool_buffers buffers;     /* on the device */
+    unsigned char *old;           /* if the job blends: the result's storage before the last run */
 } tp_trial;
+
+static inline tp_role tp_result_role(const tp_job *job) {
+    return job->backward ? TP_ROLE_DX : TP_ROLE_Y;
+}
 
 /* Plans the job and allocates its tensors, which hold nothing yet. With `margin` bytes or more on
  * either side, each pointer is aligned no better than the job says. The job's descriptors must
@@ -51,10 +58,12 @@ tilepool_status tp_trial_check_memory(const tp_trial *trial, size_t more_device_
 /* Element (0, 0, ...) of a tensor on the host. NULL if the job does not use it. */
 void *tp_trial_host(const tp_trial *trial, tp_role role);
 
-/* Copies every tensor to the device, runs the plan, and copies every tensor back. */
+/* Copies every tensor to the device, runs the plan, and copies every tensor back. A job that blends
+ * does so with what its result holds on the host. */
 tilepool_status tp_trial_run(tp_trial *trial);
 
-/* Compares the host's tensors with the reference. `coverage` may be NULL. */
+/* Compares the host's tensors with the reference, or for an own operation with a scalar run of its
+ * file. `coverage` may be NULL. */
 tilepool_status tp_trial_verify(const tp_trial *trial, tp_coverage *coverage);
 
 typedef enum tp_data {
@@ -64,7 +73,8 @@ typedef enum tp_data {
     TP_DATA_KINDS
 } tp_data;
 
-/* Gives the inputs seeded values, and sets every bit of the results, which is NaN in most types. */
+/* Gives the inputs seeded values, and sets every bit of the results, which is NaN in most types.
+ * A result that is blended with gets values too. Under a mask lie NaN and huge values. */
 void tp_trial_fill(tp_trial *trial, tp_data data, uint64_t seed);
 
 /* The next number of a seeded sequence. */

@@ -1,0 +1,208 @@
+#include "src/trial/own.h"
+
+#include "problems/error.h"
+#include "src/reference/element.h"
+#include "src/reference/walk.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* The first folds each window from op_init, tap by tap. On a global window the second folds the odd
+ * and the even taps apart, and merges the two. */
+static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:width=2,group=1";
+
+/* A trial's job again: on the CPU, in order, with wide elements and no ending. */
+typedef struct scalar_run {
+    tilepool_problem problem;
+    tilepool_job job;
+    tp_trial trial;
+    tp_role role;     /* of the result */
+    double tolerance; /* of the job that is judged */
+    double
+        *shifts; /* how far each result moves when x moves by the tolerance; NULL if not at all */
+    double least_scale;
+} scalar_run;
+
+static size_t span_elements(const tp_storage *storage) {
+    return storage->tensor ? (storage->end - storage->begin) / tp_type_size(storage->type) : 0;
+}
+
+static long double element_of(const tp_storage *storage, size_t number) {
+    return tp_element_load_exactly(storage->type, storage->host + storage->begin, (int64_t)number);
+}
+
+/* From 1 - most to 1 + most. Equal values get equal factors, so ties stay ties. */
+static double factor_for(double value, double most) {
+    union {
+        double value;
+        uint64_t bits;
+    } seed = {value};
+    return 1 + most * (ldexp((double)tp_random(&seed.bits), -63) - 1);
+}
+
+/* Both trials have the same strides, so their spans match element for element. */
+static tilepool_status run_on_inputs(scalar_run *run, const tp_trial *from, double shake) {
+    for (tp_role role = 0; role < TP_ROLES; role++) {
+        const tp_storage *source = &from->storage[role], *copy = &run->trial.storage[role];
+        for (size_t i = 0, count = copy->written ? 0 : span_elements(copy); i < count; i++) {
+            if (role == TP_ROLE_INDICES) {
+                tp_index_store(
+                    copy->type, copy->host + copy->begin, (int64_t)i,
+                    tp_index_load(source->type, source->host + source->begin, (int64_t)i));
+                continue;
+            }
+            long double value = element_of(source, i);
+            if (role == TP_ROLE_X && shake)
+                value *= factor_for((double)value, shake);
+            tp_element_store(copy->type, copy->host + copy->begin, (int64_t)i, value);
+        }
+    }
+    return tp_trial_run(&run->trial);
+}
+
+static bool is_wide(tilepool_type type) {
+    return type == TILEPOOL_F64 || type == TILEPOOL_I32 || type == TILEPOOL_I64;
+}
+
+/* A selection keeps its precision, since ranks that tie in f32 need not do so in f64. */
+static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_trial *judged) {
+    tilepool_problem *problem = &run->problem;
+    *problem = judged->job.problem;
+    const bool narrow = tp_op_selects(&judged->job.op) && !is_wide(problem->in_type) &&
+                        !is_wide(problem->out_type) && problem->compute_type != TILEPOOL_F64;
+    problem->out_type = problem->compute_type = narrow ? TILEPOOL_F32 : TILEPOOL_F64;
+    if (problem->in_type != TILEPOOL_I64)
+        problem->in_type = problem->out_type;
+    problem->block_shape = (tilepool_block_shape){0};
+    run->job = judged->given;
+    run->job.problem = problem;
+    run->job.ending = NULL;
+    run->job.pipeline = IN_ORDER;
+    run->role = tp_result_role(&judged->job);
+    run->tolerance = tp_tolerance(&judged->job);
+    const tilepool_status status = tp_trial_open(&run->trial, cpu, &run->job, 0);
+    if (status != TILEPOOL_OK)
+        return tp_fail(status, "no scalar run of %s to compare with: %s", judged->job.op.file,
+                       tilepool_error());
+    return TILEPOOL_OK;
+}
+
+static double finite_size(double value) {
+    return isfinite(value) ? fabs(value) : 0;
+}
+
+/* Nobody knows the size of the terms inside the user's functions. So errors are held to a share of
+ * the result, plus what the same share of x does to it, plus the mean of both over all results: any
+ * one of them may be near 0 by chance. */
+static tilepool_status run_and_measure(scalar_run *run, const tp_trial *judged) {
+    const tp_storage *result = &run->trial.storage[run->role];
+    const size_t count = span_elements(result);
+    if (count && !tp_op_selects(&judged->job.op)) {
+        run->shifts = calloc(count, sizeof *run->shifts);
+        if (!run->shifts)
+            return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the scalar run");
+        TP_TRY(run_on_inputs(run, judged, run->tolerance));
+        for (size_t i = 0; i < count; i++)
+            run->shifts[i] = (double)element_of(result, i);
+    }
+    TP_TRY(run_on_inputs(run, judged, 0));
+
+    const size_t origin = (result->origin - result->begin) / tp_type_size(result->type);
+    const double elements = (double)tp_tensor_elements(result->tensor);
+    run->least_scale = judged->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
+    for (tp_walk walk = tp_walk_start(result->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
+         run->shifts && walk.left; tp_walk_next(&walk)) {
+        double *shift = &run->shifts[origin + walk.offset];
+        const double value = (double)element_of(result, origin + walk.offset);
+        *shift = finite_size(*shift - value);
+        run->least_scale += (finite_size(value) + *shift / run->tolerance) / elements;
+    }
+    return TILEPOOL_OK;
+}
+
+static tp_exact scalar_result(const void *user, const int64_t at[5]) {
+    const scalar_run *run = user;
+    const tp_job *job = &run->trial.job;
+    const tp_storage *result = &run->trial.storage[run->role];
+    const size_t number = (result->origin - result->begin) / tp_type_size(result->type) +
+                          tp_offset(result->tensor, at);
+    tp_exact exact = {element_of(result, number), .index = -1};
+    exact.scale = fabsl(exact.value) + run->least_scale +
+                  (run->shifts ? run->shifts[number] / run->tolerance : 0);
+    /* Whether such a gradient is infinite or NaN depends on the order, and on what underflows. */
+    exact.unspecified = job->backward && !isfinite(exact.value);
+    if (job->problem.output_index && !job->backward)
+        exact.index =
+            tp_index_load(job->problem.index_type, tp_trial_host(&run->trial, TP_ROLE_INDICES),
+                          tp_offset(&job->indices, at));
+    return exact;
+}
+
+static tilepool_status compare(tilepool_context *cpu, const tp_trial *trial, tp_evidence evidence,
+                               tp_coverage *coverage) {
+    scalar_run run = {0};
+    tilepool_status status = open_run(&run, cpu, trial);
+    if (status == TILEPOOL_OK)
+        status = run_and_measure(&run, trial);
+    evidence.own_result = scalar_result;
+    evidence.user = &run;
+    if (status == TILEPOOL_OK) {
+        status = tp_judge(&evidence, coverage);
+        if (status == TILEPOOL_FAILED && !tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
+            status = tp_fail(status,
+                             "%s; op_merge of %s may not be associative and commutative, or its "
+                             "op_init not neutral",
+                             tilepool_error(), trial->job.op.file);
+    }
+    tp_trial_close(&run.trial);
+    free(run.shifts);
+    return status;
+}
+
+/* Half of the windows are positive, for operations that take logarithms or roots. */
+static tilepool_status check_grouping(tilepool_context *cpu, const tp_job *job) {
+    enum { WINDOWS = 32, TAPS = 13 };
+    tilepool_problem problem = {.size = sizeof problem,
+                                .in_type = TILEPOOL_F64,
+                                .op_source = job->problem.op_source,
+                                .op_file = job->problem.op_file};
+    for (int i = 0; i < TP_MOST_PARAMETERS; i++)
+        problem.op_parameters[i] = job->problem.op_parameters[i];
+    const tilepool_window window = {.size = sizeof window, .kind = TILEPOOL_GLOBAL};
+    const tilepool_tensor shape = {.size = sizeof shape, .rank = 3, .extent = {WINDOWS, 1, TAPS}};
+    const tilepool_job regrouped = {.size = sizeof regrouped,
+                                    .problem = &problem,
+                                    .window = &window,
+                                    .x = &shape,
+                                    .pipeline = IN_TWO_LANES};
+    tp_trial trial;
+    tilepool_status status = tp_trial_open(&trial, cpu, &regrouped, 0);
+    double *x = tp_trial_host(&trial, TP_ROLE_X);
+    uint64_t state = 1;
+    for (int i = 0; status == TILEPOOL_OK && i < WINDOWS * TAPS; i++)
+        x[i] = ldexp((double)tp_random(&state), -62) - (i / TAPS % 2 ? 2 : 0);
+    if (status == TILEPOOL_OK)
+        status = tp_trial_run(&trial);
+    if (status == TILEPOOL_OK)
+        status =
+            compare(cpu, &trial, (tp_evidence){.job = &trial.job, .host = trial.buffers}, NULL);
+    tp_trial_close(&trial);
+    if (status != TILEPOOL_OK)
+        return tp_fail(status, "with the odd and the even of %d made-up taps merged apart, %s",
+                       TAPS, tilepool_error());
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_judge_own(const tp_trial *trial, tp_evidence evidence, tp_coverage *coverage) {
+    const tilepool_options options = {.size = sizeof options, .tuning_file = ""};
+    tilepool_context *cpu;
+    TP_TRY(tilepool_context_create(&options, &cpu));
+    tilepool_status status = TILEPOOL_OK;
+    if (!tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
+        status = check_grouping(cpu, &trial->job);
+    if (status == TILEPOOL_OK)
+        status = compare(cpu, trial, evidence, coverage);
+    tilepool_context_destroy(cpu);
+    return status;
+}

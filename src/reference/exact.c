@@ -118,6 +118,43 @@ static bool is_real(const tp_reference *reference, const int64_t at[5]) {
     return job->problem.nan != TILEPOOL_NAN_OMIT || !isnan(x_at(reference, at));
 }
 
+static uint64_t mixed(uint64_t bits) {
+    bits = (bits ^ bits >> 32) * 0x9E3779B97F4A7C15;
+    return (bits ^ bits >> 29) * 0xBF58476D1CE4E5B9;
+}
+
+/* The made-up input ranks its columns, then the rows of each, then the layers of each of those. So
+ * a window's best costs about the sum of its lengths, and not their product. */
+static bool find_best(const tp_reference *reference, const span window[3], int a, uint64_t seed,
+                      int64_t best[5]) {
+    if (a < 0)
+        return is_real(reference, best);
+    bool found = false;
+    uint64_t highest = 0;
+    for (int64_t position = window[a].first; position <= window[a].last;
+         position += window[a].step) {
+        const uint64_t rank = mixed(seed + (uint64_t)position);
+        int64_t tap[5] = {best[0], best[1], best[2], best[3], best[4]};
+        tap[2 + a] = position;
+        if (rank >= highest && find_best(reference, window, a - 1, rank, tap)) {
+            memcpy(best, tap, sizeof tap);
+            highest = rank;
+            found = true;
+        }
+    }
+    return found;
+}
+
+int64_t tp_pooled_index(const tp_reference *reference, const int64_t at[5], uint64_t seed) {
+    const tp_job *job = reference->job;
+    span window[3];
+    int64_t tap[5] = {at[0], at[1]};
+    seed = mixed(seed + (uint64_t)(at[0] * job->x.extent[1] + at[1]));
+    return window_of(job, at, window) && find_best(reference, window, 2, seed, tap)
+               ? index_of(job, window, tap)
+               : -1;
+}
+
 /* Moves `at` through a box in row-major order. Returns false after its last point. */
 static bool advance(int64_t at[5], const span box[3]) {
     for (int a = 2; a >= 0; a--) {

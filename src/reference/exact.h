@@ -33,4 +33,8 @@ tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]);
 /* The index of a tap of an output's window inside x, picked by `choice`, or -1 if it has none. */
 int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice);
 
+/* The index that pooling would give on an input made up from `seed`, so overlapping windows agree.
+ * It reads the mask, and x only for the NaN to omit. */
+int64_t tp_pooled_index(const tp_reference *reference, const int64_t at[5], uint64_t seed);
+
 #endif

@@ -1,5 +1,6 @@
 #include "src/reference/reference.h"
 
+#include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/names.h"
 #include "problems/text.h"
@@ -57,8 +58,7 @@ typedef struct estimate {
 } estimate;
 
 static estimate ended(const tilepool_ending *ending, estimate result, long double old) {
-    if (ending->scale == 1 && ending->shift == 0 && ending->blend == 0 &&
-        ending->low == -INFINITY && ending->high == INFINITY)
+    if (!tp_ending_acts(ending))
         return result;
     const long double scaled = ending->scale * result.value, moved = scaled + ending->shift;
     const long double clamped = moved < ending->low    ? ending->low

@@ -116,12 +116,16 @@ static void poison_under_mask(const tp_trial *trial, uint64_t *state) {
 static void fill_indices(const tp_trial *trial, tp_data data, uint64_t *state) {
     const tp_job *job = &trial->job;
     const int rank = job->spatial_rank;
-    const uint64_t indices = (uint64_t)tp_largest_index(job) + 3;
+    const uint64_t indices = (uint64_t)tp_largest_index(job) + 3, seed = tp_random(state);
+    const tp_reference inputs = {
+        .job = job,
+        .host = {.x = tp_trial_host(trial, TP_ROLE_X), .mask = tp_trial_host(trial, TP_ROLE_MASK)}};
     for (tp_walk walk =
              tp_walk_start(&job->indices, rank, tp_nearest_layout(&job->indices, rank), 0);
          walk.left; tp_walk_next(&walk)) {
         const uint64_t bits = tp_random(state);
-        const int64_t real = tp_some_index(job, walk.at, bits);
+        const int64_t real = data == TP_DATA_SMOOTH ? tp_pooled_index(&inputs, walk.at, seed)
+                                                    : tp_some_index(job, walk.at, bits);
         /* Garbage: any bits, a tap of some other window, and a real tap's low bits alone. */
         const int64_t choices[8] = {(int64_t)bits,
                                     (int64_t)(bits % indices) - 1,
@@ -145,14 +149,14 @@ void tp_trial_fill(tp_trial *trial, tp_data data, uint64_t seed) {
             continue;
         if ((storage->written && !blended) || role == TP_ROLE_WORKSPACE)
             memset(storage->host + storage->begin, 0xFF, storage->end - storage->begin);
-        else if (role == TP_ROLE_INDICES)
-            fill_indices(trial, data, &seed);
         else if (role == TP_ROLE_MASK)
             fill_mask(trial, &seed);
-        else
+        else if (role != TP_ROLE_INDICES)
             fill_values(job, storage, data,
                         role == TP_ROLE_X && job->problem.nan == TILEPOOL_NAN_OMIT, &seed);
     }
     if (job->masked)
         poison_under_mask(trial, &seed);
+    if (job->backward && job->problem.output_index)
+        fill_indices(trial, data, &seed);
 }

@@ -19,8 +19,7 @@ typedef struct scalar_run {
     tp_trial trial;
     tp_role role;     /* of the result */
     double tolerance; /* of the job that is judged */
-    double
-        *shifts; /* how far each result moves when x moves by the tolerance; NULL if not at all */
+    double *shifts;   /* how far each result moves when x moves by the tolerance, or NULL */
     double least_scale;
 } scalar_run;
 

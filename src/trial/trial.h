@@ -67,8 +67,8 @@ tilepool_status tp_trial_run(tp_trial *trial);
 tilepool_status tp_trial_verify(const tp_trial *trial, tp_coverage *coverage);
 
 typedef enum tp_data {
-    TP_DATA_SMOOTH,  /* finite values with all their digits */
-    TP_DATA_TIES,    /* a few small integers */
+    TP_DATA_SMOOTH, /* finite values with all their digits, and indices that a pooling could give */
+    TP_DATA_TIES,   /* a few small integers */
     TP_DATA_SPECIAL, /* ties, NaN and infinities, and for backward some indices that are garbage */
     TP_DATA_KINDS
 } tp_data;

@@ -23,6 +23,14 @@ static tilepool_status verify(const tp_trial *trial) {
     return TILEPOOL_OK;
 }
 
+/* So that a shell reads it as one word. */
+static void print_quoted(const char *word) {
+    putchar('\'');
+    for (; *word; word++)
+        printf("%c%s", *word, *word == '\'' ? "\\''" : "");
+    putchar('\'');
+}
+
 static tilepool_status bench(const tp_request *request, tp_trial *trial) {
     const tp_device *device = trial->device;
     tilepool_plan_info info = {.size = sizeof info};
@@ -47,8 +55,13 @@ static tilepool_status bench(const tp_request *request, tp_trial *trial) {
            copy_seconds / seconds, gigabytes / copy_seconds);
     /* A CPU's own choice of pipeline may not suit a GPU. */
     const bool as_hip = device->chip.vendor == TP_VENDOR_CPU && !trial->plan->job.pipeline[0];
-    printf("kernel    tilepool gen --target %s %s\n", as_hip ? "gfx942" : device->chip.name,
+    printf("kernel    tilepool gen --target %s %s", as_hip ? "gfx942" : device->chip.name,
            info.line);
+    if (request->op_text) {
+        fputs(" --op-file ", stdout);
+        print_quoted(request->option[TP_OPTION_OP_FILE]);
+    }
+    putchar('\n');
     return TILEPOOL_OK;
 }
 

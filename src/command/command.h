@@ -10,6 +10,8 @@ typedef enum tp_option {
     TP_OPTION_OUTPUT,
     TP_OPTION_INPUT,
     TP_OPTION_INDICES,
+    TP_OPTION_MASK,
+    TP_OPTION_PRIOR,
     TP_OPTION_OP_FILE,
     TP_OPTION_TARGET,
     TP_OPTION_VERIFY,
@@ -31,8 +33,8 @@ typedef struct tp_request {
 } tp_request;
 
 typedef tilepool_status tp_verb(tp_request *request);
-tp_verb tp_verb_run, tp_verb_grad, tp_verb_shape, tp_verb_gen, tp_verb_bench, tp_verb_tune,
-    tp_verb_check, tp_verb_devices;
+tp_verb tp_verb_run, tp_verb_grad, tp_verb_unpool, tp_verb_shape, tp_verb_gen, tp_verb_bench,
+    tp_verb_tune, tp_verb_check, tp_verb_devices;
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);

@@ -18,7 +18,7 @@ enum {
 };
 
 enum {
-    WITH_FILES = OPTION(OP_FILE) | OPTION(INDICES) | OPTION(OUTPUT) | OPTION(VERIFY),
+    WITH_FILES = OPTION(OP_FILE) | OPTION(INDICES) | OPTION(MASK) | OPTION(OUTPUT) | OPTION(VERIFY),
     WITHOUT_FILES = OPTION(OP_FILE) | OPTION(INDICES)
 };
 
@@ -30,8 +30,9 @@ typedef struct verb {
 } verb;
 
 static const verb VERBS[] = {
-    {"run", tp_verb_run, true, WITH_FILES},
-    {"grad", tp_verb_grad, true, WITH_FILES | OPTION(INPUT)},
+    {"run", tp_verb_run, true, WITH_FILES | OPTION(PRIOR)},
+    {"grad", tp_verb_grad, true, WITH_FILES | OPTION(PRIOR) | OPTION(INPUT)},
+    {"unpool", tp_verb_unpool, true, WITH_FILES},
     {"shape", tp_verb_shape, false, WITHOUT_FILES},
     {"gen", tp_verb_gen, false, WITHOUT_FILES | OPTION(TARGET)},
     {"bench", tp_verb_bench, false, WITHOUT_FILES | OPTION(VERIFY)},
@@ -50,6 +51,8 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
         [TP_OPTION_OUTPUT] = {"-o", false},
         [TP_OPTION_INPUT] = {"--input", false},
         [TP_OPTION_INDICES] = {"--indices", !chosen->takes_file},
+        [TP_OPTION_MASK] = {"--mask", false},
+        [TP_OPTION_PRIOR] = {"--prior", false},
         [TP_OPTION_OP_FILE] = {"--op-file", false},
         [TP_OPTION_TARGET] = {"--target", false},
         [TP_OPTION_VERIFY] = {"--verify", true},
@@ -79,8 +82,10 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
     for (tp_option option = 0; option < TP_OPTIONS; option++) {
         int on = true;
         if (request->option[option] && !((chosen->options | ANY_VERB) >> option & 1))
-            return tp_fail(TILEPOOL_INVALID, "%s does not go with `tilepool %s`",
-                           names[option].name, chosen->name);
+            return tp_fail(TILEPOOL_INVALID, "%s does not go with `tilepool %s`%s",
+                           names[option].name, chosen->name,
+                           option == TP_OPTION_MASK ? "; a job without files has --mask-shape"
+                                                    : "");
         if (request->option[option] && names[option].is_switch)
             TP_TRY(tp_word_read(names[option].name, tp_booleans, request->option[option], &on));
         if (!on)

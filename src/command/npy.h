@@ -23,7 +23,7 @@ typedef struct tp_npy {
 
 /* A tensor in host memory, and the axis order that it has in a file. */
 typedef struct tp_array {
-    const tp_tensor *tensor;
+    tp_tensor tensor;
     int spatial_rank;
     tilepool_layout order;
     tilepool_type type;
@@ -38,8 +38,7 @@ void tp_npy_close(tp_npy *npy);
 /* Values beyond the range of the type that they were converted to. Rounding does not count. */
 typedef struct tp_misfits {
     int64_t count;
-    tp_text first;
-    double first_became;
+    tp_text first, first_became;
 } tp_misfits;
 
 /* Converts the file's values to the array's type. Their shapes must be equal. */

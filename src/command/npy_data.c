@@ -12,20 +12,33 @@
 
 enum { CHUNK_BYTES = 1 << 16, HEADER_ALIGNMENT = 64, PREFIX_BYTES = 10 };
 
+/* The stride of an axis of 1 does not matter, and a mask has 0 there. */
 static bool lies_as_in_file(const tp_array *array, tilepool_type file_type) {
-    return array->type == file_type &&
-           tp_tensor_is_dense(array->tensor, array->spatial_rank, array->order);
+    const tp_tensor *tensor = &array->tensor;
+    const tp_tensor dense = tp_dense_tensor(tensor->extent, array->spatial_rank, array->order);
+    for (int a = 0; a < 5; a++)
+        if (tensor->extent[a] > 1 && tensor->stride[a] != dense.stride[a])
+            return false;
+    return array->type == file_type;
 }
 
 /* Half of a value that a float type rounds, rounds alike, unless the whole hit the range's end. No
  * float type ends below 128. */
-static bool fits(tilepool_type type, double value) {
+static bool fits(tilepool_type type, long double value) {
     if (!tp_type_is_float(type))
-        return tp_element_round(type, value) == rint(value);
-    if (isnan(value) || fabs(value) < 128)
+        return tp_element_round_exactly(type, value) == rintl(value);
+    if (isnan(value) || fabsl(value) < 128)
         return true;
-    const double rounded = tp_element_round(type, value);
-    return isinf(rounded) ? isinf(value) : rounded == 2 * tp_element_round(type, value / 2);
+    const long double rounded = tp_element_round_exactly(type, value);
+    return isinf(rounded) ? isinf(value) : rounded == 2 * tp_element_round_exactly(type, value / 2);
+}
+
+static tp_text number_text(long double value, bool is_float) {
+    tp_text text = {0};
+    if (is_float)
+        return tp_real_text((double)value);
+    tp_append(&text, "%.0Lf", value + 0); /* which is never -0 */
+    return text;
 }
 
 static void store_converted(const tp_npy *npy, const unsigned char *bytes, const tp_array *array,
@@ -40,23 +53,22 @@ static void store_converted(const tp_npy *npy, const unsigned char *bytes, const
         return;
     }
     const int64_t with_sign = (int64_t)(bits << unused_bits) >> unused_bits;
-    const double value = npy->kind == 'f'   ? tp_element_load(npy->type, &bits, 0)
-                         : npy->kind == 'i' ? (double)with_sign
-                                            : (double)bits;
+    const long double value = npy->kind == 'f'   ? tp_element_load_exactly(npy->type, &bits, 0)
+                              : npy->kind == 'i' ? (long double)with_sign
+                                                 : (long double)bits;
     tp_element_store(array->type, array->origin, offset, value);
     if (fits(array->type, value) || misfits->count++)
         return;
-    misfits->first_became = tp_element_round(array->type, value);
-    if (npy->kind == 'f')
-        misfits->first = tp_real_text(value);
-    else if (npy->kind == 'i')
-        tp_append(&misfits->first, "%" PRId64, with_sign);
-    else
-        tp_append(&misfits->first, "%" PRIu64, bits);
+    misfits->first = number_text(value, npy->kind == 'f');
+    misfits->first_became =
+        number_text(tp_element_round_exactly(array->type, value), tp_type_is_float(array->type));
 }
 
-static tilepool_status read_elements(const tp_npy *npy, void *to, size_t count) {
-    if (fread(to, npy->size, count, npy->file) == count)
+static tilepool_status read_elements(const tp_npy *npy, unsigned char *to, size_t count) {
+    const size_t got = fread(to, npy->size, count, npy->file);
+    for (size_t i = 0; npy->kind == 'b' && i < got; i++)
+        to[i] = to[i] != 0; /* numpy takes any other byte for True */
+    if (got == count)
         return TILEPOOL_OK;
     if (ferror(npy->file))
         return tp_fail(TILEPOOL_FAILED, "%s: cannot read: %m", npy->path);
@@ -66,7 +78,7 @@ static tilepool_status read_elements(const tp_npy *npy, void *to, size_t count) 
 
 tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits *misfits) {
     *misfits = (tp_misfits){0};
-    tp_walk walk = tp_walk_start(array->tensor, array->spatial_rank, array->order, 0);
+    tp_walk walk = tp_walk_start(&array->tensor, array->spatial_rank, array->order, 0);
     if (lies_as_in_file(array, npy->type) && !npy->big_endian && !npy->fortran_order)
         return read_elements(npy, array->origin, walk.left);
     for (int i = 0; npy->fortran_order && i < walk.rank; i++)
@@ -84,7 +96,7 @@ tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits
 
 static void write_header(FILE *file, const tp_array *array, tilepool_type type) {
     int64_t shape[5] = {0};
-    tp_in_layout_order(array->tensor->extent, array->spatial_rank, array->order, shape);
+    tp_in_layout_order(array->tensor.extent, array->spatial_rank, array->order, shape);
     tp_text dict = {0};
     tp_append(&dict, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
               tp_type_size(type) > 1 ? '<' : '|', tp_type_name(type)[0], tp_type_size(type));
@@ -102,7 +114,7 @@ void tp_npy_write(FILE *file, const tp_array *array) {
     const bool widened = array->type >= TILEPOOL_BF16 && tp_type_is_float(array->type);
     const tilepool_type type = widened ? TILEPOOL_F32 : array->type;
     const int size = tp_type_size(type);
-    tp_walk walk = tp_walk_start(array->tensor, array->spatial_rank, array->order, 0);
+    tp_walk walk = tp_walk_start(&array->tensor, array->spatial_rank, array->order, 0);
     write_header(file, array, type);
     if (lies_as_in_file(array, type)) {
         fwrite(array->origin, size, walk.left, file);

@@ -126,18 +126,23 @@ static tilepool_status cannot_write(const char *path) {
     return tp_fail(TILEPOOL_FAILED, "%s: cannot write: %m", path);
 }
 
-tilepool_status tp_outputs_check(const char *output, const char *indices, const char *input) {
+tilepool_status tp_output_spares(const char *flag, const char *output, const char *name,
+                                 const char *input) {
+    struct stat read, written;
+    if (output && input && stat(input, &read) == 0 && stat(output, &written) == 0 &&
+        tp_same_regular_file(&read, &written))
+        return tp_fail(TILEPOOL_INVALID,
+                       "%s %s is the same file as %s %s, which it would overwrite", flag, output,
+                       name, input);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_outputs_check(const char *output, const char *indices) {
     tp_destination first, second;
-    struct stat read;
     if (!tp_destination_find(output, &first))
         return cannot_write(output);
     if (!indices)
         return TILEPOOL_OK;
-    if (stat(input, &read) == 0 && stat(indices, &second.status) == 0 &&
-        tp_same_regular_file(&read, &second.status))
-        return tp_fail(TILEPOOL_INVALID,
-                       "--indices %s is the same file as the input %s, which it would overwrite",
-                       indices, input);
     if (!tp_destination_find(indices, &second))
         return cannot_write(indices);
     if (tp_same_destination(&first, &second))

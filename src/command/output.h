@@ -14,8 +14,12 @@ typedef struct tp_output {
 } tp_output;
 
 /* Refuses, before the work, outputs that cannot be written, and indices that would take the place
- * of the other output or of the input. `indices` may be NULL, and then `input` too. */
-tilepool_status tp_outputs_check(const char *output, const char *indices, const char *input);
+ * of the other output. `indices` may be NULL. */
+tilepool_status tp_outputs_check(const char *output, const char *indices);
+
+/* Refuses an output, given by `flag`, that is the input called `name`. Either path may be NULL. */
+tilepool_status tp_output_spares(const char *flag, const char *output, const char *name,
+                                 const char *input);
 
 /* No file is replaced until all are written. A pipe or a device is written directly, and so is a
  * descriptor, from where it stands. */

@@ -46,16 +46,22 @@ static tilepool_status read_jobs(const tp_request *request, findings *all) {
             return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
                            tp_flag_names[flag].name, request->file);
     TP_TRY(tp_list_read_with_op(request->file, request->flags.own, add_job, warn_of_flag, all));
+    bool has_own = false;
+    for (size_t i = 0; i < all->count; i++)
+        has_own = has_own || all->each[i].job.problem.op == TILEPOOL_OWN;
+    if (request->op_text && !has_own)
+        tp_warn("--op-file is ignored: no line of %s says --op own", request->file);
     return all->count ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", request->file);
 }
 
 /* Before the minutes that tuning takes. */
-static tilepool_status check_output(const char *path) {
+static tilepool_status check_output(const tp_request *request, const char *path) {
     struct stat existing;
     if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))
         return tp_fail(TILEPOOL_INVALID, "-o '%s' is not a file; without -o the lines are printed",
                        path);
-    return tp_outputs_check(path, NULL, NULL);
+    TP_TRY(tp_output_spares("-o", path, "--op-file", request->option[TP_OPTION_OP_FILE]));
+    return tp_outputs_check(path, NULL);
 }
 
 static void show_candidate(const tp_finding *candidate, bool leads) {
@@ -81,7 +87,7 @@ static tilepool_status tune(tp_request *request, findings *all) {
     const char *path = request->option[TP_OPTION_OUTPUT];
     TP_TRY(read_jobs(request, all));
     if (path)
-        TP_TRY(check_output(path));
+        TP_TRY(check_output(request, path));
     TP_TRY(tp_request_open(request));
     if (request->context->allowed != TILEPOOL_KERNELS_COMPILE)
         return tp_fail(TILEPOOL_INVALID, "tuning compiles its candidates, which --no-compile and "

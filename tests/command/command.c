@@ -55,7 +55,7 @@ TEST(a_file_that_cannot_be_read_is_named_for_what_it_is) {
         {"<f4", "1, -1, 8", "damaged"},
         {"<c8", "1, 1, 4", "unsupported dtype '<c8' (complex64)"},
         {"|O", "1, 1, 4", "(object)"},
-        {"<i8", "1, 1, 4", "unsupported dtype int64; --type"},
+        {"<u8", "1, 1, 4", "unsupported dtype uint64; --type"},
         {"<f4", "2, 4", "x.npy has rank 2"},
         {"<f4", "", "x.npy has rank 0"},
         {"<f4", "1, 1, 0", "empty spatial axis"},
@@ -85,7 +85,7 @@ TEST(a_file_that_cannot_be_read_is_named_for_what_it_is) {
 TEST(a_wrong_request_names_its_flag) {
     write_x();
     refuses(2, "", "Usage");
-    refuses(2, "pool", "run, grad, shape, gen, bench");
+    refuses(2, "pool", "run, grad, unpool, shape, gen, bench");
     refuses(2, RUN "x.npy", "-o is missing");
     refuses(2, RUN "-o y.npy", "X.npy is missing");
     refuses(2, RUN "x.npy -o y.npy --stride 2 2", "'2' is not a flag");

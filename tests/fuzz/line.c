@@ -10,7 +10,7 @@ static bool resolve(const char *line, tp_job *resolved) {
     tilepool_job *job = NULL;
     if (tilepool_job_parse(line, &job) != TILEPOOL_OK)
         return false;
-    if (tp_job_resolve(job, resolved) != TILEPOOL_OK)
+    if (tp_job_outline(job, resolved) != TILEPOOL_OK)
         abort();
     tilepool_job_destroy(job);
     return true;
@@ -37,8 +37,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
         second.window = first.window; /* which may spell out a default */
         if (memcmp((const char *)&first, (const char *)&second, sizeof first) != 0)
             abort();
-        schedule_on("gfx942", &first);
-        schedule_on("avx2", &first);
+        if (first.op.text) { /* `--op own` has none */
+            schedule_on("gfx942", &first);
+            schedule_on("avx2", &first);
+        }
     }
     free(typed);
     return 0;

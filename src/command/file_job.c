@@ -1,0 +1,223 @@
+#include "src/command/file_job.h"
+
+#include "problems/error.h"
+#include "problems/indices.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "src/command/output.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static tilepool_layout order_of(const tp_file_job *work, tp_role role) {
+    const tilepool_layout order =
+        tp_request_layout(work->request, TP_FLAG_LAYOUT, TILEPOOL_CHANNELS_FIRST);
+    if (role == TP_ROLE_Y || role == TP_ROLE_INDICES)
+        return tp_request_layout(work->request, TP_FLAG_OUT_LAYOUT, order);
+    return order;
+}
+
+static tp_array array_of(const tp_file_job *work, tp_role role) {
+    const tp_job *job = &work->described.resolved;
+    const bool mask = role == TP_ROLE_MASK;
+    const tp_tensor *tensors[] = {&job->x, &job->y, &job->indices, &job->dx};
+    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : *tensors[role], job->spatial_rank,
+                      order_of(work, role),
+                      mask ? work->file[role].type : work->trial.storage[role].type,
+                      tp_trial_host(&work->trial, role)};
+}
+
+static tp_text shape_text(const tp_npy *npy) {
+    return npy->rank ? tp_list_text(npy->shape, npy->rank) : (tp_text){2, "()"};
+}
+
+tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path) {
+    tp_npy *x = &work->file[TP_ROLE_X];
+    TP_TRY(tp_npy_open(path, x));
+    work->shape = shape_text(x);
+    if (x->rank < 3 || x->rank > 5)
+        return tp_fail(TILEPOOL_INVALID,
+                       "%s has rank %d (shape %s); pooling needs 3 to 5 dimensions: N, C and one "
+                       "to three spatial axes",
+                       path, x->rank, work->shape.chars);
+    for (int a = 1; a < x->rank; a++)
+        if (!x->shape[a] && tp_axis_at(a, x->rank - 2, order_of(work, TP_ROLE_X)) > 1)
+            return tp_fail(TILEPOOL_INVALID, "%s has the shape %s, with an empty spatial axis",
+                           path, work->shape.chars);
+    if (!work->flags.value[TP_FLAG_SHAPE])
+        work->flags.value[TP_FLAG_SHAPE] = work->shape.chars;
+    return TILEPOOL_OK;
+}
+
+/* Indices are never converted, since a marker or a large index would not survive it. */
+tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path) {
+    tp_npy *npy = &work->file[TP_ROLE_INDICES];
+    TP_TRY(tp_npy_open(path, npy));
+    const char *own = tp_word_name(tp_index_types, (int)npy->type);
+    const char *given = work->flags.value[TP_FLAG_INDEX_TYPE];
+    const tp_word *wanted = given ? tp_word_find(tp_index_types, given) : NULL;
+    if (!own)
+        return tp_fail(TILEPOOL_INVALID, "%s: the indices have dtype %s, which is no index type",
+                       path, npy->dtype);
+    if (wanted && wanted->value != (int)npy->type)
+        return tp_fail(TILEPOOL_INVALID, "%s: the indices have dtype %s, but --index-type is %s",
+                       path, npy->dtype, given);
+    work->flags.value[TP_FLAG_INDEX_TYPE] = given ? given : own;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status take_type(tp_flags *flags, const tp_npy *npy) {
+    if (flags->value[TP_FLAG_TYPE])
+        return TILEPOOL_OK;
+    flags->value[TP_FLAG_TYPE] = tp_word_name(tp_element_types, (int)npy->type);
+    if (!flags->value[TP_FLAG_TYPE])
+        return tp_fail(TILEPOOL_INVALID,
+                       "%s: unsupported dtype %s; --type i32, i64 or f32 converts it", npy->path,
+                       npy->dtype);
+    return TILEPOOL_OK;
+}
+
+/* Masks are never converted, since one of floats may be weights, or have 0 for the taps to keep. */
+static tilepool_status open_mask(tp_file_job *work, const char *path) {
+    tp_npy *mask = &work->file[TP_ROLE_MASK];
+    TP_TRY(tp_npy_open(path, mask));
+    work->mask_shape = shape_text(mask);
+    if (mask->type != TILEPOOL_BOOL && mask->type != TILEPOOL_U8)
+        return tp_fail(
+            TILEPOOL_INVALID,
+            "%s: the mask is %s of the shape %s, but x of the shape %s needs one of bool "
+            "or uint8, with x's rank and each extent x's or 1; save `mask != 0`",
+            path, mask->dtype, work->mask_shape.chars, work->flags.value[TP_FLAG_SHAPE]);
+    if (!work->flags.value[TP_FLAG_MASK_SHAPE])
+        work->flags.value[TP_FLAG_MASK_SHAPE] = work->mask_shape.chars;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status open_prior(tp_file_job *work, const char *path) {
+    const tp_job *job = &work->described.resolved;
+    if (job->ending.blend != 0)
+        return path ? tp_npy_open(path, &work->file[tp_result_role(job)])
+                    : tp_fail(TILEPOOL_INVALID,
+                              "--blend needs the output's old values: --prior FILE.npy");
+    if (path)
+        tp_warn("--prior is ignored: only a --blend other than 0 reads it");
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_file_job_describe(tp_file_job *work, tp_role typed) {
+    const char *const *option = work->request->option;
+    TP_TRY(take_type(&work->flags, &work->file[typed]));
+    if (option[TP_OPTION_MASK] && work->flags.value[TP_FLAG_UNPOOL])
+        tp_warn("--mask is ignored: the indices name no masked tap");
+    else if (option[TP_OPTION_MASK])
+        TP_TRY(open_mask(work, option[TP_OPTION_MASK]));
+    work->flags.value[TP_FLAG_OUTPUT_INDEX] = option[TP_OPTION_INDICES] ? "yes" : "no";
+    TP_TRY(tp_describe_and_warn(&work->flags, &work->described));
+    return open_prior(work, option[TP_OPTION_PRIOR]);
+}
+
+static tilepool_status check_shape(const tp_file_job *work, tp_role role) {
+    const tp_job *job = &work->described.resolved;
+    const tp_npy *npy = &work->file[role];
+    const tp_array array = array_of(work, role);
+    const int rank = 2 + array.spatial_rank;
+    int64_t shape[5] = {0};
+    tp_in_layout_order(array.tensor.extent, array.spatial_rank, array.order, shape);
+    if (npy->rank == rank && memcmp(npy->shape, shape, rank * sizeof *shape) == 0)
+        return TILEPOOL_OK;
+    const bool prior = role == tp_result_role(job);
+    const char *name = prior                                ? "the prior"
+                       : role == TP_ROLE_Y && !job->unpools ? "dy"
+                                                            : tp_role_names[role];
+    const char *source = prior                  ? "the output has"
+                         : role == TP_ROLE_X    ? "--shape is"
+                         : role == TP_ROLE_MASK ? "--mask-shape is"
+                                                : "x and the window give";
+    return tp_fail(TILEPOOL_INVALID, "%s: %s has the shape %s, but %s %s", npy->path, name,
+                   shape_text(npy).chars, source, tp_list_text(shape, rank).chars);
+}
+
+/* -o may take the place of data that it is worked out from: an input, or the prior. */
+static tilepool_status check_outputs(const tp_file_job *work) {
+    const tp_job *job = &work->described.resolved;
+    const char *const *option = work->request->option;
+    const char *output = option[TP_OPTION_OUTPUT];
+    const char *indices = job->backward ? NULL : option[TP_OPTION_INDICES];
+    const struct {
+        const char *name, *path;
+        bool may_be_output;
+    } inputs[] = {{"the input", work->request->file, true},
+                  {"--prior", option[TP_OPTION_PRIOR], true},
+                  {"--mask", option[TP_OPTION_MASK], false},
+                  {"--op-file", option[TP_OPTION_OP_FILE], false},
+                  {"--indices", job->unpools ? option[TP_OPTION_INDICES] : NULL, false}};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
+        TP_TRY(tp_output_spares("--indices", indices, inputs[i].name, inputs[i].path));
+        if (!inputs[i].may_be_output)
+            TP_TRY(tp_output_spares("-o", output, inputs[i].name, inputs[i].path));
+    }
+    return tp_outputs_check(output, indices);
+}
+
+static tilepool_status read_values(const tp_npy *npy, const tp_array *array) {
+    tp_misfits misfits;
+    TP_TRY(tp_npy_read(npy, array, &misfits));
+    if (misfits.count)
+        tp_warn("%s: %" PRId64 " value%s not fit %s; for example, %s became %s", npy->path,
+                misfits.count, misfits.count == 1 ? " does" : "s do", tp_type_name(array->type),
+                misfits.first.chars, misfits.first_became.chars);
+    return TILEPOOL_OK;
+}
+
+/* A gradient is defined for any indices, but unpooling would lose a value. */
+static tilepool_status check_indices(const tp_file_job *work) {
+    const tp_job *job = &work->described.resolved;
+    const char *path = work->file[TP_ROLE_INDICES].path;
+    const tilepool_status status = tp_indices_check(
+        job, tp_trial_host(&work->trial, TP_ROLE_INDICES), order_of(work, TP_ROLE_INDICES));
+    if (status == TILEPOOL_INVALID && !job->unpools) {
+        tp_warn("%s: some of dy is dropped: %s", path, tilepool_error());
+        return TILEPOOL_OK;
+    }
+    return status == TILEPOOL_OK ? status : tp_fail(status, "%s: %s", path, tilepool_error());
+}
+
+static void write_array(FILE *file, const void *array) {
+    tp_npy_write(file, array);
+}
+
+static tilepool_status write_results(const tp_file_job *work) {
+    const tp_job *job = &work->described.resolved;
+    const char *const *option = work->request->option;
+    const tp_array result = array_of(work, tp_result_role(job));
+    const tp_array indices = array_of(work, TP_ROLE_INDICES);
+    const tp_output outputs[] = {{option[TP_OPTION_OUTPUT], write_array, &result},
+                                 {option[TP_OPTION_INDICES], write_array, &indices}};
+    return tp_outputs_write(job->problem.output_index && !job->backward ? 2 : 1, outputs);
+}
+
+tilepool_status tp_file_job_run(tp_file_job *work) {
+    for (tp_role role = 0; role <= TP_ROLE_MASK; role++)
+        if (work->file[role].path)
+            TP_TRY(check_shape(work, role));
+    TP_TRY(check_outputs(work));
+    TP_TRY(tp_request_open(work->request));
+    TP_TRY(tp_trial_open(&work->trial, work->request->context, &work->described.job, 0));
+    for (tp_role role = 0; role <= TP_ROLE_MASK; role++) {
+        const tp_array array = array_of(work, role);
+        if (work->file[role].path && array.origin)
+            TP_TRY(read_values(&work->file[role], &array));
+    }
+    if (work->file[TP_ROLE_INDICES].path)
+        TP_TRY(check_indices(work));
+    TP_TRY(tp_trial_run(&work->trial));
+    if (work->request->option[TP_OPTION_VERIFY])
+        TP_TRY(tp_trial_verify(&work->trial, NULL));
+    return write_results(work);
+}
+
+void tp_file_job_close(tp_file_job *work) {
+    tp_trial_close(&work->trial);
+    for (tp_role role = 0; role < TP_ROLES; role++)
+        tp_npy_close(&work->file[role]);
+}

@@ -15,7 +15,7 @@ static void write_op(void) {
     write_text("op.h", "\xEF\xBB\xBFOP_PARAMETERS(gain);\r\nOP_FACTS(adds);\r\n"
                        "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x * x; }\r\n"
                        "TP_FN tp_pack op_finish(const tp_args *a, op_state sum) {\r\n"
-                       "    return sum * gain(a);\r\n}");
+                       "    return sum * tp_parameter(a, gain);\r\n}");
 }
 
 static void write_mask(void) {

@@ -5,7 +5,6 @@
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/pass/choice.h"
-#include "src/plan/plan.h"
 #include "tests/support/case.h"
 
 static uint64_t random_state;
@@ -190,37 +189,6 @@ static int setting(const char *name) {
     return value ? atoi(value) : 1;
 }
 
-/* Whether the present device has a pipeline. */
-static bool has_pipeline(tp_pipeline pipeline) {
-    const tp_vendor vendor = tp_test_chip()->vendor;
-    switch (pipeline) {
-    case TP_PIPELINE_TILE:
-    case TP_PIPELINE_STAGE:
-        return vendor != TP_VENDOR_CPU;
-    case TP_PIPELINE_ROUTE:
-    case TP_PIPELINE_BINS:
-        return vendor == TP_VENDOR_CPU;
-    case TP_PIPELINE_SPREAD:
-        return vendor != TP_VENDOR_NVIDIA;
-    case TP_PIPELINE_PATCH:
-    case TP_PIPELINE_CROSS:
-        return vendor == TP_VENDOR_AMD;
-    default:
-        return true;
-    }
-}
-
-/* A forced pipeline may hand a pass on to another, which says nothing of its own kernel. */
-static bool runs_on(const tp_case *test, tp_pipeline pipeline) {
-    const tp_schedule *schedule = &test->trial.plan->schedule;
-    for (int i = schedule->main; i < schedule->count; i++) {
-        const tp_key *key = &schedule->launch[i].key;
-        if ((key->shared_bytes ? TP_PIPELINE_STAGE : (tp_pipeline)key->pipeline) == pipeline)
-            return true;
-    }
-    return false;
-}
-
 /* Each problem runs at several sizes, since those seldom need another kernel. `pipeline` is for
  * draws of that kind. */
 static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes) {
@@ -256,7 +224,7 @@ static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes
                 line.chars);
             if (status == TILEPOOL_OK) {
                 failures += !tp_case_passes(&test, tp_random(&random_state));
-                ran |= kind != PIPELINE || runs_on(&test, pipeline);
+                ran |= kind != PIPELINE || tp_case_runs_on(&test, tp_pipeline_name(pipeline));
             } else if ((kind != PIPELINE && kind != HUGE_WINDOW) ||
                        status != TILEPOOL_UNSUPPORTED) {
                 print_error("%s\n    %s\n", tilepool_error(), line.chars);
@@ -287,7 +255,7 @@ TEST(any_block_shape_equals_the_reference) {
 
 TEST(each_pipeline_runs_and_equals_the_reference) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
-        if (has_pipeline(pipeline))
+        if (tp_test_has_pipeline(tp_pipeline_name(pipeline)))
             check_draws(PIPELINE, pipeline, 1, 3);
 }
 

@@ -1,81 +1,8 @@
 /* Small cases with values worked out from the semantics, where pooling tends to go wrong. */
-#include "src/reference/element.h"
-#include "src/reference/walk.h"
-#include "tests/support/case.h"
+#include "tests/support/example.h"
 
 #include <math.h>
 #include <stdio.h>
-
-/* Each list is in memory order, and starts again when it runs out. "..." counts from 0. A case
- * without `result` is held to the reference alone. */
-typedef struct worked {
-    const char *line, *x, *result, *indices, *dy;
-} worked;
-
-static double next_value(const char *list, const char **cursor, int64_t number) {
-    char *end = NULL;
-    if (!strcmp(list, "..."))
-        return (double)number;
-    double value = strtod(number && **cursor ? *cursor : list, &end);
-    if (*end == '/')
-        value /= strtod(end + 1, &end);
-    *cursor = end;
-    return value;
-}
-
-static void put(const tp_case *test, tp_role role, const char *list) {
-    const tp_storage *storage = &test->trial.storage[role];
-    void *host = tp_trial_host(&test->trial, role);
-    const char *cursor = list;
-    for (int64_t i = 0; host && i < tp_tensor_elements(storage->tensor); i++) {
-        const double value = next_value(list, &cursor, i);
-        if (role == TP_ROLE_INDICES)
-            tp_index_store(storage->type, host, i, (int64_t)value);
-        else
-            tp_element_store(storage->type, host, i, value);
-    }
-}
-
-static void expect(const tp_case *test, tp_role role, const char *list) {
-    const tp_storage *storage = &test->trial.storage[role];
-    const void *host = tp_trial_host(&test->trial, role);
-    const char *cursor = list;
-    for (int64_t i = 0; list && i < tp_tensor_elements(storage->tensor); i++) {
-        const double wanted = next_value(list, &cursor, i);
-        const double got = role == TP_ROLE_INDICES ? (double)tp_index_load(storage->type, host, i)
-                                                   : tp_element_load(storage->type, host, i);
-        const bool rounded = role != TP_ROLE_INDICES && storage->type != TILEPOOL_I32;
-        require_that(got == wanted || (isnan(got) && isnan(wanted)) ||
-                         (rounded && fabs(got / wanted - 1) < 1e-5),
-                     "%s\n%s[%d] is %.9g, not %.9g", test->line, tp_role_names[role], (int)i, got,
-                     wanted);
-    }
-}
-
-static void check(worked example) {
-    tp_case test;
-    tp_case_open(&test, "%s%s%s", example.line, example.dy ? " --grad" : "",
-                 example.indices ? " --output-index" : "");
-    tp_trial_fill(&test.trial, TP_DATA_SMOOTH, 0);
-    put(&test, TP_ROLE_X, example.x);
-    if (example.dy)
-        put(&test, TP_ROLE_Y, example.dy);
-    if (example.dy && example.indices)
-        put(&test, TP_ROLE_INDICES, example.indices);
-    assert_ok(tp_case_run(&test));
-    expect(&test, example.dy ? TP_ROLE_DX : TP_ROLE_Y, example.result);
-    expect(&test, TP_ROLE_INDICES, example.indices);
-    assert_ok(tp_trial_verify(&test.trial, NULL));
-    tp_case_close(&test);
-}
-
-static void forward(const char *line, const char *x, const char *y, const char *indices) {
-    check((worked){line, x, y, indices, NULL});
-}
-
-static void backward(const char *line, const char *x, const char *dy, const char *dx) {
-    check((worked){line, x, dx, NULL, dy});
-}
 
 TEST(ceil_drops_a_window_that_starts_past_the_input) {
     forward("--window 1 --stride 2 --rounding ceil --shape 1x1x6x7", "...",
@@ -158,7 +85,7 @@ TEST(sums_by_axis_keep_their_digits) {
                  "--shape 1x%dx%dx%d",
                  TAPS, SIDE, SIDE, CHANNELS);
     float(*x)[SIDE][CHANNELS] = tp_trial_host(&test.trial, TP_ROLE_X);
-    put(&test, TP_ROLE_X, "0");
+    tp_case_put(&test, TP_ROLE_X, "0");
     for (int i = 0; i < TAPS; i++)
         x[TAPS - 1][i][0] = x[i][TAPS - 1][0] = i == TAPS - 1 ? 1 : 0x1p-24F;
     assert_ok(tp_case_run(&test));
@@ -223,9 +150,10 @@ TEST(an_average_spreads_dy_by_each_windows_divisor) {
 TEST(only_the_selected_tap_gets_dy) {
     backward("--window 3 --shape 1x1x3", "7", "1", "1 0 0");
     backward("--window 3 --shape 1x1x3", "1 5 2", "inf", "0 inf 0");
-    check((worked){"--window 2 --pad 2 --shape 1x1x2", "-1 -2", "20 0", "-1 0 -1", "10 20 30"});
+    worked("--window 2 --pad 2 --shape 1x1x2", .indices = "-1 0 -1", .dy = "10 20 30",
+           .result = "20 0");
     /* Each index names a tap of the other window. */
-    check((worked){"--window 2 --shape 1x1x4", "0", "0", "2 1", "10 20"});
+    worked("--window 2 --shape 1x1x4", .indices = "2 1", .dy = "10 20", .result = "0");
 }
 
 TEST(a_norm_has_no_slope_at_zero) {

@@ -1,9 +1,13 @@
 #include "tests/support/case.h"
 
 #include "problems/error.h"
+#include "problems/flags.h"
 #include "problems/names.h"
+#include "problems/op_file.h"
+#include "src/plan/plan.h"
 #include "src/reference/walk.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 /* Under AddressSanitizer a kernel may not even read the margins. */
@@ -24,10 +28,20 @@ __attribute__((visibility("default"))) void __asan_on_error(void) {
         fprintf(stderr, "--device %s %s\n", running->trial.device->name, running->line);
 }
 
+static tilepool_status parse(tp_case *test, const char *line) {
+    char path[PATH_MAX];
+    int flags_start = 0;
+    if (sscanf(line, "--op-file %63s%n", test->op_file, &flags_start) != 1)
+        return tilepool_job_parse(line, &test->job);
+    snprintf(path, sizeof path, "%s/%s", PROJECT_FOLDER, test->op_file);
+    TP_TRY(tp_op_file_read(path, &test->op_source));
+    return tp_job_parse_with_op(line + flags_start, test->op_source, test->op_file, &test->job);
+}
+
 tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line) {
     *test = (tp_case){0};
     snprintf(test->line, sizeof test->line, "%s", line);
-    TP_TRY(tilepool_job_parse(line, &test->job));
+    TP_TRY(parse(test, line));
     TP_TRY(tp_trial_open(&test->trial, tp_test_context(kernels), test->job, MARGIN));
     uint64_t state = 0;
     for (tp_role role = 0; role < TP_ROLES; role++)
@@ -53,12 +67,31 @@ void tp_case_open(tp_case *test, const char *format, ...) {
 void tp_case_close(tp_case *test) {
     tp_trial_close(&test->trial);
     tilepool_job_destroy(test->job);
+    free(test->op_source);
 }
 
 tilepool_plan_info tp_case_plan(const tp_case *test) {
     tilepool_plan_info info = {.size = sizeof info};
     assert_ok(tilepool_plan_describe(test->trial.plan, &info));
     return info;
+}
+
+bool tp_case_runs_on(const tp_case *test, const char *pipeline) {
+    const tp_schedule *schedule = &test->trial.plan->schedule;
+    for (int i = schedule->main; i < schedule->count; i++) {
+        const tp_key *key = &schedule->launch[i].key;
+        if (!strcmp(pipeline, key->shared_bytes ? "stage" : tp_pipeline_name(key->pipeline)))
+            return true;
+    }
+    return false;
+}
+
+bool tp_cases_share_kernels(const tp_case *one, const tp_case *other) {
+    const tp_schedule *a = &one->trial.plan->schedule, *b = &other->trial.plan->schedule;
+    bool same = a->count == b->count;
+    for (int i = 0; same && i < a->count; i++)
+        same = !memcmp(&a->launch[i].key, &b->launch[i].key, sizeof a->launch[i].key);
+    return same;
 }
 
 /* Carries over into `before` what the run was allowed to change. */

@@ -18,6 +18,14 @@ const tp_chip *tp_test_chip(void) {
     return &tp_test_context(TILEPOOL_KERNELS_COMPILE)->device.chip;
 }
 
+/* The policy is not asked, or a pipeline that it never ran would go unnoticed. */
+bool tp_test_has_pipeline(const char *name) {
+    static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile stage patch cross",
+                                          [TP_VENDOR_AMD] = "route bins",
+                                          [TP_VENDOR_NVIDIA] = "route bins spread patch cross"};
+    return !strstr(lacking[tp_test_chip()->vendor], name);
+}
+
 int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **arguments) {
     const char *given = getenv("TILEPOOL_TEST_DEVICES");
     char list[256], *rest = list;

@@ -3,6 +3,9 @@
  * A thread owns TP_COLUMNS destination columns and rolls down a band of H. It loads each source row
  * once, reduces it along W, and merges it into the destination rows that are still pending. A step
  * is one stride: forward it takes that many rows and finishes one, backward the other way round. */
+#pragma once
+
+#include "tile/term.h"
 
 enum {
     TP_REACH_H = (TP_LENGTH_H - 1) * TP_DILATION_H + 1,

@@ -90,51 +90,40 @@ typedef struct tp_view {
     tp_i64 stride[TP_AXES];
     tp_u32 step[TP_AXES]; /* the strides in bytes, which a compiler cannot factor out again */
     tp_i64 dense_sample;  /* elements in a sample if the tensor has no gaps, else 0 */
-    tp_i64 origin;        /* the offset that `base` stands for; 0 but in shared memory */
 } tp_view;
 
-/* `stage` moves chunks, and memory moves lines. */
+/* The widest access of a GPU's lane is a chunk, and memory moves lines. */
 enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
-/* One axis of the tiles of `stage`. Tile t has `extent` destinations from t * extent - lead on. */
-typedef struct tp_tiling {
-    tp_divider units; /* in a tile */
-    tp_i64 all_units, extent, lead;
-} tp_tiling;
+enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
+enum { TP_MOST_OWN_WORDS = 16 };
 
-/* An operand's place in the shared memory of `stage`. */
-typedef struct tp_shelf {
-    tp_divider slots; /* chunks in the lines that a run may touch */
-    tp_i32 start;     /* in bytes */
-    tp_i32 pitch;     /* elements from one run to the next */
-} tp_shelf;
-
-enum { TP_MOST_ROW_REACH = 2048 }; /* of a window that `scan` grows on a CPU's stack */
-enum { TP_MOST_FLAT_LOADS = 16 };  /* that a thread of `tile` issues together */
-enum { TP_BOX_BYTES = 128 << 10 }; /* of the stack, for a box of `route` */
+/* A kernel has views of only the operands that it uses, and then its pipeline's own arguments. The
+ * host has room for the most of both, and packs them the same way. */
+#ifdef TP_VIEWS
+#define tp_view_of(a, operand) (&(a)->view[TP_SLOTS >> 4 * (operand)&15])
+#else
+#define TP_VIEWS TP_OPERANDS
+#define TP_OWN_ARGUMENTS tp_i64 own[TP_MOST_OWN_WORDS];
+#endif
 
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 units;       /* pieces of work in the whole grid */
     tp_i64 batch, channels;
-    tp_view view[TP_OPERANDS];
     tp_divider unit_count[TP_AXES];
-    tp_i64 band;              /* steps down H in one unit of `strip` and `rows` */
-    tp_i64 lookahead;         /* elements from an access to one that is worth prefetching */
-    tp_i64 prefetching_batch; /* the least batch that is not likely to be in the cache */
-    tp_i64 streaming_batch;   /* the least batch whose results bypass the cache */
-    tp_i64 box[3];            /* the destinations in one unit of `route` and `bins` */
-    tp_axis pass[3];          /* what this launch reduces */
-    tp_axis whole[3];         /* what the job reduces */
-    tp_divider most_visits[3];
+    tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
+    tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
+    tp_axis pass[3];        /* what this launch reduces */
+    tp_axis whole[3];       /* what the job reduces */
     tp_i64 index_stride[TP_AXES];
     tp_divider label_weight[3];
     double divisor_number, p;
     tp_choices choices;
-    tp_tiling tiling[TP_AXES];
-    tp_shelf shelf[TP_OPERANDS];
     /* Where the last of several backward passes finds lp's norms, in elements from its SOURCE. */
     tp_i64 norm_origin, norm_stride[TP_AXES];
+    tp_view view[TP_VIEWS];
+    TP_OWN_ARGUMENTS
 } tp_args;
 
 #endif

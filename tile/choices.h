@@ -1,4 +1,7 @@
 /* Each choice is a constant, or an argument in a generic kernel. See tp_choices. */
+#pragma once
+
+#include "tile/pack.h"
 
 #define TP_CHOICE(a, field, constant) (TP_GENERIC ? (a)->choices.field : (constant))
 

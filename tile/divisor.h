@@ -1,4 +1,7 @@
 /* What an average divides by: the product of a count on each axis, or a number. */
+#pragma once
+
+#include "tile/op.h"
 
 TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord output) {
     if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)

@@ -1,4 +1,7 @@
 /* Loading and storing each element type. Lanes are never narrower than the elements. */
+#pragma once
+
+#include "tile/narrow_float.h"
 
 #define tp_element_size(type)                                                                      \
     ((type) == TP_F64 || (type) == TP_I64 || (type) == TP_U64    ? 8                               \

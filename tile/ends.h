@@ -1,5 +1,8 @@
 /* The two ends of a pipeline that works on the view: elements become terms, and a row of states
  * becomes destinations and their indices. */
+#pragma once
+
+#include "tile/slide.h"
 
 /* What an average divides by, on one axis, for the window at `place` of a line. */
 TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {

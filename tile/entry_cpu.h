@@ -1,4 +1,7 @@
 /* On a CPU each thread does a range of units. */
+#pragma once
+
+#include "tile/unit.h"
 
 void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
 

@@ -1,4 +1,7 @@
 /* On a GPU each thread does one unit of work. */
+#pragma once
+
+#include "tile/unit.h"
 
 TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_i64 id = (args.first_block + tp_block()) * TP_THREADS + tp_thread();

@@ -1,4 +1,7 @@
 /* Which sources a destination reduces, one axis at a time. */
+#pragma once
+
+#include "tile/choices.h"
 
 /* A compiler lifts what is invariant only out of branches that it thinks are taken. */
 #define TP_RARELY(condition) __builtin_expect(condition, 0)

@@ -1,5 +1,8 @@
 /* Merging in haste. Exact merges look out for NaN and for windows without a tap, which triples the
  * cost of a selection. A thread that has seen no NaN among its terms can do without. */
+#pragma once
+
+#include "tile/term.h"
 
 typedef enum tp_manner {
     TP_HASTY,    /* no term is NaN, and taps come in order */

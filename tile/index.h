@@ -1,5 +1,8 @@
 /* Between labels and the indices that callers see. Indices wrap round in the lanes, which the
  * policy makes wide enough for the largest. */
+#pragma once
+
+#include "tile/divisor.h"
 
 TP_FN tp_u64 tp_label_weight(const tp_args *a, int axis) {
     if (tp_indexing(a) == TP_INDEX_IS_LABEL && TP_LENGTH_W != 0)
@@ -83,7 +86,8 @@ TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
     const int size = tp_element_size(tp_index_type(a));
 #ifdef TP_SPLITS_INDICES
     if (size == 8 && tp_contiguous(a, TP_DEST_AUX) && tp_is_whole(spot)) {
-        tp_u64 *to = (tp_u64 *)a->view[TP_DEST_AUX].base + tp_offset_of(a, TP_DEST_AUX, spot);
+        tp_u64 *to =
+            (tp_u64 *)tp_view_of(a, TP_DEST_AUX)->base + tp_offset_of(a, TP_DEST_AUX, spot);
         const tp_pack low = TP_BITS(tp_pack, index), high = TP_BITS(tp_pack, index >> 31);
         const tp_pack front = tp_zip(low, high, 0), back = tp_zip(low, high, 1);
         TP_WRITE(to, front);
@@ -104,8 +108,8 @@ TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
         return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_AUX, spot, size));
 #ifdef TP_SPLITS_INDICES
     if (tp_contiguous(a, TP_SOURCE_AUX) && !spot.single && (spot.roomy || tp_is_whole(spot))) {
-        const tp_u64 *from =
-            (const tp_u64 *)a->view[TP_SOURCE_AUX].base + tp_offset_of(a, TP_SOURCE_AUX, spot);
+        const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_AUX)->base +
+                             tp_offset_of(a, TP_SOURCE_AUX, spot);
         tp_pack front, back;
         TP_READ(front, from);
         TP_READ(back, from + TP_WIDTH / 2);

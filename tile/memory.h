@@ -1,4 +1,7 @@
 /* Moving the bits of a pack between lanes and a tensor. */
+#pragma once
+
+#include "tile/geometry.h"
 
 /* Where a pack lies. Its lanes run along TP_LANE_AXIS, and those from `first` up to `end` exist. */
 typedef struct tp_spot {
@@ -53,11 +56,11 @@ TP_FN int tp_is_whole(tp_spot spot) {
 TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
     if (axis == TP_LANE_AXIS && tp_contiguous(a, operand))
         return 1;
-    return (tp_offset)a->view[operand].stride[axis];
+    return (tp_offset)tp_view_of(a, operand)->stride[axis];
 }
 
 TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
-    tp_offset offset = TP_SHARED_BYTES ? -(tp_offset)a->view[operand].origin : 0;
+    tp_offset offset = 0;
     TP_UNROLL
     for (int axis = 0; axis < TP_AXES; axis++)
         if (tp_has_axis(axis))
@@ -74,14 +77,14 @@ TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
 /* A GPU's access adds 32 unsigned bits to a base for nothing. */
 TP_FN char *tp_element_address(const tp_args *a, int operand, tp_spot spot, int size) {
     const tp_offset offset = tp_offset_of(a, operand, spot);
-    char *base = (char *)a->view[operand].base;
+    char *base = (char *)tp_view_of(a, operand)->base;
     return TP_UNSIGNED_OFFSETS && !TP_WIDE ? base + (tp_u32)offset * (tp_u32)size
                                            : base + (tp_i64)offset * size;
 }
 
 /* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
-    const tp_offset elements = (tp_offset)(a->batch * a->view[operand].dense_sample);
+    const tp_offset elements = (tp_offset)(a->batch * tp_view_of(a, operand)->dense_sample);
     const tp_offset last_lane = (TP_WIDTH - 1) * tp_stride_of(a, operand, TP_LANE_AXIS);
     return elements > 0 && tp_offset_of(a, operand, low) >= 0 &&
            tp_offset_of(a, operand, high) + last_lane < elements;
@@ -90,7 +93,7 @@ TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) 
 /* Whether whole lines of results go past the cache, which spares reading them first. */
 TP_FN int tp_streams(const tp_args *a, int operand) {
     return operand == TP_DEST && a->batch >= a->streaming_batch &&
-           (tp_u64)a->view[TP_DEST].base % TP_LINE_BYTES == 0;
+           (tp_u64)tp_view_of(a, TP_DEST)->base % TP_LINE_BYTES == 0;
 }
 
 /* Asks for `count` elements, from `distance` elements past `spot` on. They go to the second-level
@@ -99,7 +102,7 @@ TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset di
                        int size) {
 #if TP_PREFETCHES
     const tp_offset offset = tp_offset_of(a, operand, spot) + distance;
-    const tp_u64 address = (tp_u64)a->view[operand].base + (tp_u64)(offset * size);
+    const tp_u64 address = (tp_u64)tp_view_of(a, operand)->base + (tp_u64)(offset * size);
     if (tp_streams(a, operand))
         return;
     TP_UNROLL

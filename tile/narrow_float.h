@@ -1,4 +1,7 @@
 /* One conversion between f32 and every narrower float. Narrow floats are stored as integers. */
+#pragma once
+
+#include "tile/memory.h"
 
 typedef struct tp_format {
     int bits, mantissa, bias;

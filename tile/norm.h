@@ -6,6 +6,9 @@
  *
  * Backward reads the norms from workspace. One that was worked out again may not fit there, so it
  * is stored as minus its fourth root. */
+#pragma once
+
+#include "tile/index.h"
 
 /* Of the type that terms are rounded to. */
 TP_FN double tp_least_normal(const tp_args *a) {
@@ -119,7 +122,7 @@ TP_FN tp_real tp_stored_norm(const tp_args *a, tp_spot spot) {
     for (int axis = 0; axis < TP_AXES; axis++)
         if (tp_has_axis(axis))
             offset += spot.at[axis] * a->norm_stride[axis];
-    return ((const tp_real *)a->view[TP_SOURCE].base)[offset];
+    return ((const tp_real *)tp_view_of(a, TP_SOURCE)->base)[offset];
 }
 
 TP_FN tp_real tp_norm_again(const tp_args *a, tp_spot dest) {

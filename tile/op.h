@@ -1,4 +1,7 @@
 /* The operations, as init, lift, take, merge, finish and slope. Pipelines never name one. */
+#pragma once
+
+#include "tile/rank.h"
 
 /* A reduction in progress. In backward `label` is the index that a term is addressed to. */
 typedef struct tp_state {

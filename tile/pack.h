@@ -1,5 +1,8 @@
 /* A pack is the TP_WIDTH values that a thread handles together. Its lanes hold floats, or integers
  * where those are exact or cheaper; masks and labels are integers of the same size. */
+#pragma once
+
+#include TP_VECTORS
 
 TP_VECTOR(tp_pack, tp_value);
 TP_VECTOR(tp_ints, tp_int);

@@ -3,6 +3,9 @@
  * In float lanes the rank is x, -x or |x|. Where only the value is wanted and its type does not
  * change, lanes are integers as wide as the elements instead: nothing is converted, more lanes fit
  * a register, and an integer maximum is one instruction on every target. */
+#pragma once
+
+#include "tile/element.h"
 
 #if TP_FLOAT_LANES
 

@@ -1,4 +1,7 @@
 /* Merging the states of a block's threads along N. Every thread of the block must take part. */
+#pragma once
+
+#include "tile/term.h"
 
 TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     enum { TP_WORDS = (sizeof(tp_pack) + 3) / 4 };

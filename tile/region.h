@@ -3,6 +3,9 @@
  * Along an axis that is not reduced, such as C, all lanes have boxes of one shape. Lanes may also
  * run along W within the window. In forward they are then taps of one output, folded at the end; in
  * backward they are elements of dx, and each window is spread over those that it covers. */
+#pragma once
+
+#include "tile/term.h"
 
 #define TP_FOLDS (TP_LANES_IN_WINDOW && !TP_BACKWARD)
 #define TP_SPREADS (TP_LANES_IN_WINDOW && TP_BACKWARD)

@@ -1,5 +1,8 @@
 /* Moving a run of neighbouring elements in the widest pieces that fit. AMD's loads and stores need
  * only an element's alignment. An element travels as its bits, in a word of its own. */
+#pragma once
+
+#include "tile/pack.h"
 
 enum { TP_MOST_RUN_WORDS = 128 };
 

@@ -1,5 +1,8 @@
 /* The two ends of every pipeline: a source becomes a term, and a state becomes the destination.
  * Forward, backward and the passes of a plan differ here, and not in the loops between. */
+#pragma once
+
+#include "tile/norm.h"
 
 TP_FN int tp_reads_source_aux(const tp_args *a) {
     if (!tp_first_pass(a))

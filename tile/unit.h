@@ -1,5 +1,8 @@
 /* Units of work form a grid with the axes of a tensor. TP_FASTEST_AXIS varies fastest, then the
  * rest from W to N, so a smaller batch is just fewer units. */
+#pragma once
+
+#include "tile/memory.h"
 
 TP_FN int tp_axis_in_order(int place) {
     if (place == 0)

@@ -1,4 +1,7 @@
 /* Vectors of TP_WIDTH lanes, as the vector extension of gcc and clang. */
+#pragma once
+
+#include TP_SHIM
 
 #ifndef TP_UNROLL
 #define TP_UNROLL

@@ -1,4 +1,7 @@
 /* The same vectors as a struct, for NVRTC, which has no vector extension. */
+#pragma once
+
+#include TP_SHIM
 
 #define TP_EACH_LANE(lane)                                                                         \
     TP_UNROLL                                                                                      \

@@ -7,6 +7,10 @@
  *
  * The places of a piece are TP_SPACING apart. With the dilation as its spacing, a piece's windows
  * share as many sources as they would without one. */
+#pragma once
+
+#include "tile/run.h"
+#include "tile/term.h"
 
 #define TP_CUT(name, axis) ((axis) == TP_H ? TP_##name##_H : TP_##name##_W)
 
@@ -107,8 +111,8 @@ TP_FN tp_address tp_step(const tp_args *a, int operand, int axis) {
     if (axis == TP_W && TP_JOINED)
         return (tp_address)(TP_GROUP * tp_size_of(a, operand));
     if (TP_WIDE)
-        return (tp_address)(a->view[operand].stride[axis] * tp_size_of(a, operand));
-    return a->view[operand].step[axis];
+        return (tp_address)(tp_view_of(a, operand)->stride[axis] * tp_size_of(a, operand));
+    return tp_view_of(a, operand)->step[axis];
 }
 
 /* Of the plane that `spot` lies in. */
@@ -130,7 +134,7 @@ TP_FN tp_address tp_along(tp_line line, int source, tp_address step) {
 }
 
 TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {
-    return (char *)a->view[operand].base + address;
+    return (char *)tp_view_of(a, operand)->base + address;
 }
 
 /* ---- Rows ---- */

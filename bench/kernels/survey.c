@@ -74,12 +74,11 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
     }
 
     const tp_key *key = &launch->key;
-    printf("{\"pipeline\": \"%s%s\", \"threads\": %d, \"wave_width\": %d, \"blocks\": %" PRId64
+    printf("{\"pipeline\": \"%s\", \"threads\": %d, \"wave_width\": %d, \"blocks\": %" PRId64
            ", \"blocks_run\": %" PRId64 ", \"bytes\": %" PRId64 ", \"job_bytes\": %" PRId64
            ", \"outputs\": %" PRId64 ", ",
-           key->shared_bytes ? "stage/" : "", tp_pipeline_name(key->pipeline), key->threads,
-           trial->device->chip.wave_width, blocks, controls->blocks_run,
-           batch * launch->cost_per_sample, tp_trial_traffic(trial),
+           key->pipeline, key->threads, trial->device->chip.wave_width, blocks,
+           controls->blocks_run, batch * launch->cost_per_sample, tp_trial_traffic(trial),
            tp_tensor_elements(&trial->job.y));
     print_traffic("loads", &controls->loads);
     print_traffic("stores", &controls->stores);

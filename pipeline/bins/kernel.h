@@ -3,6 +3,9 @@
  * Such windows are too short to fill a pack, and do not start evenly apart. So two packs of source
  * columns are reduced down D and H as they lie, and each lane then picks its own window's columns
  * out of them. A unit is a box of planes, output rows and outputs. */
+#pragma once
+
+#include "tile/term.h"
 
 /* The windows of a pack of outputs along W. */
 typedef struct tp_bins {
@@ -84,3 +87,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot dest) {
             tp_reduce_bins(a, here, tp_moved(tp_moved(dest, TP_C, plane), TP_H, row), &bins);
     }
 }
+
+#include TP_ENTRY

@@ -1,10 +1,10 @@
-#include "src/policy/cross.h"
-
+/* The shape of a block never depends on the batch. */
 #include "problems/error.h"
 #include "src/pass/cut.h"
 
 #include <math.h>
 
+/* All counted. */
 enum {
     SHARED_BYTES_A_THREAD = 64, /* a compute unit of 64 KB then holds four waves on each SIMD */
     SPARE_SHARED_BYTES = 8,     /* for the count of rounds */
@@ -13,12 +13,15 @@ enum {
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
     MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
     MOST_ROUTED_COLUMNS = 16,   /* each has code for every tap */
+    MOST_CHEAP_MARGINS = 4,
+    MOST_FEW_PIECES = 4, /* nearly every wave then has a lane at an edge */
     WIDTHS_TRIED = 3,
     FIXED_COST = 50,  /* of each phase */
     ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
 };
 
-static const double MOST_LINES_TOUCHED = 1.2;
+static const double MOST_LINES_TOUCHED = 1.2; /* a guess, as are the next two */
+static const double THREAD_COST = 10, THREADS_THAT_DOUBLE_WAITS = 8192;
 
 typedef struct block {
     tp_cut down, across;
@@ -43,18 +46,22 @@ static bool can_cross(const tp_pass *pass) {
 static bool cut(const tp_pass *pass, int axis, int64_t dests, tp_cut *line) {
     if (!tp_cut_axis(pass, axis, dests, false, line))
         return false;
-    /* With few pieces, nearly every wave has a lane at an edge. */
-    line->splits_edges = line->lead + line->trail > 4 && tp_pieces(pass, axis, line) > 4;
     if (tp_pass_is_routed(pass))
         return axis == TP_H ? line->sources <= MOST_ROUTED_SOURCES
                             : dests <= tp_max(MOST_ROUTED_COLUMNS, pass->axis[2].stride);
     return !pass->choices.indexing || line->sources <= MOST_LABELLED_SOURCES;
 }
 
+/* Whether pieces without padding take a path of their own. */
+static bool splits_edges(const tp_pass *pass, int axis, const tp_cut *line) {
+    return line->lead + line->trail > MOST_CHEAP_MARGINS &&
+           tp_pieces(pass, axis, line) > MOST_FEW_PIECES;
+}
+
 static double cost_of_line(const tp_pass *pass, int axis, const tp_cut *line) {
     const int margins = line->lead + line->trail;
     const int sources = line->sources - (line->alone ? margins : 0);
-    const double edges = line->alone || line->splits_edges ? 0 : 4 * margins;
+    const double edges = line->alone || splits_edges(pass, axis, line) ? 0 : 4 * margins;
     const double merges = tp_slide_cost(pass, axis, line);
     const bool labels = pass->choices.indexing != TP_NO_INDICES;
     if (axis == TP_H)
@@ -62,11 +69,6 @@ static double cost_of_line(const tp_pass *pass, int axis, const tp_cut *line) {
                (tp_pass_is_routed(pass) ? sources * ROUTING_COST : merges);
     return FIXED_COST + edges + sources * (labels ? 3 : 1.5) +
            merges * (labels && !pass->backward ? 2 : 1) + line->dests * (1 + tp_result_cost(pass));
-}
-
-/* As many of `all` as `most` allows, but no more than it takes to cover them as few times. */
-static int64_t evenly(int64_t all, int64_t most) {
-    return tp_ceil_div(all, tp_ceil_div(all, most));
 }
 
 /* Over those that it needs, by a block that has this many of each pixel's channels. */
@@ -103,10 +105,10 @@ static bool fill_block(const tp_pass *pass, block *b) {
             b->planes *= 2;
         if (channels <= tp_min(room, 2 * b->planes))
             b->planes = channels;
-        b->pieces[0] = evenly(all_down, room / b->planes);
+        b->pieces[0] = tp_evenly(all_down, room / b->planes);
     } else {
-        b->pieces[0] = evenly(all_down, room);
-        b->planes = evenly(channels, room / b->pieces[0]);
+        b->pieces[0] = tp_evenly(all_down, room);
+        b->planes = tp_evenly(channels, room / b->pieces[0]);
     }
 
     const int64_t wave = pass->chip->wave_width, columns = b->planes * b->pieces[0];
@@ -115,11 +117,12 @@ static bool fill_block(const tp_pass *pass, block *b) {
                                    tp_ceil_div(tp_pieces(pass, TP_W, &b->across), b->pieces[1]));
     const double down = (double)(tp_ceil_div(columns * b->held, wave) * wave);
     const double across = (double)(tp_ceil_div(columns * rows * b->pieces[1], wave) * wave);
-    b->cost = blocks * (down * cost_of_line(pass, TP_H, &b->down) +
-                        across * cost_of_line(pass, TP_W, &b->across) + 10.0 * (double)b->threads);
+    b->cost =
+        blocks * (down * cost_of_line(pass, TP_H, &b->down) +
+                  across * cost_of_line(pass, TP_W, &b->across) + THREAD_COST * (double)b->threads);
     /* Memory moves whole lines, and a large block waits longer at its barrier. */
     const double excess = fmax(lines_touched(pass, b->planes) / MOST_LINES_TOUCHED, 1);
-    b->score = b->cost * excess * excess * (1 + (double)b->threads / 8192);
+    b->score = b->cost * excess * excess * (1 + (double)b->threads / THREADS_THAT_DOUBLE_WAITS);
     return true;
 }
 
@@ -129,7 +132,7 @@ static void try_widths(const tp_pass *pass, block b, block *best) {
     const int64_t in_sheet = b.threads / tp_max(b.across.advance, 1) + b.across.sources;
     int64_t most = tp_min(all, tp_min(b.threads / b.down.dests, in_sheet));
     for (int tried = 0; most >= 1 && tried < WIDTHS_TRIED; most = b.pieces[1] * 7 / 8) {
-        b.pieces[1] = evenly(all, most);
+        b.pieces[1] = tp_evenly(all, most);
         if (!fill_block(pass, &b))
             continue;
         tried += lines_touched(pass, b.planes) <= MOST_LINES_TOUCHED;
@@ -167,37 +170,49 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
     return best->threads != 0;
 }
 
-double tp_choose_cross(const tp_pass *pass, tp_choice *choice) {
+static double price(const tp_pass *pass) {
     block b;
-    tp_default_knob(choice, TP_KNOB_WIDTH, 1);
-    if (tp_view_refusal(pass) || !find_block(pass, choice, &b))
-        return 0;
+    return find_block(pass, &(tp_choice){0}, &b) ? b.score : 0;
+}
+
+static void settle(const tp_pass *pass, tp_choice *choice) {
+    block b;
+    if (!find_block(pass, choice, &b))
+        return;
     choice->knob[TP_KNOB_BAND] = b.down.dests;
     choice->knob[TP_KNOB_COLUMNS] = b.across.dests;
     choice->knob[TP_KNOB_THREADS] = b.threads;
-    return b.score;
 }
 
-tilepool_status tp_lay_out_cross(const tp_pass *pass, const tp_choice *choice, tp_launch *launch,
-                                 int64_t per_unit[TP_AXES]) {
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch) {
     block b;
     if (!find_block(pass, choice, &b))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline cross needs a sliding window on H and W whose pieces fit the "
                        "registers and, for a selection's gradient, no dilation and row-major "
                        "indices");
-    tp_key *key = &launch->key;
-    tp_describe_view(pass, 1, key);
-    key->cut[0] = b.down;
-    key->cut[1] = b.across;
-    key->planes = (int32_t)b.planes;
-    key->held = (int32_t)b.held;
-    for (int i = 0; i < 2; i++) {
-        key->pieces[i] = (int32_t)b.pieces[i];
-        per_unit[TP_H + i] = b.pieces[i] * key->cut[i].dests;
-    }
-    per_unit[TP_C] = b.planes;
-    key->synchronises = 1;
+    tp_lay_out_view(pass, 1, &b.down, &b.across, launch);
+    tp_define_pair(launch, "SPLITS_EDGES", "HW", splits_edges(pass, TP_H, &b.down),
+                   splits_edges(pass, TP_W, &b.across));
+    tp_define(launch, "PLANES", b.planes);
+    tp_define_pair(launch, "PIECES", "HW", b.pieces[0], b.pieces[1]);
+    tp_define(launch, "HELD", b.held);
+    tp_join_units(work, TP_C, b.planes);
+    tp_join_units(work, TP_H, b.pieces[0] * b.down.dests);
+    tp_join_units(work, TP_W, b.pieces[1] * b.across.dests);
+    launch->key.synchronises = 1;
     launch->units_per_block = 1;
     return TILEPOOL_OK;
 }
+
+const tp_pipeline_def tp_pipeline_cross = {
+    .name = "cross",
+    .purpose = "large windows on two axes, on AMD",
+    .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND),
+    .packing = TP_NO_PACKS,
+    .refusal = tp_view_refusal,
+    .gpu = {.price = price, .settle = settle},
+    .lay_out = lay_out,
+    .reshape = tp_with_float_lanes,
+};

@@ -7,6 +7,10 @@
  * The gradient of a selection goes the same way. Of the windows in one column, all that selected a
  * row selected the same element of it, so their dy can be added before W is looked at. Indices that
  * no pooling made may disagree; their terms wait for another round, of at most a window's width. */
+#pragma once
+
+#include "tile/ends.h"
+#include "tile/unit.h"
 
 enum {
     TP_BLOCK_ROWS = TP_PIECES_H * TP_DESTS_H,

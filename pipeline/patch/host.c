@@ -1,11 +1,11 @@
-#include "src/policy/patch.h"
-
+/* A layer has at most two shapes of patch, for small and for large batches. */
 #include "problems/error.h"
 #include "src/pass/cut.h"
 #include "src/pass/packs.h"
 
 #include <math.h>
 
+/* All counted. */
 enum {
     /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
      * 20 MB no longer fills gfx942. One that fills the chip twice over gets twice as many. */
@@ -132,9 +132,8 @@ static bool allows(const tp_choice *choice, tp_knob knob, int64_t value, int64_t
     return choice->knob[knob] ? choice->knob[knob] == value : value <= most;
 }
 
-double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
-    if (tp_view_refusal(pass))
-        return 0;
+/* Fills in the best patch that the knobs allow. Returns its price, or 0 if there is none. */
+static double search(const tp_pass *pass, tp_choice *choice) {
     const tp_operand *large = &pass->operand[pass->backward ? TP_DEST : TP_SOURCE];
     const double bytes = (double)large->size * (double)(pass->backward ? tp_dest_elements(pass)
                                                                        : tp_source_elements(pass));
@@ -171,13 +170,24 @@ double tp_choose_patch(const tp_pass *pass, tp_choice *choice) {
             }
         }
     }
-    tp_default_knob(choice, TP_KNOB_WIDTH, 1);
-    tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
     return cost;
 }
 
-tilepool_status tp_lay_out_patch(const tp_pass *pass, const tp_choice *choice, tp_key *key,
-                                 int64_t per_unit[TP_AXES]) {
+/* One long run of taps is better shared among threads. */
+static double price(const tp_pass *pass) {
+    return tp_can_split(pass) ? 0 : search(pass, &(tp_choice){0});
+}
+
+static bool is_best(const tp_pass *pass) {
+    return tp_window_is_plain(pass) && price(pass) > 0;
+}
+
+static void settle(const tp_pass *pass, tp_choice *choice) {
+    search(pass, choice);
+}
+
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch) {
     const int64_t *knob = choice->knob;
     patch p = with_layers(pass, knob[TP_KNOB_GROUP]);
     if (!p.channels || !knob[TP_KNOB_COLUMNS] || !knob[TP_KNOB_BAND] ||
@@ -187,13 +197,21 @@ tilepool_status tp_lay_out_patch(const tp_pass *pass, const tp_choice *choice, t
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline patch needs a patch that fits the registers, whose group divides "
                        "neighbouring channels and, backward, whose sides are whole strides");
-    tp_describe_view(pass, p.channels, key);
-    key->cut[0] = p.down;
-    key->cut[1] = p.across;
-    for (int i = 0; i < 2; i++)
-        key->layers[i] = (int32_t)p.layers[i];
-    per_unit[TP_C] = p.channels;
-    per_unit[TP_H] = p.down.dests;
-    per_unit[TP_W] = p.across.dests;
+    tp_lay_out_view(pass, p.channels, &p.down, &p.across, launch);
+    tp_define_pair(launch, "LAYERS", "DH", p.layers[0], p.layers[1]);
+    tp_join_units(work, TP_C, p.channels);
+    work->units[TP_H] = tp_pieces(pass, TP_H, &p.down);
+    work->units[TP_W] = tp_pieces(pass, TP_W, &p.across);
     return TILEPOOL_OK;
 }
+
+const tp_pipeline_def tp_pipeline_patch = {
+    .name = "patch",
+    .purpose = "small and adaptive windows on AMD",
+    .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
+    .packing = TP_NO_PACKS,
+    .refusal = tp_view_refusal,
+    .gpu = {.is_best = is_best, .price = price, .settle = settle},
+    .lay_out = lay_out,
+    .reshape = tp_with_float_lanes,
+};

@@ -3,6 +3,10 @@
  * column down H. There is no loop left when it is compiled, and no shared memory.
  *
  * Depth, and the rows of an adaptive window, are layers: each is reduced alone, and then joined. */
+#pragma once
+
+#include "tile/ends.h"
+#include "tile/region.h"
 
 enum {
     TP_ROW_SOURCES = TP_SOURCES_W * TP_GROUP,
@@ -251,3 +255,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
             tp_store_row(a, patch.dest, row, tp_taps_counted(a, patch.down, row), patch.across,
                          states + row * TP_ROW_DESTS);
 }
+
+#include TP_ENTRY

@@ -1,38 +1,47 @@
-#include "src/policy/route.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 
-#include "problems/error.h"
+enum { MOST_GATHERED_OVERLAP = 6, AHEAD = 64 }; /* both timed */
+/* The kernel takes an index apart by float division, which is exact below these. */
+enum { COORD_LIMIT = 1 << 20, PLACES_LIMIT = 1 << 30 };
 
-/* The kernel takes an index apart by float division, as a row-major position or tap number. */
-bool tp_can_route(const tp_pass *pass) {
+static const char *refusal(const tp_pass *pass) {
+    if (!tp_pass_is_routed(pass) || pass->generic || pass->choices.rounding_type != TP_NO_TYPE)
+        return "is for the gradient of a selection, in the usual compute type";
+    if (pass->choices.adaptive || pass->choices.dilated)
+        return "needs an undilated sliding window";
     const bool by_tap = pass->choices.indexing == TP_INDEX_IS_LABEL;
     int64_t places = 1;
     for (int axis = TP_W; axis >= TP_D; axis--) {
         const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (g->input + g->before + g->after + g->length + g->stride >= 1 << 20 ||
-            (!by_tap && g->input > 1 && pass->index_stride[axis] != places))
-            return false;
+        if (g->input + g->before + g->after + g->length + g->stride >= COORD_LIMIT)
+            return "needs shorter axes";
+        if (!by_tap && g->input > 1 && pass->index_stride[axis] != places)
+            return "needs row-major indices";
         places *= by_tap ? g->length : g->input;
     }
-    return places < 1 << 30 && tp_pass_is_routed(pass) && pass->chip->vendor == TP_VENDOR_CPU &&
-           !pass->generic && !pass->choices.adaptive && !pass->choices.dilated &&
-           pass->choices.rounding_type == TP_NO_TYPE;
+    return places < PLACES_LIMIT ? NULL : "needs a smaller plane";
 }
 
-tilepool_status tp_lay_out_route(const tp_pass *pass, tp_launch *launch,
-                                 int64_t per_unit[TP_AXES]) {
-    if (!tp_can_route(pass))
-        return tp_fail(
-            TILEPOOL_UNSUPPORTED,
-            "pipeline route is for the gradient of a selection on cpu, with an undilated "
-            "sliding window and row-major indices");
-    const tp_key *key = &launch->key;
-    const int64_t room =
-        TP_BOX_BYTES / (key->lane_bytes * (key->choices.long_sum ? 2 : 1)) / key->width;
+static bool is_best(const tp_pass *pass) {
+    return tp_overlap(pass) > MOST_GATHERED_OVERLAP;
+}
+
+static void settle(const tp_pass *pass, tp_choice *choice) {
+    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_shared_lanes(pass, choice->pipeline)));
+    tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
+}
+
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch) {
+    const int64_t width = choice->knob[TP_KNOB_WIDTH];
+    const int sums = tp_is_long_sum(pass, work->chain) ? 2 : 1;
+    const int64_t room = TP_MOST_ARRAY_BYTES / (pass->lane_bytes * sums) / width;
     /* In packs. Halving the axis that spans most windows adds the fewest outputs that two boxes
      * read. */
-    int64_t box[3], unit[3] = {1, 1, key->lane_axis == TP_W ? key->width : 1};
+    int64_t box[3], unit[3] = {1, 1, launch->key.lane_axis == TP_W ? width : 1};
     for (int i = 0; i < 3; i++)
-        box[i] = tp_ceil_div(pass->axis[i].input, unit[i]);
+        box[i] = work->units[TP_D + i];
     while (box[0] * box[1] * box[2] > room) {
         int halved = 0;
         for (int i = 1; i < 3; i++)
@@ -42,7 +51,21 @@ tilepool_status tp_lay_out_route(const tp_pass *pass, tp_launch *launch,
                 halved = i;
         box[halved] = tp_ceil_div(box[halved], 2);
     }
-    for (int i = 0; i < 3; i++)
-        launch->args.box[i] = per_unit[TP_D + i] = box[i] * unit[i];
+    for (int i = 0; i < 3; i++) {
+        tp_join_units(work, TP_D + i, box[i]);
+        box[i] *= unit[i];
+    }
+    tp_define(launch, "BOX_BYTES", TP_MOST_ARRAY_BYTES);
+    tp_declare(launch, "tp_i64 box[3]", box, sizeof box);
     return TILEPOOL_OK;
 }
+
+const tp_pipeline_def tp_pipeline_route = {
+    .name = "route",
+    .purpose = "the gradient of large selecting windows, on a CPU",
+    .knobs = TP_USUAL_KNOBS,
+    .lane_axis = tp_along_memory,
+    .refusal = refusal,
+    .cpu = {.is_best = is_best, .settle = settle},
+    .lay_out = lay_out,
+};

@@ -4,6 +4,9 @@
  * large. Here a thread owns a box of dx, and sums it in its own memory: it reads each output whose
  * window touches the box once, and adds dy where the index names a tap inside both window and box.
  */
+#pragma once
+
+#include "tile/term.h"
 
 #if !TP_LONG_SUM
 typedef tp_value tp_sum;
@@ -136,3 +139,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot origin) {
             tp_store_box_row(a, tp_moved(tp_moved(origin, TP_D, d), TP_H, h), &box,
                              sums + d * box.stride[TP_D] + h * box.stride[TP_H]);
 }
+
+#include TP_ENTRY

@@ -1,6 +1,9 @@
 /* rows: packs along W, for channels first. Each lane has its own window, so memory holds a stride's
  * worth of phases between neighbouring lanes. Forward splits those in registers after loading, and
  * backward weaves them before storing. */
+#pragma once
+
+#include "pipeline/roll.h"
 
 /* Where the packs that hold a source column begin: at its phase 0. */
 TP_FN int tp_first_phase(int column) {
@@ -88,3 +91,5 @@ TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band
                             done * TP_TAKEN + a->lookahead + step * TP_TAKEN, TP_TAKEN);
     tp_prefetch_dests(a, dest, done * TP_FINISHED + a->lookahead + step * TP_FINISHED, TP_FINISHED);
 }
+
+#include TP_ENTRY

@@ -1,40 +1,122 @@
-#include "src/policy/scan.h"
+#include "src/pass/launch.h"
+#include "src/pass/packs.h"
 
-enum { MOST_GPU_RUN = 32 };    /* it is unrolled, and stays in registers */
 enum { MOST_SUMMED_RUN = 32 }; /* its suffixes and prefixes are plain chains */
+/* On a CPU, all timed. */
+enum { MOST_PLAIN_CPU_OVERLAP = 6, CPU_RUN = 128, AHEAD_IN_ROW = 1024 };
+/* On a GPU, all guesses. A run stays in registers, beside a few more packs. */
+enum {
+    MOST_PLAIN_GPU_OVERLAP = 9,
+    SHORT_RUN = 4,
+    LONG_RUN = 16,
+    MOST_GPU_RUN = 32,
+    SPARE_PACKS = 3
+};
+
+static const char *refusal(const tp_pass *pass) {
+    return tp_pass_is_routed(pass)
+               ? "shares partial sums, which the gradient of a selection does not have"
+               : NULL;
+}
 
 static bool slides_by_one(const tp_geometry *g) {
     return g->stride == 1 && g->length > 1;
 }
 
-bool tp_scans_along_rows(const tp_pass *pass) {
+/* Whether a scan of W would have its packs along W. It reads each source only once. */
+static bool scans_along_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    return pass->chip->vendor == TP_VENDOR_CPU && pass->contiguous_axis == TP_W &&
-           !pass->choices.adaptive && slides_by_one(g) && tp_reach(g) <= TP_MOST_ROW_REACH;
+    return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && !pass->choices.adaptive &&
+           slides_by_one(g) && tp_reach(g) <= TP_MOST_ROW_REACH;
 }
 
-int tp_scan_axis(const tp_pass *pass) {
-    int found = -1;
-    for (int axis = TP_D; axis <= TP_W; axis++) {
-        const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (!tp_axis_is_reduced(pass, axis))
-            continue;
-        const bool may_dilate = axis == TP_W && tp_scans_along_rows(pass);
-        if (found >= 0 || !slides_by_one(g) || (g->dilation != 1 && !may_dilate))
-            return -1;
-        found = axis;
-    }
-    return pass->choices.adaptive || pass->generic || tp_pass_is_routed(pass) ? -1 : found;
+static int lane_axis(const tp_pass *pass) {
+    return scans_along_rows(pass) ? TP_W : tp_across_windows(pass);
 }
 
-int64_t tp_scan_run(const tp_pass *pass, const tp_choice *choice) {
-    const int64_t length = tp_geometry_on(pass, tp_scan_axis(pass))->length;
-    int64_t run = choice->knob[TP_KNOB_RUN];
-    if (tp_scans_along_rows(pass))
-        return run;
-    if (pass->chip->vendor != TP_VENDOR_CPU)
+/* The one that the pass reduces, or -1. */
+static int scan_axis(const tp_pass *pass) {
+    for (int axis = TP_D; axis <= TP_W; axis++)
+        if (tp_axis_is_reduced(pass, axis))
+            return axis;
+    return -1;
+}
+
+static bool takes_axis(const tp_pass *pass, const tp_choice *choice) {
+    const int axis = scan_axis(pass);
+    if (axis < 0 || pass->choices.adaptive || pass->generic)
+        return false;
+    if (axis == TP_W && scans_along_rows(pass))
+        return true;
+    /* Along a GPU's rows each lane would touch a line of its own, so only a knob asks for that. */
+    const int64_t *knob = choice->knob;
+    if (!tp_on_cpu(pass) && axis == pass->contiguous_axis && !knob[TP_KNOB_WIDTH] &&
+        !knob[TP_KNOB_RUN] && !knob[TP_KNOB_THREADS])
+        return false;
+    return slides_by_one(tp_geometry_on(pass, axis)) && tp_geometry_on(pass, axis)->dilation == 1;
+}
+
+static bool is_best(const tp_pass *pass) {
+    return tp_overlap(pass) > (tp_on_cpu(pass) ? MOST_PLAIN_CPU_OVERLAP : MOST_PLAIN_GPU_OVERLAP);
+}
+
+/* Across rows, a unit looks ahead to the packs beside its own. */
+static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_shared_lanes(pass, choice->pipeline)));
+    tp_default_knob(choice, TP_KNOB_RUN, CPU_RUN);
+    tp_default_knob(choice, TP_KNOB_AHEAD,
+                    scans_along_rows(pass) ? AHEAD_IN_ROW : 2 * choice->knob[TP_KNOB_WIDTH]);
+}
+
+static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
+    int64_t width = tp_gpu_width(pass, choice->pipeline);
+    /* Down a column a long run saves more than a pack wider than a word or two does. */
+    if (pass->contiguous_axis != TP_C)
+        width = tp_min(width, tp_max(4 / tp_pack_bytes(pass, 1), 2));
+    tp_default_gpu_width(pass, choice, width);
+    /* As long as fits the registers, and lets a sample of a few megabytes fill the chip. */
+    const int64_t registers = tp_pack_registers(pass, choice->knob[TP_KNOB_WIDTH],
+                                                pass->choices.indexing != TP_NO_INDICES);
+    const int64_t length = tp_geometry_on(pass, scan_axis(pass))->length;
+    tp_default_knob(choice, TP_KNOB_RUN,
+                    tp_min(tp_floor_pow2(TP_PACK_REGISTERS / registers - SPARE_PACKS),
+                           length > LONG_RUN ? LONG_RUN : SHORT_RUN));
+}
+
+/* Across rows, a run is no longer than the window. */
+static int64_t run_across_rows(const tp_pass *pass, int64_t run) {
+    const int64_t length = tp_geometry_on(pass, scan_axis(pass))->length;
+    if (!tp_on_cpu(pass))
         run = tp_min(run, MOST_GPU_RUN);
     if (tp_sums_may_round(pass))
         run = tp_min(run, MOST_SUMMED_RUN);
     return run <= length ? run : tp_floor_pow2(length);
 }
+
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch) {
+    const int axis = scan_axis(pass);
+    const int64_t asked = choice->knob[TP_KNOB_RUN];
+    const int64_t run = scans_along_rows(pass) ? asked : run_across_rows(pass, asked);
+    tp_define(launch, "SCAN_AXIS", axis);
+    tp_define(launch, "RUN", run);
+    tp_define(launch, "MOST_ROW_REACH", TP_MOST_ROW_REACH);
+    tp_join_units(work, axis, run);
+    if (axis == launch->key.lane_axis)
+        work->chain = 0; /* terms are added in pairs */
+    return TILEPOOL_OK;
+}
+
+const tp_pipeline_def tp_pipeline_scan = {
+    .name = "scan",
+    .purpose = "large overlapping windows, one axis at a time",
+    .knobs = TP_USUAL_KNOBS | TP_HAS(RUN),
+    .lane_axis = lane_axis,
+    .refusal = refusal,
+    .cpu = {.is_best = is_best, .settle = settle_on_cpu},
+    .gpu = {.is_best = is_best, .settle = settle_on_gpu},
+    .lay_out = lay_out,
+    .reshape = tp_with_channels_in_rows,
+    .takes_axis = takes_axis,
+    .starts_across = scans_along_rows,
+};

@@ -3,6 +3,9 @@
  * The windows of TP_RUN neighbouring destinations share a middle. Each is a suffix of the sources
  * up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so a NaN
  * or a huge value never outlives its window. Backward is the same with the window mirrored. */
+#pragma once
+
+#include "pipeline/scan/row.h"
 
 enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
 
@@ -100,3 +103,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     clipped.roomy = tp_sources_have_room(a, low, high);
     tp_scan(a, clipped);
 }
+
+#include TP_ENTRY

@@ -1,6 +1,9 @@
 /* scan along the lanes' own axis, on a CPU. A running prefix cannot cross the lanes of a pack, so
  * the windows of a whole row grow together instead: each round joins two of them into one twice as
  * long, and adds a tap if the window's length has that bit. */
+#pragma once
+
+#include "tile/term.h"
 
 #if TP_ON_CPU
 

@@ -1,6 +1,9 @@
 /* span: a thread loops over the region of its destinations. It runs anything, so it is also the
  * generic kernel. TP_GROUP packs or planes of neighbouring channels share the geometry and run side
  * by side, which hides the latency of each one's chain of merges. */
+#pragma once
+
+#include "tile/region.h"
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
@@ -81,3 +84,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     for (int g = 0; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
         tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), region, 1);
 }
+
+#include TP_ENTRY

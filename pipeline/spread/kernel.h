@@ -1,6 +1,9 @@
 /* spread: the gradient of a global window. All elements of a plane have the same term, so
  * a unit loads, scales and rounds it once, and stores it along a band of W. On a GPU the bands
  * of a plane are interleaved, so that neighbouring lanes store side by side. */
+#pragma once
+
+#include "tile/term.h"
 
 enum { TP_SPREAD_STEP = TP_LANE_AXIS == TP_W ? TP_WIDTH : 1 };
 
@@ -57,3 +60,5 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
         }
     }
 }
+
+#include TP_ENTRY

@@ -1,5 +1,8 @@
 /* strip: packs along C, for channels last. A thread's columns are a strip of neighbouring pixels,
  * so the taps that they share are loaded once. */
+#pragma once
+
+#include "pipeline/roll.h"
 
 TP_FN tp_spot tp_with_channel_tail(const tp_args *a, tp_spot spot, const tp_columns *columns) {
     if (columns->edge == TP_PARTIAL)
@@ -27,13 +30,10 @@ TP_FN int tp_edge_of(const tp_args *a, tp_spot source, tp_spot dest) {
     return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-/* A column in the padding reads the nearest real one instead, so that loads need no branch. A
- * staged row has margins to read, so its columns stay at constant distances, which cost nothing. */
+/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
 TP_FN void tp_place_column(const tp_args *a, tp_spot source, int column, tp_columns *columns) {
     const tp_coord wanted = source.at[TP_W] + column, extent = tp_source_extent(a, TP_W);
-    const tp_coord read = TP_SHARED_BYTES && TP_FASTEST_AXIS == TP_W
-                              ? tp_clamp(source.at[TP_W], -TP_SOURCE_COLUMNS, extent) + column
-                              : tp_nearest_column(a, wanted);
+    const tp_coord read = tp_nearest_column(a, wanted);
     columns->distance[column] = columns->edge == TP_INTERIOR ? column : read - source.at[TP_W];
     columns->real[column] = tp_splat_int(-(wanted >= 0 && wanted < extent));
 }
@@ -73,3 +73,5 @@ TP_FN void tp_look_ahead(const tp_args *a, tp_spot source, tp_spot dest, tp_band
             tp_prefetch_dests(a, tp_moved(dest, TP_H, row),
                               channel * (TP_COLUMNS - 1) + a->lookahead, TP_COLUMNS * TP_WIDTH);
 }
+
+#include TP_ENTRY

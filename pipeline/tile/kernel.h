@@ -1,5 +1,10 @@
 /* tile: a block reduces its tile of the matrix of M destinations by N sources. It runs anything.
  * Both axes are counted in packs here, as are the thread tiles. */
+#pragma once
+
+#include "tile/reduce.h"
+#include "tile/region.h"
+#include "tile/unit.h"
 
 enum {
     TP_THREADS_M = TP_WAVES_M * TP_LANES_M,

@@ -30,7 +30,8 @@ typedef struct tp_code {
 typedef struct tp_grid {
     int64_t blocks; /* any number: the backend splits what one launch cannot hold */
     int32_t threads;
-    int64_t cost; /* roughly the bytes touched, for deciding on CPU threads */
+    int32_t args_bytes; /* that the kernel takes; the rest of its tp_args is not set */
+    int64_t cost;       /* roughly the bytes touched, for deciding on CPU threads */
 } tp_grid;
 
 typedef enum tp_copy_kind { TP_TO_DEVICE, TP_TO_HOST, TP_WITHIN_DEVICE } tp_copy_kind;

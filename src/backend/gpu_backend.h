@@ -7,6 +7,7 @@
 #include "src/generator/generator.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef int gpu_result, gpu_attribute;
@@ -201,10 +202,12 @@ static tilepool_status load(tp_device *device, const tp_key *key, const tp_code 
 
 /* The runtime copies the arguments before it returns, into a graph too. */
 static tilepool_status launch_here(const tp_device *device, const gpu_kernel *kernel,
-                                   const tp_grid *grid, tp_args args, gpu_stream stream) {
+                                   const tp_grid *grid, const tp_args *given, gpu_stream stream) {
     const gpu *self = device->state;
     const int64_t most = tp_most_blocks(&device->chip, grid->threads);
-    size_t size = sizeof args;
+    tp_args args;
+    size_t size = grid->args_bytes;
+    memcpy(&args, given, size);
     /* HIP insists on this order. */
     void *extra[] = {(void *)GPU_ARGUMENTS, &args, (void *)GPU_ARGUMENTS_SIZE, &size,
                      (void *)GPU_ARGUMENTS_END};
@@ -218,7 +221,7 @@ static tilepool_status launch_here(const tp_device *device, const gpu_kernel *ke
 
 static tilepool_status launch(tp_device *device, void *kernel, const tp_grid *grid,
                               const tp_args *args, void *stream) {
-    RETURN_FROM_GPU(device->state, launch_here(device, kernel, grid, *args, stream));
+    RETURN_FROM_GPU(device->state, launch_here(device, kernel, grid, args, stream));
 }
 
 /* ---- Memory and time ---- */

@@ -7,87 +7,118 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Lists of files, in the order in which each builds on the last. */
-#define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
+enum { PATH_CAPACITY = 128, MOST_FILES = 128 };
 
-static const char *const *const PRIMITIVES =
-    FILES("tile/pack.h", "tile/choices.h", "tile/geometry.h", "tile/memory.h",
-          "tile/narrow_float.h", "tile/element.h", "tile/rank.h", "tile/op.h", "tile/divisor.h",
-          "tile/index.h", "tile/norm.h", "tile/term.h", "tile/unit.h");
+typedef struct writer {
+    FILE *out;
+    const char *defines; /* where `#include MACRO` finds its path */
+    const tp_kernel_file *written[MOST_FILES];
+    int count;
+} writer;
 
-#define VIEW "tile/haste.h", "tile/run.h", "tile/view.h", "tile/slide.h", "tile/ends.h"
-
-static const struct {
-    const char *name;
-    const char *const *files;
-    bool has_entry; /* else it defines tp_work, for one unit of work */
-} PIPELINES[TP_PIPELINES] = {
-    [TP_PIPELINE_TILE] = {"tile", FILES("tile/region.h", "tile/reduce.h", "pipeline/tile/kernel.h"),
-                          true},
-    [TP_PIPELINE_SPAN] = {"span", FILES("tile/region.h", "pipeline/span/kernel.h"), false},
-    [TP_PIPELINE_STRIP] = {"strip", FILES("pipeline/roll.h", "pipeline/strip/kernel.h"), false},
-    [TP_PIPELINE_ROWS] = {"rows", FILES("pipeline/roll.h", "pipeline/rows/kernel.h"), false},
-    [TP_PIPELINE_SCAN] = {"scan", FILES("pipeline/scan/row.h", "pipeline/scan/kernel.h"), false},
-    [TP_PIPELINE_STAGE] = {"stage", FILES("pipeline/stage.h"), true},
-    [TP_PIPELINE_ROUTE] = {"route", FILES("pipeline/route/kernel.h"), false},
-    [TP_PIPELINE_BINS] = {"bins", FILES("pipeline/bins/kernel.h"), false},
-    [TP_PIPELINE_SPREAD] = {"spread", FILES("pipeline/spread/kernel.h"), false},
-    [TP_PIPELINE_PATCH] = {"patch", FILES(VIEW, "tile/region.h", "pipeline/patch/kernel.h"), false},
-    [TP_PIPELINE_CROSS] = {"cross", FILES(VIEW, "pipeline/cross/kernel.h"), true},
-};
-
-static const char *const *const SHIMS[] = {
-    [TP_VENDOR_CPU] =
-        FILES("tile/shim/cpu.h", "tile/shim/x86_norm.h", "tile/shim/host.h", "tile/vector.h"),
-    [TP_VENDOR_AMD] = FILES("tile/shim/amd.h", "tile/vector.h"),
-    [TP_VENDOR_NVIDIA] = FILES("tile/shim/nvidia.h", "tile/vector_struct.h"),
-};
-
-static const char *const *const EMULATOR_SHIM =
-    FILES("tile/shim/emulator_link.h", "tile/shim/emulator.h", "tile/shim/host.h", "tile/vector.h");
-
-const char *tp_pipeline_name(tp_pipeline pipeline) {
-    return PIPELINES[pipeline].name;
+static const char *shim_of(const tp_chip *chip) {
+    static const char *const names[] = {
+        [TP_VENDOR_CPU] = "cpu", [TP_VENDOR_AMD] = "amd", [TP_VENDOR_NVIDIA] = "nvidia"};
+    return chip->emulated ? "emulator" : names[chip->vendor];
 }
 
-static void append_files(FILE *source, const char *const *paths) {
-    for (; *paths; paths++)
-        for (const tp_kernel_file *file = tp_kernel_files; file->path; file++)
-            if (strcmp(file->path, *paths) == 0)
-                fprintf(source, "\n#line 1 \"%s\"\n%s", file->path, file->text);
+/* What the kernel text needs to know of the chip, and the files that differ with it. */
+static void write_target(const tp_key *key, const tp_chip *chip, char *text, size_t capacity) {
+    const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
+    const bool has_vectors = chip->vendor != TP_VENDOR_NVIDIA || chip->emulated;
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(key, name);
+    snprintf(text, capacity,
+             "typedef %s tp_coord, tp_offset;\n"
+             "#define TP_ON_CPU %d\n"
+             "#define TP_WAVE_WIDTH %d\n"
+             "#define TP_SHIM \"tile/shim/%s.h\"\n"
+             "#define TP_VECTORS \"tile/%s.h\"\n"
+             "#define TP_ENTRY \"tile/entry_%s.h\"\n"
+             "#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME %s\n#endif\n",
+             on_cpu || key->wide ? "long long" : "int", on_cpu, chip->wave_width, shim_of(chip),
+             has_vectors ? "vector" : "vector_struct", on_cpu ? "cpu" : "gpu", name);
+}
+
+static bool starts_with(const char *line, const char *start) {
+    return strncmp(line, start, strlen(start)) == 0;
+}
+
+/* Whether the line is `#include "PATH"`, or `#include MACRO` for a macro that is such a path. */
+static bool read_include(const writer *to, const char *line, char path[PATH_CAPACITY]) {
+    if (!starts_with(line, "#include "))
+        return false;
+    const char *quoted = line + strlen("#include ");
+    if (starts_with(quoted, "TP_")) {
+        const int length =
+            snprintf(path, PATH_CAPACITY, "#define %.*s ", (int)strcspn(quoted, " \n"), quoted);
+        const char *found = strstr(to->defines, path);
+        quoted = found ? found + length : "";
+    }
+    if (*quoted++ != '"')
+        return false;
+    snprintf(path, PATH_CAPACITY, "%.*s", (int)strcspn(quoted, "\""), quoted);
+    return true;
+}
+
+static tilepool_status write_file(writer *to, const char *path);
+
+/* An included file goes where it is first named, whatever `#if` stands around that line. */
+static tilepool_status write_text(writer *to, const char *path, const char *text) {
+    bool is_marked = false;
+    for (int number = 1; *text; number++) {
+        const size_t length = strcspn(text, "\n");
+        char included[PATH_CAPACITY];
+        if (read_include(to, text, included)) {
+            TP_TRY(write_file(to, included));
+            is_marked = false;
+        } else if (is_marked || length) {
+            if (!is_marked)
+                fprintf(to->out, "#line %d \"%s\"\n", number, path);
+            is_marked = true;
+            fwrite(text, 1, starts_with(text, "#pragma once") ? 0 : length, to->out);
+            fputc('\n', to->out);
+        }
+        text += length + (text[length] == '\n');
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status write_file(writer *to, const char *path) {
+    const tp_kernel_file *file = tp_kernel_files;
+    while (file->path && strcmp(file->path, path) != 0)
+        file++;
+    if (!file->path)
+        return tp_fail(TILEPOOL_FAILED, "a kernel includes %s, which is not in this build", path);
+    for (int i = 0; i < to->count; i++)
+        if (to->written[i] == file)
+            return TILEPOOL_OK;
+    if (to->count == MOST_FILES)
+        return tp_fail(TILEPOOL_FAILED, "a kernel includes over %d files", MOST_FILES);
+    to->written[to->count++] = file;
+    return write_text(to, path, file->text);
 }
 
 tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **source) {
-    const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
-    char prelude[TP_PRELUDE_CAPACITY];
-    tp_write_prelude(key, prelude);
+    char defines[2 * TP_PRELUDE_CAPACITY], path[PATH_CAPACITY];
+    tp_write_prelude(key, defines);
+    write_target(key, chip, defines + strlen(defines), TP_PRELUDE_CAPACITY);
+    snprintf(path, sizeof path, "pipeline/%s/kernel.h", key->pipeline);
 
     char *text = NULL;
     size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
+    writer to = {.out = open_memstream(&text, &size), .defines = defines};
+    if (!to.out)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a kernel's source");
-    fprintf(out, "/* Generated by tilepool " TILEPOOL_VERSION " for %s. */\n%s", chip->name,
-            prelude);
-    fprintf(out, "typedef %s tp_coord, tp_offset;\n", on_cpu || key->wide ? "long long" : "int");
-    fprintf(out, "#define TP_ON_CPU %d\n#define TP_WAVE_WIDTH %d\n", on_cpu, chip->wave_width);
-    char name[TP_KERNEL_NAME_CAPACITY];
-    tp_kernel_name(key, name);
-    fprintf(out, "#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME %s\n#endif\n", name);
-    append_files(out, FILES("tile/args.h"));
-    append_files(out, chip->emulated ? EMULATOR_SHIM : SHIMS[chip->vendor]);
-    append_files(out, PRIMITIVES);
-    append_files(out, PIPELINES[key->pipeline].files);
-    if (key->shared_bytes)
-        append_files(out, PIPELINES[TP_PIPELINE_STAGE].files);
-    else if (!PIPELINES[key->pipeline].has_entry)
-        append_files(out, FILES(on_cpu ? "tile/entry_cpu.h" : "tile/entry_gpu.h"));
-
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed || !text) {
+    fprintf(to.out, "/* Generated by tilepool " TILEPOOL_VERSION " for %s. */\n%s", chip->name,
+            defines);
+    tilepool_status status = write_file(&to, path);
+    const bool failed = ferror(to.out);
+    if (fclose(to.out) != 0 || failed || !text)
+        status = tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a kernel's source");
+    if (status == TILEPOOL_OK)
+        *source = text;
+    else
         free(text);
-        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a kernel's source");
-    }
-    *source = text;
-    return TILEPOOL_OK;
+    return status;
 }

@@ -1,4 +1,5 @@
-/* Turns a kernel key into source: a prelude of constants, then the files of tile/ and pipeline/. */
+/* Turns a kernel key into source: a prelude of constants, then the pipeline's kernel.h with each
+ * file that it includes written in. */
 #ifndef TP_GENERATOR_H
 #define TP_GENERATOR_H
 

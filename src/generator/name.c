@@ -14,8 +14,7 @@ static tilepool_type named_type(const tp_key *key) {
 }
 
 void tp_kernel_name(const tp_key *key, char name[TP_KERNEL_NAME_CAPACITY]) {
-    snprintf(name, TP_KERNEL_NAME_CAPACITY, "tilepool_%s%s_%s_%s_%s",
-             key->shared_bytes ? "stage_" : "", tp_pipeline_name(key->pipeline),
+    snprintf(name, TP_KERNEL_NAME_CAPACITY, "tilepool_%s_%s_%s_%s", key->pipeline,
              key->generic ? "generic" : tp_op_name((tilepool_op)key->choices.op),
              tp_type_name(named_type(key)), key->backward ? "backward" : "forward");
 }

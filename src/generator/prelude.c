@@ -82,70 +82,24 @@ static void write_lanes(char *prelude, const tp_key *key) {
     number(prelude, "PREFETCHES", key->prefetches);
 }
 
-static void write_view(char *prelude, const tp_key *key) {
-#define CUT(name, field) per_axis(prelude, name, "HW", (int32_t[]){cut[0].field, cut[1].field})
-    const tp_cut *cut = key->cut;
-    CUT("DESTS", dests);
-    CUT("SOURCES", sources);
-    CUT("ADVANCE", advance);
-    CUT("ORIGIN", origin);
-    CUT("SPACING", spacing);
-    CUT("PHASE", phase);
-    CUT("LEAD", lead);
-    CUT("TRAIL", trail);
-    CUT("LACKING", lacking);
-    CUT("ALONE", alone);
-    CUT("VISITS", visits);
-    CUT("BY_BLOCKS", by_blocks);
-    number(prelude, "JOINED", key->joined);
-    number(prelude, "DISJOINT", key->disjoint);
-    if (key->planes) {
-        CUT("SPLITS_EDGES", splits_edges);
-        number(prelude, "PLANES", key->planes);
-        per_axis(prelude, "PIECES", "HW", key->pieces);
-        number(prelude, "HELD", key->held);
-    } else {
-        per_axis(prelude, "LAYERS", "DH", key->layers);
-    }
-}
-
 static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "THREADS", key->threads);
-    /* What is unrolled on the view would otherwise take every register that there is. */
-    number(prelude, "LEAST_WAVES", key->cut[0].dests ? 4 : 1);
-    number(prelude, "SHARED_BYTES", key->shared_bytes);
-    if (key->shared_bytes) {
-        word(prelude, "RUNS_AXIS", AXES[key->runs_axis]);
-        number(prelude, "UNIT_EACH", key->unit_each);
-        put(prelude, "#define TP_STAGED_SIZES 0x%04x\n", key->staged_sizes);
-    }
-    if (key->columns) {
-        number(prelude, "COLUMNS", key->columns);
-        number(prelude, "PHASE", key->phase);
-    }
-    if (key->group)
-        number(prelude, "GROUP", key->group);
-    if (key->run) {
-        word(prelude, "SCAN_AXIS", AXES[key->scan_axis]);
-        number(prelude, "RUN", key->run);
-    }
-    if (key->waves[0]) {
-        per_axis(prelude, "WAVES", "MN", key->waves);
-        per_axis(prelude, "LANES", "MN", key->lanes);
-        per_axis(prelude, "THREAD_TILE", "MN", key->thread_tile);
-        per_axis(prelude, "REPEATS", "MN", key->repeats);
-        number(prelude, "FLAT", key->flat);
-        number(prelude, "ROUNDS_BEFORE", key->rounds_before);
-        number(prelude, "SURE", key->sure);
-    }
-    if (key->cut[0].dests)
-        write_view(prelude, key);
+    number(prelude, "LEAST_WAVES", key->least_waves ? key->least_waves : 1);
+    for (const tp_constant *own = key->constant; own < key->constant + key->constants; own++)
+        if (own->letter)
+            put(prelude, "#define TP_%s_%c %d\n", own->name, own->letter, own->value);
+        else
+            number(prelude, own->name, own->value);
+    number(prelude, "VIEWS", key->views);
+    put(prelude, "#define TP_SLOTS 0x%xu\n#define TP_OWN_ARGUMENTS", key->slots);
+    for (int i = 0; i < key->declarations; i++)
+        put(prelude, " %s;", key->declaration[i]);
+    put(prelude, "\n");
 }
 
 void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     prelude[0] = '\0';
-    put(prelude, "/* pipeline: %s%s */\n", key->shared_bytes ? "stage, running " : "",
-        tp_pipeline_name(key->pipeline));
+    put(prelude, "/* pipeline: %s */\n", key->pipeline);
     number(prelude, "BACKWARD", key->backward);
     number(prelude, "GENERIC", key->generic);
     write_choices(prelude, &key->choices);

@@ -5,6 +5,7 @@
 #include "problems/tensor.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 /* Coordinates below this leave room for a few of them to be added in 32 bits. */
@@ -96,8 +97,32 @@ static tp_view view_of(const tp_tensor *tensor) {
     return view;
 }
 
-tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AXES],
-                                  const int64_t visits[3], tp_launch *launch) {
+void tp_place_views(const tp_pass *pass, tp_launch *launch) {
+    tp_key *key = &launch->key;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        const tp_operand *operand = &pass->operand[i];
+        /* One of no size that has a buffer is read only now and then, an element at a time. */
+        const bool is_used =
+            operand->size || (pass->choices.op == TP_LP && operand->binding.buffer);
+        if (!is_used && !pass->generic)
+            continue;
+        key->slots |= (uint32_t)key->views << 4 * i;
+        tp_view *view = &launch->args.view[key->views++];
+        if (!is_used)
+            continue;
+        *view = view_of(&operand->tensor);
+        for (int axis = 0; axis < TP_AXES; axis++)
+            view->step[axis] = (tp_u32)(view->stride[axis] * operand->size);
+        launch->binding[i] = operand->binding;
+        launch->binding[i].place = (int32_t)((char *)&view->base - (char *)&launch->args);
+        launch->cost_per_sample +=
+            tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
+    }
+    launch->args_bytes = (int32_t)(offsetof(tp_args, view) + key->views * sizeof(tp_view));
+}
+
+tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch) {
+    const int64_t *visits = work->visits;
     tp_args *args = &launch->args;
     args->channels = tp_dest_extent(pass, TP_C);
     args->choices = launch->key.choices;
@@ -109,7 +134,6 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
     for (int i = 0; i < 3; i++) {
         args->pass[i] = axis_of(&pass->axis[i]);
         args->whole[i] = axis_of(&pass->whole[i]);
-        args->most_visits[i] = tp_divider_of(visits[i]);
         args->label_weight[i] = tp_divider_of(pass->label_weight[i]);
         const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
                                        largest_coord(pass, &pass->whole[i], &args->whole[i]));
@@ -123,26 +147,17 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const int64_t units[TP_AX
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
         coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {
-        args->unit_count[axis] = tp_divider_of(axis == TP_N ? 1 : units[axis]);
+        args->unit_count[axis] = tp_divider_of(work->units[axis]);
         args->index_stride[axis] = pass->index_stride[axis];
     }
 
     int64_t offset = 0;
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
-        /* One of no size that has a buffer is read only now and then, an element at a time. */
-        if (operand->size == 0 && (pass->choices.op != TP_LP || !operand->binding.buffer))
-            continue;
-        args->view[i] = view_of(&operand->tensor);
-        launch->binding[i] = operand->binding;
-        launch->binding[i].place = (int32_t)((char *)&args->view[i].base - (char *)args);
-        launch->args_bytes = sizeof *args;
-        launch->cost_per_sample +=
-            tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
-        for (int axis = 0; axis < TP_AXES; axis++)
-            args->view[i].step[axis] = (tp_u32)(args->view[i].stride[axis] * operand->size);
         const int scale = launch->key.unsigned_offsets ? (operand->size + 1) / 2 : 1;
-        offset = tp_max(offset, scale * largest_offset(&args->view[i], &operand->tensor, pass));
+        if (launch->binding[i].buffer)
+            offset = tp_max(
+                offset, scale * largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
     launch->key.wide =

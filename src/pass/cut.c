@@ -4,16 +4,13 @@
 #include "problems/names.h"
 #include "src/pass/packs.h"
 
-/* From this many strides in a window on, blocks take fewer merges than each window alone. */
+/* Counted: from this many strides in a window on, blocks take fewer merges than each window alone.
+ */
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
-/* Those of a 3x3 window at stride 1, and of a 5x5. */
+/* A guess: those of a 3x3 window at stride 1, and of a 5x5. */
 enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
-enum { MOST_LABEL = 1 << 29 };
+enum { MOST_LABEL = 1 << 29 };    /* a few may be added in 32 bits */
 enum { MOST_LAYER_REACH = 1024 }; /* keeps a depth's constants small */
-
-static bool selects(const tp_pass *pass) {
-    return !pass->backward && (pass->choices.op <= TP_ABSMAX);
-}
 
 static bool has_labels(const tp_pass *pass) {
     return pass->choices.indexing != TP_NO_INDICES;
@@ -128,19 +125,40 @@ bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels) {
     return true;
 }
 
-void tp_describe_view(const tp_pass *pass, int64_t channels, tp_key *key) {
-    key->group = (int32_t)channels;
-    key->joined = tp_pixels_are_joined(pass, channels);
-    key->disjoint = tp_pass_is_routed(pass) && !pass->choices.adaptive;
+void tp_lay_out_view(const tp_pass *pass, int64_t channels, const tp_cut *down,
+                     const tp_cut *across, tp_launch *launch) {
+    tp_key *key = &launch->key;
+    bool disjoint = tp_pass_is_routed(pass) && !pass->choices.adaptive;
     for (int i = 0; i < 3; i++)
-        key->disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
+        disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
+    tp_define(launch, "GROUP", channels);
+    tp_define(launch, "JOINED", tp_pixels_are_joined(pass, channels));
+    tp_define(launch, "DISJOINT", disjoint);
+#define DEFINE(name, field) tp_define_pair(launch, name, "HW", down->field, across->field)
+    DEFINE("DESTS", dests);
+    DEFINE("SOURCES", sources);
+    DEFINE("ADVANCE", advance);
+    DEFINE("ORIGIN", origin);
+    DEFINE("SPACING", spacing);
+    DEFINE("PHASE", phase);
+    DEFINE("LEAD", lead);
+    DEFINE("TRAIL", trail);
+    DEFINE("LACKING", lacking);
+    DEFINE("ALONE", alone);
+    DEFINE("VISITS", visits);
+    DEFINE("BY_BLOCKS", by_blocks);
+    if (!pass->choices.adaptive)
+        tp_fix_window(pass, key);
+    key->least_waves = 4; /* unrolled code would otherwise take every register that there is */
     key->fastest_axis = pass->contiguous_axis;
     key->choices.contiguous = 0;
+    key->unsigned_offsets = 1;
+    key->uncut_axes = down->alone << TP_H | across->alone << TP_W;
 }
 
 double tp_term_cost(const tp_pass *pass) {
     const bool scales = pass->backward && pass->choices.op == TP_AVG;
-    return (pass->operand[TP_SOURCE].size < 4) + (selects(pass) ? 0.5 : 0) + 2 * scales +
+    return (pass->operand[TP_SOURCE].size < 4) + (tp_pass_selects(pass) ? 0.5 : 0) + 2 * scales +
            tp_pass_is_routed(pass);
 }
 
@@ -155,7 +173,7 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_cut *cut) {
     if (tp_pass_is_routed(pass))
         return merge * cut->dests * terms;
     const int triples = cut->visits / 2;
-    if (selects(pass) && !has_labels(pass))
+    if (tp_pass_selects(pass) && !has_labels(pass))
         return cut->dests * triples;
     return merge * cut->dests * (terms > 1 ? terms - 1 : 0);
 }
@@ -163,5 +181,5 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_cut *cut) {
 double tp_result_cost(const tp_pass *pass) {
     const bool divides = !pass->backward && pass->choices.op == TP_AVG;
     return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 2 * divides +
-           (selects(pass) && has_labels(pass));
+           (tp_pass_selects(pass) && has_labels(pass));
 }

@@ -3,10 +3,24 @@
 #ifndef TP_CUT_H
 #define TP_CUT_H
 
-#include "src/pass/pass.h"
+#include "src/pass/launch.h"
+
+/* How H or W is cut into pieces. tile/view.h has the words. */
+typedef struct tp_cut {
+    int32_t dests, sources;
+    int32_t advance; /* sources from one piece to the next */
+    int32_t origin;  /* how far the first piece's sources begin before the real ones */
+    int32_t spacing;
+    int32_t phase; /* backward: the first destination's distance from the first window's start */
+    int32_t lead, trail, lacking;
+    int32_t alone;     /* the piece is the whole axis */
+    int32_t visits;    /* the most sources that a destination may meet */
+    int32_t by_blocks; /* windows share suffixes and prefixes */
+} tp_cut;
 
 /* The longest line of sources or destinations. It is unrolled, and stays in registers. */
 enum { TP_LONGEST_LINE = 64 };
+
 /* Whether windows share so little that each is best reduced alone, in a patch. No shape then
  * changes the order of a sum. */
 bool tp_window_is_plain(const tp_pass *pass);
@@ -24,8 +38,9 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, t
 /* Whether each operand has `channels` neighbouring channels and then the next pixel's. */
 bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels);
 
-/* Fills in what the view needs of a key beside its cuts. */
-void tp_describe_view(const tp_pass *pass, int64_t channels, tp_key *key);
+/* Defines the view's constants, for a thread that has `channels` neighbouring channels. */
+void tp_lay_out_view(const tp_pass *pass, int64_t channels, const tp_cut *down,
+                     const tp_cut *across, tp_launch *launch);
 
 static inline int64_t tp_pieces(const tp_pass *pass, int axis, const tp_cut *cut) {
     return tp_ceil_div(tp_dest_extent(pass, axis), (int64_t)cut->dests * cut->spacing) *

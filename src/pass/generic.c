@@ -6,10 +6,14 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
     /* The rare kinds have one kernel each. On a CPU a pack of channels shares its divisions. */
     const bool wide = on_cpu || key->wide || !key->float_lanes;
-    return (tp_key){.pipeline = TP_PIPELINE_SPAN,
+    return (tp_key){.pipeline = "span",
+                    .constant = {{.name = "GROUP", .value = 1}},
+                    .constants = 1,
                     .threads = on_cpu ? 1 : TP_USUAL_THREADS,
                     .backward = key->backward,
                     .generic = 1,
+                    .views = TP_OPERANDS,
+                    .slots = 0x76543210,
                     .lane_bytes = key->lane_bytes,
                     .float_lanes = key->float_lanes,
                     .width = on_cpu ? chip->vector_bytes / key->lane_bytes : 1,
@@ -18,8 +22,7 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels
                     .wide = wide,
                     .rank = 3,
                     .fastest_axis = !on_cpu && !wide && channels_last ? TP_C : TP_W,
-                    .padded = 1,
-                    .group = 1};
+                    .padded = 1};
 }
 
 bool tp_generic_key(const tp_chip *chip, int number, tp_key *key) {

@@ -1,33 +1,45 @@
 #include "src/pass/packs.h"
 
-#include "src/policy/scan.h"
+#include "problems/job_limits.h"
 
-int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline) {
-    if (pass->generic || pipeline == TP_PIPELINE_STRIP || tp_is_on_view(pipeline))
-        return TP_C;
-    if (pipeline == TP_PIPELINE_ROWS || pipeline == TP_PIPELINE_BINS ||
-        (pipeline == TP_PIPELINE_SCAN && tp_scans_along_rows(pass)))
-        return TP_W;
-    const int axis = pass->contiguous_axis;
-    if (pipeline == TP_PIPELINE_ROUTE || pipeline == TP_PIPELINE_SPREAD)
-        return axis;
-    if (!tp_axis_is_reduced(pass, axis)) {
+enum { LEAST_REGISTER_BYTES = 16 };
+enum { LEAST_PACKS_FOR_TAIL = 4 }; /* a guess: with fewer, a partial pack is much of the work */
+
+int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    return pass->generic || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
+}
+
+int tp_along_rows(const tp_pass *pass) {
+    (void)pass;
+    return TP_W;
+}
+
+int tp_along_memory(const tp_pass *pass) {
+    return pass->contiguous_axis;
+}
+
+int tp_along_memory_or_window(const tp_pass *pass) {
+    return tp_axis_is_reduced(pass, pass->contiguous_axis) ? TP_W : tp_across_windows(pass);
+}
+
+int tp_across_windows(const tp_pass *pass) {
+    if (!tp_axis_is_reduced(pass, pass->contiguous_axis)) {
         /* The windows of neighbouring adaptive outputs do not start evenly apart. */
         const bool uneven =
             pass->choices.adaptive && pass->choices.last_pass && pass->choices.indexing;
-        return uneven ? TP_C : axis;
+        return uneven ? TP_C : pass->contiguous_axis;
     }
-    if (pipeline != TP_PIPELINE_SCAN && axis == TP_W)
-        return TP_W;
-    return axis != TP_H && !tp_axis_is_reduced(pass, TP_H) &&
-                   tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C)
-               ? TP_H
-               : TP_C;
+    const bool more_rows = tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C);
+    return more_rows && !tp_axis_is_reduced(pass, TP_H) ? TP_H : TP_C;
 }
 
-bool tp_lanes_in_window(const tp_pass *pass, tp_pipeline pipeline) {
-    return (pipeline == TP_PIPELINE_TILE || pipeline == TP_PIPELINE_SPAN) &&
+bool tp_lanes_in_window(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    return pipeline->packing == TP_PACKS_IN_WINDOW &&
            tp_axis_is_reduced(pass, tp_lane_axis(pass, pipeline));
+}
+
+bool tp_folds(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    return tp_lanes_in_window(pass, pipeline) && !pass->backward;
 }
 
 bool tp_has_packs(const tp_pass *pass, bool lanes_in_window, int operand) {
@@ -40,11 +52,11 @@ bool tp_is_contiguous(const tp_operand *operand, int axis) {
 }
 
 /* NVIDIA's vector accesses must be aligned to their size, up to 16 bytes. */
-bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) {
+static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, int width) {
     const int lane_axis = tp_lane_axis(pass, pipeline);
     const bool in_window = tp_lanes_in_window(pass, pipeline);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    if (pipeline == TP_PIPELINE_ROWS)
+    if (pipeline->packing == TP_PACKS_AT_ANY_PLACE)
         return false;
     if (in_window && !pass->backward &&
         (pass->choices.adaptive || across->before % width ||
@@ -54,7 +66,7 @@ bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) 
         const tp_operand *operand = &pass->operand[i];
         if (!tp_has_packs(pass, in_window, i) || !tp_is_contiguous(operand, lane_axis))
             continue;
-        const int64_t bytes = tp_min(16, (int64_t)width * operand->size);
+        const int64_t bytes = tp_min(TP_CHUNK_BYTES, (int64_t)width * operand->size);
         if (operand->tensor.alignment < bytes)
             return false;
         for (int axis = 0; axis < TP_AXES; axis++)
@@ -65,21 +77,49 @@ bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width) 
     return true;
 }
 
-int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline) {
+int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const tp_chip *chip = pass->chip;
-    if (tp_is_on_view(pipeline) ||
+    if (pipeline->packing == TP_NO_PACKS ||
         (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1))
         return 1;
     if (chip->vendor == TP_VENDOR_CPU)
         return chip->vector_bytes / pass->lane_bytes;
     if (pass->generic)
         return 1;
-    const int size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
-    int width = (int)tp_min(chip->vector_bytes / size, 2 * chip->vector_bytes / pass->lane_bytes);
-    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !pass->staged &&
-           !tp_packs_are_aligned(pass, pipeline, width))
+    int width = (int)tp_min(chip->vector_bytes / tp_pack_bytes(pass, 1),
+                            2 * chip->vector_bytes / pass->lane_bytes);
+    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !are_aligned(pass, pipeline, width))
         width /= 2;
     return width;
+}
+
+int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    return tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
+}
+
+void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes) {
+    tp_default_knob(choice, TP_KNOB_WIDTH,
+                    tp_min(tp_widest_pack(pass, choice->pipeline),
+                           tp_max(lanes, LEAST_REGISTER_BYTES / pass->lane_bytes)));
+}
+
+int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    const int64_t lanes =
+        tp_folds(pass, pipeline) ? tp_most_sources_on(pass, axis) : tp_dest_extent(pass, axis);
+    return tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(lanes));
+}
+
+void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width) {
+    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const bool few = pass->contiguous_axis == TP_C && channels < LEAST_PACKS_FOR_TAIL * width;
+    tp_default_knob(choice, TP_KNOB_WIDTH, few ? tp_gcd(width, channels) : width);
+}
+
+int64_t tp_source_step(const tp_pass *pass) {
+    return tp_saturating_product(tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C),
+                                 pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
 }
 
 static bool has_dense_pixels(const tp_operand *operand) {
@@ -91,7 +131,7 @@ static bool has_dense_pixels(const tp_operand *operand) {
 tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_dest_extent(pass, TP_C);
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    bool merges = pass->chip->vendor == TP_VENDOR_CPU && !pass->generic && channels > 1 &&
+    bool merges = tp_on_cpu(pass) && !pass->generic && channels > 1 &&
                   channels * pass->lane_bytes < pass->chip->vector_bytes &&
                   !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_LABEL &&
                   g->stride == 1 &&

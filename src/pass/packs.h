@@ -1,30 +1,67 @@
-/* Where a pipeline's packs lie in the tensors, and how wide they may be. */
+/* Where a pipeline's packs lie in the tensors, and how wide they may and should be. */
 #ifndef TP_PACKS_H
 #define TP_PACKS_H
 
-#include "src/pass/pass.h"
+#include "src/pass/pipeline.h"
 
-/* These have no packs: a thread handles single elements, and the view moves them in runs. */
-static inline bool tp_is_on_view(tp_pipeline pipeline) {
-    return pipeline == TP_PIPELINE_PATCH || pipeline == TP_PIPELINE_CROSS;
-}
+enum {
+    /* Of the 128 registers that leave room for four waves on a SIMD, counted to be free. */
+    TP_PACK_REGISTERS = 80,
+    TP_LOADS_IN_FLIGHT = 4,      /* by a GPU's thread; a guess from bandwidth times latency */
+    TP_NEAR_ELEMENTS = 32 << 10, /* timed: what is prefetched from this far stays in the cache */
+    TP_MOST_ROW_REACH = 2048     /* of a window along a CPU's row; bounds a kernel's stack */
+};
 
-/* The axis that a pipeline's packs lie along. */
-int tp_lane_axis(const tp_pass *pass, tp_pipeline pipeline);
+int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
-/* Whether `tile` or `span` would have packs along an axis that is reduced. */
-bool tp_lanes_in_window(const tp_pass *pass, tp_pipeline pipeline);
+/* Values for a definition's `lane_axis`. */
+int tp_along_rows(const tp_pass *pass);
+int tp_along_memory(const tp_pass *pass);
+/* The contiguous axis if it is not reduced, and else the longer of H and C that is not. */
+int tp_across_windows(const tp_pass *pass);
+/* The same, but it stays on a contiguous axis that is reduced. For TP_PACKS_IN_WINDOW. */
+int tp_along_memory_or_window(const tp_pass *pass);
 
-/* Whether every pack is aligned to its size, or to 16 bytes. */
-bool tp_packs_are_aligned(const tp_pass *pass, tp_pipeline pipeline, int width);
-
-/* The widest pack that the chip and the tensors allow. */
-int tp_widest_pack(const tp_pass *pass, tp_pipeline pipeline);
+/* Whether the packs lie along an axis that is reduced; in forward they are then folded. */
+bool tp_lanes_in_window(const tp_pass *pass, const tp_pipeline_def *pipeline);
+bool tp_folds(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
 /* Whether an operand is read or written a pack at a time, and not as single elements. */
 bool tp_has_packs(const tp_pass *pass, bool lanes_in_window, int operand);
 
 bool tp_is_contiguous(const tp_operand *operand, int axis);
+
+/* The widest pack that the chip and the tensors allow. */
+int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline);
+
+/* The most lanes that both the sources and the destinations fill. */
+int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
+
+/* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. Two
+ * overlapping packs cost less than part of a wider one, unless that is only read or has a mask. */
+void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes);
+
+/* On a GPU, the widest pack that the tensors fill. The second defaults the width to such a one. */
+int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline);
+void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width);
+
+/* The bytes of x or dx in a pack of this width. */
+static inline int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
+    return width * pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+}
+
+/* On a GPU, of a pack of states. */
+static inline int64_t tp_pack_registers(const tp_pass *pass, int64_t width, bool labelled) {
+    return tp_ceil_div(width * pass->lane_bytes, 4) * (labelled ? 2 : 1);
+}
+
+/* AVX-512 has twice the registers, and stores part of one in an instruction. */
+static inline bool tp_is_avx512(const tp_pass *pass) {
+    return pass->chip->vector_bytes == 64;
+}
+
+/* In channels last, the sources from one step down H to the next. */
+int64_t tp_source_step(const tp_pass *pass);
 
 /* Channels too few to fill a CPU's pack are, at stride 1, one long row under a dilated window.
  * Any other job's pass comes back as it is. */

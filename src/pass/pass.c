@@ -57,6 +57,10 @@ bool tp_pass_is_global(const tp_pass *pass) {
     return true;
 }
 
+bool tp_can_split(const tp_pass *pass) {
+    return !pass->backward && pass->rank == 1 && tp_pass_is_global(pass);
+}
+
 bool tp_strides_are_unsigned(const tp_pass *pass) {
     for (int i = 0; i < TP_OPERANDS; i++)
         for (int axis = 0; axis < TP_AXES; axis++)
@@ -69,9 +73,16 @@ bool tp_pass_is_routed(const tp_pass *pass) {
     return pass->backward && pass->choices.indexing != TP_NO_INDICES;
 }
 
+bool tp_pass_selects(const tp_pass *pass) {
+    return !pass->backward && pass->choices.op <= TP_ABSMAX;
+}
+
+bool tp_calls_pow(const tp_pass *pass) {
+    return pass->choices.op == TP_LP && pass->choices.power == 0;
+}
+
 bool tp_sums_may_round(const tp_pass *pass) {
-    const bool selects = !pass->backward && (pass->choices.op <= TP_ABSMAX);
-    return !selects && !pass->exact_sums;
+    return !tp_pass_selects(pass) && !pass->exact_sums;
 }
 
 /* Adaptive windows that divide their axes evenly are sliding ones. */
@@ -102,7 +113,7 @@ static bool find_plane_stride(const tp_pass *pass, const int64_t stride[5], int6
 /* A global window over planes without gaps is one long axis, which fills packs and can be split. */
 static void flatten_planes(tp_pass *pass) {
     tp_pass flat = *pass;
-    const int64_t plane = pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+    const int64_t plane = tp_plane_elements(pass);
     if (!find_plane_stride(pass, pass->index_stride, &flat.index_stride[TP_W]))
         return;
     for (int i = 0; i < TP_OPERANDS; i++) {

@@ -2,11 +2,30 @@
 #ifndef TP_PASS_H
 #define TP_PASS_H
 
+#include "problems/job.h"
 #include "problems/window.h"
-#include "src/policy/schedule.h"
+#include "src/chip/chip.h"
+#include "tile/args.h"
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
 enum { TP_MOST_PLAIN_TERMS = 50 };
+
+typedef enum tp_buffer {
+    TP_BUFFER_NONE,
+    TP_BUFFER_X,
+    TP_BUFFER_Y, /* dy in backward */
+    TP_BUFFER_INDICES,
+    TP_BUFFER_DX,
+    TP_BUFFER_WORKSPACE,
+    TP_BUFFER_MASK
+} tp_buffer;
+
+/* Where a kernel's operand lies, until a run brings the pointers. */
+typedef struct tp_binding {
+    tp_buffer buffer;
+    int64_t offset; /* in bytes */
+    int32_t place;  /* of its pointer in the arguments, in bytes */
+} tp_binding;
 
 typedef struct tp_operand {
     tp_tensor tensor;
@@ -17,7 +36,6 @@ typedef struct tp_operand {
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
-    bool staged; /* its operands are in shared memory */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
@@ -54,11 +72,26 @@ double tp_overlap(const tp_pass *pass);
 
 bool tp_axis_is_reduced(const tp_pass *pass, int axis);
 bool tp_pass_is_global(const tp_pass *pass);
+/* Forward, and a global window that is one run of taps. */
+bool tp_can_split(const tp_pass *pass);
 bool tp_strides_are_unsigned(const tp_pass *pass);
 /* Backward of a selection, whose terms cannot be shared between destinations. */
 bool tp_pass_is_routed(const tp_pass *pass);
+/* Forward of a selection. */
+bool tp_pass_selects(const tp_pass *pass);
+/* Whether each term costs a call, which is then most of the work. */
+bool tp_calls_pow(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
+
+static inline bool tp_on_cpu(const tp_pass *pass) {
+    return pass->chip->vendor == TP_VENDOR_CPU;
+}
+
+/* Of x or dx. */
+static inline int64_t tp_plane_elements(const tp_pass *pass) {
+    return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+}
 
 static inline const tp_geometry *tp_geometry_on(const tp_pass *pass, int axis) {
     return &pass->axis[axis - TP_D];
@@ -78,6 +111,11 @@ static inline int64_t tp_max(int64_t a, int64_t b) {
 
 static inline int64_t tp_ceil_div(int64_t a, int64_t b) {
     return (a + b - 1) / b;
+}
+
+/* As many of `all` as `most` allows, but no more than it takes to cover them as few times. */
+static inline int64_t tp_evenly(int64_t all, int64_t most) {
+    return tp_ceil_div(all, tp_ceil_div(all, most));
 }
 
 /* The most windows that are open at once, going along an axis. */

@@ -3,6 +3,7 @@
 #include "src/plan/plan.h"
 #include "src/system/float_mode.h"
 #include <inttypes.h>
+#include <string.h>
 
 enum { BUFFERS = TP_BUFFER_WORKSPACE + 1, WORKSPACE_ALIGNMENT = 16 };
 
@@ -52,16 +53,18 @@ static tilepool_status check_operands(const operand operands[BUFFERS]) {
 static tilepool_status start(const tilepool_plan *plan, int number, const operand operands[BUFFERS],
                              int64_t batch, void *stream) {
     const tp_launch *launch = &plan->schedule.launch[number];
-    tp_args args = launch->args;
-    for (int i = 0; i < TP_OPERANDS; i++) {
-        const tp_binding *binding = &launch->binding[i];
-        const operand *bound = &operands[binding->buffer];
-        args.view[i].base = bound->used ? (char *)bound->pointer + binding->offset : NULL;
-    }
+    tp_args args;
+    memcpy(&args, &launch->args, launch->args_bytes);
+    for (const tp_binding *binding = launch->binding; binding < launch->binding + TP_OPERANDS;
+         binding++)
+        if (operands[binding->buffer].used)
+            *(void **)((char *)&args + binding->place) =
+                (char *)operands[binding->buffer].pointer + binding->offset;
     args.batch = batch;
     args.units = batch * launch->units_per_sample;
     tp_grid grid = {.blocks = (args.units + launch->units_per_block - 1) / launch->units_per_block,
-                    .threads = launch->key.threads};
+                    .threads = launch->key.threads,
+                    .args_bytes = launch->args_bytes};
     if (__builtin_mul_overflow(batch, launch->cost_per_sample, &grid.cost))
         grid.cost = INT64_MAX;
     return plan->device->backend->launch(plan->device, plan->kernel[number], &grid, &args, stream);

@@ -5,7 +5,7 @@
 #include "problems/error.h"
 #include "problems/list.h"
 #include "problems/tensor.h"
-#include "src/pass/choice.h"
+#include "src/policy/choice.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,2 +1,2 @@
 file(GLOB pipelines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pipeline/*/host.c)
-target_sources(tilepool_core PRIVATE ${pipelines} candidates.c choice.c cpu_choice.c gpu_choice.c schedule.c stage.c stage_choice.c)
+target_sources(tilepool_core PRIVATE ${pipelines} candidates.c choice.c pipelines.c schedule.c)

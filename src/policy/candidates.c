@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { FIRST_RUN_TRIED = 8 }; /* a guess */
+
 /* Powers of two on M and N. What scales the waves or the wave tile scales the block tile too. */
 static const struct {
     int waves[2], wave_tile[2], repeats[2];
@@ -26,7 +28,7 @@ tp_job tp_job_with_choice(const tp_job *job, const tp_schedule *schedule) {
 
 int tp_pipeline_candidates(const tp_job *job, tp_job candidates[TP_MOST_CANDIDATES]) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
-        candidates[pipeline] = with_choice(job, &(tp_choice){.pipeline = pipeline});
+        candidates[pipeline] = with_choice(job, &(tp_choice){.pipeline = tp_pipelines[pipeline]});
     return TP_PIPELINES;
 }
 
@@ -47,32 +49,25 @@ static tp_choice with_moved_shape(tp_choice choice, size_t move, int sign) {
     return choice;
 }
 
-static tp_choice with_moved_knob(tp_choice choice, tp_knob knob, int sign) {
-    choice.knob[knob] = scaled(choice.knob[knob], sign);
-    /* Each thread of `stage` holds its share of the shared memory in registers. */
-    if (knob == TP_KNOB_THREADS)
-        choice.knob[TP_KNOB_SHARED] = scaled(choice.knob[TP_KNOB_SHARED], sign);
-    return choice;
-}
-
 int tp_nearby_candidates(const tp_job *job, const tp_chip *chip,
                          tp_job candidates[TP_MOST_CANDIDATES]) {
     tp_choice choice;
     int count = 0;
-    if (tp_choice_of_job(job, chip, &choice) != TILEPOOL_OK)
+    if (tp_choice_of_job(job, chip, &choice) != TILEPOOL_OK || !choice.pipeline)
         return 0;
-    /* The passes of `scan` each settle their own run, so its text may name none. */
-    if (choice.pipeline == TP_PIPELINE_SCAN)
-        tp_default_knob(&choice, TP_KNOB_RUN, 8);
+    /* The passes for single axes each settle their own run, so the text may name none. */
+    if (choice.pipeline->takes_axis)
+        tp_default_knob(&choice, TP_KNOB_RUN, FIRST_RUN_TRIED);
     for (int sign = -1; sign <= 1; sign += 2) {
         for (tp_knob knob = 0; knob < TP_KNOBS; knob++) {
-            const tp_choice moved = with_moved_knob(choice, knob, sign);
-            if (moved.knob[knob])
+            tp_choice moved = choice;
+            moved.knob[knob] = scaled(choice.knob[knob], sign);
+            if (moved.knob[knob] && tp_has_knob(choice.pipeline, knob))
                 candidates[count++] = with_choice(job, &moved);
         }
         for (size_t move = 0; move < sizeof SHAPE_MOVES / sizeof *SHAPE_MOVES; move++) {
             const tp_choice moved = with_moved_shape(choice, move, sign);
-            if (choice.pipeline == TP_PIPELINE_TILE)
+            if (choice.pipeline->takes_block_shape)
                 candidates[count++] = with_choice(job, &moved);
         }
     }

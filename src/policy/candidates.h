@@ -3,9 +3,10 @@
 #ifndef TP_CANDIDATES_H
 #define TP_CANDIDATES_H
 
-#include "src/pass/choice.h"
+#include "src/policy/choice.h"
+#include "src/policy/schedule.h"
 
-enum { TP_MOST_CANDIDATES = 2 * TP_KNOBS + 16 };
+enum { TP_MOST_CANDIDATES = 2 * TP_KNOBS + 16 + TP_PIPELINES };
 
 /* The job with all that its schedule chose written into it. */
 tp_job tp_job_with_choice(const tp_job *job, const tp_schedule *schedule);

@@ -6,19 +6,10 @@
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
-#include "src/pass/cut.h"
-#include "src/pass/launch.h"
-#include "src/pass/packs.h"
-#include "src/policy/scan.h"
-#include "src/policy/stage.h"
+#include "src/pass/arguments.h"
+#include "src/policy/choice.h"
 
 #include <string.h>
-
-static const tp_choice OPEN_CHOICE = {.pipeline = TP_PIPELINES};
-
-static const tp_tuner *tuner_of(const tp_pass *pass) {
-    return pass->chip->vendor == TP_VENDOR_CPU ? &tp_cpu_tuner : &tp_gpu_tuner;
-}
 
 /* A dense tensor in the workspace, with one axis contiguous and the rest in the usual order. */
 static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], int contiguous_axis,
@@ -42,15 +33,8 @@ static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], i
 /* Completes `choice`, and adds the launch that it makes of the pass. */
 static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
     if (pass->generic)
-        *choice = (tp_choice){.pipeline = TP_PIPELINE_SPAN,
-                              .knob = {[TP_KNOB_WIDTH] = tp_widest_pack(pass, TP_PIPELINE_SPAN),
-                                       [TP_KNOB_GROUP] = 1,
-                                       [TP_KNOB_THREADS] = TP_USUAL_THREADS}};
-    else
-        tuner_of(pass)->knobs(pass, choice);
-    tp_launch *launch = &schedule->launch[schedule->count++];
-    return choice->pipeline == TP_PIPELINE_STAGE ? tp_stage_launch_of(pass, choice, launch)
-                                                 : tp_launch_of(pass, choice, launch);
+        *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN], .knob[TP_KNOB_GROUP] = 1};
+    return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
 }
 
 /* Takes from `rest` a pass that reduces one axis by `geometry` into the workspace. */
@@ -81,24 +65,21 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
 }
 
 static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_schedule *schedule) {
-    if (tp_scan_axis(pass) < 0)
-        choice = (tp_choice){.pipeline = TP_PIPELINE_SPAN};
+    if (!choice.pipeline->takes_axis(pass, &choice))
+        choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return add_launch(pass, &choice, schedule);
 }
 
 /* The last of several backward passes of lp has no operand left for the norms. It finds them from
- * its source, which must therefore stay in the workspace: given threads keep it from being staged.
- */
+ * its source, which is in the workspace too. */
 static tilepool_status add_last_axis_of_norms(const tp_pass *pass, tp_choice choice,
                                               tp_schedule *schedule) {
-    if (pass->chip->vendor != TP_VENDOR_CPU)
-        tp_default_knob(&choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
     TP_TRY(add_one_axis(pass, choice, schedule));
     const tp_launch *first = &schedule->launch[schedule->main];
     tp_launch *last = &schedule->launch[schedule->count - 1];
     last->args.norm_origin =
         (first->binding[TP_SOURCE_AUX].offset - last->binding[TP_SOURCE].offset) / pass->lane_bytes;
-    memcpy(last->args.norm_stride, first->args.view[TP_SOURCE_AUX].stride,
+    memcpy(last->args.norm_stride, tp_launch_view(first, TP_SOURCE_AUX)->stride,
            sizeof last->args.norm_stride);
     last->key.one_window = 0; /* the job may have more than this pass */
     return TILEPOOL_OK;
@@ -112,19 +93,11 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
     return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
 }
 
-/* W comes last, so that in channels first the passes before it have packs along W. A scan along
- * rows has those too, and comes first because it reads each source only once. So does
- * W where the last pass cannot be staged. */
+/* W usually comes last, so that in channels first the passes before it have packs along W. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                                         tp_schedule *schedule) {
-    if (tp_pass_is_routed(&rest))
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline scan shares partial sums, which the gradient of %s does not have",
-                       tp_op_name((tilepool_op)rest.choices.op));
     const bool reads_norms = rest.backward && rest.choices.op == TP_LP;
-    const bool across_first =
-        tp_scans_along_rows(&rest) ||
-        (reads_norms && rest.chip->vendor != TP_VENDOR_CPU && rest.contiguous_axis == TP_W);
+    const bool across_first = choice->pipeline->starts_across(&rest);
     int axes[3], count = 0;
     for (int i = 0; i < 3; i++) {
         const int axis = across_first ? TP_W - i : TP_D + i;
@@ -144,16 +117,12 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
     return add_one_axis(&rest, *choice, schedule);
 }
 
-static bool can_split(const tp_pass *pass) {
-    return !pass->backward && pass->rank == 1 && tp_pass_is_global(pass);
-}
-
 /* One pass reduces each part of a global window, and a second the parts, in a fixed order. */
 static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *schedule) {
-    if (!can_split(&rest))
+    if (!tp_can_split(&rest))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline %s: split is for a forward global window over planes without gaps",
-                       tp_pipeline_name(choice->pipeline));
+                       choice->pipeline->name);
     const int64_t taps = rest.axis[2].input, part = tp_min(choice->knob[TP_KNOB_SPLIT], taps);
     const int64_t parts = tp_ceil_div(taps, part);
     const tp_pass first =
@@ -161,31 +130,28 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
     TP_TRY(add_launch(&first, choice, schedule));
     rest.axis[2] = (tp_geometry){parts, 1, parts, parts, 1, 0, 0};
     rest.label_weight[2] *= part;
-    tp_choice second = {.pipeline = tuner_of(&rest)->pipeline(&rest)};
+    tp_choice second = {.pipeline = tp_best_pipeline(&rest)};
     return add_launch(&rest, &second, schedule);
 }
 
 static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
                                      tp_schedule *schedule) {
-    if (choice->pipeline == TP_PIPELINES) {
-        choice->pipeline = tuner_of(pass)->pipeline(pass);
-        if (can_split(pass) &&
-            (choice->pipeline == TP_PIPELINE_TILE || choice->pipeline == TP_PIPELINE_SPAN))
-            choice->knob[TP_KNOB_SPLIT] = tuner_of(pass)->split(pass);
+    if (!choice->pipeline) {
+        choice->pipeline = tp_best_pipeline(pass);
+        const tp_rules *rules = tp_rules_on(choice->pipeline, pass->chip);
+        if (rules->split && tp_can_split(pass))
+            choice->knob[TP_KNOB_SPLIT] = rules->split(pass);
     }
-    if (choice->pipeline == TP_PIPELINE_SCAN)
-        return add_axis_by_axis(tp_with_channels_in_rows(pass), choice, schedule);
-    if (choice->pipeline == TP_PIPELINE_ROWS) {
-        const tp_pass rows = tp_with_channels_in_rows(pass);
-        return add_launch(tp_window_is_small(&rows) ? &rows : pass, choice, schedule);
-    }
-    if (tp_is_on_view(choice->pipeline)) {
-        const tp_pass floating = tp_with_float_lanes(pass);
-        return add_launch(&floating, choice, schedule);
-    }
+    const tp_pipeline_def *pipeline = choice->pipeline;
+    const char *refusal = tp_refusal(pipeline, pass);
+    if (refusal)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", pipeline->name, refusal);
+    const tp_pass shaped = pipeline->reshape ? pipeline->reshape(pass) : *pass;
+    if (pipeline->takes_axis)
+        return add_axis_by_axis(shaped, choice, schedule);
     if (choice->knob[TP_KNOB_SPLIT])
-        return add_split(*pass, choice, schedule);
-    return add_launch(pass, choice, schedule);
+        return add_split(shaped, choice, schedule);
+    return add_launch(&shaped, choice, schedule);
 }
 
 /* Without indices, and for lp, backward first needs what forward found. This adds that pass, and
@@ -215,7 +181,7 @@ static tilepool_status add_forward_first(tp_job *job, const tp_chip *chip, bool 
     } else {
         pass.operand[TP_DEST] = *found;
     }
-    tp_choice choice = OPEN_CHOICE;
+    tp_choice choice = {0};
     return add_reduction(&pass, &choice, schedule);
 }
 
@@ -225,7 +191,7 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
     tp_job job = *given;
     tp_choice choice;
     TP_TRY(tp_choice_of_job(&job, chip, &choice));
-    if (generic && choice.pipeline != TP_PIPELINES)
+    if (generic && choice.pipeline)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "%s needs a kernel of its own, and no generic one obeys it",
                        tp_block_shape_given(&choice.block_shape) ? "block_shape" : "pipeline");
@@ -241,7 +207,13 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
         pass.operand[TP_SOURCE_AUX] = found;
 
     schedule->main = schedule->count;
+    const bool is_retired = job.pipeline[0] && !choice.pipeline;
     TP_TRY(add_reduction(&pass, &choice, schedule));
+    /* Callers look for their own choice here, and a retired one does lead to the same launches. */
+    if (is_retired) {
+        memcpy(schedule->pipeline, job.pipeline, sizeof job.pipeline);
+        return TILEPOOL_OK;
+    }
     tp_choice_text(&choice, schedule->pipeline);
     schedule->block_shape = choice.block_shape;
     return TILEPOOL_OK;

@@ -42,7 +42,7 @@ static tilepool_status link_rocprim(const char *headers) {
 static void add_amd_flags(const tp_table_build *table, const tp_key *key, tp_command *command) {
     TP_COMMAND_ADD(command, "-x", "hip", "--cuda-device-only", "-c");
     tp_command_add(command, tp_amd_options);
-    if (table->rocprim && key->lanes[1] > 1)
+    if (table->rocprim && key->joins_lanes)
         TP_COMMAND_ADD(command, "-DTILEPOOL_USE_ROCPRIM", "-I", ROCPRIM_FOLDER,
                        "--system-header-prefix=rocprim/");
     else

@@ -5,7 +5,7 @@
 
 #include "problems/text.h"
 #include "src/chip/chip.h"
-#include "src/generator/key.h"
+#include "src/policy/pipelines.h"
 
 typedef enum tp_mode { TP_MODE_FORWARD, TP_MODE_INDICES, TP_MODE_BACKWARD, TP_MODES } tp_mode;
 

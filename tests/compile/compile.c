@@ -138,7 +138,7 @@ static void compile_direction(const char *direction) {
         for (int number = first; number < last && !tried[pipeline]; number++)
             tried[pipeline] = compile_case(direction, number, pipeline);
     assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_STRIP] &&
-                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN] && tried[TP_PIPELINE_STAGE]);
+                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN]);
     assert_true(chip.vendor != TP_VENDOR_AMD ||
                 (tried[TP_PIPELINE_PATCH] && tried[TP_PIPELINE_CROSS]));
 }

@@ -155,7 +155,7 @@ TEST(every_pipeline) {
     } else {
         check_compiled("--window global --p 3 --shape 2x3x9x11 --pipeline tile", 1);
         check_compiled("--grad --window 3 --stride 2 --pad 1 --shape 1x2x25x21 "
-                       "--pipeline stage:threads=64,shared=1024",
+                       "--pipeline rows",
                        2);
     }
 }

@@ -124,6 +124,15 @@ TEST(routes_cross_the_boxes_of_large_planes) {
         problem);
 }
 
+TEST(the_last_pack_of_odd_channels_steps_back) {
+    for (int channels = 5; channels < 12; channels++) {
+        tp_check_line("--window 3 --stride 2 --pad 1 --output-index --layout nhwc --shape 2x7x9x%d "
+                      "--pipeline strip",
+                      channels);
+        tp_check_line("--op avg --window global --layout nhwc --shape 2x7x9x%d", 16 + channels);
+    }
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
@@ -137,6 +146,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(bins_take_every_length),
         cmocka_unit_test(streamed_results_are_the_same),
         cmocka_unit_test(routes_cross_the_boxes_of_large_planes),
+        cmocka_unit_test(the_last_pack_of_odd_channels_steps_back),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

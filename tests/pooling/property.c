@@ -4,7 +4,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
-#include "src/pass/choice.h"
+#include "src/policy/choice.h"
 #include "tests/support/case.h"
 
 static uint64_t random_state;
@@ -85,7 +85,7 @@ static void add_block_shape(tp_text *line) {
 }
 
 static void add_pipeline(tp_text *line, tp_pipeline pipeline) {
-    tp_choice choice = {.pipeline = pipeline};
+    tp_choice choice = {.pipeline = tp_pipelines[pipeline]};
     char text[TP_PIPELINE_CAPACITY];
     if (below(2)) {
         choice.knob[TP_KNOB_WIDTH] = PICK(0, 0, 1, 2, 4, 8);
@@ -96,7 +96,6 @@ static void add_pipeline(tp_text *line, tp_pipeline pipeline) {
         choice.knob[TP_KNOB_SPLIT] = PICK(0, 0, 0, 5, 32);
         choice.knob[TP_KNOB_THREADS] =
             tp_test_chip()->vendor == TP_VENDOR_CPU ? 0 : PICK(0, 64, 192);
-        choice.knob[TP_KNOB_SHARED] = PICK(0, 512, 2048);
         choice.knob[TP_KNOB_ARGUMENTS] = below(2);
     }
     tp_choice_text(&choice, text);

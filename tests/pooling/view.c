@@ -16,8 +16,8 @@ static void open_as(tp_case *test, tp_pipeline pipeline, const char *line) {
     needs_amd();
     tp_case_open(test, "%s", line);
     const tp_schedule *schedule = &test->trial.plan->schedule;
-    require_that(schedule->launch[schedule->main].key.pipeline == (int32_t)pipeline, "%s runs %s",
-                 line, schedule->pipeline);
+    require_that(!strcmp(schedule->launch[schedule->main].key.pipeline, tp_pipeline_name(pipeline)),
+                 "%s runs %s", line, schedule->pipeline);
 }
 
 static void check(tp_pipeline pipeline, const char *line) {

@@ -34,8 +34,10 @@ static void use(const char *name) {
 
 static tilepool_status probe(int behaviour, int parameter, int64_t blocks, bool synchronises) {
     void *kernel;
-    const tp_key key = {
-        .threads = PROBE_THREADS, .synchronises = synchronises, .choices.source_type = TP_F32};
+    const tp_key key = {.pipeline = "tile",
+                        .threads = PROBE_THREADS,
+                        .synchronises = synchronises,
+                        .choices.source_type = TP_F32};
     assert_ok(device.backend->load(&device, &key, &code, &kernel));
     const tp_args args = {.batch = behaviour, .units = parameter, .view[TP_DEST].base = out};
     const tp_grid grid = {.blocks = blocks, .threads = PROBE_THREADS};

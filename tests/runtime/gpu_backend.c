@@ -280,7 +280,8 @@ TEST(every_built_in_code_object_loads) {
         void *kernel;
         assert_ok(tp_device_open("hip", &device));
         const tp_code code = {.bytes = entry->bytes, .size = entry->size};
-        if (device.backend->load(&device, &(tp_key){.generic = 1}, &code, &kernel) != TILEPOOL_OK)
+        if (device.backend->load(&device, &(tp_key){.pipeline = "span", .generic = 1}, &code,
+                                 &kernel) != TILEPOOL_OK)
             stop("%s\n%s", runtime->misuse, entry->prelude);
         device.backend->unload(&device, kernel);
         device.backend->close(&device);

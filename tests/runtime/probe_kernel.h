@@ -15,8 +15,6 @@ enum {
 enum { PROBE_THREADS = 128 };
 
 #ifdef PROBE_KERNEL
-#include "tile/shim/emulator_link.h"
-
 #include "tile/shim/emulator.h"
 
 typedef struct {

@@ -80,7 +80,7 @@ bool tp_case_runs_on(const tp_case *test, const char *pipeline) {
     const tp_schedule *schedule = &test->trial.plan->schedule;
     for (int i = schedule->main; i < schedule->count; i++) {
         const tp_key *key = &schedule->launch[i].key;
-        if (!strcmp(pipeline, key->shared_bytes ? "stage" : tp_pipeline_name(key->pipeline)))
+        if (!strcmp(pipeline, key->pipeline))
             return true;
     }
     return false;

@@ -20,7 +20,7 @@ const tp_chip *tp_test_chip(void) {
 
 /* The policy is not asked, or a pipeline that it never ran would go unnoticed. */
 bool tp_test_has_pipeline(const char *name) {
-    static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile stage patch cross",
+    static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile patch cross",
                                           [TP_VENDOR_AMD] = "route bins",
                                           [TP_VENDOR_NVIDIA] = "route bins spread patch cross"};
     return !strstr(lacking[tp_test_chip()->vendor], name);

@@ -1,4 +1,7 @@
 /* AMD GPUs, through compiler builtins alone, so that no header is needed. */
+#pragma once
+
+#include "tile/args.h"
 
 #define TP_DEVICE __attribute__((device))
 #define TP_FN static inline TP_DEVICE __attribute__((always_inline, unused))

@@ -1,5 +1,9 @@
 /* CPUs. Instructions that compilers do not find by themselves are inline assembly: one line then
  * serves every vector width and both compilers, and no header slows the compile. */
+#pragma once
+
+#include "tile/args.h"
+#include "tile/shim/host.h"
 
 #define TP_FN static inline __attribute__((always_inline, unused))
 #ifdef __clang__
@@ -178,3 +182,5 @@ typedef tp_u16 tp_mask;
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     __asm__("fmax %0.4s, %1.4s, %2.4s" : "=w"(out) : "w"(kept), "w"(next))
 #endif
+
+#include "tile/shim/x86_norm.h"

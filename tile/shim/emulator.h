@@ -1,7 +1,17 @@
 /* The shim for `emu`: what a GPU has in hardware is a call into the emulator. */
+#pragma once
+
+#include "tile/args.h"
+#include "tile/shim/emulator_link.h"
+#include "tile/shim/host.h"
 
 #define TP_FN static inline __attribute__((unused))
-#define TP_KERNEL(name, args) void name(tp_args args)
+#define TP_KERNEL(name, args)                                                                      \
+    static void tp_kernel(tp_args args);                                                           \
+    void name(const tp_args *given) {                                                              \
+        tp_kernel(*given);                                                                         \
+    }                                                                                              \
+    static void tp_kernel(tp_args args)
 #define TP_SHARED(type, name) type *name = (type *)tilepool_emulator.shared((int)sizeof(type))
 #define tp_barrier() tilepool_emulator.barrier(__LINE__)
 

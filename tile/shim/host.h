@@ -1,4 +1,5 @@
 /* What `cpu` and the emulator share: the C compiler's own mathematics. */
+#pragma once
 
 #define tp_pow_f32 __builtin_powf
 #define tp_pow_f64 __builtin_pow

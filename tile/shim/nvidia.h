@@ -1,4 +1,7 @@
 /* NVIDIA GPUs under NVRTC. */
+#pragma once
+
+#include "tile/args.h"
 
 #define TP_FN __device__ __forceinline__
 #define TP_KERNEL(name, args)                                                                      \

@@ -1,4 +1,5 @@
 /* What lets `lp` watch its range in a few instructions on x86. */
+#pragma once
 
 #if defined(TP_X86_PACKS) && TP_FLOAT_LANES
 #ifdef __FMA__

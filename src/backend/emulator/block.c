@@ -21,7 +21,7 @@ enum { WIDEST_ACCESS = 16 };
 
 struct tp_block_runner {
     const tp_chip *chip;
-    void (*entry)(tp_args args);
+    void (*entry)(const tp_args *args);
     tp_emu_controls *controls;
     tp_fibers *fibers; /* NULL for a kernel that never synchronises */
     tp_trace trace, shared_trace;
@@ -123,7 +123,7 @@ const tp_emulator tp_block_link = {link_block,   link_thread, link_shared, link_
 /* ---- Taking turns ---- */
 
 static void run_thread(void) {
-    running->entry(*running->args);
+    running->entry(running->args);
     running->lane[running->thread].state = ENDED;
 }
 
@@ -238,7 +238,7 @@ tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel
     if (!made)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     made->chip = chip;
-    made->entry = (void (*)(tp_args))kernel->entry;
+    made->entry = (void (*)(const tp_args *))kernel->entry;
     made->controls = controls;
     made->threads = threads;
     made->trace = (tp_trace){.line_bytes = controls->line_bytes, .wave_width = chip->wave_width};

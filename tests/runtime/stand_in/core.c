@@ -91,9 +91,10 @@ int core_launch(void *function, const unsigned grid[3], const unsigned block[3],
     EXPECT(!parameters && extra[0] == (void *)1 && extra[2] == (void *)2);
     EXPECT(extra[4] == end_of_parameters);
     EXPECT(*(size_t *)extra[3] == kernel->argument_bytes);
-    EXPECT(kernel->argument_bytes == sizeof(tp_args));
+    EXPECT(kernel->argument_bytes <= sizeof(tp_args));
     stand_in_launch *launch = &state->launch[state->launches++ % STAND_IN_MOST_LAUNCHES];
-    *launch = (stand_in_launch){state->current, grid[0], block[0], stream, *(tp_args *)extra[1]};
+    *launch = (stand_in_launch){state->current, grid[0], block[0], stream, {0}};
+    memcpy(&launch->args, extra[1], kernel->argument_bytes);
     if (state->execute)
         state->execute(launch);
     return OK;

@@ -1,0 +1,14 @@
+/* Every pipeline, by its folder. The policy takes the first that says it is best for a pass. */
+#pragma once
+
+#define TP_EACH_PIPELINE(X)                                                                        \
+    X(spread, SPREAD)                                                                              \
+    X(patch, PATCH)                                                                                \
+    X(cross, CROSS)                                                                                \
+    X(rows, ROWS)                                                                                  \
+    X(strip, STRIP)                                                                                \
+    X(route, ROUTE)                                                                                \
+    X(scan, SCAN)                                                                                  \
+    X(bins, BINS)                                                                                  \
+    X(tile, TILE)                                                                                  \
+    X(span, SPAN)

@@ -1,0 +1,112 @@
+/* What a pipeline's host.c tells the policy, and the choice of one with its knobs.
+ *
+ * Each threshold of a pipeline says where it came from: "timed" on the CPU of docs/performance.md,
+ * "counted" by the kernel report (docs/gpu.md) or in its assembly, or "a guess". */
+#ifndef TP_PIPELINE_H
+#define TP_PIPELINE_H
+
+#include "src/pass/pass.h"
+
+typedef enum tp_knob {
+    TP_KNOB_WIDTH,     /* lanes in a pack */
+    TP_KNOB_COLUMNS,   /* destinations or windows side by side in one thread */
+    TP_KNOB_BAND,      /* rows, or steps along a row, in one thread */
+    TP_KNOB_GROUP,     /* packs or planes of channels in one thread */
+    TP_KNOB_RUN,       /* packs of destinations in one thread, along the reduced axis */
+    TP_KNOB_SPLIT,     /* taps in each part of a global window; a second pass joins them */
+    TP_KNOB_THREADS,   /* GPU: in a block */
+    TP_KNOB_AHEAD,     /* CPU: elements from a load to its prefetch */
+    TP_KNOB_ARGUMENTS, /* 1 keeps even a small window out of the kernel */
+    TP_KNOB_SHARED,    /* only in old tuning files */
+    TP_KNOB_STREAM,    /* CPU: kilobytes that a run must touch for results to bypass the cache */
+    TP_KNOBS
+} tp_knob;
+
+#define TP_HAS(knob) (1U << TP_KNOB_##knob)
+#define TP_USUAL_KNOBS (TP_HAS(WIDTH) | TP_HAS(THREADS) | TP_HAS(AHEAD) | TP_HAS(STREAM))
+
+enum {
+    TP_NO_LOOKAHEAD = 1,
+    TP_USUAL_THREADS = 256,        /* a guess: a wave for each SIMD of a compute unit */
+    TP_CACHED_KILOBYTES = 16 << 10 /* timed: a run that touches more leaves little in the cache */
+};
+
+typedef struct tp_pipeline_def tp_pipeline_def;
+typedef struct tp_launch tp_launch;
+
+/* How a pass is run. As text that is NAME[:k=v,...]. */
+typedef struct tp_choice {
+    const tp_pipeline_def *pipeline; /* NULL until it is chosen */
+    int64_t knob[TP_KNOBS];          /* 0 until it is chosen */
+    tilepool_block_shape block_shape;
+} tp_choice;
+
+static inline void tp_default_knob(tp_choice *choice, tp_knob knob, int64_t value) {
+    if (choice->knob[knob] == 0)
+        choice->knob[knob] = value;
+}
+
+typedef enum tp_packing {
+    TP_PACKS_OF_DESTS,     /* each lane is a destination with a window of its own */
+    TP_PACKS_IN_WINDOW,    /* likewise, but along a reduced axis the lanes share windows */
+    TP_PACKS_AT_ANY_PLACE, /* they start at any element, so they are never aligned */
+    TP_NO_PACKS            /* single elements, which the view moves in runs */
+} tp_packing;
+
+/* A sample's work. It comes to a lay-out as one unit for each pack of destinations. */
+typedef struct tp_work {
+    int64_t units[TP_AXES];
+    int64_t visits[3]; /* the most packs of sources that a pack reduces along D, H and W */
+    int64_t chain;     /* the most terms that one thread adds in a row; long chains compensate */
+} tp_work;
+
+/* Makes one unit of every `count` along an axis. */
+static inline void tp_join_units(tp_work *work, int axis, int64_t count) {
+    work->units[axis] = tp_ceil_div(work->units[axis], count);
+}
+
+/* A pipeline on one kind of processor. Without `settle` it does not run there. */
+typedef struct tp_rules {
+    /* Whether it should have a pass that no pipeline before it in the list took or priced. */
+    bool (*is_best)(const tp_pass *pass);
+    /* Else it may name a price: the lane instructions for a sample, or 0. The lowest wins. */
+    double (*price)(const tp_pass *pass);
+    /* The default of the knob `split`, for a global window that can be split. */
+    int64_t (*split)(const tp_pass *pass);
+    /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,
+     * and then become the widest pack, the usual threads, no prefetch and the cache's size. */
+    void (*settle)(const tp_pass *pass, tp_choice *choice);
+} tp_rules;
+
+struct tp_pipeline_def {
+    const char *name; /* of its folder too */
+    const char *purpose;
+    unsigned knobs;
+    bool takes_block_shape;
+    tp_packing packing;
+    /* The axis that its packs lie along. NULL means C. */
+    int (*lane_axis)(const tp_pass *pass);
+    /* Why it cannot run a pass, to follow "pipeline NAME", or NULL. Optional. */
+    const char *(*refusal)(const tp_pass *pass);
+    tp_rules cpu, gpu;
+    /* Says what a unit covers, and adds the kernel's own constants and arguments. */
+    tilepool_status (*lay_out)(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch);
+
+    /* Optional: the same pass in the form that `settle` and `lay_out` are to see. */
+    tp_pass (*reshape)(const tp_pass *pass);
+    /* With these two, a pass is cut into one for each axis. They say whether it runs such a pass
+     * itself or leaves it to `span`, and whether W comes first. */
+    bool (*takes_axis)(const tp_pass *pass, const tp_choice *choice);
+    bool (*starts_across)(const tp_pass *pass);
+};
+
+static inline const tp_rules *tp_rules_on(const tp_pipeline_def *pipeline, const tp_chip *chip) {
+    return chip->vendor == TP_VENDOR_CPU ? &pipeline->cpu : &pipeline->gpu;
+}
+
+static inline bool tp_has_knob(const tp_pipeline_def *pipeline, tp_knob knob) {
+    return pipeline->knobs >> knob & 1;
+}
+
+#endif

@@ -1,0 +1,30 @@
+#include "src/policy/pipelines.h"
+
+#define DECLARE(name, NAME) extern const tp_pipeline_def tp_pipeline_##name;
+#define ADDRESS(name, NAME) &tp_pipeline_##name,
+TP_EACH_PIPELINE(DECLARE)
+const tp_pipeline_def *const tp_pipelines[TP_PIPELINES] = {TP_EACH_PIPELINE(ADDRESS)};
+
+const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
+    if (!tp_rules_on(pipeline, pass->chip)->settle)
+        return tp_on_cpu(pass) ? "is for GPUs" : "is for cpu";
+    return pipeline->refusal ? pipeline->refusal(pass) : NULL;
+}
+
+const tp_pipeline_def *tp_best_pipeline(const tp_pass *pass) {
+    const tp_pipeline_def *best = &tp_pipeline_span;
+    double lowest = 0;
+    for (int i = 0; i < TP_PIPELINES; i++) {
+        const tp_rules *rules = tp_rules_on(tp_pipelines[i], pass->chip);
+        if (tp_refusal(tp_pipelines[i], pass))
+            continue;
+        if (lowest == 0 && rules->is_best && rules->is_best(pass))
+            return tp_pipelines[i];
+        const double price = rules->price ? rules->price(pass) : 0;
+        if (price > 0 && (lowest == 0 || price < lowest)) {
+            best = tp_pipelines[i];
+            lowest = price;
+        }
+    }
+    return best;
+}

@@ -2,50 +2,30 @@
 #ifndef TP_ARGS_H
 #define TP_ARGS_H
 
-typedef signed char tp_i8;
-typedef unsigned char tp_u8;
-typedef short tp_i16;
-typedef unsigned short tp_u16;
-typedef int tp_i32;
-typedef unsigned tp_u32;
-typedef long long tp_i64;
-typedef unsigned long long tp_u64;
+#include "tile/facts.h"
+#include "tile/types.h"
 
-/* These three have the values of their public namesakes. */
-enum { TP_MAX, TP_MIN, TP_ABSMAX, TP_SUM, TP_SUMSQ, TP_AVG, TP_LP };
+/* With the values of their public namesakes. */
 enum { TP_DIVISOR_VALID, TP_DIVISOR_PADDED, TP_DIVISOR_WINDOW, TP_DIVISOR_NUMBER };
-enum {
-    TP_NO_TYPE,
-    TP_F64,
-    TP_F32,
-    TP_F16,
-    TP_BF16,
-    TP_F8E4M3,
-    TP_F8E5M2,
-    TP_F8E4M3FNUZ,
-    TP_F8E5M2FNUZ,
-    TP_I8,
-    TP_U8,
-    TP_I32,
-    TP_I64,
-    TP_U16,
-    TP_U32,
-    TP_U64
-};
 
 enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
 
-/* A kernel reduces its source into its destination. Between the passes of a plan these hold
- * partial results, and their companions the labels.
- *
- *                 forward    backward
- *   SOURCE        x          dy
- *   SOURCE_AUX               indices, or lp's norms
- *   DEST          y          dx
- *   DEST_AUX      indices    x, which is only read
- *
- * In the later passes of lp, SOURCE_AUX is the first one's SOURCE, for `tile/norm.h` alone. */
-enum { TP_SOURCE, TP_SOURCE_AUX, TP_DEST, TP_DEST_AUX, TP_OPERANDS };
+/* The roles of operands. A kernel reduces its source into its destination, and each of the others
+ * has the shape of one of those two. Between the passes of a plan, they are states and labels. */
+enum {
+    TP_SOURCE,        /* x, or dy */
+    TP_SOURCE_LABELS, /* backward: the indices */
+    TP_SOURCE_MASK,   /* forward */
+    TP_MEMO,          /* backward: what a forward pass has kept of each window */
+    TP_DEST,          /* y, or dx */
+    TP_DEST_LABELS,   /* forward: the indices */
+    TP_DEST_MASK,     /* backward */
+    TP_X,             /* backward */
+    TP_ORIGINAL,      /* in a later pass, the first one's source, which is never read in packs */
+    TP_OPERANDS
+};
+
+enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
 /* A label names a tap while a window is reduced: the sum of its tap numbers times label_weight. */
 enum {
@@ -57,18 +37,23 @@ enum {
 
 /* Constants in a specialised kernel, arguments of a generic one. */
 typedef struct tp_choices {
-    tp_i32 op;
-    tp_i32 source_type, dest_type; /* TP_NO_TYPE for dest_type: only what backward needs */
+    tp_i32 op, facts;
+    tp_i32 source_type, dest_type; /* of the job. No dest_type: only what backward needs */
     tp_i32 rounding_type;          /* a compute type narrower than the lanes */
-    tp_i32 indexing, index_type;
-    tp_i32 skips_nan;
+    tp_i32 indexing;
+    tp_i32 skips_nan, masked;
+    tp_i32 counts; /* the divisor is the number of taps that were not dropped */
     tp_i32 divisor;
-    tp_i32 power;    /* p if it is 1 or 2 */
+    tp_i32 ending;
+    tp_i32 replaces; /* unpooling where windows overlap */
+    tp_i32 power;    /* of a norm, if it is 1 or 2 */
     tp_i32 integral; /* the input is integers */
     tp_i32 adaptive, dilated;
     tp_i32 first_pass, last_pass;
-    tp_i32 long_sum;   /* too many terms for a plain loop */
-    tp_i32 contiguous; /* a bit for each operand whose lanes are neighbours in memory */
+    tp_i32 long_sum; /* too many terms for a plain loop */
+    /* For each operand: four bits for its element's size, and a bit each for whether its lanes are
+     * neighbours in memory, or all the same element. */
+    tp_i32 sizes, contiguous, shared;
 } tp_choices;
 
 /* For n below 2^31, n / value is (high half of n * multiplier, plus n) >> shift. */
@@ -97,6 +82,7 @@ enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
 enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
 enum { TP_MOST_OWN_WORDS = 16 };
+enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in a workspace */
 
 /* A kernel has views of only the operands that it uses, and then its pipeline's own arguments. The
  * host has room for the most of both, and packs them the same way. */
@@ -118,10 +104,9 @@ typedef struct tp_args {
     tp_axis whole[3];       /* what the job reduces */
     tp_i64 index_stride[TP_AXES];
     tp_divider label_weight[3];
-    double divisor_number, p;
+    double divisor_number, parameter[TP_MOST_PARAMETERS];
+    double scale, shift, low, high, blend;
     tp_choices choices;
-    /* Where the last of several backward passes finds lp's norms, in elements from its SOURCE. */
-    tp_i64 norm_origin, norm_stride[TP_AXES];
     tp_view view[TP_VIEWS];
     TP_OWN_ARGUMENTS
 } tp_args;

@@ -1,18 +1,20 @@
 /* Each choice is a constant, or an argument in a generic kernel. See tp_choices. */
 #pragma once
-
 #include "tile/pack.h"
 
 #define TP_CHOICE(a, field, constant) (TP_GENERIC ? (a)->choices.field : (constant))
 
-#define tp_op(a) TP_CHOICE(a, op, TP_OP)
+#define tp_has(a, any_of_facts) ((TP_CHOICE(a, facts, TP_FACTS) & (any_of_facts)) != 0)
 #define tp_source_type(a) TP_CHOICE(a, source_type, TP_SOURCE_TYPE)
 #define tp_dest_type(a) TP_CHOICE(a, dest_type, TP_DEST_TYPE)
 #define tp_rounding_type(a) TP_CHOICE(a, rounding_type, TP_ROUNDING_TYPE)
 #define tp_indexing(a) TP_CHOICE(a, indexing, TP_INDEXING)
-#define tp_index_type(a) TP_CHOICE(a, index_type, TP_INDEX_TYPE)
 #define tp_skips_nan(a) TP_CHOICE(a, skips_nan, TP_SKIPS_NAN)
+#define tp_masked(a) TP_CHOICE(a, masked, TP_MASKED)
+#define tp_counts(a) TP_CHOICE(a, counts, TP_COUNTS)
 #define tp_divisor(a) TP_CHOICE(a, divisor, TP_DIVISOR)
+#define tp_ending(a) TP_CHOICE(a, ending, TP_ENDING)
+#define tp_replaces(a) (TP_BACKWARD && TP_CHOICE(a, replaces, TP_REPLACES))
 #define tp_power(a) TP_CHOICE(a, power, TP_POWER)
 #define tp_integral(a) TP_CHOICE(a, integral, TP_INTEGRAL)
 #define tp_adaptive(a) TP_CHOICE(a, adaptive, TP_ADAPTIVE)
@@ -20,12 +22,23 @@
 #define tp_first_pass(a) TP_CHOICE(a, first_pass, TP_FIRST_PASS)
 #define tp_last_pass(a) TP_CHOICE(a, last_pass, TP_LAST_PASS)
 #define tp_long_sum(a) TP_CHOICE(a, long_sum, TP_LONG_SUM)
-#define tp_contiguous(a, operand) ((TP_CHOICE(a, contiguous, TP_CONTIGUOUS) >> (operand)) & 1)
 
-/* Whether this kernel picks the best of its terms. Backward only ever adds. */
-#define tp_selects(a) (!TP_BACKWARD && tp_op(a) <= TP_ABSMAX)
-#define tp_labelled(a) (!TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
-#define tp_slope_reads_x(a)                                                                        \
-    (TP_BACKWARD && (tp_op(a) == TP_ABSMAX || tp_op(a) == TP_SUMSQ || tp_op(a) == TP_LP))
+/* The columns of the table of operands. */
+#define TP_SIZE_IN(sizes, operand) ((int)((tp_u64)(tp_u32)(sizes) >> 4 * (operand)) & 15)
+#define tp_size_of(a, operand) TP_SIZE_IN(TP_CHOICE(a, sizes, (tp_i32)TP_SIZES), operand)
+#define tp_contiguous(a, operand) ((TP_CHOICE(a, contiguous, TP_CONTIGUOUS) >> (operand)) & 1)
+#define tp_shared(a, operand) ((TP_CHOICE(a, shared, TP_SHARED_BY_LANES) >> (operand)) & 1)
+
+/* How states are merged. Backward never uses the operation's merge. */
+#define tp_selects(a) (!TP_BACKWARD && tp_has(a, TP_SELECTS))
+#define tp_merges_by_op(a) (!TP_BACKWARD && !tp_has(a, TP_SELECTS | TP_ADDS))
+#define tp_gives_indices(a) (!TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
+#define tp_labelled(a) (tp_gives_indices(a) || tp_replaces(a))
+/* Whether a tap inside x may be padding all the same. */
+#define tp_drops_taps(a) (tp_masked(a) || tp_skips_nan(a))
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
 #define tp_routed(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
+/* Whether what an element of dx gathers is still to be multiplied by a function of its x. */
+#define tp_slopes_last(a) (TP_BACKWARD && tp_has(a, TP_TAP_SLOPE | TP_NORM))
+/* Whether a result is a source, but perhaps for its sign. */
+#define tp_passes_on(a) (tp_selects(a) && tp_has(a, TP_RANKS_BITS) && !tp_ending(a))

@@ -1,7 +1,7 @@
-/* What an average divides by: the product of a count on each axis, or a number. */
+/* What an average divides by: the product of a count on each axis, a number, or the count that a
+ * state keeps where taps may be dropped. */
 #pragma once
-
-#include "tile/op.h"
+#include "tile/element.h"
 
 TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord output) {
     if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)
@@ -41,7 +41,7 @@ TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_co
  * it by 1. */
 TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_spot spot, int axis) {
     const tp_window window = tp_whole_window(a, axis);
-    if (tp_op(a) != TP_AVG || !tp_has_axis(axis))
+    if (!tp_has(a, TP_DIVIDES) || tp_counts(a) || !tp_has_axis(axis))
         return TP_SPLAT(tp_reals, 1);
     if (axis == TP_W && spot.has_column_taps)
         return spot.column_taps;
@@ -62,4 +62,29 @@ TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_spot spot) {
         return TP_SPLAT(tp_reals, a->divisor_number);
     return tp_counted_taps_at(a, spot, TP_D) * tp_counted_taps_at(a, spot, TP_W) *
            tp_counted_taps_at(a, spot, TP_H);
+}
+
+TP_FN tp_reals tp_as_divisor(tp_pack count) {
+    return TP_CONVERT(tp_reals, tp_select(count == (tp_value)0, tp_splat(1), count));
+}
+
+/* The nearest integer to sum / divisor, ties to even. */
+TP_FN tp_i64 tp_exact_mean(tp_i64 sum, tp_i64 divisor) {
+    const tp_i64 quotient = sum / divisor, rest = sum % divisor;
+    const tp_i64 below = rest < 0 ? -rest : rest,
+                 above = (divisor < 0 ? -divisor : divisor) - below;
+    const int away = below > above || (below == above && quotient % 2 != 0);
+    return quotient + (away ? ((sum < 0) != (divisor < 0) ? -1 : 1) : 0);
+}
+
+TP_FN tp_reals tp_divided(const tp_args *a, tp_pack sum, tp_reals divisor) {
+    tp_reals result = TP_CONVERT(tp_reals, sum);
+    if (!TP_FLOAT_LANES && tp_is_integer(tp_dest_type(a)) && !tp_ending(a)) {
+        TP_EACH_LANE(lane) {
+            result[lane] = (tp_real)tp_exact_mean((tp_i64)sum[lane], (tp_i64)divisor[lane]);
+        }
+        return result;
+    }
+    /* Only a true division keeps the ties of an integer mean. */
+    return tp_integral(a) ? result / divisor : result * tp_reciprocal(divisor);
 }

@@ -1,15 +1,7 @@
 /* Loading and storing each element type. Lanes are never narrower than the elements. */
 #pragma once
-
+#include "tile/math.h"
 #include "tile/narrow_float.h"
-
-#define tp_element_size(type)                                                                      \
-    ((type) == TP_F64 || (type) == TP_I64 || (type) == TP_U64    ? 8                               \
-     : (type) == TP_F32 || (type) == TP_I32 || (type) == TP_U32  ? 4                               \
-     : (type) == TP_F16 || (type) == TP_BF16 || (type) == TP_U16 ? 2                               \
-                                                                 : 1)
-
-#define tp_is_integer(type) ((type) == TP_I8 || (type) == TP_U8 || (type) == TP_I32)
 
 TP_FN tp_u32s tp_widen_16(tp_u16s bits) {
 #ifdef TP_NATIVE_WIDEN_16
@@ -89,12 +81,12 @@ TP_FN int tp_widens_natively(int type) {
 #endif
 }
 
-TP_FN tp_pack tp_widen_natively(tp_u16s bits) {
+TP_FN tp_reals tp_widen_natively(tp_u16s bits) {
     tp_f32s floats = TP_SPLAT(tp_f32s, 0);
 #ifdef TP_NATIVE_FROM_F16
     TP_NATIVE_FROM_F16(floats, bits);
 #endif
-    return (void)bits, TP_CONVERT(tp_pack, floats);
+    return (void)bits, TP_CONVERT(tp_reals, floats);
 }
 
 TP_FN int tp_narrows_natively(int type) {
@@ -125,30 +117,35 @@ TP_FN tp_u16s tp_narrow_natively(tp_f32s floats, int type) {
 
 /* ---- Elements of up to four bytes, as words ---- */
 
-TP_FN tp_pack tp_decode(tp_u32s words, int type) {
+TP_FN tp_reals tp_decode(tp_u32s words, int type) {
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_narrow_16(words));
     if (type == TP_F32)
-        return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, words));
-    if (type == TP_I8)
-        return TP_CONVERT(tp_pack, TP_BITS(tp_i32s, words << 24) >> 24);
-    if (type == TP_U8 || type == TP_I32)
-        return TP_CONVERT(tp_pack, TP_BITS(tp_i32s, words));
-    return TP_CONVERT(tp_pack, tp_decode_narrow(words, type));
+        return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, words));
+    if (!tp_is_integer(type))
+        return TP_CONVERT(tp_reals, tp_decode_narrow(words, type));
+    const int spare = tp_form_of(type) == TP_SIGNED ? 31 - tp_digits_of(type) : 0;
+    return TP_CONVERT(tp_reals, TP_BITS(tp_i32s, words << (tp_u32)spare) >> spare);
 }
 
 /* Saturates, rounds to nearest with ties to even, and turns NaN into 0. */
-TP_FN tp_u32s tp_to_integer(tp_reals value, tp_real low, tp_real high) {
+TP_FN tp_u32s tp_to_integer(tp_reals value, int type) {
+    const tp_real past = (tp_real)(1u << tp_digits_of(type));
 #if TP_FLOAT_LANES
     value = tp_select(tp_is_nan(value), tp_splat(0), value);
-    value = tp_select(value < low, tp_splat(low), tp_select(value > high, tp_splat(high), value));
 #else
-    TP_EACH_LANE(lane)
-    value[lane] = value[lane] < low ? low : value[lane] > high ? high : value[lane];
+    TP_EACH_LANE(lane) value[lane] = value[lane] <= past || value[lane] > 0 ? value[lane] : 0;
 #endif
-    /* A sum this large has no bits left for a fraction. */
-    const tp_real anchor = (tp_real)(sizeof(tp_real) == 8 ? 6755399441055744.0 : 12582912.0);
-    return TP_BITS(tp_u32s, TP_CONVERT(tp_i32s, (value + anchor) - anchor));
+    value = tp_bounded(value, tp_form_of(type) == TP_SIGNED ? -past : 0, past - 1);
+    return TP_BITS(tp_u32s, TP_CONVERT(tp_i32s, tp_nearest_whole(value)));
+}
+
+TP_FN tp_i64 tp_to_i64(double value) {
+    const double past = 9223372036854775808.0, whole = 4503599627370496.0;
+    if (!(value > -past && value < past))
+        return value >= past ? 0x7fffffffffffffff : value < 0 ? -0x7fffffffffffffff - 1 : 0;
+    const double anchor = value < 0 ? -whole : whole; /* as in tp_nearest_whole */
+    return (tp_i64)(value > -whole && value < whole ? (value + anchor) - anchor : value);
 }
 
 TP_FN tp_u32s tp_encode(tp_reals value, int type) {
@@ -157,38 +154,67 @@ TP_FN tp_u32s tp_encode(tp_reals value, int type) {
         return tp_widen_16(tp_narrow_natively(floats, type));
     if (type == TP_F32)
         return TP_BITS(tp_u32s, floats);
-    if (type == TP_I8)
-        return tp_to_integer(value, -128, 127);
-    if (type == TP_U8)
-        return tp_to_integer(value, 0, 255);
-    if (type == TP_I32)
-        return tp_to_integer(value, (tp_real)-2147483648.0, (tp_real)2147483647.0);
-    return tp_encode_narrow(floats, type);
+    return tp_is_integer(type) ? tp_to_integer(value, type) : tp_encode_narrow(floats, type);
+}
+
+/* Integer lanes as wide as an element saturate by themselves, but for a type of one bit. */
+TP_FN tp_pack tp_in_range(tp_pack lanes, int type) {
+    return tp_digits_of(type) == 1 ? TP_BITS(tp_pack, (lanes != (tp_value)0) & 1) : lanes;
+}
+
+/* To a compute type that is narrower than the lanes, if the job has one. */
+TP_FN tp_pack tp_rounded(const tp_args *a, tp_pack value) {
+    const int type = tp_rounding_type(a);
+    if (type == TP_NO_TYPE)
+        return value;
+    const tp_f32s floats = TP_CONVERT(tp_f32s, value);
+    if (type == TP_F32)
+        return TP_CONVERT(tp_pack, floats);
+    return TP_CONVERT(tp_pack, tp_decode_narrow(tp_encode_narrow(floats, type), type));
 }
 
 /* ---- Packs in a tensor ---- */
 
-TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
-    if (TP_LANE_BYTES == 8 && type == TP_F64)
-        return tp_read_lanes(a, operand, spot);
+TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int type) {
+    if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
+        const tp_u64s bits = tp_read64(a, operand, spot);
+        return type == TP_F64 ? TP_CONVERT(tp_reals, TP_BITS(tp_f64s, bits))
+                              : TP_CONVERT(tp_reals, TP_BITS(tp_i64s, bits));
+    }
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_read16(a, operand, spot));
     return tp_decode(tp_read_words(a, operand, spot, tp_element_size(type)), type);
 }
 
-TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
-    if (TP_LANE_BYTES == 8 && type == TP_F64)
-        tp_write64(a, operand, spot, TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value)));
-    else if (tp_narrows_natively(type))
-        tp_write16(a, operand, spot, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));
-    else
-        tp_write_words(a, operand, spot, tp_element_size(type), tp_encode(value, type));
+TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
+    if (TP_LANE_BYTES == 8 && type == (TP_FLOAT_LANES ? TP_F64 : TP_I64))
+        return tp_read_lanes(a, operand, spot);
+    return TP_CONVERT(tp_pack, tp_load_reals(a, operand, spot, type));
 }
 
-/* The nearest value of a float type that is narrower than the lanes. */
-TP_FN tp_pack tp_round_to(tp_pack value, int type) {
-    const tp_f32s floats = TP_CONVERT(tp_f32s, value);
-    if (type == TP_F32)
-        return TP_CONVERT(tp_pack, floats);
-    return TP_CONVERT(tp_pack, tp_decode_narrow(tp_encode_narrow(floats, type), type));
+TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
+    if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
+        tp_u64s bits = TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value));
+        if (type == TP_I64)
+            TP_EACH_LANE(lane) bits[lane] = (tp_u64)tp_to_i64(value[lane]);
+        tp_write64(a, operand, spot, bits);
+    } else if (tp_narrows_natively(type)) {
+        tp_write16(a, operand, spot, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));
+    } else {
+        tp_write_words(a, operand, spot, tp_element_size(type), tp_encode(value, type));
+    }
+}
+
+TP_FN tp_ints tp_lanes_set(tp_u8s bytes) {
+    return (TP_LANE_BYTES == 4 ? TP_CONVERT(tp_ints, tp_widen_8(bytes))
+                               : TP_CONVERT(tp_ints, bytes)) != (tp_int)0;
+}
+
+/* The lanes whose byte of the mask is not 0, or all if the job has none. */
+TP_FN tp_ints tp_load_mask(const tp_args *a, int operand, tp_spot spot) {
+    if (!tp_masked(a))
+        return tp_splat_int(-1);
+    if (spot.single || tp_shared(a, operand))
+        return tp_splat_int(-(tp_read8(a, operand, tp_single(spot))[0] != 0));
+    return tp_lanes_set(tp_read8(a, operand, spot));
 }

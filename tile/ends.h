@@ -1,100 +1,179 @@
-/* The two ends of a pipeline that works on the view: elements become terms, and a row of states
- * becomes destinations and their indices. */
+/* The two ends of every pipeline: a source becomes a term, and a state becomes the destination.
+ * Forward, backward, masks, endings and the passes of a plan differ here, and not in the loops
+ * between. */
 #pragma once
+#include "tile/divisor.h"
+#include "tile/index.h"
 
-#include "tile/slide.h"
+/* ---- A source becomes a term ---- */
 
-/* What an average divides by, on one axis, for the window at `place` of a line. */
-TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
-    const int axis = line.axis;
-    if (TP_ADAPTIVE && axis == TP_W) {
-        const int inputs = TP_BACKWARD ? TP_DESTS_W : TP_SOURCES_W;
-        const int outputs = TP_BACKWARD ? TP_SOURCES_W : TP_DESTS_W;
-        return TP_SPLAT(tp_reals,
-                        ((place + 1) * inputs + outputs - 1) / outputs - place * inputs / outputs);
-    }
-    if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_lead(line, tp_source_met(axis, place, 0)) &&
-        !tp_may_trail(line, tp_source_met(axis, place, TP_CUT(VISITS, axis) - 1)))
-        return TP_SPLAT(tp_reals, TP_CUT(LENGTH, axis));
-    const tp_coord output =
-        TP_BACKWARD ? tp_position(line, place) : line.dest + tp_distance(axis, place);
-    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, tp_whole_window(a, axis), output), 1));
+TP_FN tp_pack tp_load_source(const tp_args *a, tp_spot spot) {
+    if (TP_RANKED_TYPE != TP_NO_TYPE)
+        return tp_read_lanes(a, TP_SOURCE, spot);
+    return tp_load(a, TP_SOURCE, spot, tp_source_type(a));
 }
 
-TP_FN tp_reals tp_divisor_of(const tp_args *a, tp_spot plane, tp_reals taps) {
-    if (tp_divisor(a) == TP_DIVISOR_NUMBER)
-        return TP_SPLAT(tp_reals, a->divisor_number);
-    return tp_counted_taps_at(a, plane, TP_D) * taps;
+/* Only the count is of use in the memo of an operation that counts. */
+TP_FN tp_reals tp_count_in_memo(const tp_args *a, tp_spot spot) {
+    return tp_as_divisor(tp_read_lanes(a, TP_MEMO, tp_of_value(spot, TP_COUNT_PLACE)));
 }
 
-/* Backward reads `index` for a selection, and `divisor` for an average. */
-TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 index, tp_reals divisor) {
-    const tp_pack value = tp_decode(tp_words(element), tp_source_type(a));
+TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
+    if (!tp_first_pass(a))
+        return tp_spilled(a, spot);
     if (!TP_BACKWARD)
-        return tp_lift(a, value);
-    return tp_state_of(tp_finish(a, value, divisor), tp_splat_int((tp_i32)index));
+        return tp_lift(a, tp_load_source(a, spot), tp_load_mask(a, TP_SOURCE_MASK, spot));
+    tp_state term = tp_state_of(tp_load_source(a, spot), tp_splat_int(0));
+    if (tp_routed(a))
+        term.label = tp_load_indices(a, spot);
+    else if (tp_has(a, TP_NORM))
+        term.value = op_window_slope(a, term.value, tp_read_lanes(a, TP_MEMO, spot));
+    else if (tp_has(a, TP_DIVIDES))
+        term.value = TP_CONVERT(
+            tp_pack, tp_divided(a, term.value,
+                                tp_counts(a) ? tp_count_in_memo(a, spot) : tp_divisor_at(a, spot)));
+    term.value = tp_rounded(a, term.value);
+    if (tp_slopes_last(a))
+        term.value = term.value + 0; /* never minus zero: see tp_init */
+    return term;
 }
 
-typedef struct tp_tap {
-    tp_u32 down, across;
-    int is_in_row; /* of the window. `down` may be anything */
-} tp_tap;
+/* A pack of sources as it was loaded: to work on it would be to wait for it. */
+typedef struct tp_fetched {
+    tp_u16s halves;
+    tp_u8s mask;
+    tp_state state;
+} tp_fetched;
 
-/* The tap that `index` names in the undilated window of `output`. */
-TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
-    const tp_u32 length = TP_LARGER(TP_LENGTH_W, 1);
-    tp_tap tap = {index / length, index % length, 1};
-    if (tp_indexing(a) == TP_INDEX_IS_LABEL)
-        return tap;
-    const tp_coord top = tp_window_start(a, tp_pass_window(a, TP_H), output.at[TP_H]);
-    const tp_coord left = tp_window_start(a, tp_pass_window(a, TP_W), output.at[TP_W]);
-    /* Without dilation, a tap weighs as much as a step in the indices. */
-    const tp_factor rows = tp_given(&a->label_weight[1]), columns = tp_given(&a->label_weight[2]);
-    output.at[TP_H] = output.at[TP_W] = 0;
-    const tp_u32 place = index - (tp_u32)tp_index_at(a, output.at, 0)[0];
-    const tp_coord known = (tp_coord)(place & 0x7fffffff), in_row = tp_remainder(known, rows);
-    tap.down = (tp_u32)tp_divide(known, rows) - (tp_u32)top;
-    tap.across = (tp_u32)tp_divide(in_row, columns) - (tp_u32)left;
-    tap.is_in_row =
-        (tp_u32)known == place && tp_remainder(in_row, columns) == 0 && tap.across < length;
-    return tap;
+TP_FN int tp_widens_halves(const tp_args *a) {
+    return tp_first_pass(a) && TP_LANE_BYTES > 2 && tp_element_size(tp_source_type(a)) == 2;
 }
 
-TP_FN tp_u32 tp_element_of(const tp_args *a, tp_state state, tp_reals divisor) {
-    tp_pack value = state.value;
-    if (!TP_BACKWARD)
-        value = tp_selects(a) ? tp_value_of_rank(a, value) : tp_finish(a, value, divisor);
-    if (tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16 &&
-        !tp_narrows_natively(TP_BF16)) {
-        /* One source, passed on, needs no rounding. And no NaN that came of bf16 values has low
-         * bits that rounding could carry. */
-        const int is_source = tp_selects(a) || (tp_routed(a) && TP_DISJOINT);
-        const tp_u32s bits = TP_BITS(tp_u32s, value);
-        return (is_source ? bits : tp_nudge(bits, 16))[0] >> 16;
-    }
-    return tp_encode(value, tp_dest_type(a))[0];
+TP_FN tp_fetched tp_fetch(const tp_args *a, tp_spot spot) {
+    tp_fetched fetched = {TP_SPLAT(tp_u16s, 0), TP_SPLAT(tp_u8s, 1), tp_init(a)};
+    if (tp_first_pass(a) && tp_masked(a))
+        fetched.mask = tp_read8(a, TP_SOURCE_MASK, spot);
+    if (tp_widens_halves(a))
+        fetched.halves = tp_read16(a, TP_SOURCE, spot);
+    else if (tp_first_pass(a))
+        fetched.state.value = tp_load_source(a, spot);
+    else
+        fetched.state = tp_load_term(a, spot);
+    return fetched;
 }
 
-/* `states` holds the TP_GROUP channels of each destination in a row of the piece that begins at
- * `dest`. An average counts `taps_down` there. */
-TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_down, tp_line across,
-                        const tp_state *states) {
-    tp_u32 elements[TP_DESTS_W * TP_GROUP], indices[TP_DESTS_W * TP_GROUP];
+TP_FN tp_state tp_term_fetched(const tp_args *a, tp_fetched fetched) {
+    if (tp_widens_halves(a))
+        fetched.state.value =
+            TP_CONVERT(tp_pack, tp_decode(tp_widen_16(fetched.halves), tp_source_type(a)));
+    return tp_first_pass(a) ? tp_lift(a, fetched.state.value, tp_lanes_set(fetched.mask))
+                            : fetched.state;
+}
+
+/* An operand that lies as the destinations do. Room to read was only ever found for sources. */
+TP_FN tp_spot tp_exactly(tp_spot dest) {
+    dest.roomy = 0;
+    return dest;
+}
+
+/* The term of the window at `source` for the elements at `dest`, where op_slope needs both. */
+TP_FN tp_state tp_sloped(const tp_args *a, tp_state term, tp_spot source, tp_spot dest) {
+    if (!TP_BACKWARD || !tp_has(a, TP_SLOPE))
+        return term;
+    op_state window;
     TP_UNROLL
-    for (int i = 0; i < TP_DESTS_W * TP_GROUP; i++) {
-        tp_reals divisor = TP_SPLAT(tp_reals, 1);
-        if (!TP_BACKWARD && tp_op(a) == TP_AVG)
-            divisor = tp_divisor_of(a, dest, taps_down * tp_taps_counted(a, across, i / TP_GROUP));
-        elements[i] = tp_element_of(a, states[i], divisor);
-        if (!tp_labelled(a))
-            continue;
-        const tp_spot own = tp_dest_in(dest, row, i / TP_GROUP, i % TP_GROUP);
-        indices[i] =
-            (tp_u32)(tp_usual_manner(a) == TP_HASTY ? tp_index_of_tap(a, own, states[i].label)
-                                                    : tp_index_of(a, own, states[i].label))[0];
+    for (int k = 0; k < TP_COUNT_PLACE; k++)
+        ((tp_pack *)&window)[k] = tp_read_lanes(a, TP_MEMO, tp_of_value(source, k));
+    term.value =
+        term.value * op_slope(a, window, tp_load(a, TP_X, tp_exactly(dest), tp_dest_type(a)));
+    return term;
+}
+
+/* The term as the destinations at `spot`, `step` apart, see it through the tap of this label. */
+TP_FN tp_state tp_through_tap(const tp_args *a, tp_state term, tp_ints label, tp_spot spot,
+                              tp_coord step) {
+    if (!tp_routed(a))
+        return tp_relabel(a, term, label);
+    const tp_ints named = term.label == tp_own_index(a, spot, step, label);
+    return tp_keep(a, tp_state_of(term.value, tp_splat_int(0)), named);
+}
+
+/* ---- A state becomes the destination ---- */
+
+TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_spot spot, tp_pack gathered) {
+    tp_ints real = tp_load_mask(a, TP_DEST_MASK, spot);
+    if (tp_slopes_last(a) || tp_skips_nan(a)) {
+        const tp_pack x = tp_load(a, TP_X, spot, tp_dest_type(a));
+        if (tp_skips_nan(a))
+            real = real & ~tp_is_nan(x);
+        /* An element that gathered nothing has no gradient, whatever it holds. */
+        if (tp_has(a, TP_TAP_SLOPE))
+            gathered =
+                tp_select(tp_is_minus_zero(gathered), tp_splat(0), op_tap_slope(a, gathered, x));
+        if (tp_has(a, TP_NORM))
+            gathered = op_gradient_at(a, spot, gathered,
+                                      tp_drops_taps(a) ? tp_select(real, x, tp_splat(0)) : x);
     }
-    if (tp_dest_type(a) != TP_NO_TYPE)
-        tp_write_row(a, TP_DEST, dest, row, across, elements);
-    if (tp_labelled(a))
-        tp_write_row(a, TP_DEST_AUX, dest, row, across, indices);
+    return tp_drops_taps(a) ? tp_select(real, gathered, tp_splat(0)) : gathered;
+}
+
+/* Before the divisor and the ending. */
+TP_FN tp_pack tp_finished(const tp_args *a, tp_spot spot, tp_state state) {
+    if (TP_BACKWARD)
+        return tp_gradient_at(a, tp_exactly(spot), state.value);
+    return tp_has(a, TP_NORM) ? op_finish_at(a, spot, state.value) : op_finish(a, tp_to_op(state));
+}
+
+TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
+    if (tp_ending(a) == TP_NO_ENDING)
+        return result;
+    result = result * (tp_real)a->scale;
+    if (!TP_BACKWARD)
+        result = tp_bounded(result + (tp_real)a->shift, (tp_real)a->low, (tp_real)a->high);
+    if (tp_ending(a) != TP_BLENDS)
+        return result;
+    return result +
+           tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a)) * (tp_real)a->blend;
+}
+
+/* The destinations at `spot`, before they are rounded. `taps` is what the geometry counts. */
+TP_FN tp_reals tp_result_at(const tp_args *a, tp_spot spot, tp_state state, tp_reals taps) {
+    const tp_pack value = tp_finished(a, spot, state);
+    tp_reals result = TP_CONVERT(tp_reals, value);
+    if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
+        result = tp_divided(a, value, tp_counts(a) ? tp_as_divisor(TP_COUNT(state)) : taps);
+#if !TP_FLOAT_LANES && TP_LANE_BYTES == 8
+    /* With no tap, the extreme of integer lanes stands for infinity. */
+    if (tp_gives_indices(a))
+        TP_EACH_LANE(lane) if (state.label[lane] < 0) result[lane] = result[lane] * 1e300 * 1e300;
+#endif
+    return tp_ended(a, spot, result);
+}
+
+/* Whether integer lanes hold the very bits of the destination. */
+#define tp_stores_lanes(a)                                                                         \
+    (TP_RANKED_TYPE != TP_NO_TYPE ||                                                               \
+     (!TP_FLOAT_LANES && tp_dest_type(a) == TP_I64 && !tp_has(a, TP_DIVIDES) && !tp_ending(a)))
+
+TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
+    if (!tp_last_pass(a)) {
+        tp_spill(a, spot, state);
+        return;
+    }
+    if (tp_gives_indices(a))
+        tp_store_indices(a, spot, tp_index_of(a, spot, state.label));
+    if (tp_dest_type(a) == TP_NO_TYPE) { /* backward needs only the indices, or a memo */
+        if (tp_has(a, TP_NORM))
+            state.value = op_finish_at(a, spot, state.value);
+        if (!tp_selects(a))
+            tp_spill(a, spot, state);
+    } else if (tp_stores_lanes(a)) {
+        tp_write_lanes(a, TP_DEST, spot, tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE));
+    } else if (tp_passes_on(a) && tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16) {
+        const tp_f32s unrounded = TP_CONVERT(tp_f32s, tp_finished(a, spot, state));
+        tp_write16(a, TP_DEST, spot, tp_top_halves(TP_BITS(tp_u32s, unrounded)));
+    } else {
+        tp_store(a, TP_DEST, spot, tp_dest_type(a),
+                 tp_result_at(a, spot, state, tp_divisor_at(a, spot)));
+    }
 }

@@ -1,8 +1,7 @@
 /* Between labels and the indices that callers see. Indices wrap round in the lanes, which the
  * policy makes wide enough for the largest. */
 #pragma once
-
-#include "tile/divisor.h"
+#include "tile/state.h"
 
 TP_FN tp_u64 tp_label_weight(const tp_args *a, int axis) {
     if (tp_indexing(a) == TP_INDEX_IS_LABEL && TP_LENGTH_W != 0)
@@ -83,11 +82,11 @@ TP_FN tp_ints tp_own_index(const tp_args *a, tp_spot spot, tp_coord step, tp_int
 }
 
 TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
-    const int size = tp_element_size(tp_index_type(a));
+    const int size = tp_size_of(a, TP_DEST_LABELS);
 #ifdef TP_SPLITS_INDICES
-    if (size == 8 && tp_contiguous(a, TP_DEST_AUX) && tp_is_whole(spot)) {
+    if (size == 8 && tp_contiguous(a, TP_DEST_LABELS) && tp_is_whole(spot)) {
         tp_u64 *to =
-            (tp_u64 *)tp_view_of(a, TP_DEST_AUX)->base + tp_offset_of(a, TP_DEST_AUX, spot);
+            (tp_u64 *)tp_view_of(a, TP_DEST_LABELS)->base + tp_offset_of(a, TP_DEST_LABELS, spot);
         const tp_pack low = TP_BITS(tp_pack, index), high = TP_BITS(tp_pack, index >> 31);
         const tp_pack front = tp_zip(low, high, 0), back = tp_zip(low, high, 1);
         TP_WRITE(to, front);
@@ -96,20 +95,20 @@ TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
     }
 #endif
     if (size == 8)
-        tp_write64(a, TP_DEST_AUX, spot, TP_CONVERT(tp_u64s, index));
+        tp_write64(a, TP_DEST_LABELS, spot, TP_CONVERT(tp_u64s, index));
     else
-        tp_write_words(a, TP_DEST_AUX, spot, size, TP_CONVERT(tp_u32s, index));
+        tp_write_words(a, TP_DEST_LABELS, spot, size, TP_CONVERT(tp_u32s, index));
 }
 
 /* An index too large for the lanes becomes -1. */
 TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
-    const int size = tp_element_size(tp_index_type(a));
+    const int size = tp_size_of(a, TP_SOURCE_LABELS);
     if (size < 8)
-        return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_AUX, spot, size));
+        return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_LABELS, spot, size));
 #ifdef TP_SPLITS_INDICES
-    if (tp_contiguous(a, TP_SOURCE_AUX) && !spot.single && (spot.roomy || tp_is_whole(spot))) {
-        const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_AUX)->base +
-                             tp_offset_of(a, TP_SOURCE_AUX, spot);
+    if (tp_contiguous(a, TP_SOURCE_LABELS) && !spot.single && (spot.roomy || tp_is_whole(spot))) {
+        const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_LABELS)->base +
+                             tp_offset_of(a, TP_SOURCE_LABELS, spot);
         tp_pack front, back;
         TP_READ(front, from);
         TP_READ(back, from + TP_WIDTH / 2);
@@ -117,7 +116,7 @@ TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
                (TP_BITS(tp_ints, tp_unzip(front, back, 1)) != 0);
     }
 #endif
-    const tp_u64s index = tp_read64(a, TP_SOURCE_AUX, spot);
+    const tp_u64s index = tp_read64(a, TP_SOURCE_LABELS, spot);
     if (TP_LANE_BYTES == 8)
         return TP_CONVERT(tp_ints, index);
     return TP_CONVERT(tp_ints, index) | (TP_CONVERT(tp_ints, index >> 32) != 0);

@@ -1,6 +1,5 @@
 /* Moving the bits of a pack between lanes and a tensor. */
 #pragma once
-
 #include "tile/geometry.h"
 
 /* Where a pack lies. Its lanes run along TP_LANE_AXIS, and those from `first` up to `end` exist. */
@@ -12,9 +11,21 @@ typedef struct tp_spot {
     /* How much of `at` came from tp_moved. Offsets add that part last, so that a compiler sees
      * which part of an address a loop shares. */
     tp_coord moved[TP_AXES];
+    int value;           /* which of a state's, in the workspace */
     int has_column_taps; /* see tp_with_column_taps */
     tp_reals column_taps;
 } tp_spot;
+
+TP_FN tp_spot tp_spot_at(tp_coord n, tp_coord c, tp_coord d, tp_coord h, tp_coord w) {
+    const tp_spot spot = {{n, c, d, h, w},      0, TP_WIDTH, 0, 0, {0, 0, 0, 0, 0}, 0, 0,
+                          TP_SPLAT(tp_reals, 1)};
+    return spot;
+}
+
+TP_FN tp_spot tp_of_value(tp_spot spot, int value) {
+    spot.value = value;
+    return spot;
+}
 
 TP_FN tp_spot tp_moved(tp_spot spot, int axis, tp_coord distance) {
     spot.at[axis] += distance;
@@ -40,13 +51,26 @@ TP_FN tp_spot tp_clipped(tp_spot spot, tp_coord extent) {
     return spot;
 }
 
+/* The same, for a pack that begins within the axis. */
+TP_FN tp_spot tp_with_tail(tp_spot spot, tp_coord extent) {
+    spot.end = tp_clipped(spot, extent).end;
+    return spot;
+}
+
 /* Where packs need no alignment, `length` places from `start` that run past an axis step back to
  * end with it, if they can by a multiple of `grain`: writing some results twice is cheaper than
- * writing part of a pack.
- */
+ * writing part of a pack. A blend would count twice, so its packs never do. */
 TP_FN tp_coord tp_pack_start(tp_coord start, int length, int grain, tp_coord extent) {
-    const int steps_back = (TP_ON_CPU || TP_STEPS_BACK) && extent >= length && extent % grain == 0;
+    const int steps_back = TP_STEPS_BACK && extent >= length && extent % grain == 0;
     return steps_back ? tp_least(start, extent - length) : start;
+}
+
+/* The pack of destinations that covers `place` and those after it on the lanes' axis. One that is
+ * wider than the axis must have its tail already. */
+TP_FN tp_spot tp_pack_at(const tp_args *a, tp_spot dest, tp_coord place) {
+    const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
+    dest = tp_moved_to(dest, TP_LANE_AXIS, tp_pack_start(place, TP_WIDTH, 1, extent));
+    return TP_TAILS && !TP_STEPS_BACK ? tp_with_tail(dest, extent) : dest;
 }
 
 TP_FN int tp_is_whole(tp_spot spot) {
@@ -54,13 +78,26 @@ TP_FN int tp_is_whole(tp_spot spot) {
 }
 
 TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
-    if (axis == TP_LANE_AXIS && tp_contiguous(a, operand))
-        return 1;
+    if (axis == TP_LANE_AXIS && (tp_contiguous(a, operand) || tp_shared(a, operand)))
+        return !tp_shared(a, operand);
     return (tp_offset)tp_view_of(a, operand)->stride[axis];
 }
 
+/* The elements of an operand that has no gaps, or else 0. */
+TP_FN tp_offset tp_elements_of(const tp_args *a, int operand) {
+    const tp_view *view = tp_view_of(a, operand);
+    return view->dense_sample
+               ? (tp_offset)(view->dense_sample + (a->batch - 1) * view->stride[TP_N])
+               : 0;
+}
+
+/* Each value of a state is a whole tensor, and they follow each other. */
+TP_FN tp_offset tp_offset_of_value(const tp_args *a, int operand, int value) {
+    return value * ((tp_elements_of(a, operand) + TP_VALUE_ALIGNMENT - 1) & -TP_VALUE_ALIGNMENT);
+}
+
 TP_FN tp_offset tp_offset_of(const tp_args *a, int operand, tp_spot spot) {
-    tp_offset offset = 0;
+    tp_offset offset = spot.value ? tp_offset_of_value(a, operand, spot.value) : 0;
     TP_UNROLL
     for (int axis = 0; axis < TP_AXES; axis++)
         if (tp_has_axis(axis))
@@ -84,10 +121,30 @@ TP_FN char *tp_element_address(const tp_args *a, int operand, tp_spot spot, int 
 
 /* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
-    const tp_offset elements = (tp_offset)(a->batch * tp_view_of(a, operand)->dense_sample);
+    const tp_offset elements = tp_elements_of(a, operand);
     const tp_offset last_lane = (TP_WIDTH - 1) * tp_stride_of(a, operand, TP_LANE_AXIS);
     return elements > 0 && tp_offset_of(a, operand, low) >= 0 &&
            tp_offset_of(a, operand, high) + last_lane < elements;
+}
+
+/* Unrolled, so that an operand which the kernel lacks leaves nothing behind. */
+#define TP_EACH_OPERAND(a, operand, first, end)                                                    \
+    TP_UNROLL                                                                                      \
+    for (int operand = first; operand < end; operand++)                                            \
+        if (tp_size_of(a, operand))
+
+TP_FN int tp_sources_have_room(const tp_args *a, tp_spot low, tp_spot high) {
+    int has_room = 1;
+    TP_EACH_OPERAND(a, operand, TP_SOURCE, TP_DEST)
+    has_room = has_room && (tp_shared(a, operand) || tp_has_room(a, operand, low, high));
+    return has_room;
+}
+
+/* Sources whose pack is read whole where it has a tail, if their memory allows. */
+TP_FN tp_spot tp_with_room(const tp_args *a, tp_spot source) {
+    if (TP_TAILS && !source.roomy && !source.single && !tp_is_whole(source))
+        source.roomy = tp_sources_have_room(a, source, source);
+    return source;
 }
 
 /* Whether whole lines of results go past the cache, which spares reading them first. */
@@ -98,9 +155,9 @@ TP_FN int tp_streams(const tp_args *a, int operand) {
 
 /* Asks for `count` elements, from `distance` elements past `spot` on. They go to the second-level
  * cache, which can wait for far more lines at once than the first. */
-TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset distance, int count,
-                       int size) {
+TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset distance, int count) {
 #if TP_PREFETCHES
+    const int size = tp_size_of(a, operand);
     const tp_offset offset = tp_offset_of(a, operand, spot) + distance;
     const tp_u64 address = (tp_u64)tp_view_of(a, operand)->base + (tp_u64)(offset * size);
     if (tp_streams(a, operand))
@@ -109,8 +166,20 @@ TP_FN void tp_prefetch(const tp_args *a, int operand, tp_spot spot, tp_offset di
     for (int byte = 0; byte < count * size; byte += TP_LINE_BYTES)
         __builtin_prefetch((const void *)(address + byte), 0, 2);
 #else
-    (void)a, (void)operand, (void)spot, (void)distance, (void)count, (void)size;
+    (void)a, (void)operand, (void)spot, (void)distance, (void)count;
 #endif
+}
+
+TP_FN void tp_prefetch_sources(const tp_args *a, tp_spot spot, tp_offset distance, int count) {
+    tp_prefetch(a, TP_SOURCE, spot, distance, count);
+    if (tp_routed(a))
+        tp_prefetch(a, TP_SOURCE_LABELS, spot, distance, count);
+}
+
+TP_FN void tp_prefetch_dests(const tp_args *a, tp_spot spot, tp_offset distance, int count) {
+    tp_prefetch(a, TP_DEST, spot, distance, count);
+    if (tp_gives_indices(a) && tp_last_pass(a))
+        tp_prefetch(a, TP_DEST_LABELS, spot, distance, count);
 }
 
 /* Writes a pack past the cache, if that is wanted and possible. */
@@ -132,7 +201,7 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
     TP_FN tp_u##bits##s tp_read##bits(const tp_args *a, int operand, tp_spot spot) {               \
         const tp_u##bits *from =                                                                   \
             (const tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);                    \
-        if (spot.single) {                                                                         \
+        if (spot.single || tp_shared(a, operand)) {                                                \
             tp_trace(from, bits / 8, 0);                                                           \
             return TP_SPLAT(tp_u##bits##s, *from);                                                 \
         }                                                                                          \

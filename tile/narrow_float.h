@@ -11,20 +11,16 @@ typedef struct tp_format {
 } tp_format;
 
 TP_FN tp_format tp_format_of(int type) {
-    const tp_format f16 = {16, 10, 15, 0x7bff, 1, 0}, bf16 = {16, 7, 127, 0x7f7f, 1, 0};
-    const tp_format e4m3 = {8, 3, 7, 0x7e, 0, 0}, e4m3fnuz = {8, 3, 8, 0x7f, 0, 1};
-    const tp_format e5m2 = {8, 2, 15, 0x7b, 1, 0}, e5m2fnuz = {8, 2, 16, 0x7f, 0, 1};
-    if (type == TP_F16)
-        return f16;
-    if (type == TP_BF16)
-        return bf16;
-    if (type == TP_F8E4M3)
-        return e4m3;
-    if (type == TP_F8E5M2)
-        return e5m2;
-    if (type == TP_F8E4M3FNUZ)
-        return e4m3fnuz;
-    return e5m2fnuz;
+    const int bits = 8 * tp_element_size(type), mantissa = tp_digits_of(type);
+    const int form = tp_form_of(type), one_zero = form == TP_ONE_ZERO;
+    const tp_u32 not_finite = form == TP_IEEE ? 1u << mantissa : form == TP_ONE_NAN;
+    const tp_format format = {bits,
+                              mantissa,
+                              (1 << (bits - mantissa - 2)) - 1 + one_zero,
+                              (1u << (bits - 1)) - 1 - not_finite,
+                              form == TP_IEEE,
+                              one_zero};
+    return format;
 }
 
 #define TP_F32_INFINITY 0x7f800000

@@ -14,6 +14,7 @@ TP_VECTOR(tp_u16s, tp_u16);
 TP_VECTOR(tp_u32s, tp_u32);
 TP_VECTOR(tp_u64s, tp_u64);
 TP_VECTOR(tp_i32s, tp_i32);
+TP_VECTOR(tp_i64s, tp_i64);
 TP_VECTOR(tp_f32s, float);
 TP_VECTOR(tp_f64s, double);
 
@@ -56,6 +57,10 @@ TP_FN tp_ints tp_is_nan(tp_pack value) {
     return value != same;
 }
 
+TP_FN tp_ints tp_is_minus_zero(tp_pack value) {
+    return TP_BITS(tp_uints, value) == TP_SIGN_BIT;
+}
+
 TP_FN tp_pack tp_abs(tp_pack value) {
     return TP_BITS(tp_pack, TP_BITS(tp_uints, value) & (tp_uint)(TP_SIGN_BIT - 1));
 }
@@ -78,32 +83,6 @@ TP_FN tp_pack tp_max(tp_pack kept, tp_pack next) {
 #else
     return tp_select((next > kept) | tp_is_nan(next), next, kept);
 #endif
-}
-
-TP_FN tp_reals tp_reciprocal(tp_reals value) {
-#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4
-    TP_EACH_LANE(lane) value[lane] = tp_reciprocal_f32(value[lane]);
-    return value;
-#else
-    return TP_SPLAT(tp_reals, 1) / value;
-#endif
-}
-
-TP_FN tp_pack tp_sqrt(tp_pack value) {
-    TP_EACH_LANE(lane) {
-        value[lane] = (tp_value)(TP_LANE_BYTES == 8 ? tp_sqrt_f64((double)value[lane])
-                                                    : tp_sqrt_f32((float)value[lane]));
-    }
-    return value;
-}
-
-TP_FN tp_pack tp_pow(tp_pack value, double exponent) {
-    TP_EACH_LANE(lane) {
-        value[lane] =
-            (tp_value)(TP_LANE_BYTES == 8 ? tp_pow_f64((double)value[lane], exponent)
-                                          : tp_pow_f32((float)value[lane], (float)exponent));
-    }
-    return value;
 }
 
 TP_FN tp_pack tp_shuffle(tp_pack low, tp_pack high, tp_ints picks) {

@@ -1,37 +1,28 @@
 /* Selecting operations look for the highest rank, whatever they select.
  *
- * In float lanes the rank is x, -x or |x|. Where only the value is wanted and its type does not
+ * In float lanes a number is its own rank. Where only the value is wanted and its type does not
  * change, lanes are integers as wide as the elements instead: nothing is converted, more lanes fit
  * a register, and an integer maximum is one instruction on every target. */
 #pragma once
-
-#include "tile/element.h"
+#include "tile/math.h"
 
 #if TP_FLOAT_LANES
 
-TP_FN tp_pack tp_lowest_rank(void) {
-    return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, tp_words(0x80000000u | TP_F32_INFINITY)));
-}
-
-TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
-    return tp_is_nan(rank);
-}
-
-TP_FN tp_pack tp_rank_of(const tp_args *a, tp_pack value) {
-    return tp_op(a) == TP_MIN ? tp_negate(value) : tp_op(a) == TP_ABSMAX ? tp_abs(value) : value;
-}
-
-TP_FN tp_pack tp_value_of_rank(const tp_args *a, tp_pack rank) {
-    if (tp_op(a) == TP_ABSMAX)
-        return tp_max(rank, tp_splat(0));
-    return tp_op(a) == TP_MIN ? tp_negate(rank) : rank;
-}
+#define tp_lowest_rank() tp_negate(tp_infinity())
+#define tp_rank_is_nan(rank) tp_is_nan(rank)
+#define tp_reversed(x) tp_negate(x)
+#define tp_rank_of(x) (x)
+#define tp_value_of_rank(rank) (rank)
+#define tp_rank_of_magnitude(x) tp_abs(x)
+#define tp_magnitude_of_rank(rank) tp_max(rank, tp_splat(0))
 
 #else
 
-#define TP_RANKS_FLOATS (TP_RANKED_TYPE == TP_F16 || TP_RANKED_TYPE == TP_BF16)
+#define TP_RANKS_FLOATS (tp_form_of(TP_RANKED_TYPE) == TP_IEEE)
+#define TP_RANKS_UNSIGNED                                                                          \
+    (TP_RANKED_TYPE != TP_NO_TYPE && tp_form_of(TP_RANKED_TYPE) == TP_UNSIGNED)
 /* How many NaNs have each sign. */
-#define TP_NANS ((tp_uint)(TP_RANKED_TYPE == TP_F16 ? 0x3ff : 0x7f))
+#define TP_NANS ((tp_uint)((1 << (TP_RANKS_FLOATS ? tp_digits_of(TP_RANKED_TYPE) : 0)) - 1))
 
 #ifndef TP_BITS_ARE_RANKS
 #define TP_BITS_ARE_RANKS 0
@@ -51,35 +42,43 @@ TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
 
 /* Turns sign and magnitude into the order of integers, and back. */
 TP_FN tp_uints tp_mirror_negatives(tp_pack bits) {
-    const tp_uints negative = TP_BITS(tp_uints, bits >> (8 * TP_LANE_BYTES - 1));
+    const tp_uints negative = TP_BITS(tp_uints, bits >> (TP_LANE_BITS - 1));
     /* The same mask, in the form that takes each target the fewest instructions. */
     const tp_uints magnitude = TP_ON_CPU ? negative & (tp_uint)(TP_SIGN_BIT - 1) : negative >> 1;
     return TP_BITS(tp_uints, bits) ^ magnitude;
 }
 
-TP_FN tp_pack tp_integer_order(const tp_args *a, tp_pack bits) {
-    bits = TP_RANKED_TYPE == TP_U8 ? tp_negate(bits) : bits;
-    return tp_op(a) == TP_MIN ? ~bits : bits;
+/* The same elements in the opposite order. */
+TP_FN tp_pack tp_reversed(tp_pack bits) {
+    return TP_RANKS_FLOATS ? tp_negate(bits) : ~bits;
 }
 
-TP_FN tp_pack tp_rank_of(const tp_args *a, tp_pack bits) {
-    if (!TP_RANKS_FLOATS)
-        return tp_integer_order(a, bits);
-    bits = tp_op(a) == TP_MIN ? tp_negate(bits) : tp_op(a) == TP_ABSMAX ? tp_abs(bits) : bits;
-    if (TP_BITS_ARE_RANKS)
-        return bits;
+TP_FN tp_pack tp_rank_of(tp_pack bits) {
+    if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
+        return TP_RANKS_UNSIGNED ? tp_negate(bits) : bits;
     /* Minus infinity becomes the lowest integer, and negative NaNs wrap round to the top. */
     return TP_BITS(tp_pack, tp_mirror_negatives(bits) - TP_NANS);
 }
 
-TP_FN tp_pack tp_value_of_rank(const tp_args *a, tp_pack rank) {
-    if (!TP_RANKS_FLOATS)
-        return tp_integer_order(a, rank);
-    if (tp_op(a) == TP_ABSMAX)
-        rank = tp_max(rank, tp_rank_of(a, tp_splat(0)));
-    const tp_pack ordered = TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS);
-    const tp_pack bits = TP_BITS_ARE_RANKS ? rank : TP_BITS(tp_pack, tp_mirror_negatives(ordered));
-    return tp_op(a) == TP_MIN ? tp_negate(bits) : bits;
+TP_FN tp_pack tp_value_of_rank(tp_pack rank) {
+    if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
+        return tp_rank_of(rank);
+    return TP_BITS(tp_pack,
+                   tp_mirror_negatives(TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS)));
+}
+
+/* That of a signed integer is ranked as an unsigned one, since the lowest's fits no other. */
+TP_FN tp_pack tp_rank_of_magnitude(tp_pack bits) {
+    if (TP_RANKS_FLOATS || TP_RANKS_UNSIGNED)
+        return tp_rank_of(TP_RANKS_FLOATS ? tp_abs(bits) : bits);
+    const tp_uints negative = TP_BITS(tp_uints, bits < (tp_value)0);
+    return tp_negate(TP_BITS(tp_pack, (TP_BITS(tp_uints, bits) ^ negative) - negative));
+}
+
+TP_FN tp_pack tp_magnitude_of_rank(tp_pack rank) {
+    if (TP_RANKS_FLOATS || TP_RANKS_UNSIGNED)
+        return tp_value_of_rank(tp_max(rank, tp_rank_of(tp_splat(0))));
+    return tp_negate(rank) ^ (rank == (tp_value)0); /* the lowest's saturates */
 }
 
 #endif

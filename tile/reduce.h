@@ -1,7 +1,6 @@
 /* Merging the states of a block's threads along N. Every thread of the block must take part. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/state.h"
 
 TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     enum { TP_WORDS = (sizeof(tp_pack) + 3) / 4 };
@@ -21,10 +20,8 @@ TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
 #else
     TP_UNROLL
     for (int distance = 1; distance < TP_LANES_N; distance *= 2) {
-        tp_state other = tp_state_of(tp_shuffle_pack(state.value, distance), state.label);
-        if (tp_labelled(a))
-            other.label =
-                TP_BITS(tp_ints, tp_shuffle_pack(TP_BITS(tp_pack, state.label), distance));
+        tp_state other;
+        TP_MOVE_STATE(a, other, state, tp_shuffle_pack, distance);
         state = tp_merge(a, state, other);
     }
     return state;
@@ -34,8 +31,9 @@ TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
 enum { TP_WAVE_SLOTS = (TP_WAVES_N > 1 ? TP_WAVES_N - 1 : 1) * TP_WAVES_M * TP_LANES_M };
 
 typedef struct tp_wave_states {
-    tp_pack value[TP_WAVE_SLOTS];
-    tp_ints label[TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD ? TP_WAVE_SLOTS : 1];
+    tp_pack value[TP_VALUES][TP_WAVE_SLOTS];
+    tp_ints
+        label[(TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD) || TP_REPLACES ? TP_WAVE_SLOTS : 1];
 } tp_wave_states;
 
 /* Wave 0 on N gets the merged state of each row, in the lane that `leads` it. */
@@ -43,7 +41,7 @@ TP_FN tp_state tp_reduce_waves(const tp_args *a, tp_state state, int row, int wa
     enum { TP_ROWS = TP_WAVES_M * TP_LANES_M };
     TP_SHARED(tp_wave_states, shared);
     if (leads && wave > 0) {
-        shared->value[(wave - 1) * TP_ROWS + row] = state.value;
+        TP_EACH_VALUE(k) shared->value[k][(wave - 1) * TP_ROWS + row] = TP_VALUE(state, k);
         if (tp_labelled(a))
             shared->label[(wave - 1) * TP_ROWS + row] = state.label;
     }
@@ -51,8 +49,11 @@ TP_FN tp_state tp_reduce_waves(const tp_args *a, tp_state state, int row, int wa
     if (leads && wave == 0) {
         tp_mark("join waves");
         for (int slot = row; slot < TP_WAVE_SLOTS; slot += TP_ROWS) {
-            const tp_ints label = tp_labelled(a) ? shared->label[slot] : state.label;
-            state = tp_merge(a, state, tp_state_of(shared->value[slot], label));
+            tp_state other = state;
+            TP_EACH_VALUE(k) TP_VALUE(other, k) = shared->value[k][slot];
+            if (tp_labelled(a))
+                other.label = shared->label[slot];
+            state = tp_merge(a, state, other);
         }
     }
     return state;

@@ -11,13 +11,11 @@ typedef unsigned tp_u32;
 typedef long long tp_i64;
 typedef unsigned long long tp_u64;
 
-enum {
-    TP_UNSIGNED,
-    TP_SIGNED,
-    TP_IEEE,    /* has infinities, and anything above them is NaN */
-    TP_ONE_NAN, /* only the largest magnitude is NaN */
-    TP_ONE_ZERO /* the bits of minus zero are the only NaN */
-};
+#define TP_UNSIGNED 0
+#define TP_SIGNED 1
+#define TP_IEEE 2     /* has infinities, and anything above them is NaN */
+#define TP_ONE_NAN 3  /* only the largest magnitude is NaN */
+#define TP_ONE_ZERO 4 /* the bits of minus zero are the only NaN */
 
 /* `digits` are the bits of a float's mantissa, or of an integer's magnitude. */
 #define TP_TYPE(bytes, form, digits) ((digits) << 8 | (form) << 4 | (bytes))

@@ -11,7 +11,7 @@ TP_FN int tp_axis_in_order(int place) {
 }
 
 TP_FN tp_spot tp_locate(const tp_args *a, tp_coord id) {
-    tp_spot unit = {{0, 0, 0, 0, 0}, 0, TP_WIDTH, 0, 0, {0, 0, 0, 0, 0}, 0, TP_SPLAT(tp_reals, 1)};
+    tp_spot unit = tp_spot_at(0, 0, 0, 0, 0);
     TP_UNROLL
     for (int place = 0; place < TP_AXES - 1; place++) {
         const int axis = tp_axis_in_order(place);

@@ -60,6 +60,10 @@ TP_FN vector tp_by_words(vector a, vector b, function combine) {
     template <typename type>                                                                       \
     TP_FN tp_vector<result> operator op(tp_vector<type> a, typename tp_vector<type>::element b) {  \
         return a op tp_vector_splat<tp_vector<type>>(b);                                           \
+    }                                                                                              \
+    template <typename type>                                                                       \
+    TP_FN tp_vector<result> operator op(typename tp_vector<type>::element a, tp_vector<type> b) {  \
+        return tp_vector_splat<tp_vector<type>>(a) op b;                                           \
     }
 #define TP_OPERATOR(op, result, expression)                                                        \
     template <typename type>                                                                       \
@@ -69,7 +73,12 @@ TP_FN vector tp_by_words(vector a, vector b, function combine) {
         return out;                                                                                \
     }                                                                                              \
     TP_WITH_SCALAR(op, result)
-#define TP_ARITHMETIC(op) TP_OPERATOR(op, type, a[lane] op b[lane])
+#define TP_ARITHMETIC(op)                                                                          \
+    TP_OPERATOR(op, type, a[lane] op b[lane])                                                      \
+    template <typename type, typename other>                                                       \
+    TP_FN void operator op##=(tp_vector<type> &a, other b) {                                       \
+        a = a op b;                                                                                \
+    }
 #define TP_BITWISE(op)                                                                             \
     template <typename type>                                                                       \
     TP_FN tp_vector<type> operator op(tp_vector<type> a, tp_vector<type> b) {                      \
@@ -83,6 +92,11 @@ TP_FN vector tp_by_words(vector a, vector b, function combine) {
 TP_ARITHMETIC(+) TP_ARITHMETIC(-) TP_ARITHMETIC(*) TP_ARITHMETIC(/)
 TP_ARITHMETIC(<<) TP_ARITHMETIC(>>) TP_BITWISE(&) TP_BITWISE(|) TP_BITWISE(^)
 TP_COMPARISON(==) TP_COMPARISON(!=) TP_COMPARISON(<) TP_COMPARISON(>) TP_COMPARISON(>=)
+TP_COMPARISON(<=)
+
+template <typename type> TP_FN tp_vector<type> operator-(tp_vector<type> a) {
+    return a * (type)-1;
+}
 
 template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
     return a ^ (type)~(type)0;

@@ -62,6 +62,7 @@ const tp_pipeline_def tp_pipeline_bins = {
     .name = "bins",
     .purpose = "adaptive windows and long strides, channels first, on a CPU",
     .knobs = TP_USUAL_KNOBS,
+    .supports = TP_MANY_VALUES,
     .lane_axis = tp_along_rows,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .settle = settle},

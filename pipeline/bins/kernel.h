@@ -4,8 +4,7 @@
  * columns are reduced down D and H as they lie, and each lane then picks its own window's columns
  * out of them. A unit is a box of planes, output rows and outputs. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/ends.h"
 
 /* The windows of a pack of outputs along W. */
 typedef struct tp_bins {
@@ -31,7 +30,7 @@ TP_FN tp_bins tp_bins_of(const tp_args *a, tp_spot dest) {
     return bins;
 }
 
-TP_FN tp_pack tp_reduce_down(const tp_args *a, tp_spot source, tp_span depth, tp_span height) {
+TP_FN tp_state tp_reduce_down(const tp_args *a, tp_spot source, tp_span depth, tp_span height) {
     tp_state state = tp_init(a);
     source.at[TP_D] = depth.first;
     source.at[TP_H] = height.first;
@@ -43,7 +42,7 @@ TP_FN tp_pack tp_reduce_down(const tp_args *a, tp_spot source, tp_span depth, tp
             state = tp_take(a, state, tp_load_term(a, row));
         }
     }
-    return state.value;
+    return state;
 }
 
 TP_FN void tp_reduce_bins(const tp_args *a, tp_spot source, tp_spot dest, const tp_bins *bins) {
@@ -51,16 +50,18 @@ TP_FN void tp_reduce_bins(const tp_args *a, tp_spot source, tp_spot dest, const 
     const tp_span height = tp_span_of(a, TP_H, dest.at[TP_H]);
     const tp_coord extent = tp_source_extent(a, TP_W);
     const tp_spot next = tp_moved(source, TP_W, TP_WIDTH);
-    const tp_pack low =
+    const tp_state low =
         tp_reduce_down(a, source.roomy ? source : tp_clipped(source, extent), depth, height);
-    const tp_pack high =
+    const tp_state high =
         bins->columns > TP_WIDTH
             ? tp_reduce_down(a, source.roomy ? next : tp_clipped(next, extent), depth, height)
             : low;
     tp_state state = tp_init(a), term = state;
     for (tp_coord tap = 0; tap < bins->most_taps; tap++) {
         const tp_ints column = tp_add_wrapping(bins->first, tp_splat_int(tap));
-        term.value = tp_shuffle(low, high, column & tp_splat_int(2 * TP_WIDTH - 1));
+        TP_EACH_VALUE(k)
+        TP_VALUE(term, k) = tp_shuffle(TP_VALUE(low, k), TP_VALUE(high, k),
+                                       column & tp_splat_int(2 * TP_WIDTH - 1));
         state = tp_take(a, state, tp_keep(a, term, bins->taps > tp_splat_int(tap)));
     }
     tp_store_state(a, dest, state);

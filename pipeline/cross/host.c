@@ -49,7 +49,8 @@ static bool cut(const tp_pass *pass, int axis, int64_t dests, tp_cut *line) {
     if (tp_pass_is_routed(pass))
         return axis == TP_H ? line->sources <= MOST_ROUTED_SOURCES
                             : dests <= tp_max(MOST_ROUTED_COLUMNS, pass->axis[2].stride);
-    return !pass->choices.indexing || line->sources <= MOST_LABELLED_SOURCES;
+    return line->sources * tp_values(pass) <=
+           (pass->choices.indexing ? MOST_LABELLED_SOURCES : TP_LONGEST_LINE);
 }
 
 /* Whether pieces without padding take a path of their own. */
@@ -93,7 +94,7 @@ static bool fill_block(const tp_pass *pass, block *b) {
                               : tp_min(reached, tp_source_extent(pass, TP_W));
     const int64_t slots = (tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) -
                            SPARE_SHARED_BYTES) /
-                          (pass->choices.indexing ? 5 : 4);
+                          (4 * tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES));
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->pieces[1])),
                                 (slots / b->held - 1) / rows);
     if (room < 1)
@@ -210,6 +211,7 @@ const tp_pipeline_def tp_pipeline_cross = {
     .name = "cross",
     .purpose = "large windows on two axes, on AMD",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND),
+    .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
     .refusal = tp_view_refusal,
     .gpu = {.price = price, .settle = settle},

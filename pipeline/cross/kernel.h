@@ -8,9 +8,8 @@
  * row selected the same element of it, so their dy can be added before W is looked at. Indices that
  * no pooling made may disagree; their terms wait for another round, of at most a window's width. */
 #pragma once
-
-#include "tile/ends.h"
 #include "tile/unit.h"
+#include "tile/view/piece_ends.h"
 
 enum {
     TP_BLOCK_ROWS = TP_PIECES_H * TP_DESTS_H,
@@ -21,7 +20,7 @@ enum {
 
 /* Forward, `tap` is the row that was selected. Backward, it is the column that a sum is for. */
 typedef struct tp_sheet {
-    float value[TP_HELD * TP_PITCH];
+    float value[TP_VALUES][TP_HELD * TP_PITCH];
     tp_i8 tap[TP_INDEXING != TP_NO_INDICES ? TP_HELD * TP_PITCH : 1];
     int rounds; /* that some thread has asked for */
 } tp_sheet;
@@ -45,44 +44,45 @@ typedef struct tp_feed {
 /* One source in global memory: where it is, and then its bits as they were loaded. */
 typedef struct tp_raw_term {
     tp_address address[2];
-    tp_u32 element[1], index[2];
+    tp_u32 element[1], companion[2];
 } tp_raw_term;
 
 TP_FN tp_raw_term tp_locate_down(const tp_args *a, tp_spot top, tp_line down, int row) {
     tp_raw_term raw = {{0, 0}, {0}, {0, 0}};
     TP_UNROLL
-    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
-        raw.address[operand] = tp_plane_address(a, operand, top) +
-                               (tp_address)top.at[TP_W] * tp_step(a, operand, TP_W) +
-                               tp_along(down, row, tp_step(a, operand, TP_H));
+    for (int feed = 0; feed < TP_FEEDS; feed++)
+        raw.address[feed] = tp_plane_address(a, TP_FED_BY(feed), top) +
+                            (tp_address)top.at[TP_W] * tp_step(a, TP_FED_BY(feed), TP_W) +
+                            tp_along(down, row, tp_step(a, TP_FED_BY(feed), TP_H));
     return raw;
 }
 
 TP_FN tp_raw_term tp_fetch_down(const tp_args *a, tp_raw_term raw) {
     TP_UNROLL
-    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
-        tp_read_bytes(tp_pointer(a, operand, raw.address[operand]), tp_size_of(a, operand),
-                      operand == TP_SOURCE ? raw.element : raw.index);
+    for (int feed = 0; feed < TP_FEEDS; feed++)
+        tp_read_bytes(tp_pointer(a, TP_FED_BY(feed), raw.address[feed]),
+                      tp_size_of(a, TP_FED_BY(feed)), feed ? raw.companion : raw.element);
     return raw;
 }
 
 TP_FN tp_state tp_term_down(const tp_args *a, tp_spot top, tp_line down, int row, tp_raw_term raw) {
     tp_reals divisor = TP_SPLAT(tp_reals, 1);
-    if (TP_BACKWARD && tp_op(a) == TP_AVG)
+    if (TP_BACKWARD && tp_has(a, TP_DIVIDES))
         divisor =
             tp_divisor_of(a, top, tp_counted_taps_at(a, top, TP_W) * tp_taps_counted(a, down, row));
     return tp_term_of(a, raw.element[0],
-                      tp_element_in(raw.index, tp_size_of(a, TP_SOURCE_AUX), 1, 0, 0), divisor);
+                      tp_element_in(raw.companion, tp_size_of(a, TP_COMPANION), 1, 0, 0), divisor);
 }
 
 TP_FN tp_state tp_term_across(const tp_args *a, tp_feed from, tp_line across, int column) {
     const int slot = from.slot + (int)(tp_position(across, column) - from.first_held) * TP_PITCH;
-    tp_state term = tp_state_of(tp_splat(from.sheet->value[slot]), tp_splat_int(0));
+    tp_state term = tp_state_of(tp_splat(0), tp_splat_int(0));
+    TP_EACH_VALUE(k) TP_VALUE(term, k) = tp_splat(from.sheet->value[k][slot]);
     if (tp_indexing(a) == TP_NO_INDICES)
         return term;
     const int tap = from.sheet->tap[slot];
     term.label = TP_BACKWARD ? tp_splat_int(tap) : tp_tap_label(a, TP_H, tap);
-    return tp_blanked(a, TP_IN_ORDER, term, tp_skips_nan(a) && tap < 0, 0);
+    return tp_blanked(a, TP_IN_ORDER, term, tp_drops_taps(a) && !TP_BACKWARD && tap < 0, 0);
 }
 
 TP_FN void tp_load_terms(const tp_args *a, tp_feed from, tp_line line, tp_state *terms) {
@@ -93,7 +93,7 @@ TP_FN void tp_load_terms(const tp_args *a, tp_feed from, tp_line line, tp_state 
     for (int i = 0; i < rows; i++) {
         raw[i] = tp_locate_down(a, from.source, line, i);
         if (rows <= TP_ROWS_AHEAD)
-            tp_settle(raw[i].address[TP_SOURCE]); /* see tp_address. More have too few registers */
+            tp_settle(raw[i].address[0]); /* see tp_address. More have too few registers */
     }
     TP_UNROLL
     for (int i = 0; i < rows; i++) {
@@ -161,9 +161,9 @@ TP_FN void tp_reduce_down(const tp_args *a, tp_feed from, tp_line down, tp_sheet
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++) {
         const int slot = from.slot + row * TP_ROW_SLOTS, tap = states[row].label[0];
-        sheet->value[slot] = states[row].value[0];
+        TP_EACH_VALUE(k) sheet->value[k][slot] = TP_VALUE(states[row], k)[0];
         if (tp_labelled(a))
-            sheet->tap[slot] = (tp_i8)(tp_skips_nan(a) && tap < 0 ? -1 : tap);
+            sheet->tap[slot] = (tp_i8)(tp_drops_taps(a) && tap < 0 ? -1 : tap);
     }
 }
 
@@ -172,7 +172,7 @@ TP_FN void tp_reduce_down(const tp_args *a, tp_feed from, tp_line down, tp_sheet
 TP_FN void tp_clear_column(tp_feed from, tp_sheet *sheet) {
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++) {
-        sheet->value[from.slot + row * TP_ROW_SLOTS] = 0;
+        sheet->value[0][from.slot + row * TP_ROW_SLOTS] = 0;
         sheet->tap[from.slot + row * TP_ROW_SLOTS] = TP_NO_COLUMN;
     }
 }
@@ -188,11 +188,11 @@ TP_FN int tp_route(const tp_args *a, tp_feed from, tp_line down, int i, tp_state
     if (!tap.is_in_row || tap.down - (tp_u32)first >= (tp_u32)tp_most(end - first, 0))
         return 0;
     const int slot = from.slot + (top + (int)tap.down) * TP_ROW_SLOTS, column = sheet->tap[slot];
-    const float sum = sheet->value[slot] + term.value[0];
+    const float sum = sheet->value[0][slot] + term.value[0];
     if (column != TP_NO_COLUMN && column != (int)tap.across)
         return 1;
     sheet->tap[slot] = (tp_i8)tap.across;
-    sheet->value[slot] = sum;
+    sheet->value[0][slot] = sum;
     return 0;
 }
 

@@ -25,8 +25,9 @@ typedef struct patch {
 } patch;
 
 static bool can_group(const tp_pass *pass, int64_t channels) {
-    for (int i = 0; i < TP_OPERANDS && channels > 1; i++)
-        if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C))
+    for (int i = 0; i < TP_MOVED_IN_RUNS && channels > 1; i++)
+        if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C) &&
+            !tp_is_shared(pass, i, TP_C))
             return false;
     return tp_dest_extent(pass, TP_C) % channels == 0 && channels <= MOST_CHANNELS;
 }
@@ -50,7 +51,7 @@ static int64_t words_loaded(const tp_pass *pass, const patch *p) {
                              : 0;
     int64_t words = 0;
     for (int i = TP_SOURCE; i < TP_DEST; i++) {
-        const int64_t pixel = p->channels * pass->operand[i].size;
+        const int64_t pixel = tp_channels_in(pass, i, p->channels) * pass->operand[i].size;
         words += tp_ceil_div(core * pixel, 4) + (across->sources - core) * tp_ceil_div(pixel, 4);
     }
     return words * p->down.sources;
@@ -65,7 +66,7 @@ static int64_t live_values(const tp_pass *pass, const patch *p) {
     const bool streams = pass->backward && !layered && p->down.sources == 1;
     const int64_t held = streams ? 0 : row_dests * p->down.dests;
     const int64_t at_work = (layered && !routed ? held : 0) + (one_row && !streams ? 0 : row_dests);
-    const int64_t states = (held + at_work) * (labelled ? 2 : 1);
+    const int64_t states = (held + at_work) * (tp_values(pass) + labelled);
     /* With one row of destinations, a source is done with soon after it arrives. */
     const int64_t loaded = words_loaded(pass, p) * (one_row && !layered ? 3 : 4) / 4;
     /* In the first layer the loads' registers come free as the states' fill. */
@@ -74,7 +75,7 @@ static int64_t live_values(const tp_pass *pass, const patch *p) {
         overlapping = states + LAYER_REGISTERS;
     else if (routed && tp_overlap(pass) > 4)
         overlapping += held / 4; /* shares that wait to be added */
-    return p->channels * p->across.sources + tp_max(states, loaded) + overlapping;
+    return p->channels * p->across.sources * tp_values(pass) + tp_max(states, loaded) + overlapping;
 }
 
 static bool fits(const tp_pass *pass, const patch *p) {
@@ -92,7 +93,7 @@ static double cost_of_run(int64_t bytes) {
 
 static double cost_of_accesses(const tp_pass *pass, const patch *p, int operand) {
     const bool reads = operand < TP_DEST;
-    const int64_t pixel = p->channels * pass->operand[operand].size;
+    const int64_t pixel = tp_channels_in(pass, operand, p->channels) * pass->operand[operand].size;
     const int64_t columns = reads ? p->across.sources : p->across.dests;
     const int64_t margins = reads ? p->across.lead + p->across.trail : p->across.lacking;
     const int64_t joined =
@@ -209,6 +210,7 @@ const tp_pipeline_def tp_pipeline_patch = {
     .name = "patch",
     .purpose = "small and adaptive windows on AMD",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
+    .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
     .refusal = tp_view_refusal,
     .gpu = {.is_best = is_best, .price = price, .settle = settle},

@@ -4,9 +4,8 @@
  *
  * Depth, and the rows of an adaptive window, are layers: each is reduced alone, and then joined. */
 #pragma once
-
-#include "tile/ends.h"
-#include "tile/region.h"
+#include "tile/view/piece_ends.h"
+#include "tile/view/region.h"
 
 enum {
     TP_ROW_SOURCES = TP_SOURCES_W * TP_GROUP,
@@ -16,9 +15,8 @@ enum {
     /* A gradient from one row of sources is stored as it is made. */
     TP_STREAMS_OUT = TP_BACKWARD && TP_LAYERS * TP_SOURCES_H == 1,
     /* Rows that are in flight before the first is used: 128 bytes. More would spill registers. */
-    TP_ROWS_AHEAD =
-        1 + 128 / (TP_ROW_SOURCES * (tp_element_size(TP_SOURCE_TYPE) +
-                                     (TP_BACKWARD ? tp_element_size(TP_INDEX_TYPE) : 0))),
+    TP_ROWS_AHEAD = 1 + 128 / (TP_ROW_SOURCES * (TP_SIZE_IN(TP_SIZES, TP_SOURCE) +
+                                                 TP_SIZE_IN(TP_SIZES, TP_COMPANION))),
     TP_LAYERS_AHEAD = (TP_ROWS_AHEAD + TP_SOURCES_H - 1) / TP_SOURCES_H
 };
 
@@ -27,13 +25,13 @@ typedef struct tp_layer {
     tp_line down;
     tp_u32 label; /* of its taps */
     int real;     /* else this patch has fewer layers, and it repeats the first */
-    tp_raw_row elements[TP_SOURCES_H], indices[TP_SOURCES_H];
+    tp_raw_row elements[TP_SOURCES_H], companions[TP_SOURCES_H];
 } tp_layer;
 
 typedef struct tp_patch {
     tp_spot dest;
     tp_line down, across;
-    tp_address columns[2][TP_SOURCES_W]; /* of the elements, and of their indices */
+    tp_address columns[2][TP_SOURCES_W]; /* of the elements, and of their companions */
 } tp_patch;
 
 TP_FN void tp_place_layer(const tp_args *a, const tp_patch *patch, int number, tp_layer *layer) {
@@ -60,20 +58,21 @@ TP_FN void tp_fetch_layer(const tp_args *a, const tp_patch *patch, int number, t
     tp_place_layer(a, patch, number, layer);
     tp_address starts[TP_SOURCES_H][2];
     TP_UNROLL
-    for (int i = 0; i < TP_SOURCES_H * (1 + tp_routed(a)); i++) {
-        const int row = i % TP_SOURCES_H, operand = i / TP_SOURCES_H;
-        starts[row][operand] = tp_plane_address(a, operand, layer->source) +
-                               tp_along(layer->down, row, tp_step(a, operand, TP_H));
+    for (int i = 0; i < TP_SOURCES_H * TP_FEEDS; i++) {
+        const int row = i % TP_SOURCES_H, feed = i / TP_SOURCES_H, operand = TP_FED_BY(feed);
+        starts[row][feed] = tp_plane_address(a, operand, layer->source) +
+                            tp_along(layer->down, row, tp_step(a, operand, TP_H));
         if (row < TP_ROWS_AHEAD)
-            tp_settle(starts[row][operand]); /* see tp_address */
+            tp_settle(starts[row][feed]); /* see tp_address */
     }
     if (number == 0)
         tp_keep_order();
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
         tp_fetch_row(a, TP_SOURCE, starts[row][0], patch->columns[0], &layer->elements[row]);
-        if (tp_routed(a))
-            tp_fetch_row(a, TP_SOURCE_AUX, starts[row][1], patch->columns[1], &layer->indices[row]);
+        if (TP_FEEDS > 1)
+            tp_fetch_row(a, TP_COMPANION, starts[row][1], patch->columns[1],
+                         &layer->companions[row]);
         if (number * TP_SOURCES_H + row + 1 == tp_least(TP_ROWS_AHEAD, TP_LAYERS * TP_SOURCES_H))
             tp_keep_order();
     }
@@ -87,24 +86,24 @@ TP_FN tp_u64 tp_terms_of_row(const tp_args *a, const tp_patch *patch, const tp_l
     for (int i = 0; i < TP_ROW_SOURCES; i++) {
         const int column = i / TP_GROUP, channel = i % TP_GROUP;
         tp_reals divisor = TP_SPLAT(tp_reals, 1);
-        if (TP_BACKWARD && tp_op(a) == TP_AVG)
+        if (TP_BACKWARD && tp_has(a, TP_DIVIDES))
             divisor = tp_divisor_of(a, layer->source,
                                     tp_taps_counted(a, layer->down, row) *
                                         tp_taps_counted(a, patch->across, column));
         /* Padding gets the index of no tap, which takes one step for all that share a word. */
         const int is_padding = (layer->real == 0) | tp_is_padding(layer->down, row) |
                                tp_is_padding(patch->across, column);
-        const tp_u32 index = tp_routed(a) ? tp_element_at(a, TP_SOURCE_AUX, &layer->indices[row],
-                                                          column, channel, is_padding)
-                                          : 0;
+        const tp_u32 companion = TP_FEEDS > 1
+                                     ? tp_element_at(a, TP_COMPANION, &layer->companions[row],
+                                                     column, channel, tp_routed(a) & is_padding)
+                                     : 0;
         loaded[i] =
             tp_term_of(a, tp_element_at(a, TP_SOURCE, &layer->elements[row], column, channel, 0),
-                       index, divisor);
+                       companion, divisor);
         const tp_state term = tp_routed(a) ? loaded[i]
                                            : tp_unless_padding(a, tp_usual_manner(a), patch->across,
                                                                column, loaded[i]);
-        terms[channel][column] =
-            tp_state_of(term.value, term.label); /* a copy would fuse the two */
+        terms[channel][column] = tp_copy_of(term);
     }
     return tp_spoils_haste(a, loaded, TP_ROW_SOURCES);
 }
@@ -188,7 +187,7 @@ TP_FN void tp_route_layer(const tp_args *a, const tp_patch *patch, tp_layer *lay
     for (int source = 0; source < TP_SOURCES_H; source++) {
         tp_state terms[TP_GROUP][TP_SOURCES_W];
         tp_await_row(a, TP_SOURCE, &layer->elements[source]);
-        tp_await_row(a, TP_SOURCE_AUX, &layer->indices[source]);
+        tp_await_row(a, TP_COMPANION, &layer->companions[source]);
         tp_terms_of_row(a, patch, layer, source, terms);
         TP_UNROLL
         for (int row = 0; row < TP_DESTS_H; row++) {
@@ -217,8 +216,8 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     patch.down = tp_line_of(a, TP_H, unit.at[TP_H]);
     patch.across = tp_line_of(a, TP_W, unit.at[TP_W]);
     TP_UNROLL
-    for (int operand = TP_SOURCE; operand <= TP_SOURCE + tp_routed(a); operand++)
-        tp_place_columns(a, operand, patch.across, patch.columns[operand]);
+    for (int feed = 0; feed < TP_FEEDS; feed++)
+        tp_place_columns(a, TP_FED_BY(feed), patch.across, patch.columns[feed]);
     patch.dest = unit;
     patch.dest.at[TP_C] *= TP_GROUP;
     patch.dest.at[TP_H] = patch.down.dest;

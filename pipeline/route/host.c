@@ -64,6 +64,7 @@ const tp_pipeline_def tp_pipeline_route = {
     .name = "route",
     .purpose = "the gradient of large selecting windows, on a CPU",
     .knobs = TP_USUAL_KNOBS,
+    .supports = TP_IN_ROW_ORDER,
     .lane_axis = tp_along_memory,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .settle = settle},

@@ -5,8 +5,7 @@
  * window touches the box once, and adds dy where the index names a tap inside both window and box.
  */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/ends.h"
 
 #if !TP_LONG_SUM
 typedef tp_value tp_sum;
@@ -81,24 +80,22 @@ TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_
                         tp_sum *sums) {
     for (tp_coord w = box->first_output[TP_W]; w < box->end_output[TP_W];
          w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        tp_spot spot = tp_moved(row, TP_W, w);
-        spot.end = tp_clipped(spot, tp_source_extent(a, TP_LANE_AXIS)).end;
-        if (TP_RARELY(!tp_is_whole(spot)))
-            spot.roomy = tp_sources_have_room(a, spot, spot);
+        const tp_spot spot = tp_with_room(
+            a, tp_with_tail(tp_moved(row, TP_W, w), tp_source_extent(a, TP_LANE_AXIS)));
         tp_prefetch_sources(a, spot, a->lookahead, 1);
         const tp_state term = tp_load_term(a, spot);
         const tp_ints place = tp_place_in_box(a, spot, term.label, origin, box);
         /* Through memory, which is quicker than taking lanes out of registers one by one. */
         volatile tp_ints places = place;
         volatile tp_pack values = term.value;
-        TP_EACH_LANE(lane) sums[places[lane]] += values[lane];
+        TP_EACH_LANE(lane)
+        sums[places[lane]] = tp_replaces(a) ? values[lane] : sums[places[lane]] + values[lane];
     }
 }
 
 TP_FN void tp_store_box_row(const tp_args *a, tp_spot row, const tp_box *box, const tp_sum *sums) {
     for (tp_coord w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        tp_spot spot = tp_moved(row, TP_W, w);
-        spot.end = tp_clipped(spot, tp_dest_extent(a, TP_LANE_AXIS)).end;
+        const tp_spot spot = tp_with_tail(tp_moved(row, TP_W, w), tp_dest_extent(a, TP_LANE_AXIS));
         tp_state state = tp_init(a);
         tp_value rounded[TP_WIDTH];
         for (int lane = 0; lane < TP_WIDTH; lane++)

@@ -54,6 +54,7 @@ const tp_pipeline_def tp_pipeline_rows = {
     .name = "rows",
     .purpose = "small windows, channels first or few channels",
     .knobs = TP_USUAL_KNOBS | TP_HAS(BAND),
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .packing = TP_PACKS_AT_ANY_PLACE,
     .lane_axis = tp_along_rows,
     .refusal = tp_roll_refusal,

@@ -23,11 +23,16 @@ static bool slides_by_one(const tp_geometry *g) {
     return g->stride == 1 && g->length > 1;
 }
 
+/* The values of a state share the room on the stack. */
+static int64_t most_row_reach(const tp_pass *pass) {
+    return TP_MOST_ROW_REACH / tp_values(pass);
+}
+
 /* Whether a scan of W would have its packs along W. It reads each source only once. */
 static bool scans_along_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && !pass->choices.adaptive &&
-           slides_by_one(g) && tp_reach(g) <= TP_MOST_ROW_REACH;
+           slides_by_one(g) && tp_reach(g) <= most_row_reach(pass);
 }
 
 static int lane_axis(const tp_pass *pass) {
@@ -75,8 +80,9 @@ static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
         width = tp_min(width, tp_max(4 / tp_pack_bytes(pass, 1), 2));
     tp_default_gpu_width(pass, choice, width);
     /* As long as fits the registers, and lets a sample of a few megabytes fill the chip. */
-    const int64_t registers = tp_pack_registers(pass, choice->knob[TP_KNOB_WIDTH],
-                                                pass->choices.indexing != TP_NO_INDICES);
+    const int64_t registers =
+        tp_values(pass) * tp_pack_registers(pass, choice->knob[TP_KNOB_WIDTH],
+                                            pass->choices.indexing != TP_NO_INDICES);
     const int64_t length = tp_geometry_on(pass, scan_axis(pass))->length;
     tp_default_knob(choice, TP_KNOB_RUN,
                     tp_min(tp_floor_pow2(TP_PACK_REGISTERS / registers - SPARE_PACKS),
@@ -97,10 +103,11 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                                tp_launch *launch) {
     const int axis = scan_axis(pass);
     const int64_t asked = choice->knob[TP_KNOB_RUN];
-    const int64_t run = scans_along_rows(pass) ? asked : run_across_rows(pass, asked);
+    const int64_t run =
+        scans_along_rows(pass) ? tp_ceil_div(asked, tp_values(pass)) : run_across_rows(pass, asked);
     tp_define(launch, "SCAN_AXIS", axis);
     tp_define(launch, "RUN", run);
-    tp_define(launch, "MOST_ROW_REACH", TP_MOST_ROW_REACH);
+    tp_define(launch, "MOST_ROW_REACH", most_row_reach(pass));
     tp_join_units(work, axis, run);
     if (axis == launch->key.lane_axis)
         work->chain = 0; /* terms are added in pairs */
@@ -111,6 +118,7 @@ const tp_pipeline_def tp_pipeline_scan = {
     .name = "scan",
     .purpose = "large overlapping windows, one axis at a time",
     .knobs = TP_USUAL_KNOBS | TP_HAS(RUN),
+    .supports = TP_MANY_VALUES,
     .lane_axis = lane_axis,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .settle = settle_on_cpu},

@@ -4,29 +4,9 @@
  * up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so a NaN
  * or a huge value never outlives its window. Backward is the same with the window mirrored. */
 #pragma once
-
 #include "pipeline/scan/row.h"
 
 enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
-
-/* The term `tap` places after `start`. */
-TP_FN tp_state tp_real_term(const tp_args *a, tp_spot start, tp_coord tap) {
-    const tp_spot source = tp_moved(start, TP_SCAN_AXIS, tap);
-    tp_prefetch_sources(a, source, a->lookahead, 1);
-    return tp_relabel(a, tp_load_term(a, source), tp_tap_label(a, TP_SCAN_AXIS, tap));
-}
-
-/* The same, or padding. */
-TP_FN tp_state tp_scan_term(const tp_args *a, tp_spot start, tp_coord tap) {
-    const tp_coord wanted = start.at[TP_SCAN_AXIS] + tap,
-                   extent = tp_source_extent(a, TP_SCAN_AXIS);
-    const int real = wanted >= 0 && wanted < extent;
-    if (TP_ON_CPU)
-        return real ? tp_real_term(a, start, tap) : tp_init(a);
-    /* Padding reads the nearest source, since loads under branches would wait for each other. */
-    const tp_coord nearest = tp_clamp(wanted, 0, extent - 1) - start.at[TP_SCAN_AXIS];
-    return tp_keep(a, tp_real_term(a, start, nearest), tp_splat_int(-real));
-}
 
 TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) {
     const tp_coord position = start.at[TP_SCAN_AXIS];
@@ -38,10 +18,10 @@ TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) 
         for (; TP_IN_FLIGHT > 1 && tap + TP_IN_FLIGHT <= chunk_end; tap += TP_IN_FLIGHT) {
             TP_UNROLL
             for (int next = 0; next < TP_IN_FLIGHT; next++)
-                part = tp_take(a, part, tp_real_term(a, start, tap + next));
+                part = tp_take(a, part, tp_real_term(a, TP_SCAN_AXIS, start, tap + next));
         }
         for (; tap < chunk_end; tap++)
-            part = tp_take(a, part, tp_real_term(a, start, tap));
+            part = tp_take(a, part, tp_real_term(a, TP_SCAN_AXIS, start, tap));
         total = tp_accumulate(a, total, part);
     }
     return total.state;
@@ -63,14 +43,15 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
     suffix[TP_RUN - 1] = tp_scan_middle(a, start, window.length);
     TP_UNROLL_RUN
     for (int i = TP_RUN - 2; i >= 0; i--)
-        suffix[i] = tp_take(a, tp_scan_term(a, start, i), suffix[i + 1]);
+        suffix[i] = tp_take(a, tp_term_along(a, TP_SCAN_AXIS, start, i), suffix[i + 1]);
 
     const tp_coord left = tp_dest_extent(a, TP_SCAN_AXIS) - dest.at[TP_SCAN_AXIS];
     tp_state prefix = tp_init(a);
     TP_UNROLL_RUN
     for (int i = 0; i < TP_RUN; i++) {
         if (i > 0)
-            prefix = tp_take(a, prefix, tp_scan_term(a, start, window.length + i - 1));
+            prefix =
+                tp_take(a, prefix, tp_term_along(a, TP_SCAN_AXIS, start, window.length + i - 1));
         const tp_state state = tp_take(a, suffix[i], prefix);
         if (i < left) {
             const tp_spot spot = tp_moved(dest, TP_SCAN_AXIS, i);
@@ -89,19 +70,12 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     }
 #endif
     unit.at[TP_SCAN_AXIS] *= TP_RUN;
-    unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
-                                          tp_dest_extent(a, TP_LANE_AXIS));
-    tp_spot clipped = unit;
-    clipped.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
-    if (!TP_TAILS || tp_is_whole(clipped)) {
+    const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
+    unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
+    if (!TP_TAILS || tp_is_whole(tp_with_tail(unit, extent)))
         tp_scan(a, unit);
-        return;
-    }
-    tp_spot low = unit, high = unit;
-    low.at[TP_SCAN_AXIS] = 0;
-    high.at[TP_SCAN_AXIS] = tp_source_extent(a, TP_SCAN_AXIS) - 1;
-    clipped.roomy = tp_sources_have_room(a, low, high);
-    tp_scan(a, clipped);
+    else
+        tp_scan(a, tp_with_tail_along(a, TP_SCAN_AXIS, unit));
 }
 
 #include TP_ENTRY

@@ -2,20 +2,19 @@
  * the windows of a whole row grow together instead: each round joins two of them into one twice as
  * long, and adds a tap if the window's length has that bit. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/view/axis.h"
 
 #if TP_ON_CPU
 
 enum { TP_ROW_LANES = (TP_RUN + 2) * TP_WIDTH + TP_MOST_ROW_REACH };
 
 typedef struct tp_row {
-    _Alignas(TP_LINE_BYTES) tp_value value[TP_ROW_LANES];
+    _Alignas(TP_LINE_BYTES) tp_value value[TP_VALUES][TP_ROW_LANES];
     _Alignas(TP_LINE_BYTES) tp_int label[TP_ROW_LANES];
 } tp_row;
 
 TP_FN void tp_put(const tp_args *a, tp_row *row, tp_coord place, tp_state state) {
-    TP_WRITE(row->value + place, state.value);
+    TP_EACH_VALUE(k) TP_WRITE(row->value[k] + place, TP_VALUE(state, k));
     if (tp_labelled(a))
         TP_WRITE(row->label + place, state.label);
 }
@@ -24,23 +23,10 @@ TP_FN void tp_put(const tp_args *a, tp_row *row, tp_coord place, tp_state state)
 TP_FN tp_state tp_get(const tp_args *a, const tp_row *row, tp_coord place, tp_coord taps) {
     tp_state state = tp_init(a);
     place += taps * tp_pass_window(a, TP_W).dilation.value;
-    TP_READ(state.value, row->value + place);
+    TP_EACH_VALUE(k) TP_READ(TP_VALUE(state, k), row->value[k] + place);
     if (tp_labelled(a))
         TP_READ(state.label, row->label + place);
     return tp_relabel(a, state, tp_tap_label(a, TP_W, taps));
-}
-
-TP_FN tp_state tp_row_term(const tp_args *a, tp_spot source) {
-    const tp_coord extent = tp_source_extent(a, TP_W);
-    if (source.at[TP_W] >= 0 && source.at[TP_W] + TP_WIDTH <= extent) {
-        tp_prefetch_sources(a, source, a->lookahead, 1);
-        return tp_load_term(a, source);
-    }
-    source = tp_clipped(source, extent);
-    if (source.first >= source.end)
-        return tp_init(a);
-    source.roomy = tp_sources_have_room(a, source, source);
-    return tp_keep(a, tp_load_term(a, source), tp_lanes_between(source.first, source.end));
 }
 
 TP_FN void tp_scan_row(const tp_args *a, tp_spot dest) {
@@ -52,7 +38,7 @@ TP_FN void tp_scan_row(const tp_args *a, tp_spot dest) {
 
     tp_row terms, windows;
     for (tp_coord place = 0; place < count + halo + TP_WIDTH; place += TP_WIDTH) {
-        const tp_state term = tp_row_term(a, tp_moved(start, TP_W, place));
+        const tp_state term = tp_terms_by_lane(a, tp_moved(start, TP_W, place));
         tp_put(a, &terms, place, term);
         tp_put(a, &windows, place, term);
     }

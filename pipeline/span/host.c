@@ -130,6 +130,7 @@ const tp_pipeline_def tp_pipeline_span = {
     .name = "span",
     .purpose = "global, adaptive and any other window",
     .knobs = TP_USUAL_KNOBS | TP_HAS(GROUP) | TP_HAS(SPLIT),
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = tp_along_memory_or_window,
     .cpu = {.split = split_on_cpu, .settle = settle_on_cpu},

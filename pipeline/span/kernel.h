@@ -2,8 +2,7 @@
  * generic kernel. TP_GROUP packs or planes of neighbouring channels share the geometry and run side
  * by side, which hides the latency of each one's chain of merges. */
 #pragma once
-
-#include "tile/region.h"
+#include "tile/view/region.h"
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
@@ -59,15 +58,6 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_region region, int
     }
 }
 
-/* Whether folded packs may be read whole throughout a group. Asking once spares every visit. */
-TP_FN int tp_group_has_room(const tp_args *a, tp_spot dest, tp_region region) {
-    tp_spot last = tp_member(dest, TP_GROUP - 1);
-    last.at[TP_D] = region.depth.first + (region.depth.count - 1) * region.depth.step;
-    last.at[TP_H] = region.height.first + (region.height.count - 1) * region.height.step;
-    last.at[TP_W] = region.width.first + region.width.count - 1;
-    return tp_sources_have_room(a, last, last);
-}
-
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_C] *= TP_GROUP;
     const tp_coord left = (tp_coord)a->channels - unit.at[TP_C] * TP_GROUP_STEP;
@@ -75,7 +65,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     const tp_region region = tp_region_of(a, dest);
     dest.roomy = TP_ON_CPU && TP_FOLDS;
     if ((TP_GROUP > 1 || dest.roomy) && left >= TP_GROUP * TP_GROUP_STEP &&
-        (!dest.roomy || tp_group_has_room(a, dest, region))) {
+        (!dest.roomy || tp_region_has_room(a, tp_member(dest, TP_GROUP - 1), region))) {
         if (TP_LANE_AXIS == TP_C)
             dest.end = TP_WIDTH;
         tp_reduce_group(a, dest, region, TP_GROUP);

@@ -2,8 +2,7 @@
  * a unit loads, scales and rounds it once, and stores it along a band of W. On a GPU the bands
  * of a plane are interleaved, so that neighbouring lanes store side by side. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/ends.h"
 
 enum { TP_SPREAD_STEP = TP_LANE_AXIS == TP_W ? TP_WIDTH : 1 };
 
@@ -33,7 +32,7 @@ TP_FN void tp_spread(const tp_args *a, tp_spot dest, tp_coord end, int members) 
     for (tp_coord w = dest.at[TP_W]; w < end; w += apart * TP_SPREAD_STEP) {
         tp_mark("store");
         const tp_spot spot =
-            tp_moved_to(dest, TP_W, tp_pack_start(w, TP_SPREAD_STEP, 1, tp_dest_extent(a, TP_W)));
+            TP_LANE_AXIS == TP_W ? tp_pack_at(a, dest, w) : tp_moved_to(dest, TP_W, w);
         TP_UNROLL
         for (int g = 0; g < members; g++)
             tp_store_share(a, tp_moved(spot, TP_C, g * TP_WIDTH), terms[g]);
@@ -54,10 +53,8 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
                unit.at[TP_C] + TP_GROUP * TP_WIDTH <= extent) {
         tp_spread(a, unit, end, TP_GROUP);
     } else {
-        for (tp_coord channel = unit.at[TP_C]; channel < extent; channel += TP_WIDTH) {
-            unit.at[TP_C] = tp_pack_start(channel, TP_WIDTH, 1, extent);
-            tp_spread(a, unit, end, 1);
-        }
+        for (tp_coord channel = unit.at[TP_C]; channel < extent; channel += TP_WIDTH)
+            tp_spread(a, tp_pack_at(a, unit, channel), end, 1);
     }
 }
 

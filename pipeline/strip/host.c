@@ -106,6 +106,7 @@ const tp_pipeline_def tp_pipeline_strip = {
     .name = "strip",
     .purpose = "small windows, channels last",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .refusal = tp_roll_refusal,
     .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
     .gpu = {.is_best = is_best_on_gpu, .settle = settle_on_gpu},

@@ -179,7 +179,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                        shape->thread_tile[folded]);
     const int64_t shared = (int64_t)(shape->waves[1] - 1) * shape->waves[0] * block.lanes[0] *
                            key->width * key->lane_bytes *
-                           (key->choices.indexing && !key->backward ? 2 : 1);
+                           (tp_values(pass) + tp_pass_is_labelled(pass));
     if (shared > pass->chip->shared_bytes)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
@@ -212,6 +212,7 @@ const tp_pipeline_def tp_pipeline_tile = {
     .name = "tile",
     .purpose = "global and large separate windows on a GPU, and any block shape",
     .knobs = TP_HAS(WIDTH) | TP_HAS(SPLIT) | TP_HAS(ARGUMENTS),
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES,
     .takes_block_shape = true,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = tp_along_memory_or_window,

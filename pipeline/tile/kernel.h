@@ -1,10 +1,9 @@
 /* tile: a block reduces its tile of the matrix of M destinations by N sources. It runs anything.
  * Both axes are counted in packs here, as are the thread tiles. */
 #pragma once
-
 #include "tile/reduce.h"
-#include "tile/region.h"
 #include "tile/unit.h"
+#include "tile/view/region.h"
 
 enum {
     TP_THREADS_M = TP_WAVES_M * TP_LANES_M,
@@ -63,33 +62,6 @@ enum {
     TP_ROUND_VISITS = TP_OWN_N < TP_MOST_FLAT_LOADS ? TP_OWN_N : TP_MOST_FLAT_LOADS,
     TP_ROUND_TAPS = TP_ROUND_VISITS * TP_THREADS_N * TP_TAPS_A_VISIT
 };
-
-/* A pack of sources as it was loaded: to work on it would be to wait for it. */
-typedef struct tp_fetched {
-    tp_u16s halves;
-    tp_state state;
-} tp_fetched;
-
-TP_FN int tp_widens_halves(const tp_args *a) {
-    return tp_first_pass(a) && TP_LANE_BYTES > 2 && tp_element_size(tp_source_type(a)) == 2;
-}
-
-TP_FN tp_fetched tp_fetch(const tp_args *a, tp_spot spot) {
-    tp_fetched fetched = {TP_SPLAT(tp_u16s, 0), tp_init(a)};
-    if (tp_widens_halves(a))
-        fetched.halves = tp_read16(a, TP_SOURCE, spot);
-    else if (tp_first_pass(a))
-        fetched.state.value = tp_load_source(a, spot);
-    else
-        fetched.state = tp_load_term(a, spot);
-    return fetched;
-}
-
-TP_FN tp_state tp_term_fetched(const tp_args *a, tp_fetched fetched) {
-    if (tp_widens_halves(a))
-        return tp_lift(a, tp_decode(tp_widen_16(fetched.halves), tp_source_type(a)));
-    return tp_first_pass(a) ? tp_lift(a, fetched.state.value) : fetched.state;
-}
 
 /* Visits past the first `sure` may leave the run, so they step back to end with it. */
 TP_FN tp_coord tp_tap_read(tp_coord taps, tp_coord wanted, int visit, int sure) {

@@ -113,7 +113,7 @@ static slot *slot_for(tp_kernels *kernels, const tp_key *key) {
     slot *made = NULL, *first = kernels->slots;
     do {
         for (slot *entry = first; entry; entry = entry->next) {
-            if (memcmp(&entry->key, key, sizeof *key) == 0) {
+            if (tp_keys_are_equal(&entry->key, key)) {
                 free(made);
                 return entry;
             }

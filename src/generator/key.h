@@ -5,7 +5,10 @@
 
 #include "tile/args.h"
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* TP_<name>, or with a letter TP_<name>_<letter>. */
 typedef struct tp_constant {
@@ -29,8 +32,9 @@ typedef struct tp_key {
     int32_t backward;
     int32_t generic; /* the choices are arguments */
     tp_choices choices;
-    int32_t views;  /* in its arguments */
-    uint32_t slots; /* four bits for each operand: which view is its */
+    int32_t op_values; /* in OP_STATE */
+    int32_t views;     /* in its arguments */
+    uint64_t slots;    /* four bits for each operand: which view is its */
 
     int32_t lane_bytes, float_lanes;
     int32_t ranked_type; /* the elements whose bits integer lanes select among, if they do */
@@ -38,7 +42,7 @@ typedef struct tp_key {
     int32_t lane_axis;
     int32_t lanes_in_window;  /* the lanes' axis is one that is reduced, and they share windows */
     int32_t tails;            /* some pack may be partly outside its tensor */
-    int32_t steps_back;       /* on a GPU, the last pack overlaps the one before it instead */
+    int32_t steps_back;       /* the last pack overlaps the one before it instead */
     int32_t wide;             /* coordinates and offsets need 64 bits */
     int32_t unsigned_offsets; /* no access lies before its base, and offsets count bytes */
     int32_t prefetches;
@@ -49,6 +53,14 @@ typedef struct tp_key {
     int32_t one_window; /* backward: the window is global */
     int32_t padded;     /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
+
+    uint64_t op_digest; /* of the text of the user's own operation */
+    /* Borrowed from the call that plans, and no part of what is compared. */
+    const char *op_file, *op_text;
 } tp_key;
+
+static inline bool tp_keys_are_equal(const tp_key *x, const tp_key *y) {
+    return memcmp(x, y, offsetof(tp_key, op_file)) == 0;
+}
 
 #endif

@@ -1,18 +1,17 @@
 /* The typedefs and constants that specialise the kernel text. */
+#include "problems/operation.h"
+#include "problems/types.h"
 #include "src/generator/generator.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert((int)TP_LP == (int)TILEPOOL_LP && (int)TP_U64 == (int)TILEPOOL_U64 &&
-                   (int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER,
+_Static_assert((int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER,
                "kernels number these as the public header does");
 
-static const char *const OPS[] = {"MAX", "MIN", "ABSMAX", "SUM", "SUMSQ", "AVG", "LP"};
-static const char *const TYPES[] = {"NO_TYPE", "F64",        "F32",        "F16", "BF16", "F8E4M3",
-                                    "F8E5M2",  "F8E4M3FNUZ", "F8E5M2FNUZ", "I8",  "U8",   "I32",
-                                    "I64",     "U16",        "U32",        "U64"};
+static const char *const ENDINGS[] = {"NO_ENDING", "SCALES", "BLENDS"};
 static const char *const INDEXINGS[] = {"NO_INDICES", "INDEX_IS_LABEL", "INDEX_PAST_ORIGIN",
                                         "INDEX_FROM_NUMBERS"};
 static const char *const DIVISORS[] = {"DIVISOR_VALID", "DIVISOR_PADDED", "DIVISOR_WINDOW",
@@ -40,15 +39,31 @@ static void per_axis(char *prelude, const char *name, const char *axes, const in
         put(prelude, "#define TP_%s_%c %d\n", name, axes[i], values[i]);
 }
 
+static void type(char *prelude, const char *name, int code) {
+    put(prelude, "#define TP_%s_TYPE 0x%x /* %s */\n", name, code,
+        code ? tp_code_name(code) : "none");
+}
+
+static void write_operation(char *prelude, const tp_key *key) {
+    if (key->choices.op == TILEPOOL_OWN)
+        put(prelude, "/* own operation: %016" PRIx64 " */\n", key->op_digest);
+    else if (!key->generic)
+        put(prelude, "#define TP_OPERATION \"%s\"\n", tp_op_files[key->choices.op].file);
+    number(prelude, "FACTS", key->choices.facts);
+    number(prelude, "OP_VALUES", key->op_values);
+}
+
 static void write_choices(char *prelude, const tp_choices *choices) {
-    word(prelude, "OP", OPS[choices->op]);
-    word(prelude, "SOURCE_TYPE", TYPES[choices->source_type]);
-    word(prelude, "DEST_TYPE", TYPES[choices->dest_type]);
-    word(prelude, "ROUNDING_TYPE", TYPES[choices->rounding_type]);
+    type(prelude, "SOURCE", choices->source_type);
+    type(prelude, "DEST", choices->dest_type);
+    type(prelude, "ROUNDING", choices->rounding_type);
     word(prelude, "INDEXING", INDEXINGS[choices->indexing]);
-    word(prelude, "INDEX_TYPE", TYPES[choices->index_type]);
     number(prelude, "SKIPS_NAN", choices->skips_nan);
+    number(prelude, "MASKED", choices->masked);
+    number(prelude, "COUNTS", choices->counts);
     word(prelude, "DIVISOR", DIVISORS[choices->divisor]);
+    word(prelude, "ENDING", ENDINGS[choices->ending]);
+    number(prelude, "REPLACES", choices->replaces);
     number(prelude, "POWER", choices->power);
     number(prelude, "INTEGRAL", choices->integral);
     number(prelude, "ADAPTIVE", choices->adaptive);
@@ -56,7 +71,9 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     number(prelude, "FIRST_PASS", choices->first_pass);
     number(prelude, "LAST_PASS", choices->last_pass);
     number(prelude, "LONG_SUM", choices->long_sum);
+    put(prelude, "#define TP_SIZES 0x%xu\n", (unsigned)choices->sizes);
     number(prelude, "CONTIGUOUS", choices->contiguous);
+    number(prelude, "SHARED_BY_LANES", choices->shared);
 }
 
 static void write_lanes(char *prelude, const tp_key *key) {
@@ -73,7 +90,7 @@ static void write_lanes(char *prelude, const tp_key *key) {
     number(prelude, "LANE_BYTES", bytes);
     number(prelude, "LANE_BITS", 8 * bytes);
     number(prelude, "FLOAT_LANES", key->float_lanes);
-    word(prelude, "RANKED_TYPE", TYPES[key->ranked_type]);
+    type(prelude, "RANKED", key->ranked_type);
     number(prelude, "WIDTH", key->width);
     word(prelude, "LANE_AXIS", AXES[key->lane_axis]);
     number(prelude, "LANES_IN_WINDOW", key->lanes_in_window);
@@ -91,7 +108,7 @@ static void write_pipeline(char *prelude, const tp_key *key) {
         else
             number(prelude, own->name, own->value);
     number(prelude, "VIEWS", key->views);
-    put(prelude, "#define TP_SLOTS 0x%xu\n#define TP_OWN_ARGUMENTS", key->slots);
+    put(prelude, "#define TP_SLOTS 0x%" PRIx64 "ull\n#define TP_OWN_ARGUMENTS", key->slots);
     for (int i = 0; i < key->declarations; i++)
         put(prelude, " %s;", key->declaration[i]);
     put(prelude, "\n");
@@ -102,6 +119,7 @@ void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     put(prelude, "/* pipeline: %s */\n", key->pipeline);
     number(prelude, "BACKWARD", key->backward);
     number(prelude, "GENERIC", key->generic);
+    write_operation(prelude, key);
     write_choices(prelude, &key->choices);
     write_lanes(prelude, key);
     number(prelude, "RANK", key->rank);

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Coordinates below this leave room for a few of them to be added in 32 bits. */
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
@@ -81,16 +82,18 @@ static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, cons
 
 static tp_view view_of(const tp_tensor *tensor) {
     tp_view view = {0};
-    /* Dense in any order of axes, with N outermost so that a smaller batch is dense too. */
+    /* Dense in any order of axes, with N outermost so that a smaller batch is dense too. An axis
+     * may be shared. */
     int64_t sample = 1;
     for (int axis = TP_C; axis < TP_AXES; axis++)
-        sample *= tensor->extent[axis];
+        sample *= tensor->stride[axis] ? tensor->extent[axis] : 1;
     int64_t covered = 1;
     for (int round = TP_C; round < TP_AXES; round++)
         for (int axis = TP_C; axis < TP_AXES; axis++)
             if (tensor->stride[axis] == covered)
                 covered *= tensor->extent[axis];
-    if (covered == sample && (tensor->extent[TP_N] == 1 || tensor->stride[TP_N] == sample))
+    if (covered == sample &&
+        (tensor->extent[TP_N] == 1 || tensor->stride[TP_N] == sample || tensor->stride[TP_N] == 0))
         view.dense_sample = sample;
     for (int axis = 0; axis < TP_AXES; axis++)
         view.stride[axis] = tensor->extent[axis] > 1 ? tensor->stride[axis] : 0;
@@ -102,11 +105,10 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
         /* One of no size that has a buffer is read only now and then, an element at a time. */
-        const bool is_used =
-            operand->size || (pass->choices.op == TP_LP && operand->binding.buffer);
+        const bool is_used = operand->binding.buffer != TP_BUFFER_NONE;
         if (!is_used && !pass->generic)
             continue;
-        key->slots |= (uint32_t)key->views << 4 * i;
+        key->slots |= (uint64_t)key->views << 4 * i;
         tp_view *view = &launch->args.view[key->views++];
         if (!is_used)
             continue;
@@ -115,6 +117,8 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
             view->step[axis] = (tp_u32)(view->stride[axis] * operand->size);
         launch->binding[i] = operand->binding;
         launch->binding[i].place = (int32_t)((char *)&view->base - (char *)&launch->args);
+        key->choices.sizes =
+            (tp_i32)((uint32_t)key->choices.sizes | (uint64_t)operand->size << 4 * i);
         launch->cost_per_sample +=
             tp_tensor_elements(&operand->tensor) / operand->tensor.extent[TP_N] * operand->size;
     }
@@ -126,7 +130,12 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     tp_args *args = &launch->args;
     args->channels = tp_dest_extent(pass, TP_C);
     args->choices = launch->key.choices;
-    args->p = pass->p;
+    memcpy(args->parameter, pass->parameter, sizeof args->parameter);
+    args->scale = pass->ending.scale;
+    args->shift = pass->ending.shift;
+    args->low = pass->ending.low;
+    args->high = pass->ending.high;
+    args->blend = pass->ending.blend;
     args->divisor_number = pass->divisor_number;
 
     int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
@@ -155,9 +164,11 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
         const int scale = launch->key.unsigned_offsets ? (operand->size + 1) / 2 : 1;
+        const int64_t values = 1 + operand->more_values;
         if (launch->binding[i].buffer)
-            offset = tp_max(
-                offset, scale * largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
+            offset = tp_max(offset,
+                            scale * values *
+                                largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
     launch->key.wide =

@@ -38,15 +38,14 @@ static bool every_window_has_a_tap(const tp_geometry *g) {
 
 const char *tp_view_refusal(const tp_pass *given) {
     const tp_pass pass = tp_with_float_lanes(given);
-    const int op = pass.choices.op;
     if (pass.chip->vendor != TP_VENDOR_AMD)
         return "is for AMD GPUs, whose wide accesses need no alignment";
     if (pass.generic || !pass.choices.first_pass || !pass.choices.last_pass)
         return "runs a whole job in one launch";
     if (pass.lane_bytes != 4 || !pass.float_lanes || pass.choices.rounding_type != TP_NO_TYPE)
         return "computes in f32";
-    if (op == TP_LP || (pass.backward && (op == TP_ABSMAX || op == TP_SUMSQ)))
-        return "has no lp, and no gradient that reads x";
+    if (tp_pass_has(&pass, TP_NORM | (pass.backward ? TP_TAP_SLOPE : 0)))
+        return "has no norms, and no gradient that reads x";
     if (!tp_strides_are_unsigned(&pass))
         return "takes no negative stride";
     for (int i = 0; i < 3 && !pass.choices.adaptive; i++) {
@@ -117,9 +116,10 @@ bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, t
 }
 
 bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels) {
-    for (int i = 0; i < TP_OPERANDS; i++) {
+    for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
         const tp_tensor *tensor = &pass->operand[i].tensor;
-        if (pass->operand[i].size && tensor->extent[TP_W] > 1 && tensor->stride[TP_W] != channels)
+        if (pass->operand[i].size && tensor->extent[TP_W] > 1 &&
+            tensor->stride[TP_W] != tp_channels_in(pass, i, channels))
             return false;
     }
     return true;
@@ -157,13 +157,13 @@ void tp_lay_out_view(const tp_pass *pass, int64_t channels, const tp_cut *down,
 }
 
 double tp_term_cost(const tp_pass *pass) {
-    const bool scales = pass->backward && pass->choices.op == TP_AVG;
+    const bool scales = pass->backward && tp_pass_has(pass, TP_DIVIDES);
     return (pass->operand[TP_SOURCE].size < 4) + (tp_pass_selects(pass) ? 0.5 : 0) + 2 * scales +
            tp_pass_is_routed(pass);
 }
 
 double tp_slide_cost(const tp_pass *pass, int axis, const tp_cut *cut) {
-    const double merge = has_labels(pass) ? 3 : 1;
+    const double merge = has_labels(pass) ? 3 : tp_values(pass);
     if (cut->by_blocks)
         return merge * (cut->sources + cut->dests * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
@@ -179,7 +179,7 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_cut *cut) {
 }
 
 double tp_result_cost(const tp_pass *pass) {
-    const bool divides = !pass->backward && pass->choices.op == TP_AVG;
+    const bool divides = !pass->backward && tp_pass_has(pass, TP_DIVIDES);
     return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 2 * divides +
            (tp_pass_selects(pass) && has_labels(pass));
 }

@@ -35,6 +35,14 @@ const char *tp_view_refusal(const tp_pass *given);
  * `may_space` allows pieces whose places are a dilation apart. */
 bool tp_cut_axis(const tp_pass *pass, int axis, int64_t dests, bool may_space, tp_cut *cut);
 
+/* The operands before this one. The rest are read an element at a time. */
+enum { TP_MOVED_IN_RUNS = TP_DEST_LABELS + 1 };
+
+/* Of a group of channels, those that an operand holds. */
+static inline int64_t tp_channels_in(const tp_pass *pass, int operand, int64_t channels) {
+    return tp_is_shared(pass, operand, TP_C) ? 1 : channels;
+}
+
 /* Whether each operand has `channels` neighbouring channels and then the next pixel's. */
 bool tp_pixels_are_joined(const tp_pass *pass, int64_t channels);
 

@@ -1,6 +1,6 @@
 #include "src/pass/generic.h"
 
-#include <string.h>
+#include "src/generator/operations.h"
 
 tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels_last) {
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
@@ -13,7 +13,8 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels
                     .backward = key->backward,
                     .generic = 1,
                     .views = TP_OPERANDS,
-                    .slots = 0x76543210,
+                    .slots = 0x876543210,
+                    .choices = {.facts = tp_generic_facts(), .counts = 1},
                     .lane_bytes = key->lane_bytes,
                     .float_lanes = key->float_lanes,
                     .width = on_cpu ? chip->vector_bytes / key->lane_bytes : 1,
@@ -34,11 +35,11 @@ bool tp_generic_key(const tp_chip *chip, int number, tp_key *key) {
                              .lane_bytes = kind & 2 ? 8 : 4,
                              .wide = (kind & 4) != 0,
                              .float_lanes = (kind & 8) == 0};
-        if (!like.float_lanes && (like.backward || like.lane_bytes == 4))
+        if (!like.float_lanes && like.lane_bytes == 4)
             continue;
         found[count] = tp_generic_key_like(&like, chip, kind & 16);
         int same = 0;
-        while (memcmp(&found[same], &found[count], sizeof *key) != 0)
+        while (!tp_keys_are_equal(&found[same], &found[count]))
             same++;
         count += same == count;
     }

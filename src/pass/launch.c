@@ -4,6 +4,7 @@
 #include "src/pass/arguments.h"
 #include "src/pass/generic.h"
 #include "src/pass/packs.h"
+#include "src/system/digest.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -93,7 +94,7 @@ static bool has_tails(const tp_pass *pass, const tp_key *key) {
 }
 
 void tp_step_back(const tp_pass *pass, tp_key *key) {
-    if (key->tails && pass->chip->vendor == TP_VENDOR_AMD &&
+    if (key->tails && pass->chip->vendor == TP_VENDOR_AMD && pass->choices.ending != TP_BLENDS &&
         tp_dest_extent(pass, key->lane_axis) > key->width) {
         key->steps_back = 1;
         key->tails = 0;
@@ -107,6 +108,10 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .threads = on_cpu ? 1 : (int32_t)choice->knob[TP_KNOB_THREADS],
                   .backward = pass->backward,
                   .choices = pass->choices,
+                  .op_values = pass->op.values,
+                  .op_file = pass->op.file,
+                  .op_text = pass->op.text,
+                  .steps_back = on_cpu && pass->choices.ending != TP_BLENDS,
                   .lane_bytes = pass->lane_bytes,
                   .float_lanes = pass->float_lanes,
                   .ranked_type = pass->ranked_type,
@@ -114,7 +119,9 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
                   .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > TP_NO_LOOKAHEAD,
                   .rank = pass->rank,
-                  .one_window = pass->backward && tp_pass_is_global(pass),
+                  /* A norm's last pass may look at the job's windows, which can be more. */
+                  .one_window = pass->backward && tp_pass_is_global(pass) &&
+                                (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
                   .padded =
                       !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
@@ -126,10 +133,14 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     key.tails = has_tails(pass, &key);
     if (key.lane_axis == TP_C)
         tp_step_back(pass, &key);
-    for (int i = 0; i < TP_OPERANDS; i++)
-        if (tp_has_packs(pass, key.lanes_in_window, i) &&
-            tp_is_contiguous(&pass->operand[i], key.lane_axis))
-            key.choices.contiguous |= 1 << i;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        if (!tp_has_packs(pass, key.lanes_in_window, i))
+            continue;
+        key.choices.contiguous |= tp_is_contiguous(&pass->operand[i], key.lane_axis) << i;
+        key.choices.shared |= tp_is_shared(pass, i, key.lane_axis) << i;
+    }
+    if (pass->choices.op == TILEPOOL_OWN)
+        key.op_digest = tp_digest(pass->op.text, strlen(pass->op.text));
     return key;
 }
 

@@ -3,6 +3,9 @@
 #include "problems/names.h"
 #include "src/pass/pass.h"
 
+#include <float.h>
+#include <math.h>
+
 /* Labels must rise in the order of the real taps, as ties are settled by comparing them. */
 static bool indices_rise_with_taps(const tp_pass *pass) {
     int64_t inner = 0;
@@ -43,25 +46,30 @@ static bool settle_indexing(const tilepool_problem *problem, int64_t largest_ind
              (!indices_rise_with_taps(pass) || weigh_labels(pass, false) >= most_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
     pass->choices.indexing = indexing;
-    pass->choices.index_type = (tp_i32)problem->index_type;
     return weigh_labels(pass, indexing != TP_INDEX_PAST_ORIGIN) >= most_narrow ||
            largest_index > INT32_MAX;
 }
 
 static bool needs_wide_lanes(tilepool_type type) {
-    return type == TILEPOOL_F64 || type == TILEPOOL_I32;
+    return tp_digits_of(tp_type_code(type)) > FLT_MANT_DIG;
+}
+
+static bool leaves_f32(double value) {
+    return value != 0 && isfinite(value) && !isnormal((float)value);
 }
 
 static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
-    const tilepool_type type = problem->in_type;
-    const bool is_float = tp_type_is_float(type);
-    pass->choices.skips_nan = is_float && problem->nan == TILEPOOL_NAN_SKIP;
-    /* The magnitude of the lowest integer does not fit its own type. */
-    const bool has_ranks = is_float ? tp_type_size(type) == 2 : problem->op != TILEPOOL_ABSMAX;
-    if (has_ranks && type == problem->out_type && !problem->output_index && !pass->generic &&
-        problem->compute_type != TILEPOOL_F64) {
-        pass->ranked_type = (int)type;
-        pass->lane_bytes = tp_type_size(type);
+    const int type = pass->choices.source_type;
+    if (!tp_pass_has(pass, TP_RANKS_BITS))
+        return;
+    const bool keeps_bits = type == pass->choices.dest_type && !pass->choices.ending;
+    /* Rounding keeps the order, so floats serve i64 unless its own bits or a tie matter. */
+    if (type == TP_I64) {
+        pass->float_lanes = !keeps_bits && !problem->output_index;
+    } else if ((tp_is_integer(type) || tp_element_size(type) == 2) && keeps_bits &&
+               !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
+        pass->ranked_type = type;
+        pass->lane_bytes = tp_element_size(type);
         pass->float_lanes = false;
     }
 }
@@ -69,42 +77,62 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
 /* Floats add small integers exactly, and a rounded quotient cannot land on a false tie while the
  * sum leaves two bits to spare. Only sums past those of f64 need integer lanes. */
 static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
-    const int64_t largest = problem->in_type == TILEPOOL_I32 ? INT64_C(1) << 31 : 256;
-    const int64_t term = problem->op == TILEPOOL_SUMSQ ? largest * largest : largest;
+    const bool squares = tp_pass_has(pass, TP_SQUARES);
+    const int64_t largest = INT64_C(1) << tp_max(tp_digits_of(pass->choices.source_type), 8);
+    const int64_t term = squares ? largest * largest : largest;
     const int64_t bound = tp_saturating_product(term, tp_most_sources(pass));
     if (bound > INT64_C(1) << 22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
-    pass->float_lanes =
-        bound <= INT64_C(1) << 51 || bound == INT64_MAX || problem->op == TILEPOOL_SUMSQ;
+    pass->float_lanes = bound <= INT64_C(1) << 51 || bound == INT64_MAX || squares;
     pass->exact_sums = bound <= INT64_C(1) << 53 || !pass->float_lanes;
 }
 
 static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_type compute = problem->compute_type;
     const bool integral = !tp_type_is_float(problem->in_type);
-    pass->choices.integral = integral && problem->op == TILEPOOL_AVG;
-    if (problem->op == TILEPOOL_LP)
+    pass->choices.integral = integral && tp_pass_has(pass, TP_DIVIDES);
+    if (tp_pass_has(pass, TP_NORM))
         pass->choices.power = problem->p == 1 ? 1 : problem->p == 2 ? 2 : 0;
 
     if (compute != TILEPOOL_TYPE_DEFAULT && tp_type_is_float(compute)) {
-        if (tp_type_size(compute) < pass->lane_bytes)
-            pass->choices.rounding_type = (tp_i32)compute;
-    } else if (problem->op == TILEPOOL_LP) {
+        if (tp_type_size(compute) < pass->lane_bytes && tp_pass_has(pass, TP_SELECTS | TP_ADDS))
+            pass->choices.rounding_type = tp_type_code(compute);
+    } else if (tp_pass_has(pass, TP_NORM)) {
         /* A root magnifies errors by 1 / p, and high powers soon leave the range of f32. */
         if (integral || problem->p < 1 || problem->p > 4)
             pass->lane_bytes = 8;
-    } else if (integral) {
+    } else if (integral && problem->op != TILEPOOL_OWN && tp_pass_has(pass, TP_ADDS)) {
         settle_integer_sum(problem, pass);
     }
 }
 
-void tp_settle_numerics(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass) {
-    const bool wide = settle_indexing(problem, largest_index, pass) ||
-                      needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
-                      problem->compute_type == TILEPOOL_F64;
+/* Returns whether a count of taps needs 64-bit lanes. */
+static bool settle_dropped_taps(const tp_job *job, tp_pass *pass) {
+    const tilepool_problem *problem = &job->problem;
+    tp_choices *choices = &pass->choices;
+    choices->skips_nan = tp_type_is_float(problem->in_type) &&
+                         (problem->nan == TILEPOOL_NAN_OMIT ||
+                          (problem->nan == TILEPOOL_NAN_SKIP && tp_pass_selects(pass)));
+    choices->counts = (choices->skips_nan || choices->masked) && tp_pass_has(pass, TP_DIVIDES) &&
+                      problem->divisor == TILEPOOL_DIVISOR_VALID;
+    int64_t taps = choices->counts;
+    for (int i = 0; i < 3; i++)
+        taps *= tp_min(pass->axis[i].length, pass->axis[i].input);
+    return taps > INT64_C(1) << FLT_MANT_DIG;
+}
+
+void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
+    const tilepool_problem *problem = &job->problem;
+    bool wide = settle_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
+    wide |= settle_dropped_taps(job, pass);
+    wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
+            problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
+            leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);
     pass->lane_bytes = wide ? 8 : 4;
-    pass->float_lanes = true;
-    if ((problem->op <= TILEPOOL_ABSMAX) && !pass->backward)
+    pass->float_lanes = !(job->unpools && pass->choices.source_type == TP_I64);
+    if (job->unpools)
+        pass->exact_sums = true;
+    else if (tp_pass_selects(pass))
         settle_selection(problem, pass);
     else
         settle_sum(problem, pass);

@@ -1,5 +1,6 @@
 #include "src/pass/pass.h"
 
+#include "problems/ending.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
@@ -74,11 +75,11 @@ bool tp_pass_is_routed(const tp_pass *pass) {
 }
 
 bool tp_pass_selects(const tp_pass *pass) {
-    return !pass->backward && pass->choices.op <= TP_ABSMAX;
+    return !pass->backward && tp_pass_has(pass, TP_SELECTS);
 }
 
 bool tp_calls_pow(const tp_pass *pass) {
-    return pass->choices.op == TP_LP && pass->choices.power == 0;
+    return tp_pass_has(pass, TP_NORM) && pass->choices.power == 0;
 }
 
 bool tp_sums_may_round(const tp_pass *pass) {
@@ -132,7 +133,7 @@ static void flatten_planes(tp_pass *pass) {
 }
 
 static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buffer buffer) {
-    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0, 0}};
+    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0, 0}, 0};
 }
 
 static void bind_operands(const tp_job *job, tp_pass *pass) {
@@ -143,10 +144,13 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
     pass->operand[TP_SOURCE] = job->backward ? y : x;
     pass->operand[TP_DEST] = job->backward ? dx : y;
     if (problem->output_index)
-        pass->operand[job->backward ? TP_SOURCE_AUX : TP_DEST_AUX] =
+        pass->operand[job->backward ? TP_SOURCE_LABELS : TP_DEST_LABELS] =
             operand_of(&job->indices, problem->index_type, TP_BUFFER_INDICES);
     if (job->backward && tp_job_reads_x(job))
-        pass->operand[TP_DEST_AUX] = x;
+        pass->operand[TP_X] = x;
+    if (job->masked)
+        pass->operand[job->backward ? TP_DEST_MASK : TP_SOURCE_MASK] =
+            operand_of(&job->mask, TILEPOOL_BOOL, TP_BUFFER_MASK);
     const tilepool_layout layout =
         tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
     pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST ? TP_C : TP_W;
@@ -158,9 +162,13 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
                     .generic = generic,
                     .backward = job->backward,
                     .rank = job->spatial_rank,
-                    .p = problem->p,
+                    .op = job->op,
+                    .ending = job->ending,
                     .divisor_number = (double)problem->divisor_number};
     memcpy(pass.axis, job->axis, sizeof pass.axis);
+    memcpy(pass.parameter, problem->op_parameters, sizeof pass.parameter);
+    if (tp_op_has(&job->op, TP_NORM))
+        pass.parameter[0] = problem->p;
     bind_operands(job, &pass);
     if (problem->output_index)
         tp_index_strides(job, pass.index_stride);
@@ -168,19 +176,25 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
         if (job->x.extent[axis] == 1)
             pass.index_stride[axis] = 0; /* it may be anything, and padding would multiply it */
 
-    pass.choices =
-        (tp_choices){.op = (tp_i32)problem->op,
-                     .source_type = (tp_i32)(job->backward ? problem->out_type : problem->in_type),
-                     .dest_type = (tp_i32)(job->backward ? problem->in_type : problem->out_type),
-                     .divisor = (tp_i32)problem->divisor,
-                     .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
-                     .first_pass = 1,
-                     .last_pass = 1};
+    pass.choices = (tp_choices){
+        .op = (tp_i32)problem->op,
+        .facts = job->unpools ? TP_SELECTS | TP_UNIT_SLOPE : job->op.facts,
+        .source_type = tp_type_code(job->backward ? problem->out_type : problem->in_type),
+        .dest_type = tp_type_code(job->backward ? problem->in_type : problem->out_type),
+        .masked = job->masked,
+        .divisor = (tp_i32)problem->divisor,
+        .ending = job->ending.blend != 0         ? TP_BLENDS
+                  : tp_ending_acts(&job->ending) ? TP_SCALES
+                                                 : TP_NO_ENDING,
+        .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
+        .first_pass = 1,
+        .last_pass = 1};
     if (!pass.choices.adaptive && tp_pass_is_global(&pass))
         flatten_planes(&pass);
     for (int i = 0; i < 3; i++)
         pass.choices.dilated |= pass.axis[i].dilation > 1;
     memcpy(pass.whole, pass.axis, sizeof pass.whole);
-    tp_settle_numerics(problem, problem->output_index ? tp_largest_index(job) : 0, &pass);
+    pass.choices.replaces = job->unpools && tp_most_sources(&pass) > 1;
+    tp_settle_numerics(job, &pass);
     return pass;
 }

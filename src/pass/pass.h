@@ -29,8 +29,9 @@ typedef struct tp_binding {
 
 typedef struct tp_operand {
     tp_tensor tensor;
-    int size; /* of an element; 0 if the pass does not use this operand */
-    tp_binding binding;
+    int size;           /* of an element; 0 if the pass does not read or write it in packs */
+    tp_binding binding; /* to no buffer if the pass does not use it at all */
+    int more_values;    /* of a state, beyond the first */
 } tp_operand;
 
 typedef struct tp_pass {
@@ -42,20 +43,22 @@ typedef struct tp_pass {
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
 
+    tp_operation op;
     tp_choices choices;
     int lane_bytes;
     bool float_lanes;
     bool exact_sums;
     int ranked_type;
     int64_t index_stride[TP_AXES], label_weight[3];
-    double p, divisor_number;
+    double divisor_number, parameter[TP_MOST_PARAMETERS];
+    tilepool_ending ending;
 } tp_pass;
 
 /* The whole job as one pass, with its geometry as simple as it can be made. */
 tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
 
 /* Settles the lanes' type and how labels become indices. */
-void tp_settle_numerics(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass);
+void tp_settle_numerics(const tp_job *job, tp_pass *pass);
 
 int64_t tp_source_extent(const tp_pass *pass, int axis);
 int64_t tp_dest_extent(const tp_pass *pass, int axis);
@@ -83,6 +86,27 @@ bool tp_pass_selects(const tp_pass *pass);
 bool tp_calls_pow(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
+
+static inline bool tp_pass_has(const tp_pass *pass, int any_of_facts) {
+    return (pass->choices.facts & any_of_facts) != 0;
+}
+
+/* In a state. Backward has just a sum. */
+static inline int tp_values(const tp_pass *pass) {
+    return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1) + pass->choices.counts;
+}
+
+/* Whether states carry labels. */
+static inline bool tp_pass_is_labelled(const tp_pass *pass) {
+    return pass->backward ? pass->choices.replaces : pass->choices.indexing != TP_NO_INDICES;
+}
+
+/* Whether all the places along an axis are one element of a mask or a memo. */
+static inline bool tp_is_shared(const tp_pass *pass, int operand, int axis) {
+    const tp_tensor *tensor = &pass->operand[operand].tensor;
+    return (operand == TP_SOURCE_MASK || operand == TP_DEST_MASK || operand == TP_MEMO) &&
+           tensor->stride[axis] == 0 && tensor->extent[axis] > 1;
+}
 
 static inline bool tp_on_cpu(const tp_pass *pass) {
     return pass->chip->vendor == TP_VENDOR_CPU;

@@ -53,6 +53,13 @@ typedef enum tp_packing {
     TP_NO_PACKS            /* single elements, which the view moves in runs */
 } tp_packing;
 
+/* What the view and the ends cannot give a pipeline without its help. */
+enum {
+    TP_MANY_VALUES = 1, /* it moves states only by the verbs of `tile/state.h`, or value by value */
+    TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
+    TP_WINDOW_SLOPES = 4 /* it calls tp_sloped for each pair of a window and its tap */
+};
+
 /* A sample's work. It comes to a lay-out as one unit for each pack of destinations. */
 typedef struct tp_work {
     int64_t units[TP_AXES];
@@ -82,6 +89,7 @@ struct tp_pipeline_def {
     const char *name; /* of its folder too */
     const char *purpose;
     unsigned knobs;
+    unsigned supports;
     bool takes_block_shape;
     tp_packing packing;
     /* The axis that its packs lie along. NULL means C. */

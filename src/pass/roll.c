@@ -24,6 +24,8 @@ enum {
 };
 
 const char *tp_roll_refusal(const tp_pass *pass) {
+    if (pass->choices.replaces && tp_most_sources_on(pass, TP_D) > 1)
+        return "cannot unpool windows that overlap in depth";
     return tp_window_is_small(pass)
                ? NULL
                : "needs a sliding window that reaches up to 16, at a stride up to 8";

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { BUFFERS = TP_BUFFER_WORKSPACE + 1, WORKSPACE_ALIGNMENT = 16 };
+enum { BUFFERS = TP_BUFFER_MASK + 1, WORKSPACE_ALIGNMENT = 16 };
 
 typedef struct operand {
     const char *name;
@@ -28,6 +28,8 @@ static void name_operands(const tilepool_plan *plan, const tilepool_buffers *buf
     operands[TP_BUFFER_DX] = (operand){"dx", buffers->dx, job->dx.alignment, !forward, true};
     operands[TP_BUFFER_WORKSPACE] = (operand){"workspace", buffers->workspace, WORKSPACE_ALIGNMENT,
                                               plan->schedule.workspace_bytes > 0, true};
+    operands[TP_BUFFER_MASK] =
+        (operand){"mask", buffers->mask, job->mask.alignment, job->masked, false};
 }
 
 static tilepool_status check_operands(const operand operands[BUFFERS]) {

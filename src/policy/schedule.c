@@ -2,19 +2,21 @@
 #include "src/policy/schedule.h"
 
 #include "problems/block_shape.h"
+#include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
-#include "src/pass/arguments.h"
+#include "src/generator/operations.h"
 #include "src/policy/choice.h"
 
 #include <string.h>
 
 /* A dense tensor in the workspace, with one axis contiguous and the rest in the usual order. */
 static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], int contiguous_axis,
-                         int size) {
+                         int size, int values) {
     tp_operand operand = {.size = size,
+                          .more_values = values - 1,
                           .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes, 0}};
     memcpy(operand.tensor.extent, extent, sizeof operand.tensor.extent);
     operand.tensor.alignment = TP_DEFAULT_ALIGNMENT;
@@ -26,6 +28,7 @@ static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], i
             elements *= extent[axis];
         }
     }
+    elements = tp_ceil_div(elements, TP_VALUE_ALIGNMENT) * TP_VALUE_ALIGNMENT * values;
     schedule->workspace_bytes += tp_ceil_div(elements * size, 256) * 256;
     return operand;
 }
@@ -50,17 +53,26 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
     rest->axis[axis - TP_D] = (tp_geometry){extent[axis], extent[axis], 1, 1, 1, 0, 0};
 
     pass.choices.last_pass = rest->choices.first_pass = 0;
-    pass.operand[TP_DEST] = borrow(schedule, extent, contiguous_axis, pass.lane_bytes);
-    pass.operand[TP_DEST_AUX] = pass.choices.indexing
-                                    ? borrow(schedule, extent, contiguous_axis, pass.lane_bytes)
-                                    : (tp_operand){0};
-    rest->operand[TP_SOURCE] = pass.operand[TP_DEST];
-    if (pass.choices.op != TP_LP) {
-        rest->operand[TP_SOURCE_AUX] = pass.operand[TP_DEST_AUX];
-    } else if (pass.choices.first_pass) {
-        rest->operand[TP_SOURCE_AUX] = pass.operand[TP_SOURCE];
-        rest->operand[TP_SOURCE_AUX].size = 0;
+    pass.choices.ending = TP_NO_ENDING;
+    for (int i = TP_DEST; i < TP_OPERANDS; i++)
+        pass.operand[i] = (tp_operand){0};
+    pass.operand[TP_DEST] =
+        borrow(schedule, extent, contiguous_axis, pass.lane_bytes, tp_values(&pass));
+    if (pass.choices.indexing)
+        pass.operand[TP_DEST_LABELS] =
+            borrow(schedule, extent, contiguous_axis, pass.lane_bytes, 1);
+
+    /* A norm that leaves its range is worked out again, from what the first pass read. */
+    if (pass.choices.first_pass)
+        rest->operand[TP_ORIGINAL] = pass.operand[TP_SOURCE];
+    static const int left_behind[] = {TP_ORIGINAL, TP_SOURCE_MASK, TP_MEMO};
+    for (size_t i = 0; i < sizeof left_behind / sizeof *left_behind; i++) {
+        rest->operand[left_behind[i]].size = 0;
+        if (!tp_pass_has(rest, TP_NORM))
+            rest->operand[left_behind[i]].binding.buffer = TP_BUFFER_NONE;
     }
+    rest->operand[TP_SOURCE] = pass.operand[TP_DEST];
+    rest->operand[TP_SOURCE_LABELS] = pass.operand[TP_DEST_LABELS];
     return pass;
 }
 
@@ -68,21 +80,6 @@ static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_sc
     if (!choice.pipeline->takes_axis(pass, &choice))
         choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return add_launch(pass, &choice, schedule);
-}
-
-/* The last of several backward passes of lp has no operand left for the norms. It finds them from
- * its source, which is in the workspace too. */
-static tilepool_status add_last_axis_of_norms(const tp_pass *pass, tp_choice choice,
-                                              tp_schedule *schedule) {
-    TP_TRY(add_one_axis(pass, choice, schedule));
-    const tp_launch *first = &schedule->launch[schedule->main];
-    tp_launch *last = &schedule->launch[schedule->count - 1];
-    last->args.norm_origin =
-        (first->binding[TP_SOURCE_AUX].offset - last->binding[TP_SOURCE].offset) / pass->lane_bytes;
-    memcpy(last->args.norm_stride, tp_launch_view(first, TP_SOURCE_AUX)->stride,
-           sizeof last->args.norm_stride);
-    last->key.one_window = 0; /* the job may have more than this pass */
-    return TILEPOOL_OK;
 }
 
 /* Padding may grow one axis before the next one shrinks. */
@@ -96,7 +93,6 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
 /* W usually comes last, so that in channels first the passes before it have packs along W. */
 static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                                         tp_schedule *schedule) {
-    const bool reads_norms = rest.backward && rest.choices.op == TP_LP;
     const bool across_first = choice->pipeline->starts_across(&rest);
     int axes[3], count = 0;
     for (int i = 0; i < 3; i++) {
@@ -112,8 +108,6 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
         const tp_pass pass = take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), schedule);
         TP_TRY(add_one_axis(&pass, *choice, schedule));
     }
-    if (reads_norms && count > 1)
-        return add_last_axis_of_norms(&rest, *choice, schedule);
     return add_one_axis(&rest, *choice, schedule);
 }
 
@@ -154,35 +148,67 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
     return add_launch(&shaped, choice, schedule);
 }
 
-/* Without indices, and for lp, backward first needs what forward found. This adds that pass, and
- * makes `job` one that is given its indices. */
-static tilepool_status add_forward_first(tp_job *job, const tp_chip *chip, bool generic,
-                                         tp_operand *found, tp_schedule *schedule) {
-    tilepool_problem *problem = &job->problem;
-    if ((problem->op <= TILEPOOL_ABSMAX)) {
-        const bool adaptive = job->window.kind == TILEPOOL_ADAPTIVE;
-        problem->output_index = 1;
-        problem->index_mode = adaptive ? TILEPOOL_INDEX_PLANE : TILEPOOL_INDEX_WINDOW;
-        const int64_t largest = tp_largest_index(job);
-        problem->index_type = largest < UINT8_MAX    ? TILEPOOL_U8
-                              : largest < UINT16_MAX ? TILEPOOL_U16
-                              : largest < INT32_MAX  ? TILEPOOL_I32
-                                                     : TILEPOOL_I64;
-    }
-    tp_job forward = *job;
-    forward.backward = false;
-    tp_pass pass = tp_pass_of_job(&forward, chip, generic);
-    *found = borrow(schedule, job->y.extent, pass.contiguous_axis,
-                    problem->output_index ? tp_type_size(problem->index_type) : pass.lane_bytes);
+/* Adds a forward pass that keeps its indices, or else its states, in the workspace. */
+static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_schedule *schedule) {
+    const bool selects = tp_pass_selects(&pass);
+    *kept = borrow(schedule, pass.operand[TP_DEST].tensor.extent, pass.contiguous_axis,
+                   selects ? pass.operand[TP_DEST_LABELS].size : pass.lane_bytes, tp_values(&pass));
     pass.choices.dest_type = TP_NO_TYPE;
-    if (problem->output_index) {
-        pass.operand[TP_DEST].size = 0;
-        pass.operand[TP_DEST_AUX] = *found;
-    } else {
-        pass.operand[TP_DEST] = *found;
-    }
+    pass.operand[TP_DEST].size = 0;
+    pass.operand[TP_DEST].binding.buffer = TP_BUFFER_NONE;
+    pass.operand[selects ? TP_DEST_LABELS : TP_DEST] = *kept;
     tp_choice choice = {0};
     return add_reduction(&pass, &choice, schedule);
+}
+
+static tp_job forward_of(tp_job job) {
+    job.backward = false;
+    job.ending = tp_no_ending;
+    return job;
+}
+
+/* Finds the indices that the caller has not given, and makes `pass` one that reads them. */
+static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *schedule) {
+    tilepool_problem *problem = &job.problem;
+    problem->output_index = 1;
+    problem->index_mode =
+        job.window.kind == TILEPOOL_ADAPTIVE ? TILEPOOL_INDEX_PLANE : TILEPOOL_INDEX_WINDOW;
+    const int64_t largest = tp_largest_index(&job);
+    problem->index_type = largest < UINT8_MAX    ? TILEPOOL_U8
+                          : largest < UINT16_MAX ? TILEPOOL_U16
+                          : largest < INT32_MAX  ? TILEPOOL_I32
+                                                 : TILEPOOL_I64;
+    const tp_job forward = forward_of(job);
+    /* No index will name a tap that is dropped. */
+    job.masked = false;
+    problem->nan = TILEPOOL_NAN_PROPAGATE;
+    *pass = tp_pass_of_job(&job, pass->chip, pass->generic);
+    return add_forward_first(tp_pass_of_job(&forward, pass->chip, pass->generic),
+                             &pass->operand[TP_SOURCE_LABELS], schedule);
+}
+
+/* Finds each window's state or count, for a gradient that needs it. */
+static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
+    tp_job forward = forward_of(*job);
+    /* A count needs only the mask, which stands in for x, and channels may share it. */
+    const bool by_mask = pass->choices.counts && !pass->choices.skips_nan;
+    const bool shared = by_mask && job->mask.stride[TP_C] == 0;
+    if (shared)
+        forward.mask.extent[TP_C] = forward.y.extent[TP_C] = 1;
+    if (by_mask) {
+        forward.x = forward.mask;
+        forward.problem.in_type = TILEPOOL_BOOL;
+    }
+    tp_pass first = tp_pass_of_job(&forward, pass->chip, pass->generic);
+    first.lane_bytes = pass->lane_bytes;
+    first.float_lanes = true;
+    if (by_mask)
+        first.operand[TP_SOURCE].binding.buffer = TP_BUFFER_MASK;
+    tp_operand *memo = &pass->operand[TP_MEMO];
+    TP_TRY(add_forward_first(first, memo, schedule));
+    memo->tensor.extent[TP_C] = job->y.extent[TP_C];
+    memo->tensor.stride[TP_C] *= !shared;
+    return TILEPOOL_OK;
 }
 
 tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool generic,
@@ -195,16 +221,17 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "%s needs a kernel of its own, and no generic one obeys it",
                        tp_block_shape_given(&choice.block_shape) ? "block_shape" : "pipeline");
+    if (generic && !tp_op_is_generic(job.problem.op))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "%s needs a kernel of its own, since no generic one holds it", job.op.file);
     if (tp_tensor_elements(&job.x) == 0)
         return TILEPOOL_OK;
 
-    tp_operand found = {0};
-    const tilepool_op op = job.problem.op;
-    if (job.backward && (op == TILEPOOL_LP || (op <= TILEPOOL_ABSMAX && !job.problem.output_index)))
-        TP_TRY(add_forward_first(&job, chip, generic, &found, schedule));
     tp_pass pass = tp_pass_of_job(&job, chip, generic);
-    if (found.size)
-        pass.operand[TP_SOURCE_AUX] = found;
+    if (job.backward && tp_pass_has(&pass, TP_SELECTS) && !job.problem.output_index)
+        TP_TRY(add_indices(job, &pass, schedule));
+    else if (job.backward && (pass.choices.counts || tp_pass_has(&pass, TP_SLOPE | TP_NORM)))
+        TP_TRY(add_memo(&job, &pass, schedule));
 
     schedule->main = schedule->count;
     const bool is_retired = job.pipeline[0] && !choice.pipeline;

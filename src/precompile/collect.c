@@ -12,7 +12,7 @@ static const int64_t most_elements = INT64_C(1) << 38; /* more than any GPU hold
 
 static tilepool_status add(tp_table_build *table, const tp_chip *chip, const tp_key *key) {
     for (int i = table->count - 1; i >= 0; i--)
-        if (table->kernels[i].chip == chip && memcmp(&table->kernels[i].key, key, sizeof *key) == 0)
+        if (table->kernels[i].chip == chip && tp_keys_are_equal(&table->kernels[i].key, key))
             return TILEPOOL_OK;
     tp_listed_kernel *grown = realloc(table->kernels, (table->count + 1) * sizeof *grown);
     if (!grown)

@@ -26,7 +26,7 @@ static tilepool_status check_every_batch(const tp_job *listed, const char *only,
         assert_ok(tp_schedule_job(&job, chip, false, &schedule));
         for (int i = 0; i < schedule.count; i++) {
             const tp_key *key = &schedule.launch[i].key;
-            assert_true(memcmp(key, &known[i], sizeof *key) == 0 || is_built_in(chip, key));
+            assert_true(tp_keys_are_equal(key, &known[i]) || is_built_in(chip, key));
             known[i] = *key;
         }
     }

@@ -90,7 +90,7 @@ bool tp_cases_share_kernels(const tp_case *one, const tp_case *other) {
     const tp_schedule *a = &one->trial.plan->schedule, *b = &other->trial.plan->schedule;
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
-        same = !memcmp(&a->launch[i].key, &b->launch[i].key, sizeof a->launch[i].key);
+        same = tp_keys_are_equal(&a->launch[i].key, &b->launch[i].key);
     return same;
 }
 

@@ -95,6 +95,12 @@ TP_FN float tp_largest_number(float x, float y, float z) {
 extern "C" TP_DEVICE float __ocml_pow_f32(float, float);
 extern "C" TP_DEVICE double __ocml_pow_f64(double, double);
 extern "C" TP_DEVICE double __ocml_sqrt_f64(double);
+extern "C" TP_DEVICE double __ocml_exp_f64(double);
+extern "C" TP_DEVICE float __ocml_log_f32(float);
+extern "C" TP_DEVICE double __ocml_log_f64(double);
+#define tp_exp_f64 __ocml_exp_f64
+#define tp_log_f32 __ocml_log_f32
+#define tp_log_f64 __ocml_log_f64
 #define tp_pow_f32 __ocml_pow_f32
 #define tp_pow_f64 __ocml_pow_f64
 #define tp_sqrt_f32 __builtin_sqrtf

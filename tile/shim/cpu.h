@@ -40,6 +40,11 @@
 #define TP_X86_REAL "pd"
 #endif
 /* With a NaN on either side, vmax gives its second operand. */
+#define TP_NATIVE_BOUND(x, low, high)                                                              \
+    do {                                                                                           \
+        TP_X86_2("vmax" TP_X86_REAL, x, low, x);                                                   \
+        TP_X86_2("vmin" TP_X86_REAL, x, high, x);                                                  \
+    } while (0)
 #ifdef __AVX512VL__
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     do {                                                                                           \

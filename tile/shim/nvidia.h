@@ -37,6 +37,9 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 
 #define tp_pow_f32 powf
 #define tp_pow_f64 pow
+#define tp_exp_f64 exp
+#define tp_log_f32 logf
+#define tp_log_f64 log
 #define tp_sqrt_f32 sqrtf
 #define tp_sqrt_f64 sqrt
 
@@ -55,7 +58,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     TP_EACH_LANE(lane)                                                                             \
     asm("max.NaN.f32 %0, %1, %2;" : "=f"(out[lane]) : "f"(kept[lane]), "f"(next[lane]))
-#elif TP_LANE_BYTES == 2
+#elif TP_LANE_BYTES == 2 && tp_form_of(TP_RANKED_TYPE) == TP_IEEE
 /* These chips compare 16-bit floats two at a time, so their bits serve as ranks. */
 #define TP_BITS_ARE_RANKS 1
 #define TP_NATIVE_MAX(out, kept, next) out = tp_by_words(kept, next, tp_max_of_halves)

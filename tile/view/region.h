@@ -4,8 +4,7 @@
  * run along W within the window. In forward they are then taps of one output, folded at the end; in
  * backward they are elements of dx, and each window is spread over those that it covers. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/ends.h"
 
 #define TP_FOLDS (TP_LANES_IN_WINDOW && !TP_BACKWARD)
 #define TP_SPREADS (TP_LANES_IN_WINDOW && TP_BACKWARD)
@@ -20,9 +19,7 @@ TP_FN tp_spot tp_dest_of(const tp_args *a, tp_spot unit) {
         return tp_single(unit);
     unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
                                           tp_dest_extent(a, TP_LANE_AXIS));
-    if (TP_TAILS)
-        unit.end = tp_clipped(unit, tp_dest_extent(a, TP_LANE_AXIS)).end;
-    return unit;
+    return TP_TAILS ? tp_with_tail(unit, tp_dest_extent(a, TP_LANE_AXIS)) : unit;
 }
 
 TP_FN tp_region tp_region_of(const tp_args *a, tp_spot dest) {
@@ -33,6 +30,14 @@ TP_FN tp_region tp_region_of(const tp_args *a, tp_spot dest) {
         region.width.count = tp_most(last.first + last.count - region.width.first, 0);
     }
     return region;
+}
+
+/* Whether its folded packs may be read whole. Asking once spares every visit. */
+TP_FN int tp_region_has_room(const tp_args *a, tp_spot dest, tp_region region) {
+    dest.at[TP_D] = region.depth.first + (region.depth.count - 1) * region.depth.step;
+    dest.at[TP_H] = region.height.first + (region.height.count - 1) * region.height.step;
+    dest.at[TP_W] = region.width.first + region.width.count - 1;
+    return tp_sources_have_room(a, dest, dest);
 }
 
 /* Visits along W, where one visit is a pack of taps if those are folded. */
@@ -55,11 +60,10 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
         source.single = 0;
         source.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);
     }
-    if (TP_TAILS && !source.roomy && !source.single && !tp_is_whole(source))
-        source.roomy = tp_sources_have_room(a, source, source);
+    source = tp_with_room(a, source);
     if (!TP_BACKWARD)
         tp_prefetch_sources(a, source, a->lookahead, 1);
-    tp_state term = tp_load_term(a, source);
+    tp_state term = tp_sloped(a, tp_load_term(a, source), source, dest);
 
     const tp_coord tap = region.width.tap + w * region.width.tap_step;
     tp_ints label = tp_tap_label(a, TP_W, tap);
@@ -81,7 +85,11 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
     const tp_coord height_tap = region.height.tap + h * region.height.tap_step;
     label = tp_add_wrapping(label, tp_add_wrapping(tp_tap_label(a, TP_D, depth_tap),
                                                    tp_tap_label(a, TP_H, height_tap)));
-    return tp_through_tap(a, term, label, dest, 1);
+    term = tp_through_tap(a, term, label, dest, 1);
+    if (tp_replaces(a))
+        term = tp_relabel(a, term,
+                          tp_splat_int((d * region.height.count + h) * region.width.count + w));
+    return term;
 }
 
 /* Merges the lanes of a pack, if they are taps of one window. */
@@ -90,10 +98,9 @@ TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
     for (int level = 1; level <= 6; level++) {
         const int distance = TP_FOLDS ? TP_WIDTH >> level : 0;
         if (distance > 0) {
-            const tp_pack label = tp_swap_lanes(TP_BITS(tp_pack, state.label), distance);
-            state = tp_merge(
-                a, state,
-                tp_state_of(tp_swap_lanes(state.value, distance), TP_BITS(tp_ints, label)));
+            tp_state other;
+            TP_MOVE_STATE(a, other, state, tp_swap_lanes, distance);
+            state = tp_merge(a, state, other);
         }
     }
     return state;

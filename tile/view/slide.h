@@ -1,9 +1,7 @@
 /* Reducing a line of terms in registers into the destinations of its piece (view.h). Which term
  * meets which destination is a constant, so only the merges are left of these loops. */
 #pragma once
-
-#include "tile/haste.h"
-#include "tile/view.h"
+#include "tile/view/piece.h"
 
 #define TP_LARGER(x, y) ((x) > (y) ? (x) : (y))
 

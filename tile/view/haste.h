@@ -1,8 +1,7 @@
 /* Merging in haste. Exact merges look out for NaN and for windows without a tap, which triples the
  * cost of a selection. A thread that has seen no NaN among its terms can do without. */
 #pragma once
-
-#include "tile/term.h"
+#include "tile/state.h"
 
 typedef enum tp_manner {
     TP_HASTY,    /* no term is NaN, and taps come in order */
@@ -10,9 +9,9 @@ typedef enum tp_manner {
     TP_ANY_ORDER
 } tp_manner;
 
-/* A label needs a tap to begin from. Every window has a real one, but it may be a skipped NaN. */
+/* A label needs a tap to begin from. Every window has a real one, but it may be dropped. */
 TP_FN tp_manner tp_usual_manner(const tp_args *a) {
-    return tp_selects(a) && !(tp_labelled(a) && tp_skips_nan(a)) ? TP_HASTY : TP_IN_ORDER;
+    return tp_selects(a) && !(tp_labelled(a) && tp_drops_taps(a)) ? TP_HASTY : TP_IN_ORDER;
 }
 
 /* Not 0 if the usual manner would go wrong on one of these terms, or on those of another lane. */
@@ -22,7 +21,8 @@ TP_FN tp_u64 tp_spoils_haste(const tp_args *a, const tp_state *terms, int count)
     if (!tp_labelled(a))
         return 0;
 #endif
-    if (tp_usual_manner(a) != TP_HASTY || tp_skips_nan(a) || tp_is_integer(tp_source_type(a)))
+    if (tp_usual_manner(a) != TP_HASTY || tp_skips_nan(a) ||
+        (tp_is_integer(tp_source_type(a)) && tp_has(a, TP_RANKS_BITS)))
         return 0;
     TP_UNROLL
     for (int i = 0; i < count; i += 2)
@@ -41,13 +41,25 @@ TP_FN tp_state tp_blanked(const tp_args *a, tp_manner manner, tp_state term, int
     return term;
 }
 
+/* Value by value, since a compiler would fuse the fields of a plain copy into wider numbers. */
+TP_FN tp_state tp_copy_of(tp_state state) {
+    tp_state copy = tp_state_of(state.value, state.label);
+    TP_EACH_VALUE(k) TP_VALUE(copy, k) = TP_VALUE(state, k);
+    return copy;
+}
+
 TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
-    float value = state.value[0];
     int label = state.label[0];
-    tp_settle(value);
+    tp_state settled = tp_init(a);
+    TP_EACH_VALUE(k) {
+        float value = TP_VALUE(state, k)[0];
+        tp_settle(value);
+        TP_VALUE(settled, k) = tp_splat(value);
+    }
     if (tp_labelled(a))
         tp_settle(label);
-    return tp_state_of(tp_splat(value), tp_splat_int(label));
+    settled.label = tp_splat_int(label);
+    return settled;
 }
 
 TP_FN tp_state tp_join(const tp_args *a, tp_manner manner, tp_state state, tp_state later) {

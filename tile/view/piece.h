@@ -1,5 +1,4 @@
-/* A thread's view of its operands, for pipelines whose shapes are constants. Only this file knows
- * of padding, tails and addresses.
+/* A thread's view of its operands, for pipelines whose shapes are constants.
  *
  * H and W are cut into equal pieces. A piece has TP_DESTS destinations, which reduce a line of
  * TP_SOURCES sources. In any piece only the first TP_LEAD and the last TP_TRAIL of those can be
@@ -8,9 +7,9 @@
  * The places of a piece are TP_SPACING apart. With the dilation as its spacing, a piece's windows
  * share as many sources as they would without one. */
 #pragma once
-
-#include "tile/run.h"
-#include "tile/term.h"
+#include "tile/ends.h"
+#include "tile/view/haste.h"
+#include "tile/view/run.h"
 
 #define TP_CUT(name, axis) ((axis) == TP_H ? TP_##name##_H : TP_##name##_W)
 
@@ -101,15 +100,24 @@ TP_FN tp_state tp_unless_padding(const tp_args *a, tp_manner manner, tp_line lin
 
 /* ---- Addresses ---- */
 
-TP_FN int tp_size_of(const tp_args *a, int operand) {
-    if (operand == TP_SOURCE || operand == TP_DEST)
-        return tp_element_size(operand == TP_SOURCE ? tp_source_type(a) : tp_dest_type(a));
-    return tp_element_size(tp_index_type(a));
+/* Beside its sources a kernel reads at most one of a mask, indices and a memo of counts. */
+enum {
+    TP_COMPANION = !TP_BACKWARD ? TP_SOURCE_MASK
+                   : TP_COUNTS  ? TP_MEMO
+                                : TP_SOURCE_LABELS,
+    TP_FEEDS = 1 + (TP_SIZE_IN(TP_SIZES, TP_COMPANION) != 0)
+};
+
+#define TP_FED_BY(feed) ((feed) ? (int)TP_COMPANION : (int)TP_SOURCE)
+
+/* Of a pixel's group, as they lie in memory. */
+TP_FN int tp_channels_in(const tp_args *a, int operand) {
+    return tp_shared(a, operand) ? 1 : TP_GROUP;
 }
 
 TP_FN tp_address tp_step(const tp_args *a, int operand, int axis) {
     if (axis == TP_W && TP_JOINED)
-        return (tp_address)(TP_GROUP * tp_size_of(a, operand));
+        return (tp_address)(tp_channels_in(a, operand) * tp_size_of(a, operand));
     if (TP_WIDE)
         return (tp_address)(tp_view_of(a, operand)->stride[axis] * tp_size_of(a, operand));
     return tp_view_of(a, operand)->step[axis];
@@ -117,7 +125,10 @@ TP_FN tp_address tp_step(const tp_args *a, int operand, int axis) {
 
 /* Of the plane that `spot` lies in. */
 TP_FN tp_address tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
-    tp_address address = 0;
+    tp_address address =
+        operand == TP_MEMO
+            ? (tp_address)tp_offset_of_value(a, TP_MEMO, TP_COUNT_PLACE) * TP_LANE_BYTES
+            : 0;
     TP_UNROLL
     for (int axis = TP_N; axis <= TP_D; axis++)
         if (tp_has_axis(axis))
@@ -157,7 +168,7 @@ TP_FN int tp_in_core(int column) {
 /* Of the run that begins at a column, if one does. */
 TP_FN int tp_run_bytes(const tp_args *a, int operand, int column) {
     const int columns = !tp_in_core(column) ? 1 : column == TP_LEAD_W ? TP_CORE : 0;
-    return columns * TP_GROUP * tp_size_of(a, operand);
+    return columns * tp_channels_in(a, operand) * tp_size_of(a, operand);
 }
 
 /* Where each source of a line along W lies in its row. */
@@ -192,9 +203,10 @@ TP_FN void tp_await_row(const tp_args *a, int operand, tp_raw_row *raw) {
 TP_FN tp_u32 tp_element_at(const tp_args *a, int operand, const tp_raw_row *raw, int column,
                            int channel, int all_ones) {
     const int first = tp_in_core(column) ? TP_LEAD_W : column;
+    const int channels = tp_channels_in(a, operand);
     return tp_element_in(raw->words + first * TP_PIXEL_WORDS, tp_size_of(a, operand),
-                         (tp_in_core(column) ? TP_CORE : 1) * TP_GROUP,
-                         (column - first) * TP_GROUP + channel, all_ones);
+                         (tp_in_core(column) ? TP_CORE : 1) * channels,
+                         (column - first) * channels + channel % channels, all_ones);
 }
 
 TP_FN int tp_has_dest(const tp_args *a, tp_line line, int dest) {

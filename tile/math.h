@@ -1,0 +1,87 @@
+/* Arithmetic beyond the operators, for operations and endings. */
+#pragma once
+#include "tile/pack.h"
+
+#define TP_LEAST_NORMAL (TP_LANE_BYTES == 8 ? 2.2250738585072014e-308 : 1.1754943508222875e-38)
+
+/* The target's own function of one number, at the precision of the lanes. */
+#define TP_OF_REAL(name, x)                                                                        \
+    (tp_real)(TP_LANE_BYTES == 8 ? tp_##name##_f64((double)(x)) : tp_##name##_f32((float)(x)))
+
+TP_FN tp_real tp_real_pow(tp_real x, double exponent) {
+    return (tp_real)(TP_LANE_BYTES == 8 ? tp_pow_f64((double)x, exponent)
+                                        : tp_pow_f32((float)x, (float)exponent));
+}
+
+TP_FN tp_pack tp_pow(tp_pack x, double exponent) {
+    TP_EACH_LANE(lane) x[lane] = (tp_value)tp_real_pow((tp_real)x[lane], exponent);
+    return x;
+}
+
+TP_FN tp_pack tp_sqrt(tp_pack x) {
+    TP_EACH_LANE(lane) x[lane] = (tp_value)TP_OF_REAL(sqrt, x[lane]);
+    return x;
+}
+
+TP_FN tp_pack tp_log(tp_pack x) {
+    TP_EACH_LANE(lane) x[lane] = (tp_value)TP_OF_REAL(log, x[lane]);
+    return x;
+}
+
+TP_FN tp_pack tp_infinity(void) {
+    return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, TP_SPLAT(tp_u32s, 0x7f800000)));
+}
+
+TP_FN tp_pack tp_min(tp_pack x, tp_pack y) {
+    return tp_negate(tp_max(tp_negate(x), tp_negate(y)));
+}
+
+/* NaN passes through. */
+TP_FN tp_reals tp_bounded(tp_reals x, tp_real low, tp_real high) {
+#ifdef TP_NATIVE_BOUND
+    TP_NATIVE_BOUND(x, tp_splat(low), tp_splat(high));
+#elif TP_FLOAT_LANES
+    x = tp_select(x < low, tp_splat(low), tp_select(x > high, tp_splat(high), x));
+#else
+    TP_EACH_LANE(lane) x[lane] = x[lane] < low ? low : x[lane] > high ? high : x[lane];
+#endif
+    return x;
+}
+
+/* To nearest, ties to even, below 2^22 or 2^51. A sum this large has no bits for a fraction. */
+TP_FN tp_reals tp_nearest_whole(tp_reals x) {
+    const tp_real anchor = (tp_real)(sizeof(tp_real) == 8 ? 6755399441055744.0 : 12582912.0);
+    return (x + anchor) - anchor;
+}
+
+TP_FN tp_reals tp_reciprocal(tp_reals x) {
+#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4
+    TP_EACH_LANE(lane) x[lane] = tp_reciprocal_f32(x[lane]);
+    return x;
+#else
+    return TP_SPLAT(tp_reals, 1) / x;
+#endif
+}
+
+/* In f32 this is 2^n * exp(rest) on whole packs, where a library would take a lane at a time. */
+TP_FN tp_pack tp_exp(tp_pack x) {
+#if TP_FLOAT_LANES && TP_LANE_BYTES == 4
+    const tp_ints vanishes = x < -104.0f;
+    x = tp_select(vanishes, tp_splat(0), tp_bounded(x, -104.0f, 89.0f));
+    const tp_pack n = tp_nearest_whole(x * 1.44269504f);
+    const tp_pack rest = (x - n * 0.693359375f) + n * 2.12194440e-4f; /* log(2), in two parts */
+    tp_pack series = tp_splat(1);
+    TP_UNROLL
+    for (int term = 7; term > 0; term--)
+        series = series * (rest * (1.0f / (float)term)) + 1.0f;
+    /* 2^n in two factors, since it may be out of range where the result is not. */
+    const tp_ints whole = TP_CONVERT(tp_ints, tp_select(tp_is_nan(n), tp_splat(0), n));
+    const tp_ints half = whole >> 1;
+    return tp_select(vanishes, tp_splat(0),
+                     series * TP_BITS(tp_pack, (half + 127) << 23) *
+                         TP_BITS(tp_pack, (whole - half + 127) << 23));
+#else
+    TP_EACH_LANE(lane) x[lane] = (tp_value)tp_exp_f64((double)x[lane]);
+    return x;
+#endif
+}

@@ -1,0 +1,228 @@
+/* A reduction in progress, of any operation, and the verbs that pipelines use on it. */
+#pragma once
+#include "tile/op.h"
+
+/* The operation's values come first, and then the count of real taps, if that is kept. */
+#define TP_COUNT_PLACE (TP_OP_VALUES ? TP_OP_VALUES : 1)
+#define TP_VALUES (TP_BACKWARD ? 1 : TP_COUNT_PLACE + TP_COUNTS)
+
+/* In a term of backward, `label` is the index that it is addressed to. */
+typedef struct tp_state {
+    tp_pack value;
+    tp_ints label;
+#if TP_VALUES > 1
+    tp_pack more[TP_VALUES - 1];
+#define TP_VALUE(state, k) (*((k) ? &(state).more[(k)-1] : &(state).value))
+#else
+#define TP_VALUE(state, k) (state).value
+#endif
+} tp_state;
+
+#define TP_EACH_VALUE(k)                                                                           \
+    TP_UNROLL                                                                                      \
+    for (int k = 0; k < TP_VALUES; k++)
+#define tp_has_value(a, k) ((k) < TP_COUNT_PLACE || tp_counts(a))
+#define TP_COUNT(state) TP_VALUE(state, TP_VALUES - 1)
+
+/* The label of no tap stays negative under any shift that a pipeline makes. */
+#define TP_NO_TAP (-((tp_i64)1 << (TP_LANE_BITS - 2)))
+
+TP_FN tp_state tp_state_of(tp_pack value, tp_ints label) {
+    tp_state state;
+    TP_EACH_VALUE(k) TP_VALUE(state, k) = k ? tp_splat(0) : value;
+    state.label = label;
+    return state;
+}
+
+/* Between a state and the operation's own form of it. */
+#if TP_OP_VALUES && !TP_BACKWARD
+TP_FN op_state tp_to_op(tp_state state) {
+    op_state own;
+    TP_EACH_VALUE(k) if (k < TP_OP_VALUES)((tp_pack *)&own)[k] = TP_VALUE(state, k);
+    return own;
+}
+
+TP_FN tp_state tp_with_op(tp_state state, op_state own) {
+    TP_EACH_VALUE(k) if (k < TP_OP_VALUES) TP_VALUE(state, k) = ((tp_pack *)&own)[k];
+    return state;
+}
+#elif TP_OP_VALUES
+#define tp_to_op(state) op_init(a)
+#define tp_with_op(state, own) ((void)(own), (state))
+#else
+#define tp_to_op(state) (state).value
+
+TP_FN tp_state tp_with_op(tp_state state, op_state own) {
+    state.value = own;
+    return state;
+}
+#endif
+
+/* Where the slope may be NaN, gathering nothing differs from gathering 0. Such a sum starts at
+ * minus zero, which no term is. */
+TP_FN tp_state tp_init(const tp_args *a) {
+    const tp_pack nothing = tp_slopes_last(a) || (tp_has(a, TP_NORM) && op_tells_zeros(a))
+                                ? tp_negate(tp_splat(0))
+                                : tp_splat(0);
+    const tp_state state =
+        tp_state_of(tp_selects(a) ? tp_lowest_rank() : nothing, tp_splat_int(TP_NO_TAP));
+    return tp_merges_by_op(a) ? tp_with_op(state, op_init(a)) : state;
+}
+
+/* Lanes outside `real` become padding. */
+TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints real) {
+#ifdef TP_NATIVE_TELLING_SQUARE
+    /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
+    if (!TP_BACKWARD && tp_has(a, TP_NORM) && op_tells_zeros(a))
+        return tp_state_of(-tp_select(real, -state.value, tp_splat(0)), state.label);
+#endif
+    const tp_state padding = tp_init(a);
+    TP_EACH_VALUE(k) TP_VALUE(state, k) = tp_select(real, TP_VALUE(state, k), TP_VALUE(padding, k));
+    if (tp_labelled(a))
+        state.label = tp_select_int(real, state.label, padding.label);
+    return state;
+}
+
+/* The state of a window whose only tap is x, with label 0. `real` is what a mask says of it. */
+TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
+    tp_state state = tp_with_op(tp_state_of(x, tp_splat_int(0)),
+                                op_lift(a, tp_has(a, TP_NORM) ? x : tp_rounded(a, x)));
+    state.value = tp_rounded(a, state.value);
+    if (TP_VALUES > TP_COUNT_PLACE)
+        TP_COUNT(state) = tp_splat(1);
+    if (tp_skips_nan(a) && tp_selects(a))
+        real = real & ~tp_rank_is_nan(state.value);
+    if (tp_skips_nan(a) && !tp_has(a, TP_RANKS_BITS))
+        real = real & ~tp_is_nan(x);
+    return tp_drops_taps(a) ? tp_keep(a, state, real) : state;
+}
+
+/* For states of one value. */
+#ifdef TP_NATIVE_MASKS
+TP_FN tp_state tp_choose(tp_mask mask, tp_state yes, tp_state no) {
+    TP_NATIVE_BLEND(no.value, mask, yes.value, no.value);
+    TP_NATIVE_BLEND(no.label, mask, yes.label, no.label);
+    return no;
+}
+#else
+TP_FN tp_state tp_choose(tp_ints mask, tp_state yes, tp_state no) {
+    return tp_state_of(tp_select(mask, yes.value, no.value),
+                       tp_select_int(mask, yes.label, no.label));
+}
+#endif
+
+TP_FN tp_state tp_count_both(tp_state x, tp_state y) {
+    if (TP_VALUES > TP_COUNT_PLACE)
+        TP_COUNT(x) = TP_COUNT(x) + TP_COUNT(y);
+    return x;
+}
+
+/* Joins two states whose taps may lie in any order. */
+TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
+    if (tp_merges_by_op(a))
+        return tp_with_op(tp_count_both(x, y), op_merge(a, tp_to_op(x), tp_to_op(y)));
+    if (!tp_labelled(a)) {
+        x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_rounded(a, x.value + y.value);
+        return tp_count_both(x, y);
+    }
+    if (TP_BACKWARD) { /* unpooling: the later output wins, by its label or else by coming second */
+        const tp_ints stands = x.label > y.label;
+        return tp_state_of(tp_select(stands, x.value, y.value),
+                           tp_select_int(stands, x.label, y.label));
+    }
+#ifdef TP_NATIVE_MASKS
+    tp_mask wins;
+    TP_NATIVE_WINS(wins, y, x);
+    return tp_choose(wins, y, x);
+#else
+    /* Unsigned, no tap comes after every tap. */
+    const tp_ints earlier = TP_BITS(tp_uints, y.label) < TP_BITS(tp_uints, x.label);
+    tp_ints wins = (y.value > x.value) | ((y.value == x.value) & earlier);
+    if (!tp_skips_nan(a))
+        wins = wins | (tp_is_nan(y.value) & ~(tp_is_nan(x.value) & earlier));
+    return tp_choose(wins, y, x);
+#endif
+}
+
+/* Joins a state with one further along an axis, which is cheaper. After a pass over another axis
+ * that says nothing about the order of their taps. `is_inside` promises that no lane of the first
+ * lies only in the padding. */
+TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, int is_inside) {
+    const int has_tap = is_inside && !tp_drops_taps(a);
+    if (!tp_gives_indices(a) || !tp_first_pass(a))
+        return tp_merge(a, state, later);
+#ifdef TP_NATIVE_MASKS
+    tp_mask stands;
+    TP_NATIVE_STANDS(stands, state, later, has_tap);
+    return tp_choose(stands, state, later);
+#else
+    tp_ints wins = later.value > state.value;
+    if (!has_tap)
+        wins = wins | (state.label < 0);
+    if (!tp_skips_nan(a))
+        wins = wins | tp_is_nan(later.value);
+    return tp_choose(wins, later, state);
+#endif
+}
+
+TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
+    return tp_take_after(a, state, later, 0);
+}
+
+/* A reduction of any length. Pipelines merge up to TP_CHUNK terms plainly, and accumulate those. */
+typedef struct tp_total {
+    tp_state state;
+    tp_pack excess; /* what rounding has added to a sum so far, after Kahan */
+} tp_total;
+
+enum { TP_CHUNK = 32 };
+
+TP_FN tp_total tp_init_total(const tp_args *a) {
+    const tp_total total = {tp_init(a), tp_splat(0)};
+    return total;
+}
+
+TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
+    if (!tp_long_sum(a) || tp_merges_by_op(a)) {
+        total.state = tp_take(a, total.state, later);
+        return total;
+    }
+    const tp_pack term = later.value - total.excess, sum = total.state.value + term;
+    const tp_pack excess = (sum - total.state.value) - term;
+    /* An infinite sum has no excess to speak of. */
+    total.excess = tp_select(excess * 0 == 0, excess, tp_splat(0));
+    total.state.value = sum;
+    total.state = tp_count_both(total.state, later);
+    return total;
+}
+
+/* Sets `out` to `state` with `move(pack, how)` applied to each of its packs. */
+#define TP_MOVE_STATE(a, out, state, move, how)                                                    \
+    do {                                                                                           \
+        out = state;                                                                               \
+        TP_EACH_VALUE(k) TP_VALUE(out, k) = move(TP_VALUE(state, k), how);                         \
+        if (tp_labelled(a))                                                                        \
+            (out).label = TP_BITS(tp_ints, move(TP_BITS(tp_pack, (state).label), how));            \
+    } while (0)
+
+/* ---- States in the workspace ---- */
+
+TP_FN void tp_spill(const tp_args *a, tp_spot spot, tp_state state) {
+    TP_EACH_VALUE(k) {
+        if (tp_has_value(a, k))
+            tp_write_lanes(a, TP_DEST, tp_of_value(spot, k), TP_VALUE(state, k));
+    }
+    if (tp_labelled(a))
+        tp_write_lanes(a, TP_DEST_LABELS, spot, TP_BITS(tp_pack, state.label));
+}
+
+TP_FN tp_state tp_spilled(const tp_args *a, tp_spot spot) {
+    tp_state state = tp_state_of(tp_splat(0), tp_splat_int(0));
+    TP_EACH_VALUE(k) {
+        if (tp_has_value(a, k))
+            TP_VALUE(state, k) = tp_read_lanes(a, TP_SOURCE, tp_of_value(spot, k));
+    }
+    if (tp_labelled(a))
+        state.label = TP_BITS(tp_ints, tp_read_lanes(a, TP_SOURCE_LABELS, spot));
+    return state;
+}

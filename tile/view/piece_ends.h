@@ -1,0 +1,102 @@
+/* The two ends of a pipeline that works on the view: elements become terms, and a row of states
+ * becomes destinations and their indices. */
+#pragma once
+#include "tile/view/slide.h"
+
+/* What an average divides by, on one axis, for the window at `place` of a line. */
+TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
+    const int axis = line.axis;
+    if (TP_ADAPTIVE && axis == TP_W) {
+        const int inputs = TP_BACKWARD ? TP_DESTS_W : TP_SOURCES_W;
+        const int outputs = TP_BACKWARD ? TP_SOURCES_W : TP_DESTS_W;
+        return TP_SPLAT(tp_reals,
+                        ((place + 1) * inputs + outputs - 1) / outputs - place * inputs / outputs);
+    }
+    if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_lead(line, tp_source_met(axis, place, 0)) &&
+        !tp_may_trail(line, tp_source_met(axis, place, TP_CUT(VISITS, axis) - 1)))
+        return TP_SPLAT(tp_reals, TP_CUT(LENGTH, axis));
+    const tp_coord output =
+        TP_BACKWARD ? tp_position(line, place) : line.dest + tp_distance(axis, place);
+    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, tp_whole_window(a, axis), output), 1));
+}
+
+TP_FN tp_reals tp_divisor_of(const tp_args *a, tp_spot plane, tp_reals taps) {
+    if (tp_divisor(a) == TP_DIVISOR_NUMBER)
+        return TP_SPLAT(tp_reals, a->divisor_number);
+    return tp_counted_taps_at(a, plane, TP_D) * taps;
+}
+
+/* Only the gradient of an average reads `divisor`. */
+TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 companion, tp_reals divisor) {
+    const tp_pack value = tp_decode(tp_words(element), tp_source_type(a));
+    if (!TP_BACKWARD)
+        return tp_lift(a, value, tp_splat_int(tp_masked(a) && !companion ? 0 : -1));
+    if (tp_counts(a))
+        divisor = tp_as_divisor(TP_BITS(tp_pack, tp_words(companion)));
+    return tp_state_of(tp_has(a, TP_DIVIDES) ? tp_divided(a, value, divisor) : value,
+                       tp_splat_int((tp_i32)companion));
+}
+
+typedef struct tp_tap {
+    tp_u32 down, across;
+    int is_in_row; /* of the window. `down` may be anything */
+} tp_tap;
+
+/* The tap that `index` names in the undilated window of `output`. */
+TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
+    const tp_u32 length = TP_LARGER(TP_LENGTH_W, 1);
+    tp_tap tap = {index / length, index % length, 1};
+    if (tp_indexing(a) == TP_INDEX_IS_LABEL)
+        return tap;
+    const tp_coord top = tp_window_start(a, tp_pass_window(a, TP_H), output.at[TP_H]);
+    const tp_coord left = tp_window_start(a, tp_pass_window(a, TP_W), output.at[TP_W]);
+    /* Without dilation, a tap weighs as much as a step in the indices. */
+    const tp_factor rows = tp_given(&a->label_weight[1]), columns = tp_given(&a->label_weight[2]);
+    output.at[TP_H] = output.at[TP_W] = 0;
+    const tp_u32 place = index - (tp_u32)tp_index_at(a, output.at, 0)[0];
+    const tp_coord known = (tp_coord)(place & 0x7fffffff), in_row = tp_remainder(known, rows);
+    tap.down = (tp_u32)tp_divide(known, rows) - (tp_u32)top;
+    tap.across = (tp_u32)tp_divide(in_row, columns) - (tp_u32)left;
+    tap.is_in_row =
+        (tp_u32)known == place && tp_remainder(in_row, columns) == 0 && tap.across < length;
+    return tap;
+}
+
+TP_FN tp_u32 tp_element_of(const tp_args *a, tp_pack value) {
+    if (tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16 &&
+        !tp_narrows_natively(TP_BF16) && !tp_ending(a)) {
+        /* One source, passed on, needs no rounding. And no NaN that came of bf16 values has low
+         * bits that rounding could carry. */
+        const int is_source = tp_passes_on(a) || (tp_routed(a) && TP_DISJOINT);
+        const tp_u32s bits = TP_BITS(tp_u32s, value);
+        return (is_source ? bits : tp_nudge(bits, 16))[0] >> 16;
+    }
+    return tp_encode(value, tp_dest_type(a))[0];
+}
+
+/* `states` holds the TP_GROUP channels of each destination in a row of the piece that begins at
+ * `dest`. An average counts `taps_down` there. */
+TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_down, tp_line across,
+                        const tp_state *states) {
+    tp_u32 elements[TP_DESTS_W * TP_GROUP], indices[TP_DESTS_W * TP_GROUP];
+    TP_UNROLL
+    for (int i = 0; i < TP_DESTS_W * TP_GROUP; i++) {
+        tp_reals divisor = TP_SPLAT(tp_reals, 1);
+        if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
+            divisor = tp_divisor_of(a, dest, taps_down * tp_taps_counted(a, across, i / TP_GROUP));
+        /* A mask, x or the old result is read there. A lacking column reads the first again. */
+        const int column = tp_has_dest(a, across, i / TP_GROUP) ? i / TP_GROUP : 0;
+        elements[i] = tp_element_of(
+            a, tp_result_at(a, tp_dest_in(dest, row, column, i % TP_GROUP), states[i], divisor));
+        if (!tp_labelled(a))
+            continue;
+        const tp_spot own = tp_dest_in(dest, row, i / TP_GROUP, i % TP_GROUP);
+        indices[i] =
+            (tp_u32)(tp_usual_manner(a) == TP_HASTY ? tp_index_of_tap(a, own, states[i].label)
+                                                    : tp_index_of(a, own, states[i].label))[0];
+    }
+    if (tp_dest_type(a) != TP_NO_TYPE)
+        tp_write_row(a, TP_DEST, dest, row, across, elements);
+    if (tp_labelled(a))
+        tp_write_row(a, TP_DEST_LABELS, dest, row, across, indices);
+}

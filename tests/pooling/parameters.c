@@ -1,45 +1,69 @@
 /* No parameter of a problem or a run may be ignored. */
 #include "problems/names.h"
-#include "src/generator/generator.h"
-#include "src/policy/schedule.h"
 #include "src/reference/element.h"
-#include "tests/support/case.h"
+#include "tests/support/example.h"
 
-#include <stdio.h>
+/* The bytes that a run writes, from an input that is the same in any type. */
+typedef struct outcome {
+    tp_case test;
+    unsigned char y[32], indices[32];
+} outcome;
 
-static char *source_of(const char *flags, const char *change) {
-    char line[256], *source = NULL;
-    tilepool_job *job = NULL;
-    tp_job resolved;
-    tp_schedule schedule;
-    snprintf(line, sizeof line, "--window 2 --shape 2x8x6x6 %s %s", flags, change);
-    assert_ok(tilepool_job_parse(line, &job));
-    assert_ok(tp_job_resolve(job, &resolved));
-    assert_ok(tp_schedule_job(&resolved, tp_test_chip(), false, &schedule));
-    assert_ok(tp_generate(&schedule.launch[schedule.main].key, tp_test_chip(), &source));
-    tilepool_job_destroy(job);
-    return source;
+static void run(outcome *result, const char *flags, const char *change) {
+    *result = (outcome){0};
+    tp_case *test = &result->test;
+    tp_case_open(test, "--window 2 --shape 1x1x8 %s %s", flags, change);
+    tp_case_put(test, TP_ROLE_X, "0.1 -3 nan 2 0x1p-30 1 5 7");
+    assert_ok(tp_case_run(test));
+    assert_ok(tp_trial_verify(&test->trial, NULL));
+    const tp_storage *y = &test->trial.storage[TP_ROLE_Y];
+    const tp_storage *indices = &test->trial.storage[TP_ROLE_INDICES];
+    memcpy(result->y, y->host + y->begin, y->end - y->begin);
+    if (indices->bytes)
+        memcpy(result->indices, indices->host + indices->begin, indices->end - indices->begin);
 }
 
-TEST(each_of_the_eight_parameters_changes_the_kernel) {
+TEST(each_parameter_but_the_block_shape_changes_the_result) {
     static const char *const changes[][2] = {
         {"--out-type f32", "--type f16"},
         {"", "--out-type f16"},
-        {"--op sum", "--compute-type f64"},
+        {"--op sum --out-type f64 --compute-type f32", "--compute-type f64"},
         {"--output-index", "--index-type i32"},
         {"", "--op min"},
         {"", "--output-index"},
         {"", "--nan skip"},
-        {"--block-shape 1x1,128x1,128x1,2x1", "--block-shape 1x1,256x1,256x1,4x1"},
     };
-    const int without_waves = tp_test_chip()->vendor == TP_VENDOR_CPU;
-    for (int i = 0; i < COUNT(changes) - without_waves; i++) {
-        char *before = source_of(changes[i][0], ""),
-             *after = source_of(changes[i][0], changes[i][1]);
-        require_that(strcmp(before, after) != 0, "%s changes nothing", changes[i][1]);
-        free(before);
-        free(after);
+    for (int i = 0; i < COUNT(changes); i++) {
+        outcome before, after;
+        run(&before, changes[i][0], "");
+        run(&after, changes[i][0], changes[i][1]);
+        require_that(memcmp(before.y, after.y, sizeof after.y) ||
+                         memcmp(before.indices, after.indices, sizeof after.indices),
+                     "%s changes nothing", changes[i][1]);
+        tp_case_close(&before.test);
+        tp_case_close(&after.test);
     }
+}
+
+/* One thread adds the taps in order, and loses each small one. Many lanes add those up first. */
+TEST(a_block_shape_changes_the_order_of_a_sum) {
+    if (tp_test_chip()->vendor == TP_VENDOR_CPU)
+        skip();
+    const char *line = "--op sum --window global --shape 1x1x8 --block-shape";
+    static const char *const shapes[] = {"1x1,64x1,64x1,1x1", "1x1,1x64,1x64,1x1"};
+    float sums[2];
+    for (int i = 0; i < COUNT(shapes); i++) {
+        tp_case test;
+        tp_case_open(&test, "%s %s --x-strides 1,1,2", line, shapes[i]);
+        float *x = tp_trial_host(&test.trial, TP_ROLE_X);
+        for (int tap = 0; tap < 8; tap++)
+            x[2 * tap] = tap ? 0x1p-24F : 1;
+        assert_ok(tp_case_run(&test));
+        assert_ok(tp_trial_verify(&test.trial, NULL));
+        sums[i] = *(const float *)tp_trial_host(&test.trial, TP_ROLE_Y);
+        tp_case_close(&test);
+    }
+    assert_true(sums[0] != sums[1]);
 }
 
 static double sum_of(const char *flags, double first, double second) {
@@ -102,7 +126,8 @@ TEST(a_smaller_batch_gives_the_same_bits_and_leaves_the_rest) {
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_of_the_eight_parameters_changes_the_kernel),
+        cmocka_unit_test(each_parameter_but_the_block_shape_changes_the_result),
+        cmocka_unit_test(a_block_shape_changes_the_order_of_a_sum),
         cmocka_unit_test(a_sum_has_the_digits_of_its_compute_type),
         cmocka_unit_test(narrow_index_types_hold_their_largest_index_and_the_marker),
         cmocka_unit_test(a_smaller_batch_gives_the_same_bits_and_leaves_the_rest),

@@ -28,26 +28,80 @@ static void add_list(tp_text *line, const char *flag, int rank, const int choice
         tp_append(line, "%s%d", a ? "x" : flag, choices[below(6)]);
 }
 
-static void add_problem(tp_text *line) {
-    const bool backward = below(3) == 0;
-    const tilepool_op op = PICK(TILEPOOL_MAX, TILEPOOL_AVG, below(TILEPOOL_LP + 1));
-    const int last_type = backward ? TILEPOOL_F8E5M2FNUZ : TILEPOOL_I32;
-    const tilepool_type type = PICK(TILEPOOL_F32, TILEPOOL_F16 + below(2), 1 + below(last_type));
-    tp_append(line, "%s--op %s --type %s", backward ? "--grad " : "", tp_op_name(op),
-              tp_type_name(type));
-    if (!below(5))
-        tp_append(line, " --out-type %s", tp_type_name(1 + below(last_type)));
-    if (!below(8))
-        tp_append(line, " --compute-type %s", below(2) ? "f64" : "f32");
+/* What a draw may have beyond a plain pooling of a built-in operation. */
+typedef enum feature { MASK = 1, OMIT = 2, ENDING = 4, UNPOOL = 8, OWN = 16 } feature;
+
+static int pick_features(void) {
+    const int first = PICK(MASK, MASK, OMIT, ENDING, ENDING, UNPOOL, OWN, OWN);
+    return first == UNPOOL ? first : first | PICK(0, 0, 0, MASK, OMIT, ENDING);
+}
+
+static tilepool_type pick_type(bool floats_only) {
+    if (floats_only)
+        return 1 + below(TILEPOOL_F8E5M2FNUZ);
+    return PICK(1 + below(TILEPOOL_U16), 1 + below(TILEPOOL_U16), TILEPOOL_I64 + below(2),
+                TILEPOOL_I16 + below(2));
+}
+
+static void add_indices(tp_text *line) {
+    tp_append(line, " --output-index --index-mode %s --index-type %s", pick_word(tp_index_modes),
+              pick_word(tp_index_types));
+}
+
+static void add_own_op(tp_text *line) {
+    static const char *const files[] = {"examples/ops/logsumexp.h", "examples/ops/variance.h",
+                                        "examples/ops/range.h",
+                                        "examples/ops/hinge.h --op-parameters -1.5",
+                                        "tests/pooling/ops/closest.h --op-parameters 0.5"};
+    const int file = below(COUNT(files));
+    tp_append(line, "--op-file %s", files[file]);
+    if (file == COUNT(files) - 1 && below(2))
+        add_indices(line);
+}
+
+static void add_built_in_op(tp_text *line, int features) {
+    const tilepool_op op =
+        features & UNPOOL ? TILEPOOL_MAX : PICK(TILEPOOL_MAX, TILEPOOL_AVG, below(TILEPOOL_LP + 1));
+    tp_append(line, "--op %s", tp_op_name(op));
     if (op == TILEPOOL_AVG)
         tp_append(line, " --divisor %s", below(6) ? pick_word(tp_divisors) : "-7");
     if (op == TILEPOOL_LP)
         tp_append(line, " --p %g", PICK(1, 2, 3, 4, 4, 6) / 2.0);
-    if (op <= TILEPOOL_ABSMAX)
-        tp_append(line, " --nan %s", pick_word(tp_nan_modes));
     if (op <= TILEPOOL_ABSMAX && below(2))
-        tp_append(line, " --output-index --index-mode %s --index-type %s",
-                  pick_word(tp_index_modes), pick_word(tp_index_types));
+        tp_append(line, " --nan skip");
+    if (op <= TILEPOOL_ABSMAX && below(2))
+        add_indices(line);
+}
+
+static void add_ending(tp_text *line, bool backward) {
+    static const char *const clamps[] = {"0,inf", "0,6", "-inf,-0.5", "-100,100.5"};
+    tp_append(line, " --scale %g --blend %g", PICK(8, 8, 3, -13, 1, 0) / 8.0,
+              PICK(0, 0, 4, -3) / 4.0);
+    if (!backward && below(2))
+        tp_append(line, " --shift %g", PICK(1, -7, 400) / 4.0);
+    if (!backward && below(2))
+        tp_append(line, " --clamp %s", clamps[below(COUNT(clamps))]);
+}
+
+static void add_problem(tp_text *line, int features) {
+    const bool backward = !(features & UNPOOL) && below(3) == 0;
+    if (features & OWN)
+        add_own_op(line);
+    else
+        add_built_in_op(line, features);
+    tp_append(line, "%s --type %s",
+              features & UNPOOL ? " --unpool"
+              : backward        ? " --grad"
+                                : "",
+              tp_type_name(PICK(TILEPOOL_F32, TILEPOOL_F16 + below(2), pick_type(backward))));
+    if (!below(5))
+        tp_append(line, " --out-type %s", tp_type_name(pick_type(backward)));
+    if (!below(8))
+        tp_append(line, " --compute-type %s", below(2) ? "f64" : "f32");
+    if (features & OMIT)
+        tp_append(line, " --nan omit");
+    if (features & ENDING)
+        add_ending(line, backward);
 }
 
 static void add_window(tp_text *line, int rank) {
@@ -155,21 +209,39 @@ static void add_strides(tp_text *line, tp_flag flag, const tp_tensor *tensor, in
 }
 
 static bool resolves(const tp_text *line, tp_job *resolved) {
-    tilepool_job *job = NULL;
-    if (tilepool_job_parse(line->chars, &job) != TILEPOOL_OK)
-        return false;
-    assert_ok(tp_job_resolve(job, resolved));
-    tilepool_job_destroy(job);
-    return true;
+    tp_case test;
+    const bool valid = tp_case_parse(&test, line->chars) == TILEPOOL_OK;
+    if (valid)
+        assert_ok(tp_job_resolve(test.job, resolved));
+    tp_case_close(&test);
+    return valid;
 }
 
+/* `shared` has a bit for each axis on which the mask has extent 1. */
+static void add_mask(tp_text *line, const tp_tensor *x, int rank, tilepool_layout layout,
+                     int shared, bool strided) {
+    tp_tensor mask = *x;
+    int64_t ordered[5] = {0};
+    for (int a = 0; a < 5; a++)
+        if (shared >> a & 1)
+            mask.extent[a] = 1;
+    tp_in_layout_order(mask.extent, rank, layout, ordered);
+    tp_append(line, " --mask-shape %s", tp_list_text(ordered, 2 + rank).chars);
+    if (strided)
+        add_strides(line, TP_FLAG_MASK_STRIDES, &mask, rank, layout, true);
+}
+
+enum { NO_MASK = -1 };
+
 /* Returns false if the draw is no valid job. */
-static bool add_tensors(tp_text *line, int rank, tilepool_layout layout, int channels,
-                        bool strided) {
+static bool add_tensors(tp_text *line, int rank, tilepool_layout layout, int channels, bool strided,
+                        int mask_shared) {
     tp_job job;
     add_shape(line, rank, layout, channels);
     if (!resolves(line, &job))
         return false;
+    if (mask_shared != NO_MASK)
+        add_mask(line, &job.x, rank, layout, mask_shared, strided && below(2));
     if (strided && below(2))
         add_strides(line, TP_FLAG_X_STRIDES, &job.x, rank, layout, true);
     if (strided && below(2))
@@ -190,18 +262,23 @@ static int setting(const char *name) {
 
 /* Each problem runs at several sizes, since those seldom need another kernel. `pipeline` is for
  * draws of that kind. */
-static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes) {
+static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int problems,
+                        int sizes) {
     int failures = 0;
     random_state = 1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind +
-                   tp_test_chip()->wave_width + pipeline;
+                   tp_test_chip()->wave_width + pipeline + 500 * with_features;
     problems *= setting("TILEPOOL_TEST_SCALE");
     for (int done = 0, draws = 0; done < problems; draws++) {
         const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);
         const tilepool_layout layout = below(2);
         const bool strided = !below(3);
+        const int features = with_features ? pick_features() : 0;
+        const int mask_shared = features & MASK ? PICK(0, 2, 3, below(32)) : NO_MASK;
         tp_text problem = {0};
         require_that(draws < 1000 * problems, "only %d of %d draws could run", done, draws);
-        add_problem(&problem);
+        if (kind == GENERIC && features & OWN)
+            continue; /* it is always compiled */
+        add_problem(&problem, features);
         (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);
         tp_append(&problem, " --layout %s --alignment %d", tp_word_name(tp_layouts, layout),
                   PICK(16, 16, 16, 8, 1));
@@ -216,7 +293,7 @@ static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes
         for (int size = 0; size < sizes; size++) {
             tp_text line = problem;
             tp_case test;
-            if (!add_tensors(&line, rank, layout, channels, strided))
+            if (!add_tensors(&line, rank, layout, channels, strided, mask_shared))
                 continue;
             const tilepool_status status = tp_case_try_open(
                 &test, kind == GENERIC ? TILEPOOL_KERNELS_GENERIC : TILEPOOL_KERNELS_COMPILE,
@@ -237,29 +314,35 @@ static void check_draws(draw kind, tp_pipeline pipeline, int problems, int sizes
 }
 
 TEST(the_policys_kernels_equal_the_reference) {
-    check_draws(BY_POLICY, TP_PIPELINES, 10, 3);
+    check_draws(BY_POLICY, TP_PIPELINES, false, 8, 3);
+    check_draws(BY_POLICY, TP_PIPELINES, true, 6, 2);
 }
 
 TEST(generic_kernels_equal_the_reference) {
     if (!PRECOMPILED && !tp_test_chip()->emulated)
         skip();
-    check_draws(GENERIC, TP_PIPELINES, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, false, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, true, 30, 1);
 }
 
 TEST(any_block_shape_equals_the_reference) {
     if (tp_test_chip()->vendor == TP_VENDOR_CPU)
         skip();
-    check_draws(BLOCK_SHAPE, TP_PIPELINES, 5, 2);
+    check_draws(BLOCK_SHAPE, TP_PIPELINES, false, 4, 2);
+    check_draws(BLOCK_SHAPE, TP_PIPELINES, true, 2, 2);
 }
 
 TEST(each_pipeline_runs_and_equals_the_reference) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
-        if (tp_test_has_pipeline(tp_pipeline_name(pipeline)))
-            check_draws(PIPELINE, pipeline, 1, 3);
+        if (tp_test_has_pipeline(tp_pipeline_name(pipeline))) {
+            check_draws(PIPELINE, pipeline, false, 1, 3);
+            check_draws(PIPELINE, pipeline, true, 1, 2);
+        }
 }
 
 TEST(huge_windows_equal_the_reference) {
-    check_draws(HUGE_WINDOW, TP_PIPELINES, 4, 1);
+    check_draws(HUGE_WINDOW, TP_PIPELINES, false, 3, 1);
+    check_draws(HUGE_WINDOW, TP_PIPELINES, true, 1, 1);
 }
 
 int main(int count, char **arguments) {

@@ -28,7 +28,9 @@ __attribute__((visibility("default"))) void __asan_on_error(void) {
         fprintf(stderr, "--device %s %s\n", running->trial.device->name, running->line);
 }
 
-static tilepool_status parse(tp_case *test, const char *line) {
+tilepool_status tp_case_parse(tp_case *test, const char *line) {
+    *test = (tp_case){0};
+    snprintf(test->line, sizeof test->line, "%s", line);
     char path[PATH_MAX];
     int flags_start = 0;
     if (sscanf(line, "--op-file %63s%n", test->op_file, &flags_start) != 1)
@@ -39,9 +41,7 @@ static tilepool_status parse(tp_case *test, const char *line) {
 }
 
 tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line) {
-    *test = (tp_case){0};
-    snprintf(test->line, sizeof test->line, "%s", line);
-    TP_TRY(parse(test, line));
+    TP_TRY(tp_case_parse(test, line));
     TP_TRY(tp_trial_open(&test->trial, tp_test_context(kernels), test->job, MARGIN));
     uint64_t state = 0;
     for (tp_role role = 0; role < TP_ROLES; role++)

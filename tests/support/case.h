@@ -21,8 +21,9 @@ typedef struct tp_case {
     tp_trial trial;
 } tp_case;
 
-/* The line may begin with `--op-file PATH`, from the project's folder. Close the case even if this
- * fails. */
+/* The line may begin with `--op-file PATH`, from the project's folder. Close the case even if these
+ * fail. */
+tilepool_status tp_case_parse(tp_case *test, const char *line);
 tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line);
 __attribute__((format(printf, 2, 3))) void tp_case_open(tp_case *test, const char *format, ...);
 void tp_case_close(tp_case *test);

@@ -42,6 +42,8 @@ const char *tp_view_refusal(const tp_pass *given) {
         return "is for AMD GPUs, whose wide accesses need no alignment";
     if (pass.generic || !pass.choices.first_pass || !pass.choices.last_pass)
         return "runs a whole job in one launch";
+    if (pass.choices.dest_type == TP_NO_TYPE && !tp_pass_has(&pass, TP_SELECTS))
+        return "keeps no states for a gradient";
     if (pass.lane_bytes != 4 || !pass.float_lanes || pass.choices.rounding_type != TP_NO_TYPE)
         return "computes in f32";
     if (tp_pass_has(&pass, TP_NORM | (pass.backward ? TP_TAP_SLOPE : 0)))

@@ -176,7 +176,9 @@ typedef tp_u16 tp_mask;
 #endif
 
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8
+#if TP_WIDTH > 8 || !defined(__clang__) /* clang has no register for a vector of eight bytes */
 #define TP_NATIVE_WIDEN_8(words, bits) TP_X86_1("vpmovzxbd", words, bits)
+#endif
 #define TP_NATIVE_WIDEN_16(words, bits) TP_X86_1("vpmovzxwd", words, bits)
 #define TP_NATIVE_FROM_F16(floats, bits) TP_X86_1("vcvtph2ps", floats, bits)
 #define TP_NATIVE_TO_F16(bits, floats) TP_X86_1("vcvtps2ph $0,", bits, floats)

@@ -15,6 +15,7 @@ set(TILEPOOL_PROBLEM_LISTS ${PROJECT_SOURCE_DIR}/problems/precompiled.txt CACHE 
 
 include(GNUInstallDirs)
 include(cmake/Precompile.cmake)
+include(cmake/Launcher.cmake)
 include(cmake/Dependencies.cmake)
 
 set(CMAKE_C_STANDARD 11)

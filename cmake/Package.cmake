@@ -9,7 +9,7 @@ install(FILES LICENSE TYPE DOC)
 install(EXPORT tilepool NAMESPACE tilepool:: FILE tilepool-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(tilepool-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/tilepool-config.cmake cmake/AmdCompiler.cmake cmake/Precompile.cmake
-  ${PROJECT_BINARY_DIR}/tilepool-config-version.cmake DESTINATION ${package_dir})
+  cmake/Launcher.cmake ${PROJECT_BINARY_DIR}/tilepool-config-version.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 set(private_libraries ${OpenMP_C_LIB_NAMES} ${tilepool_system_libraries})

@@ -5,6 +5,9 @@ include(${CMAKE_CURRENT_LIST_DIR}/AmdCompiler.cmake)
 # Adds the rule for `folder`/table.o. What follows `chips` goes to the tool.
 function(_tilepool_add_table symbol folder lists chips)
   set(flags ${ARGN})
+  set(op_file ${ARGN})
+  list(FILTER op_file INCLUDE REGEX "^--op-file=")
+  list(TRANSFORM op_file REPLACE "^--op-file=" "")
   set(cc ${CMAKE_C_COMPILER} ${CMAKE_C_COMPILER_ARG1})
   if(CMAKE_C_COMPILER_TARGET AND CMAKE_C_COMPILER_ID MATCHES Clang)
     list(APPEND cc --target=${CMAKE_C_COMPILER_TARGET})
@@ -31,15 +34,18 @@ function(_tilepool_add_table symbol folder lists chips)
   list(TRANSFORM chips PREPEND --chip=)
   add_custom_command(OUTPUT ${folder}/table.o
     COMMAND tilepool::precompile --name=${symbol} --folder=${folder} ${chips} ${flags} ${lists}
-    DEPENDS tilepool::precompile ${lists} COMMENT "Building the table ${symbol}" USES_TERMINAL VERBATIM)
+    DEPENDS tilepool::precompile ${lists} ${op_file}
+    COMMENT "Building the table ${symbol}" USES_TERMINAL VERBATIM)
 endfunction()
 
-# tilepool_precompile(NAME LISTS file... [GPU_TARGETS chip...] [NO_CPU])
-# Makes the static library NAME from problem lists. Its header NAME.h declares the table NAME.
+# tilepool_precompile(NAME LISTS file... [OP_FILE file] [GPU_TARGETS chip...] [NO_CPU])
+# Makes the static library NAME from problem lists. Its header NAME.h declares the table NAME, and
+# with OP_FILE that file's text as NAME_op_source.
 function(tilepool_precompile name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_CPU" "" "LISTS;GPU_TARGETS")
-  if(arg_UNPARSED_ARGUMENTS OR NOT arg_LISTS OR NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
-    message(FATAL_ERROR "usage: tilepool_precompile(C_IDENTIFIER LISTS file... "
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_CPU" "OP_FILE" "LISTS;GPU_TARGETS")
+  if(arg_UNPARSED_ARGUMENTS OR NOT arg_LISTS OR "OP_FILE" IN_LIST arg_KEYWORDS_MISSING_VALUES
+     OR NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+    message(FATAL_ERROR "usage: tilepool_precompile(C_IDENTIFIER LISTS file... [OP_FILE file] "
                         "[GPU_TARGETS chip...] [NO_CPU])")
   endif()
   set(lists "")
@@ -52,14 +58,23 @@ function(tilepool_precompile name)
     list(PREPEND chips cpu)
   endif()
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name}.kernels)
-  _tilepool_add_table(${name} ${folder} "${lists}" "${chips}")
+  set(op_flag "")
+  set(op_source "")
+  if(DEFINED arg_OP_FILE)
+    cmake_path(ABSOLUTE_PATH arg_OP_FILE)
+    set(op_flag --op-file=${arg_OP_FILE})
+    set(op_source "extern const char ${name}_op_source[];\n")
+  endif()
+  _tilepool_add_table(${name} ${folder} "${lists}" "${chips}" ${op_flag})
   file(CONFIGURE OUTPUT ${folder}/include/${name}.h CONTENT [[
 #pragma once
 #include <tilepool/tilepool.h>
 #ifdef __cplusplus
-extern "C" const tilepool_kernel_table @name@;
-#else
+extern "C" {
+#endif
 extern const tilepool_kernel_table @name@;
+@op_source@#ifdef __cplusplus
+}
 #endif
 ]])
   add_library(${name} STATIC ${folder}/table.o)

@@ -13,6 +13,7 @@ add_subdirectory(plan)
 
 # The programs, and what only they and the tests use.
 add_subdirectory(precompile)
+add_subdirectory(launcher)
 add_subdirectory(reference)
 add_subdirectory(trial)
 add_subdirectory(command)

@@ -3,9 +3,9 @@
 
 #include "tile/unit.h"
 
-void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
+TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
 
-void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
+TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
     /* A masked load of a constant does not map its page, and takes hundreds of cycles until
      * something does. */
     static const char among_constants = 1;

@@ -14,9 +14,6 @@ static tilepool_status stack_status(bool had_stack) {
 #include "src/system/fork.h"
 #include <omp.h>
 
-/* Less than this is done sooner than another thread is told of it. */
-enum { COST_PER_THREAD = 48 << 10 };
-
 static int64_t least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -30,7 +27,7 @@ int tp_parallel_threads(void) {
 }
 
 tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
-    const int64_t useful = least(units, cost / COST_PER_THREAD);
+    const int64_t useful = least(units, cost / TP_COST_PER_THREAD);
     const int wanted = useful < 2 ? 1 : tp_parallel_threads();
     const int threads = wanted < 2 ? 1 : tp_team_size(wanted);
     if (threads < 2)

@@ -4,6 +4,9 @@
 
 #include <tilepool/tilepool.h>
 
+/* Less than this is done sooner than another thread is told of it. */
+enum { TP_COST_PER_THREAD = 48 << 10 };
+
 typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
 /* Covers the units from 0 to `units` with one contiguous range for each thread that is worth

@@ -5,6 +5,7 @@
 #include "src/backend/backend.h"
 #include "src/command/command.h"
 #include "src/generator/generator.h"
+#include "src/launcher/launcher.h"
 #include "src/plan/tuning.h"
 
 #include <stdio.h>
@@ -63,10 +64,14 @@ tilepool_status tp_verb_gen(tp_request *request) {
     if (request->option[TP_OPTION_TUNING] && !generic)
         TP_TRY(take_tuned_choice(request->option[TP_OPTION_TUNING], &chip, &described.resolved));
     TP_TRY(tp_schedule_job(&described.resolved, &chip, generic, &schedule));
-    if (!schedule.count)
+    const char *launcher = request->option[TP_OPTION_LAUNCHER];
+    if (launcher)
+        TP_TRY(tp_launcher_write(launcher, &described.resolved, &chip, &schedule, &source));
+    else if (schedule.count)
+        TP_TRY(tp_generate(&schedule.launch[schedule.main].key, &chip, &source));
+    else
         return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements, so there is no kernel",
                        request->flags.value[TP_FLAG_SHAPE]);
-    TP_TRY(tp_generate(&schedule.launch[schedule.main].key, &chip, &source));
     fputs(source, stdout);
     free(source);
     return TILEPOOL_OK;

@@ -10,6 +10,8 @@ const char tp_help[] =
     "  tilepool shape [flags] --shape S               the output's shape\n"
     "  tilepool gen   [flags] --shape S --target T    a kernel's source; T is gfx942, sm_90, "
     "cpu...\n"
+    "  tilepool gen   ... --launcher NAME             a header that runs the job in your own "
+    "build\n"
     "  tilepool bench [flags] --shape S [--verify]    time, GB/s and share of a copy's speed\n"
     "  tilepool tune  [flags] --shape S | LIST -o T   finds this device's fastest choices\n"
     "  tilepool check [--device D] [--seconds 120]    verifies and times a device, for a report\n"

@@ -37,9 +37,11 @@ static void write_target(const tp_key *key, const tp_chip *chip, char *text, siz
              "#define TP_SHIM \"tile/shim/%s.h\"\n"
              "#define TP_VECTORS \"tile/%s.h\"\n"
              "#define TP_ENTRY \"tile/entry_%s.h\"\n"
-             "#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME %s\n#endif\n",
+             "#ifndef TP_KERNEL_NAME\n#define TP_KERNEL_NAME %s\n#endif\n"
+             "#ifndef TP_LINKAGE\n#define TP_LINKAGE extern%s\n#endif\n",
              on_cpu || key->wide ? "long long" : "int", on_cpu, chip->wave_width, shim_of(chip),
-             has_vectors ? "vector" : "vector_struct", on_cpu ? "cpu" : "gpu", name);
+             has_vectors ? "vector" : "vector_struct", on_cpu ? "cpu" : "gpu", name,
+             on_cpu ? "" : " \"C\"");
 }
 
 static bool starts_with(const char *line, const char *start) {

@@ -1,4 +1,4 @@
-/* What a profiler calls a kernel. */
+/* Names in generated source: what a profiler calls a kernel, and those that the user gives. */
 #include "problems/operation.h"
 #include "problems/types.h"
 #include "src/generator/generator.h"
@@ -16,4 +16,10 @@ void tp_kernel_name(const tp_key *key, char name[TP_KERNEL_NAME_CAPACITY]) {
     snprintf(name, TP_KERNEL_NAME_CAPACITY, "tilepool_%s_%s_%s_%s", key->pipeline,
              key->generic ? "generic" : tp_op_name((tilepool_op)key->choices.op),
              tp_code_name(named_type(key)), key->backward ? "backward" : "forward");
+}
+
+bool tp_is_identifier(const char *name) {
+    static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    return *name > '9' && name[strspn(name, letters)] == '\0' &&
+           strlen(name) <= TP_LONGEST_IDENTIFIER;
 }

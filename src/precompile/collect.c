@@ -67,6 +67,7 @@ static tilepool_status check_some_chip_runs(const tp_table_build *table, const t
 
 static tilepool_status add_line(const tp_job *job, const char *only, void *user) {
     tp_table_build *table = user;
+    table->has_own_line |= job->problem.op == TILEPOOL_OWN;
     TP_TRY(only ? check_chip_runs(only, job) : check_some_chip_runs(table, job));
     const int64_t largest = largest_batch(job);
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
@@ -80,5 +81,6 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
 }
 
 tilepool_status tp_collect_list(tp_table_build *table, const char *path) {
-    return tp_list_read(path, add_line, table);
+    const tp_own_op own = {.source = table->op_text, .file = table->op_file};
+    return tp_list_read_with_op(path, own, add_line, NULL, table);
 }

@@ -1,4 +1,5 @@
 #include "problems/error.h"
+#include "problems/op_file.h"
 #include "src/precompile/precompile.h"
 #include "src/system/file.h"
 #include <getopt.h>
@@ -12,6 +13,8 @@ static const char usage[] =
     "Builds DIR/table.o, which holds the kernels of the problem lists as the\n"
     "tilepool_kernel_table SYMBOL. CMake projects call tilepool_precompile() instead.\n"
     "  --chip NAME    cpu, or an AMD chip such as gfx942; may be repeated\n"
+    "  --op-file FILE the operation of the lines that say --op own; its text becomes\n"
+    "                 the string SYMBOL_op_source\n"
     "  --generic      add the generic kernels\n"
     "  --cc WORD      the C compiler (default cc); repeated, its flags\n"
     "  --hipcc WORD   the same for hipcc (the default), amdclang++ or clang\n"
@@ -38,17 +41,12 @@ static tilepool_status add_chips(tp_table_build *table, const char *name) {
     return TILEPOOL_OK;
 }
 
-static bool is_identifier(const char *name) {
-    static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    return *name > '9' && name[strspn(name, letters)] == '\0' && strlen(name) < 200;
-}
-
 static tilepool_status read_flags(int argc, char **argv, tp_table_build *table, const char **folder,
                                   bool *generic) {
-    static const struct option flags[] = {{"name", 1, NULL, 'n'},    {"folder", 1, NULL, 'f'},
-                                          {"chip", 1, NULL, 't'},    {"generic", 0, NULL, 'g'},
-                                          {"cc", 1, NULL, 'c'},      {"hipcc", 1, NULL, 'h'},
-                                          {"rocprim", 1, NULL, 'r'}, {0}};
+    static const struct option flags[] = {
+        {"name", 1, NULL, 'n'},    {"folder", 1, NULL, 'f'},  {"chip", 1, NULL, 't'},
+        {"generic", 0, NULL, 'g'}, {"cc", 1, NULL, 'c'},      {"hipcc", 1, NULL, 'h'},
+        {"rocprim", 1, NULL, 'r'}, {"op-file", 1, NULL, 'o'}, {0}};
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         if (flag == 'n')
             table->symbol = optarg;
@@ -62,12 +60,16 @@ static tilepool_status read_flags(int argc, char **argv, tp_table_build *table, 
             TP_COMMAND_ADD(flag == 'c' ? &table->cc : &table->hipcc, optarg);
         else if (flag == 'r')
             table->rocprim = optarg;
+        else if (flag == 'o' && table->op_file)
+            return tp_fail(TILEPOOL_INVALID, "a table takes one --op-file; make a table for each");
+        else if (flag == 'o')
+            table->op_file = optarg;
         else
             return tp_fail(TILEPOOL_INVALID, "%s", usage);
     }
     if (!table->symbol || !*folder || !table->chip_count)
         return tp_fail(TILEPOOL_INVALID, "--name, --folder and --chip are needed\n%s", usage);
-    if (!is_identifier(table->symbol))
+    if (!tp_is_identifier(table->symbol))
         return tp_fail(TILEPOOL_INVALID, "--name '%s' is not a C identifier", table->symbol);
     if (!table->cc.count)
         TP_COMMAND_ADD(&table->cc, "cc");
@@ -81,10 +83,14 @@ static tilepool_status precompile(int argc, char **argv, tp_table_build *table) 
     const char *folder = NULL;
     bool generic = false;
     TP_TRY(read_flags(argc, argv, table, &folder, &generic));
+    if (table->op_file)
+        TP_TRY(tp_op_file_read(table->op_file, &table->op_text));
     if (generic)
         TP_TRY(tp_collect_generic(table));
     for (int i = optind; i < argc; i++)
         TP_TRY(tp_collect_list(table, argv[i]));
+    if (table->op_file && !table->has_own_line)
+        fprintf(stderr, "warning: --op-file is ignored: no line of the lists says --op own\n");
     printf("Precompiling %d kernels for", table->count);
     for (int i = 0; i < table->chip_count; i++)
         printf(" %s", table->chips[i].name);
@@ -109,5 +115,6 @@ int main(int argc, char **argv) {
     if (status != TILEPOOL_OK)
         fprintf(stderr, "%s\n", tilepool_error());
     free(table.kernels);
+    free(table.op_text);
     return status != TILEPOOL_OK;
 }

@@ -19,6 +19,9 @@ typedef struct tp_table_build {
     const char *symbol;
     tp_command cc, hipcc; /* the programs, with any flags that the build adds */
     const char *rocprim;  /* the folder of its headers, or NULL */
+    const char *op_file;  /* of the lines that say --op own, or NULL */
+    char *op_text;        /* which their keys borrow */
+    bool has_own_line;
     int chip_count;
     tp_chip chips[TP_MOST_CHIPS];
     int count;

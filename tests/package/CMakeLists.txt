@@ -1,4 +1,4 @@
-foreach(way installed pkg_config hipcc clang gpu_targets fetch_content)
+foreach(way installed own_op launchers pkg_config hipcc clang gpu_targets fetch_content)
   if(TILEPOOL_SANITIZE OR CMAKE_CROSSCOMPILING)
     tilepool_skip_test(package_${way} "it needs a plain build" LABELS package)
   else()

@@ -48,6 +48,39 @@ installed() {
     grep 'layers.txt:4: .*mean-ish' log
 }
 
+own_op() {
+    install_and_move
+    cp "$SOURCE/examples/ops/variance.h" own_op_project
+    "$CMAKE" -S own_op_project -B "the build" -DCMAKE_PREFIX_PATH="$prefix" -DGPU_TARGETS=none
+    "$CMAKE" --build "the build"
+    test "$("the build/own_op")" = "1 9 1 9"
+
+    # Both the table and the launcher follow the file.
+    echo '#error a mistake' >>own_op_project/variance.h
+    line=$(wc -l <own_op_project/variance.h)
+    "$CMAKE" --build "the build" --target spreads 2>&1 | grep "variance.h:$line:.*a mistake"
+    "$CMAKE" --build "the build" --target spread
+    grep 'a mistake' "the build/spread.launcher/spread.h"
+
+    "$prefix/bin/tilepool-precompile" --name lacking --folder lacking --chip cpu \
+        own_op_project/layers.txt 2>&1 | grep 'layers.txt:1: .*--op-file'
+}
+
+# The example exits with 77 where there is no GPU. Then this has only built it.
+launchers() {
+    need "$HIPCC"
+    install_and_move
+    cp -R "$SOURCE/examples" .
+    chip=$("$prefix/bin/tilepool" devices | sed -n 's/^hip:0 .*, \(gfx[0-9a-f]*\),.*/\1/p')
+    "$CMAKE" -S examples/hip/launchers -B out -DCMAKE_PREFIX_PATH="$prefix" \
+        -DCMAKE_CXX_COMPILER="$HIPCC" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror" -DCHIP="${chip:-gfx90a}"
+    "$CMAKE" --build out
+    grep -aq 'stem_0_tilepool_[a-z]*_max_f32_forward.*\.kd' out/two_layers
+    grep -aq 'head_0_tilepool_[a-z]*_own_f32_forward.*\.kd' out/two_layers
+    rm -r "$prefix"
+    out/two_layers || test $? = 77
+}
+
 # shellcheck disable=SC2046 # pkg-config prints several words
 pkg_config() {
     need pkg-config

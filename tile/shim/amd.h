@@ -7,7 +7,7 @@
 #define TP_FN static inline TP_DEVICE __attribute__((always_inline, unused))
 /* A loop that became a call of memcpy would leave its array in scratch memory. */
 #define TP_KERNEL(name, args)                                                                      \
-    extern "C" __attribute__((global, no_builtin("memcpy"),                                        \
+    TP_LINKAGE __attribute__((global, no_builtin("memcpy"),                                        \
                               amdgpu_flat_work_group_size(TP_THREADS, TP_THREADS),                 \
                               amdgpu_waves_per_eu(TP_LEAST_WAVES))) void                           \
     name(const tp_args args)

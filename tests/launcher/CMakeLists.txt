@@ -1,0 +1,30 @@
+tilepool_add_test(launcher_command SOURCES command.c ../command/scratch.c
+  LIBRARIES tilepool_launcher ARGS $<TARGET_FILE:tilepool_command>)
+tilepool_add_test_program(launcher SOURCES launches.c hip_runtime.c ../command/scratch.c
+  LIBRARIES tilepool_trial)
+# It is the HIP runtime of the launchers that it loads.
+set_target_properties(test_launcher PROPERTIES ENABLE_EXPORTS ON)
+foreach(program test_launcher test_launcher_command)
+  target_compile_definitions(${program} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    C_COMPILER="${CMAKE_C_COMPILER}" FAULTY_CC="${PROJECT_SOURCE_DIR}/tests/command/faulty_cc.sh")
+  add_dependencies(${program} tilepool_command)
+endforeach()
+
+function(add_launcher_test name target compiler)
+  if(NOT compiler OR CMAKE_CROSSCOMPILING)
+    tilepool_skip_test(launcher_${name} "it needs its compiler and a native build")
+  else()
+    tilepool_register_test(launcher_${name}
+      COMMAND test_launcher $<TARGET_FILE:tilepool_command> ${CMAKE_CURRENT_SOURCE_DIR}/jobs.txt
+              ${target} ${compiler} ${ARGN}
+      ENVIRONMENT HIP_PLATFORM=amd OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive)
+  endif()
+endfunction()
+
+set(openmp "")
+if(OpenMP_C_FOUND)
+  separate_arguments(openmp UNIX_COMMAND "${OpenMP_C_FLAGS}")
+endif()
+add_launcher_test(cpu cpu ${CMAKE_C_COMPILER} ${openmp})
+# The second chip has the other width of wave.
+add_launcher_test(hipcc gfx90a "${TILEPOOL_HIPCC}" --offload-arch=gfx90a --offload-arch=gfx1030)

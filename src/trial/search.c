@@ -1,6 +1,7 @@
 #include "src/trial/search.h"
 
 #include "problems/error.h"
+#include "problems/flags.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
 #include "src/policy/candidates.h"
@@ -29,7 +30,7 @@ typedef struct search {
 static tilepool_status describe(const tp_job *job, tilepool_job **described) {
     char line[TILEPOOL_LINE_CAPACITY];
     tp_job_line(job, line);
-    return tilepool_job_parse(line, described);
+    return tp_job_parse_with_op(line, job->problem.op_source, job->problem.op_file, described);
 }
 
 /* Whether the chip can follow the job's choice, and it comes to launches not yet tried. */

@@ -151,6 +151,15 @@ TEST(no_list_or_tuning_file_brings_an_operation) {
     refuses(2, "tune max.txt --op-file op.h -o .", "warning: --op-file is ignored");
 }
 
+/* The mistake shows that the file got to the compiler, and ends the search at once. */
+TEST(tune_gives_its_operation_to_the_lines_that_say_own) {
+    write_text("typo.h", "OP_FACTS(adds);\n"
+                         "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x; }\n"
+                         "TP_FN tp_pack op_finish(const tp_args *a, op_state s) { return z; }\n");
+    write_text("own.txt", "--op own --window 2 --shape 1x1x4\n");
+    refuses(1, "tune own.txt --device cpu --op-file typo.h -o tuned.txt", "typo.h:3:");
+}
+
 TEST(a_tuned_line_serves_any_ending_and_parameters) {
     write_op();
 #define LAYER "--window 2 --shape 1x4x16x16 "
@@ -190,6 +199,7 @@ int main(int count, char **arguments) {
         IN_SCRATCH(an_own_operation_runs_from_its_file),
         IN_SCRATCH(a_wrong_operation_is_refused_with_its_file),
         IN_SCRATCH(no_list_or_tuning_file_brings_an_operation),
+        IN_SCRATCH(tune_gives_its_operation_to_the_lines_that_say_own),
         IN_SCRATCH(a_tuned_line_serves_any_ending_and_parameters),
         IN_SCRATCH(no_output_replaces_a_file_that_says_what_to_do),
     };

@@ -46,25 +46,25 @@ TP_FN void tp_give_row(const tp_args *a, const tp_state *terms, tp_coord depth_t
     }
 }
 
-TP_FN void tp_take_row(const tp_args *a, tp_band band, const tp_columns *columns, tp_coord row,
+TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_coord row,
                        tp_spot dest, tp_pending pending) {
     tp_state terms[TP_SOURCE_COLUMNS];
     if (tp_routed(a)) {
-        for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++) {
+        for (tp_coord d = 0; d < band->depth.count && d < TP_LENGTH_D; d++) {
             tp_load_row(a, band, columns, row, d, 1, terms);
-            tp_give_row(a, terms, band.depth.tap + d * band.depth.tap_step, dest, pending);
+            tp_give_row(a, terms, band->depth.tap + d * band->depth.tap_step, dest, pending);
         }
-    } else if (!TP_RARELY(band.depth.count == 0)) {
+    } else if (!TP_RARELY(band->depth.count == 0)) {
         tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
-        tp_give_row(a, terms, band.depth.tap, dest, pending);
+        tp_give_row(a, terms, band->depth.tap, dest, pending);
     }
 }
 
-TP_FN void tp_roll(const tp_args *a, tp_band band, const tp_columns *columns) {
+TP_FN void tp_roll(const tp_args *a, const tp_band *band, const tp_columns *columns) {
     tp_pending pending;
     tp_advance(a, pending, TP_ROWS_PENDING);
-    for (tp_coord step = band.first_step - (TP_STEPS_PENDING - 1); step < band.end_step; step++) {
-        const tp_spot dest = tp_moved(band.dest, TP_H, tp_first_row_pending(a, step));
+    for (tp_coord step = band->first_step - (TP_STEPS_PENDING - 1); step < band->end_step; step++) {
+        const tp_spot dest = tp_moved(band->dest, TP_H, tp_first_row_pending(a, step));
         if (TP_PREFETCHES && a->batch >= a->prefetching_batch)
             tp_look_ahead(a, band, step);
         if (tp_has_source_row(band, step))

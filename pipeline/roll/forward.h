@@ -42,31 +42,31 @@ TP_FN void tp_take_down(const tp_args *a, tp_pending pending, int taken, int col
     }
 }
 
-TP_FN void tp_take_row(const tp_args *a, tp_band band, const tp_columns *columns, tp_coord row,
+TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_coord row,
                        int taken, tp_pending pending) {
     tp_state terms[TP_SOURCE_COLUMNS];
     if (tp_mixes_depths_last(a)) {
         tp_state across = tp_init(a);
-        for (tp_coord d = 0; d < band.depth.count && d < TP_LENGTH_D; d++) {
+        for (tp_coord d = 0; d < band->depth.count && d < TP_LENGTH_D; d++) {
             tp_load_row(a, band, columns, row, d, 1, terms);
             across =
-                tp_take(a, across, tp_reduce_across(a, terms, 0, band.depth.tap + d, !TP_PADDED));
+                tp_take(a, across, tp_reduce_across(a, terms, 0, band->depth.tap + d, !TP_PADDED));
         }
         tp_take_down(a, pending, taken, 0, across);
-    } else if (!TP_RARELY(band.depth.count == 0)) {
+    } else if (!TP_RARELY(band->depth.count == 0)) {
         tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
         TP_UNROLL
         for (int column = 0; column < TP_COLUMNS; column++)
             tp_take_down(a, pending, taken, column,
-                         tp_reduce_across(a, terms, column, band.depth.tap,
+                         tp_reduce_across(a, terms, column, band->depth.tap,
                                           !TP_PADDED || columns->edge == TP_INTERIOR));
     }
 }
 
-TP_FN void tp_roll(const tp_args *a, tp_band band, const tp_columns *columns) {
+TP_FN void tp_roll(const tp_args *a, const tp_band *band, const tp_columns *columns) {
     tp_pending pending;
     tp_advance(a, pending, TP_ROWS_PENDING);
-    for (tp_coord step = band.first_step - (TP_STEPS_PENDING - 1); step < band.end_step; step++) {
+    for (tp_coord step = band->first_step - (TP_STEPS_PENDING - 1); step < band->end_step; step++) {
         if (TP_PREFETCHES && a->batch >= a->prefetching_batch)
             tp_look_ahead(a, band, step);
         TP_UNROLL
@@ -76,7 +76,7 @@ TP_FN void tp_roll(const tp_args *a, tp_band band, const tp_columns *columns) {
                 tp_take_row(a, band, columns, row, taken, pending);
         }
         if (tp_has_dest_row(a, band, step, step))
-            tp_store_row(a, tp_moved(band.dest, TP_H, step), columns, pending[0]);
+            tp_store_row(a, tp_moved(band->dest, TP_H, step), columns, pending[0]);
         tp_advance(a, pending, 1);
     }
 }

@@ -9,29 +9,30 @@
 #endif
 
 /* Where lanes are channels, a unit rolls TP_GROUP packs of them in turn. */
-TP_FN void tp_roll_group(const tp_args *a, tp_band band, int edge) {
+TP_FN void tp_roll_group(const tp_args *a, tp_band *band, int edge) {
     const tp_columns columns = tp_columns_of(a, band, edge);
-    tp_coord channel = band.dest.at[TP_C];
+    tp_coord channel = band->dest.at[TP_C];
     int rolled = 0;
     do {
         if (TP_LANE_AXIS == TP_C)
-            band = tp_band_at_channel(a, band, channel);
+            tp_move_band_to_channel(a, band, channel);
         tp_roll(a, band, &columns);
         channel += TP_WIDTH;
     } while (++rolled < TP_GROUP && channel < tp_dest_extent(a, TP_C));
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
-    tp_band band = tp_band_of(a, unit);
+    tp_band band;
+    tp_place_band(a, unit, &band);
     const int edge = tp_edge_of(a, band.source, band.dest);
     /* The lanes of a wave would take the bodies in turn, so a GPU has as few as it can. */
     if (TP_ON_CPU && edge == TP_INTERIOR) {
-        tp_roll_group(a, band, TP_INTERIOR);
+        tp_roll_group(a, &band, TP_INTERIOR);
         return;
     }
-    band.source.roomy = tp_band_has_room(a, band);
+    band.source.roomy = tp_band_has_room(a, &band);
     if (!TP_TAILS || (edge != TP_PARTIAL && (TP_LANE_AXIS == TP_C || band.source.roomy)))
-        tp_roll_group(a, band, TP_EDGE);
+        tp_roll_group(a, &band, TP_EDGE);
     else
-        tp_roll_group(a, band, TP_PARTIAL);
+        tp_roll_group(a, &band, TP_PARTIAL);
 }

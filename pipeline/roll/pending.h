@@ -25,4 +25,4 @@ TP_FN int tp_tap_down(int distance) {
 
 /* Rolling down a column defeats a CPU's own prefetcher. So each step asks for as much memory as it
  * uses, from what the next units will use, in the order in which that lies. */
-TP_FN void tp_look_ahead(const tp_args *a, tp_band band, tp_coord step);
+TP_FN void tp_look_ahead(const tp_args *a, const tp_band *band, tp_coord step);

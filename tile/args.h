@@ -81,11 +81,12 @@ typedef struct tp_view {
 enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
 enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
-enum { TP_MOST_OWN_WORDS = 16 };
+enum { TP_MOST_OWN_WORDS = 64 };
 enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in a workspace */
 
-/* A kernel has views of only the operands that it uses, and then its pipeline's own arguments. The
- * host has room for the most of both, and packs them the same way. */
+/* A kernel has views of only the operands that it uses, and then its own arguments: its pipeline's,
+ * and the job's windows if those are not its own. The host has room for the most of both, and packs
+ * them the same way. */
 #ifdef TP_VIEWS
 #define tp_view_of(a, operand) (&(a)->view[TP_SLOTS >> 4 * (operand)&15])
 #else
@@ -101,7 +102,6 @@ typedef struct tp_args {
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
     tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
     tp_axis pass[3];        /* what this launch reduces */
-    tp_axis whole[3];       /* what the job reduces */
     tp_i64 index_stride[TP_AXES];
     tp_divider label_weight[3];
     double divisor_number, parameter[TP_MOST_PARAMETERS];

@@ -93,7 +93,11 @@ TP_FN tp_window tp_pass_window(const tp_args *a, int axis) {
 
 /* The job's window, which divisors and indices refer to. */
 TP_FN tp_window tp_whole_window(const tp_args *a, int axis) {
-    return tp_window_of(a, tp_first_pass(a) && tp_last_pass(a) ? a->pass : a->whole, axis);
+#if TP_FIRST_PASS && TP_LAST_PASS
+    return tp_pass_window(a, axis);
+#else
+    return tp_window_of(a, a->whole, axis);
+#endif
 }
 
 TP_FN tp_coord tp_source_extent(const tp_args *a, int axis) {

@@ -16,13 +16,13 @@ typedef struct tp_constant {
     int32_t letter, value;
 } tp_constant;
 
-enum { TP_MOST_CONSTANTS = 40 };
+enum { TP_MOST_CONSTANTS = 40, TP_MOST_DECLARATIONS = 16 };
 
 typedef struct tp_key {
     const char *pipeline;
     /* The pipeline's own. A declaration is a member of tp_args. */
     tp_constant constant[TP_MOST_CONSTANTS];
-    const char *declaration[TP_MOST_OWN_WORDS];
+    const char *declaration[TP_MOST_DECLARATIONS];
     int32_t constants, declarations;
 
     int32_t threads;      /* in a block */

@@ -12,6 +12,8 @@
 /* Coordinates below this leave room for a few of them to be added in 32 bits. */
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
 
+const char tp_whole_declaration[] = "tp_axis whole[3]";
+
 /* Granlund and Montgomery's multiplier. Kernels with larger values are wide, and divide plainly. */
 tp_divider tp_divider_of(int64_t value) {
     tp_divider divider = {.value = value};
@@ -138,14 +140,15 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     args->blend = pass->ending.blend;
     args->divisor_number = pass->divisor_number;
 
+    tp_axis whole[3];
     int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
     coord = tp_max(coord, launch->units_per_sample * tp_dest_extent(pass, TP_N) / 2);
     for (int i = 0; i < 3; i++) {
         args->pass[i] = axis_of(&pass->axis[i]);
-        args->whole[i] = axis_of(&pass->whole[i]);
+        whole[i] = axis_of(&pass->whole[i]);
         args->label_weight[i] = tp_divider_of(pass->label_weight[i]);
         const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
-                                       largest_coord(pass, &pass->whole[i], &args->whole[i]));
+                                       largest_coord(pass, &pass->whole[i], &whole[i]));
         if (largest == INT64_MAX)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "dilation %" PRId64 " with stride %" PRId64 " over %" PRId64
@@ -153,6 +156,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
                            pass->whole[i].dilation, pass->whole[i].stride, pass->whole[i].input);
         coord = tp_max(coord, largest);
     }
+    if (pass->generic || !pass->choices.first_pass || !pass->choices.last_pass)
+        tp_declare(launch, tp_whole_declaration, whole, sizeof whole);
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
         coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {

@@ -1,6 +1,7 @@
 #include "src/pass/generic.h"
 
 #include "src/generator/operations.h"
+#include "src/pass/arguments.h"
 
 tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels_last) {
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
@@ -9,6 +10,8 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels
     return (tp_key){.pipeline = "span",
                     .constant = {{.name = "GROUP", .value = 1}},
                     .constants = 1,
+                    .declaration = {tp_whole_declaration},
+                    .declarations = 1,
                     .threads = on_cpu ? 1 : TP_USUAL_THREADS,
                     .backward = key->backward,
                     .generic = 1,

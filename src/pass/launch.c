@@ -30,7 +30,8 @@ void tp_define_pair(tp_launch *launch, const char *name, const char *letters, in
 
 static bool own_arguments_fit(const tp_launch *launch) {
     const size_t unused_views = (TP_OPERANDS - launch->key.views) * sizeof(tp_view);
-    return launch->args_bytes + unused_views <= sizeof launch->args;
+    return launch->args_bytes + unused_views <= sizeof launch->args &&
+           launch->key.declarations < TP_MOST_DECLARATIONS;
 }
 
 void tp_declare(tp_launch *launch, const char *declaration, const void *value, size_t bytes) {
@@ -224,10 +225,6 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
 
     tp_work work = work_by_packs(pass, key);
     TP_TRY(choice->pipeline->lay_out(pass, choice, &work, launch));
-    if (key->constants > TP_MOST_CONSTANTS || !own_arguments_fit(launch))
-        return tp_fail(TILEPOOL_FAILED,
-                       "pipeline %s has over %d constants or %d words of arguments", key->pipeline,
-                       TP_MOST_CONSTANTS, TP_MOST_OWN_WORDS);
     key->choices.long_sum = tp_is_long_sum(pass, work.chain);
     const int64_t in_plane = work.units[TP_D] * work.units[TP_H] * work.units[TP_W];
     launch->units_per_sample = work.units[TP_C] * in_plane;
@@ -235,6 +232,10 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     if (tp_on_cpu(pass) && in_plane == 1)
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));
+    if (key->constants > TP_MOST_CONSTANTS || !own_arguments_fit(launch))
+        return tp_fail(TILEPOOL_FAILED,
+                       "pipeline %s has over %d constants or %d words of arguments", key->pipeline,
+                       TP_MOST_CONSTANTS, TP_MOST_OWN_WORDS);
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
     launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)

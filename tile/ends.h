@@ -150,6 +150,17 @@ TP_FN tp_reals tp_result_at(const tp_args *a, tp_spot spot, tp_state state, tp_r
     return tp_ended(a, spot, result);
 }
 
+TP_FN tp_pack tp_at_least(tp_pack bits, tp_pack bound) {
+    return tp_value_of_rank(tp_max(tp_rank_of(bits), tp_rank_of(bound)));
+}
+
+/* The only ending of ranked lanes is a clamp, whose bounds come as the bits of elements. */
+TP_FN tp_pack tp_clamped_bits(const tp_args *a, tp_pack bits) {
+    const tp_pack low = tp_splat((tp_value)(tp_i64)a->low),
+                  high = tp_splat((tp_value)(tp_i64)a->high);
+    return tp_reversed(tp_at_least(tp_reversed(tp_at_least(bits, low)), tp_reversed(high)));
+}
+
 /* Whether integer lanes hold the very bits of the destination. */
 #define tp_stores_lanes(a)                                                                         \
     (TP_RANKED_TYPE != TP_NO_TYPE ||                                                               \
@@ -168,7 +179,8 @@ TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
         if (!tp_selects(a))
             tp_spill(a, spot, state);
     } else if (tp_stores_lanes(a)) {
-        tp_write_lanes(a, TP_DEST, spot, tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE));
+        const tp_pack bits = tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE);
+        tp_write_lanes(a, TP_DEST, spot, tp_ending(a) ? tp_clamped_bits(a, bits) : bits);
     } else if (tp_passes_on(a) && tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16) {
         const tp_f32s unrounded = TP_CONVERT(tp_f32s, tp_finished(a, spot, state));
         tp_write16(a, TP_DEST, spot, tp_top_halves(TP_BITS(tp_u32s, unrounded)));

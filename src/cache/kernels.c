@@ -23,7 +23,7 @@ typedef struct task {
 /* Each key has its own task, so a compile holds up only the plans that need that kernel. */
 typedef struct slot {
     struct slot *next;
-    tp_key key;
+    tp_key key; /* what it borrowed may be gone */
     task loading;
     void *kernel;
     void *owned_code; /* NULL for a table's */
@@ -156,7 +156,8 @@ static tilepool_status build(tp_kernels *kernels, slot *entry, const char *prelu
     return load_owned(device, entry, &code);
 }
 
-static tilepool_status fill(tp_kernels *kernels, slot *entry, bool may_compile, tp_origin *origin) {
+static tilepool_status fill(tp_kernels *kernels, slot *entry, const tp_key *key, bool may_compile,
+                            tp_origin *origin) {
     tp_device *device = kernels->device;
     char prelude[TP_PRELUDE_CAPACITY];
     tp_write_prelude(&entry->key, prelude);
@@ -176,7 +177,7 @@ static tilepool_status fill(tp_kernels *kernels, slot *entry, bool may_compile, 
         return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden");
     TP_TRY(find_compiler(kernels));
     char *source;
-    TP_TRY(tp_generate(&entry->key, &device->chip, &source));
+    TP_TRY(tp_generate(key, &device->chip, &source));
     const tilepool_status status = build(kernels, entry, prelude, source, origin);
     free(source);
     return status;
@@ -190,7 +191,7 @@ tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_
     *origin = TP_FROM_MEMORY;
     tilepool_status status;
     if (begin_task(&entry->loading, &status))
-        status = end_task(&entry->loading, fill(kernels, entry, may_compile, origin));
+        status = end_task(&entry->loading, fill(kernels, entry, key, may_compile, origin));
     if (status == TILEPOOL_OK)
         *kernel = entry->kernel;
     return status;

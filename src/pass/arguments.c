@@ -135,8 +135,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     memcpy(args->parameter, pass->parameter, sizeof args->parameter);
     args->scale = pass->ending.scale;
     args->shift = pass->ending.shift;
-    args->low = pass->ending.low;
-    args->high = pass->ending.high;
+    args->low = tp_bound_in_lanes(pass, pass->ending.low);
+    args->high = tp_bound_in_lanes(pass, pass->ending.high);
     args->blend = pass->ending.blend;
     args->divisor_number = pass->divisor_number;
 

@@ -62,10 +62,12 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
     const int type = pass->choices.source_type;
     if (!tp_pass_has(pass, TP_RANKS_BITS))
         return;
-    const bool keeps_bits = type == pass->choices.dest_type && !pass->choices.ending;
+    const tilepool_ending *ending = &pass->ending;
+    const bool only_clamps = ending->scale == 1 && ending->shift == 0 && ending->blend == 0;
+    const bool keeps_bits = type == pass->choices.dest_type && only_clamps;
     /* Rounding keeps the order, so floats serve i64 unless its own bits or a tie matter. */
     if (type == TP_I64) {
-        pass->float_lanes = !keeps_bits && !problem->output_index;
+        pass->float_lanes = (!keeps_bits || pass->choices.ending) && !problem->output_index;
     } else if ((tp_is_integer(type) || tp_element_size(type) == 2) && keeps_bits &&
                !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
         pass->ranked_type = type;
@@ -136,4 +138,18 @@ void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
         settle_selection(problem, pass);
     else
         settle_sum(problem, pass);
+}
+
+double tp_bound_in_lanes(const tp_pass *pass, double bound) {
+    const int type = pass->ranked_type, digits = tp_digits_of(type);
+    if (type == TP_NO_TYPE)
+        return bound;
+    const double past = ldexp(1, digits);
+    if (tp_is_integer(type))
+        return nearbyint(fmax(fmin(bound, past - 1), tp_form_of(type) == TP_SIGNED ? -past : 0));
+    const int sign = 1 << 15, bias = (sign >> (digits + 1)) - 1;
+    const int exponent = (int)tp_min(tp_max(ilogb(bound), 1 - bias), bias);
+    const double bits =
+        (exponent + bias - 1) * past + nearbyint(ldexp(fabs(bound), digits - exponent));
+    return fmin(bits, sign - past) + (signbit(bound) ? sign : 0);
 }

@@ -60,6 +60,9 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
 /* Settles the lanes' type and how labels become indices. */
 void tp_settle_numerics(const tp_job *job, tp_pass *pass);
 
+/* A clamp's bound as the kernel takes it: for ranked lanes, the bits of the nearest element. */
+double tp_bound_in_lanes(const tp_pass *pass, double bound);
+
 int64_t tp_source_extent(const tp_pass *pass, int axis);
 int64_t tp_dest_extent(const tp_pass *pass, int axis);
 /* Of one sample. */

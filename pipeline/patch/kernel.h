@@ -202,6 +202,8 @@ TP_FN void tp_route_layer(const tp_args *a, const tp_patch *patch, tp_layer *lay
 /* The patch once more, each destination by a plain loop: slow, but right on any data. */
 TP_FN void tp_redo_plainly(const tp_args *a, tp_spot dest) {
     tp_mark("redo");
+    if (tp_has_axis(TP_D))
+        tp_settle(dest.at[TP_D]); /* or the first span of depths would be kept for this */
     TP_ROLLED
     for (int i = 0; i < TP_PATCH_DESTS; i++) {
         const tp_spot own =

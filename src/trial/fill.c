@@ -7,6 +7,7 @@
 #include "src/trial/trial.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Elements are drawn from a palette, because converting each one would take longer than the run. */
@@ -82,16 +83,22 @@ static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bo
 static void fill_mask(const tp_trial *trial, uint64_t *state) {
     static const uint8_t bytes[8] = {0, 0, 1, 1, 1, 2, 0x80, 0xFF};
     uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
-    tp_tensor distinct = trial->job.mask;
-    for (int a = 0; a < 5; a++)
-        if (!distinct.stride[a] && distinct.extent[a])
-            distinct.extent[a] = 1;
+    const tp_tensor distinct = tp_mask_as_stored(&trial->job.mask);
     for (tp_walk walk = tp_walk_start(&distinct, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
          tp_walk_next(&walk)) {
         const int64_t *at = walk.at, plane = at[0] * distinct.extent[1] + at[1];
         const int64_t block = plane + at[2] / 4 + 2 * (at[3] / 6) + at[4] / 6;
         mask[walk.offset] = plane % 7 == 2 || block % 5 == 1 ? 0 : bytes[tp_random(state) % 8];
     }
+}
+
+static bool may_overlap_itself(tp_tensor tensor) {
+    for (int a = 0; a < 5; a++) {
+        if (tensor.extent[a] > 1 && !tensor.stride[a])
+            return true;
+        tensor.stride[a] = llabs(tensor.stride[a]);
+    }
+    return tp_self_overlap(&tensor) != TP_DISJOINT;
 }
 
 /* An element that also stands where the mask is not 0 must keep its value. */
@@ -101,7 +108,7 @@ static void poison_under_mask(const tp_trial *trial, uint64_t *state) {
     const uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
     unsigned char *x = tp_trial_host(trial, TP_ROLE_X);
     const int size = tp_type_size(job->problem.in_type);
-    if (!x || tp_self_overlap(&job->x) != TP_DISJOINT)
+    if (!x || may_overlap_itself(job->x))
         return;
     uint64_t palette[4] = {0};
     for (int i = 0; i < 4; i++)

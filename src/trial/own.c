@@ -15,6 +15,7 @@ static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:wi
 /* A trial's job again: on the CPU, in order, with wide elements and no ending. */
 typedef struct scalar_run {
     tilepool_problem problem;
+    tilepool_tensor x, y, dx;
     tilepool_job job;
     tp_trial trial;
     tp_role role;     /* of the result */
@@ -64,6 +65,15 @@ static bool is_wide(tilepool_type type) {
     return type == TILEPOOL_F64 || type == TILEPOOL_I32 || type == TILEPOOL_I64;
 }
 
+/* The job's own alignment may be too small for wide elements. */
+static const tilepool_tensor *realigned(const tilepool_tensor *given, tilepool_tensor *copy) {
+    if (!given)
+        return NULL;
+    *copy = *given;
+    copy->alignment = 0;
+    return copy;
+}
+
 /* A selection keeps its precision, since ranks that tie in f32 need not do so in f64. */
 static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_trial *judged) {
     tilepool_problem *problem = &run->problem;
@@ -76,6 +86,9 @@ static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp
     problem->block_shape = (tilepool_block_shape){0};
     run->job = judged->given;
     run->job.problem = problem;
+    run->job.x = realigned(run->job.x, &run->x);
+    run->job.y = realigned(run->job.y, &run->y);
+    run->job.dx = realigned(run->job.dx, &run->dx);
     run->job.ending = NULL;
     run->job.pipeline = IN_ORDER;
     run->role = tp_result_role(&judged->job);

@@ -2,7 +2,10 @@
 #include "python/native/dlpack.h"
 
 #include "problems/ignored.h"
+#include "problems/indices.h"
+#include "problems/op_file.h"
 #include "python/native/aten_module.h"
+#include <stdlib.h>
 #include <string.h>
 #include <tilepool/tilepool.h>
 
@@ -42,34 +45,69 @@ static PyObject *open_context(PyObject *module, PyObject *arguments) {
     return status ? raise_error(status) : PyCapsule_New(context, context_name, NULL);
 }
 
+static PyObject *read_op_file(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(arguments, "y", &path))
+        return NULL;
+    char *text = NULL;
+    const tilepool_status status = tp_op_file_read(path, &text);
+    PyObject *bytes = status ? raise_error(status) : PyBytes_FromString(text);
+    free(text);
+    return bytes;
+}
+
+/* The package's Job: a line, and perhaps the text and name of an own operation. */
+typedef struct parsed_job {
+    char *line; /* a copy, which splitting cuts up and the flags point into */
+    tp_flags flags;
+    tp_described_job described;
+} parsed_job;
+
+/* A converter for PyArg_ParseTuple. After it succeeds, the caller frees `line`. */
+static int parse_job(PyObject *tuple, void *address) {
+    parsed_job *job = address;
+    if (!tuple) { /* a later argument was refused */
+        PyMem_Free(job->line);
+        return 0;
+    }
+    *job = (parsed_job){.flags.own.may_lack_text = true};
+    tp_own_op *own = &job->flags.own;
+    if (!PyArg_ParseTuple(tuple, "es|yy", "utf-8", &job->line, &own->source, &own->file))
+        return 0;
+    tilepool_status status = tp_flags_split(job->line, &job->flags);
+    if (!status)
+        status = tp_flags_describe(&job->flags, &job->described);
+    if (!status)
+        return Py_CLEANUP_SUPPORTED;
+    raise_error(status);
+    PyMem_Free(job->line);
+    return 0;
+}
+
 static PyObject *describe_results(PyObject *module, PyObject *arguments) {
     (void)module;
-    const char *line = NULL;
-    if (!PyArg_ParseTuple(arguments, "s", &line))
+    parsed_job job;
+    if (!PyArg_ParseTuple(arguments, "O&", parse_job, &job))
         return NULL;
-    tilepool_job *job = NULL;
-    const tilepool_status status = tilepool_job_parse(line, &job);
-    if (status)
-        return raise_error(status);
-    const int64_t *extent = job->y->extent;
+    const tp_described_job *described = &job.described;
     PyObject *results =
-        Py_BuildValue("(LLLLL)Nii", (long long)extent[0], (long long)extent[1],
-                      (long long)extent[2], (long long)extent[3], (long long)extent[4],
-                      PyBool_FromLong(job->y->layout == TILEPOOL_CHANNELS_LAST),
-                      (int)job->problem->out_type, (int)job->problem->index_type);
-    tilepool_job_destroy(job);
+        Py_BuildValue("NNiiN", tp_tuple_of(described->y.extent, described->y.rank),
+                      PyBool_FromLong(described->y.layout == TILEPOOL_CHANNELS_LAST),
+                      (int)described->problem.out_type, (int)described->problem.index_type,
+                      PyBool_FromLong(described->ending.blend != 0));
+    PyMem_Free(job.line);
     return results;
 }
 
-static PyObject *list_ignored(char *line) {
-    tp_flags flags = {0};
-    tp_described_job job;
-    tilepool_status status = tp_flags_split(line, &flags);
-    if (!status)
-        status = tp_flags_describe(&flags, &job);
-    PyObject *list = status ? raise_error(status) : PyList_New(0);
+static PyObject *ignored_flags(PyObject *module, PyObject *arguments) {
+    (void)module;
+    parsed_job job;
+    if (!PyArg_ParseTuple(arguments, "O&", parse_job, &job))
+        return NULL;
+    PyObject *list = PyList_New(0);
     for (tp_flag flag = 0; list && flag < TP_FLAGS; flag++) {
-        const char *reason = tp_why_ignored(&flags, &job.resolved, flag);
+        const char *reason = tp_why_ignored(&job.flags, &job.described.resolved, flag);
         if (!reason)
             continue;
         PyObject *pair = Py_BuildValue("ss", tp_flag_names[flag].name, reason);
@@ -77,17 +115,24 @@ static PyObject *list_ignored(char *line) {
             Py_CLEAR(list);
         Py_XDECREF(pair);
     }
+    PyMem_Free(job.line);
     return list;
 }
 
-static PyObject *ignored_flags(PyObject *module, PyObject *arguments) {
+static PyObject *check_indices(PyObject *module, PyObject *arguments) {
     (void)module;
-    char *line = NULL; /* a copy, which splitting cuts up */
-    if (!PyArg_ParseTuple(arguments, "es", "utf-8", &line))
+    parsed_job job;
+    const void *indices = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O&", parse_job, &job, tp_dlpack_address, &indices))
         return NULL;
-    PyObject *list = list_ignored(line);
-    PyMem_Free(line);
-    return list;
+    PyThreadState *thread = PyEval_SaveThread();
+    const tilepool_status status =
+        tp_indices_check(&job.described.resolved, indices, TILEPOOL_CHANNELS_FIRST);
+    PyEval_RestoreThread(thread);
+    PyMem_Free(job.line);
+    if (status)
+        return raise_error(status);
+    Py_RETURN_NONE;
 }
 
 static void destroy_plan(PyObject *capsule) {
@@ -116,19 +161,12 @@ static tilepool_plan *plan_through_signals(tilepool_context *context, const tile
 static PyObject *make_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
-    const char *line = NULL;
-    if (!PyArg_ParseTuple(arguments, "Os", &capsule, &line))
+    parsed_job job;
+    if (!PyArg_ParseTuple(arguments, "OO&", &capsule, parse_job, &job))
         return NULL;
     tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
-    if (!context)
-        return NULL;
-
-    tilepool_job *job = NULL;
-    const tilepool_status status = tilepool_job_parse(line, &job);
-    if (status)
-        return raise_error(status);
-    tilepool_plan *plan = plan_through_signals(context, job);
-    tilepool_job_destroy(job);
+    tilepool_plan *plan = context ? plan_through_signals(context, &job.described.job) : NULL;
+    PyMem_Free(job.line);
     if (!plan)
         return NULL;
 
@@ -148,10 +186,11 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL, *stream = NULL;
     tilepool_buffers buffers = {.size = sizeof buffers};
-    if (!PyArg_ParseTuple(arguments, "OOO&O&O&O&O&O&", &capsule, &stream, tp_dlpack_address,
+    if (!PyArg_ParseTuple(arguments, "OOO&O&O&O&O&O&O&", &capsule, &stream, tp_dlpack_address,
                           &buffers.x, tp_dlpack_address, &buffers.y, tp_dlpack_address,
                           &buffers.indices, tp_dlpack_address, &buffers.dy, tp_dlpack_address,
-                          &buffers.dx, tp_dlpack_address, &buffers.workspace))
+                          &buffers.dx, tp_dlpack_address, &buffers.mask, tp_dlpack_address,
+                          &buffers.workspace))
         return NULL;
     buffers.stream = PyLong_AsVoidPtr(stream);
     const tilepool_plan *plan = PyCapsule_GetPointer(capsule, plan_name);
@@ -173,8 +212,10 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
 static PyMethodDef methods[] = {
     {"describe_device", describe_device, METH_VARARGS, NULL},
     {"open_context", open_context, METH_VARARGS, NULL},
+    {"read_op_file", read_op_file, METH_VARARGS, NULL},
     {"describe_results", describe_results, METH_VARARGS, NULL},
     {"ignored_flags", ignored_flags, METH_VARARGS, NULL},
+    {"check_indices", check_indices, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
     {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},

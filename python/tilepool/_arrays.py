@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 
 from . import _native
-from ._view import DEVICES, TYPES, Blueprint, View
+from ._view import BOOL, DEVICES, TYPES, Blueprint, View, check_mask
 
 
 def stream_handle(stream: Any) -> int:
@@ -25,7 +25,7 @@ def _on_cpu(array: Any) -> bool:
 
 def _empty(module: Any, blueprint: Blueprint) -> Any:
     shape, _, channels_last, element = blueprint
-    dtype = getattr(module, element.dtype, None)
+    dtype = bool if element is BOOL else getattr(module, element.dtype, None)
     if dtype is None:
         raise TypeError(f"{module.__name__} has no {element.dtype} for the result; pass out=")
     if not channels_last:
@@ -40,6 +40,11 @@ class Library:
     holds_memory_for_streams = False  # whether what is freed outlasts the launches that use it
 
     def export(self, array: Any, stream: int | None) -> object:
+        if isinstance(array, numpy.ndarray) and array.dtype.kind == "b":
+            # Older releases of numpy export no bool, but every one exports its bytes.
+            capsule = self.export(array.view(numpy.uint8), stream)
+            _native.set_type_code(capsule, BOOL.dlpack[0])
+            return capsule
         stream = stream if stream and not _on_cpu(array) else None
         try:
             try:
@@ -53,7 +58,11 @@ class Library:
     def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
         """A new array on the device of `like`, and its capsule."""
         array = _empty(numpy, blueprint)
-        return array, array.__dlpack__()
+        return array, self.export(array, None) if blueprint.element is BOOL else array.__dlpack__()
+
+    def split_mask(self, x: Any, mask: Any) -> tuple[Any, Any]:
+        """x without a mask of its own, and the mask to pool it with."""
+        return x, mask
 
     def adopt(self, like: Any, made: Any) -> Any:
         """Gives an array that `allocate` made as the caller's kind."""
@@ -68,15 +77,25 @@ class Library:
 
 
 class Masked(Library):
-    """DLPack carries no mask, so only an array with nothing masked means the same through it."""
+    """DLPack carries no mask, so that of x goes beside it, and no other array may have one."""
 
     def export(self, array: Any, stream: int | None) -> object:
         if numpy.any(array.mask):
             raise TypeError(
-                f"this {type(array).__name__} has masked elements, and tilepool takes no masks; "
+                f"this {type(array).__name__} has masked elements, which only x may have; "
                 "filled(value) gives a plain array"
             )
-        return super().export(array, stream)
+        return super().export(numpy.asarray(array), stream)
+
+    def split_mask(self, x: Any, mask: Any) -> tuple[Any, Any]:
+        if not numpy.any(x.mask):
+            return x, mask
+        real = ~x.mask
+        if mask is not None:
+            view = View(*_native.view(library_of(type(mask)).export(mask, None)))
+            check_mask(view.shape, view.type("mask").name, x.shape)
+            real &= numpy.asarray(mask) != 0
+        return numpy.asarray(x), real
 
 
 class Foreign(Library):
@@ -163,7 +182,7 @@ def _choose_library(kind: type) -> Library:
     torch = sys.modules.get("torch")
     if torch and issubclass(kind, torch.Tensor):
         if issubclass(kind, torch.masked.MaskedTensor):
-            raise TypeError("tilepool takes no masks; to_tensor(value) gives a plain tensor")
+            raise TypeError("a MaskedTensor cannot be shared; pass get_data(), and mask=get_mask()")
         return Torch(torch)
     if not hasattr(kind, "__dlpack__"):
         raise TypeError(f"a {kind.__name__} is not an array: it has no __dlpack__")

@@ -1,10 +1,13 @@
 """Keyword arguments as a problem line. The C library reads and checks it."""
 
+import os
 import pickle
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from operator import index
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
+
+from . import _native
 
 Sizes = int | Sequence[int] | str | None
 
@@ -13,6 +16,8 @@ class Flags(TypedDict, total=False):
     """The flags of the tilepool command, with `_` for `-`. None leaves a flag out."""
 
     op: str | None
+    op_file: str | os.PathLike[str] | None
+    op_parameters: float | Sequence[float] | None
     window: Sizes
     stride: Sizes
     dilation: Sizes
@@ -24,6 +29,10 @@ class Flags(TypedDict, total=False):
     divisor: int | str | None
     p: float | None
     nan: str | None
+    scale: float | None
+    shift: float | None
+    clamp: Sequence[float] | None
+    blend: float | None
     index_mode: str | None
     index_type: str | None
     out_type: str | None
@@ -36,11 +45,41 @@ class Flags(TypedDict, total=False):
 _PREFIXES = {name: f" --{name.replace('_', '-')}=" for name in Flags.__annotations__}
 
 
+class OwnOp(NamedTuple):
+    """An operation's file as it was read. It is code, so it goes beside a line and never in it."""
+
+    text: bytes
+    file: bytes
+
+
+def own_op(op_file: Any) -> OwnOp | None:
+    """Reads the file at every call, so that an edit takes effect."""
+    if op_file is None or isinstance(op_file, OwnOp):
+        return op_file
+    if not isinstance(op_file, str | bytes | os.PathLike):
+        raise TypeError(f"op_file is {op_file!r}, not a path")
+    path = os.fsencode(op_file)
+    return OwnOp(_native.read_op_file(path), path)
+
+
 def list_text(values: Iterable[Any]) -> str:
     return ",".join([str(index(value)) for value in values])
 
 
+def _reals_text(name: str, value: Any) -> str:
+    try:
+        if not isinstance(value, str | bytes):
+            return ",".join(
+                [str(float(v)) for v in ([value] if isinstance(value, Real) else value)]
+            )
+    except (TypeError, ValueError):
+        pass
+    raise TypeError(f"{name} is {value!r}, not a sequence of numbers")
+
+
 def _value_text(name: str, value: Any) -> str:
+    if name in ("clamp", "op_parameters"):
+        return _reals_text(name, value)
     if isinstance(value, str):
         if value.split() != [value]:  # a blank would start another flag
             raise ValueError(f"{name} is {value!r}, which is not one word")
@@ -58,7 +97,7 @@ def _render(flags: Mapping[str, Any]) -> str:
     for name, value in flags.items():
         if name not in _PREFIXES:
             raise TypeError(f"'{name}' is not a keyword; the flags are {', '.join(_PREFIXES)}")
-        if value is not None:
+        if value is not None and name != "op_file":
             text += f"{_PREFIXES[name]}{_value_text(name, value)}"
     return text
 

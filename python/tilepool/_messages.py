@@ -10,6 +10,8 @@ _FLAG = re.compile(
     r"(?: '(?P<given>\S*)'| (?P<placeholder>[A-Z])\b|(?:(?<=--op) |(?= global) )(?P<word>\w+))?"
 )
 
+_NUMBER = r"-?[\d.]+(e[-+]\d+)?"
+
 # The flags that the package fills in from the arrays, where the caller has not.
 _FROM_ARRAYS = {
     "type": "the input's type",
@@ -23,9 +25,9 @@ def keyword(flag: str) -> str:
 
 
 def _literal(text: str) -> str:
-    if re.fullmatch(r"-?\d+(,-?\d+)+", text):
+    if re.fullmatch(rf"{_NUMBER}(,{_NUMBER})+", text):
         return f"({text.replace(',', ', ')})"
-    return text if re.fullmatch(r"-?[\d.]+(e[-+]\d+)?|True|False", text) else repr(text)
+    return text if re.fullmatch(f"{_NUMBER}|True|False", text) else repr(text)
 
 
 def _reword(match: re.Match[str], flags: str) -> str:

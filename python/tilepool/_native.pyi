@@ -1,20 +1,27 @@
 from typing import Any
 
+# A problem line, then perhaps the text and the name of an own operation.
+_Job = tuple[str | bytes, ...]
+
 version: str
 
 def describe_device(number: int, /) -> tuple[str, bool, str] | None: ...
 def open_context(device: str, /) -> object: ...
-def describe_results(line: str, /) -> tuple[tuple[int, ...], bool, int, int]:
-    """y's five extents, whether it is channels last, and the output and index types."""
+def read_op_file(path: bytes, /) -> bytes: ...
+def describe_results(job: _Job, /) -> tuple[tuple[int, ...], bool, int, int, bool]:
+    """y's shape, whether it is channels last, the output and index types, and whether it blends."""
 
-def ignored_flags(line: str, /) -> list[tuple[str, str]]:
+def ignored_flags(job: _Job, /) -> list[tuple[str, str]]:
     """Each flag of the line that has no effect, and why."""
 
-def make_plan(context: object, line: str, /) -> tuple[object, int, str]:
+def check_indices(job: _Job, indices: object, /) -> None:
+    """Takes a capsule of host memory, and raises for an index outside its own window."""
+
+def make_plan(context: object, job: _Job, /) -> tuple[object, int, str]:
     """The plan, the bytes of workspace that it needs, and why it fell back, if it did."""
 
 def run_plan(plan: object, stream: int, /, *capsules: object) -> None:
-    """Takes x, y, indices, dy, dx and the workspace, each a DLPack capsule or None."""
+    """Takes x, y, indices, dy, dx, the mask and the workspace, each a DLPack capsule or None."""
 
 def set_type_code(capsule: object, code: int, /) -> None: ...
 def view(capsule: object, /) -> tuple[Any, ...]: ...

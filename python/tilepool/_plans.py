@@ -4,21 +4,24 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from . import _native
-from ._flags import list_text
+from ._flags import OwnOp, list_text
 from ._messages import keyword, refusals_in_keywords
-from ._view import BYTE, TYPES, Blueprint, View, dense
+from ._view import BYTE, TYPES, Blueprint, View, check_mask, dense
 
 RawView = tuple[Any, ...]  # a View's fields, as the native module gives them
+Job = tuple[str | bytes, ...]  # a line, then the fields of an OwnOp if there is one
 Note = tuple[str, type[Warning]]
 
 
 class Results(NamedTuple):
     y: Blueprint
     indices: Blueprint
+    blends: bool
 
 
 class Plan(NamedTuple):
     handle: object
+    job: Job
     on_gpu: bool
     workspace: Blueprint | None
     notes: tuple[Note, ...]  # for every caller, not only the one who made the plan
@@ -26,18 +29,25 @@ class Plan(NamedTuple):
     indices: Blueprint | None = None
 
 
+_DIRECTIONS = {"out": "", "dy": " --grad", "y": " --unpool"}  # by the role of the pooled array
+
 _context = cache(_native.open_context)
 
 
-def _describe_results(line: str, rank: int) -> Results:
+def _job(line: str, own: OwnOp | None) -> Job:
+    return line, *(own or ())
+
+
+def _describe_results(line: str, own: OwnOp | None) -> Results:
     """Also gives the indices that the line would have if it asked for them."""
-    line = f"--index-type=i64 --output-index=no {line}"
-    extents, channels_last, *types = _native.describe_results(line)
-    return Results(*(dense(extents[:rank], channels_last, TYPES[number - 1]) for number in types))
+    job = _job(f"--index-type=i64 --output-index=no {line}", own)
+    shape, channels_last, *types, blends = _native.describe_results(job)
+    y, indices = (dense(shape, channels_last, TYPES[number - 1]) for number in types)
+    return Results(y, indices, blends)
 
 
-def _ignored_flags(line: str) -> tuple[Note, ...]:
-    ignored = _native.ignored_flags(line)
+def _ignored_flags(line: str, own: OwnOp | None) -> tuple[Note, ...]:
+    ignored = _native.ignored_flags(_job(line, own))
     return tuple((f"{keyword(flag)} is ignored: {reason}", UserWarning) for flag, reason in ignored)
 
 
@@ -59,6 +69,13 @@ def _input_line(x: View, role: str) -> str:
     return f"--shape={list_text(x.shape)}{_strides_flag('x', x)} --type={name} --out-type={name}"
 
 
+def _mask_flags(mask: View | None, x: View) -> str:
+    if not mask:
+        return ""
+    check_mask(mask.shape, mask.type("mask").name, x.shape)
+    return f" --mask-shape={list_text(mask.shape)}{_strides_flag('mask', mask)}"
+
+
 def _choose_device(views: dict[str, View], asked: str | None) -> str:
     places = {role: view.device(role) for role, view in views.items()}
     device, *others = set(places.values())
@@ -71,90 +88,108 @@ def _choose_device(views: dict[str, View], asked: str | None) -> str:
     return asked or device
 
 
-def _plan(flags: str, device: str | None, views: dict[str, View], new_y: bool = False) -> Plan:
+def _plan(
+    flags: str, own: OwnOp | None, device: str | None, views: dict[str, View], new_out: bool
+) -> Plan:
     """The library sees only addresses and a line, so this is where arrays are held to the line."""
-    backward = "dy" in views
+    y_role = "dy" if "dy" in views else "y" if "y" in views else "out"
+    backward, x_role = y_role != "out", "x" if "x" in views else "out"
     device = _choose_device(views, device)
-    x_role, y_role = "x" if "x" in views else "out", "dy" if backward else "out"
-    x, y, indices = views[x_role], views[y_role], views.get("indices")
+    x, y, indices, mask = views[x_role], views[y_role], views.get("indices"), views.get("mask")
     dx = views["out"] if backward else None
 
     line = f"{_input_line(x, x_role)} --out-type={y.type(y_role).name}"
     line += f" --output-index={'yes' if indices else 'no'}"
     if indices:
         line += f" --index-type={indices.type('indices').name}"
-    line += flags + " --grad" * backward
-    results = _describe_results(line, len(x.shape))
+    line += flags + _mask_flags(mask, x) + _DIRECTIONS[y_role]
+    results = _describe_results(line, own)
+    if results.blends and new_out:
+        raise ValueError("blend adds to what the result already holds, so it needs out=")
     expected = {"indices": results.indices, "out": dense(x.shape, False, x.type(x_role))}
     expected[y_role] = results.y
     for role, (shape, _, _, element) in expected.items():
         view = views.get(role)
         if view and view.shape != shape:
-            raise ValueError(f"{role} has shape {view.shape}, but must have {shape}")
+            wanted = f"{shape}, as this pooling of {x.shape} has" if shape != x.shape else shape
+            raise ValueError(f"{role} has shape {view.shape}, but must have {wanted}")
         if view and view.type(role) != element:
             raise TypeError(f"{role} holds {view.type(role).name}, but must hold {element.name}")
         if view and not view.writable and (role == "out" or not backward):
             raise ValueError(f"{role} is read-only")
 
     # The strides of a new y follow out_layout. They do not override it.
-    notes = _ignored_flags(line if new_y else line + _strides_flag("y", y))
+    notes = _ignored_flags(line if new_out and not backward else line + _strides_flag("y", y), own)
     line += _strides_flag("y", y) + _strides_flag("index", indices) + _strides_flag("dx", dx)
-    line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx))
-    handle, workspace_bytes, fallback = _native.make_plan(_context(device), line)
+    line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx, mask))
+    job = _job(line, own)
+    handle, workspace_bytes, fallback = _native.make_plan(_context(device), job)
     if fallback:
         notes += ((f"tilepool is using a slower generic kernel: {fallback}", RuntimeWarning),)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
-    return Plan(handle, device.startswith(("hip", "cuda")), workspace, notes)
+    return Plan(handle, job, device.startswith(("hip", "cuda")), workspace, notes)
 
 
 def _views(**raw_views: Any) -> dict[str, View]:
     return {role: View(*raw) for role, raw in raw_views.items() if isinstance(raw, tuple)}
 
 
-def result_shape(flags: str, shape: tuple[int, ...]) -> tuple[tuple[int, ...], tuple[Note, ...]]:
+def result_shape(
+    flags: str, own: OwnOp | None, shape: tuple[int, ...]
+) -> tuple[tuple[int, ...], tuple[Note, ...]]:
     _check_axes(shape, "shape is", str((1, 1, *shape)))
     line = f"--shape={list_text(shape)} --out-type=f32{flags}"
     with refusals_in_keywords(flags):
-        return _describe_results(line, len(shape)).y.shape, _ignored_flags(line)
+        return _describe_results(line, own).y.shape, _ignored_flags(line, own)
 
 
 @lru_cache(maxsize=1024)
 def forward_plan(
-    flags: str, device: str | None, x: RawView, out: RawView | None, indices: RawView | bool | None
+    flags: str,
+    own: OwnOp | None,
+    device: str | None,
+    x: RawView,
+    out: RawView | None,
+    indices: RawView | bool | None,
+    mask: RawView | None,
 ) -> Plan:
     """An `out` of None, and `indices` of True, are left for the caller to allocate."""
-    views = _views(x=x, out=out, indices=indices)
+    views = _views(x=x, out=out, indices=indices, mask=mask)
     with refusals_in_keywords(flags):
-        results = _describe_results(_input_line(views["x"], "x") + flags, len(views["x"].shape))
+        results = _describe_results(_input_line(views["x"], "x") + flags, own)
         new = {"out": results.y} if out is None else {}
         if indices is True:
             new["indices"] = results.indices
         views |= {role: blueprint.view_beside(views["x"]) for role, blueprint in new.items()}
-        plan = _plan(flags, device, views, new_y=out is None)
+        plan = _plan(flags, own, device, views, out is None)
     return plan._replace(out=new.get("out"), indices=new.get("indices"))
 
 
 @lru_cache(maxsize=1024)
 def backward_plan(
     flags: str,
+    own: OwnOp | None,
     device: str | None,
     shape: tuple[int, ...] | None,
-    dy: RawView,
+    pooled_role: str,
+    pooled: RawView,
     x: RawView | None,
     indices: RawView | None,
     out: RawView | None,
+    mask: RawView | None,
 ) -> Plan:
-    """A new dx has the layout and type of x, or without x those of dy."""
-    views, new = _views(x=x, dy=dy, indices=indices, out=out), None
-    if not (x or out or shape):
-        raise TypeError("pool_grad needs x, shape or out, to know the shape of the gradient")
-    role = "x" if x else "out" if out else "dy"
+    """A gradient of "dy", or an unpooling of "y". A new result has the layout and type of x, or
+    without x those of the pooled array."""
+    views, new = _views(x=x, **{pooled_role: pooled}, indices=indices, out=out, mask=mask), None
+    role = "x" if x else "out" if out else pooled_role
     like = views[role]
-    if shape and (len(shape) != len(like.shape) or (role != "dy" and shape != like.shape)):
+    if shape is not None and (
+        len(shape) != len(like.shape) or (role != pooled_role and shape != like.shape)
+    ):
         raise ValueError(f"shape is {shape}, but {role} has {like.shape}")
     with refusals_in_keywords(flags):
         if out is None:
-            layout = _describe_results(f"{_input_line(like, role)} --window=1", len(like.shape)).y
+            layout = _describe_results(f"{_input_line(like, role)} --window=1", None).y
             new = dense(shape or like.shape, layout.channels_last, like.type(role))
             views["out"] = new.view_beside(like)
-        return _plan(flags, device, views)._replace(out=new)
+        return _plan(flags, own, device, views, out is None)._replace(out=new)

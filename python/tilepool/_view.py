@@ -1,5 +1,6 @@
 """What DLPack says of an array, in tilepool's words."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -26,8 +27,10 @@ TYPES = (
     ElementType("u16", "uint16", (1, 16)),
     ElementType("u32", "uint32", (1, 32)),
     ElementType("u64", "uint64", (1, 64)),
+    ElementType("i16", "int16", (0, 16)),
+    ElementType("bool", "bool", (6, 8)),
 )
-BYTE = TYPES[9]
+BYTE, BOOL = TYPES[9], TYPES[16]
 _KINDS = {0: "int", 1: "uint", 2: "float", 5: "complex", 6: "bool"}
 
 # 3 and 11 are pinned host memory, and 13 is CUDA's managed memory. ROCm builds of PyTorch call
@@ -60,6 +63,18 @@ class View(NamedTuple):
                 return known
         kind = _KINDS.get(self.code, f"DLPack type {self.code}")
         raise TypeError(f"{role} holds {self.bits * self.lanes}-bit {kind}, which tilepool lacks")
+
+
+def check_mask(mask: Sequence[int], holds: str, x: Sequence[int], role: str = "x") -> None:
+    """Takes the two shapes, and the name of the mask's type."""
+    fits = len(mask) == len(x) and all(mask[a] == 1 or mask[a] == x[a] for a in range(len(x)))
+    typed = holds in ("bool", "u8", "torch.bool", "torch.uint8")
+    if fits and typed:
+        return
+    facts = f"mask holds {holds} in shape {tuple(mask)}, and {role} has shape {tuple(x)}"
+    if not fits:
+        raise ValueError(f"{facts}; a mask has as many axes, each of the same extent or 1")
+    raise TypeError(f"{facts}; a mask holds bool or uint8, which `mask != 0` gives")
 
 
 def dense_strides(shape: tuple[int, ...], channels_last: bool) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """Pooling for PyTorch: enable() for unchanged models, and drop-in functions and modules."""
 
 from ._aten import disable, enable, enabled
+from ._general import pool
 from ._report import report
 from .functional import (
     adaptive_avg_pool1d,
@@ -18,6 +19,12 @@ from .functional import (
     max_pool1d,
     max_pool2d,
     max_pool3d,
+    max_unpool1d,
+    max_unpool2d,
+    max_unpool3d,
+    min_pool1d,
+    min_pool2d,
+    min_pool3d,
 )
 from .modules import (
     AdaptiveAvgPool1d,
@@ -35,6 +42,9 @@ from .modules import (
     MaxPool1d,
     MaxPool2d,
     MaxPool3d,
+    MaxUnpool1d,
+    MaxUnpool2d,
+    MaxUnpool3d,
     replace,
     restore,
 )
@@ -55,6 +65,9 @@ __all__ = [
     "MaxPool1d",
     "MaxPool2d",
     "MaxPool3d",
+    "MaxUnpool1d",
+    "MaxUnpool2d",
+    "MaxUnpool3d",
     "adaptive_avg_pool1d",
     "adaptive_avg_pool2d",
     "adaptive_avg_pool3d",
@@ -73,6 +86,13 @@ __all__ = [
     "max_pool1d",
     "max_pool2d",
     "max_pool3d",
+    "max_unpool1d",
+    "max_unpool2d",
+    "max_unpool3d",
+    "min_pool1d",
+    "min_pool2d",
+    "min_pool3d",
+    "pool",
     "replace",
     "report",
     "restore",

@@ -9,12 +9,14 @@ import numpy
 import torch
 from torch import Tensor
 
+from .._view import check_mask
 from ._handover import if_quicker
 from ._layout import is_only_channels_last, suggests_channels_last
-from ._operators import pool
+from ._operators import pool, unpool
 from ._spec import Spec
 
 Size = int | Sequence[int]
+Padding = int | str | Sequence[int | Sequence[int]]
 OutputSize = int | Sequence[int | None] | None
 
 # PyTorch's functions, by rank.
@@ -52,18 +54,64 @@ def _per_axis(name: str, value: Any, rank: int, least: int = 1) -> list[int]:
     return [_integer(name, v, least) for v in (values * rank)[:rank]]
 
 
-def _sliding(rank: int, kernel_size: Size, stride: Any, padding: Size, dilation: Size) -> Any:
-    size, pad = _per_axis("kernel_size", kernel_size, rank), _per_axis("padding", padding, rank, 0)
-    if any(pad[axis] > size[axis] // 2 for axis in range(rank)):
-        raise ValueError(f"padding is {padding}, more than half of kernel_size {kernel_size}")
+def _steps(stride: Any, size: list[int]) -> list[int]:
     if stride is None or (isinstance(stride, Sequence) and not stride):
-        stride = size
-    return size, _per_axis("stride", stride, rank), pad, _per_axis("dilation", dilation, rank)
+        return size
+    return _per_axis("stride", stride, len(size))
 
 
-def _check_tensor(x: Tensor) -> None:
+def _is_same(padding: Padding) -> bool:
+    return isinstance(padding, str) and padding.lower() == "same"
+
+
+def _same_padding(
+    extents: Sequence[int], size: list[int], stride: list[int], dilation: list[int]
+) -> list[int]:
+    """What gives ceil(extent / stride) outputs. An odd element goes after."""
+    reaches = [dilation[a] * (size[a] - 1) + 1 for a in range(len(size))]
+    totals = [max(reaches[a] - 1 - (n - 1) % stride[a], 0) for a, n in enumerate(extents)]
+    return [total // 2 for total in totals] + [total - total // 2 for total in totals]
+
+
+def _has_pairs(padding: Any) -> bool:
+    return isinstance(padding, (tuple, list)) and any(isinstance(p, (tuple, list)) for p in padding)
+
+
+def _given_padding(padding: Any, rank: int) -> list[int]:
+    """As a Spec has it."""
+    if isinstance(padding, str):
+        if padding.lower() != "valid":
+            raise ValueError(f"padding is {padding!r}, but the only words are 'same' and 'valid'")
+        return [0] * rank
+    padding = _plain(padding)
+    if isinstance(padding, Sequence) and len(padding) != 1 and len(padding) != rank:
+        raise ValueError(
+            f"padding is {padding}, but must be one integer or {rank}; "
+            "unequal padding is a pair for each axis, as in [(1, 2)]"
+        )
+    if not _has_pairs(padding):
+        return _per_axis("padding", padding, rank, 0)
+    pairs = [_per_axis("an axis of padding", pair, 2, 0) for pair in (list(padding) * rank)[:rank]]
+    return [pair[0] for pair in pairs] + [pair[1] for pair in pairs]
+
+
+def _sliding(
+    rank: int, x: Tensor, kernel_size: Size, stride: Any, padding: Padding, dilation: Size
+) -> Any:
+    size = _per_axis("kernel_size", kernel_size, rank)
+    steps, gaps = _steps(stride, size), _per_axis("dilation", dilation, rank)
+    if _is_same(padding):
+        _check_rank(rank, x)
+        return size, steps, _same_padding(x.shape[-rank:], size, steps, gaps), gaps
+    pad = _given_padding(padding, rank)
+    if len(pad) == rank and any(pad[axis] > size[axis] // 2 for axis in range(rank)):
+        raise ValueError(f"padding is {padding}, more than half of kernel_size {kernel_size}")
+    return size, steps, pad, gaps
+
+
+def _check_tensor(x: Tensor, name: str = "input") -> None:
     if not isinstance(x, Tensor):
-        raise TypeError(f"input is a {type(x).__name__}, not a tensor")
+        raise TypeError(f"{name} is a {type(x).__name__}, not a tensor")
 
 
 def _check_rank(rank: int, x: Tensor) -> None:
@@ -73,6 +121,11 @@ def _check_rank(rank: int, x: Tensor) -> None:
         raise ValueError(
             f"input has shape {list(x.shape)}, not {rank + 1} or {rank + 2} axes{advice}"
         )
+
+
+def _check_mask(mask: Tensor, x: Tensor) -> None:
+    _check_tensor(mask, "mask")
+    check_mask(mask.shape, str(mask.dtype), x.shape, "input")
 
 
 def _autocast_widens(rank: int, x: Tensor) -> bool:
@@ -89,10 +142,13 @@ def _run(
     divisor: str = "valid",
     indices: bool = False,
     p: float = 2.0,
+    mask: Tensor | None = None,
 ) -> Any:
     size, stride, pad, dilation = geometry
-    rank, sliding_max = len(size), op == "max" and len(stride) > 0
+    rank, sliding_max = len(size), op in ("max", "min") and len(stride) > 0
     _check_rank(rank, x)
+    if mask is not None:
+        _check_mask(mask, x)
     if op == "avg" and not x.is_floating_point():
         raise TypeError(f"input holds {x.dtype}, but an average needs a float type")
     if _autocast_widens(rank, x) and not (sliding_max and indices):
@@ -113,9 +169,12 @@ def _run(
     else:
         keeps_layout = True
 
+    if mask is not None:  # vmap joins its axis to the batch, so the mask needs a whole one
+        mask = (mask if batched else mask.unsqueeze(0)).expand(x.shape[0], *[-1] * (rank + 1))
+
     mode = "plane" if indices else "none"
     spec = Spec(op, size, stride, pad, dilation, bool(ceil), divisor, mode, channels_last, p)
-    results = pool(x, spec)[: 2 if indices else 1]
+    results = pool(x, spec, mask)[: 2 if indices else 1]
     if channels_last and not keeps_layout:
         results = [result.clone(memory_format=torch.contiguous_format) for result in results]
     if not batched:
@@ -128,19 +187,23 @@ def max_pool(
     x: Tensor,
     kernel_size: Size,
     stride: Size | None,
-    padding: Size,
+    padding: Padding,
     dilation: Size,
     ceil_mode: bool,
     return_indices: bool,
+    mask: Tensor | None = None,
+    op: str = "max",
 ) -> Any:
-    if type(dilation) is int and dilation == 1:  # with more, a window may meet only padding
+    # With more dilation, a window may meet only padding.
+    if op == "max" and mask is None and type(dilation) is int and dilation == 1:
         function = (_MAX_WITH_INDICES if return_indices else _MAX)[rank]
         steps = () if stride is None else stride
         y = if_quicker(function, x, (kernel_size, steps, padding, dilation, ceil_mode))
         if y is not None:
             return y
-    geometry = _sliding(rank, kernel_size, stride, padding, dilation)
-    return _run(x, "max", geometry, ceil_mode, indices=return_indices)
+    geometry = _sliding(rank, x, kernel_size, stride, padding, dilation)
+    ceil = ceil_mode and not _is_same(padding)
+    return _run(x, op, geometry, ceil, indices=return_indices, mask=mask)
 
 
 def avg_pool(
@@ -148,12 +211,14 @@ def avg_pool(
     x: Tensor,
     kernel_size: Size,
     stride: Size | None,
-    padding: Size,
+    padding: Padding,
     ceil_mode: bool,
     count_include_pad: bool,
     divisor_override: int | None = None,
+    dilation: Size = 1,
+    mask: Tensor | None = None,
 ) -> Tensor:
-    if divisor_override is None:
+    if divisor_override is None and mask is None and type(dilation) is int and dilation == 1:
         arguments = (
             kernel_size,
             () if stride is None else stride,
@@ -167,7 +232,8 @@ def avg_pool(
     divisor = "padded" if count_include_pad else "valid"
     if divisor_override is not None:
         divisor = str(index(divisor_override))
-    y: Tensor = _run(x, "avg", _sliding(rank, kernel_size, stride, padding, 1), ceil_mode, divisor)
+    geometry = _sliding(rank, x, kernel_size, stride, padding, dilation)
+    y: Tensor = _run(x, "avg", geometry, ceil_mode and not _is_same(padding), divisor, mask=mask)
     return y
 
 
@@ -178,11 +244,16 @@ def _is_all_ones(size: Any) -> bool:
 
 
 def adaptive_pool(
-    rank: int, op: str, x: Tensor, output_size: OutputSize, return_indices: bool = False
+    rank: int,
+    op: str,
+    x: Tensor,
+    output_size: OutputSize,
+    return_indices: bool = False,
+    mask: Tensor | None = None,
 ) -> Any:
     is_mean = op == "avg" and _is_all_ones(output_size)
     function = (_ADAPTIVE_MAX if op == "max" else _ADAPTIVE_AVG)[rank]
-    y = if_quicker(function, x, (output_size,), is_mean)
+    y = if_quicker(function, x, (output_size,), is_mean) if mask is None else None
     if y is not None:
         return y[0] if op == "max" and not return_indices else y
     _check_tensor(x)
@@ -200,8 +271,11 @@ def adaptive_pool(
         # To PyTorch this is a mean, which takes any number of leading axes.
         leading = x.shape[:-rank]
         planes = x.reshape(math.prod(leading), *x.shape[-rank:])
-        return _run(planes, op, geometry, False).reshape(*leading, *sizes)
-    return _run(x, op, geometry, False, indices=return_indices)
+        if mask is not None:
+            _check_mask(mask, x)
+            mask = mask.expand(x.shape).reshape(planes.shape)
+        return _run(planes, op, geometry, False, mask=mask).reshape(*leading, *sizes)
+    return _run(x, op, geometry, False, indices=return_indices, mask=mask)
 
 
 def lp_pool(
@@ -222,10 +296,60 @@ def lp_pool(
     wide = x if x.dtype == torch.float64 else x.float()
     if any(step == 0 for step in wide.stride()):  # pow would fill it out, and so decide y's layout
         wide = wide.clone()
-    geometry = _sliding(rank, kernel_size, stride, 0, 1)
+    geometry = _sliding(rank, x, kernel_size, stride, 0, 1)
     if p == 1 and not ceil_mode:
         total: Tensor = _run(wide, "avg", geometry, False, divisor="1")
         y = total * (total != 0)  # a sum of 0 has no gradient
     else:
         y = _run(wide, "lp", geometry, ceil_mode, p=p)
     return y.to(x.dtype) if x.is_floating_point() and not widens else y
+
+
+def _unpooled_extents(output_size: Any, default: list[int], stride: list[int]) -> list[int]:
+    if output_size is None:
+        return [_integer("the unpooled size", extent, 1) for extent in default]
+    rank, given = len(default), _plain(output_size)
+    sizes = list(given) if isinstance(given, Sequence) else [given]
+    if len(sizes) != rank and len(sizes) != rank + 2:
+        raise ValueError(f"output_size is {given}, but must hold {rank} integers or {rank + 2}")
+    extents = _per_axis("output_size", sizes[-rank:], rank)
+    if any(abs(extents[axis] - default[axis]) >= stride[axis] for axis in range(rank)):
+        raise ValueError(f"output_size is {given}, not within a stride, {stride}, of {default}")
+    return extents
+
+
+def max_unpool(
+    rank: int,
+    y: Tensor,
+    indices: Tensor,
+    kernel_size: Size,
+    stride: Size | None,
+    padding: Padding,
+    output_size: Sequence[int] | None,
+) -> Tensor:
+    _check_rank(rank, y)
+    _check_tensor(indices, "indices")
+    if indices.shape != y.shape:
+        raise ValueError(f"indices has shape {list(indices.shape)}, but input has {list(y.shape)}")
+    if indices.dtype != torch.int64:
+        raise TypeError(f"indices holds {indices.dtype}, but must hold torch.int64")
+    size, ones, axes = _per_axis("kernel_size", kernel_size, rank), [1] * rank, range(rank)
+    steps, outputs = _steps(stride, size), y.shape[-rank:]
+    spans = [(outputs[a] - 1) * steps[a] + size[a] for a in axes]
+    if _is_same(padding):
+        extents = _unpooled_extents(output_size, [outputs[a] * steps[a] for a in axes], steps)
+        pad = _same_padding(extents, size, steps, ones)
+    else:
+        pad = _given_padding(padding, rank)
+        default = [spans[a] - pad[a] - pad[a - rank] for a in axes]
+        extents = _unpooled_extents(output_size, default, steps)
+        # Whatever the pooling's rounding was, this padding gives its windows.
+        pad = pad[:rank] + [max(spans[a] - pad[a] - extents[a], 0) for a in axes]
+
+    batched = y.dim() == rank + 2
+    if not batched:
+        y, indices = y.unsqueeze(0), indices.unsqueeze(0)
+    channels_last = batched and rank == 2 and suggests_channels_last(y)
+    spec = Spec("max", size, steps, pad, ones, False, "valid", "plane", channels_last)
+    x: Tensor = unpool(y, indices, extents, spec)
+    return x if batched else x.squeeze(0)

@@ -40,14 +40,15 @@ def _vmap_rule(operator: Any) -> Kernel:
     """The mapped axis joins the batch."""
 
     def rule(info: Any, axes: tuple[int | None, ...], *arguments: Any) -> tuple[Any, Any]:
-        stacked = [
-            tensor.expand(info.batch_size, *tensor.shape)
+        stacked = {
+            place: tensor.expand(info.batch_size, *tensor.shape)
             if axis is None
             else tensor.movedim(axis, 0)
-            for tensor, axis in zip(arguments, axes, strict=True)
+            for place, (tensor, axis) in enumerate(zip(arguments, axes, strict=True))
             if isinstance(tensor, Tensor)
-        ]
-        results = operator(*(t.flatten(0, 1) for t in stacked), *arguments[len(stacked) :])
+        }
+        joined = {place: tensor.flatten(0, 1) for place, tensor in stacked.items()}
+        results = operator(*(joined.get(place, given) for place, given in enumerate(arguments)))
         outer = stacked[0].shape[:2]
         if isinstance(results, Tensor):
             return results.unflatten(0, outer), 0
@@ -57,7 +58,7 @@ def _vmap_rule(operator: Any) -> Kernel:
 
 
 def implement(operator: Any, kernel: Kernel, shapes: Kernel, autograd: Kernel) -> None:
-    """For an operator whose tensors come first, and all have the batch as their first axis."""
+    """For an operator that starts with a tensor, and whose tensors all have the batch first."""
     _library.impl(operator, untraced(kernel), "CompositeExplicitAutograd")
     _library.impl(operator, untraced(autograd), "Autograd")
     torch.library.register_fake(operator, shapes, lib=_library)

@@ -1,7 +1,7 @@
-"""tilepool::pool and tilepool::pool_backward: their kernels, shapes and derivatives."""
+"""tilepool::pool, pool_backward and unpool: their kernels, shapes and derivatives."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from torch import Tensor
@@ -11,23 +11,47 @@ from . import _lp
 from ._dispatch import Derivative, below_autograd, define, implement, is_differentiated, record
 from ._spec import SCHEMA, Spec, no_indices
 
-_pool = define(f"pool(Tensor x, {SCHEMA}) -> (Tensor, Tensor)")
-# What is kept for the gradient is x for lp, and otherwise the indices.
+_pool = define(f"pool(Tensor x, {SCHEMA}, Tensor? mask=None) -> (Tensor, Tensor)")
+# What is kept for the gradient is x for lp, the mask of an average, or else the indices.
 _backward = define(f"pool_backward(Tensor dy, Tensor kept, SymInt[] extents, {SCHEMA}) -> Tensor")
+_unpool = define(f"unpool(Tensor y, Tensor indices, SymInt[] extents, {SCHEMA}) -> Tensor")
+
+_SPEC_FIELDS = len(fields(Spec))
 
 
-def pool(x: Tensor, spec: Spec) -> Any:
-    return _pool(x, *spec.arguments())
+def pool(x: Tensor, spec: Spec, mask: Tensor | None = None) -> Any:
+    return _pool(x, *spec.arguments(), mask)
+
+
+def unpool(y: Tensor, indices: Tensor, extents: Sequence[int], spec: Spec) -> Any:
+    return _unpool(y, indices, extents, *spec.arguments())
+
+
+def _spec_and_mask(arguments: tuple[Any, ...]) -> tuple[Spec, Tensor | None]:
+    """The dispatcher leaves out the last arguments where they have their defaults."""
+    return Spec(*arguments[:_SPEC_FIELDS]), arguments[-1] if len(arguments) > _SPEC_FIELDS else None
+
+
+def _mask_in(kept: Tensor, spec: Spec) -> Tensor | None:
+    return kept if spec.op == "avg" and kept.dim() > 2 else None
+
+
+def _in_layout(tensor: Tensor, spec: Spec) -> Tensor:
+    """Autograd hands over any strides, such as a broadcast. The fast kernels want the result's."""
+    tensor = tensor.detach()
+    if spec.channels_last:
+        return tensor.movedim(1, -1).contiguous().movedim(-1, 1)
+    return tensor.contiguous()
 
 
 def _pool_kernel(x: Tensor, *arguments: Any) -> tuple[Tensor, Tensor]:
-    spec = Spec(*arguments)
+    spec, mask = _spec_and_mask(arguments)
     y, indices = spec.empty_results(x)
     if y.numel() and spec.op == "lp":
         _lp.forward(x.detach(), y, spec)
     elif y.numel():
         wanted: Any = spec.index_mode != "none" and indices
-        _api.pool(x.detach(), out=y, indices=wanted, **spec.flags())
+        _api.pool(x.detach(), mask=mask, out=y, indices=wanted, **spec.flags())
     return y, indices
 
 
@@ -36,17 +60,23 @@ def _backward_kernel(dy: Tensor, kept: Tensor, extents: list[int], *arguments: A
     dx = spec.empty(dy, extents)
     if not dy.numel():
         return dx.zero_()
-    # Autograd hands over any strides, such as a broadcast. The fast kernels want dx's layout.
-    dy = dy.detach()
-    dy = dy.movedim(1, -1).contiguous().movedim(-1, 1) if spec.channels_last else dy.contiguous()
+    dy = _in_layout(dy, spec)
     if spec.op == "lp":
         return _lp.backward(dy, kept.detach(), dx, spec)
     indices = None if spec.index_mode == "none" else kept
-    return _api.pool_grad(dy, indices=indices, out=dx, **spec.flags())
+    return _api.pool_grad(dy, mask=_mask_in(kept, spec), indices=indices, out=dx, **spec.flags())
+
+
+def _unpool_kernel(y: Tensor, indices: Tensor, extents: list[int], *arguments: Any) -> Tensor:
+    spec = Spec(*arguments)
+    x = spec.empty(y, extents)
+    if not y.numel():
+        return x.zero_()
+    return _api.unpool(_in_layout(y, spec), _in_layout(indices, spec), out=x, **spec.flags())
 
 
 def _pool_shapes(x: Tensor, *arguments: Any) -> tuple[Tensor, Tensor]:
-    return Spec(*arguments).empty_results(x)
+    return _spec_and_mask(arguments)[0].empty_results(x)
 
 
 def _backward_shape(dy: Tensor, kept: Tensor, extents: list[int], *arguments: Any) -> Tensor:
@@ -62,7 +92,9 @@ def _derivatives(spec: Spec, extents: Sequence[int]) -> tuple[Derivative, Deriva
     def push(tangent: Tensor, kept: Tensor) -> Any:
         if spec.op == "lp":
             return _lp.push(tangent, kept, pool(kept, spec)[0], spec)
-        return spec.select(tangent, kept) if spec.op == "max" else pool(tangent, spec)[0]
+        if spec.selects:
+            return spec.select(tangent, kept)
+        return pool(tangent, spec, _mask_in(kept, spec))[0]
 
     return pull, push
 
@@ -70,12 +102,13 @@ def _derivatives(spec: Spec, extents: Sequence[int]) -> tuple[Derivative, Deriva
 def _pool_autograd(x: Tensor, *arguments: Any) -> Any:
     if not is_differentiated(x):
         return below_autograd(_pool, x, *arguments)
-    spec = Spec(*arguments)
-    adds_indices = spec.op == "max" and spec.index_mode == "none"
+    spec, mask = _spec_and_mask(arguments)
+    adds_indices = spec.selects and spec.index_mode == "none"
     if adds_indices:
         spec = replace(spec, index_mode="compact")
-    y, indices = below_autograd(_pool, x, *spec.arguments())
-    y = record(x, y, x if spec.op == "lp" else indices, *_derivatives(spec, x.shape[2:]))
+    y, indices = below_autograd(_pool, x, *spec.arguments(), mask)
+    kept = x if spec.op == "lp" else indices if spec.selects or mask is None else mask
+    y = record(x, y, kept, *_derivatives(spec, x.shape[2:]))
     return y, no_indices(x) if adds_indices else indices
 
 
@@ -90,5 +123,19 @@ def _backward_autograd(dy: Tensor, kept: Tensor, extents: list[int], *arguments:
     return record(dy, dx, kept, pull=push, push=pull)
 
 
+def _unpool_autograd(y: Tensor, indices: Tensor, extents: list[int], *arguments: Any) -> Any:
+    x = below_autograd(_unpool, y, indices, extents, *arguments)
+    if not is_differentiated(y):
+        return x
+    spec = Spec(*arguments)
+
+    def push(tangent: Tensor, kept: Tensor) -> Any:
+        return unpool(tangent, kept, extents, spec)
+
+    # As in PyTorch, outputs that name one element each get its gradient.
+    return record(y, x, indices, pull=spec.select, push=push)
+
+
 implement(_pool, _pool_kernel, _pool_shapes, _pool_autograd)
 implement(_backward, _backward_kernel, _backward_shape, _backward_autograd)
+implement(_unpool, _unpool_kernel, _backward_shape, _unpool_autograd)

@@ -23,10 +23,10 @@ def no_indices(x: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Spec:
-    op: str  # max, avg or lp
+    op: str  # max, min, avg or lp
     size: list[int]  # of the window; of the output if there is no stride
     stride: list[int]
-    pad: list[int]
+    pad: list[int]  # for each axis; then, if it differs, that after each axis
     dilation: list[int]
     ceil: bool
     divisor: str
@@ -37,6 +37,14 @@ class Spec:
     def arguments(self) -> tuple[Any, ...]:
         geometry = self.size, self.stride, self.pad, self.dilation, self.ceil
         return self.op, *geometry, self.divisor, self.index_mode, self.channels_last, self.p
+
+    @property
+    def selects(self) -> bool:
+        return self.op in ("max", "min")
+
+    @property
+    def pad_after(self) -> list[int]:
+        return self.pad[-len(self.size) :]
 
     @property
     def counts_taps(self) -> bool:
@@ -55,7 +63,8 @@ class Spec:
             return flags | {"adaptive": self.size}
         flags["rounding"] = "ceil" if self.ceil else "floor"
         flags["window"], flags["stride"] = self.size, self.stride
-        flags["pad"], flags["dilation"] = self.pad, self.dilation
+        flags["pad_before"], flags["pad_after"] = self.pad[: len(self.size)], self.pad_after
+        flags["dilation"] = self.dilation
         return flags
 
     def output_extent(self, axis: int, extent: int) -> int:
@@ -63,7 +72,7 @@ class Spec:
         if not self.stride:
             return self.size[axis]
         stride, pad = self.stride[axis], self.pad[axis]
-        room = extent + 2 * pad - self.dilation[axis] * (self.size[axis] - 1) - 1
+        room = extent + pad + self.pad_after[axis] - self.dilation[axis] * (self.size[axis] - 1) - 1
         last = (room + stride - 1 if self.ceil else room) // stride
         if self.ceil and last * stride >= extent + pad:
             last -= 1
@@ -93,7 +102,7 @@ class Spec:
             taps, positions, step = positions, torch.zeros_like(positions), 1
             for axis in range(-1, -1 - len(self.size), -1):
                 starts = torch.arange(indices.shape[axis], device=x.device) * self.stride[axis]
-                starts = starts.view(-1, *[1] * (-1 - axis)) - self.pad[axis]
+                starts = starts.view(-1, *[1] * (-1 - axis)) - self.pad[len(self.size) + axis]
                 along = starts + taps % self.size[axis] * self.dilation[axis]
                 positions = positions + along * step
                 taps, step = taps // self.size[axis], step * x.shape[axis]

@@ -1,42 +1,54 @@
 """The pooling modules of torch.nn. Each is a subclass of PyTorch's, with another forward."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
-from ._conventions import adaptive_pool, avg_pool, lp_pool, max_pool
+from ._conventions import adaptive_pool, avg_pool, lp_pool, max_pool, max_unpool
 
 Model = TypeVar("Model", bound=nn.Module)
 
 
 class _Max:
-    def forward(self: Any, input: Tensor) -> Any:
+    def forward(self: Any, input: Tensor, mask: Tensor | None = None) -> Any:
         window = self.kernel_size, self.stride, self.padding, self.dilation
-        return max_pool(self.rank, input, *window, self.ceil_mode, self.return_indices)
+        return max_pool(self.rank, input, *window, self.ceil_mode, self.return_indices, mask)
 
 
 class _Avg:
-    def forward(self: Any, input: Tensor) -> Tensor:
+    def forward(self: Any, input: Tensor, mask: Tensor | None = None) -> Tensor:
         window = self.kernel_size, self.stride, self.padding, self.ceil_mode
         divisor = self.count_include_pad, getattr(self, "divisor_override", None)
-        return avg_pool(self.rank, input, *window, *divisor)
+        return avg_pool(self.rank, input, *window, *divisor, mask=mask)
 
 
 class _AdaptiveMax:
-    def forward(self: Any, input: Tensor) -> Any:
-        return adaptive_pool(self.rank, "max", input, self.output_size, self.return_indices)
+    def forward(self: Any, input: Tensor, mask: Tensor | None = None) -> Any:
+        return adaptive_pool(self.rank, "max", input, self.output_size, self.return_indices, mask)
 
 
 class _AdaptiveAvg:
-    def forward(self: Any, input: Tensor) -> Any:
-        return adaptive_pool(self.rank, "avg", input, self.output_size)
+    def forward(self: Any, input: Tensor, mask: Tensor | None = None) -> Any:
+        return adaptive_pool(self.rank, "avg", input, self.output_size, mask=mask)
 
 
 class _LP:
     def forward(self: Any, input: Tensor) -> Tensor:
         window = self.kernel_size, self.stride, self.ceil_mode
         return lp_pool(self.rank, input, float(self.norm_type), *window)
+
+
+class _Unpool:
+    def forward(
+        self: Any, input: Tensor, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        padding = self.padding
+        if isinstance(padding, tuple) and all(isinstance(letter, str) for letter in padding):
+            padding = "".join(padding)  # PyTorch's constructor makes a tuple of a word
+        window = self.kernel_size, self.stride, padding
+        return max_unpool(self.rank, input, indices, *window, output_size)
 
 
 class MaxPool1d(_Max, nn.MaxPool1d):
@@ -99,6 +111,19 @@ class LPPool3d(_LP, nn.LPPool3d):
     rank = 3
 
 
+class MaxUnpool1d(_Unpool, nn.MaxUnpool1d):
+    rank = 1
+
+
+class MaxUnpool2d(_Unpool, nn.MaxUnpool2d):
+    rank = 2
+
+
+class MaxUnpool3d(_Unpool, nn.MaxUnpool3d):
+    rank = 3
+
+
+# Not unpooling: PyTorch's takes an index from any window, and some models rely on that.
 _REPLACEMENTS: dict[type, Any] = {
     ours.__bases__[1]: ours
     for family in (_Max, _Avg, _AdaptiveMax, _AdaptiveAvg, _LP)
@@ -130,6 +155,7 @@ def replace(model: Model) -> Model:
 def restore(model: Model) -> Model:
     """Undoes replace: makes a model's tilepool modules PyTorch's, in place, and returns it."""
     originals = {ours: theirs for theirs, ours in _REPLACEMENTS.items()}
+    originals |= {ours: ours.__bases__[1] for ours in _Unpool.__subclasses__()}
     for module in model.modules():
         if type(module) in originals:
             module.__class__ = originals[type(module)]

@@ -68,20 +68,26 @@ typedef struct parsed_job {
 static int parse_job(PyObject *tuple, void *address) {
     parsed_job *job = address;
     if (!tuple) { /* a later argument was refused */
-        PyMem_Free(job->line);
+        free(job->line);
         return 0;
     }
     *job = (parsed_job){.flags.own.may_lack_text = true};
     tp_own_op *own = &job->flags.own;
-    if (!PyArg_ParseTuple(tuple, "es|yy", "utf-8", &job->line, &own->source, &own->file))
+    const char *line = NULL;
+    if (!PyArg_ParseTuple(tuple, "s|yy", &line, &own->source, &own->file))
         return 0;
+    job->line = strdup(line);
+    if (!job->line) {
+        PyErr_NoMemory();
+        return 0;
+    }
     tilepool_status status = tp_flags_split(job->line, &job->flags);
     if (!status)
         status = tp_flags_describe(&job->flags, &job->described);
     if (!status)
         return Py_CLEANUP_SUPPORTED;
     raise_error(status);
-    PyMem_Free(job->line);
+    free(job->line);
     return 0;
 }
 
@@ -96,7 +102,7 @@ static PyObject *describe_results(PyObject *module, PyObject *arguments) {
                       PyBool_FromLong(described->y.layout == TILEPOOL_CHANNELS_LAST),
                       (int)described->problem.out_type, (int)described->problem.index_type,
                       PyBool_FromLong(described->ending.blend != 0));
-    PyMem_Free(job.line);
+    free(job.line);
     return results;
 }
 
@@ -115,7 +121,7 @@ static PyObject *ignored_flags(PyObject *module, PyObject *arguments) {
             Py_CLEAR(list);
         Py_XDECREF(pair);
     }
-    PyMem_Free(job.line);
+    free(job.line);
     return list;
 }
 
@@ -129,7 +135,7 @@ static PyObject *check_indices(PyObject *module, PyObject *arguments) {
     const tilepool_status status =
         tp_indices_check(&job.described.resolved, indices, TILEPOOL_CHANNELS_FIRST);
     PyEval_RestoreThread(thread);
-    PyMem_Free(job.line);
+    free(job.line);
     if (status)
         return raise_error(status);
     Py_RETURN_NONE;
@@ -166,7 +172,7 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
         return NULL;
     tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
     tilepool_plan *plan = context ? plan_through_signals(context, &job.described.job) : NULL;
-    PyMem_Free(job.line);
+    free(job.line);
     if (!plan)
         return NULL;
 

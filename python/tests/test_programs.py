@@ -1,7 +1,8 @@
-"""The picture example, the code in the manual, and what CI and the benchmark rely on."""
+"""The examples, the code in the manual, and what CI and the benchmark rely on."""
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 import textwrap
@@ -25,6 +26,22 @@ def test_the_picture_example(tmp_path):
     panels = [red[:, start : start + 64] for start in range(0, red.shape[1], 70)]
     brightest = [(panel.max(), (panel > 40).sum()) for panel in panels]
     assert brightest == [(232, 1), (232, 64), (40, 0), (43, 64), (232, 31 * 31)]
+
+
+def test_the_sentence_example_is_not_swayed_by_padding(monkeypatch, capsys):
+    """A longer sentence in the batch pads the others, and must not change their scores."""
+    example = runpy.run_path(str(ROOT / "examples/sentences.py"))
+
+    def scores(*sentences):
+        monkeypatch.setattr(sys, "argv", ["sentences.py", *sentences])
+        example["main"]()
+        lines = (line.split(maxsplit=1) for line in capsys.readouterr().out.splitlines())
+        return {sentence: float(score) for score, sentence in lines}
+
+    short = "A dog runs.", "Taxes are due.", "A puppy sprints."
+    alone, padded = scores(*short), scores(*short, "And so it goes on. " * 8)
+    assert list(alone) == [short[0], short[2], short[1]]
+    assert all(abs(alone[sentence] - padded[sentence]) < 0.002 for sentence in short)
 
 
 def python_of(page):

@@ -79,10 +79,23 @@ class Elsewhere:
         (X.tolist(), {}, TypeError, "list is not an array"),
         (None, {}, TypeError, "not an array"),
         (X.astype("c8"), {}, TypeError, "64-bit complex"),
-        (X.astype("i2"), {}, TypeError, "16-bit int"),
-        (X.astype("i8"), {}, ValueError, "^the input's type i64 is not"),
+        (X.astype("i8"), dict(op="sum"), ValueError, "i64 takes only an operation that selects"),
         (X.astype("u4"), {}, ValueError, "^the input's type u32 is not"),
-        (MASKED, {}, TypeError, "masked elements"),
+        (X, dict(mask=Y > 0), ValueError, r"\(1, 2, 2, 2\), and x has shape \(1, 2, 4, 4\)"),
+        (X, dict(mask=X[0] > 0), ValueError, r"\(2, 4, 4\), and x has shape \(1, 2, 4, 4\)"),
+        (X, dict(mask=X[:, :1]), TypeError, r"f32 in shape \(1, 1, 4, 4\), and x has shape"),
+        (X, dict(mask=MASKED > 0), TypeError, "masked elements"),
+        (X, dict(mask=Elsewhere(X.astype("u1"), 10)), ValueError, "mask is on hip:0"),
+        (MASKED, dict(mask=Y > 0), ValueError, r"\(1, 2, 2, 2\), and x has shape"),
+        (X, dict(blend=1), ValueError, "needs out="),
+        (X, dict(scale=np.inf), ValueError, "scale is inf"),
+        (X, dict(clamp=6), ValueError, "^clamp=6.0 is not two numbers"),
+        (X, dict(clamp=(6, 0)), ValueError, "low bound"),
+        (X, dict(clamp=(0, None)), TypeError, "not a sequence of numbers"),
+        (X, dict(op_file="no such.h"), ValueError, "no such.h: cannot open"),
+        (X, dict(op_file=0), TypeError, "not a path"),
+        (X, dict(op="own"), ValueError, "op_file"),
+        (X, dict(op_parameters=1), ValueError, "op max takes 0"),
         (X, dict(window=1, out=MASKED), TypeError, "masked elements"),
         (X, dict(window=1, indices=MASKED.astype("i8")), TypeError, "masked elements"),
         (X.astype(">f4"), {}, TypeError, "byte order"),
@@ -101,7 +114,7 @@ def test_pool(x, keywords, error, words):
 @pytest.mark.filterwarnings("ignore:.*prototype")
 def test_a_masked_tensor():
     x = torch.masked.masked_tensor(torch.ones(1, 1, 2), torch.tensor([[[True, False]]]))
-    with pytest.raises(TypeError, match="no masks"):
+    with pytest.raises(TypeError, match="get_mask"):
         tilepool.pool(x, window=2)
 
 
@@ -127,10 +140,38 @@ def test_output_shape():
         (Y.astype("i4"), dict(x=X.astype("i4")), ValueError, "float"),
         (Y, dict(x=X, stride=0), ValueError, "^stride=0 must be"),
         (Y[0, 0], dict(shape=(4, 4), op="avg"), ValueError, r"dy\[None, None\] adds N and C"),
-        (Y, dict(x=MASKED), TypeError, "masked elements"),
+        (Y, dict(x=X, blend=1), ValueError, "needs out="),
+        (Y, dict(x=X, shift=1), ValueError, "shift does not go with a gradient"),
+        (Y, dict(shape=X.shape, op="avg", mask=Y > 0), ValueError, r"x has shape \(1, 2, 4, 4\)"),
         (MASKED, dict(shape=(1, 2, 8, 8), op="avg"), TypeError, "masked elements"),
     ],
 )
 def test_pool_grad(dy, keywords, error, words):
     with pytest.raises(error, match=words):
         tilepool.pool_grad(dy, window=2, **keywords)
+
+
+TAPS = np.int64([0, 2, 8, 10] * 2).reshape(Y.shape)
+
+
+@pytest.mark.parametrize(
+    ("indices", "keywords", "error", "words"),
+    [
+        (TAPS, dict(shape=None), TypeError, "needs shape or out"),
+        (None, {}, TypeError, "not an array"),
+        (TAPS[:, :1], {}, ValueError, r"shape \(1, 1, 2, 2\), but must have \(1, 2, 2, 2\)"),
+        (TAPS, dict(shape=(1, 2, 6, 6)), ValueError, r"\(1, 2, 2, 2\), but .* \(1, 2, 3, 3\)"),
+        (Y, {}, ValueError, "^the indices' type f32 is not"),
+        (
+            TAPS[..., ::-1],
+            {},
+            ValueError,
+            r"^indices\[0, 0, 0, 0\] is 2, .* outside its own window",
+        ),
+        (TAPS + (TAPS == 10) * 2**40, {}, ValueError, r"^indices\[0, 0, 1, 1\] is 1099511627786"),
+        (TAPS, dict(scale=2), ValueError, "unpooling takes no scale"),
+    ],
+)
+def test_unpool(indices, keywords, error, words):
+    with pytest.raises(error, match=words):
+        tilepool.unpool(Y, indices, **({"window": 2, "shape": X.shape} | keywords))

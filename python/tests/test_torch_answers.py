@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 from torch.testing._internal.common_methods_invocations import op_db
 
-FUNCTIONS = [name for name in tp.__all__ if "_pool" in name]
+FUNCTIONS = [name for name in tp.__all__ if "_pool" in name and "min" not in name]
 INFOS = [info for info in op_db if info.name.removeprefix("nn.functional.") in FUNCTIONS]
 FORMATS = {2: torch.channels_last, 3: torch.channels_last_3d}
 
@@ -192,7 +192,10 @@ def test_signatures(name):
     """Those that PyTorch defines in Python, and so can show."""
     theirs = getattr(functional, name + "_with_indices" * ("max" in name))
     listed = [inspect.signature(f).parameters.values() for f in (getattr(tp, name), theirs)]
-    ours, expected = ([(p.name, p.default) for p in parameters] for parameters in listed)
+    ours, expected = (
+        [(p.name, p.default) for p in parameters if p.kind != p.KEYWORD_ONLY]
+        for parameters in listed
+    )
     assert ours == expected
 
 

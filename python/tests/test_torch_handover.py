@@ -30,7 +30,9 @@ def test_the_rule():
     assert is_tilepools(tp.max_pool2d, small, 2, 2, 0, 2)
 
 
-@pytest.mark.parametrize("name", [n for n in tp.__all__ if "_pool" in n and n[:2] != "lp"])
+@pytest.mark.parametrize(
+    "name", [n for n in tp.__all__ if "_pool" in n and n[:2] not in ("lp", "mi")]
+)
 def test_both_ways_agree_and_the_input_may_be_overwritten(name, monkeypatch):
     def results(args, kwargs):
         x = leaf.clone()

@@ -119,7 +119,9 @@ def test_vectorized_jacobians_and_hessians(call, strategy):
     )
 
 
-@pytest.mark.parametrize("name", [name for name in tp.__all__ if "_pool" in name])
+@pytest.mark.parametrize(
+    "name", [name for name in tp.__all__ if "_pool" in name and "min" not in name]
+)
 @pytest.mark.usefixtures("generic_kernels")
 def test_every_pair_of_transforms_matches_pytorch(name):
     x = random(2, 2, *(3, 4, 5)[-int(name[-2]) :]).abs()

@@ -80,7 +80,7 @@ class Masked(Library):
     """DLPack carries no mask, so that of x goes beside it, and no other array may have one."""
 
     def export(self, array: Any, stream: int | None) -> object:
-        if numpy.any(array.mask):
+        if numpy.any(getattr(array, "mask", False)):  # split_mask gives a plain array
             raise TypeError(
                 f"this {type(array).__name__} has masked elements, which only x may have; "
                 "filled(value) gives a plain array"

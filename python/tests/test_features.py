@@ -1,0 +1,109 @@
+"""Masks, endings, unpooling, the integers and own operations, on arrays."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tilepool
+import torch
+
+OPS = Path(__file__).parents[2] / "examples/ops"
+X = np.float32([[[1, np.nan, 4, 2, 9, 7]]])
+REAL = np.array([[[True, False, True, True, False, False]]])
+SCALED_SUM = """
+OP_PARAMETERS(gain, bias);
+OP_FACTS(adds);
+TP_FN tp_pack op_lift(const tp_args *a, tp_pack x) { return x * tp_parameter(a, gain); }
+TP_FN tp_pack op_finish(const tp_args *a, tp_pack window) { return window + tp_parameter(a, bias); }
+"""
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def values(array):
+    return array.ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("x", "mask"),
+    [
+        (X, REAL),
+        (X, REAL * np.uint8(128)),
+        (X, np.repeat(REAL, 2, -1)[..., ::2]),
+        (torch.tensor(X), torch.tensor(REAL)),
+        (np.ma.array(X, mask=~REAL), None),
+        (np.ma.masked_invalid(X), np.uint8([[[2, 2, 2, 2, 0, 0]]])),
+    ],
+    ids=["bool", "u8", "strided", "tensor", "masked array", "both"],
+)
+def test_a_masked_tap_is_padding(x, mask):
+    y = tilepool.pool(x, mask=mask, op="avg", window=2)
+    assert values(y) == [1, 3, 0]
+    assert values(tilepool.pool_grad(y + 1, x, mask=mask, op="avg", window=2)) == [2, 0, 2, 2, 0, 0]
+
+
+def test_a_mask_shared_by_channels_that_are_last():
+    x = np.arange(24, dtype=np.float32).reshape(2, 4, 3).transpose(0, 2, 1)
+    mask = np.arange(4) < np.reshape([2, 3], (2, 1, 1))
+    y, indices = tilepool.pool(x, mask=mask, window="global", indices=True)
+    assert values(y) == [3, 4, 5, 18, 19, 20] and values(indices) == [1, 1, 1, 2, 2, 2]
+
+
+def test_omitting_nan():
+    flags = {"op": "avg", "window": 2, "nan": "omit"}
+    y = tilepool.pool(X, **flags)
+    assert values(y) == [1, 3, 8]
+    assert values(tilepool.pool_grad(y, X, **flags)) == [1, 0, 1.5, 1.5, 4, 4]
+
+
+def test_endings():
+    x, out = np.nan_to_num(X), np.float32([[[10, 20, 30]]])
+    flags = {"window": 2, "scale": 0.5, "shift": -1, "clamp": (0, np.inf)}
+    assert values(tilepool.pool(x, **flags)) == [0, 1, 3.5]
+    assert values(tilepool.pool(x, out=out, blend=-1, **flags)) == [-10, -19, -26.5]
+    dx = np.ones_like(x)
+    tilepool.pool_grad(out, out=dx, op="sum", window=2, scale=2, blend=3)
+    assert values(dx) == [-17, -17, -35, -35, -50, -50]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"),
+    [("i2", -32768, -32767), ("u2", 65534, 65535), ("i8", 2**53, 2**53 + 1), ("?", False, True)],
+)
+def test_selecting_and_unpooling_integers_is_exact(dtype, low, high):
+    x = np.array([[[low, high, low, low]]], dtype)
+    y, indices = tilepool.pool(x, window=2, indices=True)
+    back = tilepool.unpool(y, indices, shape=x.shape, window=2)
+    assert y.dtype == back.dtype == x.dtype and values(back) == [0, high, low, 0]
+    tensor, _ = tilepool.pool(torch.from_numpy(x), window=2, indices=True)
+    assert values(tensor) == [high, low] and tensor.numpy().dtype == x.dtype
+
+
+def test_unpooling_keeps_the_last_and_writes_nothing_for_a_bad_index():
+    y, out = np.float32([[[5, 6, 7]]]), np.full((1, 1, 4), 9, np.float32)
+    with pytest.raises(ValueError, match=r"indices\[0, 0, 2\] is 1"):
+        tilepool.unpool(y, np.int64([[[1, 1, 1]]]), out=out, window=2, stride=1)
+    assert values(out) == [9] * 4
+    assert tilepool.unpool(y, np.int64([[[1, 1, -1]]]), out=out, window=2, stride=1) is out
+    assert values(out) == [0, 6, 0, 0]
+
+
+def test_an_own_operation_and_its_gradient():
+    x, flags = np.float32([[[1e4, 1e4, 0, -1e4]]]), {"op_file": OPS / "logsumexp.h", "window": 2}
+    y = tilepool.pool(x, **flags)
+    assert y.shape == tilepool.output_shape(x.shape, **flags)
+    assert values(y) == pytest.approx([1e4 + np.log(2), 0])
+    assert values(tilepool.pool_grad(np.ones_like(y), x, **flags)) == [0.5, 0.5, 1, 0]
+
+
+def test_parameters_edits_and_mistakes(tmp_path):
+    x, file = np.float32([[[1, 2]]]), tmp_path / "my --op.h"
+    flags = {"op_file": str(file), "window": 2}
+    file.write_text(SCALED_SUM)
+    assert tilepool.pool(x, op_parameters=(0.5, 10), **flags).item() == 11.5
+    assert tilepool.pool(x, op_parameters=2, **flags).item() == 6
+    with pytest.raises(ValueError, match="no slope"):
+        tilepool.pool_grad(x[..., :1], x, **flags)
+    file.write_text(SCALED_SUM.replace("x *", "y *"))
+    with pytest.raises((ValueError, RuntimeError), match=r"op\.h:4"):
+        tilepool.pool(x, op_parameters=2, **flags)

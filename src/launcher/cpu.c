@@ -43,6 +43,7 @@ static void begin(FILE *out, const char *name, const tp_chip *chip) {
           "#pragma GCC diagnostic ignored \"-Wpsabi\"\n"
           "#ifdef __clang__\n"
           "#pragma GCC diagnostic ignored \"-Wpass-failed\"\n"
+          "#pragma GCC diagnostic ignored \"-Wpragma-clang-attribute\"\n"
           "#pragma STDC FP_CONTRACT OFF\n",
           out);
     if (needs->name)

@@ -28,3 +28,10 @@ endif()
 add_launcher_test(cpu cpu ${CMAKE_C_COMPILER} ${openmp})
 # The second chip has the other width of wave.
 add_launcher_test(hipcc gfx90a "${TILEPOOL_HIPCC}" --offload-arch=gfx90a --offload-arch=gfx1030)
+
+if(TILEPOOL_TEST_CLANG AND tilepool_hip_headers AND NOT CMAKE_CROSSCOMPILING)
+  tilepool_register_test(launcher_clang COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/clang.sh
+    $<TARGET_FILE:tilepool_command> ${TILEPOOL_TEST_CLANG} ${tilepool_hip_headers} LABELS compile)
+else()
+  tilepool_skip_test(launcher_clang "it needs a recent clang and HIP's headers" LABELS compile)
+endif()

@@ -12,6 +12,6 @@ typedef struct hip_launch {
 } hip_launch;
 
 /* The test's own. It gives the result of hipLaunchKernel. */
-int on_hip_launch(const hip_launch *launch);
+int on_hip_launch(const hip_launch *given);
 
 #endif

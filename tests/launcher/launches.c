@@ -22,7 +22,7 @@
 enum { MOST_JOBS = 64, HIP_INVALID_VALUE = 1, HIP_LAUNCH_FAILURE = 719 };
 
 #define STREAM ((void *)0x5700)
-#define HUGE_LINE "--type u8 --window 2 --shape 3x5x2000000x1024 --block-shape 1x1,64x1,64x1,1x1"
+#define HUGE_LINE "--type u8 --window 2 --shape 3x5x4000000x1024 --block-shape 1x1,64x1,64x1,1x1"
 
 typedef int launcher(void *const pointers[TP_ROLES], void *stream);
 

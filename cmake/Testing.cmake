@@ -19,7 +19,7 @@ endif()
 # These get the label `thorough`, which scripts/test leaves to .ci/run to stay under ten minutes.
 set(TILEPOOL_THOROUGH_TESTS
   command_check compile_hipcc_gfx90a compile_hipcc_gfx1030 compile_hiprtc_gfx1030
-  compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content pooling_sizes pooling_stage
+  compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content pooling_sizes
   pooling_pack_edges_baseline pooling_pack_edges_wide)
 
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])

@@ -88,18 +88,14 @@ class Assembly:
                 runs[block] = passes.get(mark, 0) / copies[mark]
         return runs
 
-    def runs(
-        self, passes: dict[str, float], loaded: float, stored: float, staged: bool
-    ) -> dict[Block, float]:
+    def runs(self, passes: dict[str, float], loaded: float, stored: float) -> dict[Block, float]:
         """How often a wave runs each block, from what it passes and moves in the emulator.
 
         Marks decide where they can. Other code outside loops counts once, on both sides of every
         branch. In other loops, blocks that store count as often as it takes to store those bytes,
         and the innermost blocks that load as often as it takes to load what is left. The rest count
-        as the busiest of those in their loop, or as the loop around it. A staged kernel's bytes are
-        those of its packs.
+        as the busiest of those in their loop, or as the loop around it.
         """
-        loads, stores = ("shared_loads", "shared_stores") if staged else ("loads", "stores")
         trips = self.marked_runs(passes)
         looping = [block for block in self.blocks if block.loop and block not in trips]
 
@@ -112,18 +108,16 @@ class Assembly:
             return trips.get(block, 1.0)
 
         def share(kind: str, total: float, blocks: list[Block]) -> None:
-            others = [
-                block for block in self.blocks if block not in blocks and (block.loop or not staged)
-            ]
+            others = [block for block in self.blocks if block not in blocks]
             left = total - sum(block.moved[kind] * count(block) for block in others)
             trips.update(
                 {block: max(left, 0) / sum(one.moved[kind] for one in blocks) for block in blocks}
             )
 
-        share(stores, stored, [block for block in looping if stores in block.moved])
-        loading = [block for block in looping if loads in block.moved]
+        share("stores", stored, [block for block in looping if "stores" in block.moved])
+        loading = [block for block in looping if "loads" in block.moved]
         outer = {self.parents[block.loop] for block in loading}
-        share(loads, loaded, [block for block in loading if block.loop not in outer])
+        share("loads", loaded, [block for block in loading if block.loop not in outer])
         return {block: count(block) for block in self.blocks}
 
 

@@ -102,12 +102,8 @@ class Launch:
 
     @functools.cached_property
     def runs(self) -> dict[assembly.Block, float]:
-        staged = self.survey["pipeline"].startswith("stage")
-        space = "shared_" * staged
         passes = {name: count / self.waves_run for name, count in self.survey["marks"].items()}
-        return self.code.runs(
-            passes, self.lane_bytes(space + "loads"), self.lane_bytes(space + "stores"), staged
-        )
+        return self.code.runs(passes, self.lane_bytes("loads"), self.lane_bytes("stores"))
 
     @property
     def widest_load(self) -> int:

@@ -65,9 +65,8 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
     const int64_t step = sample_step(blocks);
     tp_emu_controls *controls = tp_emu_controls_of(trial->device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};
-    for (int64_t block = step / 2;
-         block < blocks && controls->blocks_run < SAMPLED_BLOCKS &&
-         controls->loads.accesses + controls->shared_loads.accesses < MOST_SAMPLED_ACCESSES;
+    for (int64_t block = step / 2; block < blocks && controls->blocks_run < SAMPLED_BLOCKS &&
+                                   controls->loads.accesses < MOST_SAMPLED_ACCESSES;
          block += step) {
         controls->first_block = block;
         TP_TRY(tilepool_run(&alone, &trial->buffers));
@@ -82,8 +81,6 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
            tp_tensor_elements(&trial->job.y));
     print_traffic("loads", &controls->loads);
     print_traffic("stores", &controls->stores);
-    print_traffic("shared_loads", &controls->shared_loads);
-    print_traffic("shared_stores", &controls->shared_stores);
     print_marks(controls->mark);
     return print_source(key, trial->device->chip);
 }

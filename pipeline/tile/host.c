@@ -1,6 +1,7 @@
 #include "problems/block_shape.h"
 #include "problems/error.h"
 #include "src/pass/arguments.h"
+#include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
 #include <inttypes.h>

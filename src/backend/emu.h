@@ -39,7 +39,6 @@ typedef struct tp_emu_controls {
     /* Unless `line_bytes` is 0, launches add to the counts below, so they must not overlap. */
     int line_bytes; /* a power of two up to 64 */
     tp_traffic loads, stores;
-    tp_traffic shared_loads, shared_stores; /* of packs, in a kernel that stages its tensors */
     tp_mark_count mark[TP_MOST_MARKS];
     int64_t blocks_run;
 } tp_emu_controls;

@@ -5,6 +5,8 @@
 #include "problems/flags.h"
 #include "src/command/messages.h"
 
+#include <stdio.h>
+
 /* The command's own flags, beside those of a problem line. */
 typedef enum tp_option {
     TP_OPTION_OUTPUT,
@@ -50,6 +52,6 @@ tilepool_status tp_request_job(const tp_request *request, tp_described_job *desc
  */
 tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual);
 
-extern const char tp_help[];
+void tp_print_help(FILE *out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "src/command/command.h"
+#include "src/policy/choice.h"
 
-const char tp_help[] =
+static const char HELP[] =
     "tilepool: max, average and other pooling, forward and backward\n"
     "\n"
     "Usage:\n"
@@ -68,3 +69,11 @@ const char tp_help[] =
     "  --cache-dir FOLDER, --tuning FILE    keeps compiled kernels; loads tuned choices\n"
     "  --verify                             compares the result with a scalar reference\n"
     "  --verbose                            says what each plan chose\n";
+
+void tp_print_help(FILE *out) {
+    fputs(HELP, out);
+    fputs("\nPipelines, and their settings:\n", out);
+    for (int i = 0; i < TP_PIPELINES; i++)
+        fprintf(out, "  %-8s%s\n%10s%s\n", tp_pipelines[i]->name, tp_pipelines[i]->purpose, "",
+                tp_knob_names(tp_pipelines[i]).chars);
+}

@@ -108,7 +108,7 @@ static tilepool_status dispatch(char **words, tp_request *request) {
     for (char **word = words; *word && strcmp(*word, "--") != 0; word++) {
         const bool help = is_word("--help", *word) || is_word("-h", *word);
         if (help || is_word("help", words[0]))
-            return fputs(tp_help, stdout), TILEPOOL_OK;
+            return tp_print_help(stdout), TILEPOOL_OK;
         if (is_word("--version", *word))
             return printf("tilepool %s\n", tilepool_version()), TILEPOOL_OK;
     }
@@ -140,7 +140,7 @@ static void report(const tp_request *request, const char *message) {
 
 int main(int count, char **arguments) {
     if (count < 2)
-        return fputs(tp_help, stderr), 2;
+        return tp_print_help(stderr), 2;
     tp_request request = {0};
     tilepool_status status = dispatch(arguments + 1, &request);
     if (status == TILEPOOL_OK && (fflush(stdout) != 0 || ferror(stdout)))

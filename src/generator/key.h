@@ -1,5 +1,5 @@
 /* Everything that is a constant in a kernel. Equal keys have equal bytes, so a field that a kernel
- * does not read stays zero. Strings are literals. */
+ * does not read stays zero. */
 #ifndef TP_KEY_H
 #define TP_KEY_H
 
@@ -12,18 +12,17 @@
 
 /* TP_<name>, or with a letter TP_<name>_<letter>. */
 typedef struct tp_constant {
-    const char *name;
+    char name[24];
     int32_t letter, value;
 } tp_constant;
 
-enum { TP_MOST_CONSTANTS = 40, TP_MOST_DECLARATIONS = 16 };
+enum { TP_MOST_CONSTANTS = 40 };
 
 typedef struct tp_key {
-    const char *pipeline;
-    /* The pipeline's own. A declaration is a member of tp_args. */
-    tp_constant constant[TP_MOST_CONSTANTS];
-    const char *declaration[TP_MOST_DECLARATIONS];
-    int32_t constants, declarations;
+    char pipeline[16];
+    tp_constant constant[TP_MOST_CONSTANTS]; /* its own */
+    int32_t constants;
+    char declarations[256]; /* of its own members of tp_args */
 
     int32_t threads;      /* in a block */
     int32_t least_waves;  /* that a SIMD must have registers for, if more than 1 */

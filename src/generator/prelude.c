@@ -108,10 +108,8 @@ static void write_pipeline(char *prelude, const tp_key *key) {
         else
             number(prelude, own->name, own->value);
     number(prelude, "VIEWS", key->views);
-    put(prelude, "#define TP_SLOTS 0x%" PRIx64 "ull\n#define TP_OWN_ARGUMENTS", key->slots);
-    for (int i = 0; i < key->declarations; i++)
-        put(prelude, " %s;", key->declaration[i]);
-    put(prelude, "\n");
+    put(prelude, "#define TP_SLOTS 0x%" PRIx64 "ull\n", key->slots);
+    put(prelude, "#define TP_OWN_ARGUMENTS %s\n", key->declarations);
 }
 
 void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {

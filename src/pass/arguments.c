@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/tensor.h"
+#include "src/pass/define.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -11,8 +12,6 @@
 
 /* Coordinates below this leave room for a few of them to be added in 32 bits. */
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
-
-const char tp_whole_declaration[] = "tp_axis whole[3]";
 
 /* Granlund and Montgomery's multiplier. Kernels with larger values are wide, and divide plainly. */
 tp_divider tp_divider_of(int64_t value) {
@@ -157,7 +156,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
         coord = tp_max(coord, largest);
     }
     if (pass->generic || !pass->choices.first_pass || !pass->choices.last_pass)
-        tp_declare(launch, tp_whole_declaration, whole, sizeof whole);
+        tp_declare(launch, TP_WHOLE_DECLARATION, whole, sizeof whole);
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
         coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {

@@ -2,7 +2,7 @@
 #ifndef TP_ARGUMENTS_H
 #define TP_ARGUMENTS_H
 
-#include "src/pass/launch.h"
+#include "src/pass/pipeline.h"
 
 tp_divider tp_divider_of(int64_t value);
 
@@ -17,6 +17,6 @@ static inline const tp_view *tp_launch_view(const tp_launch *launch, int operand
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch);
 
 /* Of the job's windows, in a kernel that may reduce only part of them. */
-extern const char tp_whole_declaration[];
+#define TP_WHOLE_DECLARATION "tp_axis whole[3]"
 
 #endif

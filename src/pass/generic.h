@@ -2,7 +2,7 @@
 #ifndef TP_GENERIC_H
 #define TP_GENERIC_H
 
-#include "src/pass/launch.h"
+#include "src/pass/pipeline.h"
 
 /* The generic kernel that has the lanes and direction of `key`. */
 tp_key tp_generic_key_like(const tp_key *key, const tp_chip *chip, bool channels_last);

@@ -7,40 +7,11 @@
 #include "src/system/digest.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* These bound unrolled code, and the constants in it. */
 enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
-
-/* What does not fit is only counted, and fails the launch. */
-static void add_constant(tp_key *key, const char *name, int letter, int64_t value) {
-    if (key->constants++ < TP_MOST_CONSTANTS)
-        key->constant[key->constants - 1] = (tp_constant){name, letter, (int32_t)value};
-}
-
-void tp_define(tp_launch *launch, const char *name, int64_t value) {
-    add_constant(&launch->key, name, 0, value);
-}
-
-void tp_define_pair(tp_launch *launch, const char *name, const char *letters, int64_t first,
-                    int64_t second) {
-    add_constant(&launch->key, name, letters[0], first);
-    add_constant(&launch->key, name, letters[1], second);
-}
-
-static bool own_arguments_fit(const tp_launch *launch) {
-    const size_t unused_views = (TP_OPERANDS - launch->key.views) * sizeof(tp_view);
-    return launch->args_bytes + unused_views <= sizeof launch->args &&
-           launch->key.declarations < TP_MOST_DECLARATIONS;
-}
-
-void tp_declare(tp_launch *launch, const char *declaration, const void *value, size_t bytes) {
-    launch->args_bytes += (int32_t)bytes;
-    if (!own_arguments_fit(launch))
-        return;
-    memcpy((char *)&launch->args + launch->args_bytes - bytes, value, bytes);
-    launch->key.declaration[launch->key.declarations++] = declaration;
-}
 
 tilepool_status tp_limit_knob(const tp_choice *choice, tp_knob knob, const char *name, int most) {
     if (choice->knob[knob] > most)
@@ -105,8 +76,7 @@ void tp_step_back(const tp_pass *pass, tp_key *key) {
 /* What every pipeline has in its key. */
 static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     const bool on_cpu = tp_on_cpu(pass);
-    tp_key key = {.pipeline = choice->pipeline->name,
-                  .threads = on_cpu ? 1 : (int32_t)choice->knob[TP_KNOB_THREADS],
+    tp_key key = {.threads = on_cpu ? 1 : (int32_t)choice->knob[TP_KNOB_THREADS],
                   .backward = pass->backward,
                   .choices = pass->choices,
                   .op_values = pass->op.values,
@@ -125,6 +95,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                                 (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
                   .padded =
                       !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
+    snprintf(key.pipeline, sizeof key.pipeline, "%s", choice->pipeline->name);
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
@@ -232,10 +203,11 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     if (tp_on_cpu(pass) && in_plane == 1)
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));
-    if (key->constants > TP_MOST_CONSTANTS || !own_arguments_fit(launch))
-        return tp_fail(TILEPOOL_FAILED,
-                       "pipeline %s has over %d constants or %d words of arguments", key->pipeline,
-                       TP_MOST_CONSTANTS, TP_MOST_OWN_WORDS);
+    if (key->constants > TP_MOST_CONSTANTS)
+        return tp_fail(
+            TILEPOOL_FAILED,
+            "pipeline %s has more constants or arguments than a key holds, or longer names",
+            key->pipeline);
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
     launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)

@@ -5,6 +5,7 @@
 #ifndef TP_PIPELINE_H
 #define TP_PIPELINE_H
 
+#include "src/generator/key.h"
 #include "src/pass/pass.h"
 
 typedef enum tp_knob {
@@ -32,7 +33,6 @@ enum {
 };
 
 typedef struct tp_pipeline_def tp_pipeline_def;
-typedef struct tp_launch tp_launch;
 
 /* How a pass is run. As text that is NAME[:k=v,...]. */
 typedef struct tp_choice {
@@ -72,6 +72,16 @@ static inline void tp_join_units(tp_work *work, int axis, int64_t count) {
     work->units[axis] = tp_ceil_div(work->units[axis], count);
 }
 
+typedef struct tp_launch {
+    tp_key key;
+    tp_args args;                    /* without pointers, batch and units */
+    int32_t args_bytes;              /* that the kernel takes, from their start; a multiple of 8 */
+    tp_binding binding[TP_OPERANDS]; /* those that it does not use have TP_BUFFER_NONE */
+    int64_t units_per_sample;
+    int64_t units_per_block; /* on a CPU a block is one unit */
+    int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
+} tp_launch;
+
 /* A pipeline on one kind of processor. Without `settle` it does not run there. */
 typedef struct tp_rules {
     /* Whether it should have a pass that no pipeline before it in the list took or priced. */
@@ -86,7 +96,7 @@ typedef struct tp_rules {
 } tp_rules;
 
 struct tp_pipeline_def {
-    const char *name; /* of its folder too */
+    const char *name; /* of its folder too; up to 15 letters */
     const char *purpose;
     unsigned knobs;
     unsigned supports;

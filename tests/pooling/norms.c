@@ -169,7 +169,7 @@ static int64_t bytes_loaded(tp_case *test, int x_size) {
     tp_emu_controls *controls = tp_emu_controls_of(test->trial.device);
     *controls = (tp_emu_controls){.line_bytes = 64};
     run_sized(test, x_size, MIDDLE);
-    const int64_t bytes = controls->loads.bytes + controls->shared_loads.bytes;
+    const int64_t bytes = controls->loads.bytes;
     *controls = (tp_emu_controls){0};
     return bytes;
 }

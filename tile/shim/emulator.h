@@ -35,7 +35,7 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 
 #define tp_mark(name) tilepool_emulator.mark(name)
 #define tp_keep_order() ((void)0)
-#define tp_settle(value) ((void)0)
+#define tp_settle(value) ((void)(value))
 
 /* A lane votes alone here, so each takes the least careful path that a wave could take. */
 #define tp_lanes_where(condition) (tp_u64)((condition) != 0)

@@ -24,7 +24,7 @@ struct tp_block_runner {
     void (*entry)(const tp_args *args);
     tp_emu_controls *controls;
     tp_fibers *fibers; /* NULL for a kernel that never synchronises */
-    tp_trace trace, shared_trace;
+    tp_trace trace;
 
     /* Room for the chip's whole shared memory. A kernel gets its end, so that a sanitizer sees an
      * overrun. */
@@ -98,12 +98,9 @@ static void link_access(const void *address, int bytes, int is_store) {
             FAULT("thread %d %s %d bytes at the misaligned address %p", running->thread,
                   is_store ? "stores" : "loads", bytes, address);
     }
-    const bool shared =
-        (uintptr_t)address - (uintptr_t)running->shared < (uintptr_t)running->chip->shared_bytes;
     if (running->controls->line_bytes && running->status == TILEPOOL_OK)
-        running->status =
-            tp_trace_add(shared ? &running->shared_trace : &running->trace,
-                         __builtin_return_address(0), running->thread, address, bytes, is_store);
+        running->status = tp_trace_add(&running->trace, __builtin_return_address(0),
+                                       running->thread, address, bytes, is_store);
 }
 
 static void link_mark(const char *name) {
@@ -224,7 +221,6 @@ tilepool_status tp_block_run(tp_block_runner *runner, const tp_args *args, int64
     } while (runner->status == TILEPOOL_OK && pass_barrier());
     if (controls->line_bytes) {
         tp_trace_count(&runner->trace, &controls->loads, &controls->stores);
-        tp_trace_count(&runner->shared_trace, &controls->shared_loads, &controls->shared_stores);
         count_marks(runner);
         controls->blocks_run++;
     }
@@ -242,7 +238,6 @@ tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel
     made->controls = controls;
     made->threads = threads;
     made->trace = (tp_trace){.line_bytes = controls->line_bytes, .wave_width = chip->wave_width};
-    made->shared_trace = made->trace;
     tilepool_status status = tp_host_allocate(NULL, chip->shared_bytes, (void **)&made->shared);
     if (status == TILEPOOL_OK && kernel->synchronises)
         status = tp_fibers_create(threads, &made->fibers);
@@ -256,7 +251,6 @@ tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel
 void tp_block_runner_destroy(tp_block_runner *runner) {
     tp_fibers_destroy(runner->fibers);
     free(runner->trace.pieces);
-    free(runner->shared_trace.pieces);
     free(runner->shared);
     free(runner);
 }

@@ -1,0 +1,75 @@
+/* sample_prelude FILE PIPELINE...: writes the prelude of a kernel of the first pipeline, and the
+ * constants that only the others have. */
+#include "problems/error.h"
+#include "src/generator/generator.h"
+#include "src/policy/schedule.h"
+#include "src/trial/sweep.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A GPU's kernel gets the emulator's shim, so that any C compiler reads it. */
+static tilepool_status generate_on(const char *target, tp_pipeline pipeline, char **source) {
+    tp_chip chip;
+    TP_TRY(tp_chip_find(target, &chip));
+    chip.emulated = chip.vendor != TP_VENDOR_CPU;
+    tp_sweep sweep = {.chip = &chip};
+    tp_text line;
+    for (tp_mode mode = 0; mode < TP_MODES; mode++) {
+        while (tp_sweep_next(&sweep, pipeline, mode, &line)) {
+            tilepool_job *given;
+            tp_job job;
+            tp_schedule schedule;
+            TP_TRY(tilepool_job_parse(line.chars, &given));
+            const tilepool_status status = tp_job_resolve(given, &job);
+            tilepool_job_destroy(given);
+            TP_TRY(status);
+            TP_TRY(tp_schedule_job(&job, &chip, false, &schedule));
+            const tp_key *key = &schedule.launch[schedule.main].key;
+            if (strcmp(key->pipeline, tp_pipeline_name(pipeline)) == 0)
+                return tp_generate(key, &chip, source);
+        }
+    }
+    return tp_fail(TILEPOOL_UNSUPPORTED, "it takes no job of src/trial/sweep.c");
+}
+
+static tilepool_status generate(const char *name, char **source) {
+    static const char *const targets[] = {"baseline", "gfx942", "sm_90"};
+    tp_pipeline pipeline = 0;
+    while (pipeline < TP_PIPELINES && strcmp(name, tp_pipeline_name(pipeline)) != 0)
+        pipeline++;
+    if (pipeline == TP_PIPELINES)
+        return tp_fail(TILEPOOL_INVALID, "it is not in pipeline/list.h");
+    tilepool_status status = TILEPOOL_UNSUPPORTED;
+    for (size_t i = 0; i < sizeof targets / sizeof *targets && status == TILEPOOL_UNSUPPORTED; i++)
+        status = generate_on(targets[i], pipeline, source);
+    return status;
+}
+
+static void write_prelude(FILE *out, char *source, bool only_new_constants) {
+    char name[64];
+    for (char *line; (line = strsep(&source, "\n")) && strncmp(line, "#line ", 6) != 0;)
+        if (!only_new_constants)
+            fprintf(out, "%s\n", line);
+        else if (sscanf(line, "#define %63s", name) == 1)
+            fprintf(out, "#ifndef %s\n%s\n#endif\n", name, line);
+}
+
+int main(int count, char **arguments) {
+    FILE *out = count > 2 ? fopen(arguments[1], "w") : NULL;
+    if (!out)
+        return fputs("usage: sample_prelude WRITABLE_FILE PIPELINE...\n", stderr), 2;
+    for (int i = 2; i < count; i++) {
+        char *source = NULL;
+        if (generate(arguments[i], &source) != TILEPOOL_OK) {
+            fprintf(stderr, "pipeline %s: %s\n", arguments[i], tilepool_error());
+            fclose(out);
+            remove(arguments[1]);
+            return 1;
+        }
+        write_prelude(out, source, i > 2);
+        free(source);
+    }
+    return fclose(out) != 0;
+}

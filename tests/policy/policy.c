@@ -1,0 +1,130 @@
+/* What holds for the policy's choices on every chip. Nothing is compiled. */
+#include "src/generator/generator.h"
+#include "src/policy/candidates.h"
+#include "src/trial/sweep.h"
+#include "tests/support/check.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define STEM "--window 3 --stride 2 --pad 1 --shape 2x8x30x30"
+
+static const char *const CHIPS[] = {"baseline", "gfx942", "gfx1100", "sm_90"};
+
+static tp_job job_of(const char *line) {
+    tilepool_job *given;
+    tp_job job;
+    assert_ok(tilepool_job_parse(line, &given));
+    assert_ok(tp_job_resolve(given, &job));
+    tilepool_job_destroy(given);
+    return job;
+}
+
+static tilepool_status schedule_line(const char *target, const char *line, tp_schedule *schedule) {
+    tp_chip chip;
+    assert_ok(tp_chip_find(target, &chip));
+    const tp_job job = job_of(line);
+    return tp_schedule_job(&job, &chip, false, schedule);
+}
+
+static bool same_launches(const tp_schedule *one, const tp_schedule *other) {
+    bool same = one->count == other->count;
+    for (int i = 0; same && i < one->count; i++) {
+        const tp_launch *a = &one->launch[i], *b = &other->launch[i];
+        same = a->args_bytes == b->args_bytes && !memcmp(&a->args, &b->args, a->args_bytes) &&
+               !memcmp(&a->key, &b->key, sizeof a->key);
+    }
+    return same;
+}
+
+TEST(the_text_of_a_choice_forces_the_same_launches) {
+    for (int i = 0; i < COUNT(CHIPS) * TP_MODES; i++) {
+        tp_chip chip;
+        assert_ok(tp_chip_find(CHIPS[i / TP_MODES], &chip));
+        tp_sweep sweep = {.chip = &chip};
+        for (int round = 0; round < 32; round++) {
+            tp_text line;
+            tp_schedule chosen, forced;
+            require(tp_sweep_next(&sweep, TP_ROW_OF_POLICY, i % TP_MODES, &line));
+            const tp_job job = job_of(line.chars);
+            assert_ok(tp_schedule_job(&job, &chip, false, &chosen));
+            const tp_job again = tp_job_with_choice(&job, &chosen);
+            assert_ok(tp_schedule_job(&again, &chip, false, &forced));
+            require_that(same_launches(&chosen, &forced), "%s on %s, as %s", line.chars, chip.name,
+                         chosen.pipeline);
+        }
+    }
+}
+
+TEST(a_retired_pipeline_leaves_the_choice_to_the_policy) {
+    tp_schedule plain, retired;
+    assert_ok(schedule_line("sm_90", STEM, &plain));
+    assert_ok(schedule_line("sm_90", STEM " --pipeline stage:band=2,run=4,shared=8192", &retired));
+    assert_true(same_launches(&plain, &retired));
+    assert_fails(schedule_line("sm_90", STEM " --pipeline stage:group=2", &retired),
+                 TILEPOOL_INVALID, "no setting 'group'");
+}
+
+TEST(a_refusal_names_its_cause) {
+    static const char *const cases[][3] = {
+        {"baseline", STEM " --pipeline patch", "needs waves"},
+        {"sm_90", STEM " --pipeline patch", "is for AMD GPUs"},
+        {"gfx942", STEM " --pipeline bins", "is for cpu"},
+        {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
+        {"baseline", STEM " --pipeline strip:columns=9", "columns is 9; it must be up to 8"},
+        {"baseline", "--window 17 --shape 1x1x40 --pipeline rows", "reaches up to 16"}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        tp_schedule schedule;
+        assert_fails(schedule_line(cases[i][0], cases[i][1], &schedule), TILEPOOL_UNSUPPORTED,
+                     cases[i][2]);
+    }
+}
+
+TEST(a_gpu_scans_down_columns_but_not_along_rows) {
+    tp_schedule schedule;
+    assert_ok(schedule_line("sm_90", "--window 31 --stride 1 --shape 1x2x64x64", &schedule));
+    assert_int_equal(schedule.count, 2);
+    assert_string_equal(schedule.launch[0].key.pipeline, "scan");
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(schedule.launch[i].key.fastest_axis, TP_W);
+}
+
+TEST(a_kernel_takes_only_its_own_arguments) {
+    tp_schedule span, indexed, rows;
+    assert_ok(schedule_line("gfx942", STEM " --pipeline span", &span));
+    assert_ok(schedule_line("gfx942", STEM " --pipeline span --output-index", &indexed));
+    assert_ok(schedule_line("gfx942", STEM " --pipeline rows", &rows));
+    const size_t least = offsetof(tp_args, view) + 2 * sizeof(tp_view);
+    assert_int_equal(span.launch[0].args_bytes, least);
+    assert_int_equal(indexed.launch[0].args_bytes, least + sizeof(tp_view));
+    assert_int_equal(rows.launch[0].args_bytes, least + 2 * sizeof(tp_i64));
+}
+
+TEST(a_source_holds_only_its_own_files) {
+    tp_chip chip;
+    tp_schedule schedule;
+    char *source;
+    assert_ok(tp_chip_find("gfx942", &chip));
+    assert_ok(schedule_line("gfx942", STEM " --pipeline rows", &schedule));
+    assert_ok(tp_generate(&schedule.launch[0].key, &chip, &source));
+    const char *mark = "#line 1 \"tile/pack.h\"", *first = strstr(source, mark);
+    require(first);
+    assert_null(strstr(first + 1, mark));
+    assert_non_null(strstr(source, "#line 1 \"tile/shim/amd.h\""));
+    assert_null(strstr(source, "\"tile/shim/cpu.h\""));
+    assert_null(strstr(source, "\"pipeline/strip/kernel.h\""));
+    assert_null(strstr(source, "#include \""));
+    free(source);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_text_of_a_choice_forces_the_same_launches),
+        cmocka_unit_test(a_retired_pipeline_leaves_the_choice_to_the_policy),
+        cmocka_unit_test(a_refusal_names_its_cause),
+        cmocka_unit_test(a_gpu_scans_down_columns_but_not_along_rows),
+        cmocka_unit_test(a_kernel_takes_only_its_own_arguments),
+        cmocka_unit_test(a_source_holds_only_its_own_files),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -18,7 +18,13 @@ typedef struct tp_constant {
 
 enum { TP_MOST_CONSTANTS = 40 };
 
+/* Wide members come first, so that no padding lies among the bytes that are compared. */
 typedef struct tp_key {
+    /* Borrowed from the call that plans, and no part of what is compared. */
+    const char *op_file, *op_text;
+    uint64_t op_digest; /* of the text of the user's own operation */
+    uint64_t slots;     /* four bits for each operand: which view is its */
+
     char pipeline[16];
     tp_constant constant[TP_MOST_CONSTANTS]; /* its own */
     int32_t constants;
@@ -33,7 +39,6 @@ typedef struct tp_key {
     tp_choices choices;
     int32_t op_values; /* in OP_STATE */
     int32_t views;     /* in its arguments */
-    uint64_t slots;    /* four bits for each operand: which view is its */
 
     int32_t lane_bytes, float_lanes;
     int32_t ranked_type; /* the elements whose bits integer lanes select among, if they do */
@@ -51,15 +56,13 @@ typedef struct tp_key {
     int32_t uncut_axes; /* a bit for each axis that is known to have one unit */
     int32_t one_window; /* backward: the window is global */
     int32_t padded;     /* some tap may be outside the input */
-    int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments */
-
-    uint64_t op_digest; /* of the text of the user's own operation */
-    /* Borrowed from the call that plans, and no part of what is compared. */
-    const char *op_file, *op_text;
+    int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments; these stay last */
 } tp_key;
 
 static inline bool tp_keys_are_equal(const tp_key *x, const tp_key *y) {
-    return memcmp(x, y, offsetof(tp_key, op_file)) == 0;
+    const size_t first = offsetof(tp_key, op_digest),
+                 end = offsetof(tp_key, dilation) + sizeof x->dilation;
+    return memcmp((const char *)x + first, (const char *)y + first, end - first) == 0;
 }
 
 #endif

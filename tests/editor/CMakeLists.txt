@@ -1,21 +1,26 @@
-# Puts the kernel text into compile_commands.json, for editors and clang-tidy. Each file gets the
-# prelude of a sample kernel. The objects are never needed, so they are not built.
+# Puts the kernel text into compile_commands.json, for editors and clang-tidy. Each file is there
+# once for each direction, with the prelude of a sample kernel. The objects are never built.
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 add_executable(tilepool_sample_prelude sample_prelude.c)
 target_link_libraries(tilepool_sample_prelude PRIVATE tilepool_trial)
-add_library(tilepool_kernel_files OBJECT EXCLUDE_FROM_ALL)
 
 # The files after `pipelines` get the first one's prelude, with the constants of the rest.
 function(add_with_prelude name pipelines)
-  set(prelude ${CMAKE_CURRENT_BINARY_DIR}/${name}.h)
-  add_custom_command(OUTPUT ${prelude} COMMAND tilepool_sample_prelude ${prelude} ${pipelines}
-                     DEPENDS tilepool_sample_prelude VERBATIM)
-  set(preludes ${preludes} ${prelude} PARENT_SCOPE)
-  target_sources(tilepool_kernel_files PRIVATE ${ARGN})
-  set_source_files_properties(${ARGN} PROPERTIES
-    LANGUAGE C COMPILE_OPTIONS "-xc-header;-Wno-psabi;-include;${prelude}")
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE C)
+  foreach(direction forward backward)
+    set(target tilepool_text_${name}_${direction})
+    set(prelude ${CMAKE_CURRENT_BINARY_DIR}/${name}_${direction}.h)
+    add_custom_command(OUTPUT ${prelude} DEPENDS tilepool_sample_prelude
+                       COMMAND tilepool_sample_prelude ${prelude} ${direction} ${pipelines} VERBATIM)
+    list(APPEND preludes ${prelude})
+    add_library(${target} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+    # A file may declare what the pipeline that includes it defines.
+    target_compile_options(${target} PRIVATE
+      -xc-header -Wno-psabi -Wno-undefined-internal -include ${prelude})
+  endforeach()
+  set(preludes ${preludes} PARENT_SCOPE)
 endfunction()
 
 file(GLOB kernels CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pipeline/*/kernel.h)
@@ -23,11 +28,19 @@ foreach(kernel ${kernels})
   cmake_path(GET kernel PARENT_PATH folder)
   cmake_path(GET folder FILENAME name)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.h)
-  add_with_prelude(${name} ${name} ${files})
+  if(EXISTS ${folder}/host.c)
+    add_with_prelude(${name} ${name} ${files})
+  else() # the loop that strip and rows share
+    add_with_prelude(${name} strip ${files})
+  endif()
 endforeach()
-add_with_prelude(rolling strip ${PROJECT_SOURCE_DIR}/pipeline/roll.h)
-file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tile/*.h)
-list(FILTER files EXCLUDE REGEX "/(entry_.*|vector_struct)\\.h$") # these never stand alone in C
+file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tile/*.h)
+# These never stand alone in C; clang-tidy sees those that a sample includes.
+list(FILTER files EXCLUDE REGEX "/tile/(entry_|ops/|shim/|vector_struct)[^/]*$")
+file(GLOB bands ${PROJECT_SOURCE_DIR}/tile/view/band*.h)
+list(REMOVE_ITEM files ${bands})
+if(bands)
+  add_with_prelude(band strip ${bands})
+endif()
 add_with_prelude(layer "patch;tile" ${files})
 add_custom_target(tilepool_sample_preludes ALL DEPENDS ${preludes})
-add_dependencies(tilepool_kernel_files tilepool_sample_preludes)

@@ -1,5 +1,5 @@
-/* sample_prelude FILE PIPELINE...: writes the prelude of a kernel of the first pipeline, and the
- * constants that only the others have. */
+/* sample_prelude FILE DIRECTION PIPELINE...: writes the prelude of a kernel of the first pipeline,
+ * in that direction if it has it, and the constants that only the others have. */
 #include "problems/error.h"
 #include "src/generator/generator.h"
 #include "src/policy/schedule.h"
@@ -9,15 +9,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The generator writes the operation in by itself; here its file is included like any other. */
+static tilepool_status prelude_of(const tp_key *key, const tp_chip *chip, char **prelude) {
+    char *source;
+    TP_TRY(tp_generate(key, chip, &source));
+    const int length = (int)(strstr(source, "#line ") - source);
+    const int written =
+        asprintf(prelude, "%.*s#define TP_OPERATION \"%s\"", length, source, key->op_file);
+    free(source);
+    return written < 0 ? tp_fail(TILEPOOL_NO_MEMORY, "out of memory") : TILEPOOL_OK;
+}
+
 /* A GPU's kernel gets the emulator's shim, so that any C compiler reads it. */
-static tilepool_status generate_on(const char *target, tp_pipeline pipeline, char **source) {
+static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_mode first,
+                                   char **source) {
     tp_chip chip;
     TP_TRY(tp_chip_find(target, &chip));
     chip.emulated = chip.vendor != TP_VENDOR_CPU;
     tp_sweep sweep = {.chip = &chip};
     tp_text line;
-    for (tp_mode mode = 0; mode < TP_MODES; mode++) {
-        while (tp_sweep_next(&sweep, pipeline, mode, &line)) {
+    for (int i = 0; i < TP_MODES; i++) {
+        while (tp_sweep_next(&sweep, pipeline, (first + i) % TP_MODES, &line)) {
             tilepool_job *given;
             tp_job job;
             tp_schedule schedule;
@@ -28,13 +40,13 @@ static tilepool_status generate_on(const char *target, tp_pipeline pipeline, cha
             TP_TRY(tp_schedule_job(&job, &chip, false, &schedule));
             const tp_key *key = &schedule.launch[schedule.main].key;
             if (strcmp(key->pipeline, tp_pipeline_name(pipeline)) == 0)
-                return tp_generate(key, &chip, source);
+                return prelude_of(key, &chip, source);
         }
     }
     return tp_fail(TILEPOOL_UNSUPPORTED, "it takes no job of src/trial/sweep.c");
 }
 
-static tilepool_status generate(const char *name, char **source) {
+static tilepool_status generate(const char *name, tp_mode first, char **source) {
     static const char *const targets[] = {"baseline", "gfx942", "sm_90"};
     tp_pipeline pipeline = 0;
     while (pipeline < TP_PIPELINES && strcmp(name, tp_pipeline_name(pipeline)) != 0)
@@ -43,13 +55,13 @@ static tilepool_status generate(const char *name, char **source) {
         return tp_fail(TILEPOOL_INVALID, "it is not in pipeline/list.h");
     tilepool_status status = TILEPOOL_UNSUPPORTED;
     for (size_t i = 0; i < sizeof targets / sizeof *targets && status == TILEPOOL_UNSUPPORTED; i++)
-        status = generate_on(targets[i], pipeline, source);
+        status = generate_on(targets[i], pipeline, first, source);
     return status;
 }
 
 static void write_prelude(FILE *out, char *source, bool only_new_constants) {
     char name[64];
-    for (char *line; (line = strsep(&source, "\n")) && strncmp(line, "#line ", 6) != 0;)
+    for (char *line; (line = strsep(&source, "\n"));)
         if (!only_new_constants)
             fprintf(out, "%s\n", line);
         else if (sscanf(line, "#define %63s", name) == 1)
@@ -57,18 +69,20 @@ static void write_prelude(FILE *out, char *source, bool only_new_constants) {
 }
 
 int main(int count, char **arguments) {
-    FILE *out = count > 2 ? fopen(arguments[1], "w") : NULL;
+    FILE *out = count > 3 ? fopen(arguments[1], "w") : NULL;
     if (!out)
-        return fputs("usage: sample_prelude WRITABLE_FILE PIPELINE...\n", stderr), 2;
-    for (int i = 2; i < count; i++) {
+        return fputs("usage: sample_prelude WRITABLE_FILE forward|backward PIPELINE...\n", stderr),
+               2;
+    const tp_mode first = strcmp(arguments[2], "backward") ? TP_MODE_FORWARD : TP_MODE_BACKWARD;
+    for (int i = 3; i < count; i++) {
         char *source = NULL;
-        if (generate(arguments[i], &source) != TILEPOOL_OK) {
+        if (generate(arguments[i], first, &source) != TILEPOOL_OK) {
             fprintf(stderr, "pipeline %s: %s\n", arguments[i], tilepool_error());
             fclose(out);
             remove(arguments[1]);
             return 1;
         }
-        write_prelude(out, source, i > 2);
+        write_prelude(out, source, i > 3);
         free(source);
     }
     return fclose(out) != 0;

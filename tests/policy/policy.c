@@ -32,7 +32,7 @@ static bool same_launches(const tp_schedule *one, const tp_schedule *other) {
     for (int i = 0; same && i < one->count; i++) {
         const tp_launch *a = &one->launch[i], *b = &other->launch[i];
         same = a->args_bytes == b->args_bytes && !memcmp(&a->args, &b->args, a->args_bytes) &&
-               !memcmp(&a->key, &b->key, sizeof a->key);
+               tp_keys_are_equal(&a->key, &b->key);
     }
     return same;
 }

@@ -1,30 +1,55 @@
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
-enum { MOST_GATHERED_OVERLAP = 6, AHEAD = 64 }; /* both timed */
-/* The kernel takes an index apart by float division, which is exact below these. */
-enum { COORD_LIMIT = 1 << 20, PLACES_LIMIT = 1 << 30 };
+enum { MOST_GATHERED_OVERLAP = 6, LEAST_ELEMENTS_FOR_OUTPUT = 4, AHEAD = 64 }; /* all timed */
+/* The kernel takes an index apart in 32 bits, by float divisions. */
+enum { MOST_SHORT_DIGIT = 1 << 20, COORD_LIMIT = 1 << 29, PLACES_LIMIT = 1 << 30 };
+
+/* An index within its plane, as a number with a digit for each axis. */
+typedef struct digits {
+    int64_t weight[3], places;
+    bool column_major, is_dense, are_long;
+} digits;
+
+/* False if the axes do not weigh more and more in that order. */
+static bool weigh_digits(const tp_pass *pass, bool column_major, digits *index) {
+    const bool by_tap = pass->choices.indexing == TP_INDEX_IS_LABEL;
+    *index = (digits){.places = 1, .column_major = column_major};
+    for (int inner = 0; inner < pass->rank; inner++) {
+        const int i = column_major ? 3 - pass->rank + inner : 2 - inner;
+        const int64_t count = by_tap ? pass->axis[i].length : pass->axis[i].input;
+        const int64_t weight = by_tap || count == 1 ? index->places : pass->index_stride[TP_D + i];
+        if (weight < index->places || weight >= PLACES_LIMIT)
+            return false;
+        index->weight[i] = weight;
+        index->places += (count - 1) * weight;
+        index->is_dense |= inner == 0 && weight == 1;
+        index->are_long |= tp_max(weight > 1 ? count : 0, pass->axis[i].length) > MOST_SHORT_DIGIT;
+    }
+    return index->places < PLACES_LIMIT;
+}
+
+static bool find_digits(const tp_pass *pass, digits *index) {
+    return weigh_digits(pass, false, index) || weigh_digits(pass, true, index);
+}
 
 static const char *refusal(const tp_pass *pass) {
     if (!tp_pass_is_routed(pass) || pass->generic || pass->choices.rounding_type != TP_NO_TYPE)
         return "is for the gradient of a selection, in the usual compute type";
-    if (pass->choices.adaptive || pass->choices.dilated)
-        return "needs an undilated sliding window";
-    const bool by_tap = pass->choices.indexing == TP_INDEX_IS_LABEL;
-    int64_t places = 1;
-    for (int axis = TP_W; axis >= TP_D; axis--) {
-        const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (g->input + g->before + g->after + g->length + g->stride >= COORD_LIMIT)
+    if (pass->choices.adaptive)
+        return "needs a sliding window";
+    for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
+        if (g->input + g->before + g->after + tp_reach(g) + g->stride >= COORD_LIMIT ||
+            g->dilation >= COORD_LIMIT)
             return "needs shorter axes";
-        if (!by_tap && g->input > 1 && pass->index_stride[axis] != places)
-            return "needs row-major indices";
-        places *= by_tap ? g->length : g->input;
-    }
-    return places < PLACES_LIMIT ? NULL : "needs a smaller plane";
+    digits index;
+    return find_digits(pass, &index) ? NULL
+                                     : "needs a smaller plane, in row-major or column-major order";
 }
 
 static bool is_best(const tp_pass *pass) {
-    return tp_overlap(pass) > MOST_GATHERED_OVERLAP;
+    return tp_overlap(pass) > MOST_GATHERED_OVERLAP ||
+           tp_dest_elements(pass) >= LEAST_ELEMENTS_FOR_OUTPUT * tp_source_elements(pass);
 }
 
 static void settle(const tp_pass *pass, tp_choice *choice) {
@@ -55,6 +80,13 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
         tp_join_units(work, TP_D + i, box[i]);
         box[i] *= unit[i];
     }
+    digits index;
+    find_digits(pass, &index);
+    tp_define(launch, "COLUMN_MAJOR", index.column_major);
+    tp_define(launch, "DENSE", index.is_dense);
+    tp_define(launch, "LONG_DIGITS", index.are_long);
+    tp_declare(launch, "tp_i64 weight[3]", index.weight, sizeof index.weight);
+    tp_argument(launch, "places", index.places);
     tp_define(launch, "BOX_BYTES", TP_MOST_ARRAY_BYTES);
     tp_declare(launch, "tp_i64 box[3]", box, sizeof box);
     return TILEPOOL_OK;

@@ -23,28 +23,31 @@ typedef struct tp_box {
 } tp_box;
 
 /* Takes the leading digit off numbers that are not negative. A float quotient is off by one at
- * most, as digits are below 2^20. */
+ * most while it is below 2^20, so a longer digit is first taken a little short. */
 TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_coord weight) {
-    tp_ints digit = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (1 / (tp_real)weight));
+    tp_ints most = tp_splat_int(0);
+    if (TP_LONG_DIGITS)
+        most = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (0.999999f / (tp_real)weight));
+    *rest = *rest - most * (tp_int)weight;
+    const tp_ints digit = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (1 / (tp_real)weight));
     const tp_ints left = *rest - digit * (tp_int)weight;
     const tp_ints over = left<0, under = left>(tp_int)(weight - 1);
     *rest = left + ((over & (tp_int)weight) - (under & (tp_int)weight));
-    return digit + over - under;
+    return most + digit + over - under;
 }
 
 TP_FN tp_ints tp_is_below(tp_ints value, tp_coord end) {
     return TP_BITS(tp_uints, value) < (tp_uint)end;
 }
 
-/* How many taps, or positions, an index counts on this axis and those inside it. */
-TP_FN tp_coord tp_places_from(const tp_args *a, int outer) {
-    tp_coord places = 1;
-    TP_UNROLL
-    for (int axis = outer; axis < TP_AXES; axis++)
-        if (tp_has_axis(axis))
-            places *= tp_indexing(a) == TP_INDEX_IS_LABEL ? tp_pass_window(a, axis).length
-                                                          : tp_dest_extent(a, axis);
-    return places;
+/* Whether a window has a tap this far from its start. */
+TP_FN tp_ints tp_is_tap(const tp_args *a, tp_window window, tp_ints distance) {
+    const tp_ints within = tp_is_below(distance, (window.length - 1) * window.dilation.value + 1);
+    if (!tp_dilated(a))
+        return within;
+    distance = distance & within;
+    tp_take_digit(&distance, window.dilation.value);
+    return within & (distance == 0);
 }
 
 /* Where in the box at `origin` the indices of the outputs at `spot` point, or a spare place. */
@@ -57,22 +60,26 @@ TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_
             TP_BITS(tp_ints, TP_BITS(tp_uints, index) -
                                  TP_BITS(tp_uints, tp_index_at(a, plane, TP_LANE_AXIS == TP_C)));
     }
-    tp_ints valid = tp_is_below(index, tp_places_from(a, TP_D)) & tp_lanes_between(0, spot.end);
+    tp_ints valid = tp_is_below(index, a->places) & tp_lanes_between(0, spot.end);
     tp_ints rest = index & valid;
     tp_uints place = TP_BITS(tp_uints, tp_ramp(0, TP_LANE_AXIS == TP_C));
     TP_UNROLL
-    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+    for (int inner = TP_RANK - 1; inner >= 0; inner--) {
+        const int axis = TP_COLUMN_MAJOR ? TP_AXES - TP_RANK + inner : TP_W - inner;
         const tp_window window = tp_pass_window(a, axis);
         const tp_ints start = tp_ramp(tp_window_start(a, window, spot.at[axis]),
                                       axis == TP_LANE_AXIS ? window.stride.value : 0);
         const tp_ints digit =
-            axis == TP_W ? rest : tp_take_digit(&rest, tp_places_from(a, axis + 1));
-        const tp_ints inside = (by_tap ? digit + start : digit) - (tp_int)origin.at[axis];
+            inner == 0 && TP_DENSE ? rest : tp_take_digit(&rest, a->weight[axis - TP_D]);
+        const tp_ints inside = (by_tap ? digit * (tp_int)window.dilation.value + start : digit) -
+                               (tp_int)origin.at[axis];
         valid = valid & tp_is_below(inside, box->size[axis]);
         if (!by_tap)
-            valid = valid & tp_is_below(digit - start, window.length);
+            valid = valid & tp_is_tap(a, window, digit - start);
         place = place + TP_BITS(tp_uints, inside) * (tp_uint)box->stride[axis];
     }
+    if (!TP_DENSE)
+        valid = valid & (rest == 0);
     return tp_select_int(valid, TP_BITS(tp_ints, place), tp_ramp(TP_BOX_VALUES, 1));
 }
 
@@ -116,9 +123,12 @@ TP_FN void tp_work(const tp_args *a, tp_spot origin) {
         box.size[axis] = tp_least(a->box[axis - TP_D], tp_dest_extent(a, axis) - origin.at[axis]);
         box.stride[axis] = values;
         values *= axis == TP_LANE_AXIS ? a->box[axis - TP_D] : box.size[axis];
-        const tp_span last = tp_span_of(a, axis, origin.at[axis] + box.size[axis] - 1);
-        box.first_output[axis] = tp_span_of(a, axis, origin.at[axis]).first;
-        box.end_output[axis] = tp_least(last.first + last.count, tp_source_extent(a, axis));
+        const tp_window window = tp_pass_window(a, axis);
+        const tp_coord first = origin.at[axis] + window.before;
+        box.first_output[axis] =
+            tp_divide_up(first - (window.length - 1) * window.dilation.value, window.stride);
+        box.end_output[axis] =
+            tp_least(tp_divide(first + box.size[axis] - 1, window.stride) + 1, window.output.value);
     }
     _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
     for (tp_coord first = 0; first < values; first += TP_WIDTH)

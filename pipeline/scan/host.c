@@ -1,7 +1,8 @@
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
-enum { MOST_SUMMED_RUN = 32 }; /* its suffixes and prefixes are plain chains */
+enum { MOST_SUMMED_RUN = 32 };  /* its suffixes and prefixes are plain chains */
+enum { MOST_ROW_REACH = 2048 }; /* of the windows that a row holds whole; bounds the stack */
 /* On a CPU, all timed. */
 enum { MOST_PLAIN_CPU_OVERLAP = 6, CPU_RUN = 128, AHEAD_IN_ROW = 1024 };
 /* On a GPU, all guesses. A run stays in registers, beside a few more packs. */
@@ -25,14 +26,14 @@ static bool slides_by_one(const tp_geometry *g) {
 
 /* The values of a state share the room on the stack. */
 static int64_t most_row_reach(const tp_pass *pass) {
-    return TP_MOST_ROW_REACH / tp_values(pass);
+    return MOST_ROW_REACH / tp_values(pass);
 }
 
 /* Whether a scan of W would have its packs along W. It reads each source only once. */
 static bool scans_along_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && !pass->choices.adaptive &&
-           slides_by_one(g) && tp_reach(g) <= most_row_reach(pass);
+           slides_by_one(g);
 }
 
 static int lane_axis(const tp_pass *pass) {
@@ -58,7 +59,7 @@ static bool takes_axis(const tp_pass *pass, const tp_choice *choice) {
     if (!tp_on_cpu(pass) && axis == pass->contiguous_axis && !knob[TP_KNOB_WIDTH] &&
         !knob[TP_KNOB_RUN] && !knob[TP_KNOB_THREADS])
         return false;
-    return slides_by_one(tp_geometry_on(pass, axis)) && tp_geometry_on(pass, axis)->dilation == 1;
+    return slides_by_one(tp_geometry_on(pass, axis));
 }
 
 static bool is_best(const tp_pass *pass) {
@@ -102,15 +103,26 @@ static int64_t run_across_rows(const tp_pass *pass, int64_t run) {
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int axis = scan_axis(pass);
-    const int64_t asked = choice->knob[TP_KNOB_RUN];
-    const int64_t run =
-        scans_along_rows(pass) ? tp_ceil_div(asked, tp_values(pass)) : run_across_rows(pass, asked);
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const bool shares_middle = scans_along_rows(pass) && tp_reach(g) > most_row_reach(pass);
+    int64_t run = choice->knob[TP_KNOB_RUN];
+    if (scans_along_rows(pass)) {
+        run = tp_ceil_div(run, tp_values(pass));
+        if (shares_middle)
+            run = tp_min(run, most_row_reach(pass) / launch->key.width);
+        else
+            work->chain = 0; /* terms are added in pairs */
+        tp_join_units(work, axis, run);
+    } else {
+        run = run_across_rows(pass, run);
+        const int64_t extent = work->units[axis];
+        work->units[axis] =
+            tp_ceil_div(tp_ceil_div(extent, g->dilation), run) * tp_min(g->dilation, extent);
+    }
     tp_define(launch, "SCAN_AXIS", axis);
     tp_define(launch, "RUN", run);
     tp_define(launch, "MOST_ROW_REACH", most_row_reach(pass));
-    tp_join_units(work, axis, run);
-    if (axis == launch->key.lane_axis)
-        work->chain = 0; /* terms are added in pairs */
+    tp_define(launch, "SHARES_MIDDLE", shares_middle);
     return TILEPOOL_OK;
 }
 

@@ -1,18 +1,19 @@
 /* scan: one axis of a large window at stride 1, after van Herk, Gil and Werman.
  *
- * The windows of TP_RUN neighbouring destinations share a middle. Each is a suffix of the sources
- * up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so a NaN
- * or a huge value never outlives its window. Backward is the same with the window mirrored. */
+ * The windows of TP_RUN destinations, a dilation apart, share a middle. Each is a suffix of the
+ * sources up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so
+ * a NaN or a huge value never outlives its window. Backward is the same with the window mirrored.
+ */
 #pragma once
 #include "pipeline/scan/row.h"
 
 enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
 
 TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) {
-    const tp_coord position = start.at[TP_SCAN_AXIS];
-    const tp_coord end = tp_least(length, tp_source_extent(a, TP_SCAN_AXIS) - position);
+    const tp_coord end = tp_least(length, tp_first_tap_past(a, TP_SCAN_AXIS, start));
     tp_total total = tp_init_total(a);
-    for (tp_coord tap = tp_most(TP_RUN - 1, -position); tap < end;) {
+    for (tp_coord tap = tp_most(TP_RUN - 1, tp_first_real_tap(a, TP_SCAN_AXIS, start));
+         tap < end;) {
         const tp_coord chunk_end = tp_least(tap + TP_CHUNK / 2, end);
         tp_state part = tp_init(a);
         for (; TP_IN_FLIGHT > 1 && tap + TP_IN_FLIGHT <= chunk_end; tap += TP_IN_FLIGHT) {
@@ -36,7 +37,8 @@ TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) 
 
 TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
     const tp_window window = tp_pass_window(a, TP_SCAN_AXIS);
-    const tp_coord lead = TP_BACKWARD ? window.length - 1 - window.before : window.before;
+    const tp_coord lead =
+        TP_BACKWARD ? (window.length - 1) * window.dilation.value - window.before : window.before;
     const tp_spot start = tp_moved(dest, TP_SCAN_AXIS, -lead);
 
     tp_state suffix[TP_RUN];
@@ -45,7 +47,8 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
     for (int i = TP_RUN - 2; i >= 0; i--)
         suffix[i] = tp_take(a, tp_term_along(a, TP_SCAN_AXIS, start, i), suffix[i + 1]);
 
-    const tp_coord left = tp_dest_extent(a, TP_SCAN_AXIS) - dest.at[TP_SCAN_AXIS];
+    const tp_coord left =
+        tp_divide_up(tp_dest_extent(a, TP_SCAN_AXIS) - dest.at[TP_SCAN_AXIS], window.dilation);
     tp_state prefix = tp_init(a);
     TP_UNROLL_RUN
     for (int i = 0; i < TP_RUN; i++) {
@@ -54,7 +57,7 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
                 tp_take(a, prefix, tp_term_along(a, TP_SCAN_AXIS, start, window.length + i - 1));
         const tp_state state = tp_take(a, suffix[i], prefix);
         if (i < left) {
-            const tp_spot spot = tp_moved(dest, TP_SCAN_AXIS, i);
+            const tp_spot spot = tp_moved_by_taps(a, dest, TP_SCAN_AXIS, i);
             tp_prefetch_dests(a, spot, a->lookahead, 1);
             tp_store_state(a, spot, tp_relabel(a, state, tp_tap_label(a, TP_SCAN_AXIS, -i)));
         }
@@ -69,7 +72,9 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
         return;
     }
 #endif
-    unit.at[TP_SCAN_AXIS] *= TP_RUN;
+    const tp_coord phase =
+        tp_remainder(unit.at[TP_SCAN_AXIS], tp_pass_window(a, TP_SCAN_AXIS).dilation);
+    unit.at[TP_SCAN_AXIS] = (unit.at[TP_SCAN_AXIS] - phase) * TP_RUN + phase;
     const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
     unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
     if (!TP_TAILS || tp_is_whole(tp_with_tail(unit, extent)))

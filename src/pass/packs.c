@@ -135,7 +135,8 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
                   channels * pass->lane_bytes < pass->chip->vector_bytes &&
                   !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_LABEL &&
                   g->stride == 1 &&
-                  tp_max(tp_reach(g), g->dilation) <= TP_MOST_ROW_REACH / channels;
+                  tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
+                      TP_MOST_ELEMENTS / channels;
     for (int i = 0; i < TP_OPERANDS; i++)
         merges &= has_dense_pixels(&pass->operand[i]);
     if (!merges)

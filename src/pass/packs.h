@@ -7,9 +7,8 @@
 enum {
     /* Of the 128 registers that leave room for four waves on a SIMD, counted to be free. */
     TP_PACK_REGISTERS = 80,
-    TP_LOADS_IN_FLIGHT = 4,      /* by a GPU's thread; a guess from bandwidth times latency */
-    TP_NEAR_ELEMENTS = 32 << 10, /* timed: what is prefetched from this far stays in the cache */
-    TP_MOST_ROW_REACH = 2048     /* of a window along a CPU's row; bounds a kernel's stack */
+    TP_LOADS_IN_FLIGHT = 4,     /* by a GPU's thread; a guess from bandwidth times latency */
+    TP_NEAR_ELEMENTS = 32 << 10 /* timed: what is prefetched from this far stays in the cache */
 };
 
 int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline);

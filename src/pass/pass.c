@@ -5,6 +5,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 int64_t tp_source_extent(const tp_pass *pass, int axis) {
@@ -111,6 +112,39 @@ static bool find_plane_stride(const tp_pass *pass, const int64_t stride[5], int6
     return true;
 }
 
+static void swap(int64_t *x, int64_t *y) {
+    const int64_t was = *x;
+    *x = *y;
+    *y = was;
+}
+
+/* Of a spatial axis and the next one. */
+static void swap_axes(tp_pass *pass, int axis) {
+    const tp_geometry was = pass->axis[axis - TP_D];
+    pass->axis[axis - TP_D] = pass->axis[axis - TP_D + 1];
+    pass->axis[axis - TP_D + 1] = was;
+    swap(&pass->index_stride[axis], &pass->index_stride[axis + 1]);
+    for (tp_operand *operand = pass->operand; operand < pass->operand + TP_OPERANDS; operand++) {
+        swap(&operand->tensor.extent[axis], &operand->tensor.extent[axis + 1]);
+        swap(&operand->tensor.stride[axis], &operand->tensor.stride[axis + 1]);
+    }
+}
+
+static bool is_idle(const tp_pass *pass, int axis) {
+    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis);
+}
+
+/* Moves axes of one element outwards. If `may_sort`, puts the rest in the order of x's memory. */
+static void order_axes(tp_pass *pass, bool may_sort) {
+    const int64_t *stride = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor.stride;
+    for (int round = 0; round < 2; round++)
+        for (int axis = TP_AXES - pass->rank; axis < TP_W; axis++)
+            if (!is_idle(pass, axis) &&
+                (is_idle(pass, axis + 1) ||
+                 (may_sort && llabs(stride[axis]) < llabs(stride[axis + 1]))))
+                swap_axes(pass, axis);
+}
+
 /* A global window over planes without gaps is one long axis, which fills packs and can be split. */
 static void flatten_planes(tp_pass *pass) {
     tp_pass flat = *pass;
@@ -151,9 +185,10 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
     if (job->masked)
         pass->operand[job->backward ? TP_DEST_MASK : TP_SOURCE_MASK] =
             operand_of(&job->mask, TILEPOOL_BOOL, TP_BUFFER_MASK);
+    const bool is_one_pixel = tp_pass_is_global(pass) && tp_plane_elements(pass) == 1;
     const tilepool_layout layout =
         tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
-    pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST ? TP_C : TP_W;
+    pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST || is_one_pixel ? TP_C : TP_W;
 }
 
 tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
@@ -189,7 +224,9 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
         .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
         .first_pass = 1,
         .last_pass = 1};
-    if (!pass.choices.adaptive && tp_pass_is_global(&pass))
+    const bool is_global = !pass.choices.adaptive && tp_pass_is_global(&pass);
+    order_axes(&pass, is_global && !problem->output_index);
+    if (is_global)
         flatten_planes(&pass);
     for (int i = 0; i < 3; i++)
         pass.choices.dilated |= pass.axis[i].dilation > 1;

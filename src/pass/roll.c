@@ -15,6 +15,9 @@ enum {
     SURELY_CACHED_BYTES = 6 << 20 /* when the layer before has just written them */
 };
 
+/* What is unrolled in one step. Timed: within these gcc 12 takes up to about 2 s. */
+enum { MOST_LOADS = 64, MOST_STORES = 16, MOST_ROUTED_TAPS = 36 };
+
 /* On a GPU. */
 enum {
     MOST_OVERLAP_CHANNELS_LAST = 64, /* counted: past these, one axis at a time does less work */
@@ -53,8 +56,17 @@ static bool is_better_unshared(const tp_pass *pass) {
            (is_light || is_large || tp_plane_elements(pass) <= MOST_TINY_PLANE);
 }
 
+static bool compiles_quickly(const tp_pass *pass) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    if (pass->backward)
+        return down->stride * across->stride <= MOST_STORES &&
+               (!tp_pass_is_routed(pass) || down->length * across->length <= MOST_ROUTED_TAPS);
+    const int64_t phases = pass->contiguous_axis == TP_C ? 1 : across->stride;
+    return pass->axis[0].length * down->stride * across->length * phases <= MOST_LOADS;
+}
+
 bool tp_cpu_should_roll(const tp_pass *pass) {
-    if (!may_roll(pass) || is_better_unshared(pass))
+    if (!may_roll(pass) || !compiles_quickly(pass) || is_better_unshared(pass))
         return false;
     if (tp_pass_is_routed(pass))
         return tp_most_sources(pass) <= MOST_GATHERED_WINDOWS;

@@ -2,33 +2,52 @@
 #pragma once
 #include "tile/ends.h"
 
-/* The term `tap` places after `start`, which the caller knows to be real. */
-TP_FN tp_state tp_real_term(const tp_args *a, int axis, tp_spot start, tp_coord tap) {
-    const tp_spot source = tp_moved(start, axis, tap);
+TP_FN tp_spot tp_moved_by_taps(const tp_args *a, tp_spot spot, int axis, tp_coord taps) {
+    return tp_moved(spot, axis, taps * tp_pass_window(a, axis).dilation.value);
+}
+
+/* Of a window that begins at `start`, and has no end. */
+TP_FN tp_coord tp_first_real_tap(const tp_args *a, int axis, tp_spot start) {
+    return tp_divide_up(-start.at[axis], tp_pass_window(a, axis).dilation);
+}
+
+TP_FN tp_coord tp_first_tap_past(const tp_args *a, int axis, tp_spot start) {
+    return tp_divide_up(tp_source_extent(a, axis) - start.at[axis],
+                        tp_pass_window(a, axis).dilation);
+}
+
+TP_FN tp_state tp_term_as_tap(const tp_args *a, int axis, tp_spot source, tp_coord tap) {
     tp_prefetch_sources(a, source, a->lookahead, 1);
     return tp_relabel(a, tp_load_term(a, source), tp_tap_label(a, axis, tap));
 }
 
+/* The term `tap` taps after `start`, which the caller knows to be real. */
+TP_FN tp_state tp_real_term(const tp_args *a, int axis, tp_spot start, tp_coord tap) {
+    return tp_term_as_tap(a, axis, tp_moved_by_taps(a, start, axis, tap), tap);
+}
+
 /* The same, or padding. The lanes run along another axis. */
 TP_FN tp_state tp_term_along(const tp_args *a, int axis, tp_spot start, tp_coord tap) {
-    const tp_coord wanted = start.at[axis] + tap, extent = tp_source_extent(a, axis);
+    const tp_coord wanted = tp_moved_by_taps(a, start, axis, tap).at[axis];
+    const tp_coord extent = tp_source_extent(a, axis);
     const int real = wanted >= 0 && wanted < extent;
     if (TP_ON_CPU)
         return real ? tp_real_term(a, axis, start, tap) : tp_init(a);
     /* Padding reads the nearest source, since loads under branches would wait for each other. */
-    const tp_coord nearest = tp_clamp(wanted, 0, extent - 1) - start.at[axis];
-    return tp_keep(a, tp_real_term(a, axis, start, nearest), tp_splat_int(-real));
+    const tp_spot nearest = tp_moved_to(start, axis, tp_clamp(wanted, 0, extent - 1));
+    return tp_keep(a, tp_term_as_tap(a, axis, nearest, tap), tp_splat_int(-real));
 }
 
-/* The terms at `source`, where any lane may be padding. */
-TP_FN tp_state tp_terms_by_lane(const tp_args *a, tp_spot source) {
-    const tp_coord place = source.at[TP_LANE_AXIS], extent = tp_source_extent(a, TP_LANE_AXIS);
-    if (place >= 0 && place + TP_WIDTH <= extent)
-        return tp_real_term(a, TP_LANE_AXIS, source, 0);
+/* The same along W, where the lanes run too, and any of them may be padding. */
+TP_FN tp_state tp_taps_by_lane(const tp_args *a, tp_spot start, tp_coord tap) {
+    tp_spot source = tp_moved_by_taps(a, start, TP_W, tap);
+    const tp_coord extent = tp_source_extent(a, TP_W);
+    if (source.at[TP_W] >= 0 && source.at[TP_W] + TP_WIDTH <= extent)
+        return tp_term_as_tap(a, TP_W, source, tap);
     source = tp_clipped(source, extent);
     if (source.first >= source.end)
         return tp_init(a);
-    return tp_keep(a, tp_load_term(a, tp_with_room(a, source)),
+    return tp_keep(a, tp_term_as_tap(a, TP_W, tp_with_room(a, source), tap),
                    tp_lanes_between(source.first, source.end));
 }
 

@@ -17,7 +17,7 @@ SELECTED = "--grad --output-index"
 WALKS = {
     "moving average": (f"--op avg --stride 1 {LINE} --window {{}}", "512 2048 2049 8192 32768"),
     "its gradient": (f"--grad --op avg --stride 1 {LINE} --window {{}}", "2048 2049"),
-    "dilated min": (f"--op min --window 1500 --stride 1 {LINE} --dilation {{}}", "1 2 5 64"),
+    "dilated min": (f"--op min --window 1500 --stride 1 {LINE} --dilation {{}}", "1 2 5 16 64"),
     "dilated across": (
         "--window 31 --stride 1 --layout nwc --shape 1x16000x64 --dilation {}",
         "1 2",

@@ -100,14 +100,34 @@ TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_
     }
 }
 
+/* Long sums are wider than the lanes. */
+TP_FN tp_pack tp_sums_at(const tp_sum *sums) {
+    tp_pack pack;
+#if TP_LONG_SUM
+    tp_value rounded[TP_WIDTH];
+    for (int lane = 0; lane < TP_WIDTH; lane++)
+        rounded[lane] = (tp_value)sums[lane];
+    TP_READ(pack, rounded);
+#else
+    TP_READ(pack, sums);
+#endif
+    return pack;
+}
+
+TP_FN void tp_clear_box(const tp_args *a, tp_sum *sums, tp_coord count) {
+    if (tp_slopes_last(a))
+        for (tp_coord i = 0; i < count; i++)
+            sums[i] = tp_init(a).value[0];
+    else
+        __builtin_memset(sums, 0, count * sizeof *sums);
+    __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
+}
+
 TP_FN void tp_store_box_row(const tp_args *a, tp_spot row, const tp_box *box, const tp_sum *sums) {
     for (tp_coord w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
         const tp_spot spot = tp_with_tail(tp_moved(row, TP_W, w), tp_dest_extent(a, TP_LANE_AXIS));
         tp_state state = tp_init(a);
-        tp_value rounded[TP_WIDTH];
-        for (int lane = 0; lane < TP_WIDTH; lane++)
-            rounded[lane] = (tp_value)sums[w * box->stride[TP_W] + lane];
-        TP_READ(state.value, rounded);
+        state.value = tp_sums_at(sums + w * box->stride[TP_W]);
         tp_prefetch_dests(a, spot, a->lookahead, 1);
         tp_store_state(a, spot, state);
     }
@@ -131,9 +151,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot origin) {
             tp_least(tp_divide(first + box.size[axis] - 1, window.stride) + 1, window.output.value);
     }
     _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
-    for (tp_coord first = 0; first < values; first += TP_WIDTH)
-        TP_EACH_LANE(lane) sums[first + lane] = tp_init(a).value[0];
-    __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
+    tp_clear_box(a, sums, values);
 
     tp_spot row = origin;
     row.at[TP_W] = 0;

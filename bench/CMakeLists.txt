@@ -3,6 +3,11 @@ set_target_properties(tilepool_bench_planning PROPERTIES
   OUTPUT_NAME planning RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(tilepool_bench_planning PRIVATE tilepool_static)
 
+add_executable(tilepool_bench_busy busy.c)
+set_target_properties(tilepool_bench_busy PROPERTIES
+  OUTPUT_NAME busy RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(tilepool_bench_busy PRIVATE tilepool_trial)
+
 add_executable(tilepool_bench_extras extras.c)
 set_target_properties(tilepool_bench_extras PROPERTIES
   OUTPUT_NAME extras RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)

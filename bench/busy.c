@@ -1,0 +1,111 @@
+/* What small jobs take on the CPU when it is idle, and beside two busy processes for each core. */
+#include "src/trial/trial.h"
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MOST_RUNS = 1 << 20, MICROSECONDS_EACH = 1000000 };
+
+typedef struct timing {
+    double median, mean;
+} timing;
+
+static void check(tilepool_status status) {
+    if (status != TILEPOOL_OK) {
+        fprintf(stderr, "%s\n", tilepool_error());
+        exit(1);
+    }
+}
+
+static double microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static timing measure(const tp_trial *trial) {
+    static double times[MOST_RUNS];
+    const double start = microseconds();
+    double now = start;
+    int runs = 0;
+    do {
+        const double before = now;
+        check(tilepool_run(trial->plan, &trial->buffers));
+        now = microseconds();
+        times[runs++] = now - before;
+    } while (runs < MOST_RUNS && now - start < MICROSECONDS_EACH);
+    qsort(times, runs, sizeof *times, compare);
+    return (timing){times[runs / 2], (now - start) / runs};
+}
+
+static pid_t start_busy_process(void) {
+    const pid_t parent = getpid(), child = fork();
+    if (child < 0) {
+        perror("fork");
+        exit(1);
+    }
+    if (child)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (volatile bool has_parent = getppid() == parent; has_parent;)
+        continue;
+    _exit(0);
+}
+
+static timing measure_when_busy(const tp_trial *trial, int processes) {
+    pid_t busy[2 * CPU_SETSIZE];
+    for (int i = 0; i < processes; i++)
+        busy[i] = start_busy_process();
+    const timing found = measure(trial);
+    for (int i = 0; i < processes; i++) {
+        kill(busy[i], SIGKILL);
+        waitpid(busy[i], NULL, 0);
+    }
+    return found;
+}
+
+int main(void) {
+    static const char *const shapes[] = {"1x16x56x56", "1x64x56x56", "1x64x112x112",
+                                         "4x64x112x112"};
+    enum { SHAPES = sizeof shapes / sizeof *shapes };
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) {
+        perror("sched_getaffinity");
+        return 1;
+    }
+    tilepool_context *context;
+    check(tilepool_context_create(NULL, &context));
+    tp_trial trials[SHAPES];
+    tilepool_job *jobs[SHAPES];
+    timing idle[SHAPES];
+    /* All idle times come first, as runs keep to one thread for a while after a busy spell. */
+    for (int i = 0; i < SHAPES; i++) {
+        char line[128];
+        snprintf(line, sizeof line, "--window 3 --stride 2 --pad 1 --shape %s", shapes[i]);
+        check(tilepool_job_parse(line, &jobs[i]));
+        check(tp_trial_open(&trials[i], context, jobs[i], 0));
+        tp_trial_fill(&trials[i], TP_DATA_SMOOTH, 1);
+        check(tp_trial_run(&trials[i]));
+        idle[i] = measure(&trials[i]);
+    }
+    printf("%-14s%27s%27s\n", "", "median us: idle, busy", "mean us: idle, busy");
+    for (int i = 0; i < SHAPES; i++) {
+        const timing busy = measure_when_busy(&trials[i], 2 * CPU_COUNT(&cores));
+        printf("%-14s%9.1f%9.1f (%5.1fx)%9.1f%9.1f (%5.1fx)\n", shapes[i], idle[i].median,
+               busy.median, busy.median / idle[i].median, idle[i].mean, busy.mean,
+               busy.mean / idle[i].mean);
+        tp_trial_close(&trials[i]);
+        tilepool_job_destroy(jobs[i]);
+    }
+    tilepool_context_destroy(context);
+    return 0;
+}

@@ -1,4 +1,4 @@
-"""What still gives an answer, but not in the way that was asked, warns on every call."""
+"""What still gives an answer, but not in the way that was asked, warns."""
 
 import os
 
@@ -74,13 +74,16 @@ def test_flags_that_apply_and_the_pytorch_functions_are_silent():
 
 @pytest.mark.parametrize("folder", ["gone", os.fsdecode(b"gone\xff")], ids=["plain", "not UTF-8"])
 @pytest.mark.usefixtures("new_context")
-def test_falling_back_to_the_generic_kernel(folder, tmp_path, monkeypatch):
+def test_falling_back_to_the_generic_kernel_is_said_once(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / folder))
     monkeypatch.delenv("TILEPOOL_CACHE_DIR", raising=False)
     monkeypatch.delenv("TILEPOOL_NO_COMPILE", raising=False)
 
-    def call():
-        assert tilepool.pool(X, op="min", window=7, stride=5).tolist() == [[[0, 5]]]
-
-    (text,) = warnings_of(call, RuntimeWarning)
+    monkeypatch.setattr("tilepool._api._warned_of_fallback", False)
+    with pytest.warns(RuntimeWarning) as caught:
+        for window in (7, 7, 6):
+            assert tilepool.pool(X, op="min", window=window, stride=5).tolist() == [[[0, 5]]]
+    (warning,) = caught
+    assert warning.filename == __file__
+    text = str(warning.message)
     assert "generic kernel" in text and str(tmp_path / "gone") in text

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Array = TypeVar("Array")
 
+_warned_of_fallback = False
+
 
 def output_shape(shape: Sequence[int], **flags: Unpack[Flags]) -> tuple[int, ...]:
     """The shape that pool gives for an input of this shape. Both are N, C, spatial."""
@@ -45,8 +47,13 @@ def _run(
 ) -> None:
     """The first of the arrays decides whose allocator and stream are used. `depth` is how many
     of the package's calls lie between this one and the user, whom a warning names."""
+    global _warned_of_fallback
     for note in plan.notes:
         warnings.warn(*note, stacklevel=2 + depth)
+    if plan.fallback and not _warned_of_fallback:
+        text = f"tilepool is using a slower generic kernel: {plan.fallback}"
+        warnings.warn(text, RuntimeWarning, stacklevel=2 + depth)
+        _warned_of_fallback = True
     workspace = lent = None
     if plan.workspace:
         if plan.on_gpu and not library.holds_memory_for_streams:

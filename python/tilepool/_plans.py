@@ -25,6 +25,7 @@ class Plan(NamedTuple):
     on_gpu: bool
     workspace: Blueprint | None
     notes: tuple[Note, ...]  # for every caller, not only the one who made the plan
+    fallback: str | None  # why a generic kernel serves unasked
     out: Blueprint | None = None  # these two, if the caller gave no array
     indices: Blueprint | None = None
 
@@ -124,10 +125,8 @@ def _plan(
     line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx, mask))
     job = _job(line, own)
     handle, workspace_bytes, fallback = _native.make_plan(_context(device), job)
-    if fallback:
-        notes += ((f"tilepool is using a slower generic kernel: {fallback}", RuntimeWarning),)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
-    return Plan(handle, job, device.startswith(("hip", "cuda")), workspace, notes)
+    return Plan(handle, job, device.startswith(("hip", "cuda")), workspace, notes, fallback)
 
 
 def _views(**raw_views: Any) -> dict[str, View]:

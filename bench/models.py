@@ -151,6 +151,7 @@ def main() -> None:
         parser.error("--batch must be at least 2, and --rounds at least 1")
 
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop
+    os.environ.setdefault("TILEPOOL_CACHE_DIR", "off")  # the first step is to include compiling
     print("PyTorch's time over tilepool's: for a step, and in brackets for its poolings.\n")
     cases = [f"{mode}, {layout}" for mode in MODES for layout in LAYOUTS]
     print("| Model |", " | ".join(cases), "| Pooling's share | First step |")

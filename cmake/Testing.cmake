@@ -29,6 +29,8 @@ function(tilepool_register_test name)
   if(name IN_LIST TILEPOOL_THOROUGH_TESTS)
     list(APPEND arg_LABELS thorough)
   endif()
+  # No folder can be made in there, so the command keeps no kernels unless a test says where.
+  list(PREPEND arg_ENVIRONMENT XDG_CACHE_HOME=/dev/null)
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")

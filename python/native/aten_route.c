@@ -1,6 +1,7 @@
 #include "python/native/aten_route.h"
 
 #include "python/native/aten_job.h"
+#include "src/plan/context.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,7 +68,7 @@ static tilepool_status context_for(const tp_aten_call *call, bool compiles,
                                       .kernels = compiles ? TILEPOOL_KERNELS_COMPILE
                                                           : TILEPOOL_KERNELS_PRECOMPILED};
     tilepool_context *made = NULL;
-    const tilepool_status status = tilepool_context_create(&options, &made);
+    const tilepool_status status = tp_context_create_caching(&options, &made);
     if (status == TILEPOOL_OK && atomic_compare_exchange_strong(slot, context, made))
         *context = made;
     else

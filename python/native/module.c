@@ -5,6 +5,7 @@
 #include "problems/indices.h"
 #include "problems/op_file.h"
 #include "python/native/aten_module.h"
+#include "src/plan/context.h"
 #include <stdlib.h>
 #include <string.h>
 #include <tilepool/tilepool.h>
@@ -41,7 +42,7 @@ static PyObject *open_context(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "s", &options.device))
         return NULL;
     tilepool_context *context = NULL;
-    const tilepool_status status = tilepool_context_create(&options, &context);
+    const tilepool_status status = tp_context_create_caching(&options, &context);
     return status ? raise_error(status) : PyCapsule_New(context, context_name, NULL);
 }
 

@@ -5,6 +5,16 @@ import pytest
 from tilepool import _native, _plans
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_default_cache(tmp_path_factory):
+    """A file stands where the folder would be made, for subprocesses too."""
+    caches = tmp_path_factory.mktemp("caches")
+    (caches / "tilepool").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(caches))
+        yield
+
+
 @pytest.fixture
 def new_context(monkeypatch):
     """Makes the next call read the environment again, and know no plan or kernel."""

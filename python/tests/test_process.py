@@ -18,6 +18,13 @@ def output(code, **variables):
     return done.stdout.strip()
 
 
+def test_kernels_are_kept_unasked(tmp_path):
+    """On the emulator, for which nothing is built in."""
+    code = "tilepool.pool(numpy.ones((1, 1, 4), 'f'), window=2, device='emu:gfx942')"
+    output(code, XDG_CACHE_HOME=tmp_path)
+    assert len(list(tmp_path.glob("tilepool/*.kernel"))) == 1
+
+
 def empty_library(path):
     path.parent.mkdir(parents=True)
     subprocess.run(["cc", "-shared", "-x", "c", os.devnull, "-o", path], check=True)

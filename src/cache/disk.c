@@ -2,10 +2,16 @@
 
 #include "src/system/digest.h"
 #include "src/system/file.h"
+#include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SUFFIX ".kernel"
 
 /* The key's length keeps it from matching the end of a longer one. */
 typedef struct trailer {
@@ -36,14 +42,14 @@ size_t tp_disk_entry_code_size(const char *entry, size_t size, const char *key) 
 }
 
 static bool entry_path(const char *folder, const char *key, char path[PATH_MAX]) {
-    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 ".kernel", folder,
-                    tp_digest(key, strlen(key))) < PATH_MAX;
+    return snprintf(path, PATH_MAX, "%s/%016" PRIx64 SUFFIX, folder, tp_digest(key, strlen(key))) <
+           PATH_MAX;
 }
 
-bool tp_disk_find(const char *folder, const char *key, tp_code *code) {
-    char path[PATH_MAX], *entry;
+static bool read_entry(int folder, const char *path, const char *key, tp_code *code) {
+    char *entry;
     size_t size;
-    if (!entry_path(folder, key, path) || tp_file_read(path, &entry, &size) != TILEPOOL_OK)
+    if (tp_file_read_at(folder, path, &entry, &size) != TILEPOOL_OK)
         return false;
     size = tp_disk_entry_code_size(entry, size, key);
     if (size)
@@ -53,6 +59,19 @@ bool tp_disk_find(const char *folder, const char *key, tp_code *code) {
     return size > 0;
 }
 
+bool tp_disk_find(const char *folder, const char *key, tp_code *code) {
+    char path[PATH_MAX];
+    return entry_path(folder, key, path) && read_entry(AT_FDCWD, path, key, code);
+}
+
+bool tp_disk_find_and_mark(int folder, const char *key, tp_code *code) {
+    char path[PATH_MAX];
+    if (!entry_path(".", key, path) || !read_entry(folder, path, key, code))
+        return false;
+    utimensat(folder, path, NULL, 0);
+    return true;
+}
+
 void tp_disk_store(const char *folder, const char *key, const tp_code *code) {
     char path[PATH_MAX];
     size_t size;
@@ -60,4 +79,53 @@ void tp_disk_store(const char *folder, const char *key, const tp_code *code) {
     if (entry && entry_path(folder, key, path) && tp_folder_make(folder) == TILEPOOL_OK)
         tp_file_replace(path, entry, size);
     free(entry);
+}
+
+/* As entry_path names a file, or tp_file_replace the one that is to become it. */
+static int is_ours(const struct dirent *file) {
+    enum { DIGITS = 16 };
+    const char *name = file->d_name;
+    if (strspn(name, "0123456789abcdef") != DIGITS)
+        return false;
+    return strcmp(name + DIGITS, SUFFIX) == 0 ||
+           (strncmp(name + DIGITS, SUFFIX ".", strlen(SUFFIX ".")) == 0 &&
+            strlen(name + DIGITS) == strlen(SUFFIX ".XXXXXX"));
+}
+
+typedef struct listed_file {
+    const char *name;
+    int64_t bytes;
+    time_t used;
+} listed_file;
+
+static int newest_first(const void *a, const void *b) {
+    const listed_file *one = a, *other = b;
+    return (one->used < other->used) - (one->used > other->used);
+}
+
+/* It needs no lock: a reader keeps a file that it has opened, and a missing one is compiled. */
+void tp_disk_prune(int folder, int64_t most_bytes) {
+    struct dirent **names;
+    const int count = scandirat(folder, ".", &names, is_ours, NULL);
+    if (count < 0)
+        return;
+    listed_file *files = malloc((count + 1) * sizeof *files);
+    int listed = 0;
+    for (int i = 0; files && i < count; i++) {
+        struct stat facts;
+        const char *name = names[i]->d_name;
+        if (fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(facts.st_mode))
+            files[listed++] = (listed_file){name, facts.st_size, facts.st_mtime};
+    }
+    if (listed)
+        qsort(files, listed, sizeof *files, newest_first);
+    for (int i = 0; i < listed; i++) {
+        most_bytes -= most_bytes < 0 ? 0 : files[i].bytes;
+        if (most_bytes < 0)
+            unlinkat(folder, files[i].name, 0);
+    }
+    free(files);
+    for (int i = 0; i < count; i++)
+        free(names[i]);
+    free(names);
 }

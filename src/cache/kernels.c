@@ -1,6 +1,7 @@
 #include "src/cache/kernels.h"
 
 #include "problems/error.h"
+#include "src/cache/default_folder.h"
 #include "src/cache/disk.h"
 #include "src/cache/miss.h"
 #include "src/generator/generator.h"
@@ -33,6 +34,8 @@ struct tp_kernels {
     tp_device *device;
     _Atomic(slot *) slots; /* only ever grows, at the front */
     char *cache_dir;
+    bool (*find)(const char *folder, const char *key, tp_code *code);
+    void (*store)(const char *folder, const char *key, const tp_code *code);
     task finding_compiler;
     char compiler[TP_IDENTITY_CAPACITY];
     const tilepool_kernel_table *tables[]; /* ends with NULL */
@@ -70,7 +73,7 @@ static tilepool_status find_compiler(tp_kernels *kernels) {
 }
 
 tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *const *tables,
-                                const char *cache_dir, tp_kernels **kernels) {
+                                const char *cache_dir, bool is_default, tp_kernels **kernels) {
     size_t count = 0;
     while (tables && tables[count])
         count++;
@@ -82,11 +85,14 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     }
     made->device = device;
+    made->find = is_default ? tp_default_folder_find : tp_disk_find;
+    made->store = is_default ? tp_default_folder_store : tp_disk_store;
     for (size_t i = 0; i < count; i++)
         made->tables[i] = tables[i];
     made->tables[count] = &tp_builtin_kernels;
-    /* The cache's keys name the compiler. Asking it now keeps that time out of the first plan. */
-    if (cache_dir)
+    /* The cache's keys name the compiler. Asking it now keeps that time out of the first plan.
+     * But one who named no folder may need only precompiled kernels. */
+    if (cache_dir && !is_default)
         find_compiler(made);
     *kernels = made;
     return TILEPOOL_OK;
@@ -145,14 +151,14 @@ static tilepool_status build(tp_kernels *kernels, slot *entry, const char *prelu
         snprintf(key, sizeof key, "%s %s %016" PRIx64 "\n%s\n%s", device->backend->name,
                  device->chip.name, tp_digest(source, strlen(source)), kernels->compiler, prelude);
         *origin = TP_FROM_DISK;
-        if (tp_disk_find(kernels->cache_dir, key, &code) &&
+        if (kernels->find(kernels->cache_dir, key, &code) &&
             load_owned(device, entry, &code) == TILEPOOL_OK)
             return TILEPOOL_OK;
     }
     *origin = TP_FROM_COMPILER;
     TP_TRY(device->backend->compile(device, source, &code));
     if (kernels->cache_dir)
-        tp_disk_store(kernels->cache_dir, key, &code);
+        kernels->store(kernels->cache_dir, key, &code);
     return load_owned(device, entry, &code);
 }
 

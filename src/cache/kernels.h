@@ -10,9 +10,10 @@ typedef enum tp_origin { TP_FROM_MEMORY, TP_FROM_TABLE, TP_FROM_DISK, TP_FROM_CO
 
 typedef struct tp_kernels tp_kernels;
 
-/* `tables` ends with NULL. It and `cache_dir` may be NULL, and are copied. */
+/* `tables` ends with NULL. It and `cache_dir` may be NULL, and are copied. `is_default` says
+ * that the folder is tp_default_folder_name's. */
 tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *const *tables,
-                                const char *cache_dir, tp_kernels **kernels);
+                                const char *cache_dir, bool is_default, tp_kernels **kernels);
 void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
 
 /* For any thread. TILEPOOL_UNSUPPORTED when the kernel is not precompiled, and compiling is

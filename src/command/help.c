@@ -66,7 +66,8 @@ static const char HELP[] =
     "  --block-shape 1x1,128x1,128x1,2x1    waves, block tile, wave tile, thread tile\n"
     "  --pipeline NAME[:k=v,...]            forces a pipeline\n"
     "  --no-compile                         uses only precompiled and generic kernels\n"
-    "  --cache-dir FOLDER, --tuning FILE    keeps compiled kernels; loads tuned choices\n"
+    "  --cache-dir FOLDER|off               keeps compiled kernels; default ~/.cache/tilepool\n"
+    "  --tuning FILE                        loads tuned choices\n"
     "  --verify                             compares the result with a scalar reference\n"
     "  --verbose                            says what each plan chose\n";
 

@@ -3,6 +3,7 @@
 #include "problems/ignored.h"
 #include "problems/names.h"
 #include "src/command/command.h"
+#include "src/plan/context.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -88,5 +89,5 @@ tilepool_status tp_request_open(tp_request *request) {
         .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_fallback,
         .log_user = (void *)device,
     };
-    return tilepool_context_create(&options, &request->context);
+    return tp_context_create_caching(&options, &request->context);
 }

@@ -2,7 +2,9 @@
 
 #include "problems/error.h"
 #include "problems/names.h"
+#include "src/cache/default_folder.h"
 #include "src/system/environment.h"
+#include <strings.h>
 
 static tilepool_status read_options(const tilepool_options *given, tilepool_options *options) {
     if (given)
@@ -23,13 +25,24 @@ static tilepool_status read_options(const tilepool_options *given, tilepool_opti
         options->tuning_file = tp_environment("TILEPOOL_TUNING");
     if (!options->cache_dir)
         options->cache_dir = tp_environment("TILEPOOL_CACHE_DIR");
-    if (options->kernels != TILEPOOL_KERNELS_COMPILE ||
-        (options->cache_dir && !*options->cache_dir))
-        options->cache_dir = NULL;
     return TILEPOOL_OK;
 }
 
-tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_context **context) {
+static tilepool_status open_kernels(const tilepool_options *options, bool caches_unasked,
+                                    tilepool_context *context) {
+    char usual[PATH_MAX];
+    const char *folder = options->cache_dir;
+    if (options->kernels != TILEPOOL_KERNELS_COMPILE ||
+        (folder && (!*folder || strcasecmp(folder, "off") == 0)))
+        folder = NULL;
+    else if (!folder && caches_unasked && tp_default_folder_name(usual))
+        folder = usual;
+    return tp_kernels_open(&context->device, options->tables, folder, folder == usual,
+                           &context->kernels);
+}
+
+static tilepool_status create(const tilepool_options *given, bool caches_unasked,
+                              tilepool_context **context) {
     if (!context)
         return tp_fail(TILEPOOL_INVALID, "context is NULL");
     tilepool_options options = {0};
@@ -44,7 +57,7 @@ tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_
         free(made);
         return status;
     }
-    status = tp_kernels_open(&made->device, options.tables, options.cache_dir, &made->kernels);
+    status = open_kernels(&options, caches_unasked, made);
     if (status == TILEPOOL_OK && options.tuning_file && *options.tuning_file)
         status = tp_tuning_read(options.tuning_file, &made->device.chip, &made->tuning);
     if (status == TILEPOOL_OK)
@@ -52,6 +65,15 @@ tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_
     else
         tilepool_context_destroy(made);
     return status;
+}
+
+tilepool_status tilepool_context_create(const tilepool_options *given, tilepool_context **context) {
+    return create(given, false, context);
+}
+
+tilepool_status tp_context_create_caching(const tilepool_options *options,
+                                          tilepool_context **context) {
+    return create(options, true, context);
 }
 
 void tilepool_context_destroy(tilepool_context *context) {

@@ -15,4 +15,8 @@ struct tilepool_context {
     void *log_user;
 };
 
+/* tilepool_context_create for the command and Python, which have a disk cache unless it is off. */
+tilepool_status tp_context_create_caching(const tilepool_options *options,
+                                          tilepool_context **context);
+
 #endif

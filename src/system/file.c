@@ -31,13 +31,18 @@ static tilepool_status read_open_file(int file, const char *path, char **bytes, 
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_file_read(const char *path, char **bytes, size_t *size) {
-    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not block */
+tilepool_status tp_file_read_at(int folder, const char *path, char **bytes, size_t *size) {
+    /* A pipe must not block. */
+    const int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return tp_fail(TILEPOOL_FAILED, "cannot read %s: %s", path, strerror(errno));
     const tilepool_status status = read_open_file(file, path, bytes, size);
     close(file);
     return status;
+}
+
+tilepool_status tp_file_read(const char *path, char **bytes, size_t *size) {
+    return tp_file_read_at(AT_FDCWD, path, bytes, size);
 }
 
 static bool write_all(int file, const char *bytes, size_t size) {
@@ -76,15 +81,23 @@ tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size
     return TILEPOOL_FAILED;
 }
 
-tilepool_status tp_folder_make(const char *path) {
+static tilepool_status make_folders(const char *path, mode_t mode) {
     char part[PATH_MAX];
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
         snprintf(part, sizeof part, "%.*s", (int)(end - path), path);
-        if (mkdir(part, 0777) != 0 && errno != EEXIST)
+        if (mkdir(part, mode) != 0 && errno != EEXIST)
             return tp_fail(TILEPOOL_FAILED, "cannot make the folder %s: %s", part, strerror(errno));
     }
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_folder_make(const char *path) {
+    return make_folders(path, 0777);
+}
+
+tilepool_status tp_folder_make_private(const char *path) {
+    return make_folders(path, 0700);
 }
 
 static const char *temporary_folder(void) {

@@ -8,11 +8,15 @@
 /* Reads a regular file of up to 256 MB. The caller frees *bytes, which a zero byte follows. */
 tilepool_status tp_file_read(const char *path, char **bytes, size_t *size);
 
+/* The same, for a path that starts in an open folder. */
+tilepool_status tp_file_read_at(int folder, const char *path, char **bytes, size_t *size);
+
 /* Others see the old file or the whole new one, whatever becomes of this process. */
 tilepool_status tp_file_replace(const char *path, const void *bytes, size_t size);
 
 /* Makes a folder and those above it, if they are missing. */
 tilepool_status tp_folder_make(const char *path);
+tilepool_status tp_folder_make_private(const char *path); /* only this user can enter new ones */
 
 /* Writes a file under TMPDIR, whose name this process has never used. The caller removes it. */
 tilepool_status tp_temporary_write(const void *bytes, size_t size, char path[PATH_MAX]);

@@ -1,7 +1,9 @@
 /* The command, as a user runs it. */
 #include "tests/command/scratch.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 TEST(run_and_grad_go_there_and_back) {
     write_npy("my x.npy", "<f4", "1, 1, 2, 4", X);
@@ -187,6 +189,21 @@ static void tune_refuses_before_it_times(void **state) {
     refuses(2, "tune --window 2 --shape 1x4x16x16 --no-compile -o tuned.txt", "--no-compile");
 }
 
+/* On the emulator, for which nothing is precompiled. It is last, as it changes the environment. */
+TEST(kernels_are_kept_unasked) {
+    char here[PATH_MAX];
+    require(getcwd(here, sizeof here));
+    setenv("XDG_CACHE_HOME", here, 1);
+    unsetenv("TILEPOOL_CACHE_DIR");
+    write_x();
+    succeeds(RUN "--device emu:gfx942 x.npy -o y.npy");
+    succeeds(RUN "--device emu:gfx942 x.npy -o y.npy --verbose");
+    assert_contains(errors, "(cache)");
+    assert_y("y.npy");
+    succeeds(RUN "--device emu:gfx942 x.npy -o y.npy --verbose --cache-dir off");
+    assert_contains(errors, "(compiled)");
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(run_and_grad_go_there_and_back),
@@ -199,6 +216,7 @@ int main(int count, char **arguments) {
         IN_SCRATCH(the_verbs_without_files_print_their_answers),
         IN_SCRATCH(tune_writes_the_choice_that_it_verified),
         IN_SCRATCH(tune_refuses_before_it_times),
+        IN_SCRATCH(kernels_are_kept_unasked),
     };
     command_path = arguments[count - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,7 @@ pid_t start(const char *words) {
     if (compiler_fault) {
         setenv("TILEPOOL_CC", FAULTY_CC, 1);
         setenv("FAULT", compiler_fault, 1);
-        unsetenv("TILEPOOL_CACHE_DIR");
+        setenv("TILEPOOL_CACHE_DIR", "off", 1);
     }
     if (file_size_limit)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){file_size_limit, file_size_limit});

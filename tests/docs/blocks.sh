@@ -7,6 +7,7 @@ PATH=$(realpath "$1"):$PATH
 shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+export TILEPOOL_CACHE_DIR=${TILEPOOL_CACHE_DIR:-$scratch/kernels} # not in the user's home
 
 lines=$(awk -v languages='sh|bash|shell' -f "$here/lines.awk" "$here/not_run.txt" "$@")
 [ -n "$lines" ] || { echo "These pages have no shell block to run: $*" && exit 1; }

@@ -4,6 +4,7 @@ Every call allocates its result, as a user's does. Exits with 1 if one of tilepo
 """
 
 import argparse
+import ctypes
 import math
 import random
 import statistics
@@ -96,7 +97,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=groups, action="append")
     parser.add_argument("--rounds", type=int, default=21)
+    parser.add_argument("--keep-heap", action="store_true", help="so that no call has page faults")
     options = parser.parse_args()
+    if options.keep_heap:
+        m_trim_threshold, m_mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(m_trim_threshold, -1)
+        ctypes.CDLL(None).mallopt(m_mmap_max, 0)
     torch.manual_seed(0)
     for row in (row for name in options.only or groups for row in groups[name]()):
         torch.testing.assert_close(row.ours(), row.answer, msg=f"{row.name} is wrong")

@@ -1,6 +1,7 @@
 find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 Python_add_library(tilepool_python MODULE USE_SABI 3.10 WITH_SOABI
-  native/module.c native/dlpack.c native/libtorch.c native/aten_job.c native/aten_kernels.c
+  native/module.c native/dlpack.c native/indices.c
+  native/libtorch.c native/aten_job.c native/aten_kernels.c
   native/aten_module.c native/aten_own.c native/aten_route.c)
 find_path(dlpack_headers dlpack/dlpack.h PATH_SUFFIXES tvm_ffi/include NO_CACHE REQUIRED)
 target_include_directories(tilepool_python SYSTEM PRIVATE ${dlpack_headers})

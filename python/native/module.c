@@ -2,12 +2,13 @@
 #include "python/native/dlpack.h"
 
 #include "problems/ignored.h"
-#include "problems/indices.h"
 #include "problems/op_file.h"
 #include "python/native/aten_module.h"
+#include "python/native/indices.h"
 #include "src/plan/context.h"
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <tilepool/tilepool.h>
 
 static const char context_name[] = "tilepool.context", plan_name[] = "tilepool.plan";
@@ -133,12 +134,27 @@ static PyObject *check_indices(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "O&O&", parse_job, &job, tp_dlpack_address, &indices))
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    const tilepool_status status =
-        tp_indices_check(&job.described.resolved, indices, TILEPOOL_CHANNELS_FIRST);
+    const tilepool_status status = tp_indices_check_in_parallel(&job.described.resolved, indices);
     PyEval_RestoreThread(thread);
     free(job.line);
     if (status)
         return raise_error(status);
+    Py_RETURN_NONE;
+}
+
+static PyObject *prefer_huge_pages(PyObject *module, PyObject *arguments) {
+    (void)module;
+    enum { HUGE_PAGE = 2 << 20 };
+    PyObject *pointer = NULL;
+    Py_ssize_t bytes = 0;
+    if (!PyArg_ParseTuple(arguments, "On", &pointer, &bytes))
+        return NULL;
+    char *start = PyLong_AsVoidPtr(pointer);
+    if (PyErr_Occurred())
+        return NULL;
+    const size_t head = -(uintptr_t)start % HUGE_PAGE;
+    if (bytes >= 2 * (Py_ssize_t)HUGE_PAGE) /* only advice, so a refusal does no harm */
+        madvise(start + head, ((size_t)bytes - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     Py_RETURN_NONE;
 }
 
@@ -223,6 +239,7 @@ static PyMethodDef methods[] = {
     {"describe_results", describe_results, METH_VARARGS, NULL},
     {"ignored_flags", ignored_flags, METH_VARARGS, NULL},
     {"check_indices", check_indices, METH_VARARGS, NULL},
+    {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
     {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},

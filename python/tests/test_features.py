@@ -88,6 +88,17 @@ def test_unpooling_keeps_the_last_and_writes_nothing_for_a_bad_index():
     assert values(out) == [0, 6, 0, 0]
 
 
+@pytest.mark.parametrize("mode", ["plane", "flat"])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_bad_index_in_the_last_of_many_samples(mode):
+    x, flags = np.ones((5, 2, 8192), np.float32), {"window": 2, "index_mode": mode}
+    y, indices = tilepool.pool(x, indices=True, **flags)
+    assert tilepool.unpool(y, indices, shape=x.shape, **flags).sum() == y.size
+    indices[4, 1, -1] -= 1
+    with pytest.raises(ValueError, match=r"indices\[4, 1, 4095\]"):
+        tilepool.unpool(y, indices, shape=x.shape, **flags)
+
+
 def test_an_own_operation_and_its_gradient():
     x, flags = np.float32([[[1e4, 1e4, 0, -1e4]]]), {"op_file": OPS / "logsumexp.h", "window": 2}
     y = tilepool.pool(x, **flags)

@@ -17,6 +17,7 @@ def ignored_flags(job: _Job, /) -> list[tuple[str, str]]:
 def check_indices(job: _Job, indices: object, /) -> None:
     """Takes a capsule of host memory, and raises for an index outside its own window."""
 
+def prefer_huge_pages(address: int, size: int, /) -> None: ...
 def make_plan(context: object, job: _Job, /) -> tuple[object, int, str]:
     """The plan, the bytes of workspace that it needs, and why it fell back, if it did."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor
 
-from .. import _api
+from .. import _api, _native
 from . import _lp
 from ._dispatch import Derivative, below_autograd, define, implement, is_differentiated, record
 from ._spec import SCHEMA, Spec, no_indices
@@ -72,6 +72,8 @@ def _unpool_kernel(y: Tensor, indices: Tensor, extents: list[int], *arguments: A
     x = spec.empty(y, extents)
     if not y.numel():
         return x.zero_()
+    if x.is_cpu:  # faults on small pages would cost more than the unpooling; numpy asks the same
+        _native.prefer_huge_pages(x.data_ptr(), x.nbytes)
     return _api.unpool(_in_layout(y, spec), _in_layout(indices, spec), out=x, **spec.flags())
 
 

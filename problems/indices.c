@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MOST_TABLE_BYTES = 1 << 20 };
+
 /* What one axis adds to an index: its window's real taps add first, first + step, ... */
 typedef struct terms {
     int64_t first, step, count;
@@ -79,27 +81,74 @@ typedef struct checker {
     terms *terms[3]; /* by output */
     int64_t group;   /* channels that lie side by side */
     tilepool_layout layout;
+    /* Most windows are like the middle one. `is_tap` is by distance from its first tap. */
+    terms usual[3];
+    bool *is_tap;
+    uint64_t reach; /* 0 if there is no table */
 } checker;
 
-/* A row of outputs, for the group of channels that starts at at[1]. */
+static void make_table(checker *check) {
+    int64_t reach = 1;
+    for (int a = 0; a < 3; a++) {
+        const terms usual = check->usual[a] = check->terms[a][check->job->axis[a].output / 2];
+        if (usual.count < 1 || usual.step < 1)
+            return;
+        reach += (usual.count - 1) * usual.step;
+    }
+    check->is_tap = reach <= MOST_TABLE_BYTES ? calloc((size_t)reach, sizeof(bool)) : NULL;
+    if (!check->is_tap)
+        return;
+    check->reach = (uint64_t)reach;
+    const terms *usual = check->usual;
+    for (int64_t d = 0; d < usual[0].count; d++)
+        for (int64_t h = 0; h < usual[1].count; h++)
+            for (int64_t w = 0; w < usual[2].count; w++)
+                check->is_tap[d * usual[0].step + h * usual[1].step + w * usual[2].step] = true;
+}
+
+static bool is_usual(const checker *check, int a, int64_t output) {
+    return check->terms[a][output].count == check->usual[a].count;
+}
+
+/* How many indices of the row the table finds, from output `w` on, for the channel at[1]. The size
+ * is a constant where this is inlined. */
+static inline int64_t count_found(const checker *check, const int64_t at[4], int64_t w, int size) {
+    const int64_t *stride = check->job->indices.stride, *index_stride = check->index_stride;
+    const int64_t row =
+        at[0] * stride[0] + at[1] * stride[1] + at[2] * stride[2] + at[3] * stride[3];
+    const uint64_t first = (uint64_t)(at[0] * index_stride[0] + at[1] * index_stride[1] +
+                                      check->terms[0][at[2]].first + check->terms[1][at[3]].first);
+    const int64_t start = w, end = check->job->indices.extent[4];
+    for (; w < end && is_usual(check, 2, w); w++) {
+        const uint64_t distance = bits_at(check->indices, row + w * stride[4], size) - first -
+                                  (uint64_t)check->terms[2][w].first;
+        if (distance >= check->reach || !check->is_tap[distance])
+            break;
+    }
+    return w - start;
+}
+
+/* A row of outputs of the channel at[1]. What the table does not find is looked for tap by tap. */
 static tilepool_status check_row(const checker *check, const int64_t at[4]) {
     const tp_tensor *tensor = &check->job->indices;
     const int size = tp_type_size(check->job->problem.index_type);
     const uint64_t none = UINT64_MAX >> (64 - 8 * size);
     const terms d = check->terms[0][at[2]], h = check->terms[1][at[3]];
+    const int64_t *stride = tensor->stride;
     const int64_t row =
-        at[0] * tensor->stride[0] + at[2] * tensor->stride[2] + at[3] * tensor->stride[3];
-    for (int64_t w = 0; w < tensor->extent[4]; w++)
-        for (int64_t c = at[1]; c < at[1] + check->group; c++) {
-            const uint64_t bits =
-                bits_at(check->indices, row + c * tensor->stride[1] + w * tensor->stride[4], size);
-            const int64_t plane = at[0] * check->index_stride[0] + c * check->index_stride[1];
-            const bool negative = check->job->problem.index_type == TILEPOOL_I32 && bits >> 31;
-            if ((negative || !is_sum_of(bits - (uint64_t)plane, &d, &h, &check->terms[2][w])) &&
-                bits != none)
-                return refuse(check->job, bits, (const int64_t[]){at[0], c, at[2], at[3], w},
-                              check->layout);
-        }
+        at[0] * stride[0] + at[1] * stride[1] + at[2] * stride[2] + at[3] * stride[3];
+    const int64_t plane = at[0] * check->index_stride[0] + at[1] * check->index_stride[1];
+    const bool by_table = check->reach && is_usual(check, 0, at[2]) && is_usual(check, 1, at[3]);
+    for (int64_t w = 0; w < tensor->extent[4]; w++) {
+        if (by_table)
+            w += size == 8 ? count_found(check, at, w, 8) : count_found(check, at, w, size);
+        if (w == tensor->extent[4])
+            break;
+        const uint64_t bits = bits_at(check->indices, row + w * stride[4], size);
+        if (!is_sum_of(bits - (uint64_t)plane, &d, &h, &check->terms[2][w]) && bits != none)
+            return refuse(check->job, bits, (const int64_t[]){at[0], at[1], at[2], at[3], w},
+                          check->layout);
+    }
     return TILEPOOL_OK;
 }
 
@@ -109,7 +158,8 @@ static tilepool_status check_rows(const checker *check) {
         for (int64_t c = 0; c < extent[1]; c += check->group)
             for (int64_t d = 0; d < extent[2]; d++)
                 for (int64_t h = 0; h < extent[3]; h++)
-                    TP_TRY(check_row(check, (const int64_t[]){n, c, d, h}));
+                    for (int64_t member = 0; member < check->group; member++)
+                        TP_TRY(check_row(check, (const int64_t[]){n, c + member, d, h}));
     return TILEPOOL_OK;
 }
 
@@ -129,7 +179,9 @@ tilepool_status tp_indices_check(const tp_job *job, const void *indices, tilepoo
         for (int64_t output = 0; output < extent[2 + a]; output++)
             *next++ = terms_of(job, a, output, check.index_stride[2 + a]);
     }
+    make_table(&check);
     const tilepool_status status = check_rows(&check);
+    free(check.is_tap);
     free(all);
     return status;
 }

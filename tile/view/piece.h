@@ -141,8 +141,7 @@ TP_FN tp_address tp_along(tp_line line, int source, tp_address step) {
     const tp_address address =
         (tp_address)line.start * step + (tp_address)tp_distance(line.axis, source) * step;
     const tp_address last = (tp_address)(line.extent - 1) * step;
-    const tp_address unless_leading = tp_trails(line, source) ? last : address;
-    return tp_leads(line, source) ? 0 : unless_leading;
+    return tp_leads(line, source) ? 0 : tp_trails(line, source) ? last : address;
 }
 
 TP_FN char *tp_pointer(const tp_args *a, int operand, tp_address address) {

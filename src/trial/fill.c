@@ -152,7 +152,7 @@ void tp_trial_fill(tp_trial *trial, tp_data data, uint64_t seed) {
     for (tp_role role = 0; role < TP_ROLES; role++) {
         tp_storage *storage = &trial->storage[role];
         const bool blended = job->ending.blend && role == tp_result_role(job);
-        if (!storage->bytes)
+        if (storage->begin == storage->end)
             continue;
         if ((storage->written && !blended) || role == TP_ROLE_WORKSPACE)
             memset(storage->host + storage->begin, 0xFF, storage->end - storage->begin);

@@ -36,6 +36,7 @@ TEST(a_mask_is_shared_along_its_axes_of_extent_one) {
            .mask = "1 1 0 0 0 1", .result = "1 2 10 11");
     worked("--op sum --window 2 --shape 2x2x2x2 --mask-shape 1x2x2x1", .x = "...",
            .mask = "1 0 0 1", .result = "1 13 17 29");
+    tp_check_line("--op sum --window 2 --shape 0x2x2x900 --mask-shape 1x2x2x900");
 }
 
 TEST(a_masked_tap_has_no_gradient) {

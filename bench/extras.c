@@ -1,5 +1,5 @@
 /* What an own operation and an ending cost, as ratios of time to the plain built-in job. Run it
- * from the project's folder. An argument names the device. */
+ * from the project's folder. The arguments are a device, and a word that picks rows. */
 #include "problems/flags.h"
 #include "problems/op_file.h"
 #include "problems/text.h"
@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
@@ -108,6 +109,8 @@ int main(int count, char **arguments) {
     for (int column = 0; column < COUNT(LAYERS) + 2; column++)
         printf(" --- |");
     for (const extra *added = EXTRAS; added < EXTRAS + COUNT(EXTRAS); added++) {
+        if (count > 2 && !strstr(added->name, arguments[2]))
+            continue;
         double logarithms = 0;
         printf("\n| %s |", added->name);
         for (int l = 0; l < COUNT(LAYERS); l++)

@@ -155,7 +155,9 @@ static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
             in_lines &= dest->tensor.extent[axis] % key->width == 0;
         else
             in_lines &= tp_launch_view(launch, TP_DEST)->stride[axis] % key->width == 0;
-    return in_lines && pass->choices.last_pass && choice->knob[TP_KNOB_STREAM]
+    /* A blend has read the line into the cache already. */
+    return in_lines && pass->choices.last_pass && pass->choices.ending != TP_BLENDS &&
+                   choice->knob[TP_KNOB_STREAM]
                ? tp_ceil_div(choice->knob[TP_KNOB_STREAM] << 10, launch->cost_per_sample)
                : INT64_MAX;
 }

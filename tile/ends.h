@@ -124,6 +124,20 @@ TP_FN tp_pack tp_finished(const tp_args *a, tp_spot spot, tp_state state) {
     return tp_has(a, TP_NORM) ? op_finish_at(a, spot, state.value) : op_finish(a, tp_to_op(state));
 }
 
+TP_FN tp_reals tp_old_result(const tp_args *a, tp_spot spot) {
+#ifdef TP_NATIVE_READ_SOME
+    /* A blend's last pack does not step back, so each row may end in a tail. */
+    if (tp_dest_type(a) == TP_F32 && tp_contiguous(a, TP_DEST) && !spot.single &&
+        !tp_is_whole(spot)) {
+        tp_f32s old;
+        TP_NATIVE_READ_SOME(old, tp_element_address(a, TP_DEST, spot, 4),
+                            tp_lanes_between(spot.first, spot.end));
+        return TP_CONVERT(tp_reals, old);
+    }
+#endif
+    return tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a));
+}
+
 TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
     if (tp_ending(a) == TP_NO_ENDING)
         return result;
@@ -132,8 +146,7 @@ TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
         result = tp_bounded(result + (tp_real)a->shift, (tp_real)a->low, (tp_real)a->high);
     if (tp_ending(a) != TP_BLENDS)
         return result;
-    return result +
-           tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a)) * (tp_real)a->blend;
+    return result + tp_old_result(a, spot) * (tp_real)a->blend;
 }
 
 /* The destinations at `spot`, before they are rounded. `taps` is what the geometry counts. */

@@ -119,6 +119,14 @@ typedef tp_u16 tp_mask;
               "Yk"(((tp_u64)1 << (bytes)) - 1))
 #endif
 
+/* Loads the words whose lanes are set in `mask`, and touches no others. */
+#if defined(TP_X86_PACKS) && TP_LANE_BYTES == 4 && TP_PACK_BYTES <= 32
+#define TP_NATIVE_READ_SOME(words, from, mask)                                                     \
+    __asm__("vmaskmovps %1, %2, %0"                                                                \
+            : "=x"(words)                                                                          \
+            : "m"(*(const char(*)[TP_PACK_BYTES])(from)), "x"(mask))
+#endif
+
 #if TP_PACK_BYTES == 64
 #define TP_NATIVE_STREAM(to, line) __asm__("vmovntdq %1, %0" : "=m"(to) : "v"(line))
 #define TP_END_STREAM() __asm__ volatile("sfence" ::: "memory")

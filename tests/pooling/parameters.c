@@ -37,8 +37,8 @@ TEST(each_parameter_but_the_block_shape_changes_the_result) {
         outcome before, after;
         run(&before, changes[i][0], "");
         run(&after, changes[i][0], changes[i][1]);
-        require_that(memcmp(before.y, after.y, sizeof after.y) ||
-                         memcmp(before.indices, after.indices, sizeof after.indices),
+        require_that(memcmp(before.y, after.y, sizeof after.y) != 0 ||
+                         memcmp(before.indices, after.indices, sizeof after.indices) != 0,
                      "%s changes nothing", changes[i][1]);
         tp_case_close(&before.test);
         tp_case_close(&after.test);

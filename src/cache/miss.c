@@ -19,7 +19,7 @@ static bool has_line(const char *prelude, const char *line) {
     return false;
 }
 
-/* "#define TP_OP TP_MAX" becomes "OP MAX". */
+/* "#define TP_ENDING TP_BLENDS" becomes "ENDING BLENDS". */
 static void append_plainly(tp_text *text, const char *line) {
     static const char *const noise[] = {"#define ", "typedef ", "TP_", "/* ", " */", ";"};
     while (*line && *line != '\n') {

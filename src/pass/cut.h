@@ -1,11 +1,10 @@
-/* What the pipelines on the view share: which passes it takes, and how an axis is cut into pieces.
- */
+/* What the pipelines on pieces share: which passes they take, and how an axis is cut. */
 #ifndef TP_CUT_H
 #define TP_CUT_H
 
 #include "src/pass/launch.h"
 
-/* How H or W is cut into pieces. tile/view.h has the words. */
+/* How H or W is cut into pieces. tile/view/piece.h has the words. */
 typedef struct tp_cut {
     int32_t dests, sources;
     int32_t advance; /* sources from one piece to the next */

@@ -1,4 +1,4 @@
-/* What the pipelines that roll down H (pipeline/roll.h) share. */
+/* What the pipelines that roll down H (pipeline/roll/) share. */
 #ifndef TP_ROLL_H
 #define TP_ROLL_H
 

@@ -1,4 +1,4 @@
-/* The two ends of a pipeline that works on the view: elements become terms, and a row of states
+/* The two ends of a pipeline that works on pieces: elements become terms, and a row of states
  * becomes destinations and their indices. */
 #pragma once
 #include "tile/view/slide.h"

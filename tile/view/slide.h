@@ -1,4 +1,4 @@
-/* Reducing a line of terms in registers into the destinations of its piece (view.h). Which term
+/* Reducing a line of terms in registers into the destinations of its piece (piece.h). Which term
  * meets which destination is a constant, so only the merges are left of these loops. */
 #pragma once
 #include "tile/view/piece.h"

@@ -250,9 +250,10 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
         tp_redo_plainly(a, patch.dest);
         return;
     }
+    /* The last of the pieces that are woven together may lack every column. */
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++)
-        if (tp_has_dest(a, patch.down, row))
+        if (tp_has_dest(a, patch.down, row) && tp_has_dest(a, patch.across, 0))
             tp_store_row(a, patch.dest, row, tp_taps_counted(a, patch.down, row), patch.across,
                          states + row * TP_ROW_DESTS);
 }

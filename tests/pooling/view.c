@@ -48,6 +48,10 @@ TEST(the_places_of_a_patch_are_a_dilation_apart) {
     check(TP_PIPELINE_PATCH,
           "--grad --index-type i32 --window 3 --stride 1 --dilation 2x3 --pad 2x1 "
           "--layout nhwc --shape 1x9x14x4 --pipeline patch:columns=3,band=2,group=2");
+    /* The last pieces have no column, and a sanitizer sees whether they read an old result. */
+    check(TP_PIPELINE_PATCH,
+          "--op avg --blend 2 --window 3 --stride 1 --dilation 4 --pad 4 "
+          "--layout nwc --shape 1x9x4 --pipeline patch:columns=2,band=1,group=2");
 }
 
 TEST(layers_are_depths_and_adaptive_rows) {

@@ -24,7 +24,9 @@ static bool weigh_digits(const tp_pass *pass, bool column_major, digits *index) 
         index->weight[i] = weight;
         index->places += (count - 1) * weight;
         index->is_dense |= inner == 0 && weight == 1;
-        index->are_long |= tp_max(weight > 1 ? count : 0, pass->axis[i].length) > MOST_SHORT_DIGIT;
+        const bool is_divided_out = inner > 0 || weight > 1;
+        index->are_long |=
+            tp_max(is_divided_out ? count : 0, pass->axis[i].length) > MOST_SHORT_DIGIT;
     }
     return index->places < PLACES_LIMIT;
 }

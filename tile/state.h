@@ -117,12 +117,20 @@ TP_FN tp_state tp_count_both(tp_state x, tp_state y) {
     return x;
 }
 
+/* Squares in integer lanes saturate. They are not negative, so only the sign bit can overflow. */
+TP_FN tp_pack tp_added(const tp_args *a, tp_pack x, tp_pack y) {
+    if (TP_FLOAT_LANES || !tp_has(a, TP_SQUARES))
+        return tp_rounded(a, x + y);
+    const tp_pack sum = TP_BITS(tp_pack, TP_BITS(tp_uints, x) + TP_BITS(tp_uints, y));
+    return tp_select(sum < (tp_value)0, tp_splat((tp_value)(TP_SIGN_BIT - 1)), sum);
+}
+
 /* Joins two states whose taps may lie in any order. */
 TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
     if (tp_merges_by_op(a))
         return tp_with_op(tp_count_both(x, y), op_merge(a, tp_to_op(x), tp_to_op(y)));
     if (!tp_labelled(a)) {
-        x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_rounded(a, x.value + y.value);
+        x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_added(a, x.value, y.value);
         return tp_count_both(x, y);
     }
     if (TP_BACKWARD) { /* unpooling: the later output wins, by its label or else by coming second */

@@ -85,7 +85,10 @@ static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     const int64_t bound = tp_saturating_product(term, tp_most_sources(pass));
     if (bound > INT64_C(1) << 22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
-    pass->float_lanes = bound <= INT64_C(1) << 51 || bound == INT64_MAX || squares;
+    /* Large squares saturate every other integer type, and a float or an ending rounds them. */
+    const bool shows_low_bits = pass->choices.dest_type == TP_I64 && !pass->choices.ending;
+    pass->float_lanes =
+        bound <= INT64_C(1) << 51 || (squares ? !shows_low_bits : bound == INT64_MAX);
     pass->exact_sums = bound <= INT64_C(1) << 53 || !pass->float_lanes;
 }
 

@@ -102,6 +102,9 @@ TEST(what_left_a_window_leaves_no_trace) {
 TEST(integers_round_to_even_and_saturate) {
     forward("--op avg --type i8 --window 2 --shape 1x1x8", "1 2 -1 -2 2 3 3 4", "2 -2 2 4", NULL);
     forward("--op sumsq --type i32 --window 4 --shape 1x1x4", "-2147483648", "2147483647", NULL);
+    forward("--op sumsq --type i32 --out-type i64 --window 4 --shape 1x1x8",
+            "134217729 0 0 0 -2147483648 -2147483648 -2147483648 -2147483648",
+            "18014398777917441 9223372036854775807", NULL);
 }
 
 TEST(selecting_among_i64_is_exact) {

@@ -28,7 +28,8 @@ class Row(NamedTuple):
     name: str
     ours: Call
     answer: Tensor
-    others: dict[str, Call]
+    peer: str
+    theirs: Call
 
 
 def mean_by_hand(tokens: Tensor, real: Tensor) -> Tensor:
@@ -42,6 +43,7 @@ def max_by_hand(tokens: Tensor, real: Tensor) -> Tensor:
 
 def masks() -> Iterator[Row]:
     real = torch.arange(512) < torch.randint(256, 513, (32, 1))
+    mask = real[:, None]
     ways = {
         "mean": (tp.adaptive_avg_pool1d, "avg", mean_by_hand),
         "max": (tp.adaptive_max_pool1d, "max", max_by_hand),
@@ -50,13 +52,11 @@ def masks() -> Iterator[Row]:
         tokens = torch.randn(32, 512, 768).to(dtype)
         x = tokens.transpose(1, 2)
         for name, (function, op, by_hand) in ways.items():
-            others: dict[str, Call] = {
-                "PyTorch": partial(by_hand, tokens, real),
-                "no mask": partial(tilepool.pool, x, op=op, window="global"),
-            }
-            ours = partial(function, x, 1, mask=real[:, None])
             answer = by_hand(tokens.float(), real)[..., None].to(dtype)
-            yield Row(f"masked {name} {type_name}", ours, answer, others)
+            ours, theirs = partial(function, x, 1, mask=mask), partial(by_hand, tokens, real)
+            yield Row(f"masked {name} {type_name}", ours, answer, "PyTorch", theirs)
+            plain = partial(tilepool.pool, x, op=op, window="global")
+            yield Row("  as tilepool.pool", partial(plain, mask=mask), answer, "no mask", plain)
 
 
 def unpoolings() -> Iterator[Row]:
@@ -64,7 +64,7 @@ def unpoolings() -> Iterator[Row]:
         x = torch.randn(8, 64, 180, 240).contiguous(memory_format=layout)
         y, indices = functional.max_pool2d(x, 2, return_indices=True)
         ours, theirs = (partial(f.max_unpool2d, y, indices, 2) for f in (tp, functional))
-        yield Row(f"unpool f32 {name}", ours, theirs(), {"PyTorch": theirs})
+        yield Row(f"unpool f32 {name}", ours, theirs(), "PyTorch", theirs)
 
 
 def integers() -> Iterator[Row]:
@@ -77,7 +77,7 @@ def integers() -> Iterator[Row]:
         answer = functional.max_pool2d(x, 3, 2, 1)
         for name, peer in peers.items():
             ours, other = (partial(pool, x.to(types[n])) for n in (name, peer))
-            yield Row(f"max {name} {layout_name}", ours, answer.to(types[name]), {peer: other})
+            yield Row(f"max {name} {layout_name}", ours, answer.to(types[name]), peer, other)
 
 
 def milliseconds(calls: list[Call], rounds: int) -> list[float]:
@@ -106,10 +106,8 @@ def main() -> None:
     torch.manual_seed(0)
     for row in (row for name in options.only or groups for row in groups[name]()):
         torch.testing.assert_close(row.ours(), row.answer, msg=f"{row.name} is wrong")
-        ours, *others = milliseconds([row.ours, *row.others.values()], options.rounds)
-        beside = zip(row.others, others, strict=True)
-        text = "".join(f"   {name:>7} {ms:6.2f} ms, {ms / ours:5.2f}x" for name, ms in beside)
-        print(f"{row.name:18} {ours:6.2f} ms{text}", flush=True)
+        ours, theirs = milliseconds([row.ours, row.theirs], options.rounds)
+        print(f"{row.name:18} {ours:6.2f} ms {row.peer:>9} {theirs:6.2f} ms {theirs / ours:6.2f}x")
 
 
 if __name__ == "__main__":

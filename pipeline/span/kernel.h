@@ -6,6 +6,13 @@
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
+/* A lone sum's loop is one instruction long, and its speed would depend on where that lies. */
+#if TP_ON_CPU && TP_GROUP == 1 && TP_LONG_SUM
+#define TP_UNROLL_CHUNK _Pragma("GCC unroll 4")
+#else
+#define TP_UNROLL_CHUNK
+#endif
+
 TP_FN tp_spot tp_member(tp_spot dest, int g) {
     return tp_moved(dest, TP_C, g * TP_GROUP_STEP);
 }
@@ -26,6 +33,7 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_region region, int
                 for (int g = 0; g < members; g++) {
                     part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
                 }
+                TP_UNROLL_CHUNK
                 for (; w < end; w++) {
                     TP_UNROLL
                     for (int g = 0; g < members; g++) {

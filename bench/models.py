@@ -28,6 +28,7 @@ MODELS = {
 LAYOUTS = {"NCHW": torch.contiguous_format, "channels last": torch.channels_last}
 MODES = ("training", "inference")
 PROFILED_ROUNDS = 3
+INFERENCES_IN_A_ROUND = 3  # which take about as long as one step of training
 
 
 class Result(NamedTuple):
@@ -121,8 +122,9 @@ def measure_case(model: nn.Module, size: int, layout: str, mode: str, options: A
     first_step = ours.seconds()
     with ours.setting():
         torch.testing.assert_close(ours.step(), expected, rtol=1e-2, atol=1e-2)
-    steps = list(in_turns(Contender.seconds, theirs, ours, options.rounds))
-    rounds = min(options.rounds, PROFILED_ROUNDS)
+    repeats = INFERENCES_IN_A_ROUND if mode == "inference" else 1
+    steps = list(in_turns(Contender.seconds, theirs, ours, options.rounds * repeats))
+    rounds = min(options.rounds, PROFILED_ROUNDS) * repeats
     poolings = list(in_turns(Contender.pooling_seconds, theirs, ours, rounds))
     step, pooling = (statistics.median(pair[0] for pair in pairs) for pairs in (steps, poolings))
     ratios = median_ratio(steps), median_ratio(poolings), pooling / step
@@ -144,12 +146,13 @@ def main() -> None:
     parser.add_argument("--model", action="append", choices=MODELS, help="default all")
     parser.add_argument("--way", choices=("enable", "replace"), default="enable")
     parser.add_argument("--batch", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--report", action="store_true", help="print who ran each pooling")
     options = parser.parse_args()
     if options.batch < 2 or options.rounds < 1:
         parser.error("--batch must be at least 2, and --rounds at least 1")
 
+    os.environ.pop("TILEPOOL_CACHE_DIR", None)  # the first step is to find no kernel on disk
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop
     os.environ.setdefault("TILEPOOL_CACHE_DIR", "off")  # the first step is to include compiling
     print("PyTorch's time over tilepool's: for a step, and in brackets for its poolings.\n")
@@ -161,7 +164,7 @@ def main() -> None:
         # A process of its own has no kernel in memory.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             results = process.submit(measure_model, name, options).result()
-        cells = [f"{result.speedup:.2f} ({result.pooling_speedup:.1f})" for result in results]
+        cells = [f"{result.speedup:.2f} ({result.pooling_speedup:.2f})" for result in results]
         shares = [result.pooling_share for result in results]
         cells.append(f"{min(shares):.0%} to {max(shares):.0%}")
         cells.append(f"{max(result.first_step_extra for result in results):+.2f} s")

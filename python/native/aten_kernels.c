@@ -135,6 +135,7 @@ static void serve(tp_aten_form form, int number, tp_torch_value *stack, int coun
         call.drops_indices = number < TP_ATEN_COMPOSITES && wants_no_indices == x->implementation;
         tp_torch_read(held.tensors, &call, inputs);
         held.route = tp_aten_route_find(&call);
+        tp_aten_route_count(held.route);
         if (!held.route || !held.route->plan || !run_tilepool(&held, inputs, count))
             run_pytorch(form, &call, &held, count);
     }

@@ -91,8 +91,11 @@ static PyObject *find_route(PyObject *module, PyObject *arguments) {
     tp_aten_call call = {0};
     const void *inputs[TP_ATEN_TENSORS];
     PyObject *given = NULL;
-    if (!PyArg_ParseTuple(arguments, "bO!", &call.number, &PyList_Type, &given))
+    int reported = 1, drops_indices = 0;
+    if (!PyArg_ParseTuple(arguments, "bO!pp", &call.number, &PyList_Type, &given, &reported,
+                          &drops_indices))
         return NULL;
+    call.drops_indices = drops_indices;
     if (call.number >= TP_ATEN_OPERATORS)
         return PyErr_Format(PyExc_ValueError, "there is no operator %d", call.number);
     if (!read_call(given, &call, inputs))
@@ -100,6 +103,8 @@ static PyObject *find_route(PyObject *module, PyObject *arguments) {
     PyThreadState *thread = PyEval_SaveThread();
     tp_aten_route *route = tp_aten_route_find(&call);
     PyEval_RestoreThread(thread);
+    if (reported)
+        tp_aten_route_count(route);
     if (!route || !route->plan) {
         tp_aten_route_release(route);
         Py_RETURN_NONE;
@@ -160,7 +165,7 @@ static PyObject *list_routes(PyObject *module, PyObject *nothing) {
     PyObject *list = PyList_New(0);
     for (int slot = 0; list && slot < TP_ATEN_SLOTS; slot++) {
         const tp_aten_route *route = tp_aten_route_at(slot);
-        if (!route)
+        if (!route || !route->calls)
             continue;
         PyObject *row = describe_route(route);
         if (!row || PyList_Append(list, row))

@@ -11,8 +11,7 @@
 #endif
 
 enum {
-    /* PyTorch needs some milliseconds for this many taps, so a few hundred calls repay a compile.
-     */
+    /* PyTorch needs milliseconds for this many taps, so a few hundred calls repay a compile. */
     TAPS_WORTH_COMPILING = 1 << 24,
     READS_WORTH_SHARING = 4, /* by the windows, of each element */
     SMALLEST_PLANE = 100,
@@ -174,21 +173,24 @@ tp_aten_route *tp_aten_route_find(const tp_aten_call *call) {
             if (!made && !(made = new_route(call)))
                 return NULL;
             made->kept = true;
-            if (atomic_compare_exchange_strong(slot, &found, made)) {
-                made->calls++;
+            if (atomic_compare_exchange_strong(slot, &found, made))
                 return made;
-            }
             made->kept = false;
         }
         // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its unions' members coincide
         if (memcmp(&found->call, call, sizeof *call) == 0) {
             tp_aten_route_release(made);
-            found->calls++;
             return found;
         }
     }
-    unlisted_calls++;
     return made ? made : new_route(call);
+}
+
+void tp_aten_route_count(tp_aten_route *route) {
+    if (route && route->kept)
+        route->calls++;
+    else
+        unlisted_calls++;
 }
 
 const tp_aten_route *tp_aten_route_at(int slot) {

@@ -16,9 +16,12 @@ typedef struct tp_aten_route {
 
 enum { TP_ATEN_SLOTS = 4096 };
 
-/* Counts the call. The answer depends on nothing but the call, and the kernels that can be had.
- * NULL if memory ran out. */
+/* The answer depends on nothing but the call, and the kernels that can be had. NULL if memory ran
+ * out. */
 tp_aten_route *tp_aten_route_find(const tp_aten_call *call);
+
+/* Adds a call to the report. Takes NULL. */
+void tp_aten_route_count(tp_aten_route *route);
 
 /* Takes NULL. */
 void tp_aten_route_release(tp_aten_route *route);

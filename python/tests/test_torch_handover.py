@@ -1,10 +1,17 @@
-"""tilepool.torch's functions hand small tensors and means to PyTorch, and nothing else changes."""
+"""tilepool.torch's functions hand some calls to PyTorch or to enable()'s plans, unnoticed."""
+
+import itertools
 
 import numpy
 import pytest
 import tilepool.torch as tp
 import torch
+from test_torch_enable import TAKE_ALL, THE_RULE
+from tilepool import _native
 from tilepool.torch import _handover
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.nn import functional
 from torch.testing import assert_close
 
 pytestmark = pytest.mark.usefixtures("generic_kernels")
@@ -65,3 +72,48 @@ def test_compiled_code_keeps_tilepools_operator():
     backend = lambda graph, inputs: graphs.append(graph.code) or graph  # noqa: E731
     torch.compile(tp.AdaptiveAvgPool2d(1), fullgraph=True, backend=backend)(torch.ones(1, 1, 4, 4))
     assert "tilepool.pool" in graphs[0]
+
+
+@pytest.fixture
+def routed(monkeypatch):
+    """Gives a list with an entry for each call that took a plan of enable()'s."""
+    taken, run_route = [], _native.run_route
+    monkeypatch.setattr(_native, "run_route", lambda *given: taken.append(run_route(*given)))
+    _native.set_trial(TAKE_ALL)
+    yield taken
+    _native.set_trial(THE_RULE)
+
+
+@pytest.mark.parametrize("name", ["max_pool2d", "max_pool3d", "avg_pool2d", "avg_pool3d"])
+def test_large_calls_without_derivatives_take_enables_plans(name, routed):
+    rank = int(name[-2])
+    x = torch.randn(2, 8, *((96, 96), (10, 32, 32))[rank - 2])
+    last = x.movedim(1, -1).contiguous().movedim(-1, 1)
+    extra = {"return_indices": True} if "max" in name else {"count_include_pad": False}
+    calls = [((2,), {}), (((3,) * rank, [2], 1), {"ceil_mode": True, **extra})]
+    for given, (args, kwargs) in itertools.product((x, x[0], last), calls):
+        routed.clear()
+        actual = getattr(tp, name)(given, *args, **kwargs)
+        assert_close(actual, getattr(functional, name)(given, *args, **kwargs), check_stride=True)
+        assert len(routed) == (given is not last or name != "avg_pool3d")
+    assert "no pooling" in tp.report()
+
+
+def test_no_plan_of_enables_hides_a_call_or_misreads_it(routed):
+    x = torch.randn(1, 8, 65, 65)
+    expected = functional.max_pool2d(x, 2)
+    with forward_ad.dual_level():
+        dual = tp.max_pool2d(forward_ad.make_dual(x, x), 2)
+        assert_close(forward_ad.unpack_dual(dual).tangent, expected)
+    for pre_dispatch in (False, True):
+        graph = make_fx(lambda v: tp.max_pool2d(v, 2), pre_dispatch=pre_dispatch)(-x)
+        assert_close(graph(x), expected)
+    assert_close(tp.max_pool2d(torch._neg_view(-x), 2), expected)
+    assert_close(tp.max_pool2d(x, numpy.array([2, 2])), expected)
+    assert tp.max_pool2d(x, 2, ceil_mode=1).shape[-1] == 33
+    with pytest.raises(ValueError, match="more than half"):
+        tp.max_pool2d(x, 2, 2, 2)
+    assert not routed
+    with torch.inference_mode():
+        assert_close(tp.max_pool2d(x.clone(), 2), expected)
+    assert routed

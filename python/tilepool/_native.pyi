@@ -34,7 +34,7 @@ def register_kernels(gpu: bool, /) -> bool:
 
 def unregister_kernels() -> None: ...
 def find_route(
-    operator: int, arguments: list[Any], /
+    operator: int, arguments: list[Any], reported: bool, drops_indices: bool, /
 ) -> tuple[object, tuple[int, ...], tuple[int, ...], tuple[int, ...], int] | None:
     """Takes a tensor as its _cdata. Gives None if the call is PyTorch's; or else the route, the
     inputs' addresses, the results' shape and strides, and the bytes of workspace."""

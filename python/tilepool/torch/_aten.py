@@ -1,28 +1,21 @@
 """enable() and disable(): tilepool behind PyTorch's own pooling operators."""
 
-import os
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 
 import torch
 
 from .. import _native
-from . import _python_kernels
+from . import _python_kernels, _routes
 
 _lock = threading.RLock()
 _registrations: ExitStack | None = None
 
 
-@cache
-def _operators() -> tuple[str, ...]:
-    return _native.open_torch(os.fsencode(torch._C.__file__), bool(torch.version.hip))
-
-
 def _register(undo: ExitStack) -> None:
-    names, library = _operators(), torch.library.Library("aten", "IMPL")
+    names, library = _routes.operators(), torch.library.Library("aten", "IMPL")
     undo.callback(library._destroy)
     # PyTorch warns of the first override in a process. Only from Python can that be kept quiet.
     with torch.library._scoped_library("aten", "IMPL") as first:
@@ -31,6 +24,10 @@ def _register(undo: ExitStack) -> None:
     for key in ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",):
         if not _native.register_kernels(key == "CUDA"):
             _python_kernels.register(library, names, key)
+
+
+def is_on() -> bool:
+    return _registrations is not None
 
 
 def enable() -> None:
@@ -58,7 +55,7 @@ def disable() -> None:
 @contextmanager
 def enabled() -> Iterator[None]:
     """enable() for a `with` block, which leaves things as it found them."""
-    was_on = _registrations is not None
+    was_on = is_on()
     enable()
     try:
         yield

@@ -1,24 +1,71 @@
-"""The calls that tilepool's functions and modules hand to PyTorch's operators, by a fixed rule.
+"""The calls that tilepool's functions and modules keep from its own operators, by a fixed rule.
 
-tilepool's own operators cost tens of microseconds in Python, which a small tensor never earns back.
+Those cost tens of microseconds in Python. A small tensor never earns that back, so it is PyTorch's.
+A larger one that needs no derivative takes the plan that it would have under enable().
 """
 
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import DispatchKey
 from torch._C import _are_functorch_transforms_active as in_a_transform
+from torch._C._profiler import _RecordFunctionFast
 from torch.compiler import is_dynamo_compiling
 
+from . import _routes
+from ._dispatch import is_differentiated
+
 # In elements. With channels last PyTorch's kernels are about ten times as quick.
-SMALL, SMALL_IN_OTHER_LAYOUTS = 2**15, 2**19
+SMALL, SMALL_IN_OTHER_LAYOUTS, SMALL_FOR_A_ROUTE_IN_OTHER_LAYOUTS = 2**15, 2**19, 2**17
 enabled = True  # tests of tilepool's own operators turn it off
 
 _TYPES = torch.float32, torch.float64  # narrower ones are rounded differently
+_nn: Any = torch._C._nn
+
+# The operator behind each function, its rank, and how many of its arguments are sizes.
+_OPERATORS = {
+    torch.max_pool2d: ("max_pool2d_with_indices", 2, 4),
+    torch.max_pool3d: ("max_pool3d_with_indices", 3, 4),
+    _nn.max_pool2d_with_indices: ("max_pool2d_with_indices", 2, 4),
+    _nn.max_pool3d_with_indices: ("max_pool3d_with_indices", 3, 4),
+    _nn.avg_pool2d: ("avg_pool2d", 2, 3),
+    _nn.avg_pool3d: ("avg_pool3d", 3, 3),
+}
+
+_PLAIN_KEYS = torch._C.DispatchKeySet(DispatchKey.CPU)
+for _name in ("AutogradCPU", "AutocastCPU", "ADInplaceOrView", "BackendSelect"):
+    _PLAIN_KEYS = _PLAIN_KEYS.add(getattr(DispatchKey, _name))
+
+
+def _is_unobserved(x: Tensor) -> bool:
+    """Whether PyTorch's dispatcher would do nothing but call a CPU kernel on x's memory."""
+    keys: Any = torch._C._dispatch_keys(x) | torch._C._dispatch_tls_local_include_set()
+    is_plain = keys.raw_repr() & ~_PLAIN_KEYS.raw_repr() == 0
+    return is_plain and not torch.overrides.has_torch_function_unary(x) and not is_differentiated(x)
+
+
+def _by_route(function: Any, x: Tensor, arguments: tuple[Any, ...]) -> Any:
+    name, rank, count = _OPERATORS[function]
+    sizes = [list(v) if type(v) in (tuple, list) else [v] * rank for v in arguments[:count]]
+    flags = arguments[count:]
+    if not all(type(n) is int and 0 <= n < 2**31 for size in sizes for n in size):
+        return None
+    if not all(type(flag) is bool for flag in flags):
+        return None
+    gives_indices = function.__name__.endswith("with_indices")
+    with _RecordFunctionFast("tilepool::pool"):
+        return _routes.run(
+            _routes.operators().index(name),
+            [x, *sizes, *flags, None],  # an average's last argument is its divisor
+            gives_indices,
+            reported=False,
+            drops_indices=name.startswith("max") and not gives_indices,
+        )
 
 
 def if_quicker(function: Any, x: Any, arguments: tuple[Any, ...], is_mean: bool = False) -> Any:
-    """The result of PyTorch's function, or None if the call is tilepool's.
+    """What PyTorch's function gives, or None if the call is for tilepool's own operator.
 
     A global average is a mean to PyTorch, which is as quick at any size and keeps nothing.
     """
@@ -29,8 +76,15 @@ def if_quicker(function: Any, x: Any, arguments: tuple[Any, ...], is_mean: bool 
     count = x.numel()
     if count == 0:  # a mean would be NaN
         return None
-    if count > SMALL and not is_mean and (count > SMALL_IN_OTHER_LAYOUTS or x.is_contiguous()):
-        return None
+    if count > SMALL and not is_mean:
+        contiguous = x.is_contiguous()
+        may_route = contiguous or count > SMALL_FOR_A_ROUTE_IN_OTHER_LAYOUTS
+        if may_route and function in _OPERATORS and _is_unobserved(x):
+            results = _by_route(function, x, arguments)
+            if results is not None:
+                return results
+        if contiguous or count > SMALL_IN_OTHER_LAYOUTS:
+            return None
     # PyTorch keeps its input for backward, but tilepool's callers are free to overwrite theirs.
     if x.requires_grad and not is_mean:
         x = x.clone()

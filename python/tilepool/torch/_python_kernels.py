@@ -1,13 +1,12 @@
 """enable()'s kernels for a PyTorch that takes none from C. They follow the same routes."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from .. import _native
+from . import _routes
 from ._dispatch import Kernel, untraced
 from ._layout import suggests_channels_last
 
@@ -52,20 +51,8 @@ def _kernel(number: int, name: str) -> Kernel:
     gives_indices = len(schema.returns) == 2
 
     def kernel(*arguments: Any) -> Any:
-        plain = [given._cdata if isinstance(given, Tensor) else given for given in arguments]
-        found = _native.find_route(number, plain + defaults[len(plain) :])
-        if found is None:
-            return pytorchs(*arguments)
-        route, inputs, shape, strides, workspace_bytes = found
-        like = arguments[0]
-        new = partial(torch.empty_strided, device=like.device)
-        result = new(shape, strides, dtype=like.dtype)
-        indices = new(shape, strides, dtype=torch.int64) if gives_indices else None
-        workspace = new((workspace_bytes,), (1,), dtype=torch.uint8) if workspace_bytes else None
-        results = tuple(0 if t is None else t.data_ptr() for t in (result, indices, workspace))
-        stream = torch.cuda.current_stream(like.device).cuda_stream if like.is_cuda else 0
-        _native.run_route(route, inputs, results, stream, torch.get_num_threads())
-        return (result, indices) if gives_indices else result
+        results = _routes.run(number, [*arguments, *defaults[len(arguments) :]], gives_indices)
+        return pytorchs(*arguments) if results is None else results
 
     return kernel
 

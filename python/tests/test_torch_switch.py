@@ -30,6 +30,13 @@ def test_on_and_off():
     tp.disable()
 
 
+def test_an_empty_report_says_whether_it_is_on():
+    with trial(TAKE_ALL):
+        functional.adaptive_avg_pool2d(torch.ones(1, 2, 4, 4), 1)
+        assert tp.report().startswith("enable() is on and has seen no pooling")
+    assert tp.report().startswith("enable() is off")
+
+
 def test_c_kernels_serve_from_pytorch_2_13_on():
     with tp.enabled():
         dump = torch._C._dispatch_dump("aten::avg_pool2d")
@@ -42,6 +49,8 @@ import os, signal, sys, threading, torch, beside
 from torch.nn.functional import avg_pool2d
 
 print(__name__, *sys.argv[1:])
+os.chdir("/")
+assert os.path.exists(__file__)
 torch.set_num_threads(2)
 x = torch.randn(2, 16, 256, 256, dtype=torch.float64)
 pool = lambda: avg_pool2d(x, 3, 1, 1)
@@ -71,11 +80,10 @@ sys.exit(7)
 def test_a_script_with_threads_and_a_fork(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     (tmp_path / "beside.py").touch()
-    command = [sys.executable, "-m", "tilepool.torch", "--report", tmp_path / "script.py"]
+    command = [sys.executable, "-m", "tilepool.torch", "--report", "script.py"]
     environment = {k: v for k, v in os.environ.items() if k != "TILEPOOL_NO_COMPILE"}
-    done = subprocess.run(
-        [*command, "--report", "--", "a b"], env=environment, capture_output=True, text=True
-    )
+    command += ["--report", "--", "a b"]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "__main__ --report -- a b\n"), done.stderr
     assert [" ".join(line.split()) for line in done.stderr.splitlines()] == [
         "problem calls run by why",
@@ -135,6 +143,29 @@ def test_an_exported_program_is_the_same():
     with tp.enabled():
         actual = exported(Model(), x).graph_module.code
     assert actual == exported(Model(), x).graph_module.code
+
+
+@pytest.mark.parametrize("dynamo", [False, True], ids=["traced", "exported"])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_onnx_gets_its_own_pooling_nodes(dynamo, tmp_path):
+    def exported_to_onnx(model):
+        path = tmp_path / "model.onnx"
+        torch.onnx.export(model.eval(), (x,), path, input_names=["x"], dynamo=dynamo)
+        return onnx.load(path)
+
+    onnx = pytest.importorskip("onnx")
+    from onnx.reference import ReferenceEvaluator
+
+    if dynamo:
+        pytest.importorskip("onnxscript")
+    x = torch.randn(2, 3, 8, 8)
+    with trial(TAKE_ALL):
+        actual = exported_to_onnx(Model())
+    assert [node.op_type for node in actual.graph.node] == ["MaxPool", "AveragePool"]
+    (y,) = ReferenceEvaluator(actual).run(None, {"x": x.numpy()})
+    assert_close(torch.from_numpy(y), Model()(x))
+    restored = exported_to_onnx(tp.restore(tp.replace(Model())))
+    assert [n.attribute for n in actual.graph.node] == [n.attribute for n in restored.graph.node]
 
 
 def test_a_distributed_tensor(tmp_path, monkeypatch):

@@ -26,7 +26,7 @@ def main() -> None:
     if options.report:
         atexit.register(lambda: print(report(), file=sys.stderr))
     enable()
-    runpy.run_path(script, run_name="__main__")
+    runpy.run_path(os.path.abspath(script), run_name="__main__")  # __file__ survives a chdir
 
 
 if __name__ == "__main__":

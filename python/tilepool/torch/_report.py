@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import _native
 from .._view import TYPES, dense_strides
+from ._aten import is_on
 
 
 class Route(NamedTuple):
@@ -61,7 +62,10 @@ def report() -> str:
     if unlisted:
         rows.append(("others", unlisted, "either", "the list is full"))
     if not rows:
-        return "tilepool has seen no pooling under enable()"
+        return (
+            f"enable() is {'on' if is_on() else 'off'} and has seen no pooling. "
+            "It does not see global averages, which are means to PyTorch."
+        )
     width = max(len(str(row[0])) for row in rows)
     return "\n".join(
         f"{problem:{width}}  {count:>8}  {runner:8}  {reason}"

@@ -46,8 +46,8 @@ TP_FN void tp_give_row(const tp_args *a, const tp_state *terms, tp_coord depth_t
     }
 }
 
-TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_coord row,
-                       tp_spot dest, tp_pending pending) {
+TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                       tp_coord row, tp_spot dest, tp_pending pending) {
     tp_state terms[TP_SOURCE_COLUMNS];
     if (tp_routed(a)) {
         for (tp_coord d = 0; d < band->depth.count && d < TP_LENGTH_D; d++) {

@@ -42,8 +42,8 @@ TP_FN void tp_take_down(const tp_args *a, tp_pending pending, int taken, int col
     }
 }
 
-TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_coord row,
-                       int taken, tp_pending pending) {
+TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                       tp_coord row, int taken, tp_pending pending) {
     tp_state terms[TP_SOURCE_COLUMNS];
     if (tp_mixes_depths_last(a)) {
         tp_state across = tp_init(a);

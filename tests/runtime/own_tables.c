@@ -29,9 +29,10 @@ TEST(a_miss_names_what_differs_from_the_nearest_kernel) {
     list(0, &context->device.chip, "--grad --op max --type f64" LAYER);
     list(1, &context->device.chip, "--op sum" LAYER);
     tilepool_plan *plan;
-    assert_fails(
-        try_plan(context, "--op sumsq" LAYER, &plan), TILEPOOL_UNSUPPORTED,
-        "needs a kernel with (OP SUMSQ), where the nearest in the options' tables has (OP SUM)");
+    assert_fails(try_plan(context, "--op sumsq" LAYER, &plan), TILEPOOL_UNSUPPORTED,
+                 "needs a kernel with (OPERATION \"tile/ops/sumsq.h\", ");
+    assert_contains(tilepool_error(),
+                    "nearest in the options' tables has (OPERATION \"tile/ops/sum.h\", ");
     assert_contains(tilepool_error(), "\n--op sumsq");
     entries[0].chip = entries[1].chip = "gfx942";
     assert_fails(try_plan(context, "--op sumsq" LAYER, &plan), TILEPOOL_UNSUPPORTED,

@@ -74,8 +74,8 @@ TP_FN void tp_place_band(const tp_args *a, tp_spot unit, tp_band *band) {
     band->first_step = skipped + unit.at[TP_H] * rows;
     band->end_step = tp_least(band->first_step + rows, steps);
     band->first_row = tp_most(TP_BACKWARD ? band->first_step - (TP_STEPS_PENDING - 1)
-                                         : tp_window_start(a, down, band->first_step),
-                             0);
+                                          : tp_window_start(a, down, band->first_step),
+                              0);
     band->end_row = tp_least(tp_first_row_taken(a, band->end_step), tp_source_extent(a, TP_H));
     band->depth = tp_span_of(a, TP_D, unit.at[TP_D]);
 
@@ -83,7 +83,7 @@ TP_FN void tp_place_band(const tp_args *a, tp_spot unit, tp_band *band) {
     band->dest.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_GROUP * TP_WIDTH : 1;
     band->dest.at[TP_H] = 0;
     band->dest.at[TP_W] = tp_pack_start(unit.at[TP_W] * TP_UNIT_COLUMNS, TP_UNIT_COLUMNS,
-                                       TP_BACKWARD ? TP_STRIDE_W : 1, tp_dest_extent(a, TP_W));
+                                        TP_BACKWARD ? TP_STRIDE_W : 1, tp_dest_extent(a, TP_W));
     band->source = band->dest;
     band->source.at[TP_D] = band->depth.first;
     band->source.at[TP_W] =
@@ -140,8 +140,8 @@ TP_FN void tp_load_columns(const tp_args *a, tp_spot source, const tp_columns *c
 
 /* The terms of a source row at `depths` of the band's depths from `first` on, merged. There must be
  * a first. Their labels count from it. */
-TP_FN void tp_load_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_coord row,
-                       tp_coord first, int depths, tp_state *terms) {
+TP_FN void tp_load_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                       tp_coord row, tp_coord first, int depths, tp_state *terms) {
     const tp_spot source =
         tp_moved(tp_moved(band->source, TP_H, row), TP_D, first * band->depth.step);
     tp_load_columns(a, source, columns, terms);

@@ -1,7 +1,7 @@
 #include "src/command/command.h"
 #include "src/policy/choice.h"
 
-static const char HELP[] =
+static const char USAGE[] =
     "tilepool: max, average and other pooling, forward and backward\n"
     "\n"
     "Usage:\n"
@@ -29,7 +29,9 @@ static const char HELP[] =
     "The first value shown is the default. A list is 3x2 or 3,2; one value serves all axes.\n"
     "\n"
     "Operation:\n"
-    "  --op max|min|absmax|sum|sumsq|avg|lp\n"
+    "  --op ";
+
+static const char FLAGS[] =
     "  --op-file FILE                    your own operation, which is compiled and run\n"
     "  --op-parameters A,B,...           its parameters; default 0\n"
     "  --divisor valid|padded|window|N   what avg divides by\n"
@@ -72,7 +74,11 @@ static const char HELP[] =
     "  --verbose                            says what each plan chose\n";
 
 void tp_print_help(FILE *out) {
-    fputs(HELP, out);
+    fputs(USAGE, out);
+    for (const tp_word *op = tp_ops; op->name; op++)
+        if (op->value != TILEPOOL_OWN)
+            fprintf(out, "%s%s", op == tp_ops ? "" : "|", op->name);
+    fprintf(out, "\n%s", FLAGS);
     fputs("\nPipelines, and their settings:\n", out);
     for (int i = 0; i < TP_PIPELINES; i++)
         fprintf(out, "  %-8s%s\n%10s%s\n", tp_pipelines[i]->name, tp_pipelines[i]->purpose, "",

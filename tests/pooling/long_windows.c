@@ -29,13 +29,13 @@ TEST(a_row_shares_the_middle_of_windows_that_reach_far) {
     static const char *const problems[] = {"--op avg", "--op min --output-index",
                                            "--op sum --grad"};
     /* Dilations below a pack, beyond it, and beyond what one unit covers. */
-    static const int windows[][2] = {{700, 3}, {60, 37}, {3, 2100}};
+    static const int windows[][2] = {{700, 3}, {60, 37}, {9, 2100}};
     for (int i = 0; i < COUNT(problems); i++) {
         check_on("scan", "%s --window 2049 --stride 1 --pad 60 --shape 1x1x3000", problems[i]);
         for (int w = 0; w < COUNT(windows); w++)
             check_on("scan",
                      "%s --window %d --dilation %d --stride 1 --pad same-upper --shape 1x1x%d",
-                     problems[i], windows[w][0], windows[w][1], w == 2 ? 5001 : 2201);
+                     problems[i], windows[w][0], windows[w][1], w == 2 ? 17001 : 2201);
     }
     check_on("scan", "--op max --window 900 --stride 1 --layout nwc --shape 1x1300x3");
 }

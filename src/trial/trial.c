@@ -157,7 +157,8 @@ static tilepool_status copy_all(tp_trial *trial, tp_copy_kind kind) {
 tilepool_status tp_trial_run(tp_trial *trial) {
     const tp_storage *result = &trial->storage[tp_result_role(&trial->job)];
     if (trial->old)
-        memcpy(trial->old, result->host, result->bytes);
+        memcpy(trial->old + result->begin, result->host + result->begin,
+               result->end - result->begin);
     TP_TRY(copy_all(trial, TP_TO_DEVICE));
     TP_TRY(tilepool_run(trial->plan, &trial->buffers));
     return copy_all(trial, TP_TO_HOST);

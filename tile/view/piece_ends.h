@@ -86,8 +86,10 @@ TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_d
             divisor = tp_divisor_of(a, dest, taps_down * tp_taps_counted(a, across, i / TP_GROUP));
         /* A mask, x or the old result is read there. A lacking column reads the first again. */
         const int column = tp_has_dest(a, across, i / TP_GROUP) ? i / TP_GROUP : 0;
-        elements[i] = tp_element_of(
-            a, tp_result_at(a, tp_dest_in(dest, row, column, i % TP_GROUP), states[i], divisor));
+        if (tp_dest_type(a) != TP_NO_TYPE)
+            elements[i] =
+                tp_element_of(a, tp_result_at(a, tp_dest_in(dest, row, column, i % TP_GROUP),
+                                              states[i], divisor));
         if (!tp_labelled(a))
             continue;
         const tp_spot own = tp_dest_in(dest, row, i / TP_GROUP, i % TP_GROUP);

@@ -78,15 +78,15 @@ TP_FN tp_spot tp_exactly(tp_spot dest) {
 
 /* The term of the window at `source` for the elements at `dest`, where op_slope needs both. */
 TP_FN tp_state tp_sloped(const tp_args *a, tp_state term, tp_spot source, tp_spot dest) {
-    if (!TP_BACKWARD || !tp_has(a, TP_SLOPE))
-        return term;
+#if TP_BACKWARD && (TP_FACTS & TP_SLOPE)
     op_state window;
     TP_UNROLL
     for (int k = 0; k < TP_COUNT_PLACE; k++)
         ((tp_pack *)&window)[k] = tp_read_lanes(a, TP_MEMO, tp_of_value(source, k));
     term.value =
         term.value * op_slope(a, window, tp_load(a, TP_X, tp_exactly(dest), tp_dest_type(a)));
-    return term;
+#endif
+    return (void)a, (void)source, (void)dest, term;
 }
 
 /* The term as the destinations at `spot`, `step` apart, see it through the tap of this label. */

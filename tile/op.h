@@ -34,9 +34,6 @@ typedef tp_pack op_state;
 #define op_init(a) tp_splat(0)
 #define op_merge(a, x, y) (x)
 #endif
-#if !(TP_FACTS & TP_SLOPE)
-#define op_slope(a, window, x) ((void)(window), (x))
-#endif
 #if !(TP_FACTS & TP_TAP_SLOPE)
 #define op_tap_slope(a, dy, x) (dy)
 #endif

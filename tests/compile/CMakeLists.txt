@@ -6,6 +6,7 @@ if(TILEPOOL_HIPCC)
 endif()
 
 tilepool_add_test_program(compile SOURCES compile.c LIBRARIES tilepool_test_helpers)
+target_compile_definitions(test_compile PRIVATE EXAMPLE_OPS="${PROJECT_SOURCE_DIR}/examples/ops")
 if(TILEPOOL_ROCPRIM_INCLUDE_DIR)
   target_compile_definitions(test_compile PRIVATE ROCPRIM_DIR="${TILEPOOL_ROCPRIM_INCLUDE_DIR}")
 endif()

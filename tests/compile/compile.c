@@ -1,6 +1,8 @@
 /* GPU kernels compile without warnings. Arguments: hipcc, hiprtc, clang or nvrtc; its program or
  * library; and a chip. In each direction it tries each operation, float type and pipeline, or with
  * TILEPOOL_TEST_ALL each pair of operation and type, and the generic kernels too. */
+#include "problems/flags.h"
+#include "problems/op_file.h"
 #include "src/compiler/rtc.h"
 #include "src/generator/generator.h"
 #include "src/policy/schedule.h"
@@ -91,20 +93,26 @@ static void compile(const tp_key *key) {
 
 /* Compiles the line's main kernel, or with `everything` all of them. False if the policy refuses
  * the line. */
-static bool compile_line(const char *line) {
+static bool compile_line_with(const char *op_source, const char *line) {
     tilepool_job *given;
     tp_job job;
     tp_schedule schedule;
-    assert_ok(tilepool_job_parse(line, &given));
+    assert_ok(tp_job_parse_with_op(line, op_source, NULL, &given));
     assert_ok(tp_job_resolve(given, &job));
-    tilepool_job_destroy(given);
-    if (tp_schedule_job(&job, &chip, false, &schedule) != TILEPOOL_OK)
+    if (tp_schedule_job(&job, &chip, false, &schedule) != TILEPOOL_OK) {
+        tilepool_job_destroy(given);
         return false;
+    }
     print_message("%s\n", line);
     for (int i = 0; i < schedule.count; i++)
         if (everything || i == schedule.main)
             compile(&schedule.launch[i].key);
+    tilepool_job_destroy(given);
     return true;
+}
+
+static bool compile_line(const char *line) {
+    return compile_line_with(NULL, line);
 }
 
 /* The counts of operations and types have no common factor, so `number` runs through all pairs.
@@ -157,6 +165,27 @@ TEST(single_bytes_become_floats) {
                              "--shape 2x9x9x9x5 --pipeline rows"));
 }
 
+TEST(masks_endings_unpooling_and_integers) {
+    static const char *const problems[] = {
+        "--op avg --mask-shape 8x56x56x1 --type bf16 --scale 2 --blend 1",
+        "--grad --op avg --nan omit", "--unpool --type i64",
+        "--op absmax --type i16 --clamp 0,6 --pipeline strip",
+        "--op min --type bool --mask-shape 8x56x56x64 --pipeline strip"};
+    for (int i = 0; i < COUNT(problems); i++)
+        assert_true(compile_line(format("%s %s", problems[i], layers[0]).chars));
+}
+
+TEST(own_operations) {
+    static const char *const cases[][2] = {
+        {"logsumexp", ""}, {"logsumexp", "--grad"}, {"variance", ""}, {"hinge", "--grad"}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        char *text;
+        assert_ok(tp_op_file_read(format(EXAMPLE_OPS "/%s.h", cases[i][0]).chars, &text));
+        assert_true(compile_line_with(text, format("%s %s", cases[i][1], layers[i]).chars));
+        free(text);
+    }
+}
+
 TEST(generic) {
     tp_key key;
     for (int number = 0; tp_generic_key(&chip, number, &key) && (everything || !number); number++)
@@ -188,7 +217,11 @@ int main(int argc, char **argv) {
     compiler = argv[1], program = argv[2];
     everything = getenv("TILEPOOL_TEST_ALL");
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(forward), cmocka_unit_test(backward), cmocka_unit_test(generic),
+        cmocka_unit_test(forward),
+        cmocka_unit_test(backward),
+        cmocka_unit_test(masks_endings_unpooling_and_integers),
+        cmocka_unit_test(own_operations),
+        cmocka_unit_test(generic),
         cmocka_unit_test(single_bytes_become_floats),
         cmocka_unit_test(the_resnet_stem_has_64_bytes_in_flight_without_scratch)};
     if (!uses("clang") || strcmp(chip.name, "gfx942") != 0)

@@ -1,4 +1,5 @@
 /* What small jobs take on the CPU when it is idle, and beside two busy processes for each core. */
+#include "bench/measure.h"
 #include "src/trial/trial.h"
 #include <sched.h>
 #include <signal.h>
@@ -6,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MOST_RUNS = 1 << 20, MICROSECONDS_EACH = 1000000 };
@@ -14,23 +14,6 @@ enum { MOST_RUNS = 1 << 20, MICROSECONDS_EACH = 1000000 };
 typedef struct timing {
     double median, mean;
 } timing;
-
-static void check(tilepool_status status) {
-    if (status != TILEPOOL_OK) {
-        fprintf(stderr, "%s\n", tilepool_error());
-        exit(1);
-    }
-}
-
-static double microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
-}
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static timing measure(const tp_trial *trial) {
     static double times[MOST_RUNS];
@@ -43,8 +26,7 @@ static timing measure(const tp_trial *trial) {
         now = microseconds();
         times[runs++] = now - before;
     } while (runs < MOST_RUNS && now - start < MICROSECONDS_EACH);
-    qsort(times, runs, sizeof *times, compare);
-    return (timing){times[runs / 2], (now - start) / runs};
+    return (timing){median(times, runs), (now - start) / runs};
 }
 
 static pid_t start_busy_process(void) {

@@ -1,5 +1,6 @@
 /* What an own operation and an ending cost, as ratios of time to the plain built-in job. Run it
  * from the project's folder. The arguments are a device, and a word that picks rows. */
+#include "bench/measure.h"
 #include "problems/flags.h"
 #include "problems/op_file.h"
 #include "problems/text.h"
@@ -42,13 +43,6 @@ static const extra EXTRAS[] = {
     {"avg, blend", "--op avg", "--op avg --blend 1", NULL},
 };
 
-static void must(tilepool_status status) {
-    if (status == TILEPOOL_OK)
-        return;
-    fprintf(stderr, "%s\n", tilepool_error());
-    exit(1);
-}
-
 typedef struct contender {
     char *source;
     tilepool_job *job;
@@ -60,21 +54,17 @@ static void enter(contender *entry, tilepool_context *context, const char *layer
     tp_text line = {0};
     tp_append(&line, "%s %s", layer, flags);
     if (op_file)
-        must(tp_op_file_read(op_file, &entry->source));
-    must(tp_job_parse_with_op(line.chars, entry->source, op_file, &entry->job));
-    must(tp_trial_open(&entry->trial, context, entry->job, 0));
+        check(tp_op_file_read(op_file, &entry->source));
+    check(tp_job_parse_with_op(line.chars, entry->source, op_file, &entry->job));
+    check(tp_trial_open(&entry->trial, context, entry->job, 0));
     tp_trial_fill(&entry->trial, TP_DATA_SMOOTH, 1);
-    must(tp_trial_run(&entry->trial));
+    check(tp_trial_run(&entry->trial));
 }
 
 static void leave(contender *entry) {
     tp_trial_close(&entry->trial);
     tilepool_job_destroy(entry->job);
     free(entry->source);
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 /* The two take turns on the same tensors, so that neither drift nor placement favours one. */
@@ -87,21 +77,20 @@ static double median_ratio(tilepool_context *context, const char *layer, const e
     double ratios[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         double before = 0, after = 0;
-        must(tp_trial_time(&plain.trial, ROUND_SECONDS, &before, NULL));
-        must(tp_trial_time(&other.trial, ROUND_SECONDS, &after, NULL));
+        check(tp_trial_time(&plain.trial, ROUND_SECONDS, &before, NULL));
+        check(tp_trial_time(&other.trial, ROUND_SECONDS, &after, NULL));
         ratios[round] = after / before;
     }
     leave(&plain);
     leave(&other);
-    qsort(ratios, ROUNDS, sizeof *ratios, ascending);
-    return ratios[ROUNDS / 2];
+    return median(ratios, ROUNDS);
 }
 
 int main(int count, char **arguments) {
     const tilepool_options options = {.size = sizeof options,
                                       .device = count > 1 ? arguments[1] : NULL};
     tilepool_context *context;
-    must(tilepool_context_create(&options, &context));
+    check(tilepool_context_create(&options, &context));
     printf("| f32, nchw / nhwc |");
     for (int l = 0; l < COUNT(LAYERS); l++)
         printf(" %s |", LAYERS[l].name);

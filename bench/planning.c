@@ -1,28 +1,11 @@
 /* How long a plan takes, by where its kernel comes from. The argument is a device (default cpu). */
+#include "bench/measure.h"
 #include "src/system/file.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <tilepool/tilepool.h>
-#include <time.h>
 
 enum { ROUNDS = 101 };
-
-static void check(tilepool_status status) {
-    if (status != TILEPOOL_OK) {
-        fprintf(stderr, "%s\n", tilepool_error());
-        exit(1);
-    }
-}
-
-static double microseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e6 * (double)now.tv_sec + 1e-3 * (double)now.tv_nsec;
-}
-
-static int compare(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* Each round has a new context, and times its plan number `nth`. */
 static void measure(const tilepool_options *options, const char *line, int rounds, int nth) {
@@ -46,8 +29,7 @@ static void measure(const tilepool_options *options, const char *line, int round
         tilepool_context_destroy(context);
     }
     tilepool_job_destroy(job);
-    qsort(times, rounds, sizeof *times, compare);
-    printf("%10.1f us, the median of %d\n", times[rounds / 2], rounds);
+    printf("%10.1f us, the median of %d\n", median(times, rounds), rounds);
 }
 
 int main(int argc, char **argv) {

@@ -59,14 +59,14 @@ static int64_t words_loaded(const tp_pass *pass, const patch *p) {
 
 /* An estimate of the values that are live at once, fitted to what clang 22 allocates. */
 static int64_t live_values(const tp_pass *pass, const patch *p) {
-    const bool routed = tp_pass_is_routed(pass), labelled = !routed && pass->choices.indexing;
+    const bool routed = tp_pass_is_routed(pass);
     const bool layered = p->layers[0] * p->layers[1] > 1, one_row = p->down.dests == 1;
     const int64_t row_dests = p->channels * p->across.dests;
     /* As TP_STREAMS_OUT. */
     const bool streams = pass->backward && !layered && p->down.sources == 1;
     const int64_t held = streams ? 0 : row_dests * p->down.dests;
     const int64_t at_work = (layered && !routed ? held : 0) + (one_row && !streams ? 0 : row_dests);
-    const int64_t states = (held + at_work) * (tp_values(pass) + labelled);
+    const int64_t states = (held + at_work) * (tp_values(pass) + tp_pass_is_labelled(pass));
     /* With one row of destinations, a source is done with soon after it arrives. */
     const int64_t loaded = words_loaded(pass, p) * (one_row && !layered ? 3 : 4) / 4;
     /* In the first layer the loads' registers come free as the states' fill. */

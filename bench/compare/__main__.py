@@ -29,7 +29,7 @@ def read_options() -> argparse.Namespace:
     add("--layer", type=some_of(), help="only layers whose name holds one of these words")
     add("--layout", type=some_of("nchw", "nhwc"), default=["nchw", "nhwc"], help="nchw,nhwc")
     add("--mode", type=some_of("forward", "indices", "backward"), help="forward,indices,backward")
-    add("--type", type=some_of("f32", "f16", "bf16", "i8"), help="f32,f16,bf16,i8")
+    add("--type", type=some_of("f32", "f16", "bf16", "i8", "f8e4m3"), help="f32,f16,bf16,i8,f8e4m3")
     add("--peers", type=some_of("pytorch", "onednn", "cudnn", "miopen"), help="default: all")
     add("--onednn", type=Path, help="the prefix that oneDNN 3 is installed in")
     add("--quick", action="store_true", help="no peers or files; by default only forward f32")

@@ -25,6 +25,14 @@ class Layer:
     op: str
     ceil: bool
     count_padding: bool
+    within: tuple[int, ...]  # x is a corner of a dense tensor of this shape
+
+    def x_strides(self, layout: str) -> list[int]:
+        """In the order of `shape`."""
+        n, c, *spatial = range(len(self.shape))
+        order = [n, c, *spatial] if layout == "nchw" else [n, *spatial, c]
+        inner = (order[order.index(axis) + 1 :] for axis in range(len(order)))
+        return [math.prod(self.within[axis] for axis in axes) for axes in inner]
 
     @property
     def is_global(self) -> bool:
@@ -52,6 +60,8 @@ class Case(NamedTuple):
     def exists(self) -> bool:
         if self.type == "i8":
             return self.layer.op == "max" and self.mode == "forward"
+        if self.type == "f8e4m3":
+            return self.mode == "forward"
         return self.layer.op == "max" or self.mode != "indices"
 
     @property
@@ -66,7 +76,7 @@ def parse_layer(name: str, line: str, batch: int | None = None) -> Layer:
     parser.add_argument("--op", choices=["max", "avg"], default="max")
     parser.add_argument("--rounding", choices=["floor", "ceil"])
     parser.add_argument("--divisor", choices=["valid", "padded"])
-    for flag in ("--window", "--stride", "--pad", "--dilation", "--adaptive"):
+    for flag in ("--window", "--stride", "--pad", "--dilation", "--adaptive", "--within"):
         parser.add_argument(flag)
     given = parser.parse_args(line.lower().split())
 
@@ -88,9 +98,11 @@ def parse_layer(name: str, line: str, batch: int | None = None) -> Layer:
     axes = tuple(map(Axis, extents, window, *lists, adaptive))
     if len(axes) == 1:
         axes = (Axis(1, 1, 1, 0, 1, min(adaptive[0], 1)), *axes)
-    flags = " ".join(f"--{k} {v}" for k, v in vars(given).items() if v and k != "shape")
+    own = ("shape", "within")
+    flags = " ".join(f"--{k} {v}" for k, v in vars(given).items() if v and k not in own)
+    within = shape[0], *numbers(given.within, shape)[1:]
     ceil, count_padding = given.rounding == "ceil", given.divisor == "padded"
-    return Layer(name, flags, tuple(shape), axes, given.op, ceil, count_padding)
+    return Layer(name, flags, tuple(shape), axes, given.op, ceil, count_padding, within)
 
 
 def read_layers(path: Path, on_gpu: bool) -> list[Layer]:

@@ -1,5 +1,6 @@
 """A layer's input, the answers that everybody must give, and tensors to give them in."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -8,7 +9,14 @@ from cases import Axis, Case, Layer
 from torch import Tensor
 from torch.nn import functional
 
-DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16, "i8": torch.int8}
+DTYPES = {
+    "f32": torch.float32,
+    "f16": torch.float16,
+    "bf16": torch.bfloat16,
+    "i8": torch.int8,
+    "f8e4m3": torch.float8_e4m3fn,
+}
+BYTE_SCALE = 32  # spreads normal values over the range of a one-byte type
 
 
 def random(shape: Sequence[int], device: torch.device) -> Tensor:
@@ -18,16 +26,16 @@ def random(shape: Sequence[int], device: torch.device) -> Tensor:
 
 def cast(values: Tensor, type_name: str) -> Tensor:
     """Keeps the order of values, so it commutes with max pooling."""
-    scaled = (values * 32).clamp(-128, 127) if type_name == "i8" else values
-    return scaled.to(DTYPES[type_name])
+    dtype = DTYPES[type_name]
+    return ((values * BYTE_SCALE).clamp(-128, 127) if dtype.itemsize == 1 else values).to(dtype)
 
 
-def blank(like: Tensor, layout: str, dtype: torch.dtype) -> Tensor:
+def blank(shape: Sequence[int], layout: str, dtype: torch.dtype, device: torch.device) -> Tensor:
     """A dense tensor with all bits set: NaN in a float, and no tap in an index."""
-    raw = torch.full([like.numel() * dtype.itemsize], -1, dtype=torch.int8, device=like.device)
-    n, c, *spatial = like.shape
+    raw = torch.full([math.prod(shape) * dtype.itemsize], -1, dtype=torch.int8, device=device)
+    n, c, *spatial = shape
     if layout == "nchw":
-        return raw.view(dtype).view(like.shape)
+        return raw.view(dtype).view(*shape)
     return raw.view(dtype).view(n, *spatial, c).movedim(-1, 1)
 
 
@@ -83,12 +91,13 @@ class Answers:
         """What is wrong with a result, or nothing. `slack` widens the tolerance of sums."""
         expected = self.dx if case.mode == "backward" else self.y
         if self.layer.op == "max" and case.mode != "backward":
-            if not torch.equal(values.view_as(expected), cast(expected, case.type)):
+            if not torch.equal(values.view_as(expected).float(), cast(expected, case.type).float()):
                 return "wrong values"
             right = indices is None or torch.equal(indices.view_as(self.indices), self.indices)
             return "" if right else "wrong indices"
         share = max(torch.finfo(values.dtype).eps, 2e-5) * slack
-        error = (expected - values.view_as(expected)).abs_().max() / expected.abs().max()
+        found = values.view_as(expected).float() / (BYTE_SCALE if values.itemsize == 1 else 1)
+        error = (expected - found).abs_().max() / expected.abs().max()
         return "" if error <= share else f"off by {error:.1e} of the largest value"
 
 
@@ -98,14 +107,17 @@ class Operands:
     def __init__(self, case: Case, answers: Answers) -> None:
         self.case = case
         self._y = answers.y
-        self.x = blank(answers.x, case.layout, DTYPES[case.type])
+        n, c, *spatial = case.layer.shape if case.mode == "backward" else case.layer.within
+        shape = [n, c, *[1] * (len(spatial) == 1), *spatial]
+        whole = blank(shape, case.layout, DTYPES[case.type], answers.x.device)
+        self.x = whole[tuple(map(slice, answers.x.shape))]
         self.x.copy_(cast(answers.x, case.type))
         self.dy = self.new_y()
         if case.mode == "backward":
             self.dy.copy_(answers.dy)
 
     def new_y(self, dtype: torch.dtype | None = None) -> Tensor:
-        return blank(self._y, self.case.layout, dtype or self.x.dtype)
+        return blank(self._y.shape, self.case.layout, dtype or self.x.dtype, self.x.device)
 
     def new_dx(self) -> Tensor:
-        return blank(self.x, self.case.layout, self.x.dtype)
+        return blank(self.x.shape, self.case.layout, self.x.dtype, self.x.device)

@@ -55,6 +55,8 @@ class OneDNN(Library):
         case, layer = operands.case, operands.case.layer
         if not layer.taps:
             raise Refused("it has no windows of unequal length")
+        if operands.x.dtype not in TYPES:
+            return []
         x, y = operands.x, operands.new_y()
         x_like, y_like = self.describe(x), self.describe(y)
         after = [

@@ -64,8 +64,8 @@ class PyTorch:
     version = str(torch.__version__)
 
     def prepare(self, operands: Operands) -> list[Run]:
-        if operands.case.type == "i8":
-            return []  # it counts a plane's positions in the element type
+        if operands.x.itemsize == 1:
+            return []  # it counts a plane's positions in i8 itself, and does not pool 8-bit floats
         mode, runs = operands.case.mode, []
         for way in ways_to_pool(operands):
             if mode == "backward":

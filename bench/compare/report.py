@@ -4,7 +4,7 @@ import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from cases import Case
 
@@ -40,13 +40,14 @@ def markdown(heads: list[str], lines: list[list[str]]) -> list[str]:
     return [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in (heads, rule, *lines)]
 
 
-def mean_and_worst(ratios: list[tuple[float | None, Row]]) -> list[str]:
+def mean_median_worst(ratios: list[tuple[float | None, Row]]) -> list[str]:
     known = [(ratio, row.case) for ratio, row in ratios if ratio]
     if not known:
-        return ["-", "-"]
+        return ["-", "-", "-"]
     least, case = min(known, key=lambda pair: pair[0])
     mean = geometric_mean(ratio for ratio, _ in known)
-    return [f"{mean:.2f}", f"{least:.2f} {case.layer.name} {case.layout}"]
+    middle = median(ratio for ratio, _ in known)
+    return [f"{mean:.2f}", f"{middle:.2f}", f"{least:.2f} {case.layer.name} {case.layout}"]
 
 
 class Table:
@@ -96,11 +97,12 @@ class Table:
                     [
                         name,
                         "both" if len(chosen) > 1 else chosen[0],
-                        *mean_and_worst([(row.speedup(), row) for row in rows]),
-                        *mean_and_worst([(row.share_of_copy(), row) for row in rows]),
+                        *mean_median_worst([(row.speedup(), row) for row in rows]),
+                        *mean_median_worst([(row.share_of_copy(), row) for row in rows]),
                     ]
                 )
-        heads = ["geometric mean", "layout", "over the better peer", "worst", "of copy", "worst"]
+        rest = ["median", "worst"]
+        heads = ["geometric mean", "layout", "over the better peer", *rest, "of copy", *rest]
         wrong = [f"- WRONG: {title(row.case)}: {row.fault}" for row in self.rows if row.fault]
         return [*markdown(heads, lines), "", *(wrong or ["Every tilepool result was right."])]
 

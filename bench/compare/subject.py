@@ -2,7 +2,9 @@
 
 import ctypes
 from argparse import Namespace
+from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_int32, c_int64, c_uint32, c_uint64, c_void_p, sizeof
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -84,10 +86,15 @@ class Tilepool(Library):
         return operands.x.nbytes + operands.dy.nbytes + indices
 
     def line(self, case: Case, forced: bool) -> str:
-        n, c, *spatial = case.layer.shape
-        shape = [n, c, *spatial] if case.layout == "nchw" else [n, *spatial, c]
-        line = f"{case.layer.flags} --type {case.type} --layout {case.layout}"
-        line += " --shape " + "x".join(map(str, shape))
+        def in_layout(numbers: Sequence[int]) -> str:
+            n, c, *spatial = numbers
+            return "x".join(map(str, numbers if case.layout == "nchw" else [n, *spatial, c]))
+
+        layer = case.layer
+        line = f"{layer.flags} --type {case.type} --layout {case.layout}"
+        line += f" --shape {in_layout(layer.shape)}"
+        if layer.within != layer.shape and case.mode != "backward":
+            line += f" --x-strides {in_layout(layer.x_strides(case.layout))}"
         if case.uses_indices:
             index = self.index_type(case.layer)
             line += f" --output-index --index-type {index}"
@@ -130,7 +137,8 @@ class Tilepool(Library):
                 run.plane_indices = lambda: window_to_plane(case.layer, indices["indices"])
             return run
         if indices:
-            forward = self.plan(case._replace(mode="indices"), forced=False)
+            dense = replace(case.layer, within=case.layer.shape)
+            forward = self.plan(case._replace(layer=dense, mode="indices"), forced=False)
             self.bind_plan(forward, y, x=operands.x, y=y, **indices).call()
         dx = operands.new_dx()
         return self.bind_plan(self.plans[case], dx, dy=operands.dy, dx=dx, **indices)

@@ -27,7 +27,8 @@ def random(shape: Sequence[int], device: torch.device) -> Tensor:
 def cast(values: Tensor, type_name: str) -> Tensor:
     """Keeps the order of values, so it commutes with max pooling."""
     dtype = DTYPES[type_name]
-    return ((values * BYTE_SCALE).clamp(-128, 127) if dtype.itemsize == 1 else values).to(dtype)
+    scaled = values * BYTE_SCALE if dtype.itemsize == 1 else values
+    return (scaled if dtype.is_floating_point else scaled.clamp(-128, 127)).to(dtype)
 
 
 def blank(shape: Sequence[int], layout: str, dtype: torch.dtype, device: torch.device) -> Tensor:

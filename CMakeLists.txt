@@ -10,8 +10,9 @@ option(TILEPOOL_PRECOMPILE "Build the generic and listed kernels into the librar
 option(TILEPOOL_HIP "Look for ROCm, to precompile and test with" ON)
 option(TILEPOOL_CUDA "Look for the CUDA toolkit, to test with" ON)
 set(TILEPOOL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
-set(TILEPOOL_PROBLEM_LISTS ${PROJECT_SOURCE_DIR}/problems/precompiled.txt CACHE STRING
-    "The lists whose kernels are built in; empty leaves only the generic kernels")
+set(TILEPOOL_PROBLEM_LISTS
+    ${PROJECT_SOURCE_DIR}/problems/precompiled.txt ${PROJECT_SOURCE_DIR}/problems/training.txt
+    CACHE STRING "The lists whose kernels are built in; empty leaves only the generic kernels")
 
 include(GNUInstallDirs)
 include(cmake/Precompile.cmake)

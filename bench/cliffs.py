@@ -45,7 +45,24 @@ WALKS = {
         "--op avg --window global --shape 32x64x48x48 --x-strides 147456x2304x{}",
         "48x1 1x48",
     ),
-    "plane": ("--op avg --window global --shape 256x2048x{}", "1x1 1x2 2x2"),
+    "plane": ("--op avg --window global --shape 256x2048x{}", "1x1 1x2 2x2 2x4 4x4"),
+    "small planes": ("--window 3 --stride 2 --pad 1 --shape 64x256x{}", "2x2 4x4 8x8 16x16 18x18"),
+    "their gradient": (
+        f"{SELECTED} --window 3 --stride 2 --pad 1 --shape 64x256x{{}}",
+        "2x2 4x4 8x8 16x16 18x18",
+    ),
+    "overlap": ("--output-index --stride 1 --shape 8x256x24x24 --window {}", "3 5 6 8 16 17"),
+    "overlap, channels last": (
+        "--output-index --stride 1 --layout nhwc --shape 8x24x24x256 --window {}",
+        "3 5 6 7 16 17",
+    ),
+    "overlap's gradient": (f"{SELECTED} --stride 1 --shape 8x256x24x24 --window {{}}", "3 5 6 17"),
+    "adaptive": ("--op avg --shape 16x128x45x45 --adaptive {}", "2 4 7 8 10 20"),
+    "adaptive gradient": (
+        "--grad --op avg --layout nhwc --adaptive 7 --shape 16x45x45x{}",
+        "3 8 16 64 80",
+    ),
+    "norm": (f"--op lp --window 2 {PLANES} --p {{}}", "2 3 4 3.5 4.5"),
 }
 
 

@@ -5,6 +5,7 @@
     X(spread, SPREAD)                                                                              \
     X(patch, PATCH)                                                                                \
     X(cross, CROSS)                                                                                \
+    X(box, BOX)                                                                                    \
     X(rows, ROWS)                                                                                  \
     X(strip, STRIP)                                                                                \
     X(route, ROUTE)                                                                                \

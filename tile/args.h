@@ -35,6 +35,10 @@ enum {
     TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the label is taken apart */
 };
 
+/* Which choices a generic kernel takes as arguments. The rare ones are in choices.h. */
+#define TP_ALL_CHOICES 1
+#define TP_USUAL_CHOICES 2
+
 /* Constants in a specialised kernel, arguments of a generic one. */
 typedef struct tp_choices {
     tp_i32 op, facts;
@@ -46,7 +50,7 @@ typedef struct tp_choices {
     tp_i32 divisor;
     tp_i32 ending;
     tp_i32 replaces; /* unpooling where windows overlap */
-    tp_i32 power;    /* of a norm, if it is 1 or 2 */
+    tp_i32 power;    /* of a norm, if it is 1, 2, 3 or 4 */
     tp_i32 integral; /* the input is integers */
     tp_i32 adaptive, dilated;
     tp_i32 first_pass, last_pass;

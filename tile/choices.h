@@ -3,19 +3,21 @@
 #include "tile/pack.h"
 
 #define TP_CHOICE(a, field, constant) (TP_GENERIC ? (a)->choices.field : (constant))
+#define TP_RARE_CHOICE(a, field, constant)                                                         \
+    (TP_GENERIC == TP_ALL_CHOICES ? (a)->choices.field : (constant))
 
-#define tp_has(a, any_of_facts) ((TP_CHOICE(a, facts, TP_FACTS) & (any_of_facts)) != 0)
+#define tp_has(a, any_of_facts) ((TP_CHOICE(a, facts, TP_FACTS) & TP_FACTS & (any_of_facts)) != 0)
 #define tp_source_type(a) TP_CHOICE(a, source_type, TP_SOURCE_TYPE)
 #define tp_dest_type(a) TP_CHOICE(a, dest_type, TP_DEST_TYPE)
-#define tp_rounding_type(a) TP_CHOICE(a, rounding_type, TP_ROUNDING_TYPE)
+#define tp_rounding_type(a) TP_RARE_CHOICE(a, rounding_type, TP_ROUNDING_TYPE)
 #define tp_indexing(a) TP_CHOICE(a, indexing, TP_INDEXING)
-#define tp_skips_nan(a) TP_CHOICE(a, skips_nan, TP_SKIPS_NAN)
-#define tp_masked(a) TP_CHOICE(a, masked, TP_MASKED)
-#define tp_counts(a) TP_CHOICE(a, counts, TP_COUNTS)
+#define tp_skips_nan(a) TP_RARE_CHOICE(a, skips_nan, TP_SKIPS_NAN)
+#define tp_masked(a) TP_RARE_CHOICE(a, masked, TP_MASKED)
+#define tp_counts(a) TP_RARE_CHOICE(a, counts, TP_COUNTS)
 #define tp_divisor(a) TP_CHOICE(a, divisor, TP_DIVISOR)
-#define tp_ending(a) TP_CHOICE(a, ending, TP_ENDING)
-#define tp_replaces(a) (TP_BACKWARD && TP_CHOICE(a, replaces, TP_REPLACES))
-#define tp_power(a) TP_CHOICE(a, power, TP_POWER)
+#define tp_ending(a) TP_RARE_CHOICE(a, ending, TP_ENDING)
+#define tp_replaces(a) (TP_BACKWARD && TP_RARE_CHOICE(a, replaces, TP_REPLACES))
+#define tp_power(a) TP_RARE_CHOICE(a, power, TP_POWER)
 #define tp_integral(a) TP_CHOICE(a, integral, TP_INTEGRAL)
 #define tp_adaptive(a) TP_CHOICE(a, adaptive, TP_ADAPTIVE)
 #define tp_dilated(a) TP_CHOICE(a, dilated, TP_DILATED)
@@ -27,7 +29,7 @@
 #define TP_SIZE_IN(sizes, operand) ((int)((tp_u64)(tp_u32)(sizes) >> 4 * (operand)) & 15)
 #define tp_size_of(a, operand) TP_SIZE_IN(TP_CHOICE(a, sizes, (tp_i32)TP_SIZES), operand)
 #define tp_contiguous(a, operand) ((TP_CHOICE(a, contiguous, TP_CONTIGUOUS) >> (operand)) & 1)
-#define tp_shared(a, operand) ((TP_CHOICE(a, shared, TP_SHARED_BY_LANES) >> (operand)) & 1)
+#define tp_shared(a, operand) ((TP_RARE_CHOICE(a, shared, TP_SHARED_BY_LANES) >> (operand)) & 1)
 
 /* How states are merged. Backward never uses the operation's merge. */
 #define tp_selects(a) (!TP_BACKWARD && tp_has(a, TP_SELECTS))

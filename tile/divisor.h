@@ -1,7 +1,7 @@
 /* What an average divides by: the product of a count on each axis, a number, or the count that a
  * state keeps where taps may be dropped. */
 #pragma once
-#include "tile/element.h"
+#include "tile/apart.h"
 
 TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord output) {
     if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)
@@ -13,7 +13,7 @@ TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord outp
 }
 
 /* The counts of TP_WIDTH neighbouring outputs. */
-TP_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_coord output) {
+TP_APART_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_coord output) {
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
     if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;

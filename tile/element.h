@@ -89,6 +89,33 @@ TP_FN tp_reals tp_widen_natively(tp_u16s bits) {
     return (void)bits, TP_CONVERT(tp_reals, floats);
 }
 
+/* An 8-bit float whose exponents f16 has room for is an f16 times a power of two. */
+TP_FN int tp_widens_by_f16(int type) {
+#ifdef TP_NATIVE_SIGN_EXTEND_8
+    return tp_element_size(type) == 1 && !tp_is_integer(type) &&
+           (tp_form_of(type) == TP_IEEE || tp_digits_of(type) > 2);
+#else
+    return (void)type, 0;
+#endif
+}
+
+TP_FN tp_reals tp_widen_by_f16(tp_u8s bits, int type) {
+    const tp_format format = tp_format_of(type);
+    tp_u16s halves = TP_SPLAT(tp_u16s, 0);
+#ifdef TP_NATIVE_SIGN_EXTEND_8
+    TP_NATIVE_SIGN_EXTEND_8(halves, bits);
+#endif
+    halves = halves << (tp_u16)(10 - format.mantissa);
+    if (format.has_infinity)
+        return (void)bits, tp_widen_natively(halves);
+    /* The top bit of the exponent is a copy of the sign. It is to be set only in NaN. */
+    if (format.one_zero)
+        halves = (halves & 0xbfff) | TP_BITS(tp_u16s, halves == 0xc000);
+    else
+        halves = (halves & 0xbfff) | ((halves ^ (halves + 0x80)) & 0x4000);
+    return tp_widen_natively(halves) * (tp_real)(1 << (15 - format.bias));
+}
+
 TP_FN int tp_narrows_natively(int type) {
     int native = 0;
 #ifdef TP_NATIVE_TO_F16
@@ -183,6 +210,8 @@ TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int ty
     }
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_read16(a, operand, spot));
+    if (tp_widens_by_f16(type))
+        return tp_widen_by_f16(tp_read8(a, operand, spot), type);
     return tp_decode(tp_read_words(a, operand, spot, tp_element_size(type)), type);
 }
 

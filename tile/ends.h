@@ -18,15 +18,11 @@ TP_FN tp_reals tp_count_in_memo(const tp_args *a, tp_spot spot) {
     return tp_as_divisor(tp_read_lanes(a, TP_MEMO, tp_of_value(spot, TP_COUNT_PLACE)));
 }
 
-TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
-    if (!tp_first_pass(a))
-        return tp_spilled(a, spot);
+/* `term` comes as the sources lie in memory, with the indices of routed ones. */
+TP_FN tp_state tp_term_from(const tp_args *a, tp_spot spot, tp_state term) {
     if (!TP_BACKWARD)
-        return tp_lift(a, tp_load_source(a, spot), tp_load_mask(a, TP_SOURCE_MASK, spot));
-    tp_state term = tp_state_of(tp_load_source(a, spot), tp_splat_int(0));
-    if (tp_routed(a))
-        term.label = tp_load_indices(a, spot);
-    else if (tp_has(a, TP_NORM))
+        return tp_lift(a, term.value, tp_load_mask(a, TP_SOURCE_MASK, spot));
+    if (tp_has(a, TP_NORM))
         term.value = op_window_slope(a, term.value, tp_read_lanes(a, TP_MEMO, spot));
     else if (tp_has(a, TP_DIVIDES))
         term.value = TP_CONVERT(
@@ -36,6 +32,15 @@ TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
     if (tp_slopes_last(a))
         term.value = term.value + 0; /* never minus zero: see tp_init */
     return term;
+}
+
+TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
+    if (!tp_first_pass(a))
+        return tp_spilled(a, spot);
+    tp_state term = tp_state_of(tp_load_source(a, spot), tp_splat_int(0));
+    if (tp_routed(a))
+        term.label = tp_load_indices(a, spot);
+    return tp_term_from(a, spot, term);
 }
 
 /* A pack of sources as it was loaded: to work on it would be to wait for it. */
@@ -98,6 +103,33 @@ TP_FN tp_state tp_through_tap(const tp_args *a, tp_state term, tp_ints label, tp
     return tp_keep(a, tp_state_of(term.value, tp_splat_int(0)), named);
 }
 
+#ifdef TP_NATIVE_ADD_WHERE_EQUAL
+#define TP_ADDS_UNDER_MASK 1
+#else
+#define TP_ADDS_UNDER_MASK 0
+#endif
+
+/* Adds a routed term in the lanes where it is addressed to `own`. */
+TP_FN tp_pack tp_add_if_named(const tp_args *a, tp_pack sum, tp_state term, tp_ints own) {
+#if TP_ADDS_UNDER_MASK
+    TP_NATIVE_ADD_WHERE_EQUAL(sum, term.value, term.label, own);
+    return tp_rounded(a, sum);
+#else
+    return tp_added(a, sum, tp_select(term.label == own, term.value, tp_init(a).value));
+#endif
+}
+
+/* In backward, a sum with one more term as tp_through_tap gives it, which is an earlier window's.
+ */
+TP_FN tp_state tp_gather(const tp_args *a, tp_state sum, tp_state term, tp_ints label, tp_spot spot,
+                         tp_coord step) {
+    if (TP_ADDS_UNDER_MASK && tp_routed(a) && !tp_replaces(a)) {
+        sum.value = tp_add_if_named(a, sum.value, term, tp_own_index(a, spot, step, label));
+        return sum;
+    }
+    return tp_merge(a, tp_through_tap(a, term, label, spot, step), sum);
+}
+
 /* ---- A state becomes the destination ---- */
 
 TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_spot spot, tp_pack gathered) {
@@ -124,20 +156,6 @@ TP_FN tp_pack tp_finished(const tp_args *a, tp_spot spot, tp_state state) {
     return tp_has(a, TP_NORM) ? op_finish_at(a, spot, state.value) : op_finish(a, tp_to_op(state));
 }
 
-TP_FN tp_reals tp_old_result(const tp_args *a, tp_spot spot) {
-#ifdef TP_NATIVE_READ_SOME
-    /* A blend's last pack does not step back, so each row may end in a tail. */
-    if (tp_dest_type(a) == TP_F32 && tp_contiguous(a, TP_DEST) && !spot.single &&
-        !tp_is_whole(spot)) {
-        tp_f32s old;
-        TP_NATIVE_READ_SOME(old, tp_element_address(a, TP_DEST, spot, 4),
-                            tp_lanes_between(spot.first, spot.end));
-        return TP_CONVERT(tp_reals, old);
-    }
-#endif
-    return tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a));
-}
-
 TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
     if (tp_ending(a) == TP_NO_ENDING)
         return result;
@@ -146,7 +164,8 @@ TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
         result = tp_bounded(result + (tp_real)a->shift, (tp_real)a->low, (tp_real)a->high);
     if (tp_ending(a) != TP_BLENDS)
         return result;
-    return result + tp_old_result(a, spot) * (tp_real)a->blend;
+    return result +
+           tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a)) * (tp_real)a->blend;
 }
 
 /* The destinations at `spot`, before they are rounded. `taps` is what the geometry counts. */
@@ -179,26 +198,69 @@ TP_FN tp_pack tp_clamped_bits(const tp_args *a, tp_pack bits) {
     (TP_RANKED_TYPE != TP_NO_TYPE ||                                                               \
      (!TP_FLOAT_LANES && tp_dest_type(a) == TP_I64 && !tp_has(a, TP_DIVIDES) && !tp_ending(a)))
 
-TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
-    if (!tp_last_pass(a)) {
-        tp_spill(a, spot, state);
-        return;
-    }
+#define TP_TILES(axis)                                                                             \
+    (TP_LENGTH_##axis != 0 && TP_LENGTH_##axis * TP_DILATION_##axis <= TP_STRIDE_##axis)
+
+/* Whether a result is just one of its sources, or 0. */
+TP_FN int tp_needs_no_rounding(const tp_args *a) {
+    const int has_one_window = TP_ONE_WINDOW || (TP_TILES(D) && TP_TILES(H) && TP_TILES(W));
+    return tp_passes_on(a) || (TP_ON_CPU && tp_routed(a) && has_one_window &&
+                               tp_has(a, TP_UNIT_SLOPE) && !tp_ending(a));
+}
+
+/* Where the results are reals, they are as wide as the lanes. */
+#if TP_LANE_BYTES >= 4
+#define TP_SAME_BITS TP_BITS
+#else
+#define TP_SAME_BITS TP_CONVERT
+#endif
+
+/* The destinations at `spot` and their indices, which need only be stored. */
+TP_FN tp_state tp_outcome_of(const tp_args *a, tp_spot spot, tp_state state) {
+    tp_state outcome = state;
     if (tp_gives_indices(a))
-        tp_store_indices(a, spot, tp_index_of(a, spot, state.label));
+        outcome.label = tp_index_of(a, spot, state.label);
     if (tp_dest_type(a) == TP_NO_TYPE) { /* backward needs only the indices, or a memo */
         if (tp_has(a, TP_NORM))
-            state.value = op_finish_at(a, spot, state.value);
-        if (!tp_selects(a))
-            tp_spill(a, spot, state);
+            outcome.value = op_finish_at(a, spot, state.value);
     } else if (tp_stores_lanes(a)) {
         const tp_pack bits = tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE);
-        tp_write_lanes(a, TP_DEST, spot, tp_ending(a) ? tp_clamped_bits(a, bits) : bits);
-    } else if (tp_passes_on(a) && tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16) {
-        const tp_f32s unrounded = TP_CONVERT(tp_f32s, tp_finished(a, spot, state));
-        tp_write16(a, TP_DEST, spot, tp_top_halves(TP_BITS(tp_u32s, unrounded)));
+        outcome.value = tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
     } else {
-        tp_store(a, TP_DEST, spot, tp_dest_type(a),
-                 tp_result_at(a, spot, state, tp_divisor_at(a, spot)));
+        outcome.value = TP_SAME_BITS(tp_pack, tp_result_at(a, spot, state, tp_divisor_at(a, spot)));
     }
+    return outcome;
+}
+
+TP_FN void tp_store_result(const tp_args *a, tp_spot spot, tp_pack lanes) {
+    const tp_reals result = TP_SAME_BITS(tp_reals, lanes);
+    const tp_u32s bits = TP_BITS(tp_u32s, TP_CONVERT(tp_f32s, result));
+    const int keeps_bf16 =
+        !(TP_GENERIC && TP_ON_CPU) && tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16;
+    if (tp_stores_lanes(a)) {
+        tp_write_lanes(a, TP_DEST, spot, lanes);
+    } else if (keeps_bf16 && tp_needs_no_rounding(a)) {
+        tp_write16(a, TP_DEST, spot, tp_top_halves(bits));
+    } else if (keeps_bf16 && TP_ON_CPU && TP_BACKWARD && tp_has(a, TP_UNIT_SLOPE)) {
+        /* Arithmetic on bf16 sets no low bits in a NaN, so rounding cannot carry out of one. */
+        tp_write16(a, TP_DEST, spot, tp_top_halves(tp_nudge(bits, 16)));
+    } else {
+        tp_store(a, TP_DEST, spot, tp_dest_type(a), result);
+    }
+}
+
+TP_FN void tp_store_outcome(const tp_args *a, tp_spot spot, tp_state outcome) {
+    if (tp_gives_indices(a))
+        tp_store_indices(a, spot, outcome.label);
+    if (tp_dest_type(a) != TP_NO_TYPE)
+        tp_store_result(a, spot, outcome.value);
+    else if (!tp_selects(a))
+        tp_spill(a, spot, outcome);
+}
+
+TP_FN void tp_store_state(const tp_args *a, tp_spot spot, tp_state state) {
+    if (tp_last_pass(a))
+        tp_store_outcome(a, spot, tp_outcome_of(a, spot, state));
+    else
+        tp_spill(a, spot, state);
 }

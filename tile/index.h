@@ -71,7 +71,7 @@ TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_spot spot, tp_ints label) {
 }
 
 /* The same, or the marker of no tap. */
-TP_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
+TP_APART_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
     return tp_index_of_tap(a, spot, label) | (label < 0);
 }
 
@@ -81,10 +81,10 @@ TP_FN tp_ints tp_own_index(const tp_args *a, tp_spot spot, tp_coord step, tp_int
     return tp_indexing(a) == TP_INDEX_IS_LABEL ? label : tp_index_at(a, spot.at, step);
 }
 
-TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
+TP_APART_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
     const int size = tp_size_of(a, TP_DEST_LABELS);
 #ifdef TP_SPLITS_INDICES
-    if (size == 8 && tp_contiguous(a, TP_DEST_LABELS) && tp_is_whole(spot)) {
+    if (size == 8 && tp_is_packed(a, TP_DEST_LABELS, spot) && tp_is_whole(spot)) {
         tp_u64 *to =
             (tp_u64 *)tp_view_of(a, TP_DEST_LABELS)->base + tp_offset_of(a, TP_DEST_LABELS, spot);
         const tp_pack low = TP_BITS(tp_pack, index), high = TP_BITS(tp_pack, index >> 31);
@@ -101,12 +101,13 @@ TP_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
 }
 
 /* An index too large for the lanes becomes -1. */
-TP_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
+TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
     const int size = tp_size_of(a, TP_SOURCE_LABELS);
     if (size < 8)
         return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_LABELS, spot, size));
 #ifdef TP_SPLITS_INDICES
-    if (tp_contiguous(a, TP_SOURCE_LABELS) && !spot.single && (spot.roomy || tp_is_whole(spot))) {
+    if (tp_is_packed(a, TP_SOURCE_LABELS, spot) && !spot.single &&
+        (spot.roomy || tp_is_whole(spot))) {
         const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_LABELS)->base +
                              tp_offset_of(a, TP_SOURCE_LABELS, spot);
         tp_pack front, back;

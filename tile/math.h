@@ -13,11 +13,6 @@ TP_FN tp_real tp_real_pow(tp_real x, double exponent) {
                                         : tp_pow_f32((float)x, (float)exponent));
 }
 
-TP_FN tp_pack tp_pow(tp_pack x, double exponent) {
-    TP_EACH_LANE(lane) x[lane] = (tp_value)tp_real_pow((tp_real)x[lane], exponent);
-    return x;
-}
-
 TP_FN tp_pack tp_sqrt(tp_pack x) {
     TP_EACH_LANE(lane) x[lane] = (tp_value)TP_OF_REAL(sqrt, x[lane]);
     return x;
@@ -63,23 +58,62 @@ TP_FN tp_reals tp_reciprocal(tp_reals x) {
 #endif
 }
 
-/* In f32 this is 2^n * exp(rest) on whole packs, where a library would take a lane at a time. */
+#if TP_FLOAT_LANES && TP_LANE_BYTES == 4
+/* 2^n * exp(rest), for a whole n within 250 of 0, and a rest within 0.35. */
+TP_FN tp_pack tp_scaled_exp(tp_pack n, tp_pack rest) {
+    tp_pack series = tp_splat(1);
+    TP_UNROLL
+    for (int term = 7; term > 0; term--)
+        series = series * (rest * (1.0f / (float)term)) + 1.0f;
+    /* 2^n in two factors, since it may be out of range where the result is not. */
+    const tp_ints whole = TP_CONVERT(tp_ints, n), half = whole >> 1;
+    return series * TP_BITS(tp_pack, (half + 127) << 23) *
+           TP_BITS(tp_pack, (whole - half + 127) << 23);
+}
+
+/* For 0 or a normal x above it, and an exponent above 0 and up to 4. x is 2^e times a number near
+ * 1, and the exponent has two parts, of which the first times e is exact. */
+TP_FN tp_pack tp_modest_pow(tp_pack x, double exponent) {
+    const tp_ints e =
+        (TP_BITS(tp_ints, x) - 0x3f3504f3) >> 23; /* those are the bits of sqrt(1/2) */
+    const tp_pack near_one = TP_BITS(tp_pack, TP_BITS(tp_ints, x) - e * (1 << 23));
+    const tp_pack s = (near_one - 1) / (near_one + 1), z = s * s;
+    const tp_pack log2 =
+        s * (2.88539008f + z * (0.961796694f + z * (0.577078016f + z * 0.412198583f)));
+    const float high = (float)(int)(exponent * 4096) / 4096, low = (float)(exponent - high);
+    const tp_pack exact = TP_CONVERT(tp_pack, e) * high;
+    const tp_pack small = TP_CONVERT(tp_pack, e) * low + log2 * (float)exponent;
+    const tp_pack n = tp_nearest_whole(exact + small), rest = (exact - n) + small;
+    return tp_select(x == 0, x, tp_scaled_exp(tp_bounded(n, -250, 250), rest * 0.693147181f));
+}
+#endif
+
+/* In f32 these two work on whole packs, where a library would take a lane at a time. */
+TP_FN tp_pack tp_pow(tp_pack x, double exponent) {
+#if TP_FLOAT_LANES && TP_LANE_BYTES == 4 && TP_ON_CPU
+    const tp_uints bits = TP_BITS(tp_uints, x);
+    const tp_ints unusual = (bits - 0x800000 >= 0x7f000000) & (bits != 0);
+    const int is_modest = exponent > 0 && exponent <= 4;
+    const tp_pack powers =
+        is_modest ? tp_modest_pow(tp_select(unusual, tp_splat(0), x), exponent) : x;
+    if (is_modest && !tp_any(unusual))
+        return powers;
+    for (int lane = 0; lane < TP_WIDTH; lane++)
+        x[lane] = is_modest && !unusual[lane] ? powers[lane] : tp_real_pow(x[lane], exponent);
+#else
+    TP_EACH_LANE(lane) x[lane] = (tp_value)tp_real_pow((tp_real)x[lane], exponent);
+#endif
+    return x;
+}
+
 TP_FN tp_pack tp_exp(tp_pack x) {
 #if TP_FLOAT_LANES && TP_LANE_BYTES == 4
     const tp_ints vanishes = x < -104.0f;
     x = tp_select(vanishes, tp_splat(0), tp_bounded(x, -104.0f, 89.0f));
     const tp_pack n = tp_nearest_whole(x * 1.44269504f);
     const tp_pack rest = (x - n * 0.693359375f) + n * 2.12194440e-4f; /* log(2), in two parts */
-    tp_pack series = tp_splat(1);
-    TP_UNROLL
-    for (int term = 7; term > 0; term--)
-        series = series * (rest * (1.0f / (float)term)) + 1.0f;
-    /* 2^n in two factors, since it may be out of range where the result is not. */
-    const tp_ints whole = TP_CONVERT(tp_ints, tp_select(tp_is_nan(n), tp_splat(0), n));
-    const tp_ints half = whole >> 1;
     return tp_select(vanishes, tp_splat(0),
-                     series * TP_BITS(tp_pack, (half + 127) << 23) *
-                         TP_BITS(tp_pack, (whole - half + 127) << 23));
+                     tp_scaled_exp(tp_select(tp_is_nan(n), tp_splat(0), n), rest));
 #else
     TP_EACH_LANE(lane) x[lane] = (tp_value)tp_exp_f64((double)x[lane]);
     return x;

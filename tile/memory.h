@@ -8,6 +8,7 @@ typedef struct tp_spot {
     int first, end;
     int roomy;  /* lanes that do not exist may be read all the same */
     int single; /* every lane stands for the one element at `at` */
+    int turned; /* its lanes are neighbours in memory, along whichever axis that is */
     /* How much of `at` came from tp_moved. Offsets add that part last, so that a compiler sees
      * which part of an address a loop shares. */
     tp_coord moved[TP_AXES];
@@ -17,7 +18,7 @@ typedef struct tp_spot {
 } tp_spot;
 
 TP_FN tp_spot tp_spot_at(tp_coord n, tp_coord c, tp_coord d, tp_coord h, tp_coord w) {
-    const tp_spot spot = {{n, c, d, h, w},      0, TP_WIDTH, 0, 0, {0, 0, 0, 0, 0}, 0, 0,
+    const tp_spot spot = {{n, c, d, h, w},      0, TP_WIDTH, 0, 0, 0, {0, 0, 0, 0, 0}, 0, 0,
                           TP_SPLAT(tp_reals, 1)};
     return spot;
 }
@@ -83,6 +84,15 @@ TP_FN tp_offset tp_stride_of(const tp_args *a, int operand, int axis) {
     return (tp_offset)tp_view_of(a, operand)->stride[axis];
 }
 
+/* Whether the lanes at `spot` are neighbours in memory. */
+TP_FN int tp_is_packed(const tp_args *a, int operand, tp_spot spot) {
+    return spot.turned || tp_contiguous(a, operand);
+}
+
+TP_FN tp_offset tp_lane_step(const tp_args *a, int operand, tp_spot spot) {
+    return spot.turned ? 1 : tp_stride_of(a, operand, TP_LANE_AXIS);
+}
+
 /* The elements of an operand that has no gaps, or else 0. */
 TP_FN tp_offset tp_elements_of(const tp_args *a, int operand) {
     const tp_view *view = tp_view_of(a, operand);
@@ -122,7 +132,7 @@ TP_FN char *tp_element_address(const tp_args *a, int operand, tp_spot spot, int 
 /* Whether whole packs can be read from `low` to `high` without leaving the tensor's memory. */
 TP_FN int tp_has_room(const tp_args *a, int operand, tp_spot low, tp_spot high) {
     const tp_offset elements = tp_elements_of(a, operand);
-    const tp_offset last_lane = (TP_WIDTH - 1) * tp_stride_of(a, operand, TP_LANE_AXIS);
+    const tp_offset last_lane = (TP_WIDTH - 1) * tp_lane_step(a, operand, high);
     return elements > 0 && tp_offset_of(a, operand, low) >= 0 &&
            tp_offset_of(a, operand, high) + last_lane < elements;
 }
@@ -206,14 +216,18 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
             return TP_SPLAT(tp_u##bits##s, *from);                                                 \
         }                                                                                          \
         /* ROCm 5.2 cannot compile the load of a vector of one byte. */                            \
-        if (TP_WIDTH > 1 && tp_contiguous(a, operand) && (spot.roomy || tp_is_whole(spot))) {      \
+        if (TP_WIDTH > 1 && tp_is_packed(a, operand, spot) && (spot.roomy || tp_is_whole(spot))) { \
             tp_u##bits##s whole;                                                                   \
             tp_trace(from, (int)sizeof whole, 0);                                                  \
             TP_READ(whole, from);                                                                  \
             return whole;                                                                          \
         }                                                                                          \
-        const tp_offset step = tp_stride_of(a, operand, TP_LANE_AXIS);                             \
+        const tp_offset step = tp_lane_step(a, operand, spot);                                     \
         tp_u##bits##s lanes = TP_SPLAT(tp_u##bits##s, 0);                                          \
+        if (TP_MOVES_SOME(lanes) && tp_is_packed(a, operand, spot)) {                              \
+            TP_NATIVE_READ_SOME(lanes, from, spot.first, spot.end);                                \
+            return lanes;                                                                          \
+        }                                                                                          \
         TP_SOME_LANES(lane, spot) {                                                                \
             tp_trace(from + lane * step, bits / 8, 0);                                             \
             lanes[lane] = from[lane * step];                                                       \
@@ -223,17 +237,15 @@ TP_FN int tp_stream(const tp_args *a, int operand, void *to, const void *pack, i
                                                                                                    \
     TP_FN void tp_write##bits(const tp_args *a, int operand, tp_spot spot, tp_u##bits##s lanes) {  \
         tp_u##bits *to = (tp_u##bits *)tp_element_address(a, operand, spot, bits / 8);             \
-        if (tp_contiguous(a, operand) && tp_is_whole(spot)) {                                      \
+        if (tp_is_packed(a, operand, spot) && tp_is_whole(spot)) {                                 \
             tp_trace(to, (int)sizeof lanes, 1);                                                    \
             if (!tp_stream(a, operand, to, &lanes, (int)sizeof lanes))                             \
                 TP_WRITE(to, lanes);                                                               \
-        } else if (TP_IS_REGISTER(lanes) && tp_contiguous(a, operand) && !spot.single) {           \
-            TP_NATIVE_WRITE_FRONT(to, lanes, spot.end *(bits / 8));                                \
-        } else if (TP_ON_CPU && tp_contiguous(a, operand) && !spot.single) {                       \
-            const tp_u##bits##s spilled = lanes;                                                   \
-            tp_write_front(to, &spilled, spot.end, bits / 8);                                      \
+        } else if (TP_ON_CPU && tp_is_packed(a, operand, spot) && !spot.single) {                  \
+            const tp_u##bits##s front = lanes; /* only a copy may have to lie in memory */         \
+            TP_NATIVE_WRITE_FRONT(to, front, spot.end);                                            \
         } else {                                                                                   \
-            const tp_offset step = tp_stride_of(a, operand, TP_LANE_AXIS);                         \
+            const tp_offset step = tp_lane_step(a, operand, spot);                                 \
             TP_SOME_LANES(lane, spot) {                                                            \
                 tp_trace(to + lane * step, bits / 8, 1);                                           \
                 to[lane * step] = lanes[lane];                                                     \
@@ -261,9 +273,13 @@ TP_FN void tp_write_front(void *to, const void *from, int count, int size) {
     }
 }
 
+#ifndef TP_NATIVE_READ_SOME
+#define TP_MOVES_SOME(vector) 0
+#define TP_NATIVE_READ_SOME(vector, from, first, end) (void)0
+#endif
+
 #ifndef TP_NATIVE_WRITE_FRONT
-#define TP_IS_REGISTER(vector) 0
-#define TP_NATIVE_WRITE_FRONT(to, vector, bytes) (void)0
+#define TP_NATIVE_WRITE_FRONT(to, vector, end) tp_write_front(to, &(vector), end, sizeof *(to))
 #endif
 
 TP_DEFINE_ACCESS(8)

@@ -38,6 +38,24 @@ TP_FN tp_i32s tp_above(tp_u32s words, tp_u32 limit) {
     return TP_BITS(tp_i32s, words) > (tp_i32)limit;
 }
 
+TP_FN tp_u32s tp_least_word(tp_u32s words, tp_u32 limit) {
+#ifdef TP_NATIVE_LEAST_WORD
+    TP_NATIVE_LEAST_WORD(words, tp_words(limit));
+    return words;
+#else
+    return tp_select_word(tp_above(words, limit), tp_words(limit), words);
+#endif
+}
+
+TP_FN tp_u32s tp_most_word(tp_u32s words, tp_u32 limit) {
+#ifdef TP_NATIVE_MOST_WORD
+    TP_NATIVE_MOST_WORD(words, tp_words(limit));
+    return words;
+#else
+    return tp_select_word(tp_above(words, limit), words, tp_words(limit));
+#endif
+}
+
 TP_FN tp_f32s tp_two_to_the(int exponent) {
     return TP_BITS(tp_f32s, tp_words((tp_u32)(exponent + 127) << 23));
 }
@@ -76,16 +94,18 @@ TP_FN tp_u32s tp_encode_narrow(tp_f32s value, int type) {
     if (type == TP_BF16)
         return (tp_nudge(bits, 16) | TP_BITS(tp_u32s, nan)) >> 16;
     const tp_format format = tp_format_of(type);
-    const tp_u32 sign = 1u << (format.bits - 1), rebias = (tp_u32)(127 - format.bias) << 23;
-    /* Adding this leaves a subnormal's code, rounded, in the low bits of the sum. */
-    const tp_f32s anchor = tp_two_to_the(24 - format.bias - format.mantissa);
-    const tp_u32s subnormal =
-        TP_BITS(tp_u32s, TP_BITS(tp_f32s, magnitude) + anchor) - TP_BITS(tp_u32s, anchor);
+    const tp_u32 sign = 1u << (format.bits - 1), least = (tp_u32)(128 - format.bias);
     const tp_u32 dropped = (tp_u32)(23 - format.mantissa);
-    const tp_u32s normal = tp_nudge(magnitude - rebias, dropped) >> dropped;
-    tp_u32s code = tp_select_word(tp_above(magnitude, rebias + 0x7fffff), normal, subnormal);
-    const tp_u32 ceiling = format.largest + (format.bits == 16);
-    code = tp_select_word(tp_above(code, ceiling), tp_words(ceiling), code);
+    const tp_u32 ceiling =
+        ((format.largest + (format.bits == 16)) << dropped) + ((least - 1) << 23);
+    const tp_u32s bounded = tp_least_word(magnitude, ceiling);
+    /* The last bit of this anchor is worth the result's, so adding it rounds. Its low bits hold the
+     * result's exponent, so the sum's hold the whole code. */
+    const tp_u32s exponent = tp_most_word(bounded >> 23, least);
+    const tp_u32s anchor = (exponent << 23) + (exponent << (tp_u32)format.mantissa) +
+                           ((dropped << 23) - (least << format.mantissa));
+    tp_u32s code =
+        TP_BITS(tp_u32s, TP_BITS(tp_f32s, bounded) + TP_BITS(tp_f32s, anchor)) & (sign - 1);
     if (format.has_infinity)
         code = tp_select_word(magnitude == TP_F32_INFINITY, tp_words(format.largest + 1), code);
     const tp_u32s with_sign = code | ((bits >> (tp_u32)(32 - format.bits)) & sign);

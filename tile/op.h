@@ -1,7 +1,7 @@
 /* The job's operation: a file of `tile/ops/`, or the user's own. docs/operations.md has the form.
  * A generic kernel holds all the built-in ones, and picks among them at each call. */
 #pragma once
-#include "tile/element.h"
+#include "tile/apart.h"
 #include "tile/rank.h"
 
 /* The host reads these statements too, and sets TP_FACTS and TP_OP_VALUES from them. */

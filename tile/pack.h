@@ -52,6 +52,24 @@ TP_FN tp_pack tp_select(tp_ints mask, tp_pack yes, tp_pack no) {
     return TP_BITS(tp_pack, tp_select_int(mask, TP_BITS(tp_ints, yes), TP_BITS(tp_ints, no)));
 }
 
+/* Whether a lane of `mask` is set that is not negative in `spared`. */
+TP_FN int tp_any_but(tp_ints mask, tp_ints spared) {
+#ifdef TP_NATIVE_ALL_SPARED
+    int all;
+    TP_NATIVE_ALL_SPARED(all, mask, spared);
+    return !all;
+#else
+    const tp_ints left = mask & ~spared;
+    tp_int any = 0;
+    TP_EACH_LANE(lane) any |= left[lane];
+    return any < 0;
+#endif
+}
+
+TP_FN int tp_any(tp_ints mask) {
+    return tp_any_but(mask, tp_splat_int(0));
+}
+
 TP_FN tp_ints tp_is_nan(tp_pack value) {
     const tp_pack same = value;
     return value != same;
@@ -161,4 +179,29 @@ TP_FN tp_pack tp_interleave(const tp_pack *phases, int step, int part) {
         out = tp_shuffle(out, phases[phase], picks);
     }
     return out;
+}
+
+/* The lanes without `bit` come from `low` and the others from `high`: those that had that bit if
+ * `half` is 1, and else those that did not. */
+TP_FN tp_pack tp_exchange(tp_pack low, tp_pack high, int bit, int half) {
+    const tp_ints lane = tp_ramp(0, 1), from_high = (lane & (tp_int)bit) != (tp_int)0;
+    return tp_shuffle(
+        low, high, (lane & (tp_int)~bit) + (tp_int)(half * bit) + (from_high & (tp_int)TP_WIDTH));
+}
+
+/* Of TP_WIDTH packs, lane j of pack i becomes lane i of pack j. Each round swaps one bit of both.
+ */
+TP_FN void tp_transpose(tp_pack *packs) {
+    TP_UNROLL
+    for (int level = 1; level <= 6; level++) {
+        const int bit = TP_WIDTH >> level;
+        TP_UNROLL
+        for (int i = 0; i < TP_WIDTH; i++) {
+            if (bit == 0 || i & bit)
+                continue;
+            const tp_pack low = packs[i], high = packs[i + bit];
+            packs[i] = tp_exchange(low, high, bit, 0);
+            packs[i + bit] = tp_exchange(low, high, bit, 1);
+        }
+    }
 }

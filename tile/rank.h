@@ -18,11 +18,14 @@
 
 #else
 
-#define TP_RANKS_FLOATS (tp_form_of(TP_RANKED_TYPE) == TP_IEEE)
+#define TP_RANKS_FLOATS (tp_form_of(TP_RANKED_TYPE) >= TP_IEEE)
+#define TP_RANKS_ONE_ZERO (tp_form_of(TP_RANKED_TYPE) == TP_ONE_ZERO)
 #define TP_RANKS_UNSIGNED                                                                          \
     (TP_RANKED_TYPE != TP_NO_TYPE && tp_form_of(TP_RANKED_TYPE) == TP_UNSIGNED)
-/* How many NaNs have each sign. */
-#define TP_NANS ((tp_uint)((1 << (TP_RANKS_FLOATS ? tp_digits_of(TP_RANKED_TYPE) : 0)) - 1))
+/* How many NaNs have each sign. If there is only one, 1. */
+#define TP_NANS                                                                                    \
+    ((tp_uint)(tp_form_of(TP_RANKED_TYPE) == TP_IEEE ? (1 << tp_digits_of(TP_RANKED_TYPE)) - 1     \
+                                                     : TP_RANKS_FLOATS))
 
 #ifndef TP_BITS_ARE_RANKS
 #define TP_BITS_ARE_RANKS 0
@@ -37,7 +40,7 @@ TP_FN tp_ints tp_rank_is_nan(tp_pack rank) {
         return tp_splat_int(0);
     if (TP_BITS_ARE_RANKS)
         return tp_abs(rank) > (tp_value)(TP_SIGN_BIT - 1 - TP_NANS);
-    return rank > (tp_value)(TP_SIGN_BIT - 1 - 2 * TP_NANS);
+    return rank > (tp_value)(TP_SIGN_BIT - 1 - 2 * TP_NANS + TP_RANKS_ONE_ZERO);
 }
 
 /* Turns sign and magnitude into the order of integers, and back. */
@@ -50,25 +53,40 @@ TP_FN tp_uints tp_mirror_negatives(tp_pack bits) {
 
 /* The same elements in the opposite order. */
 TP_FN tp_pack tp_reversed(tp_pack bits) {
+    if (TP_RANKS_ONE_ZERO)
+        return tp_select(tp_abs(bits) == (tp_value)0, bits, tp_negate(bits));
     return TP_RANKS_FLOATS ? tp_negate(bits) : ~bits;
+}
+
+/* The same where minus zero is NaN, which stays the lowest integer. */
+TP_FN tp_uints tp_negate_negatives(tp_pack bits) {
+    const tp_uints negative =
+        TP_BITS(tp_uints, bits > (tp_value)TP_SIGN_BIT) & TP_BITS(tp_uints, bits < (tp_value)0);
+    return (TP_BITS(tp_uints, bits) ^ (negative & (tp_uint)(TP_SIGN_BIT - 1))) - negative;
+}
+
+TP_FN tp_uints tp_in_integer_order(tp_pack bits) {
+    return TP_RANKS_ONE_ZERO ? tp_negate_negatives(bits) : tp_mirror_negatives(bits);
 }
 
 TP_FN tp_pack tp_rank_of(tp_pack bits) {
     if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
         return TP_RANKS_UNSIGNED ? tp_negate(bits) : bits;
     /* Minus infinity becomes the lowest integer, and negative NaNs wrap round to the top. */
-    return TP_BITS(tp_pack, tp_mirror_negatives(bits) - TP_NANS);
+    return TP_BITS(tp_pack, tp_in_integer_order(bits) - TP_NANS);
 }
 
 TP_FN tp_pack tp_value_of_rank(tp_pack rank) {
     if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
         return tp_rank_of(rank);
     return TP_BITS(tp_pack,
-                   tp_mirror_negatives(TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS)));
+                   tp_in_integer_order(TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS)));
 }
 
 /* That of a signed integer is ranked as an unsigned one, since the lowest's fits no other. */
 TP_FN tp_pack tp_rank_of_magnitude(tp_pack bits) {
+    if (TP_RANKS_ONE_ZERO)
+        return tp_max(tp_rank_of(bits), tp_rank_of(tp_reversed(bits)));
     if (TP_RANKS_FLOATS || TP_RANKS_UNSIGNED)
         return tp_rank_of(TP_RANKS_FLOATS ? tp_abs(bits) : bits);
     const tp_uints negative = TP_BITS(tp_uints, bits < (tp_value)0);

@@ -13,10 +13,11 @@ TP_FN tp_state tp_gather_across(const tp_args *a, const tp_state *terms, tp_spot
         const int start = TP_LEAD * TP_STRIDE_W + column + TP_PHASE - tap * TP_DILATION_W;
         if (start < 0 || start % TP_STRIDE_W != 0)
             continue;
-        const tp_state term = tp_through_tap(a, terms[start / TP_STRIDE_W],
-                                             tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)),
-                                             tp_moved(dest, TP_W, column), TP_DEST_LANE_STEP);
-        sum = started ? tp_merge(a, term, sum) : term; /* a later tap is an earlier window's */
+        const tp_state term = terms[start / TP_STRIDE_W];
+        const tp_ints own = tp_add_wrapping(label, tp_tap_label(a, TP_W, tap));
+        const tp_spot spot = tp_moved(dest, TP_W, column);
+        sum = started ? tp_gather(a, sum, term, own, spot, TP_DEST_LANE_STEP)
+                      : tp_through_tap(a, term, own, spot, TP_DEST_LANE_STEP);
         started = 1;
     }
     return sum;

@@ -15,7 +15,7 @@ typedef struct digits {
 static bool weigh_digits(const tp_pass *pass, bool column_major, digits *index) {
     const bool by_tap = pass->choices.indexing == TP_INDEX_IS_LABEL;
     *index = (digits){.places = 1, .column_major = column_major};
-    for (int inner = 0; inner < pass->rank; inner++) {
+    for (int inner = 0; inner < (pass->generic ? 3 : pass->rank); inner++) {
         const int i = column_major ? 3 - pass->rank + inner : 2 - inner;
         const int64_t count = by_tap ? pass->axis[i].length : pass->axis[i].input;
         const int64_t weight = by_tap || count == 1 ? index->places : pass->index_stride[TP_D + i];
@@ -32,11 +32,12 @@ static bool weigh_digits(const tp_pass *pass, bool column_major, digits *index) 
 }
 
 static bool find_digits(const tp_pass *pass, digits *index) {
-    return weigh_digits(pass, false, index) || weigh_digits(pass, true, index);
+    return weigh_digits(pass, false, index) || (!pass->generic && weigh_digits(pass, true, index));
 }
 
 static const char *refusal(const tp_pass *pass) {
-    if (!tp_pass_is_routed(pass) || pass->generic || pass->choices.rounding_type != TP_NO_TYPE)
+    if (!tp_pass_is_routed(pass) || tp_has_plainest_kernel(pass) ||
+        pass->choices.rounding_type != TP_NO_TYPE)
         return "is for the gradient of a selection, in the usual compute type";
     if (pass->choices.adaptive)
         return "needs a sliding window";
@@ -49,20 +50,25 @@ static const char *refusal(const tp_pass *pass) {
                                      : "needs a smaller plane, in row-major or column-major order";
 }
 
+static tp_pass reshape(const tp_pass *pass) {
+    const tp_pass rows = tp_with_channels_in_rows(pass);
+    return refusal(&rows) ? *pass : rows;
+}
+
 static bool is_best(const tp_pass *pass) {
     return tp_overlap(pass) > MOST_GATHERED_OVERLAP ||
            tp_dest_elements(pass) >= LEAST_ELEMENTS_FOR_OUTPUT * tp_source_elements(pass);
 }
 
 static void settle(const tp_pass *pass, tp_choice *choice) {
-    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_shared_lanes(pass, choice->pipeline)));
+    tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
 }
 
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
-    const int sums = tp_is_long_sum(pass, work->chain) ? 2 : 1;
+    const int sums = pass->generic || tp_is_long_sum(pass, work->chain) ? 2 : 1;
     const int64_t room = TP_MOST_ARRAY_BYTES / (pass->lane_bytes * sums) / width;
     /* In packs. Halving the axis that spans most windows adds the fewest outputs that two boxes
      * read. */
@@ -85,8 +91,8 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     digits index;
     find_digits(pass, &index);
     tp_define(launch, "COLUMN_MAJOR", index.column_major);
-    tp_define(launch, "DENSE", index.is_dense);
-    tp_define(launch, "LONG_DIGITS", index.are_long);
+    tp_define(launch, "DENSE", index.is_dense && !pass->generic);
+    tp_define(launch, "LONG_DIGITS", index.are_long || pass->generic);
     tp_declare(launch, "tp_i64 weight[3]", index.weight, sizeof index.weight);
     tp_argument(launch, "places", index.places);
     tp_define(launch, "BOX_BYTES", TP_MOST_ARRAY_BYTES);
@@ -98,9 +104,10 @@ const tp_pipeline_def tp_pipeline_route = {
     .name = "route",
     .purpose = "the gradient of large selecting windows, on a CPU",
     .knobs = TP_USUAL_KNOBS,
-    .supports = TP_IN_ROW_ORDER,
+    .supports = TP_IN_ROW_ORDER | TP_GENERIC_FORM,
     .lane_axis = tp_along_memory,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .settle = settle},
     .lay_out = lay_out,
+    .reshape = reshape,
 };

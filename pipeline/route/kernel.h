@@ -7,7 +7,9 @@
 #pragma once
 #include "tile/ends.h"
 
-#if !TP_LONG_SUM
+#define TP_WIDE_SUMS (TP_LONG_SUM || TP_GENERIC)
+
+#if !TP_WIDE_SUMS
 typedef tp_value tp_sum;
 #elif TP_LANE_BYTES == 4
 typedef double tp_sum;
@@ -15,7 +17,7 @@ typedef double tp_sum;
 typedef long double tp_sum;
 #endif
 
-enum { TP_BOX_VALUES = TP_BOX_BYTES / TP_LANE_BYTES / (TP_LONG_SUM ? 2 : 1) };
+enum { TP_BOX_VALUES = TP_BOX_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1) };
 
 typedef struct tp_box {
     tp_coord size[TP_AXES], stride[TP_AXES];
@@ -60,7 +62,7 @@ TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_
             TP_BITS(tp_ints, TP_BITS(tp_uints, index) -
                                  TP_BITS(tp_uints, tp_index_at(a, plane, TP_LANE_AXIS == TP_C)));
     }
-    tp_ints valid = tp_is_below(index, a->places) & tp_lanes_between(0, spot.end);
+    tp_ints valid = tp_is_below(index, a->places);
     tp_ints rest = index & valid;
     tp_uints place = TP_BITS(tp_uints, tp_ramp(0, TP_LANE_AXIS == TP_C));
     TP_UNROLL
@@ -83,6 +85,11 @@ TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_
     return tp_select_int(valid, TP_BITS(tp_ints, place), tp_ramp(TP_BOX_VALUES, 1));
 }
 
+TP_FN void tp_deliver(const tp_args *a, tp_sum *sum, tp_value term) {
+    *sum = tp_replaces(a) ? term : *sum + term;
+    (void)a;
+}
+
 TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_box *box,
                         tp_sum *sums) {
     for (tp_coord w = box->first_output[TP_W]; w < box->end_output[TP_W];
@@ -95,15 +102,17 @@ TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_
         /* Through memory, which is quicker than taking lanes out of registers one by one. */
         volatile tp_ints places = place;
         volatile tp_pack values = term.value;
-        TP_EACH_LANE(lane)
-        sums[places[lane]] = tp_replaces(a) ? values[lane] : sums[places[lane]] + values[lane];
+        if (tp_is_whole(spot))
+            TP_EACH_LANE(lane) tp_deliver(a, &sums[places[lane]], values[lane]);
+        else
+            TP_SOME_LANES(lane, spot) tp_deliver(a, &sums[places[lane]], values[lane]);
     }
 }
 
 /* Long sums are wider than the lanes. */
 TP_FN tp_pack tp_sums_at(const tp_sum *sums) {
     tp_pack pack;
-#if TP_LONG_SUM
+#if TP_WIDE_SUMS
     tp_value rounded[TP_WIDTH];
     for (int lane = 0; lane < TP_WIDTH; lane++)
         rounded[lane] = (tp_value)sums[lane];

@@ -13,19 +13,17 @@ extern const tp_pipeline_def tp_pipeline_rows;
 
 static tp_pass reshape(const tp_pass *pass) {
     const tp_pass rows = tp_with_channels_in_rows(pass);
-    return tp_window_is_small(&rows) ? rows : *pass;
+    return tp_window_is_small(&rows) ? tp_with_planes_in_rows(&rows) : *pass;
 }
 
 static bool is_best_on_cpu(const tp_pass *pass) {
     const tp_pass rows = tp_with_channels_in_rows(pass);
-    return rows.contiguous_axis == TP_W && tp_cpu_should_roll(&rows);
+    return tp_planes_make_row(pass) || (rows.contiguous_axis == TP_W && tp_cpu_should_roll(&rows));
 }
 
 static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const int64_t lanes = tp_shared_lanes(pass, choice->pipeline);
-    tp_default_cpu_width(pass, choice,
-                         tp_is_avx512(pass) ? tp_ceil_pow2(lanes) : tp_floor_pow2(lanes));
+    tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     const int64_t step =
         across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
     const int64_t band = tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size),

@@ -50,7 +50,7 @@ static int scan_axis(const tp_pass *pass) {
 
 static bool takes_axis(const tp_pass *pass, const tp_choice *choice) {
     const int axis = scan_axis(pass);
-    if (axis < 0 || pass->choices.adaptive || pass->generic)
+    if (axis < 0 || pass->choices.adaptive || tp_has_plainest_kernel(pass))
         return false;
     if (axis == TP_W && scans_along_rows(pass))
         return true;
@@ -68,7 +68,7 @@ static bool is_best(const tp_pass *pass) {
 
 /* Across rows, a unit looks ahead to the packs beside its own. */
 static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
-    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_shared_lanes(pass, choice->pipeline)));
+    tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_RUN, CPU_RUN);
     tp_default_knob(choice, TP_KNOB_AHEAD,
                     scans_along_rows(pass) ? AHEAD_IN_ROW : 2 * choice->knob[TP_KNOB_WIDTH]);
@@ -119,9 +119,16 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
         work->units[axis] =
             tp_ceil_div(tp_ceil_div(extent, g->dilation), run) * tp_min(g->dilation, extent);
     }
-    tp_define(launch, "SCAN_AXIS", axis);
-    tp_define(launch, "RUN", run);
     tp_define(launch, "MOST_ROW_REACH", most_row_reach(pass));
+    if (pass->generic) {
+        tp_define(launch, "MOST_RUN", CPU_RUN);
+        tp_argument(launch, "axis", axis);
+        tp_argument(launch, "run", run);
+        tp_argument(launch, "shares_middle", shares_middle);
+        return TILEPOOL_OK;
+    }
+    tp_define(launch, "MOST_RUN", run);
+    tp_define(launch, "SCAN_AXIS", axis);
     tp_define(launch, "SHARES_MIDDLE", shares_middle);
     return TILEPOOL_OK;
 }
@@ -130,7 +137,7 @@ const tp_pipeline_def tp_pipeline_scan = {
     .name = "scan",
     .purpose = "large overlapping windows, one axis at a time",
     .knobs = TP_USUAL_KNOBS | TP_HAS(RUN),
-    .supports = TP_MANY_VALUES,
+    .supports = TP_MANY_VALUES | TP_GENERIC_FORM,
     .lane_axis = lane_axis,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .settle = settle_on_cpu},

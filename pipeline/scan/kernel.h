@@ -41,7 +41,7 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
         TP_BACKWARD ? (window.length - 1) * window.dilation.value - window.before : window.before;
     const tp_spot start = tp_moved(dest, TP_SCAN_AXIS, -lead);
 
-    tp_state suffix[TP_RUN];
+    tp_state suffix[TP_MOST_RUN];
     suffix[TP_RUN - 1] = tp_scan_middle(a, start, window.length);
     TP_UNROLL_RUN
     for (int i = TP_RUN - 2; i >= 0; i--)
@@ -66,7 +66,7 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
 #if TP_ON_CPU
-    if (TP_SCAN_AXIS == TP_LANE_AXIS) {
+    if (TP_LANE_AXIS == TP_W && TP_SCAN_AXIS == TP_W) {
         unit.at[TP_W] *= TP_RUN * TP_WIDTH;
         tp_scan_row(a, unit);
         return;
@@ -77,7 +77,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_SCAN_AXIS] = (unit.at[TP_SCAN_AXIS] - phase) * TP_RUN + phase;
     const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
     unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
-    if (!TP_TAILS || tp_is_whole(tp_with_tail(unit, extent)))
+    if (!TP_TAILS || (!TP_GENERIC && tp_is_whole(tp_with_tail(unit, extent))))
         tp_scan(a, unit);
     else
         tp_scan(a, tp_with_tail_along(a, TP_SCAN_AXIS, unit));

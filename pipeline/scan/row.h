@@ -7,9 +7,17 @@
 #pragma once
 #include "tile/view/axis.h"
 
+#if TP_GENERIC
+#define TP_SCAN_AXIS ((int)a->axis)
+#define TP_RUN ((int)a->run)
+#define TP_SHARES_MIDDLE (a->shares_middle)
+#else
+#define TP_RUN TP_MOST_RUN
+#endif
+
 #if TP_ON_CPU
 
-enum { TP_ROW_LANES = (TP_RUN + 2) * TP_WIDTH + TP_MOST_ROW_REACH };
+enum { TP_ROW_LANES = (TP_MOST_RUN + 2) * TP_WIDTH + TP_MOST_ROW_REACH };
 
 typedef struct tp_row {
     _Alignas(TP_LINE_BYTES) tp_value value[TP_VALUES][TP_ROW_LANES];

@@ -1,86 +1,143 @@
 /* span: a thread loops over the region of its destinations. It runs anything, so it is also the
  * generic kernel. TP_GROUP packs or planes of neighbouring channels share the geometry and run side
- * by side, which hides the latency of each one's chain of merges. */
+ * by side, which hides the latency of each one's chain of merges. Where they are too few for that,
+ * each deals its visits among TP_CHAINS chains. */
 #pragma once
 #include "tile/view/region.h"
 
 #define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
 
-/* A lone sum's loop is one instruction long, and its speed would depend on where that lies. */
-#if TP_ON_CPU && TP_GROUP == 1 && TP_LONG_SUM
-#define TP_UNROLL_CHUNK _Pragma("GCC unroll 4")
-#else
-#define TP_UNROLL_CHUNK
-#endif
+#define TP_EACH_MEMBER(g, group)                                                                   \
+    TP_UNROLL                                                                                      \
+    for (int g = 0; g < (group).members; g++)
 
-TP_FN tp_spot tp_member(tp_spot dest, int g) {
-    return tp_moved(dest, TP_C, g * TP_GROUP_STEP);
+typedef struct tp_group {
+    int members;
+    int steps_back; /* its members go no further along C than `last` */
+    tp_coord last;
+} tp_group;
+
+TP_FN tp_spot tp_member(tp_spot dest, tp_group group, int g) {
+    const tp_coord distance = g * TP_GROUP_STEP;
+    return tp_moved(dest, TP_C,
+                    group.steps_back ? tp_least(distance, group.last - dest.at[TP_C]) : distance);
 }
 
-TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_region region, int members) {
+/* Joins to each member's state the whole packs from `w` up to `end` of a row. */
+TP_FN void tp_take_visits(const tp_args *a, tp_spot dest, tp_group group, tp_region region,
+                          tp_coord d, tp_coord h, tp_coord w, tp_coord end, tp_state *states) {
+    if (TP_CHAINS > 1 && w + 2 * TP_CHAINS <= end) {
+        tp_state chains[TP_CHAINS][TP_GROUP];
+        TP_UNROLL
+        for (int i = 0; i < TP_CHAINS; i++)
+            TP_EACH_MEMBER(g, group) chains[i][g] = i ? tp_init(a) : states[g];
+        for (; w + TP_CHAINS <= end; w += TP_CHAINS) {
+            TP_UNROLL
+            for (int i = 0; i < TP_CHAINS; i++)
+                TP_EACH_MEMBER(g, group)
+            chains[i][g] = tp_take(a, chains[i][g],
+                                   tp_visit(a, tp_member(dest, group, g), region, d, h, w + i, 1));
+        }
+        TP_UNROLL
+        for (int i = 0; i < TP_CHAINS; i++)
+            TP_EACH_MEMBER(g, group)
+        states[g] = i ? tp_merge(a, states[g], chains[i][g]) : chains[i][g];
+    }
+    for (; w < end; w++)
+        TP_EACH_MEMBER(g, group)
+    states[g] = tp_take(a, states[g], tp_visit(a, tp_member(dest, group, g), region, d, h, w, 1));
+}
+
+TP_FN tp_pack tp_every(tp_pack pack, int step) {
+    return tp_shuffle(pack, pack, tp_ramp(0, (tp_u64)step) & (tp_int)(TP_WIDTH - 1));
+}
+
+TP_FN tp_pack tp_lane_of(tp_pack pack, int lane) {
+    return tp_shuffle(pack, pack, tp_splat_int(lane));
+}
+
+/* Planes are folded together. Where their results are neighbours, and do not depend on which plane
+ * they are of, they are finished together too. */
+TP_FN void tp_store_planes(const tp_args *a, tp_spot dest, int members, tp_state *states) {
+    const tp_state folded = tp_fold_together(a, states, members);
+    tp_state state;
+    if (tp_last_pass(a) && !tp_labelled(a) && !tp_has(a, TP_NORM) && tp_ending(a) != TP_BLENDS &&
+        tp_dest_type(a) != TP_NO_TYPE && tp_view_of(a, TP_DEST)->stride[TP_C] == 1) {
+        TP_MOVE_STATE(a, state, folded, tp_every, TP_WIDTH / members);
+        const tp_state outcome = tp_outcome_of(a, dest, state);
+        dest.single = 0;
+        dest.turned = 1;
+        dest.end = members;
+        tp_store_result(a, dest, outcome.value);
+        return;
+    }
+    for (int g = 0; g < members; g++) {
+        TP_MOVE_STATE(a, state, folded, tp_lane_of, g * (TP_WIDTH / members));
+        tp_store_state(a, tp_moved(dest, TP_C, g), state);
+    }
+}
+
+TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_group group, tp_region region) {
     const tp_coord whole =
         TP_FOLDS ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
     tp_total total[TP_GROUP];
-    TP_UNROLL
-    for (int g = 0; g < members; g++)
-        total[g] = tp_init_total(a);
+    tp_state part[TP_GROUP];
+    TP_EACH_MEMBER(g, group) total[g] = tp_init_total(a);
     for (tp_coord d = 0; d < region.depth.count; d++) {
         for (tp_coord h = 0; h < region.height.count; h++) {
-            for (tp_coord w = 0; w < whole;) {
-                const tp_coord end = tp_long_sum(a) ? tp_least(w + TP_CHUNK, whole) : whole;
-                tp_state part[TP_GROUP];
-                TP_UNROLL
-                for (int g = 0; g < members; g++) {
-                    part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
-                }
-                TP_UNROLL_CHUNK
-                for (; w < end; w++) {
-                    TP_UNROLL
-                    for (int g = 0; g < members; g++) {
-                        const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, w, 1);
-                        part[g] = tp_take(a, part[g], term);
-                    }
-                }
-                TP_UNROLL
-                for (int g = 0; g < members; g++) {
+            for (tp_coord w = 0, end; w < whole; w = end) {
+                end = tp_long_sum(a) ? tp_least(w + TP_CHUNK * TP_CHAINS, whole) : whole;
+                TP_EACH_MEMBER(g, group) part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
+                tp_take_visits(a, dest, group, region, d, h, w, end, part);
+                TP_EACH_MEMBER(g, group) {
                     if (tp_long_sum(a))
                         total[g] = tp_accumulate(a, total[g], part[g]);
                     else
                         total[g].state = part[g];
                 }
             }
-            if (TP_FOLDS && TP_TAILS && whole < tp_width_visits(region)) {
-                TP_UNROLL
-                for (int g = 0; g < members; g++) {
-                    const tp_state term = tp_visit(a, tp_member(dest, g), region, d, h, whole, 0);
-                    total[g] = tp_accumulate(a, total[g], term);
-                }
-            }
+            if (TP_FOLDS && TP_TAILS && whole < tp_width_visits(region))
+                TP_EACH_MEMBER(g, group)
+            total[g] = tp_accumulate(
+                a, total[g], tp_visit(a, tp_member(dest, group, g), region, d, h, whole, 0));
         }
     }
-    TP_UNROLL
-    for (int g = 0; g < members; g++) {
+    TP_EACH_MEMBER(g, group) part[g] = total[g].state;
+    const int members = group.members, pairs_off = (members & (members - 1)) == 0;
+    if (TP_ON_CPU && TP_FOLDS && members > 1 && members <= TP_WIDTH && pairs_off) {
+        tp_store_planes(a, dest, members, part);
+        return;
+    }
+    TP_EACH_MEMBER(g, group) {
         if (TP_BACKWARD)
-            tp_prefetch_dests(a, tp_member(dest, g), a->lookahead, 1);
-        tp_store_state(a, tp_member(dest, g), tp_fold(a, total[g].state));
+            tp_prefetch_dests(a, tp_member(dest, group, g), a->lookahead, 1);
+        tp_store_state(a, tp_member(dest, group, g), tp_fold(a, part[g]));
     }
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     unit.at[TP_C] *= TP_GROUP;
-    const tp_coord left = (tp_coord)a->channels - unit.at[TP_C] * TP_GROUP_STEP;
+    const tp_coord channels = (tp_coord)a->channels, first = unit.at[TP_C] * TP_GROUP_STEP;
+    const tp_coord end = tp_least(first + TP_GROUP * TP_GROUP_STEP, channels);
     tp_spot dest = tp_dest_of(a, unit);
     const tp_region region = tp_region_of(a, dest);
+    const tp_group all = {TP_GROUP, 0, 0}, one = {1, 0, 0};
     dest.roomy = TP_ON_CPU && TP_FOLDS;
-    if ((TP_GROUP > 1 || dest.roomy) && left >= TP_GROUP * TP_GROUP_STEP &&
-        (!dest.roomy || tp_region_has_room(a, tp_member(dest, TP_GROUP - 1), region))) {
+    if ((TP_GROUP > 1 || dest.roomy) && end - first == TP_GROUP * TP_GROUP_STEP &&
+        (!dest.roomy || tp_region_has_room(a, tp_member(dest, all, TP_GROUP - 1), region))) {
         if (TP_LANE_AXIS == TP_C)
             dest.end = TP_WIDTH;
-        tp_reduce_group(a, dest, region, TP_GROUP);
-        return;
+        tp_reduce_group(a, dest, all, region);
+    } else if (TP_ON_CPU && TP_STEPS_BACK && TP_LANE_AXIS == TP_C && TP_GROUP > 1 &&
+               channels >= TP_WIDTH) {
+        const tp_group few = {TP_GROUP < 4 ? TP_GROUP : 4, 1, end - TP_WIDTH};
+        dest.end = TP_WIDTH;
+        for (tp_coord channel = first; channel < end; channel += few.members * TP_WIDTH)
+            tp_reduce_group(a, tp_moved_to(dest, TP_C, channel), few, region);
+    } else {
+        for (int g = 0; g < TP_GROUP && first + g * TP_GROUP_STEP < end; g++)
+            tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), one, region);
     }
-    for (int g = 0; g < TP_GROUP && g * TP_GROUP_STEP < left; g++)
-        tp_reduce_group(a, tp_dest_of(a, tp_moved(unit, TP_C, g)), region, 1);
 }
 
 #include TP_ENTRY

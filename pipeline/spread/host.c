@@ -12,14 +12,15 @@ static const char *refusal(const tp_pass *pass) {
 }
 
 static bool is_best(const tp_pass *pass) {
-    (void)pass;
-    return true;
+    return !tp_planes_make_row(pass);
 }
 
 static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
     const bool along_channels = pass->contiguous_axis == TP_C;
     tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_dest_extent(pass, pass->contiguous_axis)));
-    const int64_t packs = tp_max(tp_dest_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
+    const int64_t packs = pass->any_size
+                              ? USUAL_GROUP
+                              : tp_max(tp_dest_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
     tp_default_knob(choice, TP_KNOB_GROUP,
                     along_channels ? tp_min(tp_floor_pow2(packs), USUAL_GROUP) : 1);
     tp_default_knob(choice, TP_KNOB_BAND, along_channels ? BAND_OF_PIXELS : BAND_OF_PLANE);

@@ -42,6 +42,9 @@ static int64_t cpu_columns(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     if (across->stride > 2)
         return 1;
+    const int64_t usual = pass->backward || tp_steps_pending(across) > 1 ? 2 : 1;
+    if (pass->any_size)
+        return usual;
     const bool has_registers = tp_is_avx512(pass) && !pass->choices.indexing &&
                                tp_steps_pending(down) <= MOST_PENDING_FOR_FOUR;
     const bool shares_much =
@@ -49,7 +52,7 @@ static int64_t cpu_columns(const tp_pass *pass) {
         (tp_most_sources(pass) > MOST_LIGHT_TAPS || tp_dest_extent(pass, TP_W) >= LEAST_LONG_ROW);
     if (has_narrow_pixels(pass) || shares_much)
         return has_registers ? 4 : 2;
-    return pass->backward || tp_steps_pending(across) > 1 ? 2 : 1;
+    return usual;
 }
 
 /* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
@@ -67,7 +70,7 @@ static int64_t cpu_band(const tp_pass *pass) {
 }
 
 static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
-    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_shared_lanes(pass, choice->pipeline)));
+    tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_COLUMNS, cpu_columns(pass));
     tp_default_knob(choice, TP_KNOB_BAND, tp_even_band(pass, cpu_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, ALL_PACKS);

@@ -75,7 +75,7 @@ static tilepool_status write_text(writer *to, const char *path, const char *text
         char included[PATH_CAPACITY];
         if (starts_with(text, "#include TP_OPERATION\n")) {
             if (to->key->generic)
-                tp_write_generic_operations(to->out);
+                tp_write_generic_operations(to->out, to->key->choices.facts);
             else
                 tp_write_operation(to->out, to->key->op_file, to->key->op_text);
             is_marked = false;

@@ -35,7 +35,7 @@ typedef struct tp_key {
     int32_t synchronises; /* uses barriers or shuffles */
     int32_t joins_lanes;  /* reduces across a wave */
     int32_t backward;
-    int32_t generic; /* the choices are arguments */
+    int32_t generic; /* TP_ALL_CHOICES or TP_USUAL_CHOICES, if those are arguments */
     tp_choices choices;
     int32_t op_values; /* in OP_STATE */
     int32_t views;     /* in its arguments */

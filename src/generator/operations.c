@@ -37,16 +37,20 @@ void tp_write_operation(FILE *out, const char *file, const char *text) {
     fprintf(out, "\"\n%s\n\n", text);
 }
 
+static bool is_among(int op, int facts) {
+    return generic_facts_of(op) && !(generic_facts_of(op) & ~facts);
+}
+
 static bool defines(int op, const char *function) {
     char call[32];
     snprintf(call, sizeof call, " %s(const", function);
-    return generic_facts_of(op) && strstr(tp_op_files[op].text, call);
+    return strstr(tp_op_files[op].text, call);
 }
 
-static void write_switch(FILE *out, const char *function) {
+static void write_switch(FILE *out, int facts, const char *function) {
     int last = -1;
     for (int op = 0; tp_ops[op].name; op++) {
-        if (!defines(op, function))
+        if (!is_among(op, facts) || !defines(op, function))
             continue;
         if (last < 0)
             fprintf(out, "#define %s(...) (", function);
@@ -58,9 +62,9 @@ static void write_switch(FILE *out, const char *function) {
         fprintf(out, "%s_%d(__VA_ARGS__))\n", function, last);
 }
 
-void tp_write_generic_operations(FILE *out) {
+void tp_write_generic_operations(FILE *out, int facts) {
     for (int op = 0; tp_ops[op].name; op++) {
-        if (!generic_facts_of(op))
+        if (!is_among(op, facts))
             continue;
         for (const char *const *name = NAMES; *name; name++)
             fprintf(out, "#define %s %s_%d\n", *name, *name, op);
@@ -69,5 +73,5 @@ void tp_write_generic_operations(FILE *out) {
             fprintf(out, "#undef %s\n", *name);
     }
     for (const char *const *name = NAMES; *name; name++)
-        write_switch(out, *name);
+        write_switch(out, facts, *name);
 }

@@ -17,6 +17,6 @@ int tp_generic_facts(void);
 void tp_write_operation(FILE *out, const char *file, const char *text);
 
 /* Every generic operation under names of its own, and macros that pick among them. */
-void tp_write_generic_operations(FILE *out);
+void tp_write_generic_operations(FILE *out, int facts);
 
 #endif

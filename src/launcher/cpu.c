@@ -8,14 +8,14 @@
 typedef struct level {
     const char *name;
     const char *features[9];
-    const char *macros[5]; /* that the kernel text asks for; clang's pragma does not set them */
+    const char *macros[6]; /* that the kernel text asks for; clang's pragma does not set them */
 } level;
 
 static const level LEVELS[] = {
     {"avx2", {"avx2", "fma", "bmi2"}, {"__AVX2__", "__FMA__"}},
     {"avx512",
      {"avx2", "fma", "bmi2", "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"},
-     {"__AVX2__", "__FMA__", "__AVX512BW__", "__AVX512VL__"}},
+     {"__AVX2__", "__FMA__", "__AVX512BW__", "__BMI2__", "__AVX512VL__"}},
     {NULL, {NULL}, {NULL}}};
 
 /* The last has no name, and needs nothing. */

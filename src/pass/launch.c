@@ -73,6 +73,15 @@ void tp_step_back(const tp_pass *pass, tp_key *key) {
     }
 }
 
+void tp_allow_padding(const tp_pass *pass, tp_key *key) {
+    if (key->padded || pass->choices.adaptive)
+        return;
+    key->padded = 1;
+    if (tp_pass_has(pass, TP_DIVIDES) && !pass->choices.counts &&
+        key->choices.divisor == TP_DIVISOR_VALID)
+        key->choices.divisor = TP_DIVISOR_WINDOW; /* the same here, and it needs no count */
+}
+
 /* What every pipeline has in its key. */
 static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     const bool on_cpu = tp_on_cpu(pass);
@@ -102,6 +111,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
     if (key.choices.divisor == TP_DIVISOR_PADDED && !runs_past_padding(pass->whole))
         key.choices.divisor = TP_DIVISOR_WINDOW; /* so do these two, and this one needs no count */
+    if (pass->any_size && tp_steps_pending(&pass->axis[2]) > 1 && !tp_pass_is_global(pass))
+        tp_allow_padding(pass, &key);
     key.tails = has_tails(pass, &key);
     if (key.lane_axis == TP_C)
         tp_step_back(pass, &key);
@@ -163,13 +174,14 @@ static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
 }
 
 static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
-    if (!pass->generic)
-        tp_rules_on(choice->pipeline, pass->chip)->settle(pass, choice);
     const int64_t widest = tp_widest_pack(pass, choice->pipeline);
+    if (pass->generic)
+        choice->knob[TP_KNOB_WIDTH] = widest;
+    tp_rules_on(choice->pipeline, pass->chip)->settle(pass, choice);
     tp_default_knob(choice, TP_KNOB_WIDTH, widest);
     if (!tp_on_cpu(pass)) {
         tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
-    } else if (!pass->generic) {
+    } else {
         tp_default_knob(choice, TP_KNOB_AHEAD, TP_NO_LOOKAHEAD);
         tp_default_knob(choice, TP_KNOB_STREAM, TP_CACHED_KILOBYTES);
     }
@@ -202,7 +214,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     const int64_t in_plane = work.units[TP_D] * work.units[TP_H] * work.units[TP_W];
     launch->units_per_sample = work.units[TP_C] * in_plane;
     /* A CPU works out once what the units along its fastest axis share. */
-    if (tp_on_cpu(pass) && in_plane == 1)
+    if (tp_on_cpu(pass) && (pass->any_size ? tp_pass_is_global(pass) : in_plane == 1))
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));
     if (key->constants > TP_MOST_CONSTANTS)
@@ -213,6 +225,6 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
     launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)
-        *key = tp_generic_key_like(key, pass->chip, pass->contiguous_axis == TP_C);
+        *key = tp_generic_key_like(key, pass);
     return TILEPOOL_OK;
 }

@@ -15,6 +15,9 @@ bool tp_window_is_small(const tp_pass *pass);
 /* Puts the window's length, stride and dilation into the key. */
 void tp_fix_window(const tp_pass *pass, tp_key *key);
 
+/* Has a job without padding share the kernel of one with it. */
+void tp_allow_padding(const tp_pass *pass, tp_key *key);
+
 /* On AMD, has the last pack overlap the one before it, where it would be partial. */
 void tp_step_back(const tp_pass *pass, tp_key *key);
 

@@ -65,10 +65,12 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_ending *ending = &pass->ending;
     const bool only_clamps = ending->scale == 1 && ending->shift == 0 && ending->blend == 0;
     const bool keeps_bits = type == pass->choices.dest_type && only_clamps;
+    const bool is_plain_byte =
+        tp_element_size(type) == 1 && tp_on_cpu(pass) && !pass->choices.ending;
     /* Rounding keeps the order, so floats serve i64 unless its own bits or a tie matter. */
     if (type == TP_I64) {
         pass->float_lanes = (!keeps_bits || pass->choices.ending) && !problem->output_index;
-    } else if ((tp_is_integer(type) || tp_element_size(type) == 2) && keeps_bits &&
+    } else if ((tp_is_integer(type) || tp_element_size(type) == 2 || is_plain_byte) && keeps_bits &&
                !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
         pass->ranked_type = type;
         pass->lane_bytes = tp_element_size(type);
@@ -96,8 +98,8 @@ static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_type compute = problem->compute_type;
     const bool integral = !tp_type_is_float(problem->in_type);
     pass->choices.integral = integral && tp_pass_has(pass, TP_DIVIDES);
-    if (tp_pass_has(pass, TP_NORM))
-        pass->choices.power = problem->p == 1 ? 1 : problem->p == 2 ? 2 : 0;
+    if (tp_pass_has(pass, TP_NORM) && problem->p <= 4 && problem->p == floor(problem->p))
+        pass->choices.power = (tp_i32)problem->p;
 
     if (compute != TILEPOOL_TYPE_DEFAULT && tp_type_is_float(compute)) {
         if (tp_type_size(compute) < pass->lane_bytes && tp_pass_has(pass, TP_SELECTS | TP_ADDS))
@@ -145,7 +147,7 @@ void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
 
 double tp_bound_in_lanes(const tp_pass *pass, double bound) {
     const int type = pass->ranked_type, digits = tp_digits_of(type);
-    if (type == TP_NO_TYPE)
+    if (type == TP_NO_TYPE || !pass->choices.ending)
         return bound;
     const double past = ldexp(1, digits);
     if (tp_is_integer(type))

@@ -3,10 +3,11 @@
 #include "problems/job_limits.h"
 
 enum { LEAST_REGISTER_BYTES = 16 };
+enum { MOST_MERGED_PLANE = 7, LEAST_MERGED_PLANES = 16 }; /* timed */
 enum { LEAST_PACKS_FOR_TAIL = 4 }; /* a guess: with fewer, a partial pack is much of the work */
 
 int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline) {
-    return pass->generic || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
+    return tp_has_plainest_kernel(pass) || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
 }
 
 int tp_along_rows(const tp_pass *pass) {
@@ -98,10 +99,15 @@ int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     return tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
 }
 
+int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+    const int64_t lanes = tp_shared_lanes(pass, pipeline);
+    return tp_is_avx512(pass) ? tp_ceil_pow2(lanes) : tp_floor_pow2(lanes);
+}
+
 void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes) {
-    tp_default_knob(choice, TP_KNOB_WIDTH,
-                    tp_min(tp_widest_pack(pass, choice->pipeline),
-                           tp_max(lanes, LEAST_REGISTER_BYTES / pass->lane_bytes)));
+    const int64_t widest = tp_widest_pack(pass, choice->pipeline);
+    const int64_t useful = tp_max(lanes, LEAST_REGISTER_BYTES / pass->lane_bytes);
+    tp_default_knob(choice, TP_KNOB_WIDTH, pass->any_size ? widest : tp_min(widest, useful));
 }
 
 int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
@@ -131,8 +137,8 @@ static bool has_dense_pixels(const tp_operand *operand) {
 tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_dest_extent(pass, TP_C);
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    bool merges = tp_on_cpu(pass) && !pass->generic && channels > 1 &&
-                  channels * pass->lane_bytes < pass->chip->vector_bytes &&
+    bool merges = tp_on_cpu(pass) && !tp_has_plainest_kernel(pass) && !pass->any_size &&
+                  channels > 1 && channels * pass->lane_bytes < pass->chip->vector_bytes &&
                   !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_LABEL &&
                   g->stride == 1 &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
@@ -158,4 +164,24 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     merged.choices.dilated = 1;
     merged.contiguous_axis = TP_W;
     return merged;
+}
+
+tp_pass tp_with_planes_in_rows(const tp_pass *pass) {
+    const int64_t channels = tp_dest_extent(pass, TP_C), plane = pass->axis[2].input;
+    bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->rank == 1 &&
+                  tp_pass_is_global(pass) && plane > 1 && plane <= MOST_MERGED_PLANE &&
+                  channels >= LEAST_MERGED_PLANES && !pass->choices.adaptive &&
+                  pass->choices.indexing <= TP_INDEX_IS_LABEL && pass->choices.first_pass;
+    tp_pass merged = *pass;
+    for (int i = 0; i < TP_OPERANDS && merges; i++) {
+        tp_tensor *tensor = &merged.operand[i].tensor;
+        const int64_t places = (i >= TP_DEST) == pass->backward ? plane : 1;
+        merges = !pass->operand[i].size ||
+                 (tensor->stride[TP_C] == places && (places == 1 || tensor->stride[TP_W] == 1));
+        tensor->extent[TP_W] = channels * places;
+        tensor->extent[TP_C] = tensor->stride[TP_W] = 1;
+    }
+    merged.whole[2] = merged.axis[2] =
+        (tp_geometry){channels * plane, channels, plane, plane, 1, 0, 0};
+    return merges ? merged : *pass;
 }

@@ -36,8 +36,11 @@ int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline);
 /* The most lanes that both the sources and the destinations fill. */
 int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
-/* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. Two
- * overlapping packs cost less than part of a wider one, unless that is only read or has a mask. */
+/* That as a power of two. Two overlapping packs cost less than part of a wider one, unless there
+ * are masks to move it with. */
+int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
+
+/* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. */
 void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes);
 
 /* On a GPU, the widest pack that the tensors fill. The second defaults the width to such a one. */
@@ -65,5 +68,12 @@ int64_t tp_source_step(const tp_pass *pass);
 /* Channels too few to fill a CPU's pack are, at stride 1, one long row under a dilated window.
  * Any other job's pass comes back as it is. */
 tp_pass tp_with_channels_in_rows(const tp_pass *pass);
+
+/* Likewise, planes of a few elements under a global window are one long row under a sliding one. */
+tp_pass tp_with_planes_in_rows(const tp_pass *pass);
+
+static inline bool tp_planes_make_row(const tp_pass *pass) {
+    return tp_with_planes_in_rows(pass).axis[2].output != pass->axis[2].output;
+}
 
 #endif

@@ -83,6 +83,17 @@ bool tp_calls_pow(const tp_pass *pass) {
     return tp_pass_has(pass, TP_NORM) && pass->choices.power == 0;
 }
 
+bool tp_has_plainest_kernel(const tp_pass *pass) {
+    const tp_choices *c = &pass->choices;
+    /* Each of the others adds seconds to every build, so only the usual jobs and chips have them.
+     */
+    const bool has_wide_vectors = pass->chip->vector_bytes > TP_CHUNK_BYTES;
+    const bool is_rare = c->rounding_type || c->skips_nan || c->masked || c->counts || c->ending ||
+                         c->replaces || tp_pass_has(pass, TP_NORM);
+    return pass->generic &&
+           (!tp_on_cpu(pass) || !has_wide_vectors || pass->lane_bytes != 4 || is_rare);
+}
+
 bool tp_sums_may_round(const tp_pass *pass) {
     return !tp_pass_selects(pass) && !pass->exact_sums;
 }

@@ -37,6 +37,7 @@ typedef struct tp_operand {
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
+    bool any_size; /* on a CPU, the key is to depend on no extent */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
@@ -87,6 +88,9 @@ bool tp_pass_is_routed(const tp_pass *pass);
 bool tp_pass_selects(const tp_pass *pass);
 /* Whether each term costs a call, which is then most of the work. */
 bool tp_calls_pow(const tp_pass *pass);
+/* Whether the only kernel to be had is the generic `span` of all choices, with its packs along C.
+ */
+bool tp_has_plainest_kernel(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
 

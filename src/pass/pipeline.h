@@ -57,7 +57,8 @@ typedef enum tp_packing {
 enum {
     TP_MANY_VALUES = 1, /* it moves states only by the verbs of `tile/state.h`, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
-    TP_WINDOW_SLOPES = 4 /* it calls tp_sloped for each pair of a window and its tap */
+    TP_WINDOW_SLOPES = 4, /* it calls tp_sloped for each pair of a window and its tap */
+    TP_GENERIC_FORM = 8   /* on a CPU its own constants are few, so it has generic kernels */
 };
 
 /* A sample's work. It comes to a lay-out as one unit for each pack of destinations. */

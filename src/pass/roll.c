@@ -7,12 +7,15 @@
 enum {
     MOST_UNSHARED_OVERLAP = 3,
     MOST_CHEAP_PHASES = 4, /* of a row that is split by its stride */
-    LEAST_PACKS_SIDE_BY_SIDE = 4,
-    LEAST_LARGE_WINDOW = 16, /* taps; on a GPU a guess */
-    MOST_TINY_PLANE = 16,
-    MOST_GATHERED_WINDOWS = 32,   /* over one element; past that, routing is cheaper */
-    LEAST_LABELLED_SCAN = 64,     /* the overlap from which a pass through workspace wins */
-    SURELY_CACHED_BYTES = 6 << 20 /* when the layer before has just written them */
+    LEAST_PACKS_SIDE_BY_SIDE = 2,
+    LEAST_PACKS_FOR_ANY_WINDOW = 16,
+    LEAST_LARGE_WINDOW = 16,    /* taps; on a GPU a guess */
+    MOST_GATHERED_WINDOWS = 32, /* over one element; past that, routing is cheaper */
+    LEAST_LABELLED_SCAN = 64,   /* the overlap from which a pass through workspace wins */
+    /* Prefetching costs more than it gains below these, which the layer before left in the cache.
+     */
+    CACHED_BYTES_IN_ROWS = 6 << 20,
+    CACHED_BYTES_IN_PIXELS = 16 << 20
 };
 
 /* What is unrolled in one step. Timed: within these gcc 12 takes up to about 2 s. */
@@ -43,17 +46,16 @@ static bool may_roll(const tp_pass *pass) {
  * split, or where `span` has many packs of channels to run side by side. */
 static bool is_better_unshared(const tp_pass *pass) {
     const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
-    if (tp_pass_is_routed(pass) || tp_overlap(pass) > MOST_UNSHARED_OVERLAP)
+    if (pass->any_size || tp_pass_is_routed(pass) || tp_overlap(pass) > MOST_UNSHARED_OVERLAP)
         return false;
     if (pass->contiguous_axis != TP_C)
         return stride > MOST_CHEAP_PHASES;
     if (pass->backward)
         return false;
     const int64_t packs = tp_dest_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
-    const bool is_light = !tp_pass_selects(pass) && tp_overlap(pass) <= 1;
-    const bool is_large = stride > 2 && tp_most_sources(pass) >= LEAST_LARGE_WINDOW;
-    return packs >= LEAST_PACKS_SIDE_BY_SIDE && tp_source_step(pass) <= TP_NEAR_ELEMENTS &&
-           (is_light || is_large || tp_plane_elements(pass) <= MOST_TINY_PLANE);
+    if (stride > 2 && tp_most_sources(pass) >= LEAST_LARGE_WINDOW)
+        return packs >= LEAST_PACKS_SIDE_BY_SIDE;
+    return packs >= LEAST_PACKS_FOR_ANY_WINDOW && !pass->choices.indexing && tp_overlap(pass) <= 1;
 }
 
 static bool compiles_quickly(const tp_pass *pass) {
@@ -137,8 +139,9 @@ void tp_lay_out_roll(const tp_pass *pass, int64_t band, int64_t windows, int64_t
     tp_define(launch, "PHASE", pass->backward ? across->before % across->stride : 0);
     tp_define(launch, "GROUP", group);
     tp_argument(launch, "band", band);
-    tp_argument(launch, "prefetching_batch",
-                tp_ceil_div(SURELY_CACHED_BYTES, launch->cost_per_sample));
+    const int cached =
+        launch->key.lane_axis == TP_C ? CACHED_BYTES_IN_PIXELS : CACHED_BYTES_IN_ROWS;
+    tp_argument(launch, "prefetching_batch", tp_ceil_div(cached, launch->cost_per_sample));
     /* Neighbouring units of a CPU lie along W, so that they share their band. */
     if (tp_on_cpu(pass))
         launch->key.fastest_axis = TP_W;

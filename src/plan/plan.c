@@ -7,6 +7,7 @@
 #include "src/system/wait.h"
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The plan's origin is that of the kernel which came from farthest. */
 static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
@@ -49,7 +50,7 @@ static tilepool_status fall_back_to_generic(tilepool_context *context, tilepool_
     const tp_chip *chip = &context->device.chip;
     tp_text cause = {0};
     tp_append(&cause, "%s", tilepool_error());
-    if (tp_schedule_job(&plan->job, chip, true, &plan->schedule) != TILEPOOL_OK)
+    if (tp_schedule_job(&plan->job, chip, TP_FOR_ANY_JOB, &plan->schedule) != TILEPOOL_OK)
         return tp_fail(failure, "%s (it needs a kernel of its own, but %s)", tilepool_error(),
                        cause.chars);
     /* The emulator has nothing precompiled, and stands for a GPU that has. */
@@ -79,10 +80,30 @@ static tilepool_status refuse_unlisted(const tilepool_context *context, const ti
                    chip->name, cause.chars, how_to_precompile(chip).chars, plan->line);
 }
 
+/* Whether kernels that are at hand for other sizes now serve the plan. If not, the error stands. */
+static bool serve_by_any_size(tilepool_context *context, const tp_job *job, tilepool_plan *plan) {
+    tp_text cause = {0};
+    tp_append(&cause, "%s", tilepool_error());
+    tilepool_plan *other = malloc(sizeof *other);
+    const bool serves = other &&
+                        tp_schedule_job(job, &context->device.chip, TP_FOR_ANY_SIZE,
+                                        &other->schedule) == TILEPOOL_OK &&
+                        load_kernels(context, false, other) == TILEPOOL_OK;
+    if (serves) {
+        plan->schedule = other->schedule;
+        memcpy(plan->kernel, other->kernel, sizeof plan->kernel);
+        plan->origin = other->origin;
+    } else {
+        tp_set_error("%s", cause.chars);
+    }
+    free(other);
+    return serves;
+}
+
 static tilepool_status schedule(const tp_job *job, tilepool_plan *plan) {
     plan->job = *job;
     tp_job_line(job, plan->line);
-    return tp_schedule_job(job, &plan->device->chip, false, &plan->schedule);
+    return tp_schedule_job(job, &plan->device->chip, TP_FITTED, &plan->schedule);
 }
 
 static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
@@ -105,10 +126,13 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
             TP_TRY(schedule(&plain, plan));
             status = load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
         }
-        return another_kernel_may_serve(status) ? fall_back_to_generic(context, status, plan)
-                                                : status;
+        if (!another_kernel_may_serve(status))
+            return status;
+        return serve_by_any_size(context, &plain, plan)
+                   ? TILEPOOL_OK
+                   : fall_back_to_generic(context, status, plan);
     }
-    return refuse_unlisted(context, plan);
+    return serve_by_any_size(context, &tuned, plan) ? TILEPOOL_OK : refuse_unlisted(context, plan);
 }
 
 tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,

@@ -91,7 +91,7 @@ bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job) {
         tuned.problem.block_shape = line->block_shape;
         memcpy(tuned.pipeline, line->pipeline, sizeof tuned.pipeline);
         tp_schedule schedule;
-        if (tp_schedule_job(&tuned, tuning->chip, false, &schedule) == TILEPOOL_OK) {
+        if (tp_schedule_job(&tuned, tuning->chip, TP_FITTED, &schedule) == TILEPOOL_OK) {
             *job = tuned;
             nearest = distance;
         }

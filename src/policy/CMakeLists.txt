@@ -1,2 +1,3 @@
 file(GLOB pipelines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pipeline/*/host.c)
-target_sources(tilepool_core PRIVATE ${pipelines} candidates.c choice.c pipelines.c schedule.c)
+target_sources(tilepool_core PRIVATE ${pipelines} candidates.c choice.c generic_keys.c
+  pipelines.c schedule.c)

@@ -35,8 +35,9 @@ static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], i
 
 /* Completes `choice`, and adds the launch that it makes of the pass. */
 static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
-    if (pass->generic)
-        *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN], .knob[TP_KNOB_GROUP] = 1};
+    if (tp_has_plainest_kernel(pass) ||
+        (pass->generic && !(choice->pipeline->supports & TP_GENERIC_FORM)))
+        *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
 }
 
@@ -133,7 +134,7 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
     if (!choice->pipeline) {
         choice->pipeline = tp_best_pipeline(pass);
         const tp_rules *rules = tp_rules_on(choice->pipeline, pass->chip);
-        if (rules->split && tp_can_split(pass))
+        if (rules->split && tp_can_split(pass) && !pass->any_size)
             choice->knob[TP_KNOB_SPLIT] = rules->split(pass);
     }
     const tp_pipeline_def *pipeline = choice->pipeline;
@@ -161,6 +162,12 @@ static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_sche
     return add_reduction(&pass, &choice, schedule);
 }
 
+static tp_pass pass_like(const tp_pass *other, const tp_job *job) {
+    tp_pass pass = tp_pass_of_job(job, other->chip, other->generic);
+    pass.any_size = other->any_size;
+    return pass;
+}
+
 static tp_job forward_of(tp_job job) {
     job.backward = false;
     job.ending = tp_no_ending;
@@ -182,9 +189,8 @@ static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *sched
     /* No index will name a tap that is dropped. */
     job.masked = false;
     problem->nan = TILEPOOL_NAN_PROPAGATE;
-    *pass = tp_pass_of_job(&job, pass->chip, pass->generic);
-    return add_forward_first(tp_pass_of_job(&forward, pass->chip, pass->generic),
-                             &pass->operand[TP_SOURCE_LABELS], schedule);
+    *pass = pass_like(pass, &job);
+    return add_forward_first(pass_like(pass, &forward), &pass->operand[TP_SOURCE_LABELS], schedule);
 }
 
 /* Finds each window's state or count, for a gradient that needs it. */
@@ -199,7 +205,7 @@ static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *s
         forward.x = forward.mask;
         forward.problem.in_type = TILEPOOL_BOOL;
     }
-    tp_pass first = tp_pass_of_job(&forward, pass->chip, pass->generic);
+    tp_pass first = pass_like(pass, &forward);
     first.lane_bytes = pass->lane_bytes;
     first.float_lanes = true;
     if (by_mask)
@@ -211,8 +217,9 @@ static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *s
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool generic,
+tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, tp_fit fit,
                                 tp_schedule *schedule) {
+    const bool generic = fit == TP_FOR_ANY_JOB;
     memset(schedule, 0, sizeof *schedule);
     tp_job job = *given;
     tp_choice choice;
@@ -228,6 +235,7 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool g
         return TILEPOOL_OK;
 
     tp_pass pass = tp_pass_of_job(&job, chip, generic);
+    pass.any_size = fit == TP_FOR_ANY_SIZE && tp_on_cpu(&pass) && !choice.pipeline;
     if (job.backward && tp_pass_has(&pass, TP_SELECTS) && !job.problem.output_index)
         TP_TRY(add_indices(job, &pass, schedule));
     else if (job.backward && (pass.choices.counts || tp_pass_has(&pass, TP_SLOPE | TP_NORM)))

@@ -2,7 +2,6 @@
 #ifndef TP_SCHEDULE_H
 #define TP_SCHEDULE_H
 
-#include "src/pass/generic.h"
 #include "src/pass/launch.h"
 #include "src/policy/pipelines.h"
 
@@ -17,8 +16,13 @@ typedef struct tp_schedule {
     tilepool_block_shape block_shape;
 } tp_schedule;
 
-/* A generic schedule uses only the kernels of tp_generic_key. */
-tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, bool generic,
+typedef enum tp_fit {
+    TP_FITTED,       /* the fastest kernels for the job */
+    TP_FOR_ANY_SIZE, /* on a CPU, those that its problem and window have at every size */
+    TP_FOR_ANY_JOB   /* those of tp_generic_keys */
+} tp_fit;
+
+tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, tp_fit fit,
                                 tp_schedule *schedule);
 
 #endif

@@ -57,7 +57,7 @@ static tilepool_status build_source(const queue *work, tp_listed_kernel *kernel,
     tp_text target = {0}, recipe = {0}, input = {0}, partial = {0};
     if (cpu) {
         tp_c_flags(kernel->chip, &command);
-        TP_COMMAND_ADD(&command, "-fvisibility=hidden", "-c");
+        TP_COMMAND_ADD(&command, "-fvisibility=hidden", "-Wno-unused-command-line-argument", "-c");
     } else {
         tp_append(&target, "--offload-arch=%s", kernel->chip->name);
         TP_COMMAND_ADD(&command, target.chars);

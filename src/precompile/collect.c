@@ -1,6 +1,7 @@
 /* Which kernels a table needs. */
 #include "problems/error.h"
 #include "problems/list.h"
+#include "src/policy/generic_keys.h"
 #include "src/policy/schedule.h"
 #include "src/precompile/precompile.h"
 #include <stdlib.h>
@@ -23,18 +24,18 @@ static tilepool_status add(tp_table_build *table, const tp_chip *chip, const tp_
 }
 
 tilepool_status tp_collect_generic(tp_table_build *table) {
-    tp_key key;
+    tp_key keys[TP_MOST_GENERIC_KEYS];
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++)
-        for (int number = 0; tp_generic_key(chip, number, &key); number++)
-            TP_TRY(add(table, chip, &key));
+        for (int i = 0, count = tp_generic_keys(chip, keys); i < count; i++)
+            TP_TRY(add(table, chip, &keys[i]));
     return TILEPOOL_OK;
 }
 
 static tilepool_status add_batch(tp_table_build *table, const tp_chip *chip, tp_job job,
-                                 int64_t batch) {
+                                 int64_t batch, tp_fit fit) {
     job.x.extent[0] = job.y.extent[0] = job.indices.extent[0] = job.dx.extent[0] = batch;
     tp_schedule schedule;
-    if (tp_schedule_job(&job, chip, false, &schedule) != TILEPOOL_OK)
+    if (tp_schedule_job(&job, chip, fit, &schedule) != TILEPOOL_OK)
         return TILEPOOL_OK; /* planning would refuse it too */
     for (int i = 0; i < schedule.count; i++)
         TP_TRY(add(table, chip, &schedule.launch[i].key));
@@ -52,7 +53,7 @@ static tilepool_status check_chip_runs(const char *name, const tp_job *job) {
     tp_chip chip;
     tp_schedule schedule;
     TP_TRY(tp_chip_find(name, &chip));
-    return tp_schedule_job(job, &chip, false, &schedule);
+    return tp_schedule_job(job, &chip, TP_FITTED, &schedule);
 }
 
 /* A line that suits one kind of chip must not fail a build for another. */
@@ -73,9 +74,10 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
         if (only && strcmp(only, chip->name) != 0)
             continue;
-        TP_TRY(add_batch(table, chip, *job, job->x.extent[0]));
+        TP_TRY(add_batch(table, chip, *job, job->x.extent[0], TP_FITTED));
+        TP_TRY(add_batch(table, chip, *job, job->x.extent[0], TP_FOR_ANY_SIZE));
         for (int64_t batch = 1; batch <= largest; batch += batch < EVERY_BATCH ? 1 : batch / 32)
-            TP_TRY(add_batch(table, chip, *job, batch));
+            TP_TRY(add_batch(table, chip, *job, batch, TP_FITTED));
     }
     return TILEPOOL_OK;
 }

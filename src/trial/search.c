@@ -36,7 +36,7 @@ static tilepool_status describe(const tp_job *job, tilepool_job **described) {
 /* Whether the chip can follow the job's choice, and it comes to launches not yet tried. */
 static bool is_new(search *state, const tp_job *job) {
     tp_schedule *schedule = &state->schedules[state->tried];
-    if (tp_schedule_job(job, &state->context->device.chip, false, schedule))
+    if (tp_schedule_job(job, &state->context->device.chip, TP_FITTED, schedule))
         return false;
     for (const tp_schedule *other = state->schedules; other < schedule; other++)
         if (other->count == schedule->count &&
@@ -158,7 +158,8 @@ tilepool_status tp_search(tilepool_context *context, const tp_job *job,
     state->context = context;
     state->progress = progress;
     state->tried = 1;
-    tilepool_status status = tp_schedule_job(job, &context->device.chip, false, state->schedules);
+    tilepool_status status =
+        tp_schedule_job(job, &context->device.chip, TP_FITTED, state->schedules);
     state->leader = (tp_finding){.job = tp_job_with_choice(job, state->schedules)};
     if (status == TILEPOOL_OK)
         status = on_trial(state, climb);

@@ -70,7 +70,7 @@ static bool accepts(const tp_chip *chip, int row, tp_mode mode, int job, tp_text
     if (row != TP_ROW_OF_POLICY)
         flags.value[TP_FLAG_PIPELINE] = tp_pipeline_name((tp_pipeline)row);
     if (tp_flags_split(words.chars, &flags) || tp_flags_describe(&flags, &described) ||
-        tp_schedule_job(&described.resolved, chip, false, &schedule))
+        tp_schedule_job(&described.resolved, chip, TP_FITTED, &schedule))
         return false;
     tp_job_line(&described.resolved, words.chars);
     *line = (tp_text){0};

@@ -5,6 +5,7 @@
 #include "problems/op_file.h"
 #include "src/compiler/rtc.h"
 #include "src/generator/generator.h"
+#include "src/policy/generic_keys.h"
 #include "src/policy/schedule.h"
 #include "src/system/file.h"
 #include "src/system/process.h"
@@ -99,7 +100,7 @@ static bool compile_line_with(const char *op_source, const char *line) {
     tp_schedule schedule;
     assert_ok(tp_job_parse_with_op(line, op_source, NULL, &given));
     assert_ok(tp_job_resolve(given, &job));
-    if (tp_schedule_job(&job, &chip, false, &schedule) != TILEPOOL_OK) {
+    if (tp_schedule_job(&job, &chip, TP_FITTED, &schedule) != TILEPOOL_OK) {
         tilepool_job_destroy(given);
         return false;
     }
@@ -187,9 +188,10 @@ TEST(own_operations) {
 }
 
 TEST(generic) {
-    tp_key key;
-    for (int number = 0; tp_generic_key(&chip, number, &key) && (everything || !number); number++)
-        compile(&key);
+    tp_key keys[TP_MOST_GENERIC_KEYS];
+    const int count = tp_generic_keys(&chip, keys);
+    for (int i = 0; i < (everything ? count : 1); i++)
+        compile(&keys[i]);
 }
 
 TEST(the_resnet_stem_has_64_bytes_in_flight_without_scratch) {

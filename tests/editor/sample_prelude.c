@@ -37,7 +37,7 @@ static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_
             const tilepool_status status = tp_job_resolve(given, &job);
             tilepool_job_destroy(given);
             TP_TRY(status);
-            TP_TRY(tp_schedule_job(&job, &chip, false, &schedule));
+            TP_TRY(tp_schedule_job(&job, &chip, TP_FITTED, &schedule));
             const tp_key *key = &schedule.launch[schedule.main].key;
             if (strcmp(key->pipeline, tp_pipeline_name(pipeline)) == 0)
                 return prelude_of(key, &chip, source);

@@ -21,8 +21,8 @@ static void schedule_on(const char *name, const tp_job *job) {
     tp_schedule schedule;
     if (tp_chip_find(name, &chip) != TILEPOOL_OK)
         abort();
-    for (int generic = 0; generic < 2; generic++)
-        if (tp_schedule_job(job, &chip, generic, &schedule) == TILEPOOL_OK &&
+    for (tp_fit fit = TP_FITTED; fit <= TP_FOR_ANY_JOB; fit++)
+        if (tp_schedule_job(job, &chip, fit, &schedule) == TILEPOOL_OK &&
             schedule.workspace_bytes < 0)
             abort();
 }

@@ -256,7 +256,7 @@ TEST(gpu_grids_are_split_and_stop_at_an_error) {
     assert_ok(tilepool_job_parse(HUGE_LINE, &job));
     assert_ok(tp_job_resolve(job, &plan.job));
     tilepool_job_destroy(job);
-    assert_ok(tp_schedule_job(&plan.job, &context->device.chip, false, &plan.schedule));
+    assert_ok(tp_schedule_job(&plan.job, &context->device.chip, TP_FITTED, &plan.schedule));
     void *const imaginary[TP_ROLES] = {
         [TP_ROLE_X] = (void *)0x100000000000, [TP_ROLE_Y] = (void *)0x200000000000};
     for (int failing_call = 0; failing_call < 2; failing_call++) {

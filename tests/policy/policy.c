@@ -1,6 +1,7 @@
 /* What holds for the policy's choices on every chip. Nothing is compiled. */
 #include "src/generator/generator.h"
 #include "src/policy/candidates.h"
+#include "src/policy/generic_keys.h"
 #include "src/trial/sweep.h"
 #include "tests/support/check.h"
 
@@ -24,7 +25,7 @@ static tilepool_status schedule_line(const char *target, const char *line, tp_sc
     tp_chip chip;
     assert_ok(tp_chip_find(target, &chip));
     const tp_job job = job_of(line);
-    return tp_schedule_job(&job, &chip, false, schedule);
+    return tp_schedule_job(&job, &chip, TP_FITTED, schedule);
 }
 
 static bool same_launches(const tp_schedule *one, const tp_schedule *other) {
@@ -47,12 +48,53 @@ TEST(the_text_of_a_choice_forces_the_same_launches) {
             tp_schedule chosen, forced;
             require(tp_sweep_next(&sweep, TP_ROW_OF_POLICY, i % TP_MODES, &line));
             const tp_job job = job_of(line.chars);
-            assert_ok(tp_schedule_job(&job, &chip, false, &chosen));
+            assert_ok(tp_schedule_job(&job, &chip, TP_FITTED, &chosen));
             const tp_job again = tp_job_with_choice(&job, &chosen);
-            assert_ok(tp_schedule_job(&again, &chip, false, &forced));
+            assert_ok(tp_schedule_job(&again, &chip, TP_FITTED, &forced));
             require_that(same_launches(&chosen, &forced), "%s on %s, as %s", line.chars, chip.name,
                          chosen.pipeline);
         }
+    }
+}
+
+TEST(every_job_has_its_generic_kernels) {
+    static const char *const chips[] = {"baseline", "avx2", "avx512", "gfx942"};
+    for (int i = 0; i < COUNT(chips) * TP_MODES; i++) {
+        tp_chip chip;
+        tp_key keys[TP_MOST_GENERIC_KEYS];
+        assert_ok(tp_chip_find(chips[i / TP_MODES], &chip));
+        const int count = tp_generic_keys(&chip, keys);
+        assert_in_range(count, 6, TP_MOST_GENERIC_KEYS - 1);
+        tp_sweep sweep = {.chip = &chip};
+        for (tp_text line; tp_sweep_next(&sweep, TP_ROW_OF_POLICY, i % TP_MODES, &line);) {
+            const tp_job job = job_of(line.chars);
+            tp_schedule schedule;
+            assert_ok(tp_schedule_job(&job, &chip, TP_FOR_ANY_JOB, &schedule));
+            for (int launch = 0; launch < schedule.count; launch++) {
+                int found = 0;
+                while (found < count &&
+                       !tp_keys_are_equal(&keys[found], &schedule.launch[launch].key))
+                    found++;
+                require_that(found < count, "%s on %s", line.chars, chip.name);
+            }
+        }
+    }
+}
+
+/* The cost of the others grows with the window, or with the part of each pack that is empty. */
+TEST(each_kind_of_layer_gets_its_pipeline_on_a_cpu) {
+    static const char *const cases[][2] = {
+        {"box", "--window 2 --shape 4x512x4x4"},
+        {"box", "--window 3 --stride 2 --grad --output-index --shape 400x4x7x7"},
+        {"box", "--op avg --adaptive 6 --grad --shape 2x96x20x20"},
+        {"box", "--window 13 --stride 1 --pad 6 --output-index --layout nhwc --shape 2x20x20x256"},
+        {"rows", "--window 3 --stride 1 --pad 1 --shape 4x512x28x28"},
+        {"scan", "--window 31 --stride 1 --shape 1x3x500x500"}};
+    for (int i = 0; i < 2 * COUNT(cases); i++) {
+        tp_schedule schedule;
+        assert_ok(schedule_line(i % 2 ? "avx2" : "avx512", cases[i / 2][1], &schedule));
+        require_that(!strcmp(schedule.launch[0].key.pipeline, cases[i / 2][0]), "%s runs on %s",
+                     cases[i / 2][1], schedule.pipeline);
     }
 }
 
@@ -120,6 +162,8 @@ TEST(a_source_holds_only_its_own_files) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_text_of_a_choice_forces_the_same_launches),
+        cmocka_unit_test(every_job_has_its_generic_kernels),
+        cmocka_unit_test(each_kind_of_layer_gets_its_pipeline_on_a_cpu),
         cmocka_unit_test(a_retired_pipeline_leaves_the_choice_to_the_policy),
         cmocka_unit_test(a_refusal_names_its_cause),
         cmocka_unit_test(a_gpu_scans_down_columns_but_not_along_rows),

@@ -59,11 +59,34 @@ TEST(every_value_and_tie_narrows_to_nearest_even) {
     }
 }
 
+/* On a CPU these are ranked as integers, each form of NaN in its own way. */
+TEST(every_pair_of_8_bit_floats_selects_rightly) {
+    static const char *const problems[] = {"--op max", "--op min --nan skip", "--op absmax"};
+    if (tp_test_chip()->vendor != TP_VENDOR_CPU)
+        skip();
+    for (int i = 0; i < COUNT(TYPES) * COUNT(problems); i++) {
+        const tilepool_type type = TYPES[i / COUNT(problems)];
+        if (tp_type_size(type) != 1 || !tp_type_is_float(type))
+            continue;
+        tp_case test;
+        tp_case_open(&test,
+                     "%s --type %s --window 2 --pipeline span --layout nwc --shape 1x2x65536",
+                     problems[i % COUNT(problems)], tp_type_name(type));
+        unsigned char *x = tp_trial_host(&test.trial, TP_ROLE_X);
+        for (int pair = 0; pair < 1 << 16; pair++) {
+            x[pair] = (unsigned char)pair;
+            x[pair + (1 << 16)] = (unsigned char)(pair >> 8);
+        }
+        run_and_close(&test);
+    }
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pattern_widens_exactly),
         cmocka_unit_test(every_value_and_tie_narrows_to_nearest_even),
+        cmocka_unit_test(every_pair_of_8_bit_floats_selects_rightly),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

@@ -58,7 +58,7 @@ TEST(a_gradient_is_routed_by_any_indices) {
             "route",
             "--grad --index-mode %s --window 7x9 --stride 1x2 --dilation 3x2 --pad 5 --shape %s",
             modes[i], i % 2 ? "2x3x31x43" : "2x31x43x19 --layout nhwc");
-    check_on("route", "--grad --index-mode offset --window 8 --shape 1x2x30x30 "
+    check_on("route", "--grad --index-mode offset --window 8 --shape 1x2x30x30 --pipeline route "
                       "--x-strides 0x4000x100x3");
     check_on("route", "--grad --index-mode sample --window 3 --stride 700 --shape 1x2x1100000");
 }
@@ -81,6 +81,14 @@ TEST(axes_of_one_element_and_of_a_global_window_may_lie_in_any_order) {
     tp_check_line("--op avg --window global --shape 3x37x1x1");
 }
 
+TEST(tiny_planes_become_one_long_row) {
+    only_on_cpu();
+    check_on("rows", "--op avg --window global --shape 3x37x1x2");
+    check_on("rows", "--op lp --window global --grad --shape 3x37x2x2");
+    check_on("rows", "--op absmax --window global --grad --shape 3x17x3");
+    tp_check_line("--op avg --window global --shape 3x37x3 --x-strides 200x5x1");
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
@@ -88,6 +96,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_scan_across_rows_takes_a_dilation),
         cmocka_unit_test(a_gradient_is_routed_by_any_indices),
         cmocka_unit_test(axes_of_one_element_and_of_a_global_window_may_lie_in_any_order),
+        cmocka_unit_test(tiny_planes_become_one_long_row),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

@@ -186,6 +186,32 @@ TEST(windows_of_zeros_are_read_once) {
     tp_case_close(&test);
 }
 
+/* A CPU works these powers out on whole packs, over all the exponents of f32. */
+TEST(powers_are_right_at_every_magnitude) {
+    enum { PAIRS = 4000 };
+    static const double powers[] = {1.0625, 1.5, 3, 3.7, 4};
+    if (!on_cpu())
+        skip();
+    for (int i = 0; i < 2 * COUNT(powers); i++) {
+        tp_case test;
+        tp_case_open(
+            &test,
+            "--op lp --p %g --grad=%s --window 2 --pipeline span --layout nwc --shape 1x2x%d",
+            powers[i / 2], i % 2 ? "yes" : "no", PAIRS);
+        float *x = tp_trial_host(&test.trial, TP_ROLE_X),
+              *dy = tp_trial_host(&test.trial, TP_ROLE_Y);
+        for (int pair = 0; pair < PAIRS; pair++) {
+            x[pair] = (float)exp2(-149 + 276.0 * pair / PAIRS);
+            x[pair + PAIRS] = pair % 3 ? -0.7F * x[pair] : 0;
+            dy[pair] = 1;
+        }
+        assert_ok(tp_case_run(&test));
+        require_that(tp_trial_verify(&test.trial, NULL) == TILEPOOL_OK, "%s\n%s", test.line,
+                     tilepool_error());
+        tp_case_close(&test);
+    }
+}
+
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
@@ -193,6 +219,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(every_type_and_power),
         cmocka_unit_test(every_pipeline),
         cmocka_unit_test(plans_of_several_passes),
+        cmocka_unit_test(powers_are_right_at_every_magnitude),
         cmocka_unit_test(windows_of_zeros_are_read_once),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);

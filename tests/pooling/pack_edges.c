@@ -52,6 +52,48 @@ TEST(spans_fold_and_spread_every_length) {
     sweep("--op avg --adaptive 2x7 --grad", "span:group=2,", 4, "1x3x3x%d", 2, 3);
 }
 
+TEST(spans_take_every_count_of_planes_and_channels) {
+    if (!on_cpu())
+        skip();
+    sweep("--op avg --window global --type bf16", "span:group=4,", 4, "2x%dx37", 2, 1);
+    sweep("--window 2x9 --output-index --index-mode flat", "span:group=4,", 4, "2x%dx4x19", 2, 1);
+    sweep("--window global --output-index --layout nwc", "span:group=2,", 4, "2x71x%d", 2, 4);
+    sweep("--op sum --adaptive 2 --layout nwc", "span:group=8,", 4, "1x5x%d", 60, 4);
+}
+
+/* Planes, and places in a run, each fill their packs to every extent. */
+TEST(boxes_turn_every_count_of_planes_and_places) {
+    if (!on_cpu())
+        skip();
+    static const char *const problems[] = {
+        "--window 3 --stride 2 --pad 1 --output-index --index-mode flat --type bf16",
+        "--window 3 --stride 2 --pad 1 --output-index --index-mode flat --grad",
+        "--op avg --adaptive 3x7 --grad --type f16"};
+    for (int i = 0; i < COUNT(problems); i++) {
+        sweep(problems[i], "box:", 4, "3x%dx3x5", 2, 2);
+        sweep(problems[i], "box:", 4, "2x19x2x%d", 2, 4);
+        tp_check_line("%s --pipeline box --shape 2x19x70x1", problems[i]);
+        tp_check_line("%s --pipeline box --shape 2x19x70x2", problems[i]);
+    }
+    sweep("--op avg --window 7x9 --stride 1x2 --pad 3 --layout nhwc", "box:", 4, "2x11x13x%d", 2,
+          2);
+}
+
+TEST(boxes_cut_large_planes_along_every_axis) {
+    if (!on_cpu())
+        skip();
+    static const char *const shapes[] = {"1x3x2x3x700", "1x3x2x300x5", "1x3x41x17x13",
+                                         "1x3x2x30x9 --x-strides 0x900x400x11x1"};
+    for (int i = 0; i < COUNT(shapes); i++) {
+        tp_check_line(
+            "--window 2x7x8 --stride 1 --pad 1x8x3 --output-index --pipeline box --shape %s",
+            shapes[i]);
+        tp_check_line("--window 2x3x3 --stride 1x2x1 --dilation 1x3x2 --pad 0x3x2 --index-mode "
+                      "window --grad --pipeline box --shape %s",
+                      shapes[i]);
+    }
+}
+
 TEST(spreads_end_anywhere_in_a_band_or_group) {
     if (tp_test_chip()->vendor == TP_VENDOR_NVIDIA)
         skip();
@@ -85,6 +127,7 @@ TEST(few_channels_become_one_long_row) {
     const char *problem = "--layout nhwc --stride 1 --pad-before 1x4 --pad-after 2x1";
     sweep("--op avg --layout nhwc --window 3 --stride 1 --pad 2", "rows:", 4, "2x3x%dx3", 2, 2);
     tp_check_line("%s --window 2x5 --index-mode window --grad --shape 2x5x23x2", problem);
+    tp_check_line("%s --window 9x7 --index-mode window --grad --shape 2x8x23x3", problem);
     tp_check_line("%s --window 9x7 --op avg --divisor padded --pipeline scan --shape 2x8x23x3",
                   problem);
     tp_check_line("%s --window 9x7 --index-mode window --pipeline scan --shape 2x8x23x3", problem);
@@ -139,6 +182,9 @@ int main(int count, char **arguments) {
         cmocka_unit_test(rows_split_and_weave_every_length),
         cmocka_unit_test(strips_take_every_count_of_channels),
         cmocka_unit_test(spans_fold_and_spread_every_length),
+        cmocka_unit_test(spans_take_every_count_of_planes_and_channels),
+        cmocka_unit_test(boxes_turn_every_count_of_planes_and_places),
+        cmocka_unit_test(boxes_cut_large_planes_along_every_axis),
         cmocka_unit_test(spreads_end_anywhere_in_a_band_or_group),
         cmocka_unit_test(scans_end_anywhere_in_a_run),
         cmocka_unit_test(scans_along_rows_end_anywhere_in_a_pack),

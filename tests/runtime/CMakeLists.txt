@@ -32,12 +32,15 @@ if(OpenMP_C_FOUND)
 endif()
 set_property(TEST callers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=3 OMP_STACKSIZE=128K)
 
-set(built_in 0)
-if(TARGET tilepool_builtin_kernels AND
-   "${PROJECT_SOURCE_DIR}/problems/precompiled.txt" IN_LIST TILEPOOL_PROBLEM_LISTS)
-  set(built_in 1)
-endif()
-target_compile_definitions(test_precompiled PRIVATE DEFAULT_LIST_IS_BUILT_IN=${built_in})
+foreach(list precompiled training)
+  set(built_in 0)
+  if(TARGET tilepool_builtin_kernels AND
+     "${PROJECT_SOURCE_DIR}/problems/${list}.txt" IN_LIST TILEPOOL_PROBLEM_LISTS)
+    set(built_in 1)
+  endif()
+  string(TOUPPER ${list} name)
+  target_compile_definitions(test_precompiled PRIVATE HAS_${name}_LIST=${built_in})
+endforeach()
 
 # The stand-in has the file name of the vendor's runtime, so that it is found in the process.
 function(add_backend_test backend chip runtime headers compiler)

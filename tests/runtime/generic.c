@@ -1,6 +1,7 @@
 /* Every generic kernel that is built in for AMD chips gives right answers in the emulator. */
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
+#include "src/policy/generic_keys.h"
 #include "tests/runtime/helpers.h"
 
 static const char *const problems[] = {"--op max --output-index --type f16",
@@ -39,10 +40,10 @@ TEST(each_is_used_and_right) {
         for (int t = 0; t < COUNT(tensors); t++)
             check_line(context, format("%s --window 3 --pad 1 %s", problems[p], tensors[t]).chars);
     check_line(context, "--op avg --type i32 --window global --shape 1x1x1100000"); /* past f64 */
-    tp_key key;
-    for (int number = 0; tp_generic_key(&context->device.chip, number, &key); number++)
-        require_that(memmem(used, count * sizeof key, &key, sizeof key),
-                     "no line uses generic kernel %d", number);
+    tp_key keys[TP_MOST_GENERIC_KEYS];
+    for (int i = tp_generic_keys(&context->device.chip, keys) - 1; i >= 0; i--)
+        require_that(memmem(used, count * sizeof *keys, &keys[i], sizeof *keys),
+                     "no line uses generic kernel %d", i);
     tilepool_context_destroy(context);
 }
 

@@ -16,7 +16,7 @@ static void list(int number, const tp_chip *chip, const char *line) {
     assert_ok(tilepool_job_parse(line, &given));
     assert_ok(tp_job_resolve(given, &job));
     tilepool_job_destroy(given);
-    assert_ok(tp_schedule_job(&job, chip, false, &schedule));
+    assert_ok(tp_schedule_job(&job, chip, TP_FITTED, &schedule));
     tp_write_prelude(&schedule.launch[0].key, preludes[number]);
     entries[number] = (struct tp_table_entry){.chip = chip->name, .prelude = preludes[number]};
 }

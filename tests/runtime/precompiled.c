@@ -4,6 +4,7 @@
 #include "src/generator/generator.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
+#include "src/policy/generic_keys.h"
 #include "tests/runtime/helpers.h"
 #include <stdio.h>
 
@@ -23,7 +24,7 @@ static tilepool_status check_every_batch(const tp_job *listed, const char *only,
     for (int batch = 1; batch <= 256; batch++) {
         job.x.extent[0] = job.y.extent[0] = job.indices.extent[0] = job.dx.extent[0] = batch;
         tp_schedule schedule;
-        assert_ok(tp_schedule_job(&job, chip, false, &schedule));
+        assert_ok(tp_schedule_job(&job, chip, TP_FITTED, &schedule));
         for (int i = 0; i < schedule.count; i++) {
             const tp_key *key = &schedule.launch[i].key;
             assert_true(tp_keys_are_equal(key, &known[i]) || is_built_in(chip, key));
@@ -40,10 +41,10 @@ TEST(each_chip_has_each_listed_layer_and_generic_kernel) {
             continue;
         tp_append(&seen, "<%s>", entry->chip);
         tp_chip chip;
-        tp_key key;
+        tp_key keys[TP_MOST_GENERIC_KEYS];
         assert_ok(tp_chip_find(entry->chip, &chip));
-        for (int number = 0; tp_generic_key(&chip, number, &key); number++)
-            assert_true(is_built_in(&chip, &key));
+        for (int i = 0, count = tp_generic_keys(&chip, keys); i < count; i++)
+            assert_true(is_built_in(&chip, &keys[i]));
         assert_ok(tp_list_read(SOURCE_DIR "/problems/precompiled.txt", check_every_batch, &chip));
     }
     for (const char *const *level = tp_cpu_levels; *level; level++)
@@ -65,6 +66,52 @@ TEST(a_server_can_insist_on_listed_kernels) {
         tilepool_context_destroy(context);
     }
     unsetenv("TILEPOOL_CPU_LEVEL");
+}
+
+TEST(the_usual_layers_train_at_any_size_without_a_compiler) {
+    static const char *const windows[] = {"2",
+                                          "3 --stride 1 --pad 1",
+                                          "3 --stride 1",
+                                          "3 --stride 2 --pad 1",
+                                          "3 --stride 2",
+                                          "3 --stride 2 --rounding ceil",
+                                          "global"};
+    static const char *const problems[] = {
+        "--op max",        "--op max --output-index",   "--op max --output-index --grad",
+        "--op max --grad", "--op avg --divisor window", "--op avg --divisor window --grad"};
+    static const int sizes[][3] = {{3, 9, 41}, {37, 5, 7}, {272, 13, 7}}; /* C, H, W */
+    tilepool_context *context = open_context(OPTIONS(.kernels = TILEPOOL_KERNELS_PRECOMPILED));
+    const bool is_listed = HAS_TRAINING_LIST && context->device.chip.vector_bytes >= 32;
+    for (int i = 0; is_listed && i < COUNT(windows) * COUNT(problems) * COUNT(sizes) * 4; i++) {
+        const int *size = sizes[i / 4 % COUNT(sizes)], layer = i / 4 / COUNT(sizes);
+        const tp_text shape = i % 2 ? format("nhwc --shape 2x%dx%dx%d", size[1], size[2], size[0])
+                                    : format("nchw --shape 2x%dx%dx%d", size[0], size[1], size[2]);
+        verified_origin(context,
+                        format("%s --window %s --type %s --layout %s",
+                               problems[layer % COUNT(problems)], windows[layer / COUNT(problems)],
+                               i & 2 ? "bf16" : "f32", shape.chars)
+                            .chars);
+    }
+    tilepool_context_destroy(context);
+    if (!is_listed)
+        skip();
+}
+
+/* Of each pipeline that has a generic form, with its lanes along W and along C. */
+TEST(generic_kernels_are_right_for_large_windows) {
+    static const char *const windows[] = {"--window 41 --stride 1 --pad 9", "--window global",
+                                          "--window 9 --stride 4"};
+    static const char *const problems[] = {"--op min --type f16 --output-index",
+                                           "--op sum --type i8 --out-type f32",
+                                           "--op absmax --grad --type bf16", "--op sumsq --grad"};
+    tilepool_context *context = open_context(OPTIONS(.kernels = TILEPOOL_KERNELS_GENERIC));
+    for (int i = 0; i < COUNT(windows) * COUNT(problems) * 2; i++) {
+        const tp_text line =
+            format("%s %s %s", problems[i / 2 % COUNT(problems)], windows[i / 2 / COUNT(problems)],
+                   i % 2 ? "--layout nhwc --shape 1x43x50x19" : "--shape 1x2x43x70");
+        assert_string_equal(verified_origin(context, line.chars), "generic");
+    }
+    tilepool_context_destroy(context);
 }
 
 static void check_generic_fallback(void) {
@@ -101,13 +148,15 @@ TEST(a_table_of_another_release_is_never_used) {
 }
 
 int main(void) {
-    if (!DEFAULT_LIST_IS_BUILT_IN) {
+    if (!HAS_PRECOMPILED_LIST) {
         puts("This build does not precompile the default list.");
         return SKIPPED;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_chip_has_each_listed_layer_and_generic_kernel),
         cmocka_unit_test(a_server_can_insist_on_listed_kernels),
+        cmocka_unit_test(the_usual_layers_train_at_any_size_without_a_compiler),
+        cmocka_unit_test(generic_kernels_are_right_for_large_windows),
         cmocka_unit_test(a_tuned_kernel_that_is_not_built_in_gives_way_to_one_that_is),
         cmocka_unit_test(a_table_of_another_release_is_never_used),
         cmocka_unit_test(without_a_compiler_the_generic_kernels_serve)};

@@ -24,7 +24,8 @@ TP_FN tp_pack tp_raise(const tp_args *a, tp_pack magnitude, int change) {
     if (tp_power(a) == 0)
         return tp_pow(magnitude, tp_p(a) + change);
     const int power = tp_power(a) + change;
-    return power == 2 ? magnitude * magnitude : power == 1 ? magnitude : tp_splat(1);
+    const tp_pack square = power >= 2 ? magnitude * magnitude : tp_splat(1);
+    return power == 4 ? square * square : power % 2 ? square * magnitude : square;
 }
 
 TP_FN op_state op_lift(const tp_args *a, tp_pack x) {
@@ -223,20 +224,6 @@ TP_FN tp_pack tp_redo(const tp_args *a, tp_spot spot, tp_pack result, tp_ints lo
 
 /* ---- The usual path ---- */
 
-/* Whether a lane of `lost` is set that is not negative in `spared`. */
-TP_FN int tp_any_lost(tp_ints lost, tp_ints spared) {
-#ifdef TP_NATIVE_ALL_SPARED
-    int all;
-    TP_NATIVE_ALL_SPARED(all, lost, spared);
-    return !all;
-#else
-    const tp_ints left = lost & ~spared;
-    tp_int any = 0;
-    TP_EACH_LANE(lane) any |= left[lane];
-    return any < 0;
-#endif
-}
-
 /* The norms at `spot`. A sum of minus zero is that of a window of zeros. Backward
  * gets a norm of 1 for those, which it can divide by. */
 TP_FN tp_pack op_finish_at(const tp_args *a, tp_spot spot, tp_pack sum) {
@@ -247,7 +234,7 @@ TP_FN tp_pack op_finish_at(const tp_args *a, tp_spot spot, tp_pack sum) {
         lost = lost | tp_outside(norm, TP_LEAST_NORMAL);
     if (tp_dest_type(a) == TP_NO_TYPE)
         norm = tp_select(sum == 0, tp_splat(1), norm);
-    if (op_tells_zeros(a) && TP_RARELY(tp_any_lost(lost, spared)))
+    if (op_tells_zeros(a) && TP_RARELY(tp_any_but(lost, spared)))
         norm = tp_redo(a, spot, norm, lost & ~spared & ~tp_is_nan(sum));
     return norm;
 }
@@ -259,7 +246,8 @@ TP_FN tp_pack tp_nan_where(tp_ints mask, tp_pack value) {
 /* magnitude to the power of p - 1, or NaN where that underflows. */
 TP_FN tp_pack tp_slope_power(const tp_args *a, tp_pack magnitude) {
     const tp_pack power = tp_raise(a, magnitude, -1);
-    return tp_power(a) == 0 ? tp_nan_where(power < (tp_value)TP_LEAST_NORMAL, power) : power;
+    const int is_safe = tp_power(a) == 1 || tp_power(a) == 2;
+    return is_safe ? power : tp_nan_where(power < (tp_value)TP_LEAST_NORMAL, power);
 }
 
 /* A gradient has one factor from the window, which is this, and one from x. A factor that left the
@@ -282,7 +270,7 @@ TP_FN tp_pack op_gradient_at(const tp_args *a, tp_spot spot, tp_pack gathered, t
         dx = tp_select(flat, tp_splat(0), tp_select(tp_is_nan(x), x, dx));
     }
     const tp_ints lost = tp_is_nan(dx * 0);
-    if (!op_tells_zeros(a) || !TP_RARELY(tp_any_lost(lost, tp_splat_int(0))))
+    if (!op_tells_zeros(a) || !TP_RARELY(tp_any(lost)))
         return dx;
     return tp_redo(a, spot, tp_select(flat, tp_splat(0), dx), lost & ~flat & ~tp_is_nan(x));
 }

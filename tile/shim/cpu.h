@@ -81,6 +81,12 @@ typedef tp_u16 tp_mask;
     __asm__(name " %2, %1, %0%{%3%}" : "=Yk"(mask) : "v"(a), "v"(b), "Yk"(under))
 #define TP_NATIVE_BLEND(out, mask, yes, no)                                                        \
     __asm__("vpblendmd %1, %2, %0%{%3%}" : "=v"(out) : "v"(yes), "v"(no), "Yk"(mask))
+#define TP_NATIVE_ADD_WHERE_EQUAL(sum, term, a, b)                                                 \
+    do {                                                                                           \
+        tp_mask equal;                                                                             \
+        TP_X86_TEST("vpcmpeqd", equal, a, b);                                                      \
+        __asm__("vaddps %1, %0, %0%{%2%}" : "+v"(sum) : "v"(term), "Yk"(equal));                   \
+    } while (0)
 /* The lanes in which state y wins against x, as in tp_merge. */
 #define TP_NATIVE_WINS(mask, y, x)                                                                 \
     do {                                                                                           \
@@ -109,22 +115,50 @@ typedef tp_u16 tp_mask;
 #define TP_KEEP_AS_VECTOR(mask) __asm__("" : "+v"(mask))
 #endif
 
-/* Stores the first bytes, fewer than 64, of a vector that is a register. */
-#if defined(__AVX512VL__) && defined(__AVX512BW__)
-#define TP_IS_REGISTER(vector) (sizeof(vector) >= 16 && sizeof(vector) <= 64)
-#define TP_NATIVE_WRITE_FRONT(to, vector, bytes)                                                   \
-    __asm__("vmovdqu8 %1, %0%{%2%}"                                                                \
-            : "+m"(*(char(*)[sizeof(vector)])(to))                                                 \
-            : "v"(__builtin_choose_expr(TP_IS_REGISTER(vector), vector, (tp_uints){0})),           \
-              "Yk"(((tp_u64)1 << (bytes)) - 1))
-#endif
+/* These move the lanes from `first` up to `end`, and touch no other memory. */
+#if defined(__AVX512VL__) && defined(__AVX512BW__) && defined(__BMI2__)
+#define TP_MOVES_SOME(vector) (TP_WIDTH > 1)
+/* Runs a statement for each `part` of a vector that is a register, with the mask of `some` bytes.
+ */
+#define TP_X86_EACH_PART(vector, first, end, ...)                                                  \
+    TP_UNROLL                                                                                      \
+    for (int at = 0; at < (int)sizeof(vector); at += 64) {                                         \
+        enum {                                                                                     \
+            TP_SIZE = sizeof(vector) / TP_WIDTH,                                                   \
+            TP_USED = TP_SIZE * TP_WIDTH < 64 ? TP_SIZE * TP_WIDTH : 64                            \
+        };                                                                                         \
+        char __attribute__((vector_size(TP_USED < 16 ? 16 : TP_USED))) part = {0};                 \
+        const tp_u64 some =                                                                        \
+            tp_bytes_below((end)*TP_SIZE, at) & ~tp_bytes_below((first)*TP_SIZE, at);              \
+        __VA_ARGS__;                                                                               \
+    }
+#define TP_NATIVE_READ_SOME(vector, from, first, end)                                              \
+    TP_X86_EACH_PART(                                                                              \
+        vector, first, end,                                                                        \
+        __asm__("vmovdqu8 %1, %0%{%2%}%{z%}"                                                       \
+                : "=v"(part)                                                                       \
+                : "m"(*(const char(*)[TP_USED])((const char *)(from) + at)), "Yk"(some));          \
+        __builtin_memcpy((char *)&(vector) + at, &part, TP_USED))
+#define TP_NATIVE_WRITE_FRONT(to, vector, end)                                                     \
+    TP_X86_EACH_PART(vector, 0, end, __builtin_memcpy(&part, (char *)&(vector) + at, TP_USED);     \
+                     __asm__("vmovdqu8 %1, %0%{%2%}"                                               \
+                             : "+m"(*(char(*)[TP_USED])((char *)(to) + at))                        \
+                             : "v"(part), "Yk"(some)))
 
-/* Loads the words whose lanes are set in `mask`, and touches no others. */
-#if defined(TP_X86_PACKS) && TP_LANE_BYTES == 4 && TP_PACK_BYTES <= 32
-#define TP_NATIVE_READ_SOME(words, from, mask)                                                     \
-    __asm__("vmaskmovps %1, %2, %0"                                                                \
-            : "=x"(words)                                                                          \
-            : "m"(*(const char(*)[TP_PACK_BYTES])(from)), "x"(mask))
+TP_FN tp_u64 tp_bytes_below(int end, int at) {
+    return at && end < at ? 0 : __builtin_ia32_bzhi_di(~0ull, (tp_u64)(end - at));
+}
+#elif defined(TP_X86_PACKS) && TP_LANE_BYTES >= 4 && TP_PACK_BYTES <= 32
+/* AVX2's masked store is slow on AMD's processors. */
+#define TP_MOVES_SOME(vector) (sizeof(vector) == TP_PACK_BYTES)
+#define TP_NATIVE_READ_SOME(vector, from, first, end)                                              \
+    do {                                                                                           \
+        tp_ints some;                                                                              \
+        __asm__("vmaskmovps %1, %2, %0"                                                            \
+                : "=x"(some)                                                                       \
+                : "m"(*(const char(*)[TP_PACK_BYTES])(from)), "x"(tp_lanes_between(first, end)));  \
+        __builtin_memcpy(&(vector), &some, TP_MOVES_SOME(vector) ? sizeof(vector) : 0);            \
+    } while (0)
 #endif
 
 #if TP_PACK_BYTES == 64
@@ -186,7 +220,10 @@ typedef tp_u16 tp_mask;
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8
 #if TP_WIDTH > 8 || !defined(__clang__) /* clang has no register for a vector of eight bytes */
 #define TP_NATIVE_WIDEN_8(words, bits) TP_X86_1("vpmovzxbd", words, bits)
+#define TP_NATIVE_SIGN_EXTEND_8(halves, bits) TP_X86_1("vpmovsxbw", halves, bits)
 #endif
+#define TP_NATIVE_LEAST_WORD(words, limit) TP_X86_2("vpminsd", words, words, limit)
+#define TP_NATIVE_MOST_WORD(words, limit) TP_X86_2("vpmaxsd", words, words, limit)
 #define TP_NATIVE_WIDEN_16(words, bits) TP_X86_1("vpmovzxwd", words, bits)
 #define TP_NATIVE_FROM_F16(floats, bits) TP_X86_1("vcvtph2ps", floats, bits)
 #define TP_NATIVE_TO_F16(bits, floats) TP_X86_1("vcvtps2ph $0,", bits, floats)

@@ -92,18 +92,37 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_spot dest, tp_region region, tp_coo
     return term;
 }
 
-/* Merges the lanes of a pack, if they are taps of one window. */
-TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
+TP_FN tp_state tp_exchange_states(const tp_args *a, tp_state low, tp_state high, int bit,
+                                  int half) {
+    TP_EACH_VALUE(k) TP_VALUE(low, k) = tp_exchange(TP_VALUE(low, k), TP_VALUE(high, k), bit, half);
+    if (tp_labelled(a))
+        low.label = TP_BITS(tp_ints, tp_exchange(TP_BITS(tp_pack, low.label),
+                                                 TP_BITS(tp_pack, high.label), bit, half));
+    return low;
+}
+
+/* Merges the lanes of each of `count` packs, if they are taps of one window. Two packs share each
+ * merge until one is left, of which each has had TP_WIDTH / count neighbouring lanes. */
+TP_FN tp_state tp_fold_together(const tp_args *a, tp_state *states, int count) {
     TP_UNROLL
     for (int level = 1; level <= 6; level++) {
-        const int distance = TP_FOLDS ? TP_WIDTH >> level : 0;
-        if (distance > 0) {
+        const int distance = TP_FOLDS ? TP_WIDTH >> level : 0, pairs = count >> level;
+        TP_UNROLL
+        for (int i = 0; i < pairs; i++)
+            states[i] =
+                tp_merge(a, tp_exchange_states(a, states[i], states[i + pairs], distance, 0),
+                         tp_exchange_states(a, states[i], states[i + pairs], distance, 1));
+        if (distance > 0 && pairs == 0) {
             tp_state other;
-            TP_MOVE_STATE(a, other, state, tp_swap_lanes, distance);
-            state = tp_merge(a, state, other);
+            TP_MOVE_STATE(a, other, states[0], tp_swap_lanes, distance);
+            states[0] = tp_merge(a, states[0], other);
         }
     }
-    return state;
+    return states[0];
+}
+
+TP_FN tp_state tp_fold(const tp_args *a, tp_state state) {
+    return tp_fold_together(a, &state, 1);
 }
 
 /* The whole region of a destination, by the plainest loop. */

@@ -1,0 +1,102 @@
+/* box: any window that fits a CPU thread's own memory, with a pack of channels in each place.
+ *
+ * A unit loads the sources of a box of destinations, and reduces them along W, then H, then D. The
+ * lanes are full however small a plane is, and the windows are a table that all channels share. */
+#pragma once
+#include "pipeline/box/lines.h"
+#include "pipeline/box/offers.h"
+
+/* Places the boxes of a unit along one axis, and finds each destination's reach. */
+TP_FN void tp_place_boxes(const tp_args *a, int axis, tp_box *dests, tp_box *sources,
+                          tp_reaches *reaches) {
+    const tp_coord side = a->side[axis - TP_D], start = dests->corner.at[axis] * side;
+    tp_coord low = tp_source_extent(a, axis), high = 0;
+    dests->corner.at[axis] = start;
+    dests->size[axis] = reaches->count = tp_least(side, tp_dest_extent(a, axis) - start);
+    reaches->step = 1;
+    reaches->label_weight = tp_label_weight(a, axis);
+    reaches->shares = (int)a->shares[axis - TP_D];
+    for (tp_coord i = 0; i < reaches->count; i++) {
+        const tp_span span = tp_span_of(a, axis, start + i);
+        reaches->of[i] = tp_reach_of(span, 0);
+        reaches->step = span.step;
+        if (span.count > 0) {
+            low = tp_least(low, span.first);
+            high = tp_most(high, span.first + (span.count - 1) * span.step + 1);
+        }
+    }
+    if (TP_W - axis + 1 < a->source_run) { /* a run goes on into the next row */
+        low = 0;
+        high = tp_source_extent(a, axis);
+    }
+    for (tp_coord i = 0; i < reaches->count; i++)
+        reaches->of[i].first -= (tp_i32)low;
+    sources->corner.at[axis] = low;
+    sources->size[axis] = tp_most(high - low, 0);
+}
+
+/* A generic kernel has its loops again for the usual merges, with their choices as constants. */
+static const tp_args tp_plain_sum = {.choices = {.facts = TP_ADDS, .first_pass = 1}};
+static const tp_args tp_plain_selection = {.choices = {.facts = TP_SELECTS, .first_pass = 1}};
+
+TP_FN int tp_is_plainly(const tp_args *a, int merge) {
+    return TP_GENERIC && (TP_BACKWARD ? merge == TP_ADDS : tp_has(a, merge)) &&
+           !tp_slopes_last(a) && !tp_cell_has_label(a);
+}
+
+/* Returns the cells that hold the results. */
+TP_FN tp_pack *tp_reduce_box(const tp_args *a, const tp_box *sources, const tp_reaches *reaches,
+                             tp_pack *cells, tp_pack *spare) {
+    tp_coord size[3] = {sources->size[TP_D], sources->size[TP_H], sources->size[TP_W]};
+    _Pragma("GCC unroll 1") for (int axis = TP_W; axis >= TP_AXES - a->reduced_axes; axis--) {
+        const int i = axis - TP_D;
+        tp_pack *results = spare;
+        const tp_coord lines = size[(i + 1) % 3] * size[(i + 2) % 3];
+        if (tp_is_plainly(a, TP_ADDS))
+            tp_reduce_lines(&tp_plain_sum, &reaches[i], cells, lines, size[i], results);
+        else if (tp_is_plainly(a, TP_SELECTS))
+            tp_reduce_lines(&tp_plain_selection, &reaches[i], cells, lines, size[i], results);
+        else
+            tp_reduce_lines(a, &reaches[i], cells, lines, size[i], results);
+        size[i] = reaches[i].count;
+        spare = cells;
+        cells = results;
+    }
+    return cells;
+}
+
+TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+    /* Where the planes of all samples lie evenly apart, they are one long axis. A unit then takes a
+     * group that begins in its own sample, if there is one. */
+    const tp_coord planes = a->group * TP_WIDTH, before = unit.at[TP_N] * a->channels;
+    const tp_coord first =
+        unit.at[TP_C] * planes + (a->joins_samples ? (planes - before % planes) % planes : 0);
+    const tp_coord end =
+        tp_least(first + planes, a->joins_samples ? a->batch * a->channels - before : a->channels);
+    if (first >= a->channels)
+        return;
+    tp_real column_taps[TP_MOST_SIDE];
+    tp_box dests = {unit, {0}, column_taps}, sources = dests;
+    tp_reaches reaches[3];
+    TP_UNROLL
+    for (int axis = TP_D; axis <= TP_W; axis++) {
+        tp_place_boxes(a, axis, &dests, &sources, &reaches[axis - TP_D]);
+        if (tp_routed(a))
+            tp_find_taps(a, axis, &dests, &sources, &reaches[axis - TP_D]);
+    }
+    const tp_box *windows = TP_BACKWARD ? &sources : &dests;
+    for (tp_coord w = 0; w < windows->size[TP_W]; w++)
+        column_taps[w] = tp_counted_taps_at(a, tp_moved(windows->corner, TP_W, w), TP_W)[0];
+    tp_pack memory[TP_BOX_BYTES / sizeof(tp_pack)],
+        *spare = memory + a->spare * tp_packs_in_cell(a);
+    for (tp_coord channel = first; channel < end; channel += TP_WIDTH) {
+        dests.corner.at[TP_C] = sources.corner.at[TP_C] = channel;
+        dests.corner.end = sources.corner.end = (int)tp_least(end - channel, TP_WIDTH);
+        tp_load_box(a, &sources, a->source_run, memory);
+        tp_store_box(a, &dests, a->dest_run,
+                     tp_routed(a) ? tp_route_box(a, &dests, reaches, memory, spare)
+                                  : tp_reduce_box(a, &sources, reaches, memory, spare));
+    }
+}
+
+#include TP_ENTRY

@@ -1,0 +1,131 @@
+#include "src/pass/boxes.h"
+
+/* All timed. Costs are in moves of a cell. */
+enum { CACHED_BYTES = 40 << 10, LEAST_SHARED_OVERLAP = 5 };
+enum { COST_TO_MOVE = 2, COST_TO_TURN = 4, COST_OF_RUN = 48, COST_OF_BOX = 64 };
+static const double UNCACHED_COST = 1.3;
+
+enum { LINES_ABREAST = 4 };
+
+/* The most sources that `count` neighbouring destinations have. */
+static int64_t sources_for(const tp_pass *pass, int axis, int64_t count) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const int64_t extent = tp_source_extent(pass, axis);
+    if (pass->choices.adaptive)
+        return tp_min(tp_ceil_div(count * extent, tp_dest_extent(pass, axis)) + 1, extent);
+    return tp_min(pass->backward ? (count + tp_reach(g) - 2) / g->stride + 1
+                                 : (count - 1) * g->stride + tp_reach(g),
+                  extent);
+}
+
+/* How many axes of a box lie in one run, in an operand and in its labels. */
+static int64_t axes_in_run(const tp_pass *pass, int operand, const int64_t dests[3]) {
+    const bool has_values = pass->operand[operand].size != 0;
+    if (operand == TP_DEST && has_values && pass->choices.dest_type == TP_NO_TYPE)
+        return 0; /* a memo has all the values of a state */
+    if (pass->operand[operand + !has_values].tensor.stride[TP_C] == 1 &&
+        tp_dest_extent(pass, TP_C) > 1)
+        return 0;
+    int64_t places = 1, axes = 0;
+    for (int axis = TP_W; axis >= TP_D; axis--) {
+        const int64_t extent = pass->operand[operand].tensor.extent[axis];
+        for (const tp_operand *o = &pass->operand[operand]; o <= &pass->operand[operand + 1]; o++)
+            if (o->size && extent > 1 && o->tensor.stride[axis] != places)
+                return places > 1 ? axes : 0;
+        axes++;
+        places *= extent;
+        if (dests[axis - TP_D] < tp_dest_extent(pass, axis))
+            break;
+    }
+    return places > 1 ? axes : 0;
+}
+
+bool tp_shares_along(const tp_pass *pass, int axis) {
+    const int64_t sources = tp_source_extent(pass, axis), dests = tp_dest_extent(pass, axis);
+    return tp_geometry_on(pass, axis)->dilation == 1 &&
+           tp_most_sources_on(pass, axis) * dests >= LEAST_SHARED_OVERLAP * tp_max(sources, dests);
+}
+
+/* Turning moves whole packs, however few of their places exist. */
+static double cost_to_move(const int64_t size[3], int64_t axes, int64_t width) {
+    int64_t run = 1;
+    for (int i = 0; i < axes; i++)
+        run *= size[2 - i];
+    const int64_t runs = tp_volume(size) / run;
+    if (axes == 0)
+        return (double)(COST_TO_MOVE * runs);
+    const int64_t turned = run < width ? 2 * width : tp_ceil_div(run, width) * width;
+    return (double)(runs * (COST_OF_RUN + COST_TO_TURN * turned));
+}
+
+/* Returns the cost of the work between loading and storing, and finds the most cells that each of
+ * the two boxes in memory holds meanwhile. */
+static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t cells[2]) {
+    int64_t side[3] = {boxes->sources[0], boxes->sources[1], boxes->sources[2]};
+    cells[0] = tp_volume(side);
+    cells[1] = tp_pass_is_routed(pass) ? tp_volume(boxes->dests) : 0;
+    double cost = (double)cells[1] * (double)(1 + tp_most_sources(pass));
+    for (int i = 2; i >= 3 - pass->rank && !tp_pass_is_routed(pass); i--) {
+        const int64_t before = tp_volume(side);
+        side[i] = boxes->dests[i];
+        const int64_t after = tp_volume(side);
+        cells[1 - i % 2] = tp_max(cells[1 - i % 2], after);
+        cost += (double)(tp_shares_along(pass, TP_D + i)
+                             ? 2 * (before + after)
+                             : after * (1 + tp_most_sources_on(pass, TP_D + i)));
+    }
+    return cost;
+}
+
+static tp_boxes boxes_of(const tp_pass *pass, const int64_t dests[3], int64_t width) {
+    tp_boxes boxes = {.source_run = axes_in_run(pass, TP_SOURCE, dests),
+                      .dest_run = axes_in_run(pass, TP_DEST, dests),
+                      .loads = 1};
+    double count = 1;
+    for (int i = 0; i < 3; i++) {
+        const int64_t extent = tp_source_extent(pass, TP_D + i);
+        const double cuts = (double)tp_ceil_div(tp_dest_extent(pass, TP_D + i), dests[i]);
+        boxes.dests[i] = dests[i];
+        boxes.sources[i] =
+            3 - i < boxes.source_run ? extent : sources_for(pass, TP_D + i, dests[i]);
+        if (boxes.sources[i] > (pass->backward ? TP_MOST_BOX_SIDE : TP_BOX_BYTES))
+            return boxes;
+        boxes.loads *= cuts * (double)boxes.sources[i] / (double)extent;
+        count *= cuts;
+    }
+    int64_t cells[2];
+    const double cost = COST_OF_BOX + cost_to_move(boxes.sources, boxes.source_run, width) +
+                        cost_to_reduce(pass, &boxes, cells) +
+                        cost_to_move(dests, boxes.dest_run, width);
+    const int64_t packs_in_cell = tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES);
+    const int64_t slack = tp_max(width, LINES_ABREAST); /* a short run is turned whole */
+    boxes.spare = cells[0] + slack;
+    const int64_t bytes =
+        (boxes.spare + cells[1] + slack) * packs_in_cell * width * pass->lane_bytes;
+    if (bytes <= TP_BOX_BYTES)
+        boxes.cost = count * cost * (bytes > CACHED_BYTES ? UNCACHED_COST : 1);
+    return boxes;
+}
+
+static int64_t first_side(const tp_pass *pass, int axis) {
+    return tp_evenly(tp_dest_extent(pass, axis), TP_MOST_BOX_SIDE);
+}
+
+static int64_t next_side(int64_t side) {
+    return side > 1 ? tp_ceil_div(side, 2) : 0;
+}
+
+/* Tries every way to halve the axes. */
+tp_boxes tp_cheapest_boxes(const tp_pass *pass, int64_t width) {
+    tp_boxes best = {0};
+    for (int64_t d = first_side(pass, TP_D); d > 0; d = next_side(d)) {
+        for (int64_t h = first_side(pass, TP_H); h > 0; h = next_side(h)) {
+            for (int64_t w = first_side(pass, TP_W); w > 0; w = next_side(w)) {
+                const tp_boxes boxes = boxes_of(pass, (int64_t[]){d, h, w}, width);
+                if (boxes.cost > 0 && (best.cost == 0 || boxes.cost < best.cost))
+                    best = boxes;
+            }
+        }
+    }
+    return best;
+}

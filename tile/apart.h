@@ -1,0 +1,70 @@
+/* Every access of a generic kernel has a case for each type, tail and stride, and a CPU's has many
+ * accesses. Inlined, they would take a minute to compile. So only the usual cases stay in line, and
+ * the verbs that follow this file call one copy of the rest. */
+#pragma once
+#include "tile/element.h"
+
+#if TP_GENERIC && TP_ON_CPU
+
+#define TP_APART_FN static __attribute__((noinline, unused))
+
+TP_APART_FN __attribute__((pure)) tp_pack tp_load_apart(const tp_args *a, int operand, tp_spot spot,
+                                                        int type) {
+    return type == TP_NO_TYPE ? tp_read_lanes(a, operand, spot) : tp_load(a, operand, spot, type);
+}
+
+TP_APART_FN void tp_store_apart(const tp_args *a, int operand, tp_spot spot, int type,
+                                tp_reals value) {
+    tp_store(a, operand, spot, type, value);
+}
+
+TP_APART_FN void tp_write_lanes_apart(const tp_args *a, int operand, tp_spot spot, tp_pack lanes) {
+    tp_write_lanes(a, operand, spot, lanes);
+}
+
+TP_FN int tp_is_plain(const tp_args *a, int operand, tp_spot spot, int has_room) {
+    return tp_is_packed(a, operand, spot) && !spot.single && (has_room || tp_is_whole(spot));
+}
+
+/* A plain spot, as constants. */
+TP_FN tp_spot tp_plainly(tp_spot spot) {
+    spot.first = spot.single = 0;
+    spot.end = TP_WIDTH;
+    spot.turned = 1;
+    return spot;
+}
+
+/* No type stands for the lanes' own bits. */
+TP_FN tp_pack tp_load_usually(const tp_args *a, int operand, tp_spot spot, int type) {
+    if (tp_is_plain(a, operand, spot, spot.roomy)) {
+        if (type == TP_NO_TYPE ||
+            (TP_FLOAT_LANES && type == (TP_LANE_BYTES == 4 ? TP_F32 : TP_F64)))
+            return tp_read_lanes(a, operand, tp_plainly(spot));
+        if (TP_LANE_BYTES == 4 && type == TP_BF16)
+            return tp_load(a, operand, tp_plainly(spot), TP_BF16);
+    }
+    return tp_load_apart(a, operand, spot, type);
+}
+
+TP_FN void tp_store_usually(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
+    if (TP_LANE_BYTES == 4 && type == TP_F32 && tp_is_plain(a, operand, spot, 0))
+        tp_store(a, operand, tp_plainly(spot), TP_F32, value);
+    else
+        tp_store_apart(a, operand, spot, type, value);
+}
+
+TP_FN void tp_write_lanes_usually(const tp_args *a, int operand, tp_spot spot, tp_pack lanes) {
+    if (tp_is_plain(a, operand, spot, 0))
+        tp_write_lanes(a, operand, tp_plainly(spot), lanes);
+    else
+        tp_write_lanes_apart(a, operand, spot, lanes);
+}
+
+#define tp_load tp_load_usually
+#define tp_read_lanes(a, operand, spot) tp_load_usually(a, operand, spot, TP_NO_TYPE)
+#define tp_store tp_store_usually
+#define tp_write_lanes tp_write_lanes_usually
+
+#else
+#define TP_APART_FN TP_FN
+#endif

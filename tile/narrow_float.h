@@ -101,9 +101,9 @@ TP_FN tp_u32s tp_encode_narrow(tp_f32s value, int type) {
     const tp_u32s bounded = tp_least_word(magnitude, ceiling);
     /* The last bit of this anchor is worth the result's, so adding it rounds. Its low bits hold the
      * result's exponent, so the sum's hold the whole code. */
-    const tp_u32s exponent = tp_most_word(bounded >> 23, least);
-    const tp_u32s anchor = (exponent << 23) + (exponent << (tp_u32)format.mantissa) +
-                           ((dropped << 23) - (least << format.mantissa));
+    const tp_u32s power = tp_most_word(bounded & TP_F32_INFINITY, least << 23);
+    const tp_u32s anchor =
+        power + (power >> dropped) + ((dropped << 23) - (least << format.mantissa));
     tp_u32s code =
         TP_BITS(tp_u32s, TP_BITS(tp_f32s, bounded) + TP_BITS(tp_f32s, anchor)) & (sign - 1);
     if (format.has_infinity)

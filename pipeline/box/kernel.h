@@ -48,8 +48,8 @@ TP_FN int tp_is_plainly(const tp_args *a, int merge) {
 TP_FN tp_pack *tp_reduce_box(const tp_args *a, const tp_box *sources, const tp_reaches *reaches,
                              tp_pack *cells, tp_pack *spare) {
     tp_coord size[3] = {sources->size[TP_D], sources->size[TP_H], sources->size[TP_W]};
-    _Pragma("GCC unroll 1") for (int axis = TP_W; axis >= TP_AXES - a->reduced_axes; axis--) {
-        const int i = axis - TP_D;
+    const int last = a->reduced_axes == 3 ? 0 : a->reduced_axes == 2 ? 1 : 2;
+    _Pragma("GCC unroll 1") for (int i = 2; i >= last; i--) {
         tp_pack *results = spare;
         const tp_coord lines = size[(i + 1) % 3] * size[(i + 2) % 3];
         if (tp_is_plainly(a, TP_ADDS))

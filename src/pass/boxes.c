@@ -49,8 +49,8 @@ bool tp_shares_along(const tp_pass *pass, int axis) {
 /* Turning moves whole packs, however few of their places exist. */
 static double cost_to_move(const int64_t size[3], int64_t axes, int64_t width) {
     int64_t run = 1;
-    for (int i = 0; i < axes; i++)
-        run *= size[2 - i];
+    for (int i = 0; i < 3; i++)
+        run *= i < axes ? size[2 - i] : 1;
     const int64_t runs = tp_volume(size) / run;
     if (axes == 0)
         return (double)(COST_TO_MOVE * runs);
@@ -65,7 +65,8 @@ static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t
     cells[0] = tp_volume(side);
     cells[1] = tp_pass_is_routed(pass) ? tp_volume(boxes->dests) : 0;
     double cost = (double)cells[1] * (double)(1 + tp_most_sources(pass));
-    for (int i = 2; i >= 3 - pass->rank && !tp_pass_is_routed(pass); i--) {
+    const int reduced_axes = tp_pass_is_routed(pass) ? 0 : pass->rank;
+    for (int i = 2; i >= 0 && i >= 3 - reduced_axes; i--) {
         const int64_t before = tp_volume(side);
         side[i] = boxes->dests[i];
         const int64_t after = tp_volume(side);

@@ -18,9 +18,11 @@ endif()
 
 # These get the label `thorough`, which scripts/test leaves to .ci/run to stay under ten minutes.
 set(TILEPOOL_THOROUGH_TESTS
-  command_check compile_hipcc_gfx90a compile_hipcc_gfx1030 compile_hiprtc_gfx1030
-  compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content pooling_sizes
-  pooling_pack_edges_baseline pooling_pack_edges_wide)
+  command_check compile_clang_gfx1201 compile_hipcc_gfx90a compile_hipcc_gfx1030
+  compile_hiprtc_gfx1030 compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content
+  package_hipcc pooling_block_shapes pooling_long_windows pooling_norms pooling_own
+  pooling_pack_edges pooling_pack_edges_baseline pooling_pack_edges_wide pooling_parameters
+  pooling_property pooling_sizes)
 
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])
 # Any command as a test. Exit status 77 means that it was skipped.

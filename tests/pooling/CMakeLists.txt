@@ -7,6 +7,10 @@ endforeach()
 target_compile_definitions(test_pooling_property PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
 target_compile_definitions(test_pooling_norms PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
 
+# The part of the property test that scripts/test has time for.
+tilepool_register_test(pooling_property_sample COMMAND test_pooling_property the_policys*
+  ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels TILEPOOL_TEST_DEVICES=emu:gfx942)
+
 # The other CPU levels. AVX-512's packs run as portable code, so that any processor tests them.
 set(on_cpu TILEPOOL_TEST_DEVICES=cpu TILEPOOL_CPU_LEVEL=baseline)
 tilepool_register_test(pooling_pack_edges_baseline COMMAND test_pooling_pack_edges ENVIRONMENT ${on_cpu})

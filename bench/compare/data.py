@@ -98,7 +98,9 @@ class Answers:
             return "" if right else "wrong indices"
         share = max(torch.finfo(values.dtype).eps, 2e-5) * slack
         found = values.view_as(expected).float() / (BYTE_SCALE if values.itemsize == 1 else 1)
-        error = (expected - found).abs_().max() / expected.abs().max()
+        # A large average's gradient is subnormal in f16, and there the steps no longer shrink.
+        least = torch.finfo(values.dtype).smallest_normal if values.itemsize > 1 else 0
+        error = (expected - found).abs_().max() / expected.abs().max().clamp(min=least)
         return "" if error <= share else f"off by {error:.1e} of the largest value"
 
 

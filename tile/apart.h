@@ -22,10 +22,6 @@ TP_APART_FN void tp_write_lanes_apart(const tp_args *a, int operand, tp_spot spo
     tp_write_lanes(a, operand, spot, lanes);
 }
 
-TP_FN int tp_is_plain(const tp_args *a, int operand, tp_spot spot, int has_room) {
-    return tp_is_packed(a, operand, spot) && !spot.single && (has_room || tp_is_whole(spot));
-}
-
 /* A plain spot, as constants. */
 TP_FN tp_spot tp_plainly(tp_spot spot) {
     spot.first = spot.single = 0;

@@ -106,8 +106,7 @@ TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
     if (size < 8)
         return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_LABELS, spot, size));
 #ifdef TP_SPLITS_INDICES
-    if (tp_is_packed(a, TP_SOURCE_LABELS, spot) && !spot.single &&
-        (spot.roomy || tp_is_whole(spot))) {
+    if (tp_is_plain(a, TP_SOURCE_LABELS, spot, spot.roomy)) {
         const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_LABELS)->base +
                              tp_offset_of(a, TP_SOURCE_LABELS, spot);
         tp_pack front, back;

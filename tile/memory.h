@@ -89,6 +89,11 @@ TP_FN int tp_is_packed(const tp_args *a, int operand, tp_spot spot) {
     return spot.turned || tp_contiguous(a, operand);
 }
 
+/* Whether they may also be moved as one whole pack. */
+TP_FN int tp_is_plain(const tp_args *a, int operand, tp_spot spot, int has_room) {
+    return tp_is_packed(a, operand, spot) && !spot.single && (has_room || tp_is_whole(spot));
+}
+
 TP_FN tp_offset tp_lane_step(const tp_args *a, int operand, tp_spot spot) {
     return spot.turned ? 1 : tp_stride_of(a, operand, TP_LANE_AXIS);
 }

@@ -212,6 +212,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "TURNS_SOURCES", !pass->generic && boxes.source_run);
     tp_define(launch, "TURNS_DESTS", !pass->generic && boxes.dest_run);
     tp_define(launch, "MOST_SIDE", TP_MOST_BOX_SIDE);
+    tp_define(launch, "MOST_ABREAST", TP_MOST_LINES_ABREAST);
     tp_define(launch, "BOX_BYTES", TP_BOX_BYTES);
     tp_declare(launch, "tp_i64 side[3]", boxes.dests, sizeof boxes.dests);
     tp_declare(launch, "tp_i64 shares[3]", shares, sizeof shares);

@@ -4,7 +4,7 @@
 #include "pipeline/box/reach.h"
 
 /* Lines that go side by side, to share the loops. */
-enum { TP_ABREAST = TP_RANK > 1 && TP_VALUES <= 2 ? 4 : 1 };
+enum { TP_ABREAST = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MOST_ABREAST : 1 };
 
 #define TP_EACH_ABREAST(g)                                                                         \
     TP_UNROLL                                                                                      \

@@ -116,7 +116,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
         work->chain = INT64_MAX;
     tp_define(launch, "GROUP", group);
     tp_define(launch, "CHAINS", is_long ? tp_max(LEAST_CHAINS / group, 1) : 1);
-    tp_join_units(work, TP_C, choice->knob[TP_KNOB_GROUP]);
+    tp_join_units(work, TP_C, group);
     return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MOST_GROUP);
 }
 

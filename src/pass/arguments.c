@@ -156,7 +156,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
         coord = tp_max(coord, largest);
     }
     if (pass->generic || !pass->choices.first_pass || !pass->choices.last_pass)
-        tp_declare(launch, TP_WHOLE_DECLARATION, whole, sizeof whole);
+        tp_declare(launch, "tp_axis whole[3]", whole, sizeof whole);
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
         coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {

@@ -16,7 +16,4 @@ static inline const tp_view *tp_launch_view(const tp_launch *launch, int operand
 /* The rest of the common arguments, and whether the key needs 64-bit coordinates. */
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch);
 
-/* Of the job's windows, in a kernel that may reduce only part of them. */
-#define TP_WHOLE_DECLARATION "tp_axis whole[3]"
-
 #endif

@@ -5,8 +5,6 @@ enum { CACHED_BYTES = 40 << 10, LEAST_SHARED_OVERLAP = 5 };
 enum { COST_TO_MOVE = 2, COST_TO_TURN = 4, COST_OF_RUN = 48, COST_OF_BOX = 64 };
 static const double UNCACHED_COST = 1.3;
 
-enum { LINES_ABREAST = 4 };
-
 /* The most sources that `count` neighbouring destinations have. */
 static int64_t sources_for(const tp_pass *pass, int axis, int64_t count) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
@@ -99,7 +97,7 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t dests[3], int64_t wi
                         cost_to_reduce(pass, &boxes, cells) +
                         cost_to_move(dests, boxes.dest_run, width);
     const int64_t packs_in_cell = tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES);
-    const int64_t slack = tp_max(width, LINES_ABREAST); /* a short run is turned whole */
+    const int64_t slack = tp_max(width, TP_MOST_LINES_ABREAST); /* a short run is turned whole */
     boxes.spare = cells[0] + slack;
     const int64_t bytes =
         (boxes.spare + cells[1] + slack) * packs_in_cell * width * pass->lane_bytes;

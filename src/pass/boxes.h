@@ -6,6 +6,8 @@
 /* With its tables and a tile, the cells are within what a kernel may keep on its stack. */
 enum { TP_MOST_BOX_SIDE = 256, TP_BOX_BYTES = TP_MOST_ARRAY_BYTES - (20 << 10) };
 
+enum { TP_MOST_LINES_ABREAST = 4 }; /* a box has room for the results of any that are missing */
+
 typedef struct tp_boxes {
     int64_t dests[3], sources[3]; /* the sides of a box, and the most of its sources */
     int64_t source_run, dest_run; /* the axes that a run of neighbours spans; 0 if none is turned */

@@ -94,13 +94,13 @@ int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     return width;
 }
 
-int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+static int64_t shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
     return tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
 }
 
 int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
-    const int64_t lanes = tp_shared_lanes(pass, pipeline);
+    const int64_t lanes = shared_lanes(pass, pipeline);
     return tp_is_avx512(pass) ? tp_ceil_pow2(lanes) : tp_floor_pow2(lanes);
 }
 

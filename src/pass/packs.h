@@ -33,11 +33,8 @@ bool tp_is_contiguous(const tp_operand *operand, int axis);
 /* The widest pack that the chip and the tensors allow. */
 int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
-/* The most lanes that both the sources and the destinations fill. */
-int64_t tp_shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
-
-/* That as a power of two. Two overlapping packs cost less than part of a wider one, unless there
- * are masks to move it with. */
+/* The most lanes that both the sources and the destinations fill, as a power of two. Two
+ * overlapping packs cost less than part of a wider one, unless there are masks to move it with. */
 int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
 /* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. */

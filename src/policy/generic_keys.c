@@ -4,9 +4,7 @@
 #include "problems/text.h"
 #include "src/policy/schedule.h"
 
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
-
-/* Channels first, a job for each place where the lanes may lie, in each pipeline that has a generic
+/* A job for each place where the lanes may lie, in each pipeline that has a generic
  * form. The test `policy` looks for jobs that need more. */
 static const char *const SHAPES[] = {
     "--window 2 --layout nhwc --shape 1x64x8x8",
@@ -17,6 +15,7 @@ static const char *const SHAPES[] = {
     "--window global --layout nwc --shape 1x64x4096",
     "--window 4096 --stride 1 --shape 1x1x16384",
     "--window 4096 --stride 1 --layout nwc --shape 1x64x16384",
+    NULL,
 };
 /* And one for each kind of lane, in each direction. */
 static const char *const LANES[] = {
@@ -29,6 +28,7 @@ static const char *const LANES[] = {
     "--op sum --type f64 --grad",
     "--type i64",
     "--unpool --type i64",
+    NULL,
 };
 
 static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
@@ -44,15 +44,17 @@ static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
 
 int tp_generic_keys(const tp_chip *chip, tp_key keys[TP_MOST_GENERIC_KEYS]) {
     int count = 0;
-    for (int i = 0; i < COUNT(SHAPES) * COUNT(LANES); i++) {
-        tp_text line = {0};
-        tp_flags flags = {.axis_order = "nchw"};
-        tp_described_job described;
-        tp_schedule schedule;
-        tp_append(&line, "%s %s", SHAPES[i / COUNT(LANES)], LANES[i % COUNT(LANES)]);
-        if (!tp_flags_split(line.chars, &flags) && !tp_flags_describe(&flags, &described) &&
-            !tp_schedule_job(&described.resolved, chip, TP_FOR_ANY_JOB, &schedule))
-            count = add_keys(&schedule, keys, count);
+    for (const char *const *shape = SHAPES; *shape; shape++) {
+        for (const char *const *lanes = LANES; *lanes; lanes++) {
+            tp_text line = {0};
+            tp_flags flags = {.axis_order = "nchw"};
+            tp_described_job described;
+            tp_schedule schedule;
+            tp_append(&line, "%s %s", *shape, *lanes);
+            if (!tp_flags_split(line.chars, &flags) && !tp_flags_describe(&flags, &described) &&
+                !tp_schedule_job(&described.resolved, chip, TP_FOR_ANY_JOB, &schedule))
+                count = add_keys(&schedule, keys, count);
+        }
     }
     return count;
 }

@@ -18,6 +18,11 @@ set_target_properties(tilepool_bench_survey PROPERTIES
   OUTPUT_NAME survey RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 target_link_libraries(tilepool_bench_survey PRIVATE tilepool_trial)
 
+add_executable(tilepool_bench_census kernels/census.c)
+set_target_properties(tilepool_bench_census PROPERTIES
+  OUTPUT_NAME census RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(tilepool_bench_census PRIVATE tilepool_trial)
+
 find_program(TILEPOOL_TEST_PYTHON python3)
 if(TILEPOOL_TEST_PYTHON AND TILEPOOL_TEST_CLANG)
   tilepool_register_test(kernel_report LABELS compile

@@ -94,6 +94,11 @@ class Launch:
         """The bytes of the distinct lines that a block touches, over those that it needs."""
         return self.both_ways("block_lines") * LINE_BYTES / self.both_ways("block_used_bytes")
 
+    @property
+    def line_requests(self) -> float:
+        """The lines that its instructions ask for, over those that hold the job's tensors."""
+        return float(self.both_ways("line_requests") * LINE_BYTES / self.survey["job_bytes"])
+
     def lane_bytes(self, kind: str) -> float:
         """What the busiest lane of a wave moves, on average."""
         traffic = self.survey[kind]
@@ -137,6 +142,10 @@ class Result(NamedTuple):
     @property
     def vector(self) -> float:
         return sum(launch.instructions(only_vector=True) for launch in self.launches)
+
+    @property
+    def line_requests(self) -> float:
+        return sum(launch.line_requests for launch in self.launches)
 
     @property
     def scalar(self) -> float:

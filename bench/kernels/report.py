@@ -59,6 +59,7 @@ def print_launches(result: Result) -> None:
             launch.in_flight,
             f"{launch.instructions():.2f}",
             f"{launch.instructions(only_vector=True):.2f}",
+            f"{launch.line_requests:.2f}",
             f"{launch.touched:.2f}",
             f"{launch.both_ways('bytes') / launch.survey['job_bytes']:.2f}",
             launch.waves,
@@ -77,15 +78,17 @@ def print_summary(results: list[Result], holds_medians: bool) -> int:
         "most",
         "most where windows overlap by over 9",
         "scalar ones: median",
+        "line requests: median",
+        "most where windows overlap by up to 9",
         "missing a target",
     )
 
     def group_of(result: Result) -> tuple[str, ...]:
         return result.case.chip, result.case.mode, result.case.layout, result.case.type
 
-    def most(rows: list[Result], overlapping: bool) -> str:
+    def most(rows: list[Result], figure: str, overlapping: bool) -> str:
         costs = [
-            row.vector
+            getattr(row, figure)
             for row in rows
             if (row.case.layer.overlap > targets.MOST_PLAIN_OVERLAP) == overlapping
         ]
@@ -95,16 +98,19 @@ def print_summary(results: list[Result], holds_medians: bool) -> int:
     for group, members in itertools.groupby(sorted(results, key=group_of), group_of):
         rows = list(members)
         middle, budget = median(row.vector for row in rows), targets.median_budget(rows[0].case)
-        missed += holds_medians and middle > budget
+        requests = median(row.line_requests for row in rows)
+        missed += holds_medians and (middle > budget or requests > targets.MEDIAN_REQUESTS)
         print_row(
             " ".join(group),
             len(rows),
             max(launch.code.registers for row in rows for launch in row.launches),
             f"{middle:.2f}",
             f"{budget:.3g}",
-            most(rows, overlapping=False),
-            most(rows, overlapping=True),
+            most(rows, "vector", overlapping=False),
+            most(rows, "vector", overlapping=True),
             f"{median(row.scalar for row in rows):.2f}",
+            f"{requests:.2f}",
+            most(rows, "line_requests", overlapping=False),
             sum(bool(targets.misses(row)) for row in rows),
         )
     return missed
@@ -173,6 +179,7 @@ def main() -> int:
         "bytes in flight",
         "instructions a byte",
         "vector ones",
+        "line requests",
         "lines / needed",
         "requested / needed",
         "waves",

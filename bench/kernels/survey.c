@@ -17,9 +17,10 @@ enum { SAMPLED_BLOCKS = 12, MOST_SAMPLED_ACCESSES = 1000000 };
 
 static void print_traffic(const char *name, const tp_traffic *traffic) {
     printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
-           ", \"block_lines\": %" PRId64 ", \"block_used_bytes\": %" PRId64 "}, ",
-           name, traffic->accesses, traffic->bytes, traffic->instructions, traffic->block_lines,
-           traffic->block_used_bytes);
+           ", \"line_requests\": %" PRId64 ", \"block_lines\": %" PRId64
+           ", \"block_used_bytes\": %" PRId64 "}, ",
+           name, traffic->accesses, traffic->bytes, traffic->instructions, traffic->line_requests,
+           traffic->block_lines, traffic->block_used_bytes);
 }
 
 static void print_marks(const tp_mark_count *marks) {

@@ -14,10 +14,12 @@ class Budget(NamedTuple):
 
 
 BUDGETS = {
-    "forward": Budget(1.5, 2.5, 4.8, 9.7),
-    "indices": Budget(3, 4.8, 9.7, 20),
-    "backward": Budget(3, 4.8, 9.7, 40),
+    "forward": Budget(2.5, 4, 6.5, 9.7),
+    "indices": Budget(4, 6.5, 9.7, 20),
+    "backward": Budget(4, 6.5, 9.7, 40),
 }
+MEDIAN_REQUESTS = 2.0  # of lines; also the most for the stem and for global windows
+MOST_REQUESTS = 3.0
 MOST_PLAIN_OVERLAP = 9
 OTHER_CHIPS = 1.5
 LEAST_OCCUPANCY = 4
@@ -60,8 +62,12 @@ def misses(result: Result) -> list[str]:
     budget, window = BUDGETS[case.mode], case.layer.per_axis("window")
     most = budget.most_overlapping if case.layer.overlap > MOST_PLAIN_OVERLAP else budget.most
     in_one_launch = len(window) == 2 and max(window) <= LARGEST_ONE_LAUNCH
+    is_main = "--window global" in case.layer.flags or case.layer.name == "resnet-stem"
+    most_requests = MEDIAN_REQUESTS if is_main else MOST_REQUESTS
     targets = [
         {
+            "requests": case.layer.overlap > MOST_PLAIN_OVERLAP
+            or result.line_requests <= most_requests * _allowance(case),
             "vector": result.vector <= most * _allowance(case),
             "scalar": result.scalar <= max(result.vector, 1) * _allowance(case),
             "launches": not in_one_launch or len(launches) == 1,

@@ -3,17 +3,10 @@
 #pragma once
 #include "pipeline/roll/pending.h"
 
-/* Mixing depths before W is the least work for columns that share sources. A lone column with
- * labels gains little by it, for more registers than a GPU can spare. */
-TP_FN int tp_mixes_depths_last(const tp_args *a) {
-    return !TP_ON_CPU && TP_LENGTH_D > 1 && TP_COLUMNS == 1 && tp_labelled(a);
-}
-
-/* Joins a state with one further along H or W. Once depths are mixed, that one's tap may be
- * earlier. */
-TP_FN tp_state tp_join(const tp_args *a, int axis, tp_state state, tp_state further, int inside) {
-    const int is_mixed = TP_LENGTH_D > 1 && (axis == TP_H || !tp_mixes_depths_last(a));
-    return is_mixed ? tp_merge(a, state, further) : tp_take_after(a, state, further, inside);
+/* Joins a state with one further along H or W. Depths are mixed first, since columns share that
+ * work, so the further one's tap may be earlier. */
+TP_FN tp_state tp_join(const tp_args *a, tp_state state, tp_state further, int inside) {
+    return TP_LENGTH_D > 1 ? tp_merge(a, state, further) : tp_take_after(a, state, further, inside);
 }
 
 TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, int column,
@@ -24,7 +17,7 @@ TP_FN tp_state tp_reduce_across(const tp_args *a, const tp_state *terms, int col
     for (int tap = 1; tap < TP_LENGTH_W; tap++) {
         const tp_state term = tp_relabel(a, terms[column * TP_STRIDE_W + tap * TP_DILATION_W],
                                          tp_add_wrapping(label, tp_tap_label(a, TP_W, tap)));
-        state = tp_join(a, TP_W, state, term, inside);
+        state = tp_join(a, state, term, inside);
     }
     return state;
 }
@@ -38,22 +31,14 @@ TP_FN void tp_take_down(const tp_args *a, tp_pending pending, int taken, int col
         const tp_state term = tp_relabel(a, across, tp_tap_label(a, TP_H, tap));
         if (tap >= 0)
             pending[row][column] =
-                tap == 0 ? term : tp_join(a, TP_H, pending[row][column], term, !TP_PADDED);
+                tap == 0 ? term : tp_join(a, pending[row][column], term, !TP_PADDED);
     }
 }
 
 TP_FN void tp_take_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
                        tp_coord row, int taken, tp_pending pending) {
     tp_state terms[TP_SOURCE_COLUMNS];
-    if (tp_mixes_depths_last(a)) {
-        tp_state across = tp_init(a);
-        for (tp_coord d = 0; d < band->depth.count && d < TP_LENGTH_D; d++) {
-            tp_load_row(a, band, columns, row, d, 1, terms);
-            across =
-                tp_take(a, across, tp_reduce_across(a, terms, 0, band->depth.tap + d, !TP_PADDED));
-        }
-        tp_take_down(a, pending, taken, 0, across);
-    } else if (!TP_RARELY(band->depth.count == 0)) {
+    if (!TP_RARELY(band->depth.count == 0)) {
         tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
         TP_UNROLL
         for (int column = 0; column < TP_COLUMNS; column++)

@@ -25,8 +25,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
     tp_band band;
     tp_place_band(a, unit, &band);
     const int edge = tp_edge_of(a, band.source, band.dest);
-    /* The lanes of a wave would take the bodies in turn, so a GPU has as few as it can. */
-    if (TP_ON_CPU && edge == TP_INTERIOR) {
+    if (edge == TP_INTERIOR) {
         tp_roll_group(a, &band, TP_INTERIOR);
         return;
     }

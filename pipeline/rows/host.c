@@ -9,8 +9,6 @@ enum {
     AHEAD = 1024
 };
 
-extern const tp_pipeline_def tp_pipeline_rows;
-
 static tp_pass reshape(const tp_pass *pass) {
     const tp_pass rows = tp_with_channels_in_rows(pass);
     return tp_window_is_small(&rows) ? tp_with_planes_in_rows(&rows) : *pass;
@@ -32,15 +30,6 @@ static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
 }
 
-static bool is_best_on_gpu(const tp_pass *pass) {
-    return tp_gpu_should_roll(pass, &tp_pipeline_rows);
-}
-
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
-    tp_default_gpu_width(pass, choice, tp_gpu_width(pass, choice->pipeline));
-    tp_default_knob(choice, TP_KNOB_BAND, tp_gpu_band(pass, choice->knob[TP_KNOB_WIDTH]));
-}
-
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     launch->key.tails = 1;
@@ -50,14 +39,14 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 
 const tp_pipeline_def tp_pipeline_rows = {
     .name = "rows",
-    .purpose = "small windows, channels first or few channels",
+    .purpose = "small windows on a CPU, channels first or few channels",
     .knobs = TP_USUAL_KNOBS | TP_HAS(BAND),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .packing = TP_PACKS_AT_ANY_PLACE,
     .lane_axis = tp_along_rows,
     .refusal = tp_roll_refusal,
     .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
-    .gpu = {.is_best = is_best_on_gpu, .settle = settle_on_gpu},
+    .gpu = {.is_retired = true},
     .lay_out = lay_out,
     .reshape = reshape,
 };

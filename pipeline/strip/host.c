@@ -21,8 +21,6 @@ enum {
     ALL_PACKS = 4096
 };
 
-extern const tp_pipeline_def tp_pipeline_strip;
-
 static bool is_best_on_cpu(const tp_pass *pass) {
     const bool grows_in_rows = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
                                !tp_pass_is_routed(pass) && tp_overlap(pass) > MOST_OVERLAP_IN_ROWS;
@@ -80,22 +78,6 @@ static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_AHEAD, is_near ? tp_min(band, MOST_AHEAD) : AHEAD_IN_ROW);
 }
 
-static bool is_best_on_gpu(const tp_pass *pass) {
-    return tp_gpu_should_roll(pass, &tp_pipeline_strip);
-}
-
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
-    const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    tp_default_gpu_width(pass, choice, tp_gpu_width(pass, choice->pipeline));
-    const int64_t width = choice->knob[TP_KNOB_WIDTH];
-    const bool shares = across->stride == 1 && across->length > 1 && across->dilation == 1 &&
-                        tp_pack_bytes(pass, tp_dest_extent(pass, TP_C)) % TP_LINE_BYTES == 0 &&
-                        tp_roll_registers(pass, width, 2) <= TP_PACK_REGISTERS * 2 / 3;
-    tp_default_knob(choice, TP_KNOB_GROUP, 1);
-    tp_default_knob(choice, TP_KNOB_COLUMNS, shares ? 2 : 1);
-    tp_default_knob(choice, TP_KNOB_BAND, tp_gpu_band(pass, width * choice->knob[TP_KNOB_COLUMNS]));
-}
-
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t *knob = choice->knob;
@@ -107,11 +89,11 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 
 const tp_pipeline_def tp_pipeline_strip = {
     .name = "strip",
-    .purpose = "small windows, channels last",
+    .purpose = "small windows on a CPU, channels last",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .refusal = tp_roll_refusal,
     .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
-    .gpu = {.is_best = is_best_on_gpu, .settle = settle_on_gpu},
+    .gpu = {.is_retired = true},
     .lay_out = lay_out,
 };

@@ -16,6 +16,7 @@ typedef enum tp_wave_order {
 typedef struct tp_traffic {
     int64_t accesses, bytes; /* what lanes asked for */
     int64_t instructions;
+    int64_t line_requests;                 /* the distinct lines of each instruction, summed */
     int64_t block_lines, block_used_bytes; /* distinct within each block */
 } tp_traffic;
 

@@ -63,9 +63,9 @@ tilepool_status tp_verb_gen(tp_request *request) {
     const bool generic = request->option[TP_OPTION_NO_COMPILE];
     if (request->option[TP_OPTION_TUNING] && !generic)
         TP_TRY(take_tuned_choice(request->option[TP_OPTION_TUNING], &chip, &described.resolved));
-    TP_TRY(tp_schedule_job(&described.resolved, &chip, generic ? TP_FOR_ANY_JOB : TP_FITTED,
-                           &schedule));
     const char *launcher = request->option[TP_OPTION_LAUNCHER];
+    const tp_fit fit = generic ? TP_FOR_ANY_JOB : launcher ? TP_UNSLICED : TP_FITTED;
+    TP_TRY(tp_schedule_job(&described.resolved, &chip, fit, &schedule));
     if (launcher)
         TP_TRY(tp_launcher_write(launcher, &described.resolved, &chip, &schedule, &source));
     else if (schedule.count)

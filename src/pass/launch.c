@@ -30,7 +30,7 @@ bool tp_window_is_small(const tp_pass *pass) {
     return !pass->choices.adaptive && pass->choices.first_pass && pass->choices.last_pass;
 }
 
-static bool is_padded(const tp_geometry axis[3]) {
+static bool reads_padding(const tp_geometry axis[3]) {
     for (int i = 0; i < 3; i++)
         if (axis[i].before > 0 ||
             (axis[i].output - 1) * axis[i].stride + tp_reach(&axis[i]) > axis[i].input)
@@ -38,10 +38,21 @@ static bool is_padded(const tp_geometry axis[3]) {
     return false;
 }
 
-static bool runs_past_padding(const tp_geometry axis[3]) {
-    for (const tp_geometry *g = axis; g < axis + 3; g++)
-        if ((g->output - 1) * g->stride + tp_reach(g) > g->before + g->input + g->after)
+/* This and the next ask about the layer at any size, where a GPU's kernel is to serve them all. */
+static bool is_padded(const tp_pass *pass) {
+    for (int i = 0; i < 3 && pass->slides; i++)
+        if (pass->halo[i].before > 0 || pass->halo[i].after > 0)
             return true;
+    return !pass->choices.adaptive && (reads_padding(pass->axis) || reads_padding(pass->whole));
+}
+
+static bool runs_past_padding(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_geometry *g = &pass->whole[i];
+        if ((g->output - 1) * g->stride + tp_reach(g) > g->before + g->input + g->after ||
+            (pass->slides && pass->halo[i].overhangs))
+            return true;
+    }
     return false;
 }
 
@@ -102,14 +113,13 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   /* A norm's last pass may look at the job's windows, which can be more. */
                   .one_window = pass->backward && tp_pass_is_global(pass) &&
                                 (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
-                  .padded =
-                      !pass->choices.adaptive && (is_padded(pass->axis) || is_padded(pass->whole))};
+                  .padded = is_padded(pass)};
     snprintf(key.pipeline, sizeof key.pipeline, "%s", choice->pipeline->name);
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
-    if (key.choices.divisor == TP_DIVISOR_PADDED && !runs_past_padding(pass->whole))
+    if (key.choices.divisor == TP_DIVISOR_PADDED && !runs_past_padding(pass))
         key.choices.divisor = TP_DIVISOR_WINDOW; /* so do these two, and this one needs no count */
     if (pass->any_size && tp_steps_pending(&pass->axis[2]) > 1 && !tp_pass_is_global(pass))
         tp_allow_padding(pass, &key);
@@ -119,7 +129,11 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     for (int i = 0; i < TP_OPERANDS; i++) {
         if (!tp_has_packs(pass, key.lanes_in_window, i))
             continue;
-        key.choices.contiguous |= tp_is_contiguous(&pass->operand[i], key.lane_axis) << i;
+        /* An axis of one element must not make another GPU kernel. */
+        const bool is_contiguous = on_cpu || key.lane_axis == TP_C
+                                       ? tp_is_contiguous(&pass->operand[i], key.lane_axis)
+                                       : pass->operand[i].tensor.stride[key.lane_axis] == 1;
+        key.choices.contiguous |= is_contiguous << i;
         key.choices.shared |= tp_is_shared(pass, i, key.lane_axis) << i;
     }
     if (pass->choices.op == TILEPOOL_OWN)
@@ -134,7 +148,7 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     tp_join_units(&work, key->lane_axis, folds(key) ? 1 : key->width);
     int64_t *visits = work.visits;
     for (int i = 0; i < 3; i++)
-        visits[i] = tp_most_sources_on(pass, TP_D + i);
+        visits[i] = tp_most_sources_here(pass, TP_D + i);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     if (folds(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
@@ -144,7 +158,7 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
                                  : tp_ceil_div(key->width - 1, across->stride);
         visits[2] = tp_min(visits[2] + more, across->output);
     }
-    work.chain = visits[0] * visits[1] * visits[2];
+    work.chain = pass->slides ? tp_most_sources(pass) : visits[0] * visits[1] * visits[2];
     return work;
 }
 

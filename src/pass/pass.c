@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LEAST_COVERING_TAPS = 16 }; /* counted: a thread takes a smaller plane as well alone */
+
 int64_t tp_source_extent(const tp_pass *pass, int axis) {
     return pass->operand[TP_SOURCE].tensor.extent[axis];
 }
@@ -24,13 +26,24 @@ int64_t tp_dest_elements(const tp_pass *pass) {
     return tp_tensor_elements(&pass->operand[TP_DEST].tensor) / tp_dest_extent(pass, TP_N);
 }
 
-int64_t tp_most_sources_on(const tp_pass *pass, int axis) {
+static int64_t most_windows_over_input(const tp_geometry *g) {
+    return tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation));
+}
+
+int64_t tp_most_sources_here(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->backward)
         return tp_min(g->length, tp_ceil_div(g->input, g->dilation));
     if (pass->choices.adaptive)
         return tp_ceil_div(g->output, g->input) + (g->output % g->input != 0);
-    return tp_min(g->output, tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation)));
+    return tp_min(g->output, most_windows_over_input(g));
+}
+
+int64_t tp_most_sources_on(const tp_pass *pass, int axis) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (!pass->slides)
+        return tp_most_sources_here(pass, axis);
+    return pass->backward ? most_windows_over_input(g) : g->length;
 }
 
 int64_t tp_most_sources(const tp_pass *pass) {
@@ -39,6 +52,12 @@ int64_t tp_most_sources(const tp_pass *pass) {
 }
 
 double tp_overlap(const tp_pass *pass) {
+    if (pass->slides) {
+        double overlap = (double)tp_most_sources(pass);
+        for (int i = 0; i < 3 && !pass->backward; i++)
+            overlap /= (double)pass->axis[i].stride;
+        return overlap;
+    }
     const double sources = (double)tp_source_elements(pass), dests = (double)tp_dest_elements(pass);
     return (double)tp_most_sources(pass) * dests / (sources > dests ? sources : dests);
 }
@@ -56,7 +75,7 @@ bool tp_pass_is_global(const tp_pass *pass) {
         if (g->output != 1 || g->length != g->input || g->before != 0 || g->dilation != 1)
             return false;
     }
-    return true;
+    return !pass->slides || pass->may_cover;
 }
 
 bool tp_can_split(const tp_pass *pass) {
@@ -98,14 +117,48 @@ bool tp_sums_may_round(const tp_pass *pass) {
     return !tp_pass_selects(pass) && !pass->exact_sums;
 }
 
-/* Adaptive windows that divide their axes evenly are sliding ones. */
-static bool make_sliding(tp_geometry axis[3]) {
-    for (int i = 0; i < 3; i++)
-        if (axis[i].input % axis[i].output != 0)
+/* Adaptive windows that divide their axes evenly are sliding ones. On a GPU each such window would
+ * be a kernel of its own, so only a global one is, and those that copy or halve every axis. */
+static bool make_sliding(tp_pass *pass) {
+    bool is_global = true, is_small = pass->axis[2].length <= 2;
+    for (int i = 3 - pass->rank; i < 3; i++) {
+        if (pass->axis[i].input % pass->axis[i].output != 0)
             return false;
+        is_global &= pass->axis[i].output == 1;
+        is_small &= pass->axis[i].length == pass->axis[2].length;
+    }
+    if (!tp_on_cpu(pass) && !is_global && !is_small)
+        return false;
     for (int i = 0; i < 3; i++)
-        axis[i].stride = axis[i].length;
+        pass->axis[i].stride = pass->axis[i].length;
     return true;
+}
+
+static tp_halo halo_of(const tilepool_window *window, const tp_geometry *g) {
+    const int64_t most = tp_reach(g) - 1;
+    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
+        const int64_t before = (most + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
+        return (tp_halo){before, most - before, .varies = g->stride > 1 && before > 0};
+    }
+    if (window->kind != TILEPOOL_SLIDING || window->rounding == TILEPOOL_FLOOR)
+        return (tp_halo){.before = g->before, .after = g->after};
+    const int64_t after = g->after + g->stride - 1;
+    /* `ceil` drops a last window that begins past x. */
+    const bool drops = window->rounding == TILEPOOL_CEIL;
+    return (tp_halo){g->before, drops ? tp_min(after, tp_max(most, g->after)) : after,
+                     .overhangs = g->stride > 1};
+}
+
+static void note_layer(const tp_job *job, tp_pass *pass) {
+    bool is_plain = true;
+    int64_t taps = 1;
+    for (int i = 0; i < 3; i++) {
+        pass->halo[i] = halo_of(&job->window, &job->axis[i]);
+        is_plain &= job->axis[i].dilation == 1 && pass->halo[i].before == 0;
+        taps *= job->axis[i].length;
+    }
+    pass->slides = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
+    pass->may_cover = pass->slides && is_plain && taps >= LEAST_COVERING_TAPS;
 }
 
 /* The one stride that walks all spatial positions in order, if there is one. */
@@ -134,6 +187,9 @@ static void swap_axes(tp_pass *pass, int axis) {
     const tp_geometry was = pass->axis[axis - TP_D];
     pass->axis[axis - TP_D] = pass->axis[axis - TP_D + 1];
     pass->axis[axis - TP_D + 1] = was;
+    const tp_halo halo = pass->halo[axis - TP_D];
+    pass->halo[axis - TP_D] = pass->halo[axis - TP_D + 1];
+    pass->halo[axis - TP_D + 1] = halo;
     swap(&pass->index_stride[axis], &pass->index_stride[axis + 1]);
     for (tp_operand *operand = pass->operand; operand < pass->operand + TP_OPERANDS; operand++) {
         swap(&operand->tensor.extent[axis], &operand->tensor.extent[axis + 1]);
@@ -142,7 +198,9 @@ static void swap_axes(tp_pass *pass, int axis) {
 }
 
 static bool is_idle(const tp_pass *pass, int axis) {
-    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis);
+    /* An adaptive layer on a GPU keeps its kernels at every size. */
+    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis) &&
+           (tp_on_cpu(pass) || !pass->choices.adaptive);
 }
 
 /* Moves axes of one element outwards. If `may_sort`, puts the rest in the order of x's memory. */
@@ -178,7 +236,8 @@ static void flatten_planes(tp_pass *pass) {
 }
 
 static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buffer buffer) {
-    return (tp_operand){*tensor, tp_type_size(type), {buffer, 0, 0}, 0};
+    const int size = tp_type_size(type);
+    return (tp_operand){*tensor, size, {buffer, .sample_bytes = tensor->stride[TP_N] * size}, 0};
 }
 
 static void bind_operands(const tp_job *job, tp_pass *pass) {
@@ -215,6 +274,7 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     memcpy(pass.parameter, problem->op_parameters, sizeof pass.parameter);
     if (tp_op_has(&job->op, TP_NORM))
         pass.parameter[0] = problem->p;
+    note_layer(job, &pass);
     bind_operands(job, &pass);
     if (problem->output_index)
         tp_index_strides(job, pass.index_stride);
@@ -232,13 +292,16 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
         .ending = job->ending.blend != 0         ? TP_BLENDS
                   : tp_ending_acts(&job->ending) ? TP_SCALES
                                                  : TP_NO_ENDING,
-        .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(pass.axis),
+        .adaptive = job->window.kind == TILEPOOL_ADAPTIVE && !make_sliding(&pass),
         .first_pass = 1,
         .last_pass = 1};
     const bool is_global = !pass.choices.adaptive && tp_pass_is_global(&pass);
     order_axes(&pass, is_global && !problem->output_index);
-    if (is_global)
+    if (is_global) {
+        pass.slides = pass.may_cover = false;
+        memset(pass.halo, 0, sizeof pass.halo);
         flatten_planes(&pass);
+    }
     for (int i = 0; i < 3; i++)
         pass.choices.dilated |= pass.axis[i].dilation > 1;
     memcpy(pass.whole, pass.axis, sizeof pass.whole);

@@ -23,8 +23,9 @@ typedef enum tp_buffer {
 /* Where a kernel's operand lies, until a run brings the pointers. */
 typedef struct tp_binding {
     tp_buffer buffer;
-    int64_t offset; /* in bytes */
-    int32_t place;  /* of its pointer in the arguments, in bytes */
+    int64_t offset;       /* in bytes */
+    int32_t place;        /* of its pointer in the arguments, in bytes */
+    int64_t sample_bytes; /* from one sample to the next; 0 in the workspace, which slices share */
 } tp_binding;
 
 typedef struct tp_operand {
@@ -34,6 +35,13 @@ typedef struct tp_operand {
     int more_values;    /* of a state, beyond the first */
 } tp_operand;
 
+/* The farthest that the windows of a layer reach past the ends of an axis, at any size. */
+typedef struct tp_halo {
+    int64_t before, after;
+    bool overhangs; /* rounding up may take a window past the declared padding */
+    bool varies;    /* `same` padding at a stride, whose `before` depends on the size */
+} tp_halo;
+
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
@@ -41,6 +49,10 @@ typedef struct tp_pass {
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
+    tp_halo halo[3];      /* of the job */
+    /* On a GPU, sliding windows keep the kernels of their layer where they happen to cover x. Only
+     * a large one without padding then counts as global. */
+    bool slides, may_cover;
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
 
@@ -70,7 +82,9 @@ int64_t tp_dest_extent(const tp_pass *pass, int axis);
 int64_t tp_source_elements(const tp_pass *pass);
 int64_t tp_dest_elements(const tp_pass *pass);
 
-/* The most sources that one destination reduces along a spatial axis, and along all of them. */
+/* The most sources that one destination reduces along a spatial axis, at the pass's own size. */
+int64_t tp_most_sources_here(const tp_pass *pass, int axis);
+/* The same, and their product. On a GPU they hold for a sliding layer at every size. */
 int64_t tp_most_sources_on(const tp_pass *pass, int axis);
 int64_t tp_most_sources(const tp_pass *pass);
 

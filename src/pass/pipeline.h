@@ -94,6 +94,8 @@ typedef struct tp_rules {
     /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,
      * and then become the widest pack, the usual threads, no prefetch and the cache's size. */
     void (*settle)(const tp_pass *pass, tp_choice *choice);
+    /* Stored lists and tuning files may name it here, which leaves the choice to the policy. */
+    bool is_retired;
 } tp_rules;
 
 struct tp_pipeline_def {

@@ -1,6 +1,5 @@
 #include "src/pass/roll.h"
 
-#include "problems/tensor.h"
 #include "src/pass/packs.h"
 
 /* On a CPU, all timed. */
@@ -9,7 +8,7 @@ enum {
     MOST_CHEAP_PHASES = 4, /* of a row that is split by its stride */
     LEAST_PACKS_SIDE_BY_SIDE = 2,
     LEAST_PACKS_FOR_ANY_WINDOW = 16,
-    LEAST_LARGE_WINDOW = 16,    /* taps; on a GPU a guess */
+    LEAST_LARGE_WINDOW = 16,    /* taps */
     MOST_GATHERED_WINDOWS = 32, /* over one element; past that, routing is cheaper */
     LEAST_LABELLED_SCAN = 64,   /* the overlap from which a pass through workspace wins */
     /* Prefetching costs more than it gains below these, which the layer before left in the cache.
@@ -20,14 +19,6 @@ enum {
 
 /* What is unrolled in one step. Timed: within these gcc 12 takes up to about 2 s. */
 enum { MOST_LOADS = 64, MOST_STORES = 16, MOST_ROUTED_TAPS = 36 };
-
-/* On a GPU. */
-enum {
-    MOST_OVERLAP_CHANNELS_LAST = 64, /* counted: past these, one axis at a time does less work */
-    MOST_OVERLAP_CHANNELS_FIRST = 36,
-    MOST_GPU_BAND = 8,               /* a guess */
-    MOST_CACHED_GPU_BYTES = 16000000 /* a guess */
-};
 
 const char *tp_roll_refusal(const tp_pass *pass) {
     if (pass->choices.replaces && tp_most_sources_on(pass, TP_D) > 1)
@@ -77,32 +68,6 @@ bool tp_cpu_should_roll(const tp_pass *pass) {
            pass->contiguous_axis != TP_C;
 }
 
-int64_t tp_roll_registers(const tp_pass *pass, int64_t width, int64_t columns) {
-    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const bool labelled = pass->choices.indexing != TP_NO_INDICES;
-    const int64_t sources =
-        pass->backward
-            ? columns - 1 + tp_steps_pending(across)
-            : tp_min((columns - 1) * across->stride + tp_reach(across), columns * across->length);
-    int64_t pending = tp_steps_pending(down) * columns;
-    if (pass->backward && (labelled || tp_steps_pending(down) > 1 || tp_steps_pending(across) > 1))
-        pending = tp_reach(down) * columns * across->stride;
-    return pending * tp_pack_registers(pass, width, labelled && !pass->backward) +
-           sources * tp_pack_registers(pass, width, labelled && pass->backward);
-}
-
-bool tp_gpu_should_roll(const tp_pass *pass, const tp_pipeline_def *pipeline) {
-    if (!may_roll(pass) || tp_lane_axis(pass, pipeline) != pass->contiguous_axis)
-        return false;
-    const int most_overlap =
-        pass->contiguous_axis == TP_C ? MOST_OVERLAP_CHANNELS_LAST : MOST_OVERLAP_CHANNELS_FIRST;
-    /* A thread for each window is too few where large windows do not overlap. */
-    const int64_t taps = pass->axis[0].length * pass->axis[1].length * pass->axis[2].length;
-    return (tp_overlap(pass) <= most_overlap || tp_pass_is_routed(pass)) &&
-           (taps < LEAST_LARGE_WINDOW || tp_overlap(pass) > 1) &&
-           tp_roll_registers(pass, tp_gpu_width(pass, pipeline), 1) <= TP_PACK_REGISTERS;
-}
-
 /* A step is one stride. */
 static int64_t steps_down(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_H);
@@ -111,23 +76,6 @@ static int64_t steps_down(const tp_pass *pass) {
 
 int64_t tp_even_band(const tp_pass *pass, int64_t most) {
     return tp_evenly(steps_down(pass), most);
-}
-
-/* Four waves of 64 on each SIMD. A small tensor is in the cache, whose latency two can hide. */
-static int64_t threads_to_fill(const tp_pass *pass) {
-    const int64_t elements =
-        tp_tensor_elements(&pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor);
-    const bool is_cached = elements <= MOST_CACHED_GPU_BYTES / tp_pack_bytes(pass, 1);
-    return (int64_t)pass->chip->compute_units * TP_THREADS_TO_FILL_UNIT / (is_cached ? 2 : 1);
-}
-
-/* As long as leaves enough threads, since overlapping windows load a band's first rows twice. */
-int64_t tp_gpu_band(const tp_pass *pass, int64_t per_row) {
-    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
-    const int64_t per_step = per_row * (pass->backward ? across->stride * down->stride : 1);
-    const int64_t units = tp_dest_elements(pass) * tp_dest_extent(pass, TP_N) / per_step;
-    const int64_t useful = tp_steps_pending(down) > 1 ? MOST_GPU_BAND : 1;
-    return tp_even_band(pass, tp_max(tp_min(useful, units / threads_to_fill(pass)), 1));
 }
 
 void tp_lay_out_roll(const tp_pass *pass, int64_t band, int64_t windows, int64_t group,
@@ -142,9 +90,8 @@ void tp_lay_out_roll(const tp_pass *pass, int64_t band, int64_t windows, int64_t
     const int cached =
         launch->key.lane_axis == TP_C ? CACHED_BYTES_IN_PIXELS : CACHED_BYTES_IN_ROWS;
     tp_argument(launch, "prefetching_batch", tp_ceil_div(cached, launch->cost_per_sample));
-    /* Neighbouring units of a CPU lie along W, so that they share their band. */
-    if (tp_on_cpu(pass))
-        launch->key.fastest_axis = TP_W;
+    /* Neighbouring units lie along W, so that they share their band. */
+    launch->key.fastest_axis = TP_W;
     tp_join_units(work, TP_C, group);
     tp_join_units(work, TP_W, columns);
     work->units[TP_H] = tp_ceil_div(steps_down(pass), band);

@@ -7,16 +7,9 @@
 const char *tp_roll_refusal(const tp_pass *pass);
 
 bool tp_cpu_should_roll(const tp_pass *pass);
-bool tp_gpu_should_roll(const tp_pass *pass, const tp_pipeline_def *pipeline);
-
-/* On a GPU, what the pending rows and one row of terms take. */
-int64_t tp_roll_registers(const tp_pass *pass, int64_t width, int64_t columns);
 
 /* Bands of equal length, none longer than `most`. */
 int64_t tp_even_band(const tp_pass *pass, int64_t most);
-
-/* For a thread with this many destinations, or backward windows, in a row. */
-int64_t tp_gpu_band(const tp_pass *pass, int64_t per_row);
 
 /* A unit is a band of `windows` packs side by side, for each of `group` packs of channels. */
 void tp_lay_out_roll(const tp_pass *pass, int64_t band, int64_t windows, int64_t group,

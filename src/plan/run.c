@@ -53,15 +53,16 @@ static tilepool_status check_operands(const operand operands[BUFFERS]) {
 }
 
 static tilepool_status start(const tilepool_plan *plan, int number, const operand operands[BUFFERS],
-                             int64_t batch, void *stream) {
+                             int64_t first, int64_t batch, void *stream) {
     const tp_launch *launch = &plan->schedule.launch[number];
     tp_args args;
     memcpy(&args, &launch->args, launch->args_bytes);
     for (const tp_binding *binding = launch->binding; binding < launch->binding + TP_OPERANDS;
          binding++)
         if (operands[binding->buffer].used)
-            *(void **)((char *)&args + binding->place) =
-                (char *)operands[binding->buffer].pointer + binding->offset;
+            *(void **)((char *)&args + binding->place) = (char *)operands[binding->buffer].pointer +
+                                                         binding->offset +
+                                                         first * binding->sample_bytes;
     args.batch = batch;
     args.units = batch * launch->units_per_sample;
     tp_grid grid = {.blocks = (args.units + launch->units_per_block - 1) / launch->units_per_block,
@@ -98,8 +99,10 @@ tilepool_status tilepool_run(const tilepool_plan *plan, const tilepool_buffers *
     TP_TRY(check_operands(operands));
     const tp_float_mode mode = tp_float_mode_enter();
     tilepool_status status = TILEPOOL_OK;
-    for (int i = 0; i < plan->schedule.count && status == TILEPOOL_OK; i++)
-        status = start(plan, i, operands, buffers.batch ? buffers.batch : planned, buffers.stream);
+    const int64_t batch = buffers.batch ? buffers.batch : planned, slice = plan->schedule.slice;
+    for (int64_t first = 0; first < batch && status == TILEPOOL_OK; first += slice)
+        for (int i = 0; i < plan->schedule.count && status == TILEPOOL_OK; i++)
+            status = start(plan, i, operands, first, tp_min(slice, batch - first), buffers.stream);
     tp_float_mode_leave(&mode);
     return status;
 }

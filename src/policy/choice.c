@@ -104,7 +104,7 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
             TILEPOOL_UNSUPPORTED,
             "%s%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
             has_shape ? "block_shape" : "pipeline ", has_shape ? "" : name);
-    if (choice->pipeline == &RETIRED)
+    if (choice->pipeline == &RETIRED || tp_rules_on(choice->pipeline, chip)->is_retired)
         *choice = (tp_choice){0};
     return TILEPOOL_OK;
 }

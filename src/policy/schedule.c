@@ -17,7 +17,7 @@ static tp_operand borrow(tp_schedule *schedule, const int64_t extent[TP_AXES], i
                          int size, int values) {
     tp_operand operand = {.size = size,
                           .more_values = values - 1,
-                          .binding = {TP_BUFFER_WORKSPACE, schedule->workspace_bytes, 0}};
+                          .binding = {TP_BUFFER_WORKSPACE, .offset = schedule->workspace_bytes}};
     memcpy(operand.tensor.extent, extent, sizeof operand.tensor.extent);
     operand.tensor.alignment = TP_DEFAULT_ALIGNMENT;
     operand.tensor.stride[contiguous_axis] = 1;
@@ -217,11 +217,25 @@ static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *s
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, tp_fit fit,
-                                tp_schedule *schedule) {
+/* A later slice is only as aligned as a sample is. */
+static void take_slice(tp_tensor *tensor, tilepool_type type, int64_t samples) {
+    const int64_t bits = tensor->alignment | tensor->stride[TP_N] * tp_type_size(type);
+    tensor->extent[TP_N] = samples;
+    tensor->alignment = (int32_t)(bits & -bits);
+}
+
+static tilepool_status schedule_slice(tp_job job, int64_t slice, const tp_chip *chip, tp_fit fit,
+                                      tp_schedule *schedule) {
     const bool generic = fit == TP_FOR_ANY_JOB;
     memset(schedule, 0, sizeof *schedule);
-    tp_job job = *given;
+    schedule->slice = slice;
+    if (slice < job.x.extent[TP_N]) {
+        take_slice(&job.x, job.problem.in_type, slice);
+        take_slice(&job.dx, job.problem.in_type, slice);
+        take_slice(&job.y, job.problem.out_type, slice);
+        take_slice(&job.indices, job.problem.index_type, slice);
+        take_slice(&job.mask, TILEPOOL_BOOL, slice);
+    }
     tp_choice choice;
     TP_TRY(tp_choice_of_job(&job, chip, &choice));
     if (generic && choice.pipeline)
@@ -251,5 +265,38 @@ tilepool_status tp_schedule_job(const tp_job *given, const tp_chip *chip, tp_fit
     }
     tp_choice_text(&choice, schedule->pipeline);
     schedule->block_shape = choice.block_shape;
+    return TILEPOOL_OK;
+}
+
+static bool is_wide(const tp_schedule *schedule) {
+    for (int i = 0; i < schedule->count; i++)
+        if (schedule->launch[i].key.wide)
+            return true;
+    return false;
+}
+
+static bool indices_count_samples(const tp_job *job) {
+    int64_t stride[TP_AXES] = {0};
+    if (job->problem.output_index)
+        tp_index_strides(job, stride);
+    return stride[TP_N] != 0;
+}
+
+tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit fit,
+                                tp_schedule *schedule) {
+    const int64_t batch = job->x.extent[TP_N];
+    TP_TRY(schedule_slice(*job, batch, chip, fit, schedule));
+    if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_UNSLICED ||
+        fit == TP_FOR_ANY_JOB || indices_count_samples(job))
+        return TILEPOOL_OK;
+    TP_TRY(schedule_slice(*job, 1, chip, fit, schedule));
+    if (is_wide(schedule))
+        return schedule_slice(*job, batch, chip, fit, schedule);
+    const int64_t sample = tp_tensor_elements(&job->x) / batch;
+    int64_t slice = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
+    do {
+        slice = tp_ceil_div(slice, 2);
+        TP_TRY(schedule_slice(*job, slice, chip, fit, schedule));
+    } while (is_wide(schedule));
     return TILEPOOL_OK;
 }

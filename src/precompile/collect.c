@@ -1,15 +1,17 @@
 /* Which kernels a table needs. */
 #include "problems/error.h"
 #include "problems/list.h"
+#include "problems/tensor.h"
 #include "src/policy/generic_keys.h"
 #include "src/policy/schedule.h"
+#include "src/policy/sizes.h"
 #include "src/precompile/precompile.h"
 #include <stdlib.h>
 #include <string.h>
 
 /* Batches are tried one by one up to here, and then in steps of 3%. */
 enum { EVERY_BATCH = 256 };
-static const int64_t most_elements = INT64_C(1) << 38; /* more than any GPU holds */
+static const int64_t MOST_ELEMENTS = INT64_C(1) << 38; /* more than any GPU holds */
 
 static tilepool_status add(tp_table_build *table, const tp_chip *chip, const tp_key *key) {
     for (int i = table->count - 1; i >= 0; i--)
@@ -31,22 +33,41 @@ tilepool_status tp_collect_generic(tp_table_build *table) {
     return TILEPOOL_OK;
 }
 
-static tilepool_status add_batch(tp_table_build *table, const tp_chip *chip, tp_job job,
-                                 int64_t batch, tp_fit fit) {
-    job.x.extent[0] = job.y.extent[0] = job.indices.extent[0] = job.dx.extent[0] = batch;
+/* The kernels that a table collects for one chip. */
+typedef struct collector {
+    tp_table_build *table;
+    const tp_chip *chip;
+    tp_fit fit;
+} collector;
+
+static tilepool_status add_job(const tp_job *job, void *user) {
+    const collector *into = user;
     tp_schedule schedule;
-    if (tp_schedule_job(&job, chip, fit, &schedule) != TILEPOOL_OK)
+    if (tp_schedule_job(job, into->chip, into->fit, &schedule) != TILEPOOL_OK)
         return TILEPOOL_OK; /* planning would refuse it too */
     for (int i = 0; i < schedule.count; i++)
-        TP_TRY(add(table, chip, &schedule.launch[i].key));
+        TP_TRY(add(into->table, into->chip, &schedule.launch[i].key));
     return TILEPOOL_OK;
 }
 
-static int64_t largest_batch(const tp_job *job) {
-    int64_t sample = 1;
-    for (int axis = 1; axis < 5; axis++)
-        sample *= job->x.extent[axis];
-    return sample ? most_elements / sample : 0;
+static tilepool_status add_batches(tp_job job, collector *into) {
+    const int64_t sample = tp_tensor_elements(&job.x) / tp_max(job.x.extent[TP_N], 1);
+    for (int64_t batch = 1; sample && batch <= MOST_ELEMENTS / sample;
+         batch += batch < EVERY_BATCH ? 1 : batch / 32) {
+        job.x.extent[TP_N] = job.y.extent[TP_N] = job.indices.extent[TP_N] = batch;
+        job.dx.extent[TP_N] = job.mask.extent[TP_N] = batch;
+        TP_TRY(add_job(&job, into));
+    }
+    return TILEPOOL_OK;
+}
+
+/* A GPU has a few kernels for all sizes. A CPU has one for the line's size, and one for any. */
+static tilepool_status add_layer(tp_table_build *table, const tp_chip *chip, const tp_job *job) {
+    collector fitted = {table, chip, TP_FITTED}, any_size = {table, chip, TP_FOR_ANY_SIZE};
+    TP_TRY(add_job(job, &fitted));
+    TP_TRY(add_batches(*job, &fitted));
+    return chip->vendor == TP_VENDOR_CPU ? add_job(job, &any_size)
+                                         : tp_visit_sizes(job, add_job, &fitted);
 }
 
 static tilepool_status check_chip_runs(const char *name, const tp_job *job) {
@@ -70,15 +91,9 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
     tp_table_build *table = user;
     table->has_own_line |= job->problem.op == TILEPOOL_OWN;
     TP_TRY(only ? check_chip_runs(only, job) : check_some_chip_runs(table, job));
-    const int64_t largest = largest_batch(job);
-    for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
-        if (only && strcmp(only, chip->name) != 0)
-            continue;
-        TP_TRY(add_batch(table, chip, *job, job->x.extent[0], TP_FITTED));
-        TP_TRY(add_batch(table, chip, *job, job->x.extent[0], TP_FOR_ANY_SIZE));
-        for (int64_t batch = 1; batch <= largest; batch += batch < EVERY_BATCH ? 1 : batch / 32)
-            TP_TRY(add_batch(table, chip, *job, batch, TP_FITTED));
-    }
+    for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++)
+        if (!only || strcmp(only, chip->name) == 0)
+            TP_TRY(add_layer(table, chip, job));
     return TILEPOOL_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct tp_piece {
 static const int by_time[] = {IS_STORE, PLACE, THREAD, TIME, FIELDS};
 static const int by_thread[] = {IS_STORE, PLACE, THREAD, FIELDS};
 static const int by_instruction[] = {IS_STORE, PLACE, WAVE, PASS, FIELDS};
+static const int by_request[] = {IS_STORE, PLACE, WAVE, PASS, LINE, FIELDS};
 static const int by_line[] = {IS_STORE, LINE, FIELDS};
 
 static int compare(const void *left, const void *right, void *order) {
@@ -36,6 +37,8 @@ static bool starts_group(const tp_trace *trace, size_t i, const int *order) {
 tilepool_status tp_trace_add(tp_trace *trace, const void *place, int thread, const void *address,
                              int bytes, bool is_store) {
     const uint64_t start = (uintptr_t)address, end = start + bytes, line_bytes = trace->line_bytes;
+    /* One function may make accesses of several sizes, which a GPU has an instruction each for. */
+    const uint64_t instruction = (uint64_t)(uintptr_t)place << 8 ^ (uint64_t)bytes;
     for (uint64_t at = start, size; at < end; at += size) {
         if (trace->count == trace->capacity) {
             const size_t capacity = 2 * trace->capacity + 1024;
@@ -48,7 +51,7 @@ tilepool_status tp_trace_add(tp_trace *trace, const void *place, int thread, con
         const uint64_t within = at % line_bytes;
         size = end - at < line_bytes - within ? end - at : line_bytes - within;
         trace->pieces[trace->count] = (tp_piece){.field = {[IS_STORE] = is_store,
-                                                           [PLACE] = (uintptr_t)place,
+                                                           [PLACE] = instruction,
                                                            [THREAD] = thread,
                                                            [TIME] = trace->count,
                                                            [WAVE] = thread / trace->wave_width,
@@ -73,13 +76,14 @@ void tp_trace_count(tp_trace *trace, tp_traffic *loads, tp_traffic *stores) {
     if (trace->count == 0)
         return;
     number_passes(trace);
-    sort(trace, by_instruction);
+    sort(trace, by_request);
     for (size_t i = 0; i < trace->count; i++) {
         const tp_piece *piece = &trace->pieces[i];
         tp_traffic *traffic = piece->field[IS_STORE] ? stores : loads;
         traffic->accesses += piece->starts_access;
         traffic->bytes += __builtin_popcountll(piece->mask);
         traffic->instructions += starts_group(trace, i, by_instruction);
+        traffic->line_requests += starts_group(trace, i, by_request);
     }
     sort(trace, by_line);
     uint64_t seen = 0; /* of the present line */

@@ -1,0 +1,110 @@
+#include "src/policy/sizes.h"
+
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/tensor.h"
+#include "problems/window.h"
+#include "src/pass/pass.h"
+
+#include <stdlib.h>
+
+/* Sides go up one by one to here, and then in steps of an eighth. */
+enum { EVERY_SIDE = 80 };
+/* Of a sample: more than a GPU holds. */
+static const int64_t MOST_ELEMENTS = INT64_C(1) << 36;
+
+static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_AXES]) {
+    const tp_tensor old = *tensor;
+    const tilepool_layout layout = tp_nearest_layout(&old, spatial_rank);
+    int64_t old_span = 1, span = 1; /* of the axes so far */
+    for (int position = spatial_rank + 1; position >= 0; position--) {
+        const int axis = tp_axis_at(position, spatial_rank, layout);
+        const int64_t step = llabs(old.stride[axis]);
+        tensor->extent[axis] = extent[axis];
+        if (step == 0)
+            continue;
+        span += tp_max(step - old_span, 0);
+        tensor->stride[axis] = old.stride[axis] < 0 ? -span : span;
+        span *= extent[axis];
+        old_span = step * old.extent[axis];
+    }
+}
+
+bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized) {
+    const int rank = job->spatial_rank;
+    int64_t extent[TP_AXES] = {batch, job->x.extent[TP_C], 1, 1, 1}, sample = extent[TP_C];
+    for (int i = 3 - rank; i < 3; i++) {
+        extent[TP_D + i] = image[i];
+        sample = tp_saturating_product(sample, image[i]);
+    }
+    if (sample > MOST_ELEMENTS)
+        return false;
+    *resized = *job;
+    resize(&resized->x, rank, extent);
+    resize(&resized->dx, rank, extent);
+    resize(&resized->mask, rank, extent);
+    if (tp_window_resolve(&job->window, resized) != TILEPOOL_OK)
+        return false;
+    sample = extent[TP_C];
+    for (int i = 0; i < 3; i++) {
+        extent[TP_D + i] = resized->axis[i].output;
+        sample = tp_saturating_product(sample, extent[TP_D + i]);
+    }
+    if (sample > MOST_ELEMENTS)
+        return false;
+    resize(&resized->y, rank, extent);
+    resize(&resized->indices, rank, extent);
+    return true;
+}
+
+typedef struct sweep {
+    const tp_job *job;
+    tp_job_visitor *visit;
+    void *user;
+} sweep;
+
+static tilepool_status visit_image(const sweep *over, const int64_t image[3]) {
+    tp_job resized;
+    /* The alignment of a second sample may differ from that of the first. */
+    for (int64_t batch = 1; batch <= 2; batch++)
+        if (tp_job_resized(over->job, batch, image, &resized))
+            TP_TRY(over->visit(&resized, over->user));
+    return TILEPOOL_OK;
+}
+
+/* The least side that a sliding window fits without padding, or an adaptive one only copies. */
+static int64_t natural_side(const tp_job *job, int i) {
+    if (job->window.kind == TILEPOOL_SLIDING)
+        return tp_reach(&job->axis[i]);
+    return job->axis[i].output;
+}
+
+/* A square image, and oblong ones whose other sides are short. */
+static tilepool_status visit_side(const sweep *over, int64_t side) {
+    TP_TRY(visit_image(over, (int64_t[]){side, side, side}));
+    const int rank = over->job->spatial_rank;
+    for (int along = 3 - rank; along < 3 && rank > 1; along++) {
+        for (int64_t more = 0; more <= EVERY_SIDE; more = 4 * more + 1) {
+            int64_t image[3];
+            for (int i = 0; i < 3; i++)
+                image[i] = i == along ? side : natural_side(over->job, i) + more;
+            TP_TRY(visit_image(over, image));
+        }
+    }
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_visit_sizes(const tp_job *job, tp_job_visitor *visit, void *user) {
+    const sweep over = {job, visit, user};
+    for (int64_t times = 1; times <= 2; times++)
+        TP_TRY(visit_image(&over,
+                           (int64_t[]){times * natural_side(job, 0), times * natural_side(job, 1),
+                                       times * natural_side(job, 2)}));
+    for (int64_t side = 1; side <= EVERY_SIDE; side++)
+        TP_TRY(visit_side(&over, side));
+    /* Each at every alignment of its rows. */
+    for (int64_t side = EVERY_SIDE; side <= MOST_ELEMENTS; side += tp_ceil_div(side, 8 * 16) * 16)
+        for (int64_t offset = 1; offset <= 16; offset *= 2)
+            TP_TRY(visit_side(&over, side + offset));
+    return TILEPOOL_OK;
+}

@@ -1,0 +1,17 @@
+/* A layer at other sizes: the same problem, window, layouts and channels over another image. */
+#ifndef TP_SIZES_H
+#define TP_SIZES_H
+
+#include "problems/job.h"
+
+/* False if the layer has no such size, as when its window does not fit. `image` is D, H and W, of
+ * which only the job's own axes are read. Gaps between a tensor's rows or planes stay as they are.
+ */
+bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized);
+
+typedef tilepool_status tp_job_visitor(const tp_job *job, void *user);
+
+/* Visits the layer at enough sizes to meet each GPU kernel that it has. */
+tilepool_status tp_visit_sizes(const tp_job *job, tp_job_visitor *visit, void *user);
+
+#endif

@@ -17,8 +17,34 @@
     TP_UNROLL                                                                                      \
     for (int lane = 0; lane < TP_WIDTH; lane++)
 
-/* The most that a GPU's lane moves at once, whatever the width. */
-typedef tp_u32 tp_chunk __attribute__((vector_size(TP_CHUNK_BYTES)));
+typedef float tp_pair __attribute__((vector_size(8)));
+
+#if !TP_ON_CPU
+/* Up to four words in one access, at any alignment. A compiler joins two or three by itself. */
+typedef tp_u32 tp_loose_chunk __attribute__((vector_size(TP_CHUNK_BYTES), aligned(1), may_alias));
+typedef tp_u32 tp_loose_word __attribute__((aligned(1), may_alias));
+typedef tp_u16 tp_loose_half __attribute__((aligned(1), may_alias));
+
+TP_FN void tp_read_whole_words(const char *from, int count, tp_u32 *words) {
+    tp_loose_chunk chunk = {0, 0, 0, 0};
+    if (count == 4)
+        chunk = *(const tp_loose_chunk *)from;
+    TP_UNROLL
+    for (int word = 0; word < count; word++)
+        words[word] = count == 4 ? chunk[word] : ((const tp_loose_word *)from)[word];
+}
+
+TP_FN void tp_write_whole_words(char *to, int count, const tp_u32 *words) {
+    if (count == 4) {
+        const tp_loose_chunk chunk = {words[0], words[1], words[2], words[3]};
+        *(tp_loose_chunk *)to = chunk;
+        return;
+    }
+    TP_UNROLL
+    for (int word = 0; word < count; word++)
+        ((tp_loose_word *)to)[word] = words[word];
+}
+#endif
 
 #define TP_BITS(type, vector) ((type)(vector))
 #define TP_CONVERT(type, vector) __builtin_convertvector(vector, type)

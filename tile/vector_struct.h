@@ -103,7 +103,39 @@ template <typename type> TP_FN tp_vector<type> operator~(tp_vector<type> a) {
 }
 /* clang-format on */
 
-typedef uint4 tp_chunk;
+struct tp_pair {
+    float first, second;
+    TP_FN float operator[](int lane) const {
+        return lane ? second : first;
+    }
+    TP_FN tp_pair operator+(tp_pair other) const {
+        return {first + other.first, second + other.second};
+    }
+};
+
+typedef tp_u16 tp_loose_half;
+
+/* One, two or four words in one access, which is aligned to its size. */
+TP_FN void tp_read_whole_words(const char *from, int count, tp_u32 *words) {
+    if (count == 4) {
+        const uint4 four = *(const uint4 *)from;
+        words[0] = four.x, words[1] = four.y, words[2] = four.z, words[3] = four.w;
+    } else if (count == 2) {
+        const uint2 two = *(const uint2 *)from;
+        words[0] = two.x, words[1] = two.y;
+    } else {
+        words[0] = *(const tp_u32 *)from;
+    }
+}
+
+TP_FN void tp_write_whole_words(char *to, int count, const tp_u32 *words) {
+    if (count == 4)
+        *(uint4 *)to = make_uint4(words[0], words[1], words[2], words[3]);
+    else if (count == 2)
+        *(uint2 *)to = make_uint2(words[0], words[1]);
+    else
+        *(tp_u32 *)to = words[0];
+}
 
 #define TP_VECTOR(name, element) typedef tp_vector<element> name
 #define TP_BITS(type, vector) tp_vector_bits<type>(vector)

@@ -1,33 +1,37 @@
-/* The shape of a block never depends on the batch. */
+/* A layer has up to three shapes of tile, and a size takes the one that wastes least. How many
+ * tiles make a block is an argument. Neither depends on the batch. */
 #include "problems/error.h"
-#include "src/pass/cut.h"
+#include "src/pass/arguments.h"
+#include "src/pass/tiling.h"
 
 #include <math.h>
 
 /* All counted. */
 enum {
     SHARED_BYTES_A_THREAD = 64, /* a compute unit of 64 KB then holds four waves on each SIMD */
-    SPARE_SHARED_BYTES = 8,     /* for the count of rounds */
-    MOST_ROWS = 16,
-    MOST_COLUMNS = 24,
+    SPARE_SHARED_BYTES = 16,    /* for the count of rounds */
+    MOST_DESTS = 16,
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
     MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
-    MOST_ROUTED_COLUMNS = 16,   /* each has code for every tap */
-    MOST_CHEAP_MARGINS = 4,
-    MOST_FEW_PIECES = 4, /* nearly every wave then has a lane at an edge */
-    WIDTHS_TRIED = 3,
-    FIXED_COST = 50,  /* of each phase */
-    ROUTING_COST = 14 /* of taking an index apart, and adding to the sheet */
+    LEAST_SHARED_STRIDES = 4,   /* in a tile; with fewer, `scan` does less work */
+    WIDTHS_TRIED = 4,
+    FIXED_COST = 70,  /* of each phase */
+    ROUTING_COST = 14 /* of taking an index apart, and adding to the sum */
 };
 
-static const double MOST_LINES_TOUCHED = 1.2; /* a guess, as are the next two */
-static const double THREAD_COST = 10, THREADS_THAT_DOUBLE_WAITS = 8192;
+/* The tiles of each class, in sixteenths of the largest. */
+static const int64_t CLASS_SIZES[] = {16, 10, 7};
+/* What a block should have of each pixel, so that it uses the lines that it touches. */
+enum { PIXEL_BYTES = TP_LINE_BYTES };
 
 typedef struct block {
-    tp_cut down, across;
-    int64_t threads, planes, pieces[2], held;
-    double cost;  /* of a sample */
-    double score; /* the same, with what else speaks against it */
+    tp_tiling down, across;
+    int64_t threads, slots;
+    int64_t planes, tiles[2];
+    int64_t reach; /* the columns that its tiles read, padding included */
+    int64_t held;  /* the real ones among those */
+    int64_t pitch; /* of a row in shared memory */
+    double cost;   /* of a sample */
 } block;
 
 /* The kernel takes an index apart as a row-major position or a tap number. */
@@ -38,147 +42,155 @@ static bool can_route(const tp_pass *pass) {
     return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
 }
 
-static bool can_cross(const tp_pass *pass) {
-    return !pass->choices.adaptive && pass->rank > 1 && !tp_axis_is_reduced(pass, TP_D) &&
-           (!tp_pass_is_routed(pass) || can_route(pass));
+static const char *refusal(const tp_pass *pass) {
+    const tp_geometry *depth = tp_geometry_on(pass, TP_D);
+    if (pass->choices.adaptive || pass->rank == 1 || depth->length > 1 || depth->stride > 1 ||
+        pass->halo[0].before > 0 || pass->halo[0].after > 0)
+        return "needs a sliding window on H and W alone";
+    if (tp_pass_is_routed(pass) && !can_route(pass))
+        return "needs row-major indices and no dilation for the gradient of a selection";
+    return tp_tiling_refusal(pass);
 }
 
-static bool cut(const tp_pass *pass, int axis, int64_t dests, tp_cut *line) {
-    if (!tp_cut_axis(pass, axis, dests, false, line))
+static bool tile_axis(const tp_pass *pass, int axis, int64_t dests, tp_tiling *tiling) {
+    if (!tp_tile_axis(pass, axis, dests, 0, tiling))
         return false;
     if (tp_pass_is_routed(pass))
-        return axis == TP_H ? line->sources <= MOST_ROUTED_SOURCES
-                            : dests <= tp_max(MOST_ROUTED_COLUMNS, pass->axis[2].stride);
-    return line->sources * tp_values(pass) <=
+        return axis == TP_W || tiling->sources <= MOST_ROUTED_SOURCES;
+    return tiling->sources * tp_values(pass) <=
            (pass->choices.indexing ? MOST_LABELLED_SOURCES : TP_LONGEST_LINE);
 }
 
-/* Whether pieces without padding take a path of their own. */
-static bool splits_edges(const tp_pass *pass, int axis, const tp_cut *line) {
-    return line->lead + line->trail > MOST_CHEAP_MARGINS &&
-           tp_pieces(pass, axis, line) > MOST_FEW_PIECES;
+/* The most steps that fit a tile, up to `dests` destinations, or 0. */
+static int64_t most_steps(const tp_pass *pass, int axis, int64_t dests) {
+    const int64_t step = tp_dests_a_step(pass, axis);
+    int64_t steps = tp_max(dests / step, 1);
+    for (tp_tiling tiling; steps > 0 && !tile_axis(pass, axis, steps * step, &tiling);)
+        steps--;
+    return steps;
 }
 
-static double cost_of_line(const tp_pass *pass, int axis, const tp_cut *line) {
-    const int margins = line->lead + line->trail;
-    const int sources = line->sources - (line->alone ? margins : 0);
-    const double edges = line->alone || splits_edges(pass, axis, line) ? 0 : 4 * margins;
+static double cost_of_line(const tp_pass *pass, int axis, const tp_tiling *line) {
     const double merges = tp_slide_cost(pass, axis, line);
     const bool labels = pass->choices.indexing != TP_NO_INDICES;
     if (axis == TP_H)
-        return FIXED_COST + edges + sources * (2 + tp_term_cost(pass)) + line->dests +
-               (tp_pass_is_routed(pass) ? sources * ROUTING_COST : merges);
-    return FIXED_COST + edges + sources * (labels ? 3 : 1.5) +
+        return FIXED_COST + line->sources * (3 + tp_term_cost(pass)) + 2 * line->dests +
+               (tp_pass_is_routed(pass) ? line->sources * ROUTING_COST : merges);
+    return FIXED_COST + line->sources * (labels ? 3 : 1.5) +
            merges * (labels && !pass->backward ? 2 : 1) + line->dests * (1 + tp_result_cost(pass));
 }
 
-/* Over those that it needs, by a block that has this many of each pixel's channels. */
-static double lines_touched(const tp_pass *pass, int64_t planes) {
-    const int64_t channels = tp_dest_extent(pass, TP_C);
-    double needed = 0, touched = 0;
-    for (int i = 0; i < TP_OPERANDS; i++) {
-        const int64_t size = pass->operand[i].size, own = tp_min(planes, channels) * size;
-        const int64_t straddles = channels * size % TP_LINE_BYTES ? TP_LINE_BYTES : 0;
-        needed += (double)own;
-        touched += (double)tp_min(tp_max(own + straddles, TP_LINE_BYTES), channels * size);
-    }
-    return pass->contiguous_axis == TP_C ? touched / needed : 1;
+/* Where a block has whole rows, the padding after one row is also that before the next. */
+static int64_t pitch_of(const tp_pass *pass, const block *b) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    if (b->tiles[1] < tp_count_tiles(pass, TP_W, &b->across))
+        return b->reach | 1;
+    const int64_t before = pass->backward ? b->across.origin : g->before;
+    const int64_t after = pass->backward
+                              ? (g->input - 1 + g->before) / g->stride + 1 - g->output
+                              : (g->output - 1) * g->stride + tp_reach(g) - g->before - g->input;
+    /* It is odd, so that neighbouring rows meet no bank twice. */
+    return tp_min(b->reach, tp_source_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
 }
 
-/* Gives a block that has its pieces along W as many planes and pieces down H as fit. */
+static int64_t wanted_planes(const tp_pass *pass) {
+    const int64_t size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+    return pass->contiguous_axis == TP_C ? tp_min(PIXEL_BYTES / size, tp_dest_extent(pass, TP_C))
+                                         : 1;
+}
+
+/* Gives a block that has its tiles along W as many planes and tiles down H as fit. */
 static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t channels = tp_dest_extent(pass, TP_C), rows = b->down.dests;
-    const int64_t all_down = tp_pieces(pass, TP_H, &b->down);
-    const int64_t reached = (b->pieces[1] - 1) * b->across.advance + b->across.sources;
-    b->held = b->across.alone ? reached - b->across.lead - b->across.trail
-                              : tp_min(reached, tp_source_extent(pass, TP_W));
-    const int64_t slots = (tp_min(b->threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes) -
-                           SPARE_SHARED_BYTES) /
-                          (4 * tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES));
-    const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->pieces[1])),
-                                (slots / b->held - 1) / rows);
+    const int64_t all_down = tp_count_tiles(pass, TP_H, &b->down);
+    const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
+    const int64_t advance = pass->backward ? b->across.dests / stride : b->across.dests * stride;
+    b->reach = (b->tiles[1] - 1) * advance + b->across.sources;
+    b->held = tp_min(b->reach, tp_source_extent(pass, TP_W));
+    b->pitch = pitch_of(pass, b);
+    const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->tiles[1])),
+                                (b->slots - tp_max(b->reach - b->pitch, 0)) / (rows * b->pitch));
     if (room < 1)
         return false;
-    if (pass->contiguous_axis == TP_C) {
-        /* The fewest that use the lines well, as more leave less room for rows. */
-        b->planes = 1;
-        while (2 * b->planes <= room && lines_touched(pass, b->planes) > MOST_LINES_TOUCHED)
-            b->planes *= 2;
-        if (channels <= tp_min(room, 2 * b->planes))
-            b->planes = channels;
-        b->pieces[0] = tp_evenly(all_down, room / b->planes);
-    } else {
-        b->pieces[0] = tp_evenly(all_down, room);
-        b->planes = tp_evenly(channels, room / b->pieces[0]);
-    }
+    const int64_t wanted = wanted_planes(pass);
+    b->planes = wanted <= room ? wanted : tp_floor_pow2(room);
+    b->tiles[0] = tp_evenly(all_down, room / b->planes);
+    if (pass->contiguous_axis != TP_C)
+        b->planes = tp_evenly(channels, room / b->tiles[0]);
 
-    const int64_t wave = pass->chip->wave_width, columns = b->planes * b->pieces[0];
-    const double blocks = (double)(tp_ceil_div(channels, b->planes) * tp_dest_extent(pass, TP_D) *
-                                   tp_ceil_div(all_down, b->pieces[0]) *
-                                   tp_ceil_div(tp_pieces(pass, TP_W, &b->across), b->pieces[1]));
+    const int64_t wave = pass->chip->wave_width, columns = b->planes * b->tiles[0];
+    const double blocks = (double)tp_ceil_div(channels, b->planes) *
+                          (double)tp_ceil_div(all_down, b->tiles[0]) *
+                          (double)tp_ceil_div(tp_count_tiles(pass, TP_W, &b->across), b->tiles[1]);
     const double down = (double)(tp_ceil_div(columns * b->held, wave) * wave);
-    const double across = (double)(tp_ceil_div(columns * rows * b->pieces[1], wave) * wave);
-    b->cost =
-        blocks * (down * cost_of_line(pass, TP_H, &b->down) +
-                  across * cost_of_line(pass, TP_W, &b->across) + THREAD_COST * (double)b->threads);
-    /* Memory moves whole lines, and a large block waits longer at its barrier. */
-    const double excess = fmax(lines_touched(pass, b->planes) / MOST_LINES_TOUCHED, 1);
-    b->score = b->cost * excess * excess * (1 + (double)b->threads / THREADS_THAT_DOUBLE_WAITS);
+    const double across = (double)(tp_ceil_div(columns * rows * b->tiles[1], wave) * wave);
+    /* Idle threads find that they are so. And memory moves whole lines. */
+    b->cost = blocks * fmax((double)wanted / (double)b->planes, 1) *
+              (down * cost_of_line(pass, TP_H, &b->down) +
+               across * cost_of_line(pass, TP_W, &b->across) + FIXED_COST * (double)b->threads / 2);
     return true;
 }
 
-/* Of the widest blocks that fit these cuts and threads, keeps one that beats `best`. */
+/* Of a few widths of block for these tiles, keeps one that beats `best`. */
 static void try_widths(const tp_pass *pass, block b, block *best) {
-    const int64_t all = tp_pieces(pass, TP_W, &b.across);
-    const int64_t in_sheet = b.threads / tp_max(b.across.advance, 1) + b.across.sources;
-    int64_t most = tp_min(all, tp_min(b.threads / b.down.dests, in_sheet));
-    for (int tried = 0; most >= 1 && tried < WIDTHS_TRIED; most = b.pieces[1] * 7 / 8) {
-        b.pieces[1] = tp_evenly(all, most);
+    const int64_t all = tp_count_tiles(pass, TP_W, &b.across);
+    int64_t most = tp_min(all, b.threads / b.down.dests);
+    for (int tried = 0; most >= 1 && tried < WIDTHS_TRIED; most = b.tiles[1] * 3 / 4) {
+        b.tiles[1] = tp_evenly(all, most);
         if (!fill_block(pass, &b))
             continue;
-        tried += lines_touched(pass, b.planes) <= MOST_LINES_TOUCHED;
-        if (b.score < best->score)
+        tried += b.planes >= wanted_planes(pass);
+        if (b.cost < best->cost)
             *best = b;
     }
 }
 
+/* Enough for the wanted planes of a row of tiles that is twice as wide as the window. */
+static int64_t usual_threads(const tp_pass *pass) {
+    const int64_t columns = 2 * tp_reach(tp_geometry_on(pass, TP_W));
+    /* An NVIDIA block of 1,024 would leave a thread too few registers. */
+    const int64_t most = pass->chip->block_threads / (tp_needs_alignment(pass) ? 2 : 1);
+    return tp_max(tp_min(tp_ceil_pow2(wanted_planes(pass) * columns), most), TP_USUAL_THREADS);
+}
+
 static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best) {
     const int64_t *knob = choice->knob;
-    const int64_t least_rows = knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : 1;
-    const int64_t least_columns = knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : 1;
-    /* Backward, a piece is whole strides. */
-    const int64_t step_down = pass->backward ? pass->axis[1].stride : 1;
-    const int64_t step_across = pass->backward ? pass->axis[2].stride : 1;
-    const int64_t most_rows = knob[TP_KNOB_BAND] ? least_rows : tp_max(MOST_ROWS, step_down);
-    const int64_t most_columns =
-        knob[TP_KNOB_COLUMNS] ? least_columns : tp_max(MOST_COLUMNS, step_across);
-    block b = {0};
-    *best = (block){.score = INFINITY};
-    if (!can_cross(pass))
-        return false;
-    for (int64_t rows = least_rows; rows <= most_rows; rows++) {
-        if (!cut(pass, TP_H, rows, &b.down))
-            continue;
-        for (int64_t columns = least_columns; columns <= most_columns; columns++) {
-            if (!cut(pass, TP_W, columns, &b.across))
-                continue;
-            b.threads = knob[TP_KNOB_THREADS] ? knob[TP_KNOB_THREADS] : TP_USUAL_THREADS;
-            do
-                try_widths(pass, b, best);
-            while (!knob[TP_KNOB_THREADS] && (b.threads *= 2) <= pass->chip->block_threads);
-        }
+    block b = {.threads = knob[TP_KNOB_THREADS] ? knob[TP_KNOB_THREADS] : usual_threads(pass)};
+    const int64_t bytes = tp_min(b.threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes);
+    b.slots = (bytes - SPARE_SHARED_BYTES) /
+              (4 * tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES)) / 4 * 4;
+    const int64_t rows =
+        most_steps(pass, TP_H, knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : MOST_DESTS);
+    const int64_t columns =
+        most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_DESTS);
+    *best = (block){.cost = INFINITY};
+    /* A layer that has a kernel for covering its image does without the last class. */
+    const int classes = (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
+    for (int i = 0; i < classes && rows && columns; i++) {
+        const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
+        const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);
+        const int64_t across = tp_ceil_div(columns * (knob[TP_KNOB_COLUMNS] ? whole : size), whole);
+        tile_axis(pass, TP_H, down * tp_dests_a_step(pass, TP_H), &b.down);
+        tile_axis(pass, TP_W, across * tp_dests_a_step(pass, TP_W), &b.across);
+        try_widths(pass, b, best);
     }
     return best->threads != 0;
 }
 
-static double price(const tp_pass *pass) {
-    block b;
-    return find_block(pass, &(tp_choice){0}, &b) ? b.score : 0;
+static bool is_best(const tp_pass *given) {
+    const tp_pass pass = tp_with_float_lanes(given);
+    for (int axis = TP_H; axis <= TP_W; axis++) {
+        const int64_t stride = tp_geometry_on(&pass, axis)->stride;
+        if (most_steps(&pass, axis, MOST_DESTS) * stride < LEAST_SHARED_STRIDES)
+            return false;
+    }
+    return tp_overlap(&pass) > 1;
 }
 
 static void settle(const tp_pass *pass, tp_choice *choice) {
     block b;
-    if (!find_block(pass, choice, &b))
+    /* A stored choice may name a block that only one size allowed. It then gets the usual one. */
+    if (!find_block(pass, choice, &b) && !find_block(pass, &(tp_choice){0}, &b))
         return;
     choice->knob[TP_KNOB_BAND] = b.down.dests;
     choice->knob[TP_KNOB_COLUMNS] = b.across.dests;
@@ -190,18 +202,23 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     block b;
     if (!find_block(pass, choice, &b))
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline cross needs a sliding window on H and W whose pieces fit the "
-                       "registers and, for a selection's gradient, no dilation and row-major "
-                       "indices");
-    tp_lay_out_view(pass, 1, &b.down, &b.across, launch);
-    tp_define_pair(launch, "SPLITS_EDGES", "HW", splits_edges(pass, TP_H, &b.down),
-                   splits_edges(pass, TP_W, &b.across));
-    tp_define(launch, "PLANES", b.planes);
-    tp_define_pair(launch, "PIECES", "HW", b.pieces[0], b.pieces[1]);
-    tp_define(launch, "HELD", b.held);
+                       "pipeline cross needs a window that fits the registers");
+    const tp_pixels pixels = tp_pixels_of(pass, 1, 1);
+    tp_lay_out_tiles(pass, &pixels, &b.down, &b.across, launch);
+    tp_define(launch, "SLOTS_IN_BLOCK", b.slots);
+    const int64_t rows = b.tiles[0] * b.down.dests;
+    const tp_divider counts[] = {tp_divider_of(b.planes), tp_divider_of(b.tiles[0]),
+                                 tp_divider_of(b.held), tp_divider_of(rows),
+                                 tp_divider_of(b.planes * rows)};
+    tp_declare(launch, "tp_divider planes, tiles_down, held, rows, all_rows", counts,
+               sizeof counts);
+    tp_argument(launch, "tiles_across", b.tiles[1]);
+    tp_argument(launch, "reach", b.reach);
+    tp_argument(launch, "pitch", b.pitch);
     tp_join_units(work, TP_C, b.planes);
-    tp_join_units(work, TP_H, b.pieces[0] * b.down.dests);
-    tp_join_units(work, TP_W, b.pieces[1] * b.across.dests);
+    work->units[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles[0]);
+    work->units[TP_W] = tp_ceil_div(tp_count_tiles(pass, TP_W, &b.across), b.tiles[1]);
+    work->chain = 0; /* it is no longer than one side of the window */
     launch->key.synchronises = 1;
     launch->units_per_block = 1;
     return TILEPOOL_OK;
@@ -209,12 +226,12 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 
 const tp_pipeline_def tp_pipeline_cross = {
     .name = "cross",
-    .purpose = "large windows on two axes, on AMD",
+    .purpose = "large windows on two axes, on a GPU",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND),
     .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
-    .refusal = tp_view_refusal,
-    .gpu = {.price = price, .settle = settle},
+    .refusal = refusal,
+    .gpu = {.is_best = is_best, .settle = settle},
     .lay_out = lay_out,
     .reshape = tp_with_float_lanes,
 };

@@ -1,219 +1,220 @@
-/* A layer has at most two shapes of patch, for small and for large batches. */
+/* A layer has up to three shapes of tile, one for each class of sizes. A shape is chosen for a
+ * typical image of its class and never for the one at hand, so one kernel serves the whole class.
+ */
 #include "problems/error.h"
-#include "src/pass/cut.h"
 #include "src/pass/packs.h"
+#include "src/pass/patch_shape.h"
 
 #include <math.h>
 
 /* All counted. */
 enum {
-    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
-     * 20 MB no longer fills gfx942. One that fills the chip twice over gets twice as many. */
-    USUAL_BYTES = 72,
     MOST_CHANNELS = 16,
-    MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
-    MOST_TERMS = 256,       /* bounds the code, and the time to compile it */
-    MOST_LAYERS = 16,
-    MOST_LIVE_VALUES = 104, /* of the 128 registers that leave room for four waves on a SIMD */
-    LAYER_REGISTERS = 16,   /* for the addresses and labels that layers keep */
-    FIXED_COST = 55         /* finding a unit and its addresses */
+    MOST_PLANES = 8,
+    MOST_SHARED_OVERLAP = 25, /* on H and W; past that, `cross` does less work */
+    MOST_NARROW_WINDOW = 3,   /* on one of them, which leaves `cross` little to share */
+    MOST_ADAPTIVE_COLUMNS = 12
 };
 
-typedef struct patch {
-    int64_t channels, layers[2];
-    tp_cut down, across;
-} patch;
+/* Sides are in steps, which are destinations forward and strides backward. */
+typedef struct size_class {
+    int64_t least_side; /* so a tile no wider may overlap the one before it */
+    int64_t usual_side;
+    int64_t grain; /* see tp_pixels */
+} size_class;
 
-static bool can_group(const tp_pass *pass, int64_t channels) {
-    for (int i = 0; i < TP_MOVED_IN_RUNS && channels > 1; i++)
-        if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C) &&
-            !tp_is_shared(pass, i, TP_C))
-            return false;
-    return tp_dest_extent(pass, TP_C) % channels == 0 && channels <= MOST_CHANNELS;
+static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 14, 1}, TINY_ROWS = {0, 4, 1};
+/* Where accesses must be aligned, what matters of a row of one channel is what divides it. */
+static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
+                        ODD_ROWS = {0, 27, 1};
+
+static int64_t steps_across(const tp_pass *pass) {
+    return tp_ceil_div(tp_dest_extent(pass, TP_W), tp_dests_a_step(pass, TP_W));
 }
 
-static patch with_layers(const tp_pass *pass, int64_t channels) {
-    return (patch){.channels = channels,
-                   .layers = {tp_most_sources_on(pass, TP_D),
-                              pass->choices.adaptive ? tp_most_sources_on(pass, TP_H) : 1}};
+/* A layer that has a kernel for covering its image does without the middle class. */
+static size_class class_of(const tp_pass *pass) {
+    if (pass->choices.adaptive)
+        return (size_class){0, tp_geometry_on(pass, TP_W)->output, 1};
+    if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
+        const int64_t step = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
+        const int64_t filling = TP_CHUNK_BYTES / tp_min(step & -step, TP_CHUNK_BYTES / 2);
+        if (filling >= ROWS_OF_FOURS.grain && !pass->may_cover && tp_rows_divide(pass, 4))
+            return ROWS_OF_FOURS;
+        return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ODD_ROWS;
+    }
+    const int64_t side = steps_across(pass);
+    if (side >= LONG_ROWS.least_side && !pass->may_cover)
+        return LONG_ROWS;
+    return side >= SHORT_ROWS.least_side ? SHORT_ROWS : TINY_ROWS;
+}
+
+/* Adaptive windows have classes by their width instead. */
+static int64_t adaptive_columns(const tp_pass *pass) {
+    const int64_t most = tp_most_sources_on(pass, TP_W);
+    int64_t columns = pass->backward ? 2 : 3;
+    while (columns < most)
+        columns *= 2;
+    return columns;
+}
+
+static bool tile_down(const tp_pass *pass, int64_t rows, tp_tiling *down) {
+    *down = tp_adaptive_tiling(1);
+    return pass->choices.adaptive ? rows == 1 : tp_tile_axis(pass, TP_H, rows, TP_MAY_SPACE, down);
 }
 
 /* A run of joined pixels has no spaces. */
-static bool cut_across(const tp_pass *pass, int64_t columns, patch *p) {
-    return tp_cut_axis(pass, TP_W, columns, !tp_pixels_are_joined(pass, p->channels), &p->across);
-}
-
-/* The registers that one layer's loads fill. */
-static int64_t words_loaded(const tp_pass *pass, const patch *p) {
-    const tp_cut *across = &p->across;
-    const int64_t core = tp_pixels_are_joined(pass, p->channels)
-                             ? tp_max(across->sources - across->lead - across->trail, 0)
-                             : 0;
-    int64_t words = 0;
-    for (int i = TP_SOURCE; i < TP_DEST; i++) {
-        const int64_t pixel = tp_channels_in(pass, i, p->channels) * pass->operand[i].size;
-        words += tp_ceil_div(core * pixel, 4) + (across->sources - core) * tp_ceil_div(pixel, 4);
+static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t columns,
+                        tp_patch_shape *shape) {
+    if (pass->choices.adaptive) {
+        shape->across = tp_adaptive_tiling(tp_min(adaptive_columns(pass), TP_LONGEST_LINE));
+        return columns == 1 && tp_most_sources_on(pass, TP_W) <= TP_LONGEST_LINE;
     }
-    return words * p->down.sources;
+    const int64_t steps = tp_max(columns / tp_dests_a_step(pass, TP_W), 1);
+    const bool is_wide_enough = steps == 1 || (sizes->least_side && steps <= steps_across(pass));
+    shape->pixels.grain = tp_gcd(sizes->grain, steps);
+    return tp_tile_axis(pass, TP_W, columns,
+                        (shape->pixels.joined ? 0 : TP_MAY_SPACE) |
+                            (is_wide_enough ? TP_MAY_OVERLAP : 0),
+                        &shape->across);
 }
 
-/* An estimate of the values that are live at once, fitted to what clang 22 allocates. */
-static int64_t live_values(const tp_pass *pass, const patch *p) {
-    const bool routed = tp_pass_is_routed(pass);
-    const bool layered = p->layers[0] * p->layers[1] > 1, one_row = p->down.dests == 1;
-    const int64_t row_dests = p->channels * p->across.dests;
-    /* As TP_STREAMS_OUT. */
-    const bool streams = pass->backward && !layered && p->down.sources == 1;
-    const int64_t held = streams ? 0 : row_dests * p->down.dests;
-    const int64_t at_work = (layered && !routed ? held : 0) + (one_row && !streams ? 0 : row_dests);
-    const int64_t states = (held + at_work) * (tp_values(pass) + tp_pass_is_labelled(pass));
-    /* With one row of destinations, a source is done with soon after it arrives. */
-    const int64_t loaded = words_loaded(pass, p) * (one_row && !layered ? 3 : 4) / 4;
-    /* In the first layer the loads' registers come free as the states' fill. */
-    int64_t overlapping = tp_min(states, loaded) / (routed ? 4 : 2);
-    if (routed && layered)
-        overlapping = states + LAYER_REGISTERS;
-    else if (routed && tp_overlap(pass) > 4)
-        overlapping += held / 4; /* shares that wait to be added */
-    return p->channels * p->across.sources * tp_values(pass) + tp_max(states, loaded) + overlapping;
+static bool channels_are_neighbours(const tp_pass *pass) {
+    for (int i = 0; i < TP_MOVED_IN_RUNS; i++)
+        if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C) &&
+            !tp_is_shared(pass, i, TP_C))
+            return false;
+    return pass->contiguous_axis == TP_C;
 }
 
-static bool fits(const tp_pass *pass, const patch *p) {
-    const int64_t row_sources = p->channels * p->across.sources;
-    return p->layers[0] <= MOST_LAYERS && p->layers[1] <= MOST_LAYERS &&
-           tp_max(row_sources, p->channels * p->across.dests) <= MOST_ROW_ELEMENTS &&
-           p->layers[0] * p->layers[1] * row_sources * p->down.sources <= MOST_TERMS &&
-           live_values(pass, p) <= MOST_LIVE_VALUES;
+/* The knob `group` counts neighbouring channels, or else planes. */
+static bool group_channels(const tp_pass *pass, int64_t channels, tp_patch_shape *shape) {
+    const bool are_neighbours = channels_are_neighbours(pass);
+    shape->pixels = tp_pixels_of(pass, are_neighbours ? channels : 1, 1);
+    shape->planes = are_neighbours ? 1 : channels;
+    return tp_dest_extent(pass, TP_C) % channels == 0 &&
+           channels <= (are_neighbours ? MOST_CHANNELS : MOST_PLANES);
 }
 
-/* An access also takes an address, and the memory pipeline's time for each line that it touches. */
-static double cost_of_run(int64_t bytes) {
-    return (double)tp_ceil_div(bytes, TP_CHUNK_BYTES) * (2 + (double)bytes / 32) + 1;
+static bool shape_of(const tp_pass *pass, int64_t channels, int64_t columns, int64_t rows,
+                     tp_patch_shape *shape) {
+    const size_class sizes = class_of(pass);
+    return group_channels(pass, channels, shape) && tile_down(pass, rows, &shape->down) &&
+           tile_across(pass, &sizes, columns, shape) && tp_patch_fits(pass, shape);
 }
 
-static double cost_of_accesses(const tp_pass *pass, const patch *p, int operand) {
-    const bool reads = operand < TP_DEST;
-    const int64_t pixel = tp_channels_in(pass, operand, p->channels) * pass->operand[operand].size;
-    const int64_t columns = reads ? p->across.sources : p->across.dests;
-    const int64_t margins = reads ? p->across.lead + p->across.trail : p->across.lacking;
-    const int64_t joined =
-        tp_pixels_are_joined(pass, p->channels) ? tp_max(columns - margins, 0) : 0;
-    const int64_t apart = joined && p->across.alone ? 0 : columns - joined;
-    const int64_t rows = reads ? p->down.sources * p->layers[0] * p->layers[1] : p->down.dests;
-    return pixel ? (double)rows * ((joined ? cost_of_run(joined * pixel) : 0) +
-                                   (double)apart * cost_of_run(pixel))
-                 : 0;
+/* The values that a search tries for a knob. */
+typedef struct options {
+    int count;
+    int64_t value[8];
+} options;
+
+static options options_of(int64_t given, int64_t unit, int64_t least, int64_t most) {
+    static const int64_t usual[] = {1, 2, 3, 4, 6, 8, 12, 16};
+    options found = {given != 0, {given}};
+    for (size_t i = 0; !given && i < sizeof usual / sizeof *usual; i++)
+        if (usual[i] >= least && usual[i] <= most)
+            found.value[found.count++] = usual[i] * unit;
+    return found;
 }
 
-static double cost_of_unit(const tp_pass *pass, const patch *p) {
-    const tp_cut *down = &p->down, *across = &p->across;
-    const double row_cost = tp_slide_cost(pass, TP_W, across), dests = down->dests * across->dests;
-    const double column_cost = tp_slide_cost(pass, TP_H, down);
-    const double merges = tp_pass_is_routed(pass)
-                              ? row_cost * column_cost / 3
-                              : row_cost * down->sources + column_cost * across->dests;
-    const double masks =
-        (across->lead + across->trail) * down->sources + (down->lead + down->trail) * across->dests;
-    const double layer = tp_term_cost(pass) * down->sources * across->sources + masks + merges;
-    const double layers = (double)(p->layers[0] * p->layers[1]);
-    double cost = FIXED_COST + (double)p->channels * (layers * layer + (layers - 1) * 2 * dests +
-                                                      tp_result_cost(pass) * dests);
-    for (int i = 0; i < TP_OPERANDS; i++)
-        cost += cost_of_accesses(pass, p, i);
-    return cost;
-}
+/* Fills in the best shape that the knobs allow, if there is one. */
+static bool search(const tp_pass *pass, tp_choice *choice) {
+    const size_class sizes = class_of(pass);
+    int64_t *knob = choice->knob;
+    const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side;
+    const options groups = options_of(knob[TP_KNOB_GROUP], 1, 1, MOST_CHANNELS);
+    const options columns =
+        options_of(knob[TP_KNOB_COLUMNS], tp_dests_a_step(pass, TP_W), sizes.grain, most_steps);
+    const options rows = options_of(knob[TP_KNOB_BAND], tp_dests_a_step(pass, TP_H), 1,
+                                    pass->rank > 1 ? tp_min(sizes.usual_side, 8) : 1);
+    tp_tiling down[sizeof rows.value / sizeof *rows.value];
+    int bands = 0;
+    for (int i = 0; i < rows.count; i++)
+        bands += tile_down(pass, rows.value[i], &down[bands]);
 
-static double units_of(const tp_pass *pass, const patch *p) {
-    const int64_t groups = tp_dest_extent(pass, TP_C) / p->channels;
-    return (double)(groups * tp_dest_extent(pass, TP_D) * tp_pieces(pass, TP_H, &p->down) *
-                    tp_pieces(pass, TP_W, &p->across));
-}
-
-static bool allows(const tp_choice *choice, tp_knob knob, int64_t value, int64_t most) {
-    return choice->knob[knob] ? choice->knob[knob] == value : value <= most;
-}
-
-/* Fills in the best patch that the knobs allow. Returns its price, or 0 if there is none. */
-static double search(const tp_pass *pass, tp_choice *choice) {
-    const tp_operand *large = &pass->operand[pass->backward ? TP_DEST : TP_SOURCE];
-    const double bytes = (double)large->size * (double)(pass->backward ? tp_dest_elements(pass)
-                                                                       : tp_source_elements(pass));
-    const double threads = (double)pass->chip->compute_units * TP_THREADS_TO_FILL_UNIT;
-    const bool plentiful =
-        bytes * (double)tp_dest_extent(pass, TP_N) >= 2 * USUAL_BYTES * threads &&
-        tp_window_is_plain(pass);
-    const int usual_bytes = USUAL_BYTES * (plentiful ? 2 : 1);
-    const tp_choice given = *choice;
-    double least = INFINITY, cost = 0;
-    for (int64_t channels = 1; channels <= MOST_CHANNELS; channels++) {
-        if (!can_group(pass, channels) || !allows(&given, TP_KNOB_GROUP, channels, MOST_CHANNELS))
+    double least = INFINITY;
+    tp_patch_shape shape;
+    for (int g = 0; g < groups.count; g++) {
+        if (!group_channels(pass, groups.value[g], &shape))
             continue;
-        patch p = with_layers(pass, channels);
-        for (int64_t columns = 1; columns * channels <= MOST_ROW_ELEMENTS; columns++) {
-            if (!allows(&given, TP_KNOB_COLUMNS, columns, tp_dest_extent(pass, TP_W)) ||
-                !cut_across(pass, columns, &p))
-                continue;
-            for (int64_t rows = 1;
-                 rows * columns * channels <= MOST_TERMS && rows <= TP_LONGEST_LINE; rows++) {
-                if (!allows(&given, TP_KNOB_BAND, rows, tp_dest_extent(pass, TP_H)) ||
-                    !tp_cut_axis(pass, TP_H, rows, true, &p.down) || !fits(pass, &p))
-                    continue;
-                const double units = units_of(pass, &p), own = units * cost_of_unit(pass, &p);
-                const double excess = fmax(bytes / units / usual_bytes, 1);
-                const double score = own * excess * excess * excess;
+        for (int c = 0; c < columns.count; c++) {
+            for (int b = 0; b < bands; b++) {
+                shape.down = down[b];
+                if ((b == 0 && !tile_across(pass, &sizes, columns.value[c], &shape)) ||
+                    !tp_patch_fits(pass, &shape))
+                    break;
+                const double score = tp_patch_score(pass, &shape, sizes.usual_side);
                 if (score >= least)
                     continue;
                 least = score;
-                cost = own;
-                choice->knob[TP_KNOB_GROUP] = channels;
-                choice->knob[TP_KNOB_COLUMNS] = columns;
-                choice->knob[TP_KNOB_BAND] = rows;
+                knob[TP_KNOB_GROUP] = groups.value[g];
+                knob[TP_KNOB_COLUMNS] = shape.across.dests;
+                knob[TP_KNOB_BAND] = shape.down.dests;
             }
         }
     }
-    return cost;
+    return least < INFINITY;
 }
 
-/* One long run of taps is better shared among threads. */
-static double price(const tp_pass *pass) {
-    return tp_can_split(pass) ? 0 : search(pass, &(tp_choice){0});
+/* A sum over the slices is a plain chain. */
+static const char *refusal(const tp_pass *pass) {
+    const int64_t slices = tp_most_sources_on(pass, TP_D) *
+                           (pass->choices.adaptive ? tp_most_sources_on(pass, TP_H) : 1);
+    return slices > TP_MOST_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
+                                        : tp_tiling_refusal(pass);
 }
 
-static bool is_best(const tp_pass *pass) {
-    return tp_window_is_plain(pass) && price(pass) > 0;
+static bool is_best(const tp_pass *given) {
+    const tp_pass pass = tp_with_float_lanes(given);
+    const tp_geometry *down = tp_geometry_on(&pass, TP_H), *across = tp_geometry_on(&pass, TP_W);
+    tp_patch_shape least;
+    if (tp_pass_is_global(&pass) ||
+        !shape_of(&pass, 1, tp_dests_a_step(&pass, TP_W), tp_dests_a_step(&pass, TP_H), &least))
+        return false;
+    if (pass.choices.adaptive)
+        return !pass.backward && across->length <= MOST_ADAPTIVE_COLUMNS;
+    return down->length * across->length <= MOST_SHARED_OVERLAP * down->stride * across->stride ||
+           tp_min(down->length, across->length) <= MOST_NARROW_WINDOW;
 }
 
+/* A stored choice may name a shape that only one size allowed. It then gets the usual one. */
 static void settle(const tp_pass *pass, tp_choice *choice) {
+    if (search(pass, choice))
+        return;
+    choice->knob[TP_KNOB_GROUP] = choice->knob[TP_KNOB_COLUMNS] = choice->knob[TP_KNOB_BAND] = 0;
     search(pass, choice);
 }
 
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t *knob = choice->knob;
-    patch p = with_layers(pass, knob[TP_KNOB_GROUP]);
-    if (!p.channels || !knob[TP_KNOB_COLUMNS] || !knob[TP_KNOB_BAND] ||
-        !can_group(pass, p.channels) ||
-        !tp_cut_axis(pass, TP_H, knob[TP_KNOB_BAND], true, &p.down) ||
-        !cut_across(pass, knob[TP_KNOB_COLUMNS], &p) || !fits(pass, &p))
+    const tp_geometry *depth = tp_geometry_on(pass, TP_D);
+    tp_patch_shape shape;
+    if (!knob[TP_KNOB_GROUP] ||
+        !shape_of(pass, knob[TP_KNOB_GROUP], knob[TP_KNOB_COLUMNS], knob[TP_KNOB_BAND], &shape))
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "pipeline patch needs a patch that fits the registers, whose group divides "
-                       "neighbouring channels and, backward, whose sides are whole strides");
-    tp_lay_out_view(pass, p.channels, &p.down, &p.across, launch);
-    tp_define_pair(launch, "LAYERS", "DH", p.layers[0], p.layers[1]);
-    tp_join_units(work, TP_C, p.channels);
-    work->units[TP_H] = tp_pieces(pass, TP_H, &p.down);
-    work->units[TP_W] = tp_pieces(pass, TP_W, &p.across);
+                       "pipeline patch needs a window that fits the registers");
+    tp_lay_out_tiles(pass, &shape.pixels, &shape.down, &shape.across, launch);
+    tp_define(launch, "PLANES", shape.planes);
+    tp_define(launch, "SLICED",
+              pass->choices.adaptive || depth->length > 1 || depth->stride > 1 ||
+                  pass->halo[0].before > 0 || pass->halo[0].after > 0);
+    tp_join_units(work, TP_C, knob[TP_KNOB_GROUP]);
+    work->units[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
+    work->units[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);
+    work->chain = 0; /* it is no longer than one side of the window */
     return TILEPOOL_OK;
 }
 
 const tp_pipeline_def tp_pipeline_patch = {
     .name = "patch",
-    .purpose = "small and adaptive windows on AMD",
+    .purpose = "small and adaptive windows on a GPU",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
     .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
-    .refusal = tp_view_refusal,
-    .gpu = {.is_best = is_best, .price = price, .settle = settle},
+    .refusal = refusal,
+    .gpu = {.is_best = is_best, .settle = settle},
     .lay_out = lay_out,
     .reshape = tp_with_float_lanes,
 };

@@ -73,7 +73,9 @@ static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, cons
     int64_t offset = 1024;
     for (int axis = 0; axis < TP_AXES; axis++) {
         const tp_geometry *g = axis >= TP_D ? tp_geometry_on(pass, axis) : NULL;
-        const int64_t margin = g ? tp_min(g->before + g->after + tp_reach(g), 4096) : 0;
+        /* A last tile may reach far past the axis. */
+        const int64_t margin =
+            g ? tp_min(g->before + g->after + tp_reach(g), 4096) + 64 * tp_min(g->dilation, 32) : 0;
         offset +=
             tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
                    TP_MOST_ELEMENTS);
@@ -167,7 +169,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     int64_t offset = 0;
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
-        const int scale = launch->key.unsigned_offsets ? (operand->size + 1) / 2 : 1;
+        const int scale = launch->key.unsigned_offsets ? operand->size : 1;
         const int64_t values = 1 + operand->more_values;
         if (launch->binding[i].buffer)
             offset = tp_max(offset,

@@ -138,7 +138,7 @@ static tp_halo halo_of(const tilepool_window *window, const tp_geometry *g) {
     const int64_t most = tp_reach(g) - 1;
     if (window->padding != TILEPOOL_PAD_EXPLICIT) {
         const int64_t before = (most + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
-        return (tp_halo){before, most - before, .varies = g->stride > 1 && before > 0};
+        return (tp_halo){before, most - before, .varies = g->stride > 1};
     }
     if (window->kind != TILEPOOL_SLIDING || window->rounding == TILEPOOL_FLOOR)
         return (tp_halo){.before = g->before, .after = g->after};

@@ -39,7 +39,7 @@ typedef struct tp_operand {
 typedef struct tp_halo {
     int64_t before, after;
     bool overhangs; /* rounding up may take a window past the declared padding */
-    bool varies;    /* `same` padding at a stride, whose `before` depends on the size */
+    bool varies;    /* `same` padding at a stride, which depends on the size */
 } tp_halo;
 
 typedef struct tp_pass {

@@ -85,10 +85,8 @@ typedef struct tp_launch {
 
 /* A pipeline on one kind of processor. Without `settle` it does not run there. */
 typedef struct tp_rules {
-    /* Whether it should have a pass that no pipeline before it in the list took or priced. */
+    /* Whether it should have a pass that no pipeline before it in the list took. */
     bool (*is_best)(const tp_pass *pass);
-    /* Else it may name a price: the lane instructions for a sample, or 0. The lowest wins. */
-    double (*price)(const tp_pass *pass);
     /* The default of the knob `split`, for a global window that can be split. */
     int64_t (*split)(const tp_pass *pass);
     /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,

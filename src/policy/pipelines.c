@@ -18,19 +18,10 @@ const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
 }
 
 const tp_pipeline_def *tp_best_pipeline(const tp_pass *pass) {
-    const tp_pipeline_def *best = &tp_pipeline_span;
-    double lowest = 0;
     for (int i = 0; i < TP_PIPELINES; i++) {
         const tp_rules *rules = tp_rules_on(tp_pipelines[i], pass->chip);
-        if (tp_refusal(tp_pipelines[i], pass))
-            continue;
-        if (lowest == 0 && rules->is_best && rules->is_best(pass))
+        if (rules->is_best && !tp_refusal(tp_pipelines[i], pass) && rules->is_best(pass))
             return tp_pipelines[i];
-        const double price = rules->price ? rules->price(pass) : 0;
-        if (price > 0 && (lowest == 0 || price < lowest)) {
-            best = tp_pipelines[i];
-            lowest = price;
-        }
     }
-    return best;
+    return &tp_pipeline_span;
 }

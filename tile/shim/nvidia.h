@@ -34,6 +34,11 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_trace(address, bytes, is_store) ((void)0)
 #define tp_mark(name) ((void)0)
 #define tp_keep_order() ((void)0)
+#define tp_settle(value) ((void)(value))
+
+/* These drop a NaN. */
+#define tp_larger_number fmaxf
+#define tp_largest_number(x, y, z) fmaxf(fmaxf(x, y), z)
 
 #define tp_pow_f32 powf
 #define tp_pow_f64 pow

@@ -1,63 +1,34 @@
-/* Reducing a line of terms in registers into the destinations of its piece (piece.h). Which term
- * meets which destination is a constant, so only the merges are left of these loops. */
+/* Reducing a line of terms in registers into the destinations of its tile. Which term meets which
+ * destination is a constant, so only the merges are left of these loops. */
 #pragma once
-#include "tile/view/piece.h"
-
-#define TP_LARGER(x, y) ((x) > (y) ? (x) : (y))
+#include "tile/view/line.h"
 
 enum {
     TP_MOST_SOURCES = TP_LARGER(TP_SOURCES_H, TP_SOURCES_W),
-    TP_MOST_VISITS = TP_LARGER(TP_VISITS_H, TP_VISITS_W)
+    TP_MOST_TAPS = TP_LARGER(TP_TAPS_H, TP_TAPS_W)
 };
-
-/* A piece of an adaptive axis is a whole period of its windows. */
-TP_FN int tp_adaptive_start(int axis, int dest) {
-    return dest * TP_CUT(SOURCES, axis) / TP_CUT(DESTS, axis);
-}
-
-TP_FN int tp_adaptive_end(int axis, int dest) {
-    return ((dest + 1) * TP_CUT(SOURCES, axis) + TP_CUT(DESTS, axis) - 1) / TP_CUT(DESTS, axis);
-}
-
-/* From a window's first tap to this one, in places of a line. */
-TP_FN int tp_reach_of(int axis, int tap) {
-    return tap * TP_CUT(DILATION, axis) / TP_CUT(SPACING, axis);
-}
-
-/* The source that a destination meets on a visit, or -1. In a sliding window a visit is a tap. */
-TP_FN int tp_source_met(int axis, int dest, int visit) {
-    if (TP_ADAPTIVE) {
-        const int source = tp_adaptive_start(axis, dest) + visit;
-        return source < tp_adaptive_end(axis, dest) ? source : -1;
-    }
-    const int stride = TP_LARGER(TP_CUT(STRIDE, axis), 1), reach = tp_reach_of(axis, visit);
-    if (!TP_BACKWARD)
-        return dest * stride + reach;
-    const int start = dest + TP_CUT(PHASE, axis) - reach;
-    return start >= 0 && start % stride == 0 ? start / stride : -1;
-}
 
 TP_FN tp_state tp_at_tap(const tp_args *a, tp_state term, int tap, tp_u32 weight) {
     return tp_relabel(a, term, tp_splat_int((tp_i32)((tp_u32)tap * weight)));
 }
 
-TP_FN tp_state tp_reduce_window(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
+TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const tp_state *terms,
                                 int dest, tp_u32 weight) {
-    tp_state met[TP_MOST_VISITS];
+    tp_state met[TP_MOST_TAPS];
     int count = 0;
     TP_UNROLL
-    for (int visit = 0; visit < TP_CUT(VISITS, axis); visit++)
-        if (tp_source_met(axis, dest, visit) >= 0)
-            met[count++] = tp_at_tap(a, terms[tp_source_met(axis, dest, visit)], visit, weight);
-    return tp_join_all(a, manner, met, count);
+    for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
+        if (tp_source_met(axis, dest, tap) >= 0)
+            met[count++] = tp_at_tap(a, terms[tp_source_met(axis, dest, tap)], tap, weight);
+    return tp_join_all(a, in_order, met, count);
 }
 
 /* After van Herk, Gil and Werman: cut the line into blocks as long as the window. Each window is
  * then a suffix of one block and a prefix of the next. Nothing is subtracted, so a NaN or a huge
  * value never outlives its window. */
-TP_FN void tp_reduce_by_blocks(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
+TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const tp_state *terms,
                                tp_u32 weight, tp_state *states) {
-    const int length = TP_LARGER(TP_CUT(LENGTH, axis), 1), sources = TP_CUT(SOURCES, axis);
+    const int length = TP_ALONG(TAPS, axis), sources = TP_ALONG(SOURCES, axis);
     tp_state prefix[TP_MOST_SOURCES], suffix[TP_MOST_SOURCES];
     TP_UNROLL
     for (int i = 0; i < sources; i++) {
@@ -65,36 +36,48 @@ TP_FN void tp_reduce_by_blocks(const tp_args *a, tp_manner manner, int axis, con
         prefix[i] = tp_at_tap(a, terms[i], i, weight);
         suffix[back] = tp_at_tap(a, terms[back], back, weight);
         if (i % length != 0)
-            prefix[i] = tp_join(a, manner, prefix[i - 1], prefix[i]);
+            prefix[i] = tp_join(a, in_order, prefix[i - 1], prefix[i]);
         /* Two terms a step, so that a suffix which no window starts at is never formed. */
         const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
-        if (after >= 2 && after % 2 == 0 && back >= TP_CUT(DESTS, axis) - 1)
+        if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(DESTS, axis) - 1)
             suffix[back] =
-                tp_join_three(a, manner, suffix[back],
+                tp_join_three(a, in_order, suffix[back],
                               tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
         else if (after > 0)
-            suffix[back] = tp_join(a, manner, suffix[back], suffix[back + 1]);
+            suffix[back] = tp_join(a, in_order, suffix[back], suffix[back + 1]);
     }
     TP_UNROLL
-    for (int dest = 0; dest < TP_CUT(DESTS, axis); dest++) {
+    for (int dest = 0; dest < TP_ALONG(DESTS, axis); dest++) {
         const int start = tp_source_met(axis, dest, TP_BACKWARD ? length - 1 : 0);
-        const tp_state state = start % length == 0
-                                   ? suffix[start]
-                                   : tp_join(a, manner, suffix[start], prefix[start + length - 1]);
+        const tp_state state =
+            start % length == 0 ? suffix[start]
+                                : tp_join(a, in_order, suffix[start], prefix[start + length - 1]);
         states[dest] = tp_at_tap(a, state, -start, weight);
     }
 }
 
 /* Each tap adds `weight` to a label. */
-TP_FN void tp_slide(const tp_args *a, tp_manner manner, int axis, const tp_state *terms,
-                    tp_u32 weight, tp_state *states) {
-    if (TP_CUT(BY_BLOCKS, axis)) {
-        tp_reduce_by_blocks(a, manner, axis, terms, weight, states);
+TP_FN void tp_slide(const tp_args *a, int in_order, int axis, const tp_state *terms, tp_u32 weight,
+                    tp_state *states) {
+    if (TP_ALONG(BY_BLOCKS, axis)) {
+        tp_reduce_by_blocks(a, in_order, axis, terms, weight, states);
         return;
     }
     TP_UNROLL
-    for (int dest = 0; dest < TP_CUT(DESTS, axis); dest++)
-        states[dest] = tp_reduce_window(a, manner, axis, terms, dest, weight);
+    for (int dest = 0; dest < TP_ALONG(DESTS, axis); dest++)
+        states[dest] = tp_reduce_window(a, in_order, axis, terms, dest, weight);
+}
+
+TP_FN int tp_may_begin_in_padding(tp_line line, int dest) {
+    return !TP_BACKWARD && tp_may_precede(line, tp_source_met(line.axis, dest, 0));
+}
+
+/* What this axis adds to the label of a destination's first real tap. */
+TP_FN tp_ints tp_first_real_label(const tp_args *a, tp_line line, int dest) {
+    if (!tp_may_begin_in_padding(line, dest))
+        return tp_splat_int(0);
+    const tp_span taps = tp_span_of(a, line.axis, line.dest + tp_distance(line.axis, dest));
+    return tp_tap_label(a, line.axis, taps.tap);
 }
 
 /* ---- The gradient of a selection ---- */
@@ -112,7 +95,6 @@ TP_FN tp_share tp_share_of(int meets, tp_state term, tp_u32 own_index) {
 
 /* Two at a time, which from gfx90a on is one instruction. */
 TP_FN void tp_add_shares(tp_state *sums, const tp_share *shares, int count) {
-    typedef float tp_pair __attribute__((vector_size(8)));
     TP_UNROLL
     for (int i = 0; i < count; i += 2) {
         const int twin = i + 1 < count ? i + 1 : i;
@@ -127,8 +109,8 @@ TP_FN void tp_add_shares(tp_state *sums, const tp_share *shares, int count) {
 TP_FN int tp_meets_any(int axis, int dest) {
     int meets = 0;
     TP_UNROLL
-    for (int visit = 0; visit < TP_CUT(VISITS, axis); visit++)
-        meets |= tp_source_met(axis, dest, visit) >= 0;
+    for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
+        meets |= tp_source_met(axis, dest, tap) >= 0;
     return meets;
 }
 

@@ -1,22 +1,17 @@
-/* The two ends of a pipeline that works on pieces: elements become terms, and a row of states
- * becomes destinations and their indices. */
+/* The prologue and the epilogue of a tile: elements become terms, and a row of states becomes
+ * destinations and their indices. */
 #pragma once
+#include "tile/view/row.h"
 #include "tile/view/slide.h"
 
 /* What an average divides by, on one axis, for the window at `place` of a line. */
 TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
     const int axis = line.axis;
-    if (TP_ADAPTIVE && axis == TP_W) {
-        const int inputs = TP_BACKWARD ? TP_DESTS_W : TP_SOURCES_W;
-        const int outputs = TP_BACKWARD ? TP_SOURCES_W : TP_DESTS_W;
-        return TP_SPLAT(tp_reals,
-                        ((place + 1) * inputs + outputs - 1) / outputs - place * inputs / outputs);
-    }
-    if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_lead(line, tp_source_met(axis, place, 0)) &&
-        !tp_may_trail(line, tp_source_met(axis, place, TP_CUT(VISITS, axis) - 1)))
-        return TP_SPLAT(tp_reals, TP_CUT(LENGTH, axis));
+    if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_begin_in_padding(line, place) &&
+        !tp_may_follow(line, tp_source_met(axis, place, TP_ALONG(TAPS, axis) - 1)))
+        return TP_SPLAT(tp_reals, TP_ALONG(TAPS, axis));
     const tp_coord output =
-        TP_BACKWARD ? tp_position(line, place) : line.dest + tp_distance(axis, place);
+        TP_BACKWARD ? tp_clamped(line, place, 1) : line.dest + tp_distance(axis, place);
     return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, tp_whole_window(a, axis), output), 1));
 }
 
@@ -27,14 +22,15 @@ TP_FN tp_reals tp_divisor_of(const tp_args *a, tp_spot plane, tp_reals taps) {
 }
 
 /* Only the gradient of an average reads `divisor`. */
-TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 companion, tp_reals divisor) {
+TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 side, tp_reals divisor) {
     const tp_pack value = tp_decode(tp_words(element), tp_source_type(a));
     if (!TP_BACKWARD)
-        return tp_lift(a, value, tp_splat_int(tp_masked(a) && !companion ? 0 : -1));
+        return tp_with_nan_noted(a,
+                                 tp_lift(a, value, tp_splat_int(tp_masked(a) && !side ? 0 : -1)));
     if (tp_counts(a))
-        divisor = tp_as_divisor(TP_BITS(tp_pack, tp_words(companion)));
+        divisor = tp_as_divisor(TP_BITS(tp_pack, tp_words(side)));
     return tp_state_of(tp_has(a, TP_DIVIDES) ? tp_divided(a, value, divisor) : value,
-                       tp_splat_int((tp_i32)companion));
+                       tp_splat_int((tp_i32)side));
 }
 
 typedef struct tp_tap {
@@ -74,7 +70,7 @@ TP_FN tp_u32 tp_element_of(const tp_args *a, tp_pack value) {
     return tp_encode(value, tp_dest_type(a))[0];
 }
 
-/* `states` holds the TP_GROUP channels of each destination in a row of the piece that begins at
+/* `states` holds the TP_GROUP channels of each destination in a row of the tile that begins at
  * `dest`. An average counts `taps_down` there. */
 TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_down, tp_line across,
                         const tp_state *states) {
@@ -84,18 +80,16 @@ TP_FN void tp_store_row(const tp_args *a, tp_spot dest, int row, tp_reals taps_d
         tp_reals divisor = TP_SPLAT(tp_reals, 1);
         if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
             divisor = tp_divisor_of(a, dest, taps_down * tp_taps_counted(a, across, i / TP_GROUP));
-        /* A mask, x or the old result is read there. A lacking column reads the first again. */
-        const int column = tp_has_dest(a, across, i / TP_GROUP) ? i / TP_GROUP : 0;
-        if (tp_dest_type(a) != TP_NO_TYPE)
-            elements[i] =
-                tp_element_of(a, tp_result_at(a, tp_dest_in(dest, row, column, i % TP_GROUP),
-                                              states[i], divisor));
-        if (!tp_labelled(a))
-            continue;
         const tp_spot own = tp_dest_in(dest, row, i / TP_GROUP, i % TP_GROUP);
-        indices[i] =
-            (tp_u32)(tp_usual_manner(a) == TP_HASTY ? tp_index_of_tap(a, own, states[i].label)
-                                                    : tp_index_of(a, own, states[i].label))[0];
+        /* A mask, x or the old result is read there, so it must exist. */
+        tp_spot nearest = own;
+        if (tp_may_lack(TP_W, i / TP_GROUP))
+            nearest.at[TP_W] = tp_clamp(own.at[TP_W], 0, tp_dest_extent(a, TP_W) - 1);
+        if (tp_dest_type(a) != TP_NO_TYPE)
+            elements[i] = tp_element_of(a, tp_result_at(a, nearest, states[i], divisor));
+        if (tp_labelled(a))
+            indices[i] = (tp_u32)(tp_pads_by_value(a) ? tp_index_of_tap(a, own, states[i].label)
+                                                      : tp_index_of(a, own, states[i].label))[0];
     }
     if (tp_dest_type(a) != TP_NO_TYPE)
         tp_write_row(a, TP_DEST, dest, row, across, elements);

@@ -1,0 +1,124 @@
+/* The gradient of a selection in `cross`. Of the windows in one column, all that selected a row
+ * selected the same element of it, so their dy can be added before W is looked at. Indices that no
+ * pooling made may disagree; their terms wait for another round, of at most a window's width. */
+#pragma once
+#include "pipeline/cross/block.h"
+
+/* Adds source `i` of a column to the row that it names, if this thread owns that row. Returns true
+ * if it must wait, because the row's sum is for another column. */
+TP_FN int tp_scatter_term(const tp_args *a, const tp_task *down, int i, tp_state term,
+                          tp_shared_tile *shared) {
+    tp_spot window = down->spot;
+    window.at[TP_H] = down->line.start + i;
+    const tp_tap tap = tp_tap_named(a, window, (tp_u32)term.label[0]);
+    const int top = i * TP_STRIDE_H - TP_PHASE_H; /* the row of its window's first tap */
+    const int first = (int)tp_most(-top, 0), end = (int)tp_least(TP_DESTS_H - top, TP_LENGTH_H);
+    if (!tap.is_in_row || tap.down - (tp_u32)first >= (tp_u32)tp_most(end - first, 0))
+        return 0;
+    const int slot = down->slot + (top + (int)tap.down) * down->slot_step;
+    const int column = shared->tap[slot];
+    const float sum = shared->value[0][slot] + term.value[0];
+    if (column != TP_NO_PLACE && column != (int)tap.across)
+        return 1;
+    shared->tap[slot] = (tp_i8)tap.across;
+    shared->value[0][slot] = sum;
+    return 0;
+}
+
+/* Returns a bit for each source that waits. */
+TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_edge,
+                             tp_shared_tile *shared) {
+    tp_state terms[TP_SOURCES_H];
+    if (meets_edge) {
+        tp_mark("edge");
+        tp_load_line(a, down, down->line, terms);
+    } else {
+        tp_mark("inside");
+        tp_load_line(a, down, tp_inside(down->line), terms);
+    }
+    tp_u64 waiting = 0;
+    TP_UNROLL
+    for (int i = 0; i < TP_SOURCES_H; i++)
+        if (tp_scatter_term(a, down, i, terms[i], shared))
+            waiting |= (tp_u64)1 << i;
+    return waiting;
+}
+
+/* A later round. Sources that wait are real ones. */
+TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 waiting,
+                                tp_shared_tile *shared) {
+    TP_ROLLED
+    for (int row = 0; row < TP_DESTS_H; row++) {
+        shared->value[0][down->slot + row * down->slot_step] = 0;
+        shared->tap[down->slot + row * down->slot_step] = TP_NO_PLACE;
+    }
+    const tp_line inside = tp_inside(down->line);
+    TP_ROLLED
+    for (int i = 0; waiting >> i; i++) {
+        if (!(waiting >> i & 1))
+            continue;
+        const tp_state term = tp_term_down(a, down, inside, i, tp_load_down(a, down, inside, i));
+        if (!tp_scatter_term(a, down, i, term, shared))
+            waiting ^= (tp_u64)1 << i;
+    }
+    return waiting;
+}
+
+/* Adds slot `i` of a row to the destination that it is for. */
+TP_FN void tp_scatter_slot(const tp_task *across, int i, const tp_shared_tile *shared,
+                           tp_state *sums) {
+    const tp_state term = tp_state_of(tp_splat(shared->value[0][across->slot + i]),
+                                      tp_splat_int(shared->tap[across->slot + i]));
+    tp_share shares[TP_DESTS_W];
+    TP_UNROLL
+    for (int column = 0; column < TP_DESTS_W; column++) {
+        const int tap = column + TP_PHASE_W - i * TP_STRIDE_W;
+        shares[column] = tp_share_of(tap >= 0 && tap < TP_LENGTH_W, term, (tp_u32)tap);
+    }
+    tp_add_shares(sums, shares, TP_DESTS_W);
+}
+
+TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_shared_tile *shared) {
+    tp_clear_slots(a, shared);
+    if (tp_thread() == 0)
+        shared->rounds = 1;
+    tp_barrier();
+    const tp_task down = tp_task_down(a, block);
+    tp_u64 waiting = 0;
+    if (down.exists) {
+        tp_mark("down");
+        waiting = tp_scatter_down(a, &down, tp_meets_top_or_bottom(a, block), shared);
+    }
+    if (waiting)
+        shared->rounds = 2;
+    tp_barrier();
+
+    const tp_task across = tp_task_across(a, block);
+    tp_state sums[TP_DESTS_W];
+    TP_UNROLL
+    for (int column = 0; column < TP_DESTS_W; column++)
+        sums[column] = tp_nothing_collected(tp_meets_any(TP_W, column));
+    if (across.exists) {
+        tp_mark("across");
+        TP_UNROLL
+        for (int i = 0; i < TP_SOURCES_W; i++)
+            tp_scatter_slot(&across, i, shared, sums);
+    }
+    TP_ROLLED
+    for (int round = 2; TP_RARELY(round == shared->rounds); round++) {
+        tp_barrier();
+        tp_mark("another round");
+        if (down.exists)
+            waiting = tp_scatter_waiting(a, &down, waiting, shared);
+        if (waiting)
+            shared->rounds = round + 1;
+        tp_barrier();
+        TP_ROLLED
+        for (int i = 0; i < TP_SOURCES_W && across.exists; i++)
+            tp_scatter_slot(&across, i, shared, sums);
+    }
+    if (across.exists) {
+        tp_mark("store");
+        tp_store_task(a, &across, sums);
+    }
+}

@@ -1,0 +1,162 @@
+#include "src/pass/patch_shape.h"
+
+#include <math.h>
+
+/* All counted. */
+enum {
+    MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
+    MOST_TERMS = 256,       /* bounds the code, and the time to compile it */
+    MOST_LIVE_VALUES = 96,  /* of the 128 registers that leave room for four waves on a SIMD */
+    FIXED_COST = 60,        /* finding a tile and its addresses */
+    SLICE_COST = 15,
+    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
+     * 20 MB no longer fills gfx942. */
+    LEAST_BYTES = 64,
+    MOST_BYTES = 96
+};
+
+/* The most of each that the kernel report allows. */
+static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_REQUESTS = 3;
+
+static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
+    const int64_t sources = shape->across.sources;
+    int64_t words = 0;
+    for (int i = TP_SOURCE; i < TP_DEST; i++) {
+        const int64_t pixel = tp_pixel_bytes(pass, i, shape->pixels.group);
+        /* Elements that are loaded singly take a register each. */
+        const bool singly = tp_needs_alignment(pass) && shape->pixels.grain == 1;
+        words += shape->pixels.joined && !singly ? (sources * pixel + 3) / 4
+                                                 : sources * ((pixel + 3) / 4);
+    }
+    return words;
+}
+
+/* The registers of the loads come free as those of the states fill. */
+static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
+    const int64_t group = shape->pixels.group, values = tp_values(pass);
+    const int64_t loaded = shape->planes * shape->down.sources * words_in_row(pass, shape);
+    const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
+                           (values + tp_pass_is_labelled(pass));
+    const int64_t row = group * shape->across.sources * values;
+    const bool is_sliced = pass->choices.adaptive || pass->axis[0].length > 1;
+    return row + tp_max(states, loaded) + tp_min(states, loaded) / (is_sliced ? 1 : 2);
+}
+
+bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
+    const int64_t row = shape->pixels.group * tp_max(shape->across.sources, shape->across.dests);
+    const int64_t rows = shape->planes * tp_max(shape->down.sources, shape->down.dests);
+    return row <= MOST_ROW_ELEMENTS && rows * row <= MOST_TERMS &&
+           live_values(pass, shape) <= MOST_LIVE_VALUES;
+}
+
+/* One thread's share of something. */
+typedef struct effort {
+    double instructions, lines, bytes;
+} effort;
+
+/* Those of tile/view/run.h, for a run of this many bytes. */
+static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand,
+                       int64_t bytes) {
+    if (tp_needs_alignment(pass))
+        return (double)tp_ceil_div(bytes, tp_run_alignment(pass, operand, &shape->pixels));
+    const int64_t rest = bytes % TP_CHUNK_BYTES;
+    if (operand < TP_DEST && shape->pixels.joined)
+        return (double)(bytes / TP_CHUNK_BYTES + (rest > 0));
+    return (double)(bytes / TP_CHUNK_BYTES + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
+}
+
+/* The lines of `bytes` bytes that begin at any multiple of `alignment`, on average. */
+static double lines_of(double bytes, int64_t alignment) {
+    return (bytes + (double)(TP_LINE_BYTES - tp_min(alignment & -alignment, TP_LINE_BYTES))) /
+           TP_LINE_BYTES;
+}
+
+/* The sources or destinations of an operand that one tile moves on by. */
+static double advance(const tp_pass *pass, int operand, int axis, const tp_tiling *tiling) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const double ratio =
+        pass->choices.adaptive ? fmax(tiling->sources * 0.7, 1) : (double)g->stride;
+    if (operand >= TP_DEST)
+        return tiling->dests;
+    return pass->backward ? tiling->dests / ratio : tiling->dests * ratio;
+}
+
+/* A wave's lanes cover a pixel's channels, then the tiles of a row, and then rows of tiles. Each
+ * instruction asks for all lines that those touch. */
+static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int operand, double tiles) {
+    const tp_pixels *pixels = &shape->pixels;
+    const bool loads = operand < TP_DEST, by_channels = pass->contiguous_axis == TP_C;
+    const int64_t own = tp_pixel_bytes(pass, operand, pixels->group);
+    const int64_t pixel =
+        tp_pixel_bytes(pass, operand, by_channels ? tp_dest_extent(pass, TP_C) : 1);
+    const double lanes = by_channels ? (double)(tp_dest_extent(pass, TP_C) / pixels->group) : 1;
+    const double columns = advance(pass, operand, TP_W, &shape->across);
+    const double rows = advance(pass, operand, TP_H, &shape->down);
+    const int64_t places = loads ? shape->across.sources : shape->across.dests;
+
+    const double per_row = pixels->joined ? accesses(pass, shape, operand, places * own)
+                                          : (double)places * accesses(pass, shape, operand, own);
+    const double count =
+        per_row * (double)shape->planes * (loads ? shape->down.sources : shape->down.dests);
+    const double row_bytes = tiles * columns * (double)pixel;
+    double lines = fmin(lines_of((double)(pixels->joined ? TP_CHUNK_BYTES : pixel), pixel),
+                        lines_of(row_bytes, pixel) / tiles);
+    lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
+    return (effort){count * (pixels->joined ? 1 + 2 / per_row : 2), count * lines / lanes,
+                    (double)shape->planes * rows * columns * (double)own};
+}
+
+static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
+    const tp_tiling *down = &shape->down, *across = &shape->across;
+    const double row_cost = tp_slide_cost(pass, TP_W, across);
+    const double column_cost = tp_slide_cost(pass, TP_H, down);
+    const double merges = tp_pass_is_routed(pass)
+                              ? row_cost * column_cost / 3
+                              : row_cost * down->sources + column_cost * across->dests;
+    const double padded =
+        fmin(across->halo_before + across->overhang, across->sources) * down->sources +
+        (tp_pass_selects(pass) && !pass->choices.indexing ? 0
+                                                          : down->sources * across->dests / 2.0);
+    return tp_term_cost(pass) * down->sources * across->sources + padded + merges;
+}
+
+/* What a last tile that is not needed whole adds, on average. */
+static double waste(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
+    const double steps = (double)tiling->dests / (double)tp_dests_a_step(pass, axis);
+    return 1 + (steps * tiling->spacing - 1) / 2 / (double)side;
+}
+
+double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t side) {
+    const double channels = (double)(shape->pixels.group * shape->planes);
+    const double dests = channels * shape->down.dests * shape->across.dests;
+    const double tiles =
+        ceil((double)(side * tp_dests_a_step(pass, TP_W)) / (double)shape->across.dests);
+    /* An adaptive window is taken to be square, and a row of it is a slice. */
+    const double slices = pass->choices.adaptive ? fmax(shape->across.sources * 0.8, 1)
+                                                 : (double)tp_most_sources_on(pass, TP_D);
+    const double new_slices = pass->choices.adaptive ? slices * 0.8 : 1;
+    effort all = {FIXED_COST + dests * tp_result_cost(pass) +
+                      slices * channels * arithmetic(pass, shape),
+                  0, 0};
+    if (slices > 1)
+        all.instructions += slices * (SLICE_COST + dests * (tp_pass_selects(pass) ? 3 : 1));
+    double large_bytes = 0; /* of x or dx, in one slice */
+    for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
+        if (!pass->operand[i].size)
+            continue;
+        const effort one = moving(pass, shape, i, tiles);
+        all.instructions += one.instructions * (i < TP_DEST ? slices : 1);
+        all.lines += one.lines * (i < TP_DEST ? slices : 1);
+        all.bytes += one.bytes * (i < TP_DEST ? new_slices : 1);
+        large_bytes = i == (pass->backward ? TP_DEST : TP_SOURCE) ? one.bytes : large_bytes;
+    }
+
+    const bool is_plain = !pass->backward && !pass->choices.indexing;
+    const double work = all.instructions / all.bytes * waste(pass, TP_H, &shape->down, side) *
+                        waste(pass, TP_W, &shape->across, side) /
+                        (is_plain ? FORWARD_INSTRUCTIONS : OTHER_INSTRUCTIONS);
+    const double requests = all.lines * TP_LINE_BYTES / all.bytes / LINE_REQUESTS;
+    /* Cubes let the worse of the two decide. */
+    return (work * work * work + requests * requests * requests) *
+           fmax(fmax(large_bytes / MOST_BYTES, LEAST_BYTES / large_bytes), 1);
+}

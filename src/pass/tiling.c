@@ -1,0 +1,248 @@
+#include "src/pass/tiling.h"
+
+#include "problems/job_limits.h"
+#include "problems/names.h"
+#include "src/pass/packs.h"
+
+/* Counted: from this many strides in a window on, blocks take fewer merges than each window alone.
+ */
+enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
+/* A guess: those of a 3x3 window at stride 1, and of a 5x5. */
+enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
+enum { MOST_LABEL = 1 << 29 };                 /* a few may be added in 32 bits */
+enum { MOST_REACH = 1024, MOST_SPACING = 32 }; /* these keep constants and offsets small */
+
+static bool has_labels(const tp_pass *pass) {
+    return pass->choices.indexing != TP_NO_INDICES;
+}
+
+bool tp_window_is_plain(const tp_pass *pass) {
+    const int64_t taps = pass->axis[1].length * pass->axis[2].length;
+    return tp_overlap(pass) <= (taps <= MOST_PLAIN_TAPS ? MOST_PLAIN_OVERLAP : 1);
+}
+
+tp_pass tp_with_float_lanes(const tp_pass *pass) {
+    tp_pass floating = *pass;
+    if (pass->ranked_type != TP_NO_TYPE && pass->lane_bytes < 4) {
+        floating.ranked_type = TP_NO_TYPE;
+        floating.lane_bytes = 4;
+        floating.float_lanes = true;
+    }
+    return floating;
+}
+
+const char *tp_tiling_refusal(const tp_pass *given) {
+    const tp_pass pass = tp_with_float_lanes(given);
+    if (pass.generic || !pass.choices.first_pass || !pass.choices.last_pass)
+        return "runs a whole job in one launch";
+    if (pass.choices.dest_type == TP_NO_TYPE && !tp_pass_has(&pass, TP_SELECTS))
+        return "keeps no states for a gradient";
+    if (pass.lane_bytes != 4 || !pass.float_lanes || pass.choices.rounding_type != TP_NO_TYPE)
+        return "computes in f32";
+    if (tp_pass_has(&pass, TP_NORM | (pass.backward ? TP_TAP_SLOPE : 0)))
+        return "has no norms, and no gradient that reads x";
+    if (!tp_strides_are_unsigned(&pass))
+        return "takes no negative stride";
+    for (int i = 0; i < 3 && !pass.choices.adaptive; i++) {
+        const tp_geometry *g = &pass.axis[i];
+        const int64_t halo = tp_max(pass.halo[i].before, pass.halo[i].after);
+        if (tp_max(tp_max(tp_reach(g), g->stride), tp_max(g->dilation, halo)) > MOST_REACH)
+            return "needs a smaller window, stride and padding";
+    }
+    return NULL;
+}
+
+static int64_t floor_div(int64_t a, int64_t b) {
+    return a >= 0 ? a / b : -tp_ceil_div(-a, b);
+}
+
+static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+    const int64_t spacing = tiling->spacing, reach = (tp_reach(g) - 1) / spacing + 1;
+    tiling->sources = (int32_t)((tiling->dests - 1) * g->stride + reach);
+    tiling->halo_before = (int32_t)tp_ceil_div(halo->before, spacing);
+    tiling->halo_after = (int32_t)tp_min(tp_ceil_div(halo->after, spacing), reach);
+    tiling->overhang =
+        tiling->halo_after + (tiling->overlaps ? 0 : tiling->sources - (int32_t)reach);
+    tiling->remainder = tiling->overlaps ? 0 : tiling->dests - 1;
+}
+
+/* The sources are the windows that meet the tile. */
+static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+    const int64_t stride = g->stride, before = halo->varies ? 0 : g->before;
+    const int64_t origin = (tp_reach(g) - 1 - before) / stride;
+    tiling->origin = (int32_t)origin;
+    tiling->phase = (int32_t)((before + origin * stride) / tiling->spacing);
+    tiling->sources = (int32_t)((tiling->dests - 1 + tiling->phase) / stride + 1);
+    tiling->halo_before = (int32_t)tp_ceil_div(tp_max(origin, 0), tiling->spacing);
+    tiling->overhang = tiling->sources;
+    tiling->remainder = tiling->dests - !tiling->shifts;
+    if (!tiling->overlaps)
+        return;
+    /* An axis that ends one element into a stride has the fewest windows for its tiles. */
+    const int64_t after = halo->varies ? 0 : tp_min(g->after, tp_reach(g) - 1);
+    const int64_t last_window = floor_div(1 + before + after - tp_reach(g), stride);
+    tiling->overhang = (int32_t)tp_max((stride - 1 + before) / stride - last_window, 0);
+    tiling->remainder = (int32_t)stride - 1;
+}
+
+bool tp_tile_axis(const tp_pass *pass, int axis, int64_t dests, int allowed, tp_tiling *tiling) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const tp_halo *halo = &pass->halo[axis - TP_D];
+    if (dests > TP_LONGEST_LINE || g->length > TP_LONGEST_LINE ||
+        dests % tp_dests_a_step(pass, axis))
+        return false;
+    const bool spaces =
+        allowed & TP_MAY_SPACE && g->stride == 1 && dests > 1 && g->dilation <= MOST_SPACING;
+    *tiling = (tp_tiling){.dests = (int32_t)dests,
+                          .taps = (int32_t)g->length,
+                          .spacing = spaces ? (int32_t)g->dilation : 1,
+                          .shifts = pass->backward && halo->varies && halo->before > 0};
+    tiling->by_blocks = g->dilation == tiling->spacing && dests > 2 &&
+                        g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
+                        !tp_window_is_plain(pass) && !tp_pass_is_routed(pass) &&
+                        (!pass->backward || g->stride == 1);
+    /* By blocks, labels count along the whole line. */
+    tiling->by_blocks &=
+        !has_labels(pass) || pass->label_weight[axis - TP_D] < MOST_LABEL / TP_LONGEST_LINE;
+    /* Tiles that overlap store some results twice, so those must be the same both times. */
+    const bool repeats_exactly =
+        pass->choices.ending != TP_BLENDS && (!tiling->by_blocks || tp_pass_selects(pass));
+    tiling->overlaps =
+        allowed & TP_MAY_OVERLAP && repeats_exactly && tiling->spacing == 1 && !tiling->shifts;
+    if (pass->backward)
+        place_backward(g, halo, tiling);
+    else
+        place_forward(g, halo, tiling);
+    return tiling->sources <= TP_LONGEST_LINE;
+}
+
+tp_tiling tp_adaptive_tiling(int64_t sources) {
+    const int32_t most = (int32_t)sources;
+    return (tp_tiling){1, most, most, .spacing = 1, .halo_after = most - 1, .overhang = most - 1};
+}
+
+int64_t tp_count_tiles(const tp_pass *pass, int axis, const tp_tiling *tiling) {
+    const int64_t extent =
+        tp_dest_extent(pass, axis) + (tiling->shifts ? tp_geometry_on(pass, axis)->before : 0);
+    return tp_ceil_div(extent, (int64_t)tiling->dests * tiling->spacing) * tiling->spacing;
+}
+
+tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t grain) {
+    tp_pixels pixels = {group, true, grain};
+    for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
+        const tp_operand *operand = &pass->operand[i];
+        pixels.joined &=
+            operand->tensor.stride[TP_W] * operand->size == tp_pixel_bytes(pass, i, group);
+    }
+    return pixels;
+}
+
+bool tp_rows_divide(const tp_pass *pass, int64_t grain) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    const tp_halo *halo = &pass->halo[2];
+    return !pass->choices.adaptive && !(pass->backward && halo->varies && halo->before > 0) &&
+           g->input % (grain * g->stride) == 0 && g->output % grain == 0;
+}
+
+int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels) {
+    const tp_tensor *tensor = &pass->operand[operand].tensor;
+    const int64_t size = pass->operand[operand].size;
+    int64_t advance = tp_pixel_bytes(pass, operand, pixels->group);
+    if (pixels->joined && pixels->grain > 1) {
+        const bool is_like_x = (operand >= TP_DEST) == pass->backward;
+        advance *= pixels->grain * (is_like_x ? tp_geometry_on(pass, TP_W)->stride : 1);
+    }
+    int64_t bits = TP_CHUNK_BYTES | tensor->alignment | advance;
+    for (int axis = 0; axis < (pixels->joined ? TP_W : TP_AXES); axis++) {
+        const int64_t at_once = axis == TP_C ? pixels->group : 1;
+        if (tensor->extent[axis] > at_once)
+            bits |= at_once * tensor->stride[axis] * size;
+    }
+    return bits & -bits;
+}
+
+/* A dilated window may step over the whole of a short axis. */
+static bool may_be_empty(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_halo *halo = &pass->halo[i];
+        if (tp_max(halo->before, halo->after) >= tp_reach(&pass->axis[i]) ||
+            (pass->axis[i].dilation > 1 && halo->before > 0 && halo->after > 0))
+            return true;
+    }
+    return false;
+}
+
+static void define_alignment(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *across,
+                             tp_launch *launch) {
+    const bool aligns = tp_needs_alignment(pass);
+    int64_t exponents = 0; /* four bits for each operand */
+    for (int i = 0; i < TP_MOVED_IN_RUNS && aligns; i++)
+        if (pass->operand[i].size)
+            exponents |= __builtin_ctzll(tp_run_alignment(pass, i, pixels)) << 4 * i;
+    const int64_t skew = pass->backward ? across->origin : tp_geometry_on(pass, TP_W)->before;
+    tp_define(launch, "ALIGNS", aligns);
+    tp_define(launch, "ALIGNMENTS", exponents);
+    /* The columns by which a line of sources begins before an aligned place. */
+    tp_define(launch, "SKEW", aligns && pixels->grain > 1 ? skew : 0);
+}
+
+void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
+                      const tp_tiling *across, tp_launch *launch) {
+    tp_key *key = &launch->key;
+    bool disjoint = tp_pass_is_routed(pass) && !pass->choices.adaptive;
+    for (int i = 0; i < 3; i++)
+        disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
+    tp_define(launch, "GROUP", pixels->group);
+    tp_define(launch, "JOINED", pixels->joined);
+    tp_define(launch, "DISJOINT", disjoint);
+    tp_define(launch, "MAY_BE_EMPTY", may_be_empty(pass));
+    define_alignment(pass, pixels, across, launch);
+#define DEFINE(name, field) tp_define_pair(launch, name, "HW", down->field, across->field)
+    DEFINE("DESTS", dests);
+    DEFINE("SOURCES", sources);
+    DEFINE("TAPS", taps);
+    DEFINE("SPACING", spacing);
+    DEFINE("HALO_BEFORE", halo_before);
+    DEFINE("HALO_AFTER", halo_after);
+    DEFINE("OVERHANG", overhang);
+    DEFINE("REMAINDER", remainder);
+    DEFINE("OVERLAPS", overlaps);
+    DEFINE("BY_BLOCKS", by_blocks);
+    DEFINE("ORIGIN", origin);
+    DEFINE("PHASE", phase);
+    DEFINE("SHIFTS", shifts);
+    if (!pass->choices.adaptive)
+        tp_fix_window(pass, key);
+    key->least_waves = 4; /* unrolled code would otherwise take every register that there is */
+    key->fastest_axis = pass->contiguous_axis;
+    key->choices.contiguous = 0;
+    key->unsigned_offsets = 1;
+}
+
+double tp_term_cost(const tp_pass *pass) {
+    const bool scales = pass->backward && tp_pass_has(pass, TP_DIVIDES);
+    return (pass->operand[TP_SOURCE].size < 4) + tp_pass_selects(pass) + 4 * scales +
+           tp_pass_is_routed(pass);
+}
+
+double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
+    const double merge = has_labels(pass) ? 3 : tp_values(pass);
+    if (tiling->by_blocks)
+        return merge * (tiling->sources + tiling->dests * 1.5);
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const double terms = pass->backward && !pass->choices.adaptive
+                             ? (double)g->length / (double)g->stride
+                             : tiling->taps;
+    if (tp_pass_is_routed(pass))
+        return merge * tiling->dests * terms;
+    const int triples = tiling->taps / 2;
+    if (tp_pass_selects(pass) && !has_labels(pass))
+        return tiling->dests * triples;
+    return merge * tiling->dests * (terms > 1 ? terms - 1 : 0);
+}
+
+double tp_result_cost(const tp_pass *pass) {
+    const bool divides = !pass->backward && tp_pass_has(pass, TP_DIVIDES);
+    return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 4 * divides +
+           tp_pass_selects(pass) * (has_labels(pass) ? 3 : 1);
+}

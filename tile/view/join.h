@@ -1,0 +1,100 @@
+/* Joining the states of a tile, whose taps come in order. The cost never depends on the data.
+ *
+ * AMD's maximum takes three values at once, but drops NaN. So a selection without indices notes in
+ * its label whether it has met one. A compiler keeps such a bit for the whole wave in a scalar
+ * register, and joins those beside the vector instructions. */
+#pragma once
+#include "tile/ends.h"
+
+TP_FN int tp_notes_nan(const tp_args *a) {
+#ifdef TP_NATIVE_MAX
+    return (void)a, 0;
+#else
+    return tp_selects(a) && !tp_labelled(a);
+#endif
+}
+
+TP_FN tp_state tp_with_nan_noted(const tp_args *a, tp_state term) {
+    if (tp_notes_nan(a))
+        term.label = tp_skips_nan(a) ? tp_splat_int(0) : tp_is_nan(term.value);
+    return term;
+}
+
+TP_FN tp_state tp_with_nan_restored(const tp_args *a, tp_state state) {
+    if (tp_notes_nan(a))
+        state.value = tp_select(state.label, TP_BITS(tp_pack, tp_words(0x7fc00000)), state.value);
+    return state;
+}
+
+/* Whether a selection can treat padding as minus infinity. Padding then wins only a window of
+ * nothing else, and tp_past_padding puts that right. Otherwise it must have the label of no tap. */
+TP_FN int tp_pads_by_value(const tp_args *a) {
+    return tp_selects(a) && !(tp_labelled(a) && (tp_drops_taps(a) || TP_MAY_BE_EMPTY));
+}
+
+/* Makes a term padding if `is_padding`. */
+TP_FN tp_state tp_blanked(const tp_args *a, tp_state term, int is_padding) {
+    const tp_ints real = tp_splat_int(-!is_padding);
+    if (tp_routed(a))
+        return tp_state_of(term.value, tp_select_int(real, term.label, tp_splat_int(TP_NO_TAP)));
+    if (!tp_pads_by_value(a))
+        return tp_keep(a, term, real);
+    return tp_state_of(tp_select(real, term.value, tp_lowest_rank()),
+                       tp_notes_nan(a) ? term.label & real : term.label);
+}
+
+/* `first` is the label of the window's first real tap. */
+TP_FN tp_state tp_past_padding(const tp_args *a, tp_state state, tp_ints first) {
+    if (tp_labelled(a) && tp_pads_by_value(a))
+        state.label = tp_select_int(state.label < first, first, state.label);
+    return state;
+}
+
+/* Value by value, since a compiler would fuse the fields of a plain copy into wider numbers. */
+TP_FN tp_state tp_copy_of(tp_state state) {
+    tp_state copy = tp_state_of(state.value, state.label);
+    TP_EACH_VALUE(k) TP_VALUE(copy, k) = TP_VALUE(state, k);
+    return copy;
+}
+
+/* Has a state worked out here, and not behind the test of whether it is stored. */
+TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
+    int label = state.label[0];
+    tp_state settled = tp_init(a);
+    TP_EACH_VALUE(k) {
+        float value = TP_VALUE(state, k)[0];
+        tp_settle(value);
+        TP_VALUE(settled, k) = tp_splat(value);
+    }
+    if (tp_labelled(a))
+        tp_settle(label);
+    settled.label = tp_splat_int(label);
+    return settled;
+}
+
+/* Labels that are not `in_order` are compared to settle a tie. */
+TP_FN tp_state tp_join(const tp_args *a, int in_order, tp_state state, tp_state later) {
+    if (tp_notes_nan(a))
+        return tp_state_of(tp_splat(tp_larger_number(state.value[0], later.value[0])),
+                           state.label | later.label);
+    return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))
+                    : tp_merge(a, state, later);
+}
+
+TP_FN tp_state tp_join_three(const tp_args *a, int in_order, tp_state state, tp_state later,
+                             tp_state last) {
+    if (tp_notes_nan(a))
+        return tp_state_of(
+            tp_splat(tp_largest_number(state.value[0], later.value[0], last.value[0])),
+            state.label | later.label | last.label);
+    return tp_join(a, in_order, tp_join(a, in_order, state, later), last);
+}
+
+TP_FN tp_state tp_join_all(const tp_args *a, int in_order, const tp_state *terms, int count) {
+    tp_state state = count ? terms[0] : tp_init(a);
+    TP_UNROLL
+    for (int i = 1; i < count; i += 2)
+        state = i + 1 < count ? tp_join_three(a, in_order, state, terms[i], terms[i + 1])
+                              : tp_join(a, in_order, state, terms[i]);
+    return state;
+}

@@ -1,0 +1,145 @@
+/* One axis of a thread's tile. The tile's shape is constant, and the image's size is an argument.
+ *
+ * A tile has TP_DESTS destinations on the axis, which reduce a line of TP_SOURCES sources. Here is
+ * a window of 3 at stride 2 with a padding of 1, in tiles of two:
+ *
+ *     sources        . 0 1 2 3 4 5 6 7 8 .
+ *     first tile     [-------]                 its first source is padding
+ *     second tile            [-------]
+ *     last tile                  [-------]     it overlaps the second, to end with the axis
+ *
+ * Only the first TP_HALO_BEFORE sources of any line can be padding, and the last TP_HALO_AFTER of a
+ * window, so the others need no test. Where the last tile may not overlap, it lacks up to
+ * TP_REMAINDER destinations, and its last TP_OVERHANG sources may lie past the axis.
+ *
+ * The places of a tile are TP_SPACING apart. With the dilation as its spacing, a tile's windows
+ * share as many sources as they would without one. An adaptive tile is a single destination, and
+ * its line is as long as the longest window of its kernel. */
+#pragma once
+#include "tile/view/join.h"
+
+#define TP_ALONG(name, axis) ((axis) == TP_H ? TP_##name##_H : TP_##name##_W)
+#define TP_LARGER(x, y) ((x) > (y) ? (x) : (y))
+
+typedef struct tp_line {
+    int axis;
+    tp_coord dest;  /* the first destination */
+    tp_coord start; /* the first source, which may be padding */
+    tp_coord end;   /* of the real sources */
+    int inside;     /* promises that no source is padding */
+} tp_line;
+
+/* An adaptive window has no constant stride. */
+TP_FN int tp_stride_along(int axis) {
+    return TP_LARGER(TP_ALONG(STRIDE, axis), 1);
+}
+
+TP_FN tp_line tp_line_of(const tp_args *a, int axis, tp_coord tile) {
+    if (TP_ADAPTIVE) {
+        const tp_span span = tp_span_of(a, axis, tile);
+        const tp_line window = {axis, tile, span.first, span.first + span.count, 0};
+        return window;
+    }
+    /* A step is one stride: a destination forward, and a source backward. */
+    const int dests_a_step = TP_BACKWARD ? tp_stride_along(axis) : 1;
+    const int steps = TP_ALONG(DESTS, axis) / dests_a_step;
+    const tp_coord phase = tp_remainder(tile, tp_constant(TP_ALONG(SPACING, axis)));
+    tp_coord step = (tile - phase) * steps + phase;
+    if (TP_ALONG(OVERLAPS, axis))
+        step = tp_least(step,
+                        tp_divide_up(tp_dest_extent(a, axis), tp_constant(dests_a_step)) - steps);
+
+    const tp_coord before = tp_pass_window(a, axis).before;
+    tp_line line = {axis, step, step * tp_stride_along(axis) - before, tp_source_extent(a, axis),
+                    0};
+    if (TP_BACKWARD) {
+        /* Where the padding depends on the size, tiles keep their phase by beginning in it. */
+        line.dest = step * dests_a_step - (TP_ALONG(SHIFTS, axis) ? before : 0);
+        line.start = step - TP_ALONG(ORIGIN, axis);
+    }
+    return line;
+}
+
+TP_FN tp_line tp_inside(tp_line line) {
+    line.inside = 1;
+    return line;
+}
+
+/* How far a source or a destination is from its line's first. */
+TP_FN int tp_distance(int axis, int place) {
+    return place * TP_ALONG(SPACING, axis);
+}
+
+/* The source that a destination meets through a tap, or -1. This is a constant. */
+TP_FN int tp_source_met(int axis, int dest, int tap) {
+    if (TP_ADAPTIVE)
+        return tap;
+    const int stride = tp_stride_along(axis);
+    const int reach = tap * TP_ALONG(DILATION, axis) / TP_ALONG(SPACING, axis);
+    if (!TP_BACKWARD)
+        return dest * stride + reach;
+    const int start = dest + TP_ALONG(PHASE, axis) - reach;
+    return start >= 0 && start % stride == 0 ? start / stride : -1;
+}
+
+/* ---- Edges. Those that ask `may` are constants. ---- */
+
+TP_FN int tp_may_precede(tp_line line, int source) {
+    return !line.inside && source < TP_ALONG(HALO_BEFORE, line.axis);
+}
+
+TP_FN int tp_may_overhang(tp_line line, int source) {
+    return !line.inside && source >= TP_ALONG(SOURCES, line.axis) - TP_ALONG(OVERHANG, line.axis);
+}
+
+/* Forward, a source past the axis does no harm unless a destination that exists has it. */
+TP_FN int tp_may_follow(tp_line line, int source) {
+    const int axis = line.axis, last_tap = tp_source_met(axis, 0, TP_ALONG(TAPS, axis) - 1);
+    const int first = last_tap + 1 - TP_ALONG(HALO_AFTER, axis);
+    return tp_may_overhang(line, source) &&
+           (TP_BACKWARD || (source - first) % tp_stride_along(axis) < TP_ALONG(HALO_AFTER, axis));
+}
+
+/* Without a branch, which would keep a compiler from taking states apart. */
+TP_FN int tp_is_padding(tp_line line, int source) {
+    const int distance = tp_distance(line.axis, source);
+    return (tp_may_precede(line, source) && line.start < -distance) |
+           (tp_may_follow(line, source) && line.start >= line.end - distance);
+}
+
+/* A source's position times `step`. Padding stands for the nearest real source, so that no load
+ * needs a branch. One product serves the whole line, since a product is slow. */
+TP_FN tp_offset tp_clamped(tp_line line, int source, tp_offset step) {
+    tp_offset offset = line.start * step + tp_distance(line.axis, source) * step;
+    if (tp_may_precede(line, source))
+        offset = tp_most(offset, 0);
+    return tp_may_overhang(line, source) ? tp_least(offset, (line.end - 1) * step) : offset;
+}
+
+/* Takes out again what was read in the place of padding. If `is_clamped`, that was the nearest
+ * source, which is in the same window and so changes no maximum. */
+TP_FN tp_state tp_unless_padding(const tp_args *a, tp_line line, int source, int is_clamped,
+                                 tp_state term) {
+    if (is_clamped && tp_selects(a) && !tp_labelled(a) && !tp_dilated(a) && !TP_MAY_BE_EMPTY)
+        return term;
+    return tp_blanked(a, term, tp_is_padding(line, source));
+}
+
+TP_FN int tp_may_lack(int axis, int dest) {
+    return dest >= TP_ALONG(DESTS, axis) - TP_ALONG(REMAINDER, axis);
+}
+
+TP_FN int tp_has_dest(const tp_args *a, tp_line line, int dest) {
+    const int distance = tp_distance(line.axis, dest);
+    return !tp_may_lack(line.axis, dest) ||
+           (line.dest < tp_dest_extent(a, line.axis) - distance &&
+            (!TP_ALONG(SHIFTS, line.axis) || line.dest >= -distance));
+}
+
+/* The destination at a row, column and channel of the tile that begins at `first`. */
+TP_FN tp_spot tp_dest_in(tp_spot first, int row, int column, int channel) {
+    first.at[TP_C] += channel;
+    first.at[TP_H] += tp_distance(TP_H, row);
+    first.at[TP_W] += tp_distance(TP_W, column);
+    return first;
+}

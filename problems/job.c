@@ -65,7 +65,7 @@ static tilepool_status check_offsets(const tp_job *job) {
                 TILEPOOL_INVALID,
                 "index_mode offset needs positive strides, but x has a stride of %" PRId64,
                 job->x.stride[a]);
-    const tp_overlap overlap = tp_self_overlap(&job->x);
+    const tp_overlap_verdict overlap = tp_self_overlap(&job->x);
     if (overlap == TP_DISJOINT)
         return TILEPOOL_OK;
     return tp_fail(overlap == TP_OVERLAPS ? TILEPOOL_INVALID : TILEPOOL_UNSUPPORTED,

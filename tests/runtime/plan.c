@@ -75,6 +75,8 @@ TEST(a_run_checks_its_buffers) {
     assert_refused(dy, NULL, "dy is NULL");
     assert_refused(dx, memory[2] + 4, "alignment of 16");
     assert_refused(dx, memory[0], "in place");
+    assert_refused(dx, memory[0] + 112, "overlap");
+    assert_refused(workspace, memory[1] + 16, "overlap");
     assert_refused(workspace, NULL, "workspace is NULL");
     assert_refused(workspace, memory[3] + 8, "alignment of 16");
     assert_refused(workspace_bytes, needed - 1, "workspace_bytes");

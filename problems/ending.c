@@ -17,9 +17,12 @@ bool tp_ending_clamps(const tilepool_ending *resolved) {
     return resolved->low != -INFINITY || resolved->high != INFINITY;
 }
 
+bool tp_ending_only_clamps(const tilepool_ending *resolved) {
+    return resolved->scale == 1 && resolved->shift == 0 && resolved->blend == 0;
+}
+
 bool tp_ending_acts(const tilepool_ending *resolved) {
-    return resolved->scale != 1 || resolved->shift != 0 || resolved->blend != 0 ||
-           tp_ending_clamps(resolved);
+    return !tp_ending_only_clamps(resolved) || tp_ending_clamps(resolved);
 }
 
 static tilepool_status check_values(const tilepool_ending *ending) {

@@ -11,6 +11,9 @@ tilepool_status tp_ending_resolve(const tilepool_ending *given, tp_job *job);
 
 bool tp_ending_clamps(const tilepool_ending *resolved);
 
+/* Whether it leaves alone every result that it does not bound. */
+bool tp_ending_only_clamps(const tilepool_ending *resolved);
+
 /* Whether it changes any result. */
 bool tp_ending_acts(const tilepool_ending *resolved);
 

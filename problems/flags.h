@@ -58,11 +58,19 @@ typedef struct tp_own_op {
     bool may_lack_text; /* `--op own` without a source gives an outline: see tp_job_outline */
 } tp_own_op;
 
+/* What a sum of integers gives if there is no --out-type. */
+typedef enum tp_sum_default {
+    TP_SUM_REFUSED,   /* for a caller who brings y, and so must know its type */
+    TP_SUM_WIDENS,    /* to tp_widest_sum_type, for those that make y themselves */
+    TP_SUM_KEEPS_TYPE /* in lists and tuning files, where lines were stored with that meaning */
+} tp_sum_default;
+
 /* Starts as {0}. The texts are borrowed, and NULL for a flag that was not given. */
 typedef struct tp_flags {
     const char *value[TP_FLAGS];
     const char *axis_order; /* the layout whose order --shape is in; default --layout */
     tp_own_op own;          /* a source implies `--op own`, and goes with no other */
+    tp_sum_default sum_default;
 } tp_flags;
 
 /* Flags that a caller reads beside the problem's. */

@@ -50,7 +50,8 @@ static void put_problem(tp_text *line, const tilepool_problem *problem) {
         put_word(line, TP_FLAG_DIVISOR, tp_divisors, problem->divisor, TILEPOOL_DIVISOR_VALID);
     put_word(line, TP_FLAG_NAN, tp_nan_modes, problem->nan, TILEPOOL_NAN_PROPAGATE);
     put(line, TP_FLAG_TYPE, tp_type_name(problem->in_type));
-    put_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type, problem->in_type);
+    put_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type,
+             tp_sums_integers(problem) ? TILEPOOL_TYPE_DEFAULT : problem->in_type);
     put_word(line, TP_FLAG_COMPUTE_TYPE, tp_compute_types, problem->compute_type,
              TILEPOOL_TYPE_DEFAULT);
     if (problem->output_index)

@@ -42,7 +42,7 @@ static const char *cut_chip(char **line) {
 
 static tilepool_status visit_line(char *line, const list_reader *reader) {
     const char *chip = cut_chip(&line);
-    tp_flags first = {0};
+    tp_flags first = {.sum_default = TP_SUM_KEEPS_TYPE};
     TP_TRY(tp_flags_split(line, &first));
     first.axis_order = first.value[TP_FLAG_LAYOUT];
 

@@ -16,6 +16,7 @@ static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_RANKS_BITS, "ranks_bits", "ranks-bits"},
                                 {TP_SQUARES, "squares", ""},
                                 {TP_NORM, "norm", ""},
+                                {TP_MAGNITUDE, "magnitude", ""},
                                 {0}};
 
 typedef struct token {

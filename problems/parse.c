@@ -86,6 +86,10 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
     TP_TRY(read_own_op(flags, problem));
+    if (!problem->out_type && tp_sums_integers(problem) && flags->sum_default != TP_SUM_REFUSED)
+        problem->out_type = flags->sum_default == TP_SUM_WIDENS
+                                ? tp_widest_sum_type(problem->in_type)
+                                : problem->in_type;
     if (!flags->value[TP_FLAG_OUTPUT_INDEX])
         problem->output_index =
             flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];

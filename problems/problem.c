@@ -5,6 +5,7 @@
 #include "problems/job.h"
 #include "problems/names.h"
 #include "problems/text.h"
+#include "tile/types.h"
 
 #include <math.h>
 
@@ -13,9 +14,31 @@ static const char *label(const tilepool_problem *problem) {
     return problem->op_source && problem->op_file ? problem->op_file : tp_op_name(problem->op);
 }
 
-static tilepool_status resolve_types(tilepool_problem *problem, const tp_operation *operation) {
+bool tp_sums_integers(const tilepool_problem *problem) {
+    return (problem->op == TILEPOOL_SUM || problem->op == TILEPOOL_SUMSQ) &&
+           tp_is_integer(tp_type_code(problem->in_type));
+}
+
+tilepool_type tp_widest_sum_type(tilepool_type in_type) {
+    return in_type == TILEPOOL_U64 ? TILEPOOL_U64 : TILEPOOL_I64;
+}
+
+/* The input's type would saturate such a sum in silence, and a wider one overrun the caller's y. */
+static tilepool_status ask_for_out_type(const tilepool_problem *problem) {
+    const char *in = tp_type_name(problem->in_type);
+    const char *wide = tp_type_name(tp_widest_sum_type(problem->in_type));
+    return tp_fail(TILEPOOL_INVALID,
+                   "op %s of %s needs an out_type (--out-type), since a sum may outgrow its terms: "
+                   "%s has the most room, and a sum past the type's range saturates",
+                   label(problem), in, wide);
+}
+
+static tilepool_status resolve_types(tilepool_problem *problem, tilepool_direction direction,
+                                     const tp_operation *operation) {
     if (!problem->in_type)
         problem->in_type = TILEPOOL_F32;
+    if (!problem->out_type && tp_sums_integers(problem) && direction == TILEPOOL_FORWARD)
+        return ask_for_out_type(problem);
     if (!problem->out_type)
         problem->out_type = problem->in_type;
     if (!problem->index_type)
@@ -23,11 +46,6 @@ static tilepool_status resolve_types(tilepool_problem *problem, const tp_operati
     TP_TRY(tp_word_check("in_type", tp_element_types, (int)problem->in_type));
     TP_TRY(tp_word_check("out_type", tp_element_types, (int)problem->out_type));
     TP_TRY(tp_word_check("index_type", tp_index_types, (int)problem->index_type));
-    if (problem->in_type == TILEPOOL_I64 && !tp_op_selects(operation))
-        return tp_fail(TILEPOOL_INVALID,
-                       "in_type i64 takes only an operation that selects, and op %s does not; "
-                       "convert to f64 or i32",
-                       label(problem));
 
     const tilepool_type compute = problem->compute_type;
     if (!compute)
@@ -140,7 +158,9 @@ static void reset_unread_fields(tilepool_problem *problem, const tp_operation *o
         problem->op_parameters[i] += 0.0; /* a line leaves out a zero, and so its sign */
     if (unpools)
         problem->compute_type = TILEPOOL_TYPE_DEFAULT;
-    if (unpools || (problem->nan == TILEPOOL_NAN_OMIT && !tp_type_is_float(problem->in_type)))
+    /* Integers have no NaN to omit, but a window of them may be empty. */
+    if (unpools || (problem->nan == TILEPOOL_NAN_OMIT && !tp_type_is_float(problem->in_type) &&
+                    !tp_op_has(operation, TP_SELECTS | TP_DIVIDES)))
         problem->nan = TILEPOOL_NAN_PROPAGATE;
     if (!problem->output_index) {
         problem->index_type = TILEPOOL_I64;
@@ -166,7 +186,7 @@ tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direc
     problem->output_index = problem->output_index || direction == TILEPOOL_UNPOOL;
     TP_TRY(find_operation(problem, may_lack_text, operation));
     TP_TRY(check_operation(problem, operation));
-    TP_TRY(resolve_types(problem, operation));
+    TP_TRY(resolve_types(problem, direction, operation));
     if (direction == TILEPOOL_BACKWARD)
         TP_TRY(check_gradient(problem, operation));
     if (tp_block_shape_given(&problem->block_shape))

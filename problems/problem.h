@@ -10,6 +10,12 @@ tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direc
                                    bool may_lack_text, tilepool_problem *problem,
                                    tp_operation *operation);
 
+/* Whether it is a sum or a sumsq of integers, whose out_type has no default. */
+bool tp_sums_integers(const tilepool_problem *problem);
+
+/* i64, or u64 for u64. */
+tilepool_type tp_widest_sum_type(tilepool_type in_type);
+
 /* Refuses `count` op_parameters if the operation takes fewer. */
 tilepool_status tp_check_parameter_count(const tilepool_problem *problem,
                                          const tp_operation *operation, int count);

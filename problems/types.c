@@ -22,10 +22,10 @@
     ROW(I16, "i16", "int16 short", TP_TYPE(2, TP_SIGNED, 15), 1, 0, 0)                             \
     ROW(U16, "u16", "uint16", TP_TYPE(2, TP_UNSIGNED, 16), 1, 0, 1)                                \
     ROW(I32, "i32", "int32 int", TP_TYPE(4, TP_SIGNED, 31), 1, 1, 1)                               \
-    ROW(U32, "u32", "uint32", TP_TYPE(4, TP_UNSIGNED, 32), 0, 0, 1)                                \
+    ROW(U32, "u32", "uint32", TP_U32, 1, 0, 1)                                                     \
     ROW(I64, "i64", "int64 long", TP_I64, 1, 1, 1)                                                 \
-    ROW(U64, "u64", "uint64", TP_TYPE(8, TP_UNSIGNED, 64), 0, 0, 1)                                \
-    ROW(BOOL, "bool", "boolean", TP_TYPE(1, TP_UNSIGNED, 1), 1, 0, 0)
+    ROW(U64, "u64", "uint64", TP_U64, 1, 0, 1)                                                     \
+    ROW(BOOL, "bool", "boolean", TP_BOOL, 1, 0, 0)
 
 #define WORD_0(type, name, aliases)
 #define WORD_1(type, name, aliases) {TILEPOOL_##type, name, aliases},

@@ -46,7 +46,8 @@ typedef struct tp_choices {
     tp_i32 rounding_type;          /* a compute type narrower than the lanes */
     tp_i32 indexing;
     tp_i32 skips_nan, masked;
-    tp_i32 counts; /* the divisor is the number of taps that were not dropped */
+    tp_i32 counts; /* of the taps that were not dropped: to divide by, or to tell an empty window */
+    tp_i32 empty_is_nan; /* the result of a window with no real tap */
     tp_i32 divisor;
     tp_i32 ending;
     tp_i32 replaces; /* unpooling where windows overlap */

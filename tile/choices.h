@@ -14,6 +14,7 @@
 #define tp_skips_nan(a) TP_RARE_CHOICE(a, skips_nan, TP_SKIPS_NAN)
 #define tp_masked(a) TP_RARE_CHOICE(a, masked, TP_MASKED)
 #define tp_counts(a) TP_RARE_CHOICE(a, counts, TP_COUNTS)
+#define tp_empty_is_nan(a) (!TP_BACKWARD && TP_RARE_CHOICE(a, empty_is_nan, TP_EMPTY_IS_NAN))
 #define tp_divisor(a) TP_CHOICE(a, divisor, TP_DIVISOR)
 #define tp_ending(a) TP_RARE_CHOICE(a, ending, TP_ENDING)
 #define tp_replaces(a) (TP_BACKWARD && TP_RARE_CHOICE(a, replaces, TP_REPLACES))

@@ -68,23 +68,8 @@ TP_FN tp_reals tp_as_divisor(tp_pack count) {
     return TP_CONVERT(tp_reals, tp_select(count == (tp_value)0, tp_splat(1), count));
 }
 
-/* The nearest integer to sum / divisor, ties to even. */
-TP_FN tp_i64 tp_exact_mean(tp_i64 sum, tp_i64 divisor) {
-    const tp_i64 quotient = sum / divisor, rest = sum % divisor;
-    const tp_i64 below = rest < 0 ? -rest : rest,
-                 above = (divisor < 0 ? -divisor : divisor) - below;
-    const int away = below > above || (below == above && quotient % 2 != 0);
-    return quotient + (away ? ((sum < 0) != (divisor < 0) ? -1 : 1) : 0);
-}
-
 TP_FN tp_reals tp_divided(const tp_args *a, tp_pack sum, tp_reals divisor) {
     tp_reals result = TP_CONVERT(tp_reals, sum);
-    if (!TP_FLOAT_LANES && tp_is_integer(tp_dest_type(a)) && !tp_ending(a)) {
-        TP_EACH_LANE(lane) {
-            result[lane] = (tp_real)tp_exact_mean((tp_i64)sum[lane], (tp_i64)divisor[lane]);
-        }
-        return result;
-    }
     /* Only a true division keeps the ties of an integer mean. */
     return tp_integral(a) ? result / divisor : result * tp_reciprocal(divisor);
 }

@@ -151,19 +151,25 @@ TP_FN tp_reals tp_decode(tp_u32s words, int type) {
         return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, words));
     if (!tp_is_integer(type))
         return TP_CONVERT(tp_reals, tp_decode_narrow(words, type));
+    if (type == TP_BOOL) /* any byte but 0 is true */
+        return TP_CONVERT(tp_reals, (words != (tp_u32)0) & 1);
+    if (TP_LANE_BYTES == 8 && type == TP_U32)
+        return TP_CONVERT(tp_reals, words);
     const int spare = tp_form_of(type) == TP_SIGNED ? 31 - tp_digits_of(type) : 0;
     return TP_CONVERT(tp_reals, TP_BITS(tp_i32s, words << (tp_u32)spare) >> spare);
 }
 
 /* Saturates, rounds to nearest with ties to even, and turns NaN into 0. */
 TP_FN tp_u32s tp_to_integer(tp_reals value, int type) {
-    const tp_real past = (tp_real)(1u << tp_digits_of(type));
+    const tp_real past = (tp_real)((tp_u64)1 << tp_digits_of(type));
 #if TP_FLOAT_LANES
     value = tp_select(tp_is_nan(value), tp_splat(0), value);
 #else
     TP_EACH_LANE(lane) value[lane] = value[lane] <= past || value[lane] > 0 ? value[lane] : 0;
 #endif
     value = tp_bounded(value, tp_form_of(type) == TP_SIGNED ? -past : 0, past - 1);
+    if (TP_LANE_BYTES == 8 && type == TP_U32)
+        return TP_CONVERT(tp_u32s, tp_nearest_whole(value));
     return TP_BITS(tp_u32s, TP_CONVERT(tp_i32s, tp_nearest_whole(value)));
 }
 
@@ -173,6 +179,14 @@ TP_FN tp_i64 tp_to_i64(double value) {
         return value >= past ? 0x7fffffffffffffff : value < 0 ? -0x7fffffffffffffff - 1 : 0;
     const double anchor = value < 0 ? -whole : whole; /* as in tp_nearest_whole */
     return (tp_i64)(value > -whole && value < whole ? (value + anchor) - anchor : value);
+}
+
+/* The same for an i64 or a u64, as its bits. */
+TP_FN tp_u64 tp_to_word(double value, int type) {
+    const double past_i64 = 9223372036854775808.0;
+    if (type == TP_U64 && value >= past_i64)
+        return value < 2 * past_i64 ? (tp_u64)value : ~(tp_u64)0;
+    return type == TP_U64 && value < 0 ? 0 : (tp_u64)tp_to_i64(value);
 }
 
 TP_FN tp_u32s tp_encode(tp_reals value, int type) {
@@ -186,7 +200,7 @@ TP_FN tp_u32s tp_encode(tp_reals value, int type) {
 
 /* Integer lanes as wide as an element saturate by themselves, but for a type of one bit. */
 TP_FN tp_pack tp_in_range(tp_pack lanes, int type) {
-    return tp_digits_of(type) == 1 ? TP_BITS(tp_pack, (lanes != (tp_value)0) & 1) : lanes;
+    return type == TP_BOOL ? TP_BITS(tp_pack, (lanes != (tp_value)0) & 1) : lanes;
 }
 
 /* To a compute type that is narrower than the lanes, if the job has one. */
@@ -205,6 +219,8 @@ TP_FN tp_pack tp_rounded(const tp_args *a, tp_pack value) {
 TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int type) {
     if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
         const tp_u64s bits = tp_read64(a, operand, spot);
+        if (type == TP_U64)
+            return TP_CONVERT(tp_reals, bits);
         return type == TP_F64 ? TP_CONVERT(tp_reals, TP_BITS(tp_f64s, bits))
                               : TP_CONVERT(tp_reals, TP_BITS(tp_i64s, bits));
     }
@@ -216,7 +232,7 @@ TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int ty
 }
 
 TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
-    if (TP_LANE_BYTES == 8 && type == (TP_FLOAT_LANES ? TP_F64 : TP_I64))
+    if (TP_LANE_BYTES == 8 && (TP_FLOAT_LANES ? type == TP_F64 : tp_is_int64(type)))
         return tp_read_lanes(a, operand, spot);
     return TP_CONVERT(tp_pack, tp_load_reals(a, operand, spot, type));
 }
@@ -224,8 +240,8 @@ TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
 TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
     if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
         tp_u64s bits = TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value));
-        if (type == TP_I64)
-            TP_EACH_LANE(lane) bits[lane] = (tp_u64)tp_to_i64(value[lane]);
+        if (type != TP_F64)
+            TP_EACH_LANE(lane) bits[lane] = tp_to_word(value[lane], type);
         tp_write64(a, operand, spot, bits);
     } else if (tp_narrows_natively(type)) {
         tp_write16(a, operand, spot, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));

@@ -3,6 +3,7 @@
  * between. */
 #pragma once
 #include "tile/divisor.h"
+#include "tile/exact.h"
 #include "tile/index.h"
 
 /* ---- A source becomes a term ---- */
@@ -168,35 +169,59 @@ TP_FN tp_reals tp_ended(const tp_args *a, tp_spot spot, tp_reals result) {
            tp_load_reals(a, TP_DEST, tp_exactly(spot), tp_dest_type(a)) * (tp_real)a->blend;
 }
 
-/* The destinations at `spot`, before they are rounded. `taps` is what the geometry counts. */
+/* Where the results are reals, they are as wide as the lanes. */
+#if TP_LANE_BYTES >= 4
+#define TP_SAME_BITS TP_BITS
+#else
+#define TP_SAME_BITS TP_CONVERT
+#endif
+
+/* `taps` is what the geometry counts. */
+TP_FN tp_reals tp_divisor_for(const tp_args *a, tp_state state, tp_reals taps) {
+    return tp_counts(a) ? tp_as_divisor(TP_COUNT(state)) : taps;
+}
+
+/* The destinations at `spot`, before they are rounded. */
 TP_FN tp_reals tp_result_at(const tp_args *a, tp_spot spot, tp_state state, tp_reals taps) {
+#if TP_INT64_LANES
+    tp_reals result = tp_exact_as_reals(a, state, tp_divisor_for(a, state, taps));
+#else
     const tp_pack value = tp_finished(a, spot, state);
     tp_reals result = TP_CONVERT(tp_reals, value);
     if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
-        result = tp_divided(a, value, tp_counts(a) ? tp_as_divisor(TP_COUNT(state)) : taps);
-#if !TP_FLOAT_LANES && TP_LANE_BYTES == 8
-    /* With no tap, the extreme of integer lanes stands for infinity. */
-    if (tp_gives_indices(a))
-        TP_EACH_LANE(lane) if (state.label[lane] < 0) result[lane] = result[lane] * 1e300 * 1e300;
+        result = tp_divided(a, value, tp_divisor_for(a, state, taps));
 #endif
+    if (tp_empty_is_nan(a))
+        result = TP_SAME_BITS(tp_reals,
+                              tp_select(tp_is_empty(a, state), TP_SAME_BITS(tp_pack, tp_nans()),
+                                        TP_SAME_BITS(tp_pack, result)));
     return tp_ended(a, spot, result);
 }
 
-TP_FN tp_pack tp_at_least(tp_pack bits, tp_pack bound) {
-    return tp_value_of_rank(tp_max(tp_rank_of(bits), tp_rank_of(bound)));
+TP_FN tp_pack tp_at_least(const tp_args *a, tp_pack bits, tp_pack bound) {
+    return tp_value_of_rank(a, tp_max(tp_rank_of(a, bits), tp_rank_of(a, bound)));
 }
 
 /* The only ending of ranked lanes is a clamp, whose bounds come as the bits of elements. */
 TP_FN tp_pack tp_clamped_bits(const tp_args *a, tp_pack bits) {
     const tp_pack low = tp_splat((tp_value)(tp_i64)a->low),
                   high = tp_splat((tp_value)(tp_i64)a->high);
-    return tp_reversed(tp_at_least(tp_reversed(tp_at_least(bits, low)), tp_reversed(high)));
+    return tp_reversed(tp_at_least(a, tp_reversed(tp_at_least(a, bits, low)), tp_reversed(high)));
 }
 
 /* Whether integer lanes hold the very bits of the destination. */
 #define tp_stores_lanes(a)                                                                         \
     (TP_RANKED_TYPE != TP_NO_TYPE ||                                                               \
-     (!TP_FLOAT_LANES && tp_dest_type(a) == TP_I64 && !tp_has(a, TP_DIVIDES) && !tp_ending(a)))
+     (TP_INT64_LANES && tp_is_int64(tp_dest_type(a)) && tp_only_clamps(a)))
+
+TP_FN tp_pack tp_result_bits(const tp_args *a, tp_spot spot, tp_state state) {
+#if TP_INT64_LANES
+    return tp_exact_as_words(a, state, tp_divisor_for(a, state, tp_divisor_at(a, spot)));
+#else
+    const tp_pack bits = tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE);
+    return tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
+#endif
+}
 
 #define TP_TILES(axis)                                                                             \
     (TP_LENGTH_##axis != 0 && TP_LENGTH_##axis * TP_DILATION_##axis <= TP_STRIDE_##axis)
@@ -208,13 +233,6 @@ TP_FN int tp_needs_no_rounding(const tp_args *a) {
                                tp_has(a, TP_UNIT_SLOPE) && !tp_ending(a));
 }
 
-/* Where the results are reals, they are as wide as the lanes. */
-#if TP_LANE_BYTES >= 4
-#define TP_SAME_BITS TP_BITS
-#else
-#define TP_SAME_BITS TP_CONVERT
-#endif
-
 /* The destinations at `spot` and their indices, which need only be stored. */
 TP_FN tp_state tp_outcome_of(const tp_args *a, tp_spot spot, tp_state state) {
     tp_state outcome = state;
@@ -224,8 +242,7 @@ TP_FN tp_state tp_outcome_of(const tp_args *a, tp_spot spot, tp_state state) {
         if (tp_has(a, TP_NORM))
             outcome.value = op_finish_at(a, spot, state.value);
     } else if (tp_stores_lanes(a)) {
-        const tp_pack bits = tp_in_range(tp_finished(a, spot, state), TP_RANKED_TYPE);
-        outcome.value = tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
+        outcome.value = tp_result_bits(a, spot, state);
     } else {
         outcome.value = TP_SAME_BITS(tp_pack, tp_result_at(a, spot, state, tp_divisor_at(a, spot)));
     }

@@ -27,6 +27,10 @@ TP_FN tp_pack tp_infinity(void) {
     return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, TP_SPLAT(tp_u32s, 0x7f800000)));
 }
 
+TP_FN tp_reals tp_nans(void) {
+    return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, TP_SPLAT(tp_u32s, 0x7fc00000)));
+}
+
 TP_FN tp_pack tp_min(tp_pack x, tp_pack y) {
     return tp_negate(tp_max(tp_negate(x), tp_negate(y)));
 }

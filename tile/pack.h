@@ -18,6 +18,7 @@ TP_VECTOR(tp_i64s, tp_i64);
 TP_VECTOR(tp_f32s, float);
 TP_VECTOR(tp_f64s, double);
 
+#define TP_INT64_LANES (!TP_FLOAT_LANES && TP_LANE_BYTES == 8)
 #define TP_SIGN_BIT ((tp_uint)((tp_uint)1 << (8 * TP_LANE_BYTES - 1)))
 
 TP_FN tp_pack tp_splat(tp_value value) {

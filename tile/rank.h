@@ -4,6 +4,7 @@
  * change, lanes are integers as wide as the elements instead: nothing is converted, more lanes fit
  * a register, and an integer maximum is one instruction on every target. */
 #pragma once
+#include "tile/choices.h"
 #include "tile/math.h"
 
 #if TP_FLOAT_LANES
@@ -11,17 +12,16 @@
 #define tp_lowest_rank() tp_negate(tp_infinity())
 #define tp_rank_is_nan(rank) tp_is_nan(rank)
 #define tp_reversed(x) tp_negate(x)
-#define tp_rank_of(x) (x)
-#define tp_value_of_rank(rank) (rank)
-#define tp_rank_of_magnitude(x) tp_abs(x)
-#define tp_magnitude_of_rank(rank) tp_max(rank, tp_splat(0))
+#define tp_rank_of(a, x) ((void)(a), (x))
+#define tp_value_of_rank(a, rank) ((void)(a), (rank))
+#define tp_rank_of_magnitude(a, x) tp_abs(x)
+#define tp_magnitude_of_rank(a, rank) tp_max(rank, tp_splat(0))
 
 #else
 
 #define TP_RANKS_FLOATS (tp_form_of(TP_RANKED_TYPE) >= TP_IEEE)
 #define TP_RANKS_ONE_ZERO (tp_form_of(TP_RANKED_TYPE) == TP_ONE_ZERO)
-#define TP_RANKS_UNSIGNED                                                                          \
-    (TP_RANKED_TYPE != TP_NO_TYPE && tp_form_of(TP_RANKED_TYPE) == TP_UNSIGNED)
+#define tp_ranks_unsigned(a) (tp_form_of(tp_source_type(a)) == TP_UNSIGNED)
 /* How many NaNs have each sign. If there is only one, 1. */
 #define TP_NANS                                                                                    \
     ((tp_uint)(tp_form_of(TP_RANKED_TYPE) == TP_IEEE ? (1 << tp_digits_of(TP_RANKED_TYPE)) - 1     \
@@ -69,33 +69,35 @@ TP_FN tp_uints tp_in_integer_order(tp_pack bits) {
     return TP_RANKS_ONE_ZERO ? tp_negate_negatives(bits) : tp_mirror_negatives(bits);
 }
 
-TP_FN tp_pack tp_rank_of(tp_pack bits) {
+TP_FN tp_pack tp_rank_of(const tp_args *a, tp_pack bits) {
     if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
-        return TP_RANKS_UNSIGNED ? tp_negate(bits) : bits;
+        return tp_ranks_unsigned(a) ? tp_negate(bits) : bits;
     /* Minus infinity becomes the lowest integer, and negative NaNs wrap round to the top. */
     return TP_BITS(tp_pack, tp_in_integer_order(bits) - TP_NANS);
 }
 
-TP_FN tp_pack tp_value_of_rank(tp_pack rank) {
+TP_FN tp_pack tp_value_of_rank(const tp_args *a, tp_pack rank) {
     if (!TP_RANKS_FLOATS || TP_BITS_ARE_RANKS)
-        return tp_rank_of(rank);
+        return tp_rank_of(a, rank);
     return TP_BITS(tp_pack,
                    tp_in_integer_order(TP_BITS(tp_pack, TP_BITS(tp_uints, rank) + TP_NANS)));
 }
 
 /* That of a signed integer is ranked as an unsigned one, since the lowest's fits no other. */
-TP_FN tp_pack tp_rank_of_magnitude(tp_pack bits) {
+TP_FN tp_pack tp_rank_of_magnitude(const tp_args *a, tp_pack bits) {
     if (TP_RANKS_ONE_ZERO)
-        return tp_max(tp_rank_of(bits), tp_rank_of(tp_reversed(bits)));
-    if (TP_RANKS_FLOATS || TP_RANKS_UNSIGNED)
-        return tp_rank_of(TP_RANKS_FLOATS ? tp_abs(bits) : bits);
+        return tp_max(tp_rank_of(a, bits), tp_rank_of(a, tp_reversed(bits)));
+    if (TP_RANKS_FLOATS || tp_ranks_unsigned(a))
+        return tp_rank_of(a, TP_RANKS_FLOATS ? tp_abs(bits) : bits);
     const tp_uints negative = TP_BITS(tp_uints, bits < (tp_value)0);
     return tp_negate(TP_BITS(tp_pack, (TP_BITS(tp_uints, bits) ^ negative) - negative));
 }
 
-TP_FN tp_pack tp_magnitude_of_rank(tp_pack rank) {
-    if (TP_RANKS_FLOATS || TP_RANKS_UNSIGNED)
-        return tp_value_of_rank(tp_max(rank, tp_rank_of(tp_splat(0))));
+TP_FN tp_pack tp_magnitude_of_rank(const tp_args *a, tp_pack rank) {
+    if (TP_RANKS_FLOATS || tp_ranks_unsigned(a))
+        return tp_value_of_rank(a, tp_max(rank, tp_rank_of(a, tp_splat(0))));
+    if (TP_INT64_LANES)
+        return tp_negate(rank);                     /* as a u64 */
     return tp_negate(rank) ^ (rank == (tp_value)0); /* the lowest's saturates */
 }
 

@@ -1,10 +1,24 @@
 /* A reduction in progress, of any operation, and the verbs that pipelines use on it. */
 #pragma once
+#include "tile/int128.h"
 #include "tile/op.h"
 
+/* A sum in integer lanes has two values: a low word, and a high one that it carries into. */
+#define TP_CARRIES (TP_INT64_LANES && !TP_BACKWARD && (TP_FACTS & TP_ADDS))
+#define tp_carries(a) (TP_CARRIES && tp_has(a, TP_ADDS))
+
+/* Where an empty window gives NaN, it must be told from one of zeros or of minus infinity. A mean
+ * counts its taps for that. A selection without indices starts from NaN, which then loses to any
+ * tap.
+ */
+#define TP_KEEPS_COUNT (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)))
+#define tp_keeps_count(a) (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)))
+#define tp_starts_from_nan(a)                                                                      \
+    (TP_FLOAT_LANES && tp_empty_is_nan(a) && tp_selects(a) && !tp_labelled(a))
+
 /* The operation's values come first, and then the count of real taps, if that is kept. */
-#define TP_COUNT_PLACE (TP_OP_VALUES ? TP_OP_VALUES : 1)
-#define TP_VALUES (TP_BACKWARD ? 1 : TP_COUNT_PLACE + TP_COUNTS)
+#define TP_COUNT_PLACE (TP_OP_VALUES ? TP_OP_VALUES : TP_CARRIES ? 2 : 1)
+#define TP_VALUES (TP_BACKWARD ? 1 : TP_COUNT_PLACE + TP_KEEPS_COUNT)
 
 /* In a term of backward, `label` is the index that it is addressed to. */
 typedef struct tp_state {
@@ -21,7 +35,6 @@ typedef struct tp_state {
 #define TP_EACH_VALUE(k)                                                                           \
     TP_UNROLL                                                                                      \
     for (int k = 0; k < TP_VALUES; k++)
-#define tp_has_value(a, k) ((k) < TP_COUNT_PLACE || tp_counts(a))
 #define TP_COUNT(state) TP_VALUE(state, TP_VALUES - 1)
 
 /* The label of no tap stays negative under any shift that a pipeline makes. */
@@ -58,14 +71,38 @@ TP_FN tp_state tp_with_op(tp_state state, op_state own) {
 }
 #endif
 
+#if TP_INT64_LANES
+TP_FN tp_int128 tp_sum_in(tp_state state) {
+    const tp_int128 sum = {state.value, TP_VALUE(state, TP_CARRIES)};
+    return sum;
+}
+
+TP_FN tp_state tp_with_sum(tp_state state, tp_int128 sum) {
+    TP_VALUE(state, TP_CARRIES) = sum.high;
+    state.value = sum.low;
+    return state;
+}
+#endif
+
+/* The lanes that have no real tap, as far as the state keeps track of that. */
+TP_FN tp_ints tp_is_empty(const tp_args *a, tp_state state) {
+    if (tp_gives_indices(a))
+        return state.label < (tp_int)0;
+    if (tp_starts_from_nan(a))
+        return tp_is_nan(state.value);
+    if (tp_keeps_count(a))
+        return TP_COUNT(state) == (tp_value)0;
+    return tp_splat_int(0);
+}
+
 /* Where the slope may be NaN, gathering nothing differs from gathering 0. Such a sum starts at
  * minus zero, which no term is. */
 TP_FN tp_state tp_init(const tp_args *a) {
     const tp_pack nothing = tp_slopes_last(a) || (tp_has(a, TP_NORM) && op_tells_zeros(a))
                                 ? tp_negate(tp_splat(0))
                                 : tp_splat(0);
-    const tp_state state =
-        tp_state_of(tp_selects(a) ? tp_lowest_rank() : nothing, tp_splat_int(TP_NO_TAP));
+    const tp_pack loser = tp_starts_from_nan(a) ? TP_CONVERT(tp_pack, tp_nans()) : tp_lowest_rank();
+    const tp_state state = tp_state_of(tp_selects(a) ? loser : nothing, tp_splat_int(TP_NO_TAP));
     return tp_merges_by_op(a) ? tp_with_op(state, op_init(a)) : state;
 }
 
@@ -83,11 +120,22 @@ TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints real) {
     return state;
 }
 
+TP_FN tp_state tp_lift_values(const tp_args *a, tp_pack x) {
+    tp_state state = tp_state_of(x, tp_splat_int(0));
+#if TP_CARRIES
+    if (tp_carries(a)) {
+        const tp_int128 term = tp_int128_of(x, tp_source_type(a) != TP_U64);
+        return tp_with_sum(state, tp_has(a, TP_SQUARES) ? tp_int128_square(term) : term);
+    }
+#endif
+    state = tp_with_op(state, op_lift(a, tp_has(a, TP_NORM) ? x : tp_rounded(a, x)));
+    state.value = tp_rounded(a, state.value);
+    return state;
+}
+
 /* The state of a window whose only tap is x, with label 0. `real` is what a mask says of it. */
 TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
-    tp_state state = tp_with_op(tp_state_of(x, tp_splat_int(0)),
-                                op_lift(a, tp_has(a, TP_NORM) ? x : tp_rounded(a, x)));
-    state.value = tp_rounded(a, state.value);
+    tp_state state = tp_lift_values(a, x);
     if (TP_VALUES > TP_COUNT_PLACE)
         TP_COUNT(state) = tp_splat(1);
     if (tp_skips_nan(a) && tp_selects(a))
@@ -117,18 +165,22 @@ TP_FN tp_state tp_count_both(tp_state x, tp_state y) {
     return x;
 }
 
-/* Squares in integer lanes saturate. They are not negative, so only the sign bit can overflow. */
 TP_FN tp_pack tp_added(const tp_args *a, tp_pack x, tp_pack y) {
-    if (TP_FLOAT_LANES || !tp_has(a, TP_SQUARES))
-        return tp_rounded(a, x + y);
-    const tp_pack sum = TP_BITS(tp_pack, TP_BITS(tp_uints, x) + TP_BITS(tp_uints, y));
-    return tp_select(sum < (tp_value)0, tp_splat((tp_value)(TP_SIGN_BIT - 1)), sum);
+    return tp_rounded(a, x + y);
 }
 
 /* Joins two states whose taps may lie in any order. */
 TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
     if (tp_merges_by_op(a))
         return tp_with_op(tp_count_both(x, y), op_merge(a, tp_to_op(x), tp_to_op(y)));
+#if TP_CARRIES
+    if (tp_carries(a))
+        return tp_with_sum(tp_count_both(x, y), tp_int128_add(tp_sum_in(x), tp_sum_in(y)));
+#endif
+    if (tp_starts_from_nan(a)) {
+        x.value = tp_select((y.value > x.value) | tp_is_nan(x.value), y.value, x.value);
+        return x;
+    }
     if (!tp_labelled(a)) {
         x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_added(a, x.value, y.value);
         return tp_count_both(x, y);
@@ -215,10 +267,20 @@ TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
 
 /* ---- States in the workspace ---- */
 
+/* A generic kernel's state has room for values that the job may not need, and those are not stored.
+ */
+TP_FN int tp_has_value(const tp_args *a, int k) {
+    return k == TP_COUNT_PLACE ? tp_keeps_count(a) : k == 0 || !TP_CARRIES || tp_carries(a);
+}
+
+TP_FN tp_spot tp_value_spot(const tp_args *a, tp_spot spot, int k) {
+    return tp_of_value(spot, k > 1 && !tp_has_value(a, 1) ? k - 1 : k);
+}
+
 TP_FN void tp_spill(const tp_args *a, tp_spot spot, tp_state state) {
     TP_EACH_VALUE(k) {
         if (tp_has_value(a, k))
-            tp_write_lanes(a, TP_DEST, tp_of_value(spot, k), TP_VALUE(state, k));
+            tp_write_lanes(a, TP_DEST, tp_value_spot(a, spot, k), TP_VALUE(state, k));
     }
     if (tp_labelled(a))
         tp_write_lanes(a, TP_DEST_LABELS, spot, TP_BITS(tp_pack, state.label));
@@ -228,7 +290,7 @@ TP_FN tp_state tp_spilled(const tp_args *a, tp_spot spot) {
     tp_state state = tp_state_of(tp_splat(0), tp_splat_int(0));
     TP_EACH_VALUE(k) {
         if (tp_has_value(a, k))
-            TP_VALUE(state, k) = tp_read_lanes(a, TP_SOURCE, tp_of_value(spot, k));
+            TP_VALUE(state, k) = tp_read_lanes(a, TP_SOURCE, tp_value_spot(a, spot, k));
     }
     if (tp_labelled(a))
         state.label = TP_BITS(tp_ints, tp_read_lanes(a, TP_SOURCE_LABELS, spot));

@@ -24,13 +24,17 @@ typedef unsigned long long tp_u64;
 #define tp_form_of(type) ((type) >> 4 & 15)
 #define tp_digits_of(type) ((type) >> 8)
 #define tp_is_integer(type) ((type) != TP_NO_TYPE && tp_form_of(type) <= TP_SIGNED)
+#define tp_is_int64(type) (tp_is_integer(type) && tp_element_size(type) == 8)
 
-/* Those that processors have instructions for. */
+/* Those that processors have instructions for, or that are converted in a way of their own. */
 enum {
     TP_NO_TYPE,
     TP_F64 = TP_TYPE(8, TP_IEEE, 52),
     TP_F32 = TP_TYPE(4, TP_IEEE, 23),
     TP_F16 = TP_TYPE(2, TP_IEEE, 10),
     TP_BF16 = TP_TYPE(2, TP_IEEE, 7),
-    TP_I64 = TP_TYPE(8, TP_SIGNED, 63)
+    TP_I64 = TP_TYPE(8, TP_SIGNED, 63),
+    TP_U64 = TP_TYPE(8, TP_UNSIGNED, 64),
+    TP_U32 = TP_TYPE(4, TP_UNSIGNED, 32),
+    TP_BOOL = TP_TYPE(1, TP_UNSIGNED, 1)
 };

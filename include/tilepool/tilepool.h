@@ -59,12 +59,12 @@ typedef enum tilepool_type {
     TILEPOOL_I8 = 9,
     TILEPOOL_U8 = 10,  /* also an index type */
     TILEPOOL_I32 = 11, /* also an index type */
-    TILEPOOL_I64 = 12, /* also an index type; as an input, only for operations that select */
-    TILEPOOL_U16 = 13, /* also an index type */
-    TILEPOOL_U32 = 14, /* this and the next: index types only */
+    TILEPOOL_I64 = 12, /* this and the next three are index types too */
+    TILEPOOL_U16 = 13,
+    TILEPOOL_U32 = 14,
     TILEPOOL_U64 = 15,
     TILEPOOL_I16 = 16,
-    TILEPOOL_BOOL = 17 /* a byte that is 0 or 1 */
+    TILEPOOL_BOOL = 17 /* a byte; any but 0 is read as 1 */
 } tilepool_type;
 
 /* The first three select a tap, and so can give indices. */
@@ -82,7 +82,7 @@ typedef enum tilepool_op {
 typedef enum tilepool_nan {
     TILEPOOL_NAN_PROPAGATE = 0,
     TILEPOOL_NAN_SKIP = 1, /* a selecting operation treats NaN as padding */
-    TILEPOOL_NAN_OMIT = 2  /* every operation treats NaN as masked */
+    TILEPOOL_NAN_OMIT = 2  /* as masked, in every operation; an empty avg or selection is NaN */
 } tilepool_nan;
 
 /* How an index names the selected tap. Where no tap is selected it has all bits set. */
@@ -116,7 +116,7 @@ typedef struct tilepool_block_shape {
 typedef struct tilepool_problem {
     uint32_t size;
     tilepool_type in_type;      /* of x and dx; default f32 */
-    tilepool_type out_type;     /* of y and dy; default in_type */
+    tilepool_type out_type;     /* of y and dy; default in_type, but a sum of integers has none */
     tilepool_type compute_type; /* of sums; default f32, f64 for f64, exact for integers */
     tilepool_type index_type;   /* default i64 */
     tilepool_op op;
@@ -317,7 +317,8 @@ TILEPOOL_API tilepool_status tilepool_plan_describe(const tilepool_plan *plan,
 
 /* Memory on the plan's device, all the caller's. Each pointer is to the element (0, 0, ...).
  * Forward reads x, and writes y and indices. Backward reads dy, and x or indices if the operation
- * needs them, and writes all of dx. An output shares no element with another tensor. */
+ * needs them, and writes all of dx. An output that shares memory with another
+ * tensor is refused; slices of one buffer that share none work. */
 typedef struct tilepool_buffers {
     uint32_t size;
     uint32_t reserved; /* zero */

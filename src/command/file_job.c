@@ -21,10 +21,13 @@ static tp_array array_of(const tp_file_job *work, tp_role role) {
     const tp_job *job = &work->described.resolved;
     const bool mask = role == TP_ROLE_MASK;
     const tp_tensor *tensors[] = {&job->x, &job->y, &job->indices, &job->dx};
-    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : *tensors[role], job->spatial_rank,
+    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : *tensors[role],
+                      job->spatial_rank,
                       order_of(work, role),
-                      mask ? work->file[role].type : work->trial.storage[role].type,
-                      tp_trial_host(&work->trial, role)};
+                      mask && work->file[role].size == 1 ? work->file[role].type
+                                                         : work->trial.storage[role].type,
+                      tp_trial_host(&work->trial, role),
+                      .is_mask = mask};
 }
 
 static tp_text shape_text(const tp_npy *npy) {
@@ -66,27 +69,16 @@ tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path) {
     return TILEPOOL_OK;
 }
 
-static tilepool_status take_type(tp_flags *flags, const tp_npy *npy) {
-    if (flags->value[TP_FLAG_TYPE])
-        return TILEPOOL_OK;
-    flags->value[TP_FLAG_TYPE] = tp_word_name(tp_element_types, (int)npy->type);
-    if (!flags->value[TP_FLAG_TYPE])
-        return tp_fail(TILEPOOL_INVALID,
-                       "%s: unsupported dtype %s; --type i32, i64 or f32 converts it", npy->path,
-                       npy->dtype);
-    return TILEPOOL_OK;
-}
-
-/* Masks are never converted, since one of floats may be weights, or have 0 for the taps to keep. */
+/* A mask of floats is refused, since it may be weights, or have 0 for the taps to keep. */
 static tilepool_status open_mask(tp_file_job *work, const char *path) {
     tp_npy *mask = &work->file[TP_ROLE_MASK];
     TP_TRY(tp_npy_open(path, mask));
     work->mask_shape = shape_text(mask);
-    if (mask->type != TILEPOOL_BOOL && mask->type != TILEPOOL_U8)
+    if (mask->kind == 'f')
         return tp_fail(
             TILEPOOL_INVALID,
             "%s: the mask is %s of the shape %s, but x of the shape %s needs one of bool "
-            "or uint8, with x's rank and each extent x's or 1; save `mask != 0`",
+            "or integers, with x's rank and each extent x's or 1; save `mask != 0`",
             path, mask->dtype, work->mask_shape.chars, work->flags.value[TP_FLAG_SHAPE]);
     if (!work->flags.value[TP_FLAG_MASK_SHAPE])
         work->flags.value[TP_FLAG_MASK_SHAPE] = work->mask_shape.chars;
@@ -106,7 +98,8 @@ static tilepool_status open_prior(tp_file_job *work, const char *path) {
 
 tilepool_status tp_file_job_describe(tp_file_job *work, tp_role typed) {
     const char *const *option = work->request->option;
-    TP_TRY(take_type(&work->flags, &work->file[typed]));
+    if (!work->flags.value[TP_FLAG_TYPE])
+        work->flags.value[TP_FLAG_TYPE] = tp_type_name(work->file[typed].type);
     if (option[TP_OPTION_MASK] && work->flags.value[TP_FLAG_UNPOOL])
         tp_warn("--mask is ignored: the indices name no masked tap");
     else if (option[TP_OPTION_MASK])

@@ -141,7 +141,7 @@ static void report(const tp_request *request, const char *message) {
 int main(int count, char **arguments) {
     if (count < 2)
         return tp_print_help(stderr), 2;
-    tp_request request = {0};
+    tp_request request = {.flags.sum_default = TP_SUM_WIDENS};
     tilepool_status status = dispatch(arguments + 1, &request);
     if (status == TILEPOOL_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = tp_fail(TILEPOOL_FAILED, "cannot write to standard output: %m");

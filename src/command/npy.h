@@ -11,11 +11,11 @@ enum { TP_NPY_MOST_AXES = 64 };
 
 typedef struct tp_npy {
     const char *path;
-    FILE *file;         /* at the first element */
-    char kind;          /* 'f', 'i', 'u' or 'b' */
-    int size;           /* of an element */
-    char dtype[16];     /* as numpy prints it, such as float32 */
-    tilepool_type type; /* TILEPOOL_TYPE_DEFAULT if there is none for this dtype */
+    FILE *file;     /* at the first element */
+    char kind;      /* 'f', 'i', 'u' or 'b' */
+    int size;       /* of an element */
+    char dtype[16]; /* as numpy prints it, such as float32 */
+    tilepool_type type;
     bool big_endian, fortran_order;
     int rank;
     int64_t shape[TP_NPY_MOST_AXES];
@@ -28,6 +28,7 @@ typedef struct tp_array {
     tilepool_layout order;
     tilepool_type type;
     void *origin;
+    bool is_mask; /* any value but 0 is read as 1 */
 } tp_array;
 
 /* These read the header, and refuse a file too short for it. Close it even if they fail. */

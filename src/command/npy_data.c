@@ -52,10 +52,8 @@ static void store_converted(const tp_npy *npy, const unsigned char *bytes, const
         memcpy((char *)array->origin + offset * npy->size, &bits, npy->size);
         return;
     }
-    const int64_t with_sign = (int64_t)(bits << unused_bits) >> unused_bits;
-    const long double value = npy->kind == 'f'   ? tp_element_load_exactly(npy->type, &bits, 0)
-                              : npy->kind == 'i' ? (long double)with_sign
-                                                 : (long double)bits;
+    const long double value =
+        array->is_mask ? bits != 0 : tp_element_load_exactly(npy->type, &bits, 0);
     tp_element_store(array->type, array->origin, offset, value);
     if (fits(array->type, value) || misfits->count++)
         return;
@@ -65,10 +63,7 @@ static void store_converted(const tp_npy *npy, const unsigned char *bytes, const
 }
 
 static tilepool_status read_elements(const tp_npy *npy, unsigned char *to, size_t count) {
-    const size_t got = fread(to, npy->size, count, npy->file);
-    for (size_t i = 0; npy->kind == 'b' && i < got; i++)
-        to[i] = to[i] != 0; /* numpy takes any other byte for True */
-    if (got == count)
+    if (fread(to, npy->size, count, npy->file) == count)
         return TILEPOOL_OK;
     if (ferror(npy->file))
         return tp_fail(TILEPOOL_FAILED, "%s: cannot read: %m", npy->path);

@@ -70,11 +70,7 @@ static tilepool_status read_dtype(const char *descr, tp_npy *npy) {
     npy->kind = *code;
     npy->size = size;
     npy->big_endian = *descr == '>';
-    const tp_word *type = tp_word_find(tp_element_types, npy->dtype);
-    if (!type)
-        type = tp_word_find(tp_index_types, npy->dtype);
-    npy->type = type ? (tilepool_type)type->value : TILEPOOL_TYPE_DEFAULT;
-    return TILEPOOL_OK;
+    return tp_word_read("dtype", tp_element_types, npy->dtype, (int *)&npy->type);
 }
 
 static tilepool_status read_dict(const char *text, tp_npy *npy) {

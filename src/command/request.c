@@ -23,6 +23,8 @@ tilepool_status tp_request_job(const tp_request *request, tp_described_job *desc
     tp_flags flags = request->flags;
     if (!flags.value[TP_FLAG_OUTPUT_INDEX] && request->option[TP_OPTION_INDICES])
         flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
+    if (request->option[TP_OPTION_LAUNCHER])
+        flags.sum_default = TP_SUM_REFUSED;
     return tp_describe_and_warn(&flags, described);
 }
 

@@ -61,6 +61,7 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     number(prelude, "SKIPS_NAN", choices->skips_nan);
     number(prelude, "MASKED", choices->masked);
     number(prelude, "COUNTS", choices->counts);
+    number(prelude, "EMPTY_IS_NAN", choices->empty_is_nan);
     word(prelude, "DIVISOR", DIVISORS[choices->divisor]);
     word(prelude, "ENDING", ENDINGS[choices->ending]);
     number(prelude, "REPLACES", choices->replaces);

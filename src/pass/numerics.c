@@ -1,4 +1,5 @@
 /* Which type the lanes of a pack hold, and what a label means. */
+#include "problems/ending.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
 #include "src/pass/pass.h"
@@ -58,18 +59,25 @@ static bool leaves_f32(double value) {
     return value != 0 && isfinite(value) && !isnormal((float)value);
 }
 
+/* Whether digits that a double lacks would show in the output. */
+static bool shows_low_bits(const tp_pass *pass) {
+    return tp_is_int64(pass->choices.dest_type) && tp_ending_only_clamps(&pass->ending);
+}
+
 static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
-    const int type = pass->choices.source_type;
+    tp_choices *choices = &pass->choices;
+    const int type = choices->source_type;
     if (!tp_pass_has(pass, TP_RANKS_BITS))
         return;
-    const tilepool_ending *ending = &pass->ending;
-    const bool only_clamps = ending->scale == 1 && ending->shift == 0 && ending->blend == 0;
-    const bool keeps_bits = type == pass->choices.dest_type && only_clamps;
-    const bool is_plain_byte =
-        tp_element_size(type) == 1 && tp_on_cpu(pass) && !pass->choices.ending;
-    /* Rounding keeps the order, so floats serve i64 unless its own bits or a tie matter. */
-    if (type == TP_I64) {
-        pass->float_lanes = (!keeps_bits || pass->choices.ending) && !problem->output_index;
+    const bool keeps_bits = type == choices->dest_type && tp_ending_only_clamps(&pass->ending) &&
+                            !choices->empty_is_nan;
+    const bool is_plain_byte = tp_element_size(type) == 1 && tp_on_cpu(pass) && !choices->ending;
+    /* Rounding keeps the order, so floats serve 64-bit integers unless their bits or a tie matter.
+     */
+    if (tp_is_int64(type)) {
+        pass->float_lanes = !shows_low_bits(pass) && !problem->output_index;
+        /* Integers have no value to spare for an empty window, so an index or a count tells it. */
+        choices->counts = !pass->float_lanes && !keeps_bits && !problem->output_index;
     } else if ((tp_is_integer(type) || tp_element_size(type) == 2 || is_plain_byte) && keeps_bits &&
                !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
         pass->ranked_type = type;
@@ -82,16 +90,13 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
  * sum leaves two bits to spare. Only sums past those of f64 need integer lanes. */
 static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     const bool squares = tp_pass_has(pass, TP_SQUARES);
-    const int64_t largest = INT64_C(1) << tp_max(tp_digits_of(pass->choices.source_type), 8);
-    const int64_t term = squares ? largest * largest : largest;
-    const int64_t bound = tp_saturating_product(term, tp_most_sources(pass));
-    if (bound > INT64_C(1) << 22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
+    const int digits = (int)tp_max(tp_digits_of(pass->choices.source_type), 8);
+    const double bound = ldexp((double)tp_most_sources(pass), squares ? 2 * digits : digits);
+    if (bound > 0x1p22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
-    /* Large squares saturate every other integer type, and a float or an ending rounds them. */
-    const bool shows_low_bits = pass->choices.dest_type == TP_I64 && !pass->choices.ending;
-    pass->float_lanes =
-        bound <= INT64_C(1) << 51 || (squares ? !shows_low_bits : bound == INT64_MAX);
-    pass->exact_sums = bound <= INT64_C(1) << 53 || !pass->float_lanes;
+    /* Large squares saturate every narrower integer type, and a float or a scale rounds them. */
+    pass->float_lanes = bound <= 0x1p51 || (squares && !shows_low_bits(pass));
+    pass->exact_sums = bound <= 0x1p53 || !pass->float_lanes;
 }
 
 static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
@@ -122,6 +127,8 @@ static bool settle_dropped_taps(const tp_job *job, tp_pass *pass) {
                           (problem->nan == TILEPOOL_NAN_SKIP && tp_pass_selects(pass)));
     choices->counts = (choices->skips_nan || choices->masked) && tp_pass_has(pass, TP_DIVIDES) &&
                       problem->divisor == TILEPOOL_DIVISOR_VALID;
+    choices->empty_is_nan = problem->nan == TILEPOOL_NAN_OMIT && !pass->backward &&
+                            tp_pass_has(pass, TP_SELECTS | TP_DIVIDES);
     int64_t taps = choices->counts;
     for (int i = 0; i < 3; i++)
         taps *= tp_min(pass->axis[i].length, pass->axis[i].input);
@@ -136,7 +143,7 @@ void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);
     pass->lane_bytes = wide ? 8 : 4;
-    pass->float_lanes = !(job->unpools && pass->choices.source_type == TP_I64);
+    pass->float_lanes = !(job->unpools && tp_is_int64(pass->choices.source_type));
     if (job->unpools)
         pass->exact_sums = true;
     else if (tp_pass_selects(pass))

@@ -89,7 +89,7 @@ bool tp_has_plainest_kernel(const tp_pass *pass) {
      */
     const bool has_wide_vectors = pass->chip->vector_bytes > TP_CHUNK_BYTES;
     const bool is_rare = c->rounding_type || c->skips_nan || c->masked || c->counts || c->ending ||
-                         c->replaces || tp_pass_has(pass, TP_NORM);
+                         c->empty_is_nan || c->replaces || tp_pass_has(pass, TP_NORM);
     return pass->generic &&
            (!tp_on_cpu(pass) || !has_wide_vectors || pass->lane_bytes != 4 || is_rare);
 }

@@ -98,9 +98,12 @@ static inline bool tp_pass_has(const tp_pass *pass, int any_of_facts) {
     return (pass->choices.facts & any_of_facts) != 0;
 }
 
-/* In a state. Backward has just a sum. */
+/* In a state, as `tile/state.h` lays it out. Backward has just a sum. */
 static inline int tp_values(const tp_pass *pass) {
-    return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1) + pass->choices.counts;
+    const bool carries = !pass->float_lanes && tp_pass_has(pass, TP_ADDS);
+    const bool keeps_count =
+        pass->choices.counts || (pass->choices.empty_is_nan && tp_pass_has(pass, TP_DIVIDES));
+    return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1 + carries) + keeps_count;
 }
 
 /* Whether states carry labels. */

@@ -7,17 +7,20 @@
 #include <string.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "elements are a word's first bytes");
-_Static_assert(LDBL_MANT_DIG >= 64, "a long double holds any i64");
+_Static_assert(LDBL_MANT_DIG >= 64, "a long double holds any i64 or u64");
 
 static const struct {
-    int64_t least, most;
+    int64_t least;
+    uint64_t most;
 } INTEGERS[] = {
     [TILEPOOL_I8] = {INT8_MIN, INT8_MAX},
     [TILEPOOL_U8] = {0, UINT8_MAX},
     [TILEPOOL_I16] = {INT16_MIN, INT16_MAX},
     [TILEPOOL_U16] = {0, UINT16_MAX},
     [TILEPOOL_I32] = {INT32_MIN, INT32_MAX},
+    [TILEPOOL_U32] = {0, UINT32_MAX},
     [TILEPOOL_I64] = {INT64_MIN, INT64_MAX},
+    [TILEPOOL_U64] = {0, UINT64_MAX},
     [TILEPOOL_BOOL] = {0, 1},
 };
 
@@ -131,10 +134,14 @@ long double tp_element_load_exactly(tilepool_type type, const void *base, int64_
     case TILEPOOL_I32:
         return element.i32;
     case TILEPOOL_I64:
+        return element.i64;
     case TILEPOOL_U8:
     case TILEPOOL_U16:
+    case TILEPOOL_U32:
+    case TILEPOOL_U64:
+        return element.bits;
     case TILEPOOL_BOOL:
-        return element.i64;
+        return element.bits != 0;
     default:
         return decode_narrow(type, (unsigned)element.bits);
     }
@@ -149,6 +156,8 @@ void tp_element_store(tilepool_type type, void *base, int64_t offset, long doubl
         element.f32 = (float)rounded;
     else if (tp_type_is_float(type))
         element.bits = encode_narrow(type, (double)rounded);
+    else if (type == TILEPOOL_U64)
+        element.bits = (uint64_t)rounded;
     else
         element.i64 = (int64_t)rounded;
     store_bits(type, base, offset, element.bits);

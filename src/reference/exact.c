@@ -1,5 +1,6 @@
 #include "src/reference/exact.h"
 
+#include "problems/ending.h"
 #include "problems/names.h"
 #include "src/reference/element.h"
 #include "src/reference/walk.h"
@@ -190,19 +191,40 @@ static long double unit_of(const tp_reference *reference, const int64_t output[5
     return largest > 0 && isfinite(largest) ? largest : 1;
 }
 
+__extension__ typedef __int128 int128;
+
+/* A long double has too few digits for a sum of 64-bit integers, or for the fraction of their mean.
+ */
+static long double integer_mean(const tp_job *job, int128 sum, long double divisor) {
+    if (tp_type_is_float(job->problem.out_type) || !tp_ending_only_clamps(&job->ending))
+        return (long double)sum / divisor;
+    const int128 whole = sum / (int128)divisor;
+    const long double odd = (long double)(whole % 2); /* so that a tie goes to the even side */
+    const long double fraction = (long double)(sum % (int128)divisor) / divisor;
+    return (long double)(whole + (int128)(rintl(odd + fraction) - odd));
+}
+
+static long double result_of_no_tap(const tp_job *job) {
+    const tilepool_op op = job->problem.op;
+    if (job->problem.nan == TILEPOOL_NAN_OMIT && (op == TILEPOOL_AVG || tp_op_selects(&job->op)))
+        return NAN;
+    return op == TILEPOOL_MAX ? -INFINITY : op == TILEPOOL_MIN ? INFINITY : 0;
+}
+
 /* `found` gets the count of real taps, and the position of the selected one or -1s. The gradient of
  * an average may have no x, and asks only for the count. */
 static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_window_memo *found) {
     const tilepool_problem *problem = &reference->job->problem;
     const tilepool_op op = problem->op;
-    tp_exact result = {op == TILEPOOL_MAX   ? -INFINITY
-                       : op == TILEPOOL_MIN ? INFINITY
-                                            : 0,
-                       .index = -1};
+    const tp_exact nothing = {result_of_no_tap(reference->job), .index = -1};
+    const bool adds_integers =
+        !tp_type_is_float(problem->in_type) && (op == TILEPOOL_SUM || op == TILEPOOL_AVG);
+    tp_exact result = {.index = -1};
+    int128 integer_sum = 0;
     span window[3];
     *found = (tp_window_memo){.position = {-1, -1, -1}};
     if (!window_of(reference->job, output, window))
-        return result;
+        return nothing;
 
     const bool has_x = tp_job_reads_x(reference->job);
     const long double unit = op == TILEPOOL_LP ? unit_of(reference, output, window) : 1;
@@ -217,6 +239,7 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_wind
             const long double term = term_of(problem, value / unit);
             result.value += term;
             result.scale += fabsl(term);
+            integer_sum += adds_integers ? (int128)term : 0;
         } else if (beats(problem, value, found->position[0] >= 0, result.value)) {
             result.value = value;
             result.index = index_of(reference->job, window, tap);
@@ -224,12 +247,14 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_wind
         }
     } while (advance(tap, window));
 
+    if (result.index < 0 && (!found->real || tp_op_selects(&reference->job->op)))
+        return nothing;
     if (op == TILEPOOL_LP)
         result.value = result.scale = unit * powl(result.value, 1 / (long double)problem->p);
-    if (op == TILEPOOL_AVG) {
-        result.value /= divisor_of(problem, window, found->real);
-        result.scale /= fabsl(divisor_of(problem, window, found->real));
-    }
+    const long double divisor = op == TILEPOOL_AVG ? divisor_of(problem, window, found->real) : 1;
+    result.value =
+        adds_integers ? integer_mean(reference->job, integer_sum, divisor) : result.value / divisor;
+    result.scale /= fabsl(divisor);
     return result;
 }
 

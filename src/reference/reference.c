@@ -7,6 +7,7 @@
 #include "src/reference/element.h"
 #include "src/reference/judge.h"
 #include "src/reference/walk.h"
+#include "tile/types.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -27,8 +28,12 @@ double tp_tolerance(const tp_job *job) {
     const tilepool_problem *problem = &job->problem;
     tilepool_type compute = problem->compute_type;
     const bool needs_floats = problem->op == TILEPOOL_LP || problem->op == TILEPOOL_OWN;
-    if (!compute && !tp_type_is_float(problem->in_type) && !needs_floats)
-        compute = TILEPOOL_I64;
+    /* Squares past 2^53 are added as doubles, unless the output is an integer. */
+    const bool rounds_squares = problem->op == TILEPOOL_SUMSQ &&
+                                tp_type_size(problem->in_type) >= 4 &&
+                                tp_type_is_float(problem->out_type);
+    if (!tp_type_is_float(compute) && !tp_type_is_float(problem->in_type) && !needs_floats)
+        compute = rounds_squares ? TILEPOOL_F64 : TILEPOOL_I64;
     else if (!compute || (needs_floats && !tp_type_is_float(compute)))
         compute = problem->in_type == TILEPOOL_F64 ? TILEPOOL_F64 : TILEPOOL_F32;
 
@@ -57,13 +62,16 @@ typedef struct estimate {
     long double value, slack;
 } estimate;
 
-static estimate ended(const tilepool_ending *ending, estimate result, long double old) {
+static estimate ended(const tp_job *job, estimate result, long double old) {
+    const tilepool_ending *ending = &job->ending;
     if (!tp_ending_acts(ending))
         return result;
     const long double scaled = ending->scale * result.value, moved = scaled + ending->shift;
     const long double clamped = moved < ending->low    ? ending->low
                                 : moved > ending->high ? ending->high
                                                        : moved;
+    if (tp_ending_only_clamps(ending) && tp_is_int64(tp_type_code(job->problem.out_type)))
+        return (estimate){clamped, result.slack};
     const long double added = ending->blend * old;
     const long double size = (isfinite(scaled) ? fabsl(scaled) : 0) + fabs(ending->shift) +
                              fabsl(clamped) + fabsl(added);
@@ -77,6 +85,8 @@ static bool rounds_to(tilepool_type type, estimate wanted, long double got) {
         return true;
     if (tp_type_is_float(type) && tp_type_size(type) < 4 && (float)wanted.value != wanted.value)
         wanted.slack += 0x1p-24 * fabsl(wanted.value); /* it may go by way of f32 */
+    if (type == TILEPOOL_F64 && (double)wanted.value != wanted.value)
+        wanted.slack += 0x1p-62 * fabsl(wanted.value); /* a long double is rounded too */
     if (!isfinite(wanted.value))
         wanted.slack = 0;
     return tp_element_round_exactly(type, wanted.value - wanted.slack) <= got &&
@@ -106,9 +116,9 @@ static tilepool_status check_element(judge *state, const tp_walk *walk) {
     const long double got = tp_element_load_exactly(
         type, job->backward ? evidence->host.dx : evidence->host.y, walk->offset);
     const estimate wanted =
-        ended(&job->ending, (estimate){exact.value, state->tolerance * exact.scale},
+        ended(job, (estimate){exact.value, state->tolerance * exact.scale},
               job->ending.blend ? tp_element_load_exactly(type, evidence->old, walk->offset) : 0);
-    const int digits = type == TILEPOOL_I64 ? 19 : 17;
+    const int digits = tp_type_is_float(type) ? 17 : 20;
     if (!rounds_to(type, wanted, got))
         return tp_fail(TILEPOOL_FAILED, "%s%s is %.*Lg, but %s gives %.*Lg",
                        job->backward ? "dx" : "y", place_text(job, walk->at).chars, digits, got,

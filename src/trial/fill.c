@@ -5,6 +5,7 @@
 #include "src/reference/exact.h"
 #include "src/reference/walk.h"
 #include "src/trial/trial.h"
+#include "tile/types.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ uint64_t tp_random(uint64_t *state) {
 }
 
 static bool is_unsigned(tilepool_type type) {
-    return type == TILEPOOL_U8 || type == TILEPOOL_U16;
+    return type != TILEPOOL_BOOL && tp_form_of(tp_type_code(type)) == TP_UNSIGNED;
 }
 
 /* Integers use their whole range, unless a narrow compute type or a square would overflow. */
@@ -40,7 +41,7 @@ static double largest_value(const tilepool_problem *problem, tilepool_type type)
 /* Where all values are negative, padding that counts as 0 shows. Around 2^60, so does an f64. */
 static double centre_of(tilepool_type type, tp_data data, uint64_t *state) {
     if (is_unsigned(type))
-        return 0;
+        return type == TILEPOOL_U64 && data != TP_DATA_SMOOTH ? 0x1p63 : 0;
     const bool negative = tp_random(state) % 3 == 0;
     if (type == TILEPOOL_I64 && data != TP_DATA_SMOOTH)
         return negative ? -0x1p60 : 0x1p60;
@@ -50,6 +51,7 @@ static double centre_of(tilepool_type type, tp_data data, uint64_t *state) {
 static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bool with_gaps,
                         uint64_t *state) {
     static const double specials[] = {NAN, INFINITY, -INFINITY};
+    static const uint8_t true_bytes[] = {1, 1, 2, 0xFF};
     static const unsigned rarities[] = {2, 16, 128, PALETTE};
     const tilepool_type type = storage->type;
     const double largest = data == TP_DATA_SMOOTH ? largest_value(&job->problem, type) : 3;
@@ -73,6 +75,8 @@ static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bo
         if (with_gaps && tp_type_is_float(type) && i % 4 == 0)
             value = NAN;
         tp_element_store(type, &palette[i], 0, value);
+        if (type == TILEPOOL_BOOL)
+            palette[i] *= true_bytes[i % 4];
     }
     const size_t size = tp_type_size(type);
     for (size_t at = storage->begin; at < storage->end; at += size)

@@ -62,7 +62,7 @@ static tilepool_status run_on_inputs(scalar_run *run, const tp_trial *from, doub
 }
 
 static bool is_wide(tilepool_type type) {
-    return type == TILEPOOL_F64 || type == TILEPOOL_I32 || type == TILEPOOL_I64;
+    return tp_type_size(type) >= 4 && type != TILEPOOL_F32;
 }
 
 /* The job's own alignment may be too small for wide elements. */
@@ -81,7 +81,8 @@ static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp
     const bool narrow = tp_op_selects(&judged->job.op) && !is_wide(problem->in_type) &&
                         !is_wide(problem->out_type) && problem->compute_type != TILEPOOL_F64;
     problem->out_type = problem->compute_type = narrow ? TILEPOOL_F32 : TILEPOOL_F64;
-    if (problem->in_type != TILEPOOL_I64)
+    /* A double would lose the digits that decide a selection among 64-bit integers. */
+    if (tp_type_size(problem->in_type) < 8 || !tp_op_selects(&judged->job.op))
         problem->in_type = problem->out_type;
     problem->block_shape = (tilepool_block_shape){0};
     run->job = judged->given;

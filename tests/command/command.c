@@ -57,7 +57,6 @@ TEST(a_file_that_cannot_be_read_is_named_for_what_it_is) {
         {"<f4", "1, -1, 8", "damaged"},
         {"<c8", "1, 1, 4", "unsupported dtype '<c8' (complex64)"},
         {"|O", "1, 1, 4", "(object)"},
-        {"<u8", "1, 1, 4", "unsupported dtype uint64; --type"},
         {"<f4", "2, 4", "x.npy has rank 2"},
         {"<f4", "", "x.npy has rank 0"},
         {"<f4", "1, 1, 0", "empty spatial axis"},

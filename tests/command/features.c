@@ -39,6 +39,14 @@ TEST(a_mask_is_in_the_layouts_axis_order) {
     assert_npy("y.npy", "<f4", "1, 2, 2", DATA(float, 1, 0, 3, 7));
 }
 
+TEST(a_mask_may_be_of_any_integers) {
+    write_npy("x.npy", "<f4", "1, 4, 2", X);
+    write_npy("m.npy", "<i8", "1, 4, 2", DATA(int64_t, -1, 0, 256, 0, 0, INT64_MIN, 0, 1));
+    succeeds(RUN "--layout nwc x.npy --mask m.npy -o y.npy");
+    assert_npy("y.npy", "<f4", "1, 2, 2", DATA(float, 2, -INFINITY, -INFINITY, 7));
+    assert_string_equal(errors, "");
+}
+
 TEST(a_wrong_mask_is_refused_with_both_shapes) {
     write_x();
     write_mask();
@@ -109,10 +117,23 @@ TEST(integers_travel_exactly) {
     assert_contains(errors, "1 value does not fit i64; for example, 18446744073709551615 became "
                             "9223372036854775807");
     assert_npy("y.npy", "<i8", "1, 1, 2", DATA(int64_t, large + 1, INT64_MAX));
-    refuses(2, RUN "--op avg y.npy -o mean.npy", "--type i64 takes only an operation that selects");
+    succeeds(RUN "--op avg x.npy -o y.npy");
+    assert_npy("y.npy", "<u8", "1, 1, 2", DATA(uint64_t, large, UINT64_C(1) << 63));
     write_npy("x.npy", "|b1", "1, 1, 4", DATA(uint8_t, 0, 0, 0, 255));
     succeeds(RUN "x.npy -o y.npy");
     assert_npy("y.npy", "|b1", "1, 1, 2", DATA(uint8_t, 0, 1));
+}
+
+TEST(a_sum_of_integers_widens_unless_its_type_is_named) {
+    write_npy("x.npy", "|u1", "1, 1, 2", DATA(uint8_t, 200, 200));
+    succeeds(RUN "--op sum x.npy -o y.npy");
+    assert_npy("y.npy", "<i8", "1, 1, 1", DATA(int64_t, 400));
+    succeeds(RUN "--op sum --out-type u8 x.npy -o y.npy");
+    assert_npy("y.npy", "|u1", "1, 1, 1", DATA(uint8_t, 255));
+    succeeds("gen --op sumsq --type u64 --window 2 --shape 1x1x4 --target cpu");
+    assert_contains(output, "TP_DEST_TYPE 0x4008 /* u64 */");
+    refuses(2, "gen --op sum --type u8 --window 2 --shape 1x1x4 --target cpu --launcher add",
+            "needs an out_type");
 }
 
 TEST(an_own_operation_runs_from_its_file) {
@@ -196,6 +217,8 @@ int main(int count, char **arguments) {
         IN_SCRATCH(unpooling_takes_the_flags_of_its_pooling),
         IN_SCRATCH(indices_of_another_job_do_not_pass_in_silence),
         IN_SCRATCH(integers_travel_exactly),
+        IN_SCRATCH(a_sum_of_integers_widens_unless_its_type_is_named),
+        IN_SCRATCH(a_mask_may_be_of_any_integers),
         IN_SCRATCH(an_own_operation_runs_from_its_file),
         IN_SCRATCH(a_wrong_operation_is_refused_with_its_file),
         IN_SCRATCH(no_list_or_tuning_file_brings_an_operation),

@@ -169,7 +169,10 @@ TEST(single_bytes_become_floats) {
 TEST(masks_endings_unpooling_and_integers) {
     static const char *const problems[] = {
         "--op avg --mask-shape 8x56x56x1 --type bf16 --scale 2 --blend 1",
-        "--grad --op avg --nan omit", "--unpool --type i64",
+        "--grad --op avg --nan omit",
+        "--unpool --type i64",
+        "--op avg --type u64 --clamp 0,inf",
+        "--nan omit",
         "--op absmax --type i16 --clamp 0,6 --pipeline strip",
         "--op min --type bool --mask-shape 8x56x56x64 --pipeline strip"};
     for (int i = 0; i < COUNT(problems); i++)

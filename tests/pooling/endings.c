@@ -28,7 +28,7 @@ TEST(an_integer_is_rounded_once_after_the_ending) {
     forward("--op avg --type i8 --out-type u8 --scale 4 --shift 100 --window 2 --shape 1x1x8",
             "0 1 -3 0 127 127 -128 0", "102 94 255 0", NULL);
     /* The ending brings a sum back from outside the type's range. */
-    worked("--op sum --type i8 --scale 0.25 --blend -1 --window 2 --shape 1x1x4",
+    worked("--op sum --type i8 --out-type i8 --scale 0.25 --blend -1 --window 2 --shape 1x1x4",
            .x = "100 100 -128 -128", .old = "-100 6", .result = "127 -70");
 }
 

@@ -53,13 +53,24 @@ TEST(a_masked_tap_has_no_gradient) {
 
 TEST(omit_masks_nan_in_every_operation) {
     const char *x = "3 nan -4 nan nan nan";
-    forward("--nan omit --op avg --window 3 --shape 1x1x6", x, "-0.5 0", NULL);
+    forward("--nan omit --op avg --window 3 --shape 1x1x6", x, "-0.5 nan", NULL);
     forward("--nan omit --op lp --window 3 --shape 1x1x6", x, "5 0", NULL);
-    forward("--nan omit --window 3 --shape 1x1x6", x, "3 -inf", "0 -1");
+    forward("--nan omit --window 3 --shape 1x1x6", x, "3 nan", "0 -1");
     backward("--nan omit --op avg --window 3 --shape 1x1x6", x, "4 nan", "2 0 2 0 0 0");
     /* A NaN that the sum itself makes is no missing datum. */
     forward("--nan omit --op avg --window 3 --shape 1x1x6", "inf nan -inf 1 2 3", "nan 2", NULL);
     forward("--nan skip --op avg --window 3 --shape 1x1x6", x, "nan", NULL);
+}
+
+TEST(under_omit_an_empty_window_is_missing_and_no_other) {
+    const char *x = "nan nan -inf nan 0 nan";
+    forward("--nan omit --window 2 --pad-after 2 --shape 1x1x6", x, "nan -inf 0 nan", NULL);
+    forward("--nan omit --op absmax --type f16 --window 2 --shape 1x1x6", x, "nan inf 0", NULL);
+    forward("--nan omit --op avg --divisor window --clamp -1,1 --window 2 --shape 1x1x6", x,
+            "nan -1 0", NULL);
+    forward("--nan omit --op min --type i64 --window 1 --pad-after 1 --shape 1x1x1", "7", "7 0",
+            NULL);
+    tp_check_line("--nan omit --window 3 --stride 2 --pad 1 --shape 2x3x9x37");
 }
 
 TEST(omit_and_a_mask_both_hide_taps) {
@@ -81,6 +92,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_mask_is_shared_along_its_axes_of_extent_one),
         cmocka_unit_test(a_masked_tap_has_no_gradient),
         cmocka_unit_test(omit_masks_nan_in_every_operation),
+        cmocka_unit_test(under_omit_an_empty_window_is_missing_and_no_other),
         cmocka_unit_test(omit_and_a_mask_both_hide_taps),
         cmocka_unit_test(the_parts_of_a_long_window_count_their_own_taps),
     };

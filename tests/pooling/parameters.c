@@ -82,7 +82,7 @@ TEST(a_sum_has_the_digits_of_its_compute_type) {
     assert_true(sum_of("--out-type f64 --compute-type f64", 0x1p30, 1) == 0x1p30 + 1);
     assert_true(sum_of("--out-type f64 --compute-type f32", 0x1p30, 1) == 0x1p30);
     assert_true(sum_of("--compute-type f16", 2048, 1) == 2048);
-    assert_true(sum_of("--type i32", 0x1p30, 1) == 0x1p30 + 1);
+    assert_true(sum_of("--type i32 --out-type i32", 0x1p30, 1) == 0x1p30 + 1);
 }
 
 /* The guards show a store of the wrong width, and the markers one of the wrong value. */

@@ -39,8 +39,7 @@ static int pick_features(void) {
 static tilepool_type pick_type(bool floats_only) {
     if (floats_only)
         return 1 + below(TILEPOOL_F8E5M2FNUZ);
-    return PICK(1 + below(TILEPOOL_U16), 1 + below(TILEPOOL_U16), TILEPOOL_I64 + below(2),
-                TILEPOOL_I16 + below(2));
+    return 1 + below(TILEPOOL_BOOL);
 }
 
 static void add_indices(tp_text *line) {
@@ -89,12 +88,13 @@ static void add_problem(tp_text *line, int features) {
         add_own_op(line);
     else
         add_built_in_op(line, features);
+    const tilepool_type type = PICK(TILEPOOL_F32, TILEPOOL_F16 + below(2), pick_type(backward));
     tp_append(line, "%s --type %s",
               features & UNPOOL ? " --unpool"
               : backward        ? " --grad"
                                 : "",
-              tp_type_name(PICK(TILEPOOL_F32, TILEPOOL_F16 + below(2), pick_type(backward))));
-    if (!below(5))
+              tp_type_name(type));
+    if (!below(5) || (strstr(line->chars, "--op sum") && !tp_type_is_float(type)))
         tp_append(line, " --out-type %s", tp_type_name(pick_type(backward)));
     if (!below(8))
         tp_append(line, " --compute-type %s", below(2) ? "f64" : "f32");

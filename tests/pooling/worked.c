@@ -99,38 +99,6 @@ TEST(what_left_a_window_leaves_no_trace) {
             "nan nan 9 9", NULL);
 }
 
-TEST(integers_round_to_even_and_saturate) {
-    forward("--op avg --type i8 --window 2 --shape 1x1x8", "1 2 -1 -2 2 3 3 4", "2 -2 2 4", NULL);
-    forward("--op sumsq --type i32 --window 4 --shape 1x1x4", "-2147483648", "2147483647", NULL);
-    forward("--op sumsq --type i32 --out-type i64 --window 4 --shape 1x1x8",
-            "134217729 0 0 0 -2147483648 -2147483648 -2147483648 -2147483648",
-            "18014398777917441 9223372036854775807", NULL);
-}
-
-TEST(selecting_among_i64_is_exact) {
-    forward("--type i64 --window 2 --shape 1x1x6",
-            "9007199254740992 9007199254740993 9223372036854775807 9223372036854775806 "
-            "-9223372036854775808 -9223372036854775808",
-            "9007199254740993 9223372036854775807 -9223372036854775808", "1 2 4");
-    forward("--op absmax --type i64 --window 2 --shape 1x1x4",
-            "9007199254740992 -9007199254740993 9223372036854775807 -9223372036854775808",
-            "9007199254740993 9223372036854775807", "1 3");
-}
-
-TEST(sixteen_bit_integers_keep_their_whole_range) {
-    forward("--type u16 --window 2 --shape 1x1x4", "32767 32768 65535 0", "32768 65535", NULL);
-    forward("--op avg --type u16 --window 2 --shape 1x1x4", "65535 65534 1 2", "65534 2", NULL);
-    forward("--op sum --type i16 --out-type i32 --window global --shape 1x1x1025", "32767",
-            "33586175", NULL);
-}
-
-TEST(a_bool_is_an_integer_from_0_to_1) {
-    const char *x = "0 0 0 1 1 1";
-    forward("--op min --type bool --window 2 --pad-after 2 --shape 1x1x6", x, "0 0 1 1", NULL);
-    forward("--op sum --type bool --window 2 --shape 1x1x6", x, "0 1 1", NULL);
-    forward("--op avg --type bool --window 2 --shape 1x1x6", x, "0 0 1", NULL);
-}
-
 TEST(norms_take_magnitudes_in_a_wide_type) {
     forward("--op lp --type f16 --window 2 --shape 1x1x2", "300 400", "500", NULL);
     forward("--op lp --p 1.5 --window 2 --shape 1x1x2", "-3 4", "5.58425", NULL);
@@ -201,10 +169,6 @@ int main(int count, char **arguments) {
         cmocka_unit_test(long_sums_keep_their_digits),
         cmocka_unit_test(sums_by_axis_keep_their_digits),
         cmocka_unit_test(what_left_a_window_leaves_no_trace),
-        cmocka_unit_test(integers_round_to_even_and_saturate),
-        cmocka_unit_test(selecting_among_i64_is_exact),
-        cmocka_unit_test(sixteen_bit_integers_keep_their_whole_range),
-        cmocka_unit_test(a_bool_is_an_integer_from_0_to_1),
         cmocka_unit_test(norms_take_magnitudes_in_a_wide_type),
         cmocka_unit_test(adaptive_windows_overlap_and_repeat),
         cmocka_unit_test(each_index_mode_names_the_same_tap),

@@ -86,8 +86,8 @@ TEST(an_alignment_is_the_power_of_two_that_divides_it) {
 
 TEST(a_wrong_problem_is_refused_by_field_and_value) {
     assert_invalid(d.problem.op = (tilepool_op)8, "op is 8");
-    assert_invalid(d.problem.in_type = TILEPOOL_U32, "in_type is 14");
-    assert_invalid(d.problem.out_type = TILEPOOL_U64, "out_type is 15");
+    assert_invalid(d.problem.in_type = (tilepool_type)18, "in_type is 18");
+    assert_invalid(d.problem.out_type = (tilepool_type)19, "out_type is 19");
     assert_invalid(d.problem.index_type = TILEPOOL_F32, "index_type is 2");
     assert_invalid(d.problem.compute_type = TILEPOOL_I8, "compute_type is 9");
     assert_invalid(d.problem.nan = (tilepool_nan)3, "nan is 3");

@@ -132,18 +132,24 @@ TEST(unpooling_reads_indices_and_never_x) {
     invalid("--unpool --grad", "--unpool does not go with --grad");
 }
 
-TEST(omitting_nan_needs_x_and_floats) {
+TEST(omitting_nan_needs_x_and_means_nothing_to_a_sum_of_integers) {
     const tp_job gradient = resolved("--grad --op avg --nan omit", NULL);
     assert_true(tp_job_reads_x(&gradient));
-    assert_int_equal(resolved("--nan omit --type i16", NULL).problem.nan, TILEPOOL_NAN_PROPAGATE);
+    assert_int_equal(resolved("--nan omit --op lp --type i16", NULL).problem.nan,
+                     TILEPOOL_NAN_PROPAGATE);
 }
 
-TEST(i64_only_selects) {
-    assert_int_equal(resolved("--op absmax --type int64", NULL).problem.out_type, TILEPOOL_I64);
-    assert_int_equal(resolved("--op sum --type bool --out-type i64", NULL).problem.in_type,
-                     TILEPOOL_BOOL);
-    invalid("--op sum --type i64", "in_type i64 takes only an operation that selects");
-    invalid("--grad --type bool", "in_type is bool");
+TEST(a_sum_of_integers_needs_its_out_type) {
+    assert_int_equal(resolved("--op avg --type int64", NULL).problem.out_type, TILEPOOL_I64);
+    assert_int_equal(resolved("--op sum --type f16", NULL).problem.out_type, TILEPOOL_F16);
+    invalid("--op sum --type u8", "op sum of u8 needs an out_type");
+    invalid("--op sumsq --type bool", "op sumsq of bool needs an out_type");
+
+    const tp_job job = resolved("--op sum --type u8 --out-type u8", NULL);
+    char line[TILEPOOL_LINE_CAPACITY];
+    tp_job_line(&job, line);
+    assert_contains(line, "--out-type u8");
+    invalid("--grad --op sum --type bool", "in_type is bool");
 }
 
 TEST(an_own_operation_comes_beside_its_line) {
@@ -192,8 +198,8 @@ int main(void) {
         cmocka_unit_test(a_mask_is_spread_over_x),
         cmocka_unit_test(a_wrong_mask_or_indices_get_both_shapes),
         cmocka_unit_test(unpooling_reads_indices_and_never_x),
-        cmocka_unit_test(omitting_nan_needs_x_and_floats),
-        cmocka_unit_test(i64_only_selects),
+        cmocka_unit_test(omitting_nan_needs_x_and_means_nothing_to_a_sum_of_integers),
+        cmocka_unit_test(a_sum_of_integers_needs_its_out_type),
         cmocka_unit_test(an_own_operation_comes_beside_its_line),
         cmocka_unit_test(an_own_operation_is_held_to_what_it_says),
         cmocka_unit_test(a_struct_of_the_first_release_is_not_read_past_its_end),

@@ -30,8 +30,9 @@ static bool error_is_this_threads(int batch) {
 }
 
 static void *work(void *user) {
-    static const char *const lines[] = {"--op sumsq --type f64 --window 2 --shape 3x2x12",
-                                        "--op sumsq --type i32 --window 2 --shape 3x2x12"};
+    static const char *const lines[] = {
+        "--op sumsq --type f64 --window 2 --shape 3x2x12",
+        "--op sumsq --type i32 --out-type i32 --window 2 --shape 3x2x12"};
     const int number = (int)(intptr_t)user;
     pthread_barrier_wait(&start);
     for (int round = 0; round < ROUNDS; round++)

@@ -9,9 +9,11 @@ typedef enum tp_manner {
     TP_ANY_ORDER
 } tp_manner;
 
-/* A label needs a tap to begin from. Every window has a real one, but it may be dropped. */
+/* A label needs a tap to begin from. Every window has a real one, but it may be dropped. Haste
+ * would also lose track of whether a window is empty. */
 TP_FN tp_manner tp_usual_manner(const tp_args *a) {
-    return tp_selects(a) && !(tp_labelled(a) && tp_drops_taps(a)) ? TP_HASTY : TP_IN_ORDER;
+    const int needs_care = (tp_labelled(a) && tp_drops_taps(a)) || tp_empty_is_nan(a);
+    return tp_selects(a) && !needs_care ? TP_HASTY : TP_IN_ORDER;
 }
 
 /* Not 0 if the usual manner would go wrong on one of these terms, or on those of another lane. */

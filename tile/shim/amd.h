@@ -119,6 +119,9 @@ typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
 
 /* Within one unit in the last place, at a tenth of a division's cost. */
 #define tp_reciprocal_f32 __builtin_amdgcn_rcpf
+#define tp_fma_f32 __builtin_fmaf
+#define tp_fmin_f32 __builtin_fminf
+#define tp_fmax_f32 __builtin_fmaxf
 
 #if defined(__gfx950__) && __clang_major__ >= 20
 typedef __bf16 tp_bfloats __attribute__((vector_size(2 * TP_WIDTH)));

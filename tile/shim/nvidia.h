@@ -49,6 +49,9 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
     TP_EACH_LANE(lane) asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits[lane]) : "f"(floats[lane]))
 
 #define tp_reciprocal_f32(value) __fdividef(1, value)
+#define tp_fma_f32 fmaf
+#define tp_fmin_f32 fminf
+#define tp_fmax_f32 fmaxf
 
 #if __CUDA_ARCH__ >= 800
 #define TP_NATIVE_TO_BF16(bits, floats)                                                            \

@@ -25,6 +25,9 @@ enum {
     TP_OPERANDS
 };
 
+/* Up to here, a GPU divides by way of its reciprocal. `divisor.h` says why no further. */
+enum { TP_MOST_SMALL_DIVISOR = 1 << 16 };
+
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
 /* A label names a tap while a window is reduced: the sum of its tap numbers times label_weight. */
@@ -50,9 +53,9 @@ typedef struct tp_choices {
     tp_i32 empty_is_nan; /* the result of a window with no real tap */
     tp_i32 divisor;
     tp_i32 ending;
-    tp_i32 replaces; /* unpooling where windows overlap */
-    tp_i32 power;    /* of a norm, if it is 1, 2, 3 or 4 */
-    tp_i32 integral; /* the input is integers */
+    tp_i32 replaces;      /* unpooling where windows overlap */
+    tp_i32 power;         /* of a norm, if it is 1, 2, 3 or 4 */
+    tp_i32 large_divisor; /* on a GPU, it may be past TP_MOST_SMALL_DIVISOR */
     tp_i32 adaptive, dilated;
     tp_i32 first_pass, last_pass;
     tp_i32 long_sum; /* too many terms for a plain loop */

@@ -68,8 +68,30 @@ TP_FN tp_reals tp_as_divisor(tp_pack count) {
     return TP_CONVERT(tp_reals, tp_select(count == (tp_value)0, tp_splat(1), count));
 }
 
+#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4 && !TP_GENERIC && !TP_LARGE_DIVISOR
+/* A GPU has no instruction that divides, only a reciprocal that may be an ulp off. Multiplying by
+ * it gives a guess within a few ulps. The guess's remainder is exact in one FMA, and a second
+ * corrects the guess to within 2^-19 ulp before it rounds. A quotient by a whole number up to 2^16
+ * is at least 2^-17 ulp from a tie, so it rounds as the exact one does. Only a subnormal quotient
+ * can be a tie, and then goes to either side.
+ *
+ * The guess is kept finite, or the remainder of an infinite sum would be NaN. */
+TP_FN float tp_divide_by_whole(float sum, float divisor) {
+    const float largest = 3.402823466e38f, reciprocal = tp_reciprocal_f32(divisor);
+    const float guess = tp_fmin_f32(tp_fmax_f32(sum * reciprocal, -largest), largest);
+    return tp_fma_f32(tp_fma_f32(-guess, divisor, sum), reciprocal, guess);
+}
+
+#define TP_DIVIDES_BY_RECIPROCAL 1
+#endif
+
+/* Correctly rounded, so that the mean of equal numbers whose sum is exact is that number. */
 TP_FN tp_reals tp_divided(const tp_args *a, tp_pack sum, tp_reals divisor) {
     tp_reals result = TP_CONVERT(tp_reals, sum);
-    /* Only a true division keeps the ties of an integer mean. */
-    return tp_integral(a) ? result / divisor : result * tp_reciprocal(divisor);
+#ifdef TP_DIVIDES_BY_RECIPROCAL
+    TP_EACH_LANE(lane) result[lane] = tp_divide_by_whole(result[lane], divisor[lane]);
+#else
+    result = result / divisor;
+#endif
+    return (void)a, result;
 }

@@ -53,15 +53,6 @@ TP_FN tp_reals tp_nearest_whole(tp_reals x) {
     return (x + anchor) - anchor;
 }
 
-TP_FN tp_reals tp_reciprocal(tp_reals x) {
-#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4
-    TP_EACH_LANE(lane) x[lane] = tp_reciprocal_f32(x[lane]);
-    return x;
-#else
-    return TP_SPLAT(tp_reals, 1) / x;
-#endif
-}
-
 #if TP_FLOAT_LANES && TP_LANE_BYTES == 4
 /* 2^n * exp(rest), for a whole n within 250 of 0, and a rest within 0.35. */
 TP_FN tp_pack tp_scaled_exp(tp_pack n, tp_pack rest) {

@@ -66,7 +66,7 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     word(prelude, "ENDING", ENDINGS[choices->ending]);
     number(prelude, "REPLACES", choices->replaces);
     number(prelude, "POWER", choices->power);
-    number(prelude, "INTEGRAL", choices->integral);
+    number(prelude, "LARGE_DIVISOR", choices->large_divisor);
     number(prelude, "ADAPTIVE", choices->adaptive);
     number(prelude, "DILATED", choices->dilated);
     number(prelude, "FIRST_PASS", choices->first_pass);

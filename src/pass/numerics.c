@@ -102,7 +102,6 @@ static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
 static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_type compute = problem->compute_type;
     const bool integral = !tp_type_is_float(problem->in_type);
-    pass->choices.integral = integral && tp_pass_has(pass, TP_DIVIDES);
     if (tp_pass_has(pass, TP_NORM) && problem->p <= 4 && problem->p == floor(problem->p))
         pass->choices.power = (tp_i32)problem->p;
 
@@ -118,8 +117,7 @@ static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
     }
 }
 
-/* Returns whether a count of taps needs 64-bit lanes. */
-static bool settle_dropped_taps(const tp_job *job, tp_pass *pass) {
+static void settle_dropped_taps(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
     tp_choices *choices = &pass->choices;
     choices->skips_nan = tp_type_is_float(problem->in_type) &&
@@ -129,16 +127,28 @@ static bool settle_dropped_taps(const tp_job *job, tp_pass *pass) {
                       problem->divisor == TILEPOOL_DIVISOR_VALID;
     choices->empty_is_nan = problem->nan == TILEPOOL_NAN_OMIT && !pass->backward &&
                             tp_pass_has(pass, TP_SELECTS | TP_DIVIDES);
-    int64_t taps = choices->counts;
-    for (int i = 0; i < 3; i++)
-        taps *= tp_min(pass->axis[i].length, pass->axis[i].input);
-    return taps > INT64_C(1) << FLT_MANT_DIG;
+}
+
+/* A bound on the magnitude of what the job divides by. */
+static double largest_divisor(const tilepool_problem *problem, const tp_pass *pass) {
+    if (!tp_pass_has(pass, TP_DIVIDES))
+        return 1;
+    if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
+        return fabs(pass->divisor_number);
+    double taps = 1;
+    for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
+        taps *= (double)(problem->divisor == TILEPOOL_DIVISOR_VALID ? tp_min(g->length, g->input)
+                                                                    : g->length);
+    return taps;
 }
 
 void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
     bool wide = settle_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
-    wide |= settle_dropped_taps(job, pass);
+    settle_dropped_taps(job, pass);
+    const double divisor = largest_divisor(problem, pass);
+    pass->choices.large_divisor = !tp_on_cpu(pass) && divisor > TP_MOST_SMALL_DIVISOR;
+    wide |= divisor > 0x1p24; /* f32 would round it, and a sum of as many ones */
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);

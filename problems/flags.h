@@ -55,7 +55,8 @@ extern const tp_flag_name tp_flag_names[TP_FLAGS];
 /* The user's own operation, which is code and so comes beside a line, never in it. */
 typedef struct tp_own_op {
     const char *source, *file; /* as op_source and op_file; NULL for none */
-    bool may_lack_text; /* `--op own` without a source gives an outline: see tp_job_outline */
+    bool may_lack_text;       /* `--op own` without a source gives an outline: see tp_job_outline */
+    bool may_lack_parameters; /* they are then 0, for those that want only a kernel or a shape */
 } tp_own_op;
 
 /* What a sum of integers gives if there is no --out-type. */

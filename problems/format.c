@@ -38,11 +38,13 @@ static void put_list(tp_text *line, tp_flag flag, const int64_t *values, int cou
             tp_list_text(values, same_values(values, values + 1, count - 1) ? 1 : count).chars);
 }
 
-static void put_problem(tp_text *line, const tilepool_problem *problem) {
+static void put_problem(tp_text *line, const tilepool_problem *problem,
+                        const tp_operation *operation) {
+    /* Zeros too, where the command would ask for them. */
+    const int parameters = operation->text ? operation->parameters : tp_parameters_set(problem);
     put(line, TP_FLAG_OP, tp_op_name(problem->op));
-    if (tp_parameters_set(problem))
-        put(line, TP_FLAG_OP_PARAMETERS,
-            tp_reals_text(problem->op_parameters, tp_parameters_set(problem)).chars);
+    if (parameters)
+        put(line, TP_FLAG_OP_PARAMETERS, tp_reals_text(problem->op_parameters, parameters).chars);
     put_real(line, TP_FLAG_P, problem->p, 2);
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         put(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
@@ -151,7 +153,7 @@ void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]) {
     tp_text text = {0};
     if (job->backward)
         put(&text, job->unpools ? TP_FLAG_UNPOOL : TP_FLAG_GRAD, NULL);
-    put_problem(&text, &job->problem);
+    put_problem(&text, &job->problem, &job->op);
     put_window(&text, job);
     put_ending(&text, &job->ending);
     put_tensors(&text, job);

@@ -67,6 +67,7 @@ static tilepool_status visit_line(char *line, const list_reader *reader) {
             flags.value[TP_FLAG_OP] ? tp_word_find(tp_ops, flags.value[TP_FLAG_OP]) : NULL;
         if (op && op->value == TILEPOOL_OWN)
             flags.own = reader->own;
+        flags.own.may_lack_parameters = true;
         tp_described_job described;
         TP_TRY(tp_flags_describe(&flags, &described));
         TP_TRY(reader->visit(&described.resolved, chip, reader->user));

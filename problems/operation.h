@@ -18,6 +18,9 @@ typedef struct tp_operation {
 /* The built-in file of problem->op, or problem->op_source. A mistake is told with file and line. */
 tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *operation);
 
+/* Refuses, by its name, the first of the user's OP_PARAMETERS that lies past the `given` ones. */
+tilepool_status tp_op_require_parameters(const tp_operation *operation, int given);
+
 static inline bool tp_op_has(const tp_operation *operation, int any_of_facts) {
     return (operation->facts & any_of_facts) != 0;
 }

@@ -336,6 +336,8 @@ tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *descr
     TP_TRY(resolve(flags, described));
     TP_TRY(tp_check_parameter_count(&described->resolved.problem, &described->resolved.op,
                                     tp_flags_parameter_count(flags)));
+    if (flags->own.source && !flags->own.may_lack_parameters)
+        TP_TRY(tp_op_require_parameters(&described->resolved.op, tp_flags_parameter_count(flags)));
     TP_TRY(read_mask(flags, described));
     TP_TRY(read_results(flags, described));
     if (described->job.pipeline)
@@ -352,7 +354,8 @@ tilepool_status tp_job_parse_with_op(const char *line, const char *op_source, co
     if (!described)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a job");
 
-    tp_flags flags = {.own = {op_source, op_file, .may_lack_text = true}};
+    tp_flags flags = {
+        .own = {op_source, op_file, .may_lack_text = true, .may_lack_parameters = true}};
     tilepool_status status = tp_flags_split(memcpy(described + 1, line, bytes), &flags);
     if (status == TILEPOOL_OK)
         status = tp_flags_describe(&flags, described);

@@ -20,12 +20,37 @@
 typedef tp_pack op_state;
 #endif
 
-#ifdef __GNUC__
+/* The generator puts this around each comparison of the user's, since gcc would take a bare one for
+ * a pack. */
+#if defined(__clang__) || defined(__cplusplus)
+#define TP_AS_MASK(comparison) (comparison)
+#else
+#define TP_AS_MASK(comparison)                                                                     \
+    (_Generic(comparison, int : 1, default : tp_splat_int(-1)) & (comparison))
+#endif
+
+/* What compilers only warn of, though it gives wrong numbers: a missing return, an unknown
+ * function, a value that was never set, scalars in place of packs, and a mask in place of a pack.
+ */
+#ifdef __CUDACC_RTC__
+#pragma nv_diag_error 117, 549, 940
+#else
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+#pragma GCC diagnostic error "-Wreturn-type"
+#pragma GCC diagnostic error "-Wuninitialized"
+#pragma GCC diagnostic error "-Wmissing-braces"
+#ifndef __cplusplus
+#pragma GCC diagnostic error "-Wimplicit"
+#endif
+#ifdef __clang__
+#pragma GCC diagnostic error "-Wvector-conversion"
+#endif
 #endif
 #include TP_OPERATION
-#ifdef __GNUC__
+#ifdef __CUDACC_RTC__
+#pragma nv_diag_default 117, 549, 940
+#else
 #pragma GCC diagnostic pop
 #endif
 

@@ -14,6 +14,7 @@
 
 tilepool_status tp_verb_shape(tp_request *request) {
     tp_described_job described;
+    request->flags.own.may_lack_parameters = true;
     TP_TRY(tp_request_job(request, &described));
     const tp_job *job = &described.resolved;
     const tilepool_layout layout =
@@ -58,6 +59,7 @@ tilepool_status tp_verb_gen(tp_request *request) {
     tp_chip chip;
     tp_schedule schedule;
     char *source = NULL;
+    request->flags.own.may_lack_parameters = !request->option[TP_OPTION_LAUNCHER];
     TP_TRY(tp_request_job(request, &described));
     TP_TRY(find_target(request->option[TP_OPTION_TARGET], &chip));
     const bool generic = request->option[TP_OPTION_NO_COMPILE];

@@ -33,7 +33,7 @@ static const char USAGE[] =
 
 static const char FLAGS[] =
     "  --op-file FILE                    your own operation, which is compiled and run\n"
-    "  --op-parameters A,B,...           its parameters; default 0\n"
+    "  --op-parameters A,B,...           a number for each of its parameters\n"
     "  --divisor valid|padded|window|N   what avg divides by\n"
     "  --p P                             the power of lp; default 2\n"
     "  --nan propagate|skip|omit         skip is for max, min and absmax; omit for all\n"

@@ -48,6 +48,11 @@ void tp_c_flags(const tp_chip *chip, tp_command *command) {
         add_sanitizers(chip, command);
 }
 
+void tp_add_strictness(const char *source, tp_command *command) {
+    if (strstr(source, "/* own operation: "))
+        TP_COMMAND_ADD(command, "-fno-lax-vector-conversions");
+}
+
 tilepool_status tp_compile_time_limit(double *seconds) {
     return tp_time_limit(sizeof TP_SANITIZERS > 1 ? 600 : 60, seconds);
 }
@@ -111,7 +116,8 @@ static tilepool_status compile_in(const tp_workshop *workshop, const char *compi
     tp_command command = {0};
     TP_COMMAND_ADD(&command, compiler);
     tp_c_flags(chip, &command);
-    TP_COMMAND_ADD(&command, "-w", "-shared", input, "-o", output, "-lm");
+    tp_add_strictness(source, &command);
+    TP_COMMAND_ADD(&command, "-shared", input, "-o", output, "-lm");
     TP_TRY(tp_workshop_run(workshop, command.argument, seconds, log));
     return tp_file_read(output, object, size);
 }

@@ -21,6 +21,10 @@ extern const char *const tp_cpu_levels[];
 /* Adds the flags for a chip's kernels, which are the same ahead of time and at run time. */
 void tp_c_flags(const tp_chip *chip, tp_command *command);
 
+/* If the source has the user's own operation, adds the flag without which clang takes the bits of a
+ * mask for a pack. Other kernels may have lanes of one byte, which do not compile with it. */
+void tp_add_strictness(const char *source, tp_command *command);
+
 /* Finds TILEPOOL_CC, or else a compiler on the PATH. `identity` gets its version and the flags.
  * TILEPOOL_UNSUPPORTED when there is none. */
 tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,

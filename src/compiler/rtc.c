@@ -165,11 +165,13 @@ static bool report_log(const tp_rtc *rtc, void *program, const char *message) {
     return any;
 }
 
-static tilepool_status build(const tp_rtc *rtc, void *program, bool *warned, char **code,
-                             size_t *size) {
+static tilepool_status build(const tp_rtc *rtc, void *program, const char *source, bool *warned,
+                             char **code, size_t *size) {
     tp_command options = {0};
     TP_COMMAND_ADD(&options, rtc->architecture);
     tp_command_add(&options, rtc->options);
+    if (rtc->options == tp_amd_options)
+        tp_add_strictness(source, &options);
     if (check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument))) {
         report_log(rtc, program, tilepool_error());
         return TILEPOOL_FAILED;
@@ -219,7 +221,7 @@ static void *compile_alone(void *user) {
     job->status =
         check(rtc, "CreateProgram", rtc->create(&program, job->source, "kernel.cu", 0, NULL, NULL));
     if (job->status == TILEPOOL_OK) {
-        job->status = build(rtc, program, &job->warned, &job->code, &job->size);
+        job->status = build(rtc, program, job->source, &job->warned, &job->code, &job->size);
         rtc->destroy(&program);
     }
     sigaltstack(&signal_stack, NULL);

@@ -11,4 +11,5 @@ add_custom_command(
   VERBATIM)
 add_custom_target(tilepool_kernel_text DEPENDS ${embedded})
 add_dependencies(tilepool_core tilepool_kernel_text)
-target_sources(tilepool_core PRIVATE generator.c name.c operations.c prelude.c ${embedded})
+target_sources(tilepool_core PRIVATE
+  comparisons.c generator.c name.c operations.c prelude.c ${embedded})

@@ -77,7 +77,8 @@ static tilepool_status write_text(writer *to, const char *path, const char *text
             if (to->key->generic)
                 tp_write_generic_operations(to->out, to->key->choices.facts);
             else
-                tp_write_operation(to->out, to->key->op_file, to->key->op_text);
+                tp_write_operation(to->out, to->key->op_file, to->key->op_text,
+                                   to->key->choices.op == TILEPOOL_OWN);
             is_marked = false;
         } else if (read_include(to, text, included)) {
             TP_TRY(write_file(to, included));

@@ -1,5 +1,7 @@
 #include "src/generator/operations.h"
 
+#include "src/generator/comparisons.h"
+
 #include <string.h>
 
 /* What an operation that selects or adds may define. */
@@ -29,12 +31,21 @@ int tp_generic_facts(void) {
     return facts;
 }
 
-void tp_write_operation(FILE *out, const char *file, const char *text) {
+static void write_line_mark(FILE *out, const char *file) {
     fputs("#line 1 \"", out);
     /* A name may hold anything, and none of it may end the string. */
     for (const unsigned char *c = (const unsigned char *)file; *c; c++)
         fprintf(out, *c < ' ' || strchr("\"\\?", *c) ? "\\%03o" : "%c", *c);
-    fprintf(out, "\"\n%s\n\n", text);
+    fputs("\"\n", out);
+}
+
+void tp_write_operation(FILE *out, const char *file, const char *text, bool is_own) {
+    write_line_mark(out, file);
+    if (is_own)
+        tp_write_marking_comparisons(out, text);
+    else
+        fputs(text, out);
+    fputs("\n\n", out);
 }
 
 static bool is_among(int op, int facts) {
@@ -68,7 +79,7 @@ void tp_write_generic_operations(FILE *out, int facts) {
             continue;
         for (const char *const *name = NAMES; *name; name++)
             fprintf(out, "#define %s %s_%d\n", *name, *name, op);
-        tp_write_operation(out, tp_op_files[op].file, tp_op_files[op].text);
+        tp_write_operation(out, tp_op_files[op].file, tp_op_files[op].text, false);
         for (const char *const *name = NAMES; *name; name++)
             fprintf(out, "#undef %s\n", *name);
     }

@@ -14,7 +14,7 @@ bool tp_op_is_generic(tilepool_op op);
 int tp_generic_facts(void);
 
 /* The text, marked so that a compiler names its file and line. */
-void tp_write_operation(FILE *out, const char *file, const char *text);
+void tp_write_operation(FILE *out, const char *file, const char *text, bool is_own);
 
 /* Every generic operation under names of its own, and macros that pick among them. */
 void tp_write_generic_operations(FILE *out, int facts);

@@ -1,7 +1,7 @@
 #include "src/launcher/prefix.h"
 
 #include "problems/error.h"
-#include "src/launcher/token.h"
+#include "problems/token.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,17 +21,16 @@ typedef struct declaration {
 static bool is_own(const name_set *set, const tp_token *name) {
     static const char *const starts[] = {"tp_", "TP_", "op_", "OP_"};
     for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (strncmp(name->text, starts[i], strlen(starts[i])) == 0)
+        if (strncmp(name->start, starts[i], strlen(starts[i])) == 0)
             return true;
     for (size_t i = 0; i < set->count; i++)
-        if (set->names[i].length == name->length &&
-            memcmp(set->names[i].text, name->text, name->length) == 0)
+        if (tp_tokens_are_equal(set->names[i], *name))
             return true;
     return false;
 }
 
 static tilepool_status add(name_set *set, const tp_token *name) {
-    if (name->kind != TP_TOKEN_NAME || is_own(set, name))
+    if (!name->length || !tp_token_is_name(*name) || is_own(set, name))
         return TILEPOOL_OK;
     tp_token *grown = realloc(set->names, (set->count + 1) * sizeof *grown);
     if (!grown)
@@ -42,31 +41,25 @@ static tilepool_status add(name_set *set, const tp_token *name) {
 }
 
 static bool is_mark(const tp_token *token, const char *marks) {
-    return token->kind == TP_TOKEN_OTHER && strchr(marks, *token->text);
+    return token->length == 1 && strchr(marks, *token->start);
 }
 
 static int depth_change(const tp_token *token) {
     return is_mark(token, "([{") - is_mark(token, ")]}");
 }
 
-static bool is_define(const tp_token *token) {
-    return is_mark(token, "#") &&
-           strncmp(token->text + 1 + strspn(token->text + 1, " \t"), "define", 6) == 0;
-}
-
 /* A function counts only with its body: a mere prototype may be of the C library. */
 static tilepool_status read_outermost(const tp_token *token, const tp_token *previous,
                                       declaration *now, name_set *set) {
-    if (token->kind == TP_TOKEN_NAME) {
-        now->is_enum |= tp_token_is(token, "enum");
-        now->is_template |= tp_token_is(token, "template");
-        if (!tp_token_is(token, "enum") && !tp_token_is(token, "struct") &&
-            !tp_token_is(token, "union") && !tp_token_is(token, "__attribute__"))
+    if (tp_token_is_name(*token)) {
+        now->is_enum |= tp_token_is(*token, "enum");
+        now->is_template |= tp_token_is(*token, "template");
+        if (!tp_token_is(*token, "enum struct union __attribute__"))
             now->latest_name = *token;
-        else if (!tp_token_is(token, "__attribute__"))
+        else if (!tp_token_is(*token, "__attribute__"))
             now->latest_name = (tp_token){0};
     } else if (is_mark(token, "(")) {
-        now->has_parameters |= !tp_token_is(previous, "__attribute__");
+        now->has_parameters |= !tp_token_is(*previous, "__attribute__");
     } else if (is_mark(token, now->is_template ? "{;" : "{[=,;")) {
         if (!now->has_value && (!now->has_parameters || is_mark(token, "{")))
             TP_TRY(add(set, &now->latest_name));
@@ -79,11 +72,9 @@ static tilepool_status read_outermost(const tp_token *token, const tp_token *pre
 
 static tilepool_status collect(const char *source, name_set *set) {
     declaration now = {0};
-    tp_token previous = {.text = ""}, previous_code = previous;
-    for (tp_token token = {.text = source}; tp_token_next(&token);) {
-        if (token.kind == TP_TOKEN_BLANK)
-            continue;
-        if (is_define(&previous))
+    tp_token previous = {.start = ""}, previous_code = previous;
+    TP_EACH_TOKEN(token, source) {
+        if (tp_token_is_directive(previous, "define"))
             TP_TRY(add(set, &token));
         previous = token;
         if (token.in_directive)
@@ -102,15 +93,18 @@ static tilepool_status collect(const char *source, name_set *set) {
 static void write_source(FILE *out, const char *prefix, const char *source, const name_set *set) {
     enum { OUTSIDE = -1, AMONG_ATTRIBUTES = 2 };
     int depth = OUTSIDE;
-    for (tp_token token = {.text = source}; tp_token_next(&token);) {
-        if (tp_token_is(&token, "__attribute__"))
+    TP_EACH_TOKEN(token, source) {
+        if (tp_token_is(token, "__attribute__"))
             depth = 0;
         else if (depth != OUTSIDE && depth_change(&token))
             depth = depth + depth_change(&token) ? depth + depth_change(&token) : OUTSIDE;
-        if (token.kind == TP_TOKEN_NAME && depth != AMONG_ATTRIBUTES && is_own(set, &token))
+        if (tp_token_is_name(token) && depth != AMONG_ATTRIBUTES && is_own(set, &token)) {
+            fwrite(source, 1, (size_t)(token.start - source), out);
             fputs(prefix, out);
-        fwrite(token.text, 1, token.length, out);
+            source = token.start;
+        }
     }
+    fputs(source, out);
 }
 
 tilepool_status tp_write_prefixed(FILE *out, const char *prefix, const char *source) {

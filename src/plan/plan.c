@@ -1,6 +1,7 @@
 #include "src/plan/plan.h"
 
 #include "problems/error.h"
+#include "problems/op_mistakes.h"
 #include "problems/text.h"
 #include "src/plan/context.h"
 #include "src/system/float_mode.h"
@@ -146,6 +147,9 @@ tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_j
     const tilepool_status status = make_plan(context, job, made);
     tp_float_mode_leave(&mode);
     if (status != TILEPOOL_OK) {
+        if (status == TILEPOOL_FAILED && made->job.problem.op == TILEPOOL_OWN &&
+            tp_blames_source(tilepool_error()))
+            tp_op_shorten_error(&made->job.op);
         free(made);
         return status == TP_INTERRUPTED ? TILEPOOL_FAILED : status;
     }

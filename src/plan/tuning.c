@@ -26,6 +26,7 @@ static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
     job.pipeline[0] = '\0';
     job.problem.block_shape = (tilepool_block_shape){0};
     memset(job.problem.op_parameters, 0, sizeof job.problem.op_parameters);
+    job.op.parameters = 0;
     job.ending = tp_no_ending;
     job.mask.alignment = 1;
     tp_tensor *tensors[] = {&job.x, &job.y, &job.indices, &job.dx, &job.mask};

@@ -63,6 +63,7 @@ static tilepool_status build_source(const queue *work, tp_listed_kernel *kernel,
         TP_COMMAND_ADD(&command, target.chars);
         add_amd_flags(table, &kernel->key, &command);
     }
+    tp_add_strictness(source, &command);
 
     tp_append(&recipe, "%s %" PRIx64 " %.512s", table->symbol, tp_digest(source, strlen(source)),
               cpu ? work->cc_version : work->hipcc_version);

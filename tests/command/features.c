@@ -142,7 +142,8 @@ TEST(an_own_operation_runs_from_its_file) {
     succeeds(RUN "--op-file op.h --op-parameters 2 x.npy -o y.npy --verify");
     assert_npy("y.npy", "<f4", "1, 1, 1, 2", DATA(float, 102, 234));
     require(rename("op.h", "it's.h") == 0);
-    succeeds("bench --device cpu --window 2 --shape 1x1x2x4 --op-file it's.h");
+    succeeds("bench --device cpu --window 2 --shape 1x1x2x4 --op-file it's.h --op-parameters 0");
+    assert_contains(output, "--op own --op-parameters 0 ");
     assert_contains(output, "--shape 1x1x2x4 --op-file 'it'\\''s.h'\n");
 }
 
@@ -151,6 +152,8 @@ TEST(a_wrong_operation_is_refused_with_its_file) {
     write_op();
     write_text("bad.h", "\nOP_FACTS(adds;\n");
     refuses(2, RUN "--op-file bad.h x.npy -o y.npy", "bad.h:2: expected a list");
+    refuses(2, RUN "--op-file op.h x.npy -o y.npy", "op.h:1: the parameter gain is not given");
+    refuses(2, "gen --op-file op.h --window 2 --shape 1x1x4 --target cpu --launcher f", "gain");
     refuses(2, RUN "--op-file absent.h x.npy -o y.npy", "absent.h: cannot open");
     refuses(2, RUN "--op-file . x.npy -o y.npy", "Is a directory");
     refuses(2, RUN "--op-file x.npy x.npy -o y.npy", "x.npy has a zero byte");
@@ -202,8 +205,9 @@ TEST(no_output_replaces_a_file_that_says_what_to_do) {
     refuses(2, RUN "x.npy --mask m.npy -o y.npy --indices m.npy", "same file as --mask");
     refuses(2, GRAD "y.npy --input x.npy --mask m.npy -o m.npy", "same file as --mask");
     refuses(2, RUN "x.npy --blend 1 --prior y.npy -o new.npy --indices y.npy", "as --prior");
-    refuses(2, RUN "x.npy --op-file op.h -o op.h", "same file as --op-file");
-    refuses(2, "tune --window 2 --shape 1x1x4 --op-file op.h -o op.h", "same file as --op-file");
+    refuses(2, RUN "x.npy --op-file op.h --op-parameters 1 -o op.h", "same file as --op-file");
+    refuses(2, "tune --window 2 --shape 1x1x4 --op-file op.h --op-parameters 1 -o op.h",
+            "same file as --op-file");
     refuses(2, UNPOOL "y.npy --indices i.npy --shape 1x1x2x4 -o i.npy", "same file as --indices");
 }
 

@@ -3,6 +3,7 @@
  * TILEPOOL_TEST_ALL each pair of operation and type, and the generic kernels too. */
 #include "problems/flags.h"
 #include "problems/op_file.h"
+#include "problems/op_mistakes.h"
 #include "src/compiler/rtc.h"
 #include "src/generator/generator.h"
 #include "src/policy/generic_keys.h"
@@ -10,6 +11,7 @@
 #include "src/system/file.h"
 #include "src/system/process.h"
 #include "tests/runtime/helpers.h"
+#include "tests/support/mistakes.h"
 #include <dlfcn.h>
 #include <stdio.h>
 
@@ -66,6 +68,7 @@ static void run_compiler(const char *source) {
     if (uses("hipcc") && strstr(source, "pipeline: tile"))
         TP_COMMAND_ADD(&command, "-DTILEPOOL_USE_ROCPRIM", "-idirafter", ROCPRIM_DIR);
 #endif
+    tp_add_strictness(source, &command);
     TP_COMMAND_ADD(&command, "kernel.hip");
     char log[TP_OUTPUT_CAPACITY];
     write_text("kernel.hip", source);
@@ -190,6 +193,34 @@ TEST(own_operations) {
     }
 }
 
+static void check_mistake(const char *op_source) {
+    tilepool_job *given;
+    tp_job job;
+    tp_schedule schedule;
+    char *source, *code;
+    size_t size;
+    assert_ok(tp_job_parse_with_op(layers[0], op_source, "op.h", &given));
+    assert_ok(tp_job_resolve(given, &job));
+    assert_ok(tp_schedule_job(&job, &chip, TP_FITTED, &schedule));
+    assert_ok(tp_generate(&schedule.launch[0].key, &chip, &source));
+    require_that(tp_rtc_compile(&rtc, source, NULL, &code, &size) == TILEPOOL_FAILED, "%s",
+                 op_source);
+    assert_true(tp_blames_source(tilepool_error()));
+    tp_op_shorten_error(&job.op);
+    assert_contains(tilepool_error(), "op.h:3: ");
+    free(source);
+    tilepool_job_destroy(given);
+}
+
+TEST(mistakes_in_own_operations) {
+    if (!rtc.name)
+        skip();
+    for (int i = 0; i < COUNT(MISTAKES); i++)
+        check_mistake(MISTAKES[i]);
+    if (uses("hiprtc"))
+        check_mistake(SCALARS_AS_STATE);
+}
+
 TEST(generic) {
     tp_key keys[TP_MOST_GENERIC_KEYS];
     const int count = tp_generic_keys(&chip, keys);
@@ -226,6 +257,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(backward),
         cmocka_unit_test(masks_endings_unpooling_and_integers),
         cmocka_unit_test(own_operations),
+        cmocka_unit_test(mistakes_in_own_operations),
         cmocka_unit_test(generic),
         cmocka_unit_test(single_bytes_become_floats),
         cmocka_unit_test(the_resnet_stem_has_64_bytes_in_flight_without_scratch)};

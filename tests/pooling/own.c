@@ -3,6 +3,7 @@
 #include "problems/text.h"
 #include "src/reference/element.h"
 #include "tests/support/example.h"
+#include "tests/support/mistakes.h"
 
 #include <float.h>
 #include <math.h>
@@ -153,31 +154,43 @@ TEST(backward_needs_a_slope) {
     tp_case_close(&test);
 }
 
-static void check_mistake(const char *facts, const char *result, const char *place) {
-    tp_text source = {0};
-    tp_append(&source,
-              "/* A sum. */\r\n"
-              "OP_FACTS(%s);\r\n"
-              "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x; }\r\n"
-              "TP_FN tp_pack op_finish(const tp_args *a, op_state sum) {\r\n"
-              "    return %s;\r\n"
-              "}",
-              facts, result);
-    tilepool_job *job = NULL;
-    tilepool_plan *plan = NULL;
-    tilepool_status status =
-        tp_job_parse_with_op("--window 2 --shape 1x1x8", source.chars, "my ops/sum.h", &job);
-    if (status == TILEPOOL_OK)
-        status = tilepool_plan_create(tp_test_context(TILEPOOL_KERNELS_COMPILE), job, &plan);
-    assert_int_not_equal(status, TILEPOOL_OK);
-    assert_contains(tilepool_error(), place);
-    tilepool_job_destroy(job);
+static tilepool_status try_source(tp_case *test, const char *source) {
+    *test = (tp_case){0};
+    assert_ok(tp_job_parse_with_op("--window 2 --shape 1x1x4", source, "my ops/sum.h", &test->job));
+    return tp_trial_open(&test->trial, tp_test_context(TILEPOOL_KERNELS_COMPILE), test->job, 0);
 }
 
-TEST(a_mistake_is_told_with_its_own_file_and_line) {
-    check_mistake("ads", "sum", "my ops/sum.h:2:");
-    check_mistake("adds", "summ", "my ops/sum.h:5:");
-    check_mistake("adds", "tp_sqr(sum)", "my ops/sum.h:5:");
+static void check_mistake(const char *source) {
+    static const char place[] = "my ops/sum.h:3: ";
+    tp_case test;
+    require_that(try_source(&test, source) == TILEPOOL_FAILED &&
+                     strncmp(tilepool_error(), place, strlen(place)) == 0 &&
+                     !strchr(tilepool_error(), '\n'),
+                 "%s\ngives: %s", source, tilepool_error());
+    tp_case_close(&test);
+}
+
+TEST(a_mistake_is_told_in_one_line_with_its_own_file_and_line) {
+    for (int i = 0; i < COUNT(MISTAKES); i++)
+        check_mistake(MISTAKES[i]);
+    check_mistake(SCALARS_AS_STATE);
+    check_mistake(WITH_LIFT("return x * tp_parameter(a, undeclared);"));
+}
+
+TEST(comparisons_work_wherever_they_make_sense) {
+    tp_case test;
+    assert_ok(try_source(
+        &test, WITH_LIFT("enum { TWO = 1 > 0 ? 1 << 1 : 0 }; const tp_ints low = x<=1e+0f;\n"
+                         "#define IS(relation, y) (x relation (y))\n"
+                         "for (int i = 0; i < TWO && a->batch >= 1; i++)\n"
+                         "    x = tp_select(~low & (tp_select(x > 3, x, -x) < 0 | IS(>, 99)),\n"
+                         "                  x /* > */ * 3, x);\n"
+                         "return x;")));
+    tp_case_put(&test, TP_ROLE_X, "1 2 4 100");
+    assert_ok(tp_case_run(&test));
+    const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
+    require(y[0] == 7 && y[1] == 904);
+    tp_case_close(&test);
 }
 
 int main(int count, char **arguments) {
@@ -194,7 +207,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_merge_that_is_not_associative_is_caught),
         cmocka_unit_test(a_wrong_result_is_caught),
         cmocka_unit_test(backward_needs_a_slope),
-        cmocka_unit_test(a_mistake_is_told_with_its_own_file_and_line),
+        cmocka_unit_test(a_mistake_is_told_in_one_line_with_its_own_file_and_line),
+        cmocka_unit_test(comparisons_work_wherever_they_make_sense),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);
 }

@@ -190,6 +190,26 @@ TEST(a_struct_of_the_first_release_is_not_read_past_its_end) {
     assert_string_equal(line, "--op max --type f32 --window 2 --layout nchw --shape 2x3x8x6");
 }
 
+TEST(what_a_compiler_would_miss_is_refused_with_its_line) {
+#define ADDS "OP_FACTS(adds);\n" LIFT_AND_FINISH
+    static const char *const mistakes[][2] = {
+        {"\nTP_FN tp_pack f(tp_pack x) { return x;\n" ADDS, "2: this { is never closed"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn (x; }\n" ADDS, "2: this ( is never closed"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn x); }\n" ADDS, "2: this ) closes nothing"},
+        {"\nstatic tp_pack f(tp_pack x) { return x; }" ADDS, "2: the function f must begin with"},
+        {"#if 0\nOP_FACTS(divides);\n#endif\n" ADDS, "2: OP_FACTS is read without a preprocessor"},
+        {"#define MEAN \\\n OP_FACTS(divides);\n" ADDS, "2: OP_FACTS is read without"},
+        {"TP_FN tp_pack f(void) {\nconst tp_pack y = {-1e-3f}; return y; }" ADDS, "2: a scalar in"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn (tp_pack)(x > 2); }" ADDS, "2: a cast to a pack"}};
+    for (int i = 0; i < COUNT(mistakes); i++)
+        invalid_with(mistakes[i][0], "", mistakes[i][1]);
+
+    const tp_job guarded = resolved(
+        "", "#ifndef OP_H\n#define OP_H\n#if 0\nit's { not\n#endif\n// OP_FACTS(divides);\n" ADDS
+            "\n#endif\n");
+    assert_int_equal(guarded.op.facts, TP_ADDS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_written_line_reads_back_as_itself),
@@ -203,6 +223,7 @@ int main(void) {
         cmocka_unit_test(an_own_operation_comes_beside_its_line),
         cmocka_unit_test(an_own_operation_is_held_to_what_it_says),
         cmocka_unit_test(a_struct_of_the_first_release_is_not_read_past_its_end),
+        cmocka_unit_test(what_a_compiler_would_miss_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,200 @@
+#include "problems/op_mistakes.h"
+
+#include "problems/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_OPEN_BRACKETS = 256, MOST_MESSAGE_BYTES = 512 };
+
+static int line_of(const tp_operation *operation, const char *place) {
+    int line = 1;
+    for (const char *c = operation->text; c < place; c++)
+        line += *c == '\n';
+    return line;
+}
+
+tilepool_status tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...) {
+    char what[MOST_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    return tp_fail(TILEPOOL_INVALID, "%s:%d: %s", operation->file, line_of(operation, at.start),
+                   what);
+}
+
+/* ---- Before compiling ---- */
+
+static tp_token find(const tp_operation *operation, const char *name) {
+    tp_token at = tp_first_token(operation->text);
+    while (at.length && !tp_token_is(at, name))
+        at = tp_next_token(at);
+    return at;
+}
+
+/* A compiler would blame the line that calls a missing function, which is not the user's. */
+static tilepool_status check_functions(const tp_operation *operation) {
+    const bool merges = !tp_op_has(operation, TP_SELECTS | TP_ADDS);
+    const struct {
+        const char *name, *if_unasked;
+        bool is_needed;
+    } functions[] = {{"op_init", "an operation that selects or adds has no op_init", merges},
+                     {"op_lift", NULL, true},
+                     {"op_merge", "an operation that selects or adds has no op_merge", merges},
+                     {"op_finish", NULL, true},
+                     {"op_slope", "op_slope needs OP_FACTS(slope)", tp_op_has(operation, TP_SLOPE)},
+                     {"op_tap_slope", "op_tap_slope needs OP_FACTS(tap_slope)",
+                      tp_op_has(operation, TP_TAP_SLOPE)}};
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        const tp_token at = find(operation, functions[i].name);
+        if (at.length && !functions[i].is_needed)
+            return tp_op_mistake(operation, at, "%s", functions[i].if_unasked);
+        if (!at.length && functions[i].is_needed)
+            return tp_op_mistake(operation, at, "the file ends without a function %s",
+                                 functions[i].name);
+    }
+    return TILEPOOL_OK;
+}
+
+/* Whether only a preprocessor could tell which brackets and functions the text has. */
+static bool needs_preprocessing(const tp_operation *operation) {
+    TP_EACH_TOKEN(at, operation->text) {
+        if (at.in_directive ? tp_token_is(at, "TP_FN") : at.conditionals > 0)
+            return true;
+    }
+    return false;
+}
+
+static tilepool_status check_brackets(const tp_operation *operation) {
+    tp_token open[MOST_OPEN_BRACKETS];
+    int depth = 0;
+    TP_EACH_TOKEN(at, operation->text) {
+        if (at.in_directive)
+            continue;
+        if (tp_token_is(at, "( [ {")) {
+            if (depth == MOST_OPEN_BRACKETS)
+                return tp_op_mistake(operation, at, "brackets are nested too deeply");
+            open[depth++] = at;
+        } else if (tp_token_is(at, ") ] }")) {
+            const char opener = *at.start == ')' ? '(' : *at.start == ']' ? '[' : '{';
+            if (!depth || (*open[depth - 1].start == '{' && opener != '{'))
+                return tp_op_mistake(operation, at, "this %c closes nothing", *at.start);
+            if (*open[depth - 1].start != opener)
+                break;
+            depth--;
+        }
+    }
+    return depth ? tp_op_mistake(operation, open[depth - 1], "this %c is never closed",
+                                 *open[depth - 1].start)
+                 : TILEPOOL_OK;
+}
+
+/* A GPU's compiler would refuse such a function, and on a CPU one of the C library's might take its
+ * place. */
+static tilepool_status check_functions_are_marked(const tp_operation *operation) {
+    tp_token last = {.start = ""}, name = last;
+    bool is_marked = false, is_data = false;
+    int depth = 0;
+    TP_EACH_TOKEN(at, operation->text) {
+        if (at.in_directive)
+            continue;
+        if (depth == 0 && tp_token_is(at, "("))
+            name = last;
+        if (depth == 0 && tp_token_is(at, "{") && tp_token_is(last, ")") && !is_marked &&
+            !is_data && !tp_token_is(name, "__attribute__"))
+            return tp_op_mistake(operation, name, "the function %.*s must begin with TP_FN",
+                                 (int)name.length, name.start);
+        is_marked = is_marked || tp_token_is(at, "TP_FN");
+        is_data = is_data || tp_token_is(at, "=");
+        depth += tp_token_is(at, "( {") - tp_token_is(at, ") }");
+        if (depth == 0 && tp_token_is(at, "; }"))
+            is_marked = is_data = false;
+        last = at;
+    }
+    return TILEPOOL_OK;
+}
+
+/* As in `{1e30f}`, which sets one lane of a pack and leaves the others 0. */
+static bool starts_lone_scalar(tp_token brace) {
+    tp_token number = tp_next_token(brace);
+    if (tp_token_is(number, "- +"))
+        number = tp_next_token(number);
+    return tp_token_is(brace, "{") && tp_token_is_number(number) &&
+           strspn(number.start, "0.fF") < number.length && tp_token_is(tp_next_token(number), "}");
+}
+
+static bool starts_cast_to_pack(tp_token before, tp_token bracket) {
+    const tp_token type = tp_next_token(bracket), end = tp_next_token(type);
+    return (!tp_token_is_name(before) || tp_token_is(before, "return")) &&
+           tp_token_is(bracket, "(") && tp_token_is(type, "tp_pack op_state") &&
+           tp_token_is(end, ")") && !tp_token_is(tp_next_token(end), "{");
+}
+
+static tilepool_status check_packs(const tp_operation *operation) {
+    tp_token last = {.start = ""};
+    TP_EACH_TOKEN(at, operation->text) {
+        if (!at.conditionals && starts_lone_scalar(at))
+            return tp_op_mistake(operation, at,
+                                 "a scalar in braces fills only one lane; write tp_splat(scalar)");
+        if (!at.conditionals && starts_cast_to_pack(last, at))
+            return tp_op_mistake(operation, at,
+                                 "a cast to a pack keeps the bits and converts nothing; write "
+                                 "tp_select(mask, yes, no) or tp_splat(scalar)");
+        last = at;
+    }
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_op_check_text(const tp_operation *operation) {
+    if (!needs_preprocessing(operation)) {
+        TP_TRY(check_brackets(operation));
+        TP_TRY(check_functions_are_marked(operation));
+    }
+    TP_TRY(check_packs(operation));
+    return check_functions(operation);
+}
+
+/* ---- After compiling ---- */
+
+/* The line of the operation that a line of a log names, as "file:7:" or NVRTC's "file(7):", or 0.
+ */
+static long line_named(const tp_operation *operation, const char *log_line) {
+    const size_t length = strlen(operation->file);
+    if (strncmp(log_line, operation->file, length) != 0 ||
+        (log_line[length] != ':' && log_line[length] != '('))
+        return 0;
+    return strtol(log_line + length + 1, NULL, 10);
+}
+
+/* What to do about errors whose words are of vector types, and not of packs and masks. */
+static const char *advice_for(const char *error) {
+    if (strstr(error, "braces"))
+        return "; a state holds packs, so write tp_splat(scalar)";
+    if (strstr(error, "vector") || strstr(error, "tp_ints"))
+        return "; a comparison gives a mask for tp_select, and tp_splat makes a pack of a scalar";
+    return "";
+}
+
+void tp_op_shorten_error(const tp_operation *operation) {
+    const char *log = tilepool_error(), *error = NULL;
+    long line = 0;
+    /* An error inside a macro, or at a call of the user's function, has a note that leads back. */
+    for (const char *at = strchr(log, '\n'); at && !line; at = strchr(at + 1, '\n')) {
+        const char *found = error ? NULL : strstr(at + 1, " error: ");
+        if (found && found < strchrnul(at + 1, '\n'))
+            error = found + strlen(" error: ");
+        line = error ? line_named(operation, at + 1) : 0;
+    }
+    if (!error)
+        return;
+    char what[MOST_MESSAGE_BYTES];
+    snprintf(what, sizeof what, "%.*s", (int)strcspn(error, "\n"), error);
+    if (line)
+        tp_set_error("%s:%ld: %s%s", operation->file, line, what, advice_for(what));
+    else
+        tp_set_error("%s:%d: the kernel text that follows this file does not compile: %s",
+                     operation->file, line_of(operation, strchr(operation->text, '\0')), log);
+}

@@ -42,7 +42,7 @@ static const char *cut_chip(char **line) {
 
 static tilepool_status visit_line(char *line, const list_reader *reader) {
     const char *chip = cut_chip(&line);
-    tp_flags first = {0};
+    tp_flags first = {.sum_default = TP_SUM_KEEPS_TYPE};
     TP_TRY(tp_flags_split(line, &first));
     first.axis_order = first.value[TP_FLAG_LAYOUT];
 
@@ -67,6 +67,7 @@ static tilepool_status visit_line(char *line, const list_reader *reader) {
             flags.value[TP_FLAG_OP] ? tp_word_find(tp_ops, flags.value[TP_FLAG_OP]) : NULL;
         if (op && op->value == TILEPOOL_OWN)
             flags.own = reader->own;
+        flags.own.may_lack_parameters = true;
         tp_described_job described;
         TP_TRY(tp_flags_describe(&flags, &described));
         TP_TRY(reader->visit(&described.resolved, chip, reader->user));

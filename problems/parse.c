@@ -86,6 +86,10 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
     TP_TRY(read_own_op(flags, problem));
+    if (!problem->out_type && tp_sums_integers(problem) && flags->sum_default != TP_SUM_REFUSED)
+        problem->out_type = flags->sum_default == TP_SUM_WIDENS
+                                ? tp_widest_sum_type(problem->in_type)
+                                : problem->in_type;
     if (!flags->value[TP_FLAG_OUTPUT_INDEX])
         problem->output_index =
             flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];
@@ -332,6 +336,8 @@ tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *descr
     TP_TRY(resolve(flags, described));
     TP_TRY(tp_check_parameter_count(&described->resolved.problem, &described->resolved.op,
                                     tp_flags_parameter_count(flags)));
+    if (flags->own.source && !flags->own.may_lack_parameters)
+        TP_TRY(tp_op_require_parameters(&described->resolved.op, tp_flags_parameter_count(flags)));
     TP_TRY(read_mask(flags, described));
     TP_TRY(read_results(flags, described));
     if (described->job.pipeline)
@@ -348,7 +354,8 @@ tilepool_status tp_job_parse_with_op(const char *line, const char *op_source, co
     if (!described)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a job");
 
-    tp_flags flags = {.own = {op_source, op_file, .may_lack_text = true}};
+    tp_flags flags = {
+        .own = {op_source, op_file, .may_lack_text = true, .may_lack_parameters = true}};
     tilepool_status status = tp_flags_split(memcpy(described + 1, line, bytes), &flags);
     if (status == TILEPOOL_OK)
         status = tp_flags_describe(&flags, described);

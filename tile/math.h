@@ -27,6 +27,10 @@ TP_FN tp_pack tp_infinity(void) {
     return TP_CONVERT(tp_pack, TP_BITS(tp_f32s, TP_SPLAT(tp_u32s, 0x7f800000)));
 }
 
+TP_FN tp_reals tp_nans(void) {
+    return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, TP_SPLAT(tp_u32s, 0x7fc00000)));
+}
+
 TP_FN tp_pack tp_min(tp_pack x, tp_pack y) {
     return tp_negate(tp_max(tp_negate(x), tp_negate(y)));
 }
@@ -47,15 +51,6 @@ TP_FN tp_reals tp_bounded(tp_reals x, tp_real low, tp_real high) {
 TP_FN tp_reals tp_nearest_whole(tp_reals x) {
     const tp_real anchor = (tp_real)(sizeof(tp_real) == 8 ? 6755399441055744.0 : 12582912.0);
     return (x + anchor) - anchor;
-}
-
-TP_FN tp_reals tp_reciprocal(tp_reals x) {
-#if defined(tp_reciprocal_f32) && TP_LANE_BYTES == 4
-    TP_EACH_LANE(lane) x[lane] = tp_reciprocal_f32(x[lane]);
-    return x;
-#else
-    return TP_SPLAT(tp_reals, 1) / x;
-#endif
 }
 
 #if TP_FLOAT_LANES && TP_LANE_BYTES == 4

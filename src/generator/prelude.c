@@ -61,11 +61,12 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     number(prelude, "SKIPS_NAN", choices->skips_nan);
     number(prelude, "MASKED", choices->masked);
     number(prelude, "COUNTS", choices->counts);
+    number(prelude, "EMPTY_IS_NAN", choices->empty_is_nan);
     word(prelude, "DIVISOR", DIVISORS[choices->divisor]);
     word(prelude, "ENDING", ENDINGS[choices->ending]);
     number(prelude, "REPLACES", choices->replaces);
     number(prelude, "POWER", choices->power);
-    number(prelude, "INTEGRAL", choices->integral);
+    number(prelude, "LARGE_DIVISOR", choices->large_divisor);
     number(prelude, "ADAPTIVE", choices->adaptive);
     number(prelude, "DILATED", choices->dilated);
     number(prelude, "FIRST_PASS", choices->first_pass);

@@ -132,18 +132,24 @@ TEST(unpooling_reads_indices_and_never_x) {
     invalid("--unpool --grad", "--unpool does not go with --grad");
 }
 
-TEST(omitting_nan_needs_x_and_floats) {
+TEST(omitting_nan_needs_x_and_means_nothing_to_a_sum_of_integers) {
     const tp_job gradient = resolved("--grad --op avg --nan omit", NULL);
     assert_true(tp_job_reads_x(&gradient));
-    assert_int_equal(resolved("--nan omit --type i16", NULL).problem.nan, TILEPOOL_NAN_PROPAGATE);
+    assert_int_equal(resolved("--nan omit --op lp --type i16", NULL).problem.nan,
+                     TILEPOOL_NAN_PROPAGATE);
 }
 
-TEST(i64_only_selects) {
-    assert_int_equal(resolved("--op absmax --type int64", NULL).problem.out_type, TILEPOOL_I64);
-    assert_int_equal(resolved("--op sum --type bool --out-type i64", NULL).problem.in_type,
-                     TILEPOOL_BOOL);
-    invalid("--op sum --type i64", "in_type i64 takes only an operation that selects");
-    invalid("--grad --type bool", "in_type is bool");
+TEST(a_sum_of_integers_needs_its_out_type) {
+    assert_int_equal(resolved("--op avg --type int64", NULL).problem.out_type, TILEPOOL_I64);
+    assert_int_equal(resolved("--op sum --type f16", NULL).problem.out_type, TILEPOOL_F16);
+    invalid("--op sum --type u8", "op sum of u8 needs an out_type");
+    invalid("--op sumsq --type bool", "op sumsq of bool needs an out_type");
+
+    const tp_job job = resolved("--op sum --type u8 --out-type u8", NULL);
+    char line[TILEPOOL_LINE_CAPACITY];
+    tp_job_line(&job, line);
+    assert_contains(line, "--out-type u8");
+    invalid("--grad --op sum --type bool", "in_type is bool");
 }
 
 TEST(an_own_operation_comes_beside_its_line) {
@@ -184,6 +190,26 @@ TEST(a_struct_of_the_first_release_is_not_read_past_its_end) {
     assert_string_equal(line, "--op max --type f32 --window 2 --layout nchw --shape 2x3x8x6");
 }
 
+TEST(what_a_compiler_would_miss_is_refused_with_its_line) {
+#define ADDS "OP_FACTS(adds);\n" LIFT_AND_FINISH
+    static const char *const mistakes[][2] = {
+        {"\nTP_FN tp_pack f(tp_pack x) { return x;\n" ADDS, "2: this { is never closed"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn (x; }\n" ADDS, "2: this ( is never closed"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn x); }\n" ADDS, "2: this ) closes nothing"},
+        {"\nstatic tp_pack f(tp_pack x) { return x; }" ADDS, "2: the function f must begin with"},
+        {"#if 0\nOP_FACTS(divides);\n#endif\n" ADDS, "2: OP_FACTS is read without a preprocessor"},
+        {"#define MEAN \\\n OP_FACTS(divides);\n" ADDS, "2: OP_FACTS is read without"},
+        {"TP_FN tp_pack f(void) {\nconst tp_pack y = {-1e-3f}; return y; }" ADDS, "2: a scalar in"},
+        {"TP_FN tp_pack f(tp_pack x) {\nreturn (tp_pack)(x > 2); }" ADDS, "2: a cast to a pack"}};
+    for (int i = 0; i < COUNT(mistakes); i++)
+        invalid_with(mistakes[i][0], "", mistakes[i][1]);
+
+    const tp_job guarded = resolved(
+        "", "#ifndef OP_H\n#define OP_H\n#if 0\nit's { not\n#endif\n// OP_FACTS(divides);\n" ADDS
+            "\n#endif\n");
+    assert_int_equal(guarded.op.facts, TP_ADDS);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_written_line_reads_back_as_itself),
@@ -192,11 +218,12 @@ int main(void) {
         cmocka_unit_test(a_mask_is_spread_over_x),
         cmocka_unit_test(a_wrong_mask_or_indices_get_both_shapes),
         cmocka_unit_test(unpooling_reads_indices_and_never_x),
-        cmocka_unit_test(omitting_nan_needs_x_and_floats),
-        cmocka_unit_test(i64_only_selects),
+        cmocka_unit_test(omitting_nan_needs_x_and_means_nothing_to_a_sum_of_integers),
+        cmocka_unit_test(a_sum_of_integers_needs_its_out_type),
         cmocka_unit_test(an_own_operation_comes_beside_its_line),
         cmocka_unit_test(an_own_operation_is_held_to_what_it_says),
         cmocka_unit_test(a_struct_of_the_first_release_is_not_read_past_its_end),
+        cmocka_unit_test(what_a_compiler_would_miss_is_refused_with_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,23 +6,26 @@
 #pragma once
 #include "tile/ends.h"
 
-TP_FN int tp_notes_nan(const tp_args *a) {
+/* Whether a maximum that drops NaN joins the states. That is all it takes where NaN is skipped. */
+TP_FN int tp_joins_numbers(const tp_args *a) {
 #ifdef TP_NATIVE_MAX
-    return (void)a, 0;
-#else
-    return tp_selects(a) && !tp_labelled(a);
+    if (!tp_skips_nan(a))
+        return 0;
 #endif
+    return tp_selects(a) && !tp_labelled(a);
 }
+
+#define tp_notes_nan(a) (tp_joins_numbers(a) && !tp_skips_nan(a))
 
 TP_FN tp_state tp_with_nan_noted(const tp_args *a, tp_state term) {
     if (tp_notes_nan(a))
-        term.label = tp_skips_nan(a) ? tp_splat_int(0) : tp_is_nan(term.value);
+        term.label = tp_is_nan(term.value);
     return term;
 }
 
 TP_FN tp_state tp_with_nan_restored(const tp_args *a, tp_state state) {
     if (tp_notes_nan(a))
-        state.value = tp_select(state.label, TP_BITS(tp_pack, tp_words(0x7fc00000)), state.value);
+        state.value = tp_select(state.label, tp_nans(), state.value);
     return state;
 }
 
@@ -39,7 +42,7 @@ TP_FN tp_state tp_blanked(const tp_args *a, tp_state term, int is_padding) {
         return tp_state_of(term.value, tp_select_int(real, term.label, tp_splat_int(TP_NO_TAP)));
     if (!tp_pads_by_value(a))
         return tp_keep(a, term, real);
-    return tp_state_of(tp_select(real, term.value, tp_lowest_rank()),
+    return tp_state_of(tp_select(real, term.value, tp_init(a).value),
                        tp_notes_nan(a) ? term.label & real : term.label);
 }
 
@@ -74,7 +77,7 @@ TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
 
 /* Labels that are not `in_order` are compared to settle a tie. */
 TP_FN tp_state tp_join(const tp_args *a, int in_order, tp_state state, tp_state later) {
-    if (tp_notes_nan(a))
+    if (tp_joins_numbers(a))
         return tp_state_of(tp_splat(tp_larger_number(state.value[0], later.value[0])),
                            state.label | later.label);
     return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))
@@ -83,7 +86,7 @@ TP_FN tp_state tp_join(const tp_args *a, int in_order, tp_state state, tp_state 
 
 TP_FN tp_state tp_join_three(const tp_args *a, int in_order, tp_state state, tp_state later,
                              tp_state last) {
-    if (tp_notes_nan(a))
+    if (tp_joins_numbers(a))
         return tp_state_of(
             tp_splat(tp_largest_number(state.value[0], later.value[0], last.value[0])),
             state.label | later.label | last.label);

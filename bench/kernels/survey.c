@@ -80,6 +80,7 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
            key->pipeline, key->threads, trial->device->chip.wave_width, blocks,
            controls->blocks_run, batch * launch->cost_per_sample, tp_trial_traffic(trial),
            tp_tensor_elements(&trial->job.y));
+    printf("\"choice\": \"%s\", ", trial->plan->schedule.pipeline);
     print_traffic("loads", &controls->loads);
     print_traffic("stores", &controls->stores);
     print_marks(controls->mark);

@@ -14,7 +14,7 @@ enum {
     MOST_LABELLED_SOURCES = 44, /* each takes two registers */
     MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
     LEAST_SHARED_STRIDES = 4,   /* in a tile; with fewer, `scan` does less work */
-    WIDTHS_TRIED = 4,
+    WINDOWS_ACROSS = 10, /* in a block, so that the columns which two blocks read weigh little */
     FIXED_COST = 70,  /* of each phase */
     ROUTING_COST = 14 /* of taking an index apart, and adding to the sum */
 };
@@ -99,13 +99,17 @@ static int64_t wanted_planes(const tp_pass *pass) {
                                          : 1;
 }
 
+/* The sources from one tile to the next along W. */
+static int64_t advance_of(const tp_pass *pass, const tp_tiling *across) {
+    const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
+    return pass->backward ? across->dests / stride : across->dests * stride;
+}
+
 /* Gives a block that has its tiles along W as many planes and tiles down H as fit. */
 static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t channels = tp_dest_extent(pass, TP_C), rows = b->down.dests;
     const int64_t all_down = tp_count_tiles(pass, TP_H, &b->down);
-    const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
-    const int64_t advance = pass->backward ? b->across.dests / stride : b->across.dests * stride;
-    b->reach = (b->tiles[1] - 1) * advance + b->across.sources;
+    b->reach = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.sources;
     b->held = tp_min(b->reach, tp_source_extent(pass, TP_W));
     b->pitch = pitch_of(pass, b);
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->tiles[1])),
@@ -131,23 +135,32 @@ static bool fill_block(const tp_pass *pass, block *b) {
     return true;
 }
 
-/* Of a few widths of block for these tiles, keeps one that beats `best`. */
-static void try_widths(const tp_pass *pass, block b, block *best) {
-    const int64_t all = tp_count_tiles(pass, TP_W, &b.across);
-    int64_t most = tp_min(all, b.threads / b.down.dests);
-    for (int tried = 0; most >= 1 && tried < WIDTHS_TRIED; most = b.tiles[1] * 3 / 4) {
-        b.tiles[1] = tp_evenly(all, most);
-        if (!fill_block(pass, &b))
-            continue;
-        tried += b.planes >= wanted_planes(pass);
-        if (b.cost < best->cost)
-            *best = b;
-    }
+/* The most tiles along W that leave room for this many planes, or 0. */
+static int64_t most_tiles_across(const tp_pass *pass, const block *b, int64_t planes) {
+    const int64_t rows = planes * b->down.dests;
+    const int64_t columns = tp_min(b->threads / planes, b->slots / rows - 1);
+    if (columns < b->across.sources)
+        return 0;
+    return tp_min((columns - b->across.sources) / advance_of(pass, &b->across) + 1,
+                  b->threads / rows);
 }
 
-/* Enough for the wanted planes of a row of tiles that is twice as wide as the window. */
+static void try_width(const tp_pass *pass, block b, int64_t most, block *best) {
+    b.tiles[1] = tp_evenly(tp_count_tiles(pass, TP_W, &b.across), tp_max(most, 1));
+    if (fill_block(pass, &b) && b.cost < best->cost)
+        *best = b;
+}
+
+/* Tries whole rows, and the widest blocks that have the wanted planes or fewer. */
+static void try_widths(const tp_pass *pass, const block *b, block *best) {
+    try_width(pass, *b, tp_count_tiles(pass, TP_W, &b->across), best);
+    for (int64_t planes = wanted_planes(pass); planes > 0; planes /= 2)
+        try_width(pass, *b, most_tiles_across(pass, b, planes), best);
+}
+
+/* Enough for the wanted planes of a row of tiles that is several windows wide. */
 static int64_t usual_threads(const tp_pass *pass) {
-    const int64_t columns = 2 * tp_reach(tp_geometry_on(pass, TP_W));
+    const int64_t columns = WINDOWS_ACROSS * tp_reach(tp_geometry_on(pass, TP_W));
     /* An NVIDIA block of 1,024 would leave a thread too few registers. */
     const int64_t most = pass->chip->block_threads / (tp_needs_alignment(pass) ? 2 : 1);
     return tp_max(tp_min(tp_ceil_pow2(wanted_planes(pass) * columns), most), TP_USUAL_THREADS);
@@ -172,7 +185,7 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
         const int64_t across = tp_ceil_div(columns * (knob[TP_KNOB_COLUMNS] ? whole : size), whole);
         tile_axis(pass, TP_H, down * tp_dests_a_step(pass, TP_H), &b.down);
         tile_axis(pass, TP_W, across * tp_dests_a_step(pass, TP_W), &b.across);
-        try_widths(pass, b, best);
+        try_widths(pass, &b, best);
     }
     return best->threads != 0;
 }

@@ -20,7 +20,7 @@ TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_line line,
     TP_UNROLL
     for (int row = 0; row < TP_DESTS_H; row++) {
         const int slot = down->slot + row * down->slot_step, tap = states[row].label[0];
-        tp_state state = tp_with_nan_restored(a, states[row]);
+        tp_state state = tp_settled(a, tp_with_nan_restored(a, states[row]));
         TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k)[0];
         if (tp_labelled(a))
             shared->tap[slot] = (tp_i8)(!tp_pads_by_value(a) && tap < 0 ? TP_NO_PLACE : tap);
@@ -48,7 +48,7 @@ TP_FN void tp_reduce_row(const tp_args *a, const tp_task *across, const tp_share
     const tp_ints first_row = tp_tap_label(a, TP_H, tp_span_of(a, TP_H, across->spot.at[TP_H]).tap);
     TP_UNROLL
     for (int column = 0; column < TP_DESTS_W; column++) {
-        states[column] = tp_with_nan_restored(a, states[column]);
+        states[column] = tp_settled(a, tp_with_nan_restored(a, states[column]));
         if (TP_PADDED)
             states[column] = tp_past_padding(
                 a, states[column],

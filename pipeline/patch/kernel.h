@@ -65,9 +65,11 @@ TP_FN void tp_place_slice(const tp_args *a, const tp_tile *tile, tp_coord depth,
 
 TP_FN tp_offset tp_row_address(const tp_args *a, int operand, const tp_slice *slice, int plane,
                                int row) {
-    return tp_plane_address(a, operand, slice->source) +
-           tp_clamped(slice->down, row, tp_step(a, operand, TP_H)) +
-           tp_in_plane(a, tp_spot_at(0, 0, 0, 0, 0), plane).at[TP_C] * tp_step(a, operand, TP_C);
+    const tp_offset planes_apart =
+        TP_GROUP * (tp_coord)a->unit_count[TP_C].value * tp_step(a, operand, TP_C);
+    return tp_clamped(slice->down, row, tp_plane_address(a, operand, slice->source),
+                      tp_step(a, operand, TP_H)) +
+           plane * planes_apart;
 }
 
 #define TP_EACH_ROW(plane, row, number)                                                            \
@@ -89,11 +91,12 @@ TP_FN void tp_load_slice(const tp_args *a, const tp_tile *tile, tp_slice *slice)
             tp_row_address(a, operand, slice, TP_PLANES - 1, TP_SOURCES_H - 1), tile->across);
     }
     if (TP_RARELY(!is_inside)) {
-        tp_mark("end of the tensor");
         TP_EACH_ROW(plane, row, number)
         tp_load_row_by_elements(a, TP_LOADED(number),
                                 tp_row_address(a, TP_LOADED(number), slice, plane, row),
                                 tile->across, &slice->raw[plane][row][number]);
+        /* Standing last, this also keeps a compiler from making one kind of load of both. */
+        tp_mark("end of the tensor");
     } else {
         TP_EACH_ROW(plane, row, number)
         tp_load_row(a, TP_LOADED(number), tp_row_address(a, TP_LOADED(number), slice, plane, row),
@@ -123,8 +126,7 @@ TP_FN void tp_terms_of_row(const tp_args *a, const tp_tile *tile, const tp_slice
                                 : 0;
         const tp_state term =
             tp_term_of(a, tp_element_at(a, TP_SOURCE, raw, column, channel, 0), side, divisor);
-        terms[channel][column] = tp_copy_of(
-            tp_routed(a) ? term : tp_unless_padding(a, tile->across, column, !TP_JOINED, term));
+        terms[channel][column] = tp_copy_of(tp_routed(a) ? term : tp_with_nan_noted(a, tp_unless_padding(a, tile->across, column, !TP_JOINED, term)));
     }
 }
 

@@ -65,6 +65,9 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Has a value worked out here. A compiler would put that off, and keep all its terms till then. */
 #define tp_settle(value) asm volatile("" : "+v"(value))
 
+/* Keeps a compiler from seeing how a value came about. */
+#define tp_hide(value) asm("" : "+v"(value))
+
 /* A bit for each lane of the wave. */
 enum { TP_UNORDERED = 8, TP_NOT_EQUAL = 33 };
 #define tp_lanes_where(condition) __builtin_amdgcn_uicmp((condition) != 0, 0, TP_NOT_EQUAL)

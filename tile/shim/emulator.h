@@ -48,6 +48,7 @@ TP_FN float tp_rough_reciprocal(float x) {
 #define tp_mark(name) tilepool_emulator.mark(name)
 #define tp_keep_order() ((void)0)
 #define tp_settle(value) ((void)(value))
+#define tp_hide(value) ((void)(value))
 
 /* A lane votes alone here, so each takes the least careful path that a wave could take. */
 #define tp_lanes_where(condition) (tp_u64)((condition) != 0)

@@ -35,6 +35,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_mark(name) ((void)0)
 #define tp_keep_order() ((void)0)
 #define tp_settle(value) ((void)(value))
+#define tp_hide(value) ((void)(value))
 
 /* These drop a NaN. */
 #define tp_larger_number fmaxf

@@ -11,7 +11,7 @@ TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
         !tp_may_follow(line, tp_source_met(axis, place, TP_ALONG(TAPS, axis) - 1)))
         return TP_SPLAT(tp_reals, TP_ALONG(TAPS, axis));
     const tp_coord output =
-        TP_BACKWARD ? tp_clamped(line, place, 1) : line.dest + tp_distance(axis, place);
+        TP_BACKWARD ? tp_clamped(line, place, 0, 1) : line.dest + tp_distance(axis, place);
     return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, tp_whole_window(a, axis), output), 1));
 }
 

@@ -107,13 +107,15 @@ TP_FN int tp_is_padding(tp_line line, int source) {
            (tp_may_follow(line, source) && line.start >= line.end - distance);
 }
 
-/* A source's position times `step`. Padding stands for the nearest real source, so that no load
- * needs a branch. One product serves the whole line, since a product is slow. */
-TP_FN tp_offset tp_clamped(tp_line line, int source, tp_offset step) {
-    tp_offset offset = line.start * step + tp_distance(line.axis, source) * step;
+/* `base` plus a source's position times `step`. Padding stands for the nearest real source, so that
+ * no load needs a branch. One product serves the whole line, since a product is slow. */
+TP_FN tp_offset tp_clamped(tp_line line, int source, tp_offset base, tp_offset step) {
+    tp_offset place = base + line.start * step;
+    tp_hide(place); /* or a compiler would share a product for each source instead */
+    place += tp_distance(line.axis, source) * step;
     if (tp_may_precede(line, source))
-        offset = tp_most(offset, 0);
-    return tp_may_overhang(line, source) ? tp_least(offset, (line.end - 1) * step) : offset;
+        place = tp_most(place, base);
+    return tp_may_overhang(line, source) ? tp_least(place, base + (line.end - 1) * step) : place;
 }
 
 /* Takes out again what was read in the place of padding. If `is_clamped`, that was the nearest

@@ -49,9 +49,14 @@ TP_FN tp_offset tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
 }
 
 /* With 32 unsigned bits, an access adds the base for nothing. */
+#if TP_WIDE
+#define tp_unsigned(address) (address)
+#else
+#define tp_unsigned(address) ((tp_u32)(address))
+#endif
+
 TP_FN char *tp_pointer(const tp_args *a, int operand, tp_offset address) {
-    char *base = (char *)tp_view_of(a, operand)->base;
-    return TP_WIDE ? base + address : base + (tp_u32)address;
+    return (char *)tp_view_of(a, operand)->base + tp_unsigned(address);
 }
 
 /* `pixels` neighbours, from `column` columns past the tile's first destination or window on. */
@@ -132,15 +137,15 @@ TP_FN void tp_load_row(const tp_args *a, int operand, tp_offset row, tp_line acr
     TP_UNROLL
     for (int column = 0; column < TP_SOURCES_W; column++)
         tp_read_run(
-            tp_pointer(a, operand, row + tp_clamped(across, column, tp_step(a, operand, TP_W))),
+            tp_pointer(a, operand, row + tp_clamped(across, column, 0, tp_step(a, operand, TP_W))),
             tp_run_of(a, operand, 0, 1), raw->words + column * TP_PIXEL_WORDS);
 }
 
-TP_FN tp_u32 tp_load_element(const tp_args *a, int operand, tp_offset address) {
+TP_FN tp_u32 tp_load_element(const tp_args *a, int operand, const char *from) {
     const int size = tp_size_of(a, operand);
     const tp_run run = {size, size, 0};
     tp_u32 words[2] = {0, 0};
-    tp_read_run(tp_pointer(a, operand, address), run, words);
+    tp_read_run(from, run, words);
     return tp_element_in(words, 0, size, 0);
 }
 
@@ -152,9 +157,9 @@ TP_FN void tp_load_row_by_elements(const tp_args *a, int operand, tp_offset row,
     TP_UNROLL
     for (int i = 0; i < TP_SOURCES_W * channels; i++) {
         const int column = i / channels, channel = i % channels;
-        const tp_offset pixel = row + tp_clamped(across, column, tp_step(a, operand, TP_W));
+        const tp_offset pixel = row + tp_clamped(across, column, 0, tp_step(a, operand, TP_W));
         tp_put_element(raw->words, tp_byte_in_row(a, operand, column, channel), size,
-                       tp_load_element(a, operand, pixel + channel * size));
+                       tp_load_element(a, operand, tp_pointer(a, operand, pixel) + channel * size));
     }
 }
 

@@ -2,7 +2,8 @@
 #ifndef TP_COMMAND_H
 #define TP_COMMAND_H
 
-#include "problems/flags.h"
+#include "problems/list.h"
+#include "src/chip/chip.h"
 #include "src/command/messages.h"
 
 #include <stdio.h>
@@ -36,8 +37,8 @@ typedef struct tp_request {
 } tp_request;
 
 typedef tilepool_status tp_verb(tp_request *request);
-tp_verb tp_verb_run, tp_verb_grad, tp_verb_unpool, tp_verb_shape, tp_verb_gen, tp_verb_bench,
-    tp_verb_tune, tp_verb_check, tp_verb_devices;
+tp_verb tp_verb_run, tp_verb_grad, tp_verb_unpool, tp_verb_shape, tp_verb_gen, tp_verb_plan,
+    tp_verb_bench, tp_verb_tune, tp_verb_check, tp_verb_devices;
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);
@@ -47,6 +48,12 @@ tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *de
 
 /* The job of a verb that has no files, where --indices is a switch. */
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);
+
+/* Calls `visit` with that job, or with each of the problem list that the request names. */
+tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visit, void *user);
+
+/* The chip of --target, where `cpu` means the level of this machine's processor. */
+tilepool_status tp_request_target(const tp_request *request, tp_chip *chip);
 
 /* The layout that a flag names, or `usual`. A text that names none is left for the job to refuse.
  */

@@ -2,7 +2,6 @@
 #include "problems/error.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
-#include "src/backend/backend.h"
 #include "src/command/command.h"
 #include "src/generator/generator.h"
 #include "src/launcher/launcher.h"
@@ -10,7 +9,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 tilepool_status tp_verb_shape(tp_request *request) {
     tp_described_job described;
@@ -22,25 +20,6 @@ tilepool_status tp_verb_shape(tp_request *request) {
     tp_in_layout_order(job->y.extent, job->spatial_rank,
                        tp_request_layout(request, TP_FLAG_OUT_LAYOUT, layout), shape);
     puts(tp_list_text(shape, 2 + job->spatial_rank).chars);
-    return TILEPOOL_OK;
-}
-
-/* `cpu` means the level of this machine's processor. */
-static tilepool_status find_target(const char *given, tp_chip *chip) {
-    tp_text name = {0};
-    if (!given)
-        return tp_fail(TILEPOOL_INVALID,
-                       "--target is missing; give one such as gfx942, sm_90 or cpu");
-    for (const char *letter = given; *letter; letter++)
-        tp_append(&name, "%c", tp_lower(*letter));
-    if (strcmp(name.chars, "cpu") != 0) {
-        const tilepool_status status = tp_chip_find(name.chars, chip);
-        return status == TILEPOOL_OK ? status : tp_fail(status, "--target: %s", tilepool_error());
-    }
-    tp_device device;
-    TP_TRY(tp_device_open("cpu", &device));
-    *chip = device.chip;
-    device.backend->close(&device);
     return TILEPOOL_OK;
 }
 
@@ -59,7 +38,7 @@ tilepool_status tp_verb_gen(tp_request *request) {
     tp_schedule schedule;
     char *source = NULL;
     TP_TRY(tp_request_job(request, &described));
-    TP_TRY(find_target(request->option[TP_OPTION_TARGET], &chip));
+    TP_TRY(tp_request_target(request, &chip));
     const bool generic = request->option[TP_OPTION_NO_COMPILE];
     if (request->option[TP_OPTION_TUNING] && !generic)
         TP_TRY(take_tuned_choice(request->option[TP_OPTION_TUNING], &chip, &described.resolved));

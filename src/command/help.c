@@ -13,6 +13,7 @@ static const char USAGE[] =
     "cpu...\n"
     "  tilepool gen   ... --launcher NAME             a header that runs the job in your own "
     "build\n"
+    "  tilepool plan  [flags] --shape S | LIST --target T   each launch, and how many kernels\n"
     "  tilepool bench [flags] --shape S [--verify]    time, GB/s and share of a copy's speed\n"
     "  tilepool tune  [flags] --shape S | LIST -o T   finds this device's fastest choices\n"
     "  tilepool check [--device D] [--seconds 120]    verifies and times a device, for a report\n"

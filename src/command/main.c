@@ -35,6 +35,7 @@ static const verb VERBS[] = {
     {"unpool", tp_verb_unpool, true, WITH_FILES},
     {"shape", tp_verb_shape, false, WITHOUT_FILES},
     {"gen", tp_verb_gen, false, WITHOUT_FILES | OPTION(TARGET) | OPTION(LAUNCHER)},
+    {"plan", tp_verb_plan, true, WITHOUT_FILES | OPTION(TARGET)},
     {"bench", tp_verb_bench, false, WITHOUT_FILES | OPTION(VERIFY)},
     {"tune", tp_verb_tune, true, OPTION(OP_FILE) | OPTION(OUTPUT)},
     {"check", tp_verb_check, false, OPTION(SECONDS)},
@@ -50,7 +51,7 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
     const tp_flag_name names[TP_OPTIONS] = {
         [TP_OPTION_OUTPUT] = {"-o", false},
         [TP_OPTION_INPUT] = {"--input", false},
-        [TP_OPTION_INDICES] = {"--indices", !chosen->takes_file},
+        [TP_OPTION_INDICES] = {"--indices", (chosen->options & WITH_FILES) != WITH_FILES},
         [TP_OPTION_MASK] = {"--mask", false},
         [TP_OPTION_PRIOR] = {"--prior", false},
         [TP_OPTION_OP_FILE] = {"--op-file", false},

@@ -26,6 +26,63 @@ tilepool_status tp_request_job(const tp_request *request, tp_described_job *desc
     return tp_describe_and_warn(&flags, described);
 }
 
+typedef struct list_reader {
+    tp_list_visitor *visit;
+    void *user;
+    bool has_job, has_own_op;
+} list_reader;
+
+static tilepool_status visit_listed(const tp_job *job, const char *chip, void *user) {
+    list_reader *reader = user;
+    reader->has_job = true;
+    reader->has_own_op = reader->has_own_op || job->problem.op == TILEPOOL_OWN;
+    return reader->visit(job, chip, reader->user);
+}
+
+static void warn_of_flag(const char *path, long line, tp_flag flag, const char *reason) {
+    tp_warn("%s:%ld: %s is ignored: %s", path, line, tp_flag_names[flag].name, reason);
+}
+
+tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visit, void *user) {
+    const char *list = request->file;
+    if (!list) {
+        tp_described_job described;
+        TP_TRY(tp_request_job(request, &described));
+        return visit(&described.resolved, NULL, user);
+    }
+    for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
+        if (request->flags.value[flag])
+            return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
+                           tp_flag_names[flag].name, list);
+    if (request->option[TP_OPTION_INDICES])
+        return tp_fail(TILEPOOL_INVALID,
+                       "--indices does not go with a problem list; put --output-index in %s", list);
+    list_reader reader = {.visit = visit, .user = user};
+    TP_TRY(tp_list_read_with_op(list, request->flags.own, visit_listed, warn_of_flag, &reader));
+    if (request->op_text && !reader.has_own_op)
+        tp_warn("--op-file is ignored: no line of %s says --op own", list);
+    return reader.has_job ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", list);
+}
+
+tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
+    const char *given = request->option[TP_OPTION_TARGET];
+    tp_text name = {0};
+    if (!given)
+        return tp_fail(TILEPOOL_INVALID,
+                       "--target is missing; give one such as gfx942, sm_90 or cpu");
+    for (const char *letter = given; *letter; letter++)
+        tp_append(&name, "%c", tp_lower(*letter));
+    if (strcmp(name.chars, "cpu") != 0) {
+        const tilepool_status status = tp_chip_find(name.chars, chip);
+        return status == TILEPOOL_OK ? status : tp_fail(status, "--target: %s", tilepool_error());
+    }
+    tp_device device;
+    TP_TRY(tp_device_open("cpu", &device));
+    *chip = device.chip;
+    device.backend->close(&device);
+    return TILEPOOL_OK;
+}
+
 tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
     const char *text = request->flags.value[flag];
     const tp_word *layout = text ? tp_word_find(tp_layouts, text) : NULL;

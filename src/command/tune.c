@@ -1,7 +1,6 @@
 /* Tunes one job, or each of a problem list, and writes a tuning file. */
 #include "problems/block_shape.h"
 #include "problems/error.h"
-#include "problems/list.h"
 #include "problems/tensor.h"
 #include "src/command/command.h"
 #include "src/command/output.h"
@@ -29,29 +28,6 @@ static tilepool_status add_job(const tp_job *job, const char *chip, void *user) 
     all->each = more;
     all->each[all->count++].job = *job;
     return TILEPOOL_OK;
-}
-
-static void warn_of_flag(const char *path, long line, tp_flag flag, const char *reason) {
-    tp_warn("%s:%ld: %s is ignored: %s", path, line, tp_flag_names[flag].name, reason);
-}
-
-static tilepool_status read_jobs(const tp_request *request, findings *all) {
-    if (!request->file) {
-        tp_described_job described;
-        TP_TRY(tp_request_job(request, &described));
-        return add_job(&described.resolved, NULL, all);
-    }
-    for (tp_flag flag = 0; flag < TP_FLAGS; flag++)
-        if (request->flags.value[flag])
-            return tp_fail(TILEPOOL_INVALID, "%s does not go with a problem list; put it in %s",
-                           tp_flag_names[flag].name, request->file);
-    TP_TRY(tp_list_read_with_op(request->file, request->flags.own, add_job, warn_of_flag, all));
-    bool has_own = false;
-    for (size_t i = 0; i < all->count; i++)
-        has_own = has_own || all->each[i].job.problem.op == TILEPOOL_OWN;
-    if (request->op_text && !has_own)
-        tp_warn("--op-file is ignored: no line of %s says --op own", request->file);
-    return all->count ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", request->file);
 }
 
 /* Before the minutes that tuning takes. */
@@ -85,7 +61,7 @@ static void print_findings(FILE *out, const void *content) {
 
 static tilepool_status tune(tp_request *request, findings *all) {
     const char *path = request->option[TP_OPTION_OUTPUT];
-    TP_TRY(read_jobs(request, all));
+    TP_TRY(tp_request_jobs(request, add_job, all));
     if (path)
         TP_TRY(check_output(request, path));
     TP_TRY(tp_request_open(request));

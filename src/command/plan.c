@@ -1,0 +1,122 @@
+/* Prints the launches of one job or a list on any chip, and counts their kernels. */
+#include "problems/error.h"
+#include "src/command/command.h"
+#include "src/generator/generator.h"
+#include "src/plan/tuning.h"
+#include "src/system/digest.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct survey {
+    tp_chip chip;
+    tp_fit fit;
+    tp_tuning tuning;
+    size_t problems, launches;
+    uint64_t *digests; /* of each launch's kernel */
+} survey;
+
+static const char *plural(uint64_t count, const char *ending) {
+    return count == 1 ? "" : ending;
+}
+
+static uint64_t digest_of(const tp_key *key) {
+    char prelude[TP_PRELUDE_CAPACITY];
+    tp_write_prelude(key, prelude);
+    return tp_digest(prelude, strlen(prelude));
+}
+
+static void print_grid(const tp_launch *launch, const tp_chip *chip, int64_t batch) {
+    const int64_t items = batch * launch->units_per_sample;
+    const int64_t blocks = tp_ceil_div(items, launch->units_per_block);
+    if (chip->vendor == TP_VENDOR_CPU)
+        printf("%" PRId64 " work item%s", items, plural(items, "s"));
+    else
+        printf("%" PRId64 " block%s of %d threads", blocks, plural(blocks, "s"),
+               launch->key.threads);
+}
+
+static void print_use_of_workspace(const tp_launch *launch) {
+    bool reads = false, writes = false;
+    for (int operand = 0; operand < TP_OPERANDS; operand++) {
+        if (launch->binding[operand].buffer != TP_BUFFER_WORKSPACE)
+            continue;
+        if (operand == TP_DEST || operand == TP_DEST_LABELS)
+            writes = true;
+        else
+            reads = true;
+    }
+    printf("%s%s", reads ? ", reads workspace" : "", writes ? ", writes workspace" : "");
+}
+
+static tilepool_status add_launch(survey *all, const tp_launch *launch, int64_t batch) {
+    uint64_t *more = reallocarray(all->digests, all->launches + 1, sizeof *more);
+    if (!more)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    all->digests = more;
+    const uint64_t digest = all->digests[all->launches++] = digest_of(&launch->key);
+
+    char name[TP_KERNEL_NAME_CAPACITY];
+    tp_kernel_name(&launch->key, name);
+    printf("  launch     %s#%016" PRIx64 ", ", name, digest);
+    print_grid(launch, &all->chip, batch);
+    print_use_of_workspace(launch);
+    putchar('\n');
+    return TILEPOOL_OK;
+}
+
+static tilepool_status add_job(const tp_job *given, const char *only_chip, void *user) {
+    survey *all = user;
+    if (only_chip && strcmp(only_chip, all->chip.name) != 0)
+        return TILEPOOL_OK;
+    tp_job job = *given;
+    tp_schedule schedule;
+    tp_tuning_apply(&all->tuning, &job);
+    TP_TRY(tp_schedule_job(&job, &all->chip, all->fit, &schedule));
+    all->problems++;
+
+    char line[TILEPOOL_LINE_CAPACITY];
+    tp_job_line(&job, line);
+    printf("%s\n", line);
+    printf("  pipeline   %s\n", schedule.count ? schedule.pipeline : "none, as x has no elements");
+    printf("  workspace  %" PRId64 " bytes\n", schedule.workspace_bytes);
+    for (int i = 0; i < schedule.count; i++)
+        TP_TRY(add_launch(all, &schedule.launch[i], job.x.extent[0]));
+    return TILEPOOL_OK;
+}
+
+static int ascending(const void *a, const void *b) {
+    const uint64_t *one = a, *other = b;
+    return (*one > *other) - (*one < *other);
+}
+
+static void print_totals(survey *all) {
+    size_t kernels = 0;
+    if (all->launches)
+        qsort(all->digests, all->launches, sizeof *all->digests, ascending);
+    for (size_t i = 0; i < all->launches; i++)
+        kernels += i == 0 || all->digests[i] != all->digests[i - 1];
+    printf("%s: %zu problem%s, %zu launch%s, %zu distinct kernel%s\n", all->chip.name,
+           all->problems, plural(all->problems, "s"), all->launches, plural(all->launches, "es"),
+           kernels, plural(kernels, "s"));
+}
+
+static tilepool_status plan(const tp_request *request, survey *all) {
+    const char *tuning_file = request->option[TP_OPTION_TUNING];
+    TP_TRY(tp_request_target(request, &all->chip));
+    all->fit = request->option[TP_OPTION_NO_COMPILE] ? TP_FOR_ANY_JOB : TP_FITTED;
+    if (tuning_file && all->fit == TP_FITTED)
+        TP_TRY(tp_tuning_read(tuning_file, &all->chip, &all->tuning));
+    TP_TRY(tp_request_jobs(request, add_job, all));
+    print_totals(all);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_verb_plan(tp_request *request) {
+    survey all = {0};
+    const tilepool_status status = plan(request, &all);
+    tp_tuning_free(&all.tuning);
+    free(all.digests);
+    return status;
+}

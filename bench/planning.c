@@ -45,6 +45,7 @@ int main(int argc, char **argv) {
     measure(&options, listed, ROUNDS, 2);
     tp_scratch_remove(cache);
     options.kernels = TILEPOOL_KERNELS_GENERIC;
+    options.cache_dir = "off";
     measure(&options, unlisted, ROUNDS, 1);
     return 0;
 }

@@ -257,7 +257,7 @@ typedef struct tilepool_device_info {
 /* Describes the devices, GPUs first, for `number` from 0 until it returns TILEPOOL_NO_DEVICE. */
 TILEPOOL_API tilepool_status tilepool_device_describe(int number, tilepool_device_info *info);
 
-/* Where a plan may get a kernel that is not precompiled. */
+/* Where a plan may get a kernel that is not precompiled. The first two try the disk cache first. */
 typedef enum tilepool_kernels {
     TILEPOOL_KERNELS_COMPILE = 0,    /* compile it; where that cannot be done, use a generic one */
     TILEPOOL_KERNELS_GENERIC = 1,    /* use a generic kernel; only `emu` has to compile that */

@@ -1,6 +1,6 @@
 #include "src/cache/default_folder.h"
 
-#include "src/cache/disk.h"
+#include "problems/error.h"
 #include "src/system/environment.h"
 #include "src/system/file.h"
 #include <fcntl.h>
@@ -34,20 +34,24 @@ static int open_if_private(const char *folder) {
     return -1;
 }
 
-bool tp_default_folder_find(const char *folder, const char *key, tp_code *code) {
+bool tp_default_folder_find(const char *folder, const char *key, tp_compiler_tag compiler,
+                            tp_code *code) {
     const int opened = open_if_private(folder);
     if (opened < 0)
         return false;
-    const bool found = tp_disk_find_and_mark(opened, key, code);
+    const bool found = tp_disk_find_and_mark(opened, key, compiler, code);
     close(opened);
     return found;
 }
 
-void tp_default_folder_store(const char *folder, const char *key, const tp_code *code) {
-    const int opened = tp_folder_make_private(folder) == TILEPOOL_OK ? open_if_private(folder) : -1;
+tilepool_status tp_default_folder_store(const char *folder, const char *key,
+                                        tp_compiler_tag compiler, const tp_code *code) {
+    TP_TRY(tp_folder_make_private(folder));
+    const int opened = open_if_private(folder);
     if (opened < 0)
-        return;
-    tp_disk_store(folder, key, code);
+        return tp_fail(TILEPOOL_FAILED, "%s is not this user's alone", folder);
+    const tilepool_status status = tp_disk_store(folder, key, compiler, code);
     tp_disk_prune(opened, TP_DEFAULT_FOLDER_BYTES);
     close(opened);
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef TP_DEFAULT_FOLDER_H
 #define TP_DEFAULT_FOLDER_H
 
-#include "src/backend/backend.h"
+#include "src/cache/disk.h"
 #include <limits.h>
 
 enum { TP_DEFAULT_FOLDER_BYTES = 256 << 20 };
@@ -12,7 +12,9 @@ bool tp_default_folder_name(char folder[PATH_MAX]);
 
 /* As tp_disk_find and tp_disk_store, but they pass over a folder that anyone else could write to,
  * and the entries that were used longest ago make way for a new one. */
-bool tp_default_folder_find(const char *folder, const char *key, tp_code *code);
-void tp_default_folder_store(const char *folder, const char *key, const tp_code *code);
+bool tp_default_folder_find(const char *folder, const char *key, tp_compiler_tag compiler,
+                            tp_code *code);
+tilepool_status tp_default_folder_store(const char *folder, const char *key,
+                                        tp_compiler_tag compiler, const tp_code *code);
 
 #endif

@@ -5,12 +5,9 @@
 #include "src/cache/disk.h"
 #include "src/cache/miss.h"
 #include "src/generator/generator.h"
-#include "src/system/digest.h"
 #include "src/system/fork.h"
 #include "src/system/wait.h"
-#include <inttypes.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,8 +31,9 @@ struct tp_kernels {
     tp_device *device;
     _Atomic(slot *) slots; /* only ever grows, at the front */
     char *cache_dir;
-    bool (*find)(const char *folder, const char *key, tp_code *code);
-    void (*store)(const char *folder, const char *key, const tp_code *code);
+    bool (*find)(const char *folder, const char *key, tp_compiler_tag compiler, tp_code *code);
+    tilepool_status (*store)(const char *folder, const char *key, tp_compiler_tag compiler,
+                             const tp_code *code);
     task finding_compiler;
     char compiler[TP_IDENTITY_CAPACITY];
     const tilepool_kernel_table *tables[]; /* ends with NULL */
@@ -90,12 +88,12 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
     for (size_t i = 0; i < count; i++)
         made->tables[i] = tables[i];
     made->tables[count] = &tp_builtin_kernels;
-    /* The cache's keys name the compiler. Asking it now keeps that time out of the first plan.
-     * But one who named no folder may need only precompiled kernels. */
-    if (cache_dir && !is_default)
-        find_compiler(made);
     *kernels = made;
     return TILEPOOL_OK;
+}
+
+void tp_kernels_find_compiler(tp_kernels *kernels) {
+    find_compiler(kernels);
 }
 
 void tp_kernels_close(tp_kernels *kernels) {
@@ -142,51 +140,83 @@ static tilepool_status load_owned(tp_device *device, slot *entry, const tp_code 
     return status;
 }
 
-static tilepool_status build(tp_kernels *kernels, slot *entry, const char *prelude,
-                             const char *source, tp_origin *origin) {
+static bool load_from_disk(tp_kernels *kernels, slot *entry, const char *key,
+                           tp_compiler_tag compiler) {
+    tp_code code;
+    return kernels->find(kernels->cache_dir, key, compiler, &code) &&
+           load_owned(kernels->device, entry, &code) == TILEPOOL_OK;
+}
+
+/* One compiler's code may be too new for this machine where another's is not. Keeps the error. */
+static bool load_any_compilers(tp_kernels *kernels, slot *entry, const char *key) {
+    tp_text cause = {0};
+    tp_append(&cause, "%s", tilepool_error());
+    tp_compiler_tag compilers[TP_MOST_COMPILERS];
+    const int count = tp_disk_compilers(kernels->cache_dir, key, compilers);
+    for (int i = 0; i < count; i++)
+        if (load_from_disk(kernels, entry, key, compilers[i]))
+            return true;
+    tp_set_error("%s", cause.chars);
+    return false;
+}
+
+/* A new compiler makes its own entry, and so rids a cache of an old one's faults. But in a
+ * read-only folder it would have to do so in every process. */
+static tilepool_status load_or_compile(tp_kernels *kernels, slot *entry, const char *key,
+                                       const char *source, tp_origin *origin) {
     tp_device *device = kernels->device;
-    tp_code code = {0};
-    char key[TP_IDENTITY_CAPACITY + TP_PRELUDE_CAPACITY + 128];
-    if (kernels->cache_dir) {
-        snprintf(key, sizeof key, "%s %s %016" PRIx64 "\n%s\n%s", device->backend->name,
-                 device->chip.name, tp_digest(source, strlen(source)), kernels->compiler, prelude);
-        *origin = TP_FROM_DISK;
-        if (kernels->find(kernels->cache_dir, key, &code) &&
-            load_owned(device, entry, &code) == TILEPOOL_OK)
-            return TILEPOOL_OK;
-    }
+    const char *folder = kernels->cache_dir;
+    TP_TRY(find_compiler(kernels));
+    const tp_compiler_tag compiler = tp_compiler_tag_of(kernels->compiler);
+    *origin = TP_FROM_DISK;
+    if (folder && (load_from_disk(kernels, entry, key, compiler) ||
+                   (tp_disk_is_read_only(folder) && load_any_compilers(kernels, entry, key))))
+        return TILEPOOL_OK;
     *origin = TP_FROM_COMPILER;
+    tp_code code = {0};
     TP_TRY(device->backend->compile(device, source, &code));
-    if (kernels->cache_dir)
-        kernels->store(kernels->cache_dir, key, &code);
+    if (folder)
+        kernels->store(folder, key, compiler, &code);
     return load_owned(device, entry, &code);
+}
+
+/* TILEPOOL_UNSUPPORTED if no table has the kernel. */
+static tilepool_status load_from_tables(tp_kernels *kernels, slot *entry, const char *prelude) {
+    tp_device *device = kernels->device;
+    tp_code code;
+    for (const tilepool_kernel_table **table = kernels->tables; *table; table++)
+        if (tp_table_find(*table, &device->chip, prelude, &code))
+            return device->backend->load(device, &entry->key, &code, &entry->kernel);
+    return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden");
+}
+
+static bool is_missing(tilepool_status status) {
+    return status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_FAILED || status == TP_TIMED_OUT;
 }
 
 static tilepool_status fill(tp_kernels *kernels, slot *entry, const tp_key *key, bool may_compile,
                             tp_origin *origin) {
-    tp_device *device = kernels->device;
-    char prelude[TP_PRELUDE_CAPACITY];
+    const tp_chip *chip = &kernels->device->chip;
+    char prelude[TP_PRELUDE_CAPACITY], disk_key[TP_DISK_KEY_CAPACITY] = "";
     tp_write_prelude(&entry->key, prelude);
-    for (const tilepool_kernel_table **table = kernels->tables; *table; table++) {
-        tp_code code;
-        *origin = TP_FROM_TABLE;
-        if (tp_table_find(*table, &device->chip, prelude, &code)) {
-            /* A runtime that is older than the build's hipcc may still compile its own. */
-            const tilepool_status status =
-                device->backend->load(device, &entry->key, &code, &entry->kernel);
-            if (status != TILEPOOL_FAILED || !may_compile || device->chip.vendor == TP_VENDOR_CPU)
-                return status;
-            break;
-        }
-    }
-    if (!may_compile)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden");
-    TP_TRY(find_compiler(kernels));
+    *origin = TP_FROM_TABLE;
+    /* A runtime that is older than the build's hipcc fails to load this, and may compile its own.
+     */
+    tilepool_status status = load_from_tables(kernels, entry, prelude);
+    if (!is_missing(status) || (!may_compile && !kernels->cache_dir))
+        return status;
+
     char *source;
-    TP_TRY(tp_generate(key, &device->chip, &source));
-    const tilepool_status status = build(kernels, entry, prelude, source, origin);
+    TP_TRY(tp_generate(key, chip, &source));
+    if (kernels->cache_dir)
+        tp_disk_key(chip, prelude, source, disk_key);
+    if (may_compile)
+        status = load_or_compile(kernels, entry, disk_key, source, origin);
     free(source);
-    return status;
+    if (!is_missing(status) || !kernels->cache_dir || !load_any_compilers(kernels, entry, disk_key))
+        return status;
+    *origin = TP_FROM_DISK;
+    return TILEPOOL_OK;
 }
 
 tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,

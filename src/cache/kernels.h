@@ -16,8 +16,11 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
                                 const char *cache_dir, bool is_default, tp_kernels **kernels);
 void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
 
-/* For any thread. TILEPOOL_UNSUPPORTED when the kernel is not precompiled, and compiling is
- * forbidden or there is no compiler for it. */
+/* Spares the first plan the time. A failure is left for that plan to meet. */
+void tp_kernels_find_compiler(tp_kernels *kernels);
+
+/* For any thread. TILEPOOL_UNSUPPORTED when the kernel is neither precompiled nor on disk, and
+ * compiling is forbidden or there is no compiler for it. */
 tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,
                                void **kernel, tp_origin *origin);
 

@@ -3,8 +3,8 @@
 #define TP_COMMAND_H
 
 #include "problems/list.h"
-#include "src/chip/chip.h"
 #include "src/command/messages.h"
+#include "src/policy/schedule.h"
 
 #include <stdio.h>
 
@@ -38,7 +38,7 @@ typedef struct tp_request {
 
 typedef tilepool_status tp_verb(tp_request *request);
 tp_verb tp_verb_run, tp_verb_grad, tp_verb_unpool, tp_verb_shape, tp_verb_gen, tp_verb_plan,
-    tp_verb_bench, tp_verb_tune, tp_verb_check, tp_verb_devices;
+    tp_verb_compile, tp_verb_bench, tp_verb_tune, tp_verb_check, tp_verb_devices;
 
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);
@@ -54,6 +54,13 @@ tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visi
 
 /* The chip of --target, where `cpu` means the level of this machine's processor. */
 tilepool_status tp_request_target(const tp_request *request, tp_chip *chip);
+
+typedef tilepool_status tp_schedule_visitor(const tp_job *job, const tp_schedule *schedule,
+                                            void *user);
+
+/* Schedules each job that is for the chip, as --tuning and --no-compile would have it run. */
+tilepool_status tp_request_schedules(const tp_request *request, const tp_chip *chip,
+                                     tp_schedule_visitor *visit, void *user);
 
 /* The layout that a flag names, or `usual`. A text that names none is left for the job to refuse.
  */

@@ -36,6 +36,7 @@ static const verb VERBS[] = {
     {"shape", tp_verb_shape, false, WITHOUT_FILES},
     {"gen", tp_verb_gen, false, WITHOUT_FILES | OPTION(TARGET) | OPTION(LAUNCHER)},
     {"plan", tp_verb_plan, true, WITHOUT_FILES | OPTION(TARGET)},
+    {"compile", tp_verb_compile, true, WITHOUT_FILES | OPTION(TARGET)},
     {"bench", tp_verb_bench, false, WITHOUT_FILES | OPTION(VERIFY)},
     {"tune", tp_verb_tune, true, OPTION(OP_FILE) | OPTION(OUTPUT)},
     {"check", tp_verb_check, false, OPTION(SECONDS)},

@@ -2,7 +2,6 @@
 #include "problems/error.h"
 #include "src/command/command.h"
 #include "src/generator/generator.h"
-#include "src/plan/tuning.h"
 #include "src/system/digest.h"
 
 #include <inttypes.h>
@@ -11,8 +10,6 @@
 
 typedef struct survey {
     tp_chip chip;
-    tp_fit fit;
-    tp_tuning tuning;
     size_t problems, launches;
     uint64_t *digests; /* of each launch's kernel */
 } survey;
@@ -66,23 +63,18 @@ static tilepool_status add_launch(survey *all, const tp_launch *launch, int64_t 
     return TILEPOOL_OK;
 }
 
-static tilepool_status add_job(const tp_job *given, const char *only_chip, void *user) {
+static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, void *user) {
     survey *all = user;
-    if (only_chip && strcmp(only_chip, all->chip.name) != 0)
-        return TILEPOOL_OK;
-    tp_job job = *given;
-    tp_schedule schedule;
-    tp_tuning_apply(&all->tuning, &job);
-    TP_TRY(tp_schedule_job(&job, &all->chip, all->fit, &schedule));
     all->problems++;
 
     char line[TILEPOOL_LINE_CAPACITY];
-    tp_job_line(&job, line);
+    tp_job_line(job, line);
     printf("%s\n", line);
-    printf("  pipeline   %s\n", schedule.count ? schedule.pipeline : "none, as x has no elements");
-    printf("  workspace  %" PRId64 " bytes\n", schedule.workspace_bytes);
-    for (int i = 0; i < schedule.count; i++)
-        TP_TRY(add_launch(all, &schedule.launch[i], job.x.extent[0]));
+    printf("  pipeline   %s\n",
+           schedule->count ? schedule->pipeline : "none, as x has no elements");
+    printf("  workspace  %" PRId64 " bytes\n", schedule->workspace_bytes);
+    for (int i = 0; i < schedule->count; i++)
+        TP_TRY(add_launch(all, &schedule->launch[i], job->x.extent[0]));
     return TILEPOOL_OK;
 }
 
@@ -102,21 +94,12 @@ static void print_totals(survey *all) {
            kernels, plural(kernels, "s"));
 }
 
-static tilepool_status plan(const tp_request *request, survey *all) {
-    const char *tuning_file = request->option[TP_OPTION_TUNING];
-    TP_TRY(tp_request_target(request, &all->chip));
-    all->fit = request->option[TP_OPTION_NO_COMPILE] ? TP_FOR_ANY_JOB : TP_FITTED;
-    if (tuning_file && all->fit == TP_FITTED)
-        TP_TRY(tp_tuning_read(tuning_file, &all->chip, &all->tuning));
-    TP_TRY(tp_request_jobs(request, add_job, all));
-    print_totals(all);
-    return TILEPOOL_OK;
-}
-
 tilepool_status tp_verb_plan(tp_request *request) {
     survey all = {0};
-    const tilepool_status status = plan(request, &all);
-    tp_tuning_free(&all.tuning);
+    TP_TRY(tp_request_target(request, &all.chip));
+    const tilepool_status status = tp_request_schedules(request, &all.chip, add_job, &all);
+    if (status == TILEPOOL_OK)
+        print_totals(&all);
     free(all.digests);
     return status;
 }

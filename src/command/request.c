@@ -83,6 +83,40 @@ tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
     return TILEPOOL_OK;
 }
 
+typedef struct scheduler {
+    const tp_chip *chip;
+    tp_fit fit;
+    tp_tuning tuning;
+    tp_schedule_visitor *visit;
+    void *user;
+} scheduler;
+
+static tilepool_status visit_scheduled(const tp_job *given, const char *only_chip, void *user) {
+    const scheduler *self = user;
+    if (only_chip && strcmp(only_chip, self->chip->name) != 0)
+        return TILEPOOL_OK;
+    tp_job job = *given;
+    tp_schedule schedule;
+    tp_tuning_apply(&self->tuning, &job);
+    TP_TRY(tp_schedule_job(&job, self->chip, self->fit, &schedule));
+    return self->visit(&job, &schedule, self->user);
+}
+
+tilepool_status tp_request_schedules(const tp_request *request, const tp_chip *chip,
+                                     tp_schedule_visitor *visit, void *user) {
+    const bool generic = request->option[TP_OPTION_NO_COMPILE];
+    const char *tuning_file = request->option[TP_OPTION_TUNING];
+    scheduler self = {
+        .chip = chip, .fit = generic ? TP_FOR_ANY_JOB : TP_FITTED, .visit = visit, .user = user};
+    tilepool_status status = TILEPOOL_OK;
+    if (tuning_file && !generic)
+        status = tp_tuning_read(tuning_file, chip, &self.tuning);
+    if (status == TILEPOOL_OK)
+        status = tp_request_jobs(request, visit_scheduled, &self);
+    tp_tuning_free(&self.tuning);
+    return status;
+}
+
 tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual) {
     const char *text = request->flags.value[flag];
     const tp_word *layout = text ? tp_word_find(tp_layouts, text) : NULL;

@@ -32,13 +32,17 @@ static tilepool_status open_kernels(const tilepool_options *options, bool caches
                                     tilepool_context *context) {
     char usual[PATH_MAX];
     const char *folder = options->cache_dir;
-    if (options->kernels != TILEPOOL_KERNELS_COMPILE ||
+    if (options->kernels == TILEPOOL_KERNELS_PRECOMPILED ||
         (folder && (!*folder || strcasecmp(folder, "off") == 0)))
         folder = NULL;
     else if (!folder && caches_unasked && tp_default_folder_name(usual))
         folder = usual;
-    return tp_kernels_open(&context->device, options->tables, folder, folder == usual,
-                           &context->kernels);
+    TP_TRY(tp_kernels_open(&context->device, options->tables, folder, folder == usual,
+                           &context->kernels));
+    /* One who named no folder may need only precompiled kernels. */
+    if (folder && folder != usual && options->kernels == TILEPOOL_KERNELS_COMPILE)
+        tp_kernels_find_compiler(context->kernels);
+    return TILEPOOL_OK;
 }
 
 static tilepool_status create(const tilepool_options *given, bool caches_unasked,

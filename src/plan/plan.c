@@ -29,8 +29,11 @@ static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
 
 static tp_text how_to_precompile(const tp_chip *chip) {
     tp_text advice = {0};
-    if (chip->emulated || chip->vendor == TP_VENDOR_NVIDIA)
+    if (chip->emulated)
         tp_append(&advice, "kernels for this device are only ever compiled at run time");
+    else if (chip->vendor == TP_VENDOR_NVIDIA)
+        tp_append(&advice, "no table holds kernels for %s, but `tilepool compile` fills a cache",
+                  chip->name);
     else if (chip->vendor == TP_VENDOR_AMD)
         tp_append(&advice, "rebuild with -DTILEPOOL_PRECOMPILE=ON -DGPU_TARGETS=%s", chip->name);
     else

@@ -58,7 +58,7 @@ TEST(wrong_kernels_fail_it_and_a_terminal_gets_progress) {
 }
 
 TEST(what_cannot_be_compiled_is_not_said_to_pass) {
-    succeeds("check --device emu:gfx942 --seconds 0 --no-compile");
+    succeeds("check --device emu:gfx942 --seconds 0 --no-compile --cache-dir off");
     assert_contains(output, "| the policy's choice | 1 right | 1 right | 1 right |");
     require(count_pipeline_rows("1 not run") > 1);
     assert_contains(output, "**Incomplete**");

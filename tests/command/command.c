@@ -87,7 +87,7 @@ TEST(a_file_that_cannot_be_read_is_named_for_what_it_is) {
 TEST(a_wrong_request_names_its_flag) {
     write_x();
     refuses(2, "", "Usage");
-    refuses(2, "pool", "run, grad, unpool, shape, gen, plan, bench");
+    refuses(2, "pool", "run, grad, unpool, shape, gen, plan, compile, bench");
     refuses(2, RUN "x.npy", "-o is missing");
     refuses(2, RUN "-o y.npy", "X.npy is missing");
     refuses(2, RUN "x.npy -o y.npy --stride 2 2", "'2' is not a flag");

@@ -1,4 +1,5 @@
-/* `tilepool plan` says what the library would launch, with no device and no compiler. */
+/* `tilepool plan` says what the library would launch, with no device and no compiler.
+ * `tilepool compile` puts the same kernels in a cache. */
 #include "problems/flags.h"
 #include "src/policy/schedule.h"
 #include "tests/command/scratch.h"
@@ -93,12 +94,28 @@ TEST(a_wrong_request_is_named) {
     refuses(1, "plan list.txt --target gfx942", "list.txt:2:");
 }
 
+TEST(compile_fills_a_cache_for_a_program_that_may_not_compile) {
+    write_x();
+    write_list("--window 2 --shape 1x1x2x4|1x1x2x4 --pipeline span\n");
+    refuses(2, "compile list.txt --target cpu", "--cache-dir");
+    refuses(2, "compile list.txt --target cpu --cache-dir OFF", "--cache-dir");
+    refuses(1, "compile list.txt --target cpu --cache-dir x.npy/kernels", "x.npy/kernels");
+    succeeds("compile list.txt --target cpu --cache-dir kernels");
+    assert_contains(output, ": 1 kernel compiled");
+    succeeds("compile list.txt --target cpu --cache-dir kernels");
+    assert_contains(output, ": 0 kernels compiled");
+    succeeds(RUN "x.npy -o y.npy --pipeline span --no-compile --cache-dir kernels --verbose");
+    assert_contains(errors, "(cache)");
+    assert_y("y.npy");
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(it_prints_the_schedule_without_a_compiler),
         IN_SCRATCH(kernels_of_one_name_are_told_apart_and_counted_once),
         IN_SCRATCH(it_follows_a_tuning_file_or_shows_the_generic_kernels),
         IN_SCRATCH(a_wrong_request_is_named),
+        IN_SCRATCH(compile_fills_a_cache_for_a_program_that_may_not_compile),
     };
     command_path = arguments[count - 1];
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,7 +64,9 @@ function(add_backend_test backend chip runtime headers compiler)
     ARGS ${backend} ${chip} $<TARGET_FILE:stand_in_${backend}>
          TILEPOOL_${compiler}_LIBRARY ${TILEPOOL_TEST_${compiler}}
     LABELS vendor)
-  add_dependencies(test_${backend}_backend stand_in_${backend})
+  target_compile_definitions(test_${backend}_backend PRIVATE
+    TILEPOOL_COMMAND="$<TARGET_FILE:tilepool_command>")
+  add_dependencies(test_${backend}_backend stand_in_${backend} tilepool_command)
 endfunction()
 
 add_backend_test(hip gfx90a amdhip64 "${tilepool_hip_headers}" HIPRTC __HIP_PLATFORM_AMD__)

@@ -37,7 +37,7 @@ static bool exists(const char *path) {
 
 static bool has(const char *folder, const char *key) {
     tp_code found = {0};
-    const bool has_it = tp_default_folder_find(folder, key, &found);
+    const bool has_it = tp_default_folder_find(folder, key, 0, &found);
     free((void *)found.bytes);
     return has_it;
 }
@@ -113,12 +113,12 @@ TEST(a_new_context_runs_no_compiler_and_makes_no_folder) {
 
 static void assert_passed_over(const char *folder) {
     assert_false(has(folder, "first"));
-    tp_default_folder_store(folder, "second", &code);
+    tp_default_folder_store(folder, "second", 0, &code);
     assert_int_equal(count_entries(folder), 1);
 }
 
 TEST(a_folder_that_others_can_write_is_passed_over) {
-    tp_default_folder_store("open", "first", &code);
+    tp_default_folder_store("open", "first", 0, &code);
     assert_true(has("open", "first"));
     require(chmod("open", 0770) == 0);
     assert_passed_over("open");
@@ -127,7 +127,7 @@ TEST(a_folder_that_others_can_write_is_passed_over) {
 }
 
 TEST(another_users_folder_or_home_is_passed_over) {
-    tp_default_folder_store("theirs", "first", &code);
+    tp_default_folder_store("theirs", "first", 0, &code);
     if (chown("theirs", geteuid() + 1, -1) != 0)
         skip(); /* only root can give a folder away */
     assert_passed_over("theirs");
@@ -138,7 +138,7 @@ TEST(another_users_folder_or_home_is_passed_over) {
 }
 
 TEST(the_entries_that_were_used_longest_ago_make_way) {
-    tp_default_folder_store("full", "old but used", &code);
+    tp_default_folder_store("full", "old but used", 0, &code);
     glob_t found;
     require(glob("full/*", 0, NULL, &found) == 0);
     set_time(found.gl_pathv[0], 1);
@@ -150,9 +150,9 @@ TEST(the_entries_that_were_used_longest_ago_make_way) {
     write_large("full/0123456789abcdef.kernel.a1B2c3", half, 2);
     write_large("full/0123456789abcdef.kernel", half, 3);
     write_large("full/fedcba9876543210.kernel", half, 4);
-    tp_disk_store("full", "as if the user had named the folder", &code);
+    tp_disk_store("full", "as if the user had named the folder", 0, &code);
     assert_int_equal(count_entries("full"), 7);
-    tp_default_folder_store("full", "new", &code);
+    tp_default_folder_store("full", "new", 0, &code);
     assert_false(exists("full/0123456789abcdef.kernel.a1B2c3"));
     assert_false(exists("full/0123456789abcdef.kernel"));
     assert_int_equal(count_entries("full"), 6);

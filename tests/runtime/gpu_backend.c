@@ -4,6 +4,7 @@
 #include "src/generator/generator.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
+#include "src/system/process.h"
 #include "tests/runtime/helpers.h"
 #include "tests/runtime/stand_in/stand_in.h"
 #include <dlfcn.h>
@@ -170,7 +171,7 @@ TEST(hip_counts_pairs_of_compute_units_on_rdna) {
 
 TEST(cuda_refuses_a_compiler_that_is_newer_than_the_driver) {
     runtime->driver_version = 10020;
-    tilepool_context *context = open_gpu(0);
+    tilepool_context *context = open_context(OPTIONS(.device = backend));
     tilepool_plan *plan;
     assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_UNSUPPORTED, "is for CUDA 10");
     tilepool_context_destroy(context);
@@ -186,7 +187,7 @@ TEST(a_chip_without_kernels_or_compiler_says_what_to_do) {
         tilepool_context *context = open_gpu(0);
         assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_UNSUPPORTED,
                      missing ? "absent.so" : "does not know");
-        assert_contains(tilepool_error(), amd ? "-DGPU_TARGETS=gfx1299" : "at run time");
+        assert_contains(tilepool_error(), amd ? "-DGPU_TARGETS=gfx1299" : "tilepool compile");
         tilepool_context_destroy(context);
     }
 }
@@ -208,6 +209,20 @@ TEST(a_compiler_that_never_ends_is_left_behind) {
     runtime->compiler_hangs = false;
     while (runtime->held)
         usleep(1000);
+}
+
+TEST(a_cache_that_was_filled_without_a_gpu_serves_without_a_compiler) {
+    char log[TP_OUTPUT_CAPACITY];
+    const char *const compile[] = {TILEPOOL_COMMAND, "compile",     "list.txt", "--target",
+                                   chip_name,        "--cache-dir", "shipped",  NULL};
+    write_text("list.txt", UNLISTED_LINE "\n");
+    assert_ok(tp_process_run_for(compile, 600, log));
+    setenv(compiler_variable, "/no/such/library", 1);
+    tilepool_context *context = open_context(OPTIONS(.device = backend, .cache_dir = "shipped"));
+    tilepool_plan *plan = make_plan(context, UNLISTED_LINE);
+    assert_string_equal(plan_info(plan).origin, "cache");
+    tilepool_plan_destroy(plan);
+    tilepool_context_destroy(context);
 }
 
 static tilepool_status do_nothing(void *user) {
@@ -306,16 +321,18 @@ int main(int argc, char **argv) {
     backend = argv[1], chip_name = argv[2], stand_in_path = argv[3], compiler_variable = argv[4];
     compiler_library = format("%s", getenv(argv[4]) ? getenv(argv[4]) : argv[5]);
 #define CASE(name) cmocka_unit_test_setup_teardown(name, reset, check_clean)
-    const struct CMUnitTest tests[] = {CASE(results_are_right_when_the_launches_are_emulated),
-                                       CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
-                                       CASE(a_huge_grid_takes_several_launches),
-                                       CASE(gpus_are_listed_and_missing_ones_explained),
-                                       CASE(hip_counts_pairs_of_compute_units_on_rdna),
-                                       CASE(cuda_refuses_a_compiler_that_is_newer_than_the_driver),
-                                       CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
-                                       CASE(a_compiler_that_never_ends_is_left_behind),
-                                       CASE(each_vendor_call_fails_in_turn),
-                                       CASE(every_built_in_code_object_loads)};
+    const struct CMUnitTest tests[] = {
+        CASE(results_are_right_when_the_launches_are_emulated),
+        CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
+        CASE(a_huge_grid_takes_several_launches),
+        CASE(gpus_are_listed_and_missing_ones_explained),
+        CASE(hip_counts_pairs_of_compute_units_on_rdna),
+        CASE(cuda_refuses_a_compiler_that_is_newer_than_the_driver),
+        CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
+        CASE(a_compiler_that_never_ends_is_left_behind),
+        CASE(a_cache_that_was_filled_without_a_gpu_serves_without_a_compiler),
+        CASE(each_vendor_call_fails_in_turn),
+        CASE(every_built_in_code_object_loads)};
     cmocka_set_skip_filter(strcmp(backend, "hip") == 0 ? "cuda_*" : "hip_*");
     return cmocka_run_group_tests(tests, load_stand_in, unload_stand_in);
 }

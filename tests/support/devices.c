@@ -8,7 +8,10 @@ static const char *device;
 static tilepool_context *contexts[TILEPOOL_KERNELS_PRECOMPILED + 1];
 
 tilepool_context *tp_test_context(tilepool_kernels kernels) {
-    const tilepool_options options = {.size = sizeof options, .kernels = kernels, .device = device};
+    /* A kernel from the cache would take a generic one's place. */
+    const char *cache_dir = kernels == TILEPOOL_KERNELS_GENERIC ? "off" : NULL;
+    const tilepool_options options = {
+        .size = sizeof options, .kernels = kernels, .device = device, .cache_dir = cache_dir};
     if (!contexts[kernels])
         assert_ok(tilepool_context_create(&options, &contexts[kernels]));
     return contexts[kernels];

@@ -66,15 +66,28 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_settle(value) asm volatile("" : "+v"(value))
 
 /* A bit for each lane of the wave. */
-enum { TP_UNORDERED = 8, TP_NOT_EQUAL = 33 };
-#define tp_lanes_where(condition) __builtin_amdgcn_uicmp((condition) != 0, 0, TP_NOT_EQUAL)
+#if !__has_builtin(__builtin_amdgcn_ballot_w64)
+/* The clang of ROCm 5.2 has the intrinsic, but no builtin for it. */
+#if TP_WAVE_WIDTH == 64
+extern "C" TP_DEVICE __attribute__((convergent)) tp_u64
+tp_ballot(bool) asm("llvm.amdgcn.ballot.i64");
+#else
+extern "C" TP_DEVICE __attribute__((convergent)) tp_u32
+tp_ballot(bool) asm("llvm.amdgcn.ballot.i32");
+#endif
+#elif TP_WAVE_WIDTH == 64
+#define tp_ballot __builtin_amdgcn_ballot_w64
+#else
+#define tp_ballot __builtin_amdgcn_ballot_w32
+#endif
+#define tp_lanes_where(condition) ((tp_u64)tp_ballot((condition) != 0))
 
 TP_FN tp_u64 tp_lanes_with_nan(float x, float y) {
 #if __clang_major__ >= 18
-    return __builtin_amdgcn_fcmpf(x, y, TP_UNORDERED);
+    return tp_lanes_where(__builtin_isunordered(x, y));
 #else
-    /* ROCm 5.2 cannot compile that builtin. */
-    __typeof__(__builtin_choose_expr(TP_WAVE_WIDTH == 64, 0ull, 0u)) lanes;
+    /* ROCm 5.2 cannot compile a ballot of this comparison. */
+    __typeof__(tp_ballot(true)) lanes;
     asm("v_cmp_u_f32 %0, %1, %2" : "=s"(lanes) : "v"(x), "v"(y));
     return lanes;
 #endif

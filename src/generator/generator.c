@@ -44,6 +44,14 @@ static void write_target(const tp_key *key, const tp_chip *chip, char *text, siz
              on_cpu ? "" : " \"C\"");
 }
 
+/* A vendor's compiler says which chip it compiles for. The emulator's shim must be told. */
+static void write_emulated_chip(const tp_chip *chip, char *text, size_t capacity) {
+    const bool amd = chip->vendor == TP_VENDOR_AMD;
+    const char *number = chip->name + strlen(amd ? "gfx" : "sm_");
+    snprintf(text, capacity, "#define TP_GFX 0x%s\n#define TP_SM %ld\n", amd ? number : "0",
+             amd ? 0 : strtol(number, NULL, 10));
+}
+
 static bool starts_with(const char *line, const char *start) {
     return strncmp(line, start, strlen(start)) == 0;
 }
@@ -113,6 +121,8 @@ tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **sourc
     char defines[2 * TP_PRELUDE_CAPACITY], path[PATH_CAPACITY];
     tp_write_prelude(key, defines);
     write_target(key, chip, defines + strlen(defines), TP_PRELUDE_CAPACITY);
+    if (chip->emulated)
+        write_emulated_chip(chip, defines + strlen(defines), sizeof defines - strlen(defines));
     snprintf(path, sizeof path, "pipeline/%s/kernel.h", key->pipeline);
 
     char *text = NULL;

@@ -59,6 +59,48 @@ TEST(shuffles_stay_in_a_wave_and_barriers_join_waves) {
     assert_fails(probe(PROBE_SUM, 64, 1, true), TILEPOOL_FAILED, "lane 32");
 }
 
+TEST(amd_mirrors_lanes_where_its_shim_does) {
+    static const int partner_of_first[] = {1, 2, 7, 15, 16, 32};
+    use("emu:gfx942");
+    for (int i = 0; i < COUNT(partner_of_first); i++) {
+        assert_ok(probe(PROBE_NEIGHBOUR, 1 << i, 1, true));
+        assert_int_equal(out[0], partner_of_first[i]);
+    }
+}
+
+/* Two blocks take their lanes in both orders, and add to what the other stored. */
+TEST(a_vote_spans_the_lanes_of_a_wave_that_have_not_ended) {
+    for (int synchronises = 0; synchronises < 2; synchronises++) {
+        use("emu:gfx942");
+        assert_ok(probe(PROBE_VOTE, 0, 2, synchronises));
+        for (int thread = 0; thread < PROBE_THREADS; thread++)
+            assert_int_equal(out[thread],
+                             2 * (thread < 64 ? 0x9249249249249249 : 0x4924924924924924u));
+        use("emu:sm_90");
+        assert_ok(probe(PROBE_VOTE, 8, 2, synchronises));
+        assert_int_equal(out[7], 0);
+        assert_int_equal(out[8], 2 * UINT64_C(0x49249200));
+        assert_int_equal(out[63], 2 * UINT64_C(0x92492492));
+    }
+}
+
+TEST(lanes_vote_apart_in_branches_and_together_after_them) {
+    use("emu:gfx1100");
+    for (controls->order = TP_WAVES_ASCENDING; controls->order <= TP_WAVES_DESCENDING;
+         controls->order++) {
+        assert_ok(probe(PROBE_DIVERGENT_VOTES, 0, 1, false));
+        assert_true(out[0] == 0x55555550 && out[1] == 0xaa);
+        assert_ok(probe(PROBE_DIVERGENT_VOTES, 1, 1, false));
+        assert_true(out[1] == 0xeeeeeeee && out[2] == 0xcccccccc && out[3] == 0x88888888);
+        assert_ok(probe(PROBE_DIVERGENT_VOTES, 2, 1, false));
+        for (int thread = 0; thread < PROBE_THREADS; thread++)
+            assert_int_equal(out[thread], thread < 32 ? 1 << 4 : 0);
+        assert_ok(probe(PROBE_VOTE_THEN_JOIN, 0, 1, true));
+        assert_true(out[0] == 16 && out[1] == 16 && out[PROBE_THREADS - 1] == 31);
+    }
+    assert_fails(probe(PROBE_VOTE_THEN_JOIN, 0, 1, false), TILEPOOL_FAILED, "its key says");
+}
+
 TEST(a_race_reads_poison_in_the_other_order) {
     use("emu:gfx942");
     assert_ok(probe(PROBE_RACE, 0, 2, true));
@@ -131,6 +173,9 @@ TEST(nvidia_needs_natural_alignment) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shuffles_stay_in_a_wave_and_barriers_join_waves),
+        cmocka_unit_test(amd_mirrors_lanes_where_its_shim_does),
+        cmocka_unit_test(a_vote_spans_the_lanes_of_a_wave_that_have_not_ended),
+        cmocka_unit_test(lanes_vote_apart_in_branches_and_together_after_them),
         cmocka_unit_test(a_race_reads_poison_in_the_other_order),
         cmocka_unit_test(what_would_hang_a_gpu_fails),
         cmocka_unit_test(any_one_block_runs_as_part_of_its_launch),

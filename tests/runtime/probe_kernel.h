@@ -10,11 +10,17 @@ enum {
     PROBE_LONELY_SHUFFLE,
     PROBE_TOO_MUCH_SHARED,
     PROBE_MARKS,
+    PROBE_VOTE,
+    PROBE_DIVERGENT_VOTES,
+    PROBE_VOTE_THEN_JOIN,
+    PROBE_NEIGHBOUR,
     PROBE_STRIDED_LOADS
 };
 enum { PROBE_THREADS = 128 };
 
 #ifdef PROBE_KERNEL
+#define TP_GFX 0x942
+#define TP_SM 0
 #include "tile/shim/emulator.h"
 
 typedef struct {
@@ -60,6 +66,27 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
             tp_mark("loop");
         if (thread >= 100)
             tp_mark("branch");
+    } else if (args.batch == PROBE_VOTE) {
+        if (thread % 64 >= args.units)
+            out[thread] += (tp_i64)tp_lanes_where(thread % 3 == 0);
+    } else if (args.batch == PROBE_DIVERGENT_VOTES) {
+        tp_u64 seen[3] = {0};
+        if (thread % 2)
+            seen[0] = tp_lanes_where(thread < 8);
+        else
+            seen[0] = tp_lanes_where(thread >= 4);
+        for (int pass = 0; pass < thread % 4; pass++)
+            seen[1] = tp_lanes_where(1);
+        seen[2] = tp_lanes_with_nan(thread == 4 ? __builtin_nanf("") : 0.0f, 1.0f);
+        out[thread] = (tp_i64)seen[args.units];
+    } else if (args.batch == PROBE_VOTE_THEN_JOIN) {
+        tp_u32 voters = thread % 2 ? __builtin_popcountll(tp_lanes_where(1)) : 0;
+        voters += tp_shuffle_xor(voters, 1);
+        shared->value[thread] = thread < 5 ? (tp_i32)tp_lanes_where(1) : (tp_i32)voters;
+        tp_barrier();
+        out[thread] = shared->value[PROBE_THREADS - 1 - thread];
+    } else if (args.batch == PROBE_NEIGHBOUR) {
+        out[thread] = tp_shuffle_xor(thread, (int)args.units);
     } else {
         for (int pass = 0; pass < 2; pass++)
             tp_trace((char *)out + thread * args.units, 16, 0);

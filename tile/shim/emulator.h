@@ -6,6 +6,8 @@
 #include "tile/shim/host.h"
 
 #define TP_FN static inline __attribute__((unused))
+#include "tile/shim/emulator_instructions.h"
+
 #define TP_KERNEL(name, args)                                                                      \
     static void tp_kernel(tp_args args);                                                           \
     void name(const tp_args *given) {                                                              \
@@ -25,8 +27,11 @@ TP_FN int tp_thread(void) {
     return tilepool_emulator.thread();
 }
 
+/* At these distances AMD's shim mirrors a group of lanes, which reaches another lane of the same
+ * half. */
 TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
-    return tilepool_emulator.shuffle(value, distance);
+    const int mirrors = TP_GFX && (distance == 4 || distance == 8);
+    return tilepool_emulator.shuffle(value, mirrors ? 2 * distance - 1 : distance);
 }
 
 TP_FN void tp_trace(const void *address, int bytes, int is_store) {
@@ -37,8 +42,6 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 #define tp_keep_order() ((void)0)
 #define tp_settle(value) ((void)(value))
 
-/* A lane votes alone here, so each takes the least careful path that a wave could take. */
-#define tp_lanes_where(condition) (tp_u64)((condition) != 0)
-#define tp_lanes_with_nan(x, y) (tp_u64) __builtin_isunordered(x, y)
-#define tp_larger_number __builtin_fmaxf
-#define tp_largest_number(x, y, z) tp_larger_number(tp_larger_number(x, y), z)
+/* A bit for each lane of the wave. */
+#define tp_lanes_where(condition) tilepool_emulator.vote((condition) != 0, __COUNTER__)
+#define tp_lanes_with_nan(x, y) tp_lanes_where(__builtin_isunordered(x, y))

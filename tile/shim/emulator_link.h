@@ -11,6 +11,9 @@ typedef struct tp_emulator {
     void (*barrier)(int line);
     /* The value that lane `own ^ distance` of the wave brings. */
     unsigned (*shuffle)(unsigned value, int distance);
+    /* A bit for each lane of the wave that has come to the same vote with `condition` true. Votes
+     * are numbered in the order of the kernel's text. */
+    unsigned long long (*vote)(int condition, int number);
     /* Reports one load or store of global memory. */
     void (*access)(const void *address, int bytes, int is_store);
     /* Reports that the thread passes a named place. */

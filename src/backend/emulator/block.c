@@ -1,19 +1,26 @@
+/* Lanes take turns, each running until it ends or must wait for others. One that waits needs a
+ * stack of its own, which is a fiber. Most kernels never wait, so unless the key says that the
+ * kernel synchronises, lanes run on the caller's stack. If one of them then votes, it stays there,
+ * and runs the rest of its wave on fibers from within that call. */
 #include "src/backend/emulator/block.h"
 
 #include "problems/error.h"
 #include "src/backend/emulator/fiber.h"
 #include "src/backend/emulator/traffic.h"
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum lane_state { READY, AT_SHUFFLE, AT_BARRIER, ENDED } lane_state;
+typedef enum lane_state { UNSTARTED, READY, AT_VOTE, AT_SHUFFLE, AT_BARRIER, ENDED } lane_state;
 
 typedef struct lane {
     lane_state state;
     int line;     /* of its barrier */
     int distance; /* of its shuffle */
-    unsigned brought, taken;
+    int vote;     /* the number of its vote */
+    unsigned brought;
+    uint64_t taken;
     int64_t passes[TP_MOST_MARKS];
 } lane;
 
@@ -23,7 +30,9 @@ struct tp_block_runner {
     const tp_chip *chip;
     void (*entry)(const tp_args *args);
     tp_emu_controls *controls;
-    tp_fibers *fibers; /* NULL for a kernel that never synchronises */
+    bool synchronises;
+    tp_fibers *fibers;   /* NULL until a lane needs one */
+    lane *without_fiber; /* the lane that is on the caller's stack, if one is */
     tp_trace trace;
 
     /* Room for the chip's whole shared memory. A kernel gets its end, so that a sanitizer sees an
@@ -59,7 +68,7 @@ static void *link_shared(int bytes) {
     const int limit = running->chip->shared_bytes;
     if (bytes > limit) {
         FAULT("the kernel has %d bytes of shared memory, and the chip %d", bytes, limit);
-        if (running->fibers)
+        if (&running->lane[running->thread] != running->without_fiber)
             tp_fiber_yield(); /* for good */
     }
     char *start = running->shared + (bytes > limit ? 0 : (limit - bytes) & -WIDEST_ACCESS);
@@ -70,7 +79,7 @@ static void *link_shared(int bytes) {
 }
 
 static void wait_at(lane_state state) {
-    if (!running->fibers) {
+    if (!running->synchronises) {
         FAULT("the kernel synchronises, but its key says that it does not");
         return;
     }
@@ -88,6 +97,24 @@ static unsigned link_shuffle(unsigned value, int distance) {
     own->brought = value;
     own->distance = distance;
     wait_at(AT_SHUFFLE);
+    return (unsigned)own->taken;
+}
+
+static void run_wave(int first);
+
+static unsigned long long link_vote(int condition, int number) {
+    const int thread = running->thread, place = thread % running->chip->wave_width;
+    lane *own = &running->lane[thread];
+    own->state = AT_VOTE;
+    own->vote = number;
+    own->brought = condition;
+    own->taken = (uint64_t)condition << place; /* for a lane that carries on after a fault */
+    if (own == running->without_fiber) {
+        run_wave(thread - place);
+        running->thread = thread;
+    } else {
+        tp_fiber_yield();
+    }
     return own->taken;
 }
 
@@ -115,7 +142,7 @@ static void link_mark(const char *name) {
 }
 
 const tp_emulator tp_block_link = {link_block,   link_thread, link_shared, link_barrier,
-                                   link_shuffle, link_access, link_mark};
+                                   link_shuffle, link_vote,   link_access, link_mark};
 
 /* ---- Taking turns ---- */
 
@@ -126,6 +153,30 @@ static void run_thread(void) {
 
 static int in_order(int turn, int count) {
     return running->descending ? count - 1 - turn : turn;
+}
+
+/* Completes a vote, if lanes wait at one. Lanes that have ended, or are in another branch, take no
+ * part. The vote that is first in the text goes first, so that lanes inside a branch or a loop
+ * catch up with those that wait after it, as on a GPU. */
+static bool count_votes(int first, int width) {
+    lane *wave = &running->lane[first];
+    int earliest = INT_MAX;
+    for (int i = 0; i < width; i++)
+        if (wave[i].state == AT_VOTE && wave[i].vote < earliest)
+            earliest = wave[i].vote;
+    if (earliest == INT_MAX)
+        return false;
+    uint64_t ballot = 0;
+    for (int i = 0; i < width; i++)
+        if (wave[i].state == AT_VOTE && wave[i].vote == earliest)
+            ballot |= (uint64_t)wave[i].brought << i;
+    for (int i = 0; i < width; i++) {
+        if (wave[i].state == AT_VOTE && wave[i].vote == earliest) {
+            wave[i].taken = ballot;
+            wave[i].state = READY;
+        }
+    }
+    return true;
 }
 
 /* Completes the shuffle that the wave's lanes wait at. False if none does. */
@@ -152,19 +203,47 @@ static bool exchange(int first, int width) {
     return shuffling > 0;
 }
 
-/* Until each lane has ended or waits at a barrier. */
-static void run_wave(int first, int width) {
+/* Without barriers a wave ends before the next begins, so they all use the same fibers. */
+static int fiber_count(void) {
+    return running->synchronises ? running->threads : running->chip->wave_width;
+}
+
+static void take_turn(lane *own) {
+    const bool starts = own->state == UNSTARTED;
+    own->state = READY;
+    if (starts && !running->synchronises && !running->without_fiber) {
+        running->without_fiber = own;
+        run_thread();
+        running->without_fiber = NULL;
+        return;
+    }
+    if (!running->fibers)
+        running->status = tp_fibers_create(fiber_count(), &running->fibers);
+    if (!running->fibers)
+        return;
+    const int fiber = running->thread % fiber_count();
+    if (starts)
+        tp_fiber_reset(running->fibers, fiber, run_thread);
+    tp_fiber_resume(running->fibers, fiber);
+}
+
+/* Until each lane has ended or waits at a barrier. When the lane without a fiber calls it, only
+ * until that lane may go on. */
+static void run_wave(int first) {
+    const int rest = running->threads - first;
+    const int width = rest < running->chip->wave_width ? rest : running->chip->wave_width;
     do {
         for (int turn = 0; turn < width && running->status == TILEPOOL_OK; turn++) {
             running->thread = first + in_order(turn, width);
-            if (running->lane[running->thread].state != READY)
+            lane *own = &running->lane[running->thread];
+            if (own->state != UNSTARTED && own->state != READY)
                 continue;
-            if (running->fibers)
-                tp_fiber_resume(running->fibers, running->thread);
-            else
-                run_thread();
+            if (own == running->without_fiber)
+                return;
+            take_turn(own);
         }
-    } while (running->status == TILEPOOL_OK && exchange(first, width));
+    } while (running->status == TILEPOOL_OK &&
+             (count_votes(first, width) || exchange(first, width)));
 }
 
 /* Lets the threads pass their barrier. False if all have ended. */
@@ -207,17 +286,12 @@ tilepool_status tp_block_run(tp_block_runner *runner, const tp_args *args, int64
     runner->poisoned = false;
     runner->descending = controls->order == TP_WAVES_DESCENDING ||
                          (controls->order == TP_WAVES_ALTERNATE && block % 2 == 1);
-    for (int i = 0; i < runner->threads; i++) {
-        runner->lane[i].state = READY;
-        if (runner->fibers)
-            tp_fiber_reset(runner->fibers, i, run_thread);
-    }
+    for (int i = 0; i < runner->threads; i++)
+        runner->lane[i].state = UNSTARTED;
     const int width = runner->chip->wave_width, waves = (runner->threads + width - 1) / width;
     do {
-        for (int turn = 0; turn < waves; turn++) {
-            const int first = in_order(turn, waves) * width, rest = runner->threads - first;
-            run_wave(first, rest < width ? rest : width);
-        }
+        for (int turn = 0; turn < waves; turn++)
+            run_wave(in_order(turn, waves) * width);
     } while (runner->status == TILEPOOL_OK && pass_barrier());
     if (controls->line_bytes) {
         tp_trace_count(&runner->trace, &controls->loads, &controls->stores);
@@ -235,12 +309,12 @@ tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     made->chip = chip;
     made->entry = (void (*)(const tp_args *))kernel->entry;
+    made->synchronises = kernel->synchronises;
     made->controls = controls;
     made->threads = threads;
     made->trace = (tp_trace){.line_bytes = controls->line_bytes, .wave_width = chip->wave_width};
-    tilepool_status status = tp_host_allocate(NULL, chip->shared_bytes, (void **)&made->shared);
-    if (status == TILEPOOL_OK && kernel->synchronises)
-        status = tp_fibers_create(threads, &made->fibers);
+    const tilepool_status status =
+        tp_host_allocate(NULL, chip->shared_bytes, (void **)&made->shared);
     if (status == TILEPOOL_OK)
         *runner = made;
     else

@@ -1,4 +1,4 @@
-/* Runs the threads of one GPU block, with its barriers, shuffles and shared memory. */
+/* Runs the threads of one GPU block, with its barriers, shuffles, votes and shared memory. */
 #ifndef TP_BLOCK_H
 #define TP_BLOCK_H
 

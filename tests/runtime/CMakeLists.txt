@@ -8,6 +8,11 @@ foreach(name callers compilers default_cache disk_cache emulator faults generic 
              own_tables plan precompiled)
   tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
 endforeach()
+tilepool_add_test(native_paths SOURCES native_paths.c LIBRARIES tilepool_test_helpers)
+tilepool_add_test(amd_instructions SOURCES instructions.c LIBRARIES tilepool_test_helpers)
+target_compile_definitions(test_amd_instructions PRIVATE TP_GFX=0x942 TP_SM=0)
+tilepool_add_test(nvidia_instructions SOURCES instructions.c LIBRARIES tilepool_test_helpers)
+target_compile_definitions(test_nvidia_instructions PRIVATE TP_GFX=0 TP_SM=90)
 if(CMAKE_CROSSCOMPILING)
   tilepool_skip_test(fallback "it needs a native build")
 else()
@@ -64,7 +69,9 @@ function(add_backend_test backend chip runtime headers compiler)
     ARGS ${backend} ${chip} $<TARGET_FILE:stand_in_${backend}>
          TILEPOOL_${compiler}_LIBRARY ${TILEPOOL_TEST_${compiler}}
     LABELS vendor)
-  add_dependencies(test_${backend}_backend stand_in_${backend})
+  target_compile_definitions(test_${backend}_backend PRIVATE
+    TILEPOOL_COMMAND="$<TARGET_FILE:tilepool_command>")
+  add_dependencies(test_${backend}_backend stand_in_${backend} tilepool_command)
 endfunction()
 
 add_backend_test(hip gfx90a amdhip64 "${tilepool_hip_headers}" HIPRTC __HIP_PLATFORM_AMD__)

@@ -24,6 +24,9 @@
 typedef struct tp_state {
     tp_pack value;
     tp_ints label;
+#ifdef TP_STATES_NOTE_NAN
+    tp_lanes lanes_with_nan; /* see view/join.h */
+#endif
 #if TP_VALUES > 1
     tp_pack more[TP_VALUES - 1];
 #define TP_VALUE(state, k) (*((k) ? &(state).more[(k)-1] : &(state).value))
@@ -44,6 +47,9 @@ TP_FN tp_state tp_state_of(tp_pack value, tp_ints label) {
     tp_state state;
     TP_EACH_VALUE(k) TP_VALUE(state, k) = k ? tp_splat(0) : value;
     state.label = label;
+#ifdef TP_STATES_NOTE_NAN
+    state.lanes_with_nan = 0;
+#endif
     return state;
 }
 

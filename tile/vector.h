@@ -20,29 +20,24 @@
 typedef float tp_pair __attribute__((vector_size(8)));
 
 #if !TP_ON_CPU
-/* Up to four words in one access, at any alignment. A compiler joins two or three by itself. */
-typedef tp_u32 tp_loose_chunk __attribute__((vector_size(TP_CHUNK_BYTES), aligned(1), may_alias));
-typedef tp_u32 tp_loose_word __attribute__((aligned(1), may_alias));
+typedef tp_u32 tp_chunk __attribute__((vector_size(TP_CHUNK_BYTES)));
 typedef tp_u16 tp_loose_half __attribute__((aligned(1), may_alias));
 
+/* Up to four words in one access, at any alignment. */
 TP_FN void tp_read_whole_words(const char *from, int count, tp_u32 *words) {
-    tp_loose_chunk chunk = {0, 0, 0, 0};
-    if (count == 4)
-        chunk = *(const tp_loose_chunk *)from;
+    tp_chunk chunk = {0, 0, 0, 0};
+    __builtin_memcpy(&chunk, from, 4 * (tp_u32)count);
     TP_UNROLL
     for (int word = 0; word < count; word++)
-        words[word] = count == 4 ? chunk[word] : ((const tp_loose_word *)from)[word];
+        words[word] = chunk[word];
 }
 
 TP_FN void tp_write_whole_words(char *to, int count, const tp_u32 *words) {
-    if (count == 4) {
-        const tp_loose_chunk chunk = {words[0], words[1], words[2], words[3]};
-        *(tp_loose_chunk *)to = chunk;
-        return;
-    }
+    tp_chunk chunk = {0, 0, 0, 0};
     TP_UNROLL
     for (int word = 0; word < count; word++)
-        ((tp_loose_word *)to)[word] = words[word];
+        chunk[word] = words[word];
+    __builtin_memcpy(to, &chunk, 4 * (tp_u32)count);
 }
 #endif
 

@@ -133,10 +133,9 @@ TP_FN tp_raw_term tp_load_down(const tp_args *a, const tp_task *task, tp_line do
         const tp_offset top = tp_plane_address(a, operand, task->spot) +
                               task->spot.at[TP_W] * tp_step(a, operand, TP_W);
         /* Rows inside are as far apart in every lane, so scalar instructions can step down them. */
-        const char *from = down.inside
-                               ? tp_pointer(a, operand, row * step) +
-                                     tp_unsigned(tp_clamped(down, 0, top, step))
-                               : tp_pointer(a, operand, tp_clamped(down, row, top, step));
+        const char *from = down.inside ? tp_pointer(a, operand, row * step) +
+                                             tp_unsigned(tp_clamped(down, 0, top, step))
+                                       : tp_pointer(a, operand, tp_clamped(down, row, top, step));
         raw.element[number] = tp_load_element(a, operand, from);
     }
     return raw;
@@ -162,7 +161,7 @@ TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_
     }
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++)
-        terms[row] = tp_with_nan_noted(a, tp_unless_padding(a, down, row, 1, tp_term_down(a, task, down, row, raw[row])));
+        terms[row] = tp_unless_padding(a, down, row, 1, tp_term_down(a, task, down, row, raw[row]));
 }
 
 TP_FN void tp_store_task(const tp_args *a, const tp_task *across, const tp_state *states) {

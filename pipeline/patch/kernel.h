@@ -19,6 +19,8 @@
 enum {
     TP_ROW_DESTS = TP_DESTS_W * TP_GROUP,
     TP_PLANE_DESTS = TP_DESTS_H * TP_ROW_DESTS,
+    /* Single elements take a register each while they are in flight, so only these rows' are. */
+    TP_ROWS_OF_ELEMENTS = 1 + 32 / (TP_SOURCES_W * TP_GROUP * TP_LOADED_OPERANDS),
     /* Such a gradient is stored as it is made, which takes fewer registers. */
     TP_STORES_AT_ONCE = TP_BACKWARD && !TP_SLICED && TP_SOURCES_H == 1
 };
@@ -91,10 +93,13 @@ TP_FN void tp_load_slice(const tp_args *a, const tp_tile *tile, tp_slice *slice)
             tp_row_address(a, operand, slice, TP_PLANES - 1, TP_SOURCES_H - 1), tile->across);
     }
     if (TP_RARELY(!is_inside)) {
-        TP_EACH_ROW(plane, row, number)
-        tp_load_row_by_elements(a, TP_LOADED(number),
-                                tp_row_address(a, TP_LOADED(number), slice, plane, row),
-                                tile->across, &slice->raw[plane][row][number]);
+        TP_EACH_ROW(plane, row, number) {
+            tp_load_row_by_elements(a, TP_LOADED(number),
+                                    tp_row_address(a, TP_LOADED(number), slice, plane, row),
+                                    tile->across, &slice->raw[plane][row][number]);
+            if ((plane * TP_SOURCES_H + row + 1) % TP_ROWS_OF_ELEMENTS == 0)
+                tp_keep_order();
+        }
         /* Standing last, this also keeps a compiler from making one kind of load of both. */
         tp_mark("end of the tensor");
     } else {
@@ -126,7 +131,8 @@ TP_FN void tp_terms_of_row(const tp_args *a, const tp_tile *tile, const tp_slice
                                 : 0;
         const tp_state term =
             tp_term_of(a, tp_element_at(a, TP_SOURCE, raw, column, channel, 0), side, divisor);
-        terms[channel][column] = tp_copy_of(tp_routed(a) ? term : tp_with_nan_noted(a, tp_unless_padding(a, tile->across, column, !TP_JOINED, term)));
+        terms[channel][column] = tp_copy_of(
+            tp_routed(a) ? term : tp_unless_padding(a, tile->across, column, !TP_JOINED, term));
     }
 }
 
@@ -143,7 +149,10 @@ TP_FN void tp_reduce_rows(const tp_args *a, const tp_tile *tile, const tp_slice 
             TP_UNROLL
             for (int column = 0; column < TP_DESTS_W; column++)
                 columns[column * TP_GROUP + channel][row] =
-                    tp_unless_padding(a, slice->down, row, 1, reduced[column]);
+                    tp_needs_blank(a, slice->down, row, 1)
+                        ? tp_unless_padding(a, slice->down, row, 1,
+                                            tp_with_nan_restored(a, reduced[column]))
+                        : reduced[column];
         }
     }
 }

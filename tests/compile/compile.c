@@ -149,10 +149,8 @@ static void compile_direction(const char *direction) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
         for (int number = first; number < last && !tried[pipeline]; number++)
             tried[pipeline] = compile_case(direction, number, pipeline);
-    assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_STRIP] &&
-                tried[TP_PIPELINE_ROWS] && tried[TP_PIPELINE_SCAN]);
-    assert_true(chip.vendor != TP_VENDOR_AMD ||
-                (tried[TP_PIPELINE_PATCH] && tried[TP_PIPELINE_CROSS]));
+    assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_PATCH] &&
+                tried[TP_PIPELINE_CROSS] && tried[TP_PIPELINE_SCAN]);
 }
 
 TEST(forward) {
@@ -166,7 +164,7 @@ TEST(backward) {
 /* clang 22 can loop for ever on these, for gfx11 and gfx12. */
 TEST(single_bytes_become_floats) {
     assert_true(compile_line("--op sum --type f8e4m3 --window 2 --pad 1 --layout nhwc "
-                             "--shape 2x9x9x9x5 --pipeline rows"));
+                             "--shape 2x9x9x9x5 --pipeline span"));
 }
 
 TEST(masks_endings_unpooling_and_integers) {
@@ -176,8 +174,8 @@ TEST(masks_endings_unpooling_and_integers) {
         "--unpool --type i64",
         "--op avg --type u64 --clamp 0,inf",
         "--nan omit",
-        "--op absmax --type i16 --clamp 0,6 --pipeline strip",
-        "--op min --type bool --mask-shape 8x56x56x64 --pipeline strip"};
+        "--op absmax --type i16 --clamp 0,6 --pipeline span",
+        "--op min --type bool --mask-shape 8x56x56x64 --pipeline span"};
     for (int i = 0; i < COUNT(problems); i++)
         assert_true(compile_line(format("%s %s", problems[i], layers[0]).chars));
 }

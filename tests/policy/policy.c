@@ -103,6 +103,8 @@ TEST(a_retired_pipeline_leaves_the_choice_to_the_policy) {
     assert_ok(schedule_line("sm_90", STEM, &plain));
     assert_ok(schedule_line("sm_90", STEM " --pipeline stage:band=2,run=4,shared=8192", &retired));
     assert_true(same_launches(&plain, &retired));
+    assert_ok(schedule_line("sm_90", STEM " --pipeline strip:width=4,band=2", &retired));
+    assert_true(same_launches(&plain, &retired));
     assert_fails(schedule_line("sm_90", STEM " --pipeline stage:group=2", &retired),
                  TILEPOOL_INVALID, "no setting 'group'");
 }
@@ -110,7 +112,7 @@ TEST(a_retired_pipeline_leaves_the_choice_to_the_policy) {
 TEST(a_refusal_names_its_cause) {
     static const char *const cases[][3] = {
         {"baseline", STEM " --pipeline patch", "needs waves"},
-        {"sm_90", STEM " --pipeline patch", "is for AMD GPUs"},
+        {"sm_90", STEM " --type f64 --pipeline patch", "computes in f32"},
         {"gfx942", STEM " --pipeline bins", "is for cpu"},
         {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
         {"baseline", STEM " --pipeline strip:columns=9", "columns is 9; it must be up to 8"},
@@ -133,9 +135,9 @@ TEST(a_gpu_scans_down_columns_but_not_along_rows) {
 
 TEST(a_kernel_takes_only_its_own_arguments) {
     tp_schedule span, indexed, rows;
-    assert_ok(schedule_line("gfx942", STEM " --pipeline span", &span));
-    assert_ok(schedule_line("gfx942", STEM " --pipeline span --output-index", &indexed));
-    assert_ok(schedule_line("gfx942", STEM " --pipeline rows", &rows));
+    assert_ok(schedule_line("baseline", STEM " --pipeline span", &span));
+    assert_ok(schedule_line("baseline", STEM " --pipeline span --output-index", &indexed));
+    assert_ok(schedule_line("baseline", STEM " --pipeline rows", &rows));
     const size_t least = offsetof(tp_args, view) + 2 * sizeof(tp_view);
     assert_int_equal(span.launch[0].args_bytes, least);
     assert_int_equal(indexed.launch[0].args_bytes, least + sizeof(tp_view));
@@ -147,14 +149,14 @@ TEST(a_source_holds_only_its_own_files) {
     tp_schedule schedule;
     char *source;
     assert_ok(tp_chip_find("gfx942", &chip));
-    assert_ok(schedule_line("gfx942", STEM " --pipeline rows", &schedule));
+    assert_ok(schedule_line("gfx942", STEM, &schedule));
     assert_ok(tp_generate(&schedule.launch[0].key, &chip, &source));
     const char *mark = "#line 1 \"tile/pack.h\"", *first = strstr(source, mark);
     require(first);
     assert_null(strstr(first + 1, mark));
     assert_non_null(strstr(source, "#line 1 \"tile/shim/amd.h\""));
     assert_null(strstr(source, "\"tile/shim/cpu.h\""));
-    assert_null(strstr(source, "\"pipeline/strip/kernel.h\""));
+    assert_null(strstr(source, "\"pipeline/cross/kernel.h\""));
     assert_null(strstr(source, "#include \""));
     free(source);
 }

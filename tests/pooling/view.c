@@ -1,19 +1,20 @@
-/* The pipelines that only AMD GPUs have, at the edges of their pieces and on the data that leaves
- * their usual path. Each line must get the pipeline that it is there for. */
+/* `patch` and `cross` at the edges of their tiles. Each line must get the pipeline that it is there
+ * for. */
 #include "problems/tensor.h"
 #include "src/plan/plan.h"
 #include "src/reference/element.h"
 #include "tests/support/case.h"
 
 #include <math.h>
+#include <stdio.h>
 
-static void needs_amd(void) {
-    if (tp_test_chip()->vendor != TP_VENDOR_AMD)
+static void needs_gpu(void) {
+    if (tp_test_chip()->vendor == TP_VENDOR_CPU)
         skip();
 }
 
 static void open_as(tp_case *test, tp_pipeline pipeline, const char *line) {
-    needs_amd();
+    needs_gpu();
     tp_case_open(test, "%s", line);
     const tp_schedule *schedule = &test->trial.plan->schedule;
     require_that(!strcmp(schedule->launch[schedule->main].key.pipeline, tp_pipeline_name(pipeline)),
@@ -54,17 +55,55 @@ TEST(the_places_of_a_patch_are_a_dilation_apart) {
           "--layout nwc --shape 1x9x4 --pipeline patch:columns=2,band=1,group=2");
 }
 
-TEST(layers_are_depths_and_adaptive_rows) {
-    /* No label of a layer that a patch lacks may equal the all-ones index of padding. */
+/* `shape` has a %d for the height, and one for the width. A layer has few kernels, so these compile
+ * little. */
+static void check_sizes(tp_pipeline pipeline, const char *layer, const char *shape, int least,
+                        int most) {
+    for (int width = least; width <= most; width++) {
+        char line[256];
+        const int length = snprintf(line, sizeof line, "%s --shape ", layer);
+        snprintf(line + length, sizeof line - length, shape, least + width * 7 % 13, width);
+        check(pipeline, line);
+    }
+}
+
+TEST(a_layers_kernels_serve_every_size) {
+    check_sizes(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --rounding ceil --type f16",
+                "2x2x%dx%d", 1, 52);
+    check_sizes(TP_PIPELINE_PATCH, "--grad --index-type i32 --window 3 --stride 2", "2x2x%dx%d", 3,
+                18);
+    check_sizes(TP_PIPELINE_PATCH, "--op avg --grad --window 4 --stride 3 --pad same-lower",
+                "1x1x%dx%d", 1, 18);
+    check_sizes(TP_PIPELINE_PATCH, "--op avg --adaptive 3 --layout nhwc", "1x%dx%dx2", 7, 20);
+    check_sizes(TP_PIPELINE_CROSS, "--window 7 --stride 1 --pad 3 --output-index", "1x3x%dx%d", 1,
+                20);
+}
+
+TEST(windows_may_lie_wholly_in_the_padding) {
+    check(TP_PIPELINE_PATCH, "--window 2 --stride 1 --pad 3 --output-index --shape 1x2x3x9");
+    check(TP_PIPELINE_PATCH, "--window 2 --stride 1 --dilation 4 --pad 3 --shape 1x2x2x3");
+    check(TP_PIPELINE_CROSS, "--window 7 --stride 1 --pad 8 --output-index --shape 1x2x3x9");
+}
+
+/* The line is from a tuning file, and its tile is as wide as its image. */
+TEST(a_stored_shape_that_fits_no_more_gives_way_to_the_usual_one) {
+    check(TP_PIPELINE_PATCH, "--op avg --adaptive 6 --shape 1x2x16x16 "
+                             "--pipeline patch:columns=6,band=1,group=1");
+    check(TP_PIPELINE_CROSS, "--window 31 --stride 1 --pad 15 --shape 1x1x40x40 "
+                             "--pipeline cross:columns=40,band=40,threads=64");
+}
+
+TEST(slices_are_depths_and_adaptive_rows) {
     check(TP_PIPELINE_PATCH, "--grad --index-mode window --window 2 --stride 1 --shape 1x1x4x4x4");
     check(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 1 --output-index --shape 1x2x4x5x9");
     check(TP_PIPELINE_PATCH, "--op avg --grad --window 2 --stride 3x2x2 --pad 1 --layout nhwc "
                              "--shape 1x8x5x6x4");
     check(TP_PIPELINE_PATCH, "--adaptive 7x6 --output-index --type bf16 --shape 2x3x10x16");
-    check(TP_PIPELINE_PATCH, "--op avg --adaptive 3x13x7 --grad --layout nhwc --shape 1x5x9x10x4");
+    check(TP_PIPELINE_PATCH,
+          "--op avg --adaptive 3x13x7 --grad --layout nhwc --shape 1x5x9x10x4 --pipeline patch");
 }
 
-/* A large batch gets a larger patch, and a sample's results must not depend on its batch. */
+/* Tiles that overlap store some results twice, so both must be the same. */
 TEST(no_shape_of_patch_changes_the_order_of_a_sum) {
     tp_case small, large;
     open_as(&small, TP_PIPELINE_PATCH,
@@ -131,7 +170,7 @@ static void check_lone_nans(tp_pipeline pipeline, const char *line, double rest)
     tp_case_close(&test);
 }
 
-TEST(haste_loses_no_nan_and_no_window_of_minus_infinity) {
+TEST(no_nan_and_no_window_of_minus_infinity_is_lost) {
     check_lone_nans(TP_PIPELINE_PATCH, "--window 3 --stride 2 --pad 1 --shape 1x1x6x6", 1);
     check_lone_nans(TP_PIPELINE_PATCH,
                     "--window 3 --stride 1 --pad 2 --output-index --shape 1x1x5x7", -INFINITY);
@@ -144,7 +183,7 @@ TEST(haste_loses_no_nan_and_no_window_of_minus_infinity) {
 }
 
 TEST(flat_windows_end_anywhere_in_a_round) {
-    needs_amd();
+    needs_gpu();
     for (int taps = 29; taps < 35; taps++)
         tp_check_line("--window global --output-index --alignment 1 --shape 2x3x%d "
                       "--block-shape 1x1,32x16,32x8,1x4",
@@ -159,12 +198,15 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
         cmocka_unit_test(the_places_of_a_patch_are_a_dilation_apart),
-        cmocka_unit_test(layers_are_depths_and_adaptive_rows),
+        cmocka_unit_test(a_layers_kernels_serve_every_size),
+        cmocka_unit_test(windows_may_lie_wholly_in_the_padding),
+        cmocka_unit_test(a_stored_shape_that_fits_no_more_gives_way_to_the_usual_one),
+        cmocka_unit_test(slices_are_depths_and_adaptive_rows),
         cmocka_unit_test(no_shape_of_patch_changes_the_order_of_a_sum),
         cmocka_unit_test(blocks_end_anywhere_in_a_plane_or_among_the_channels),
         cmocka_unit_test(gradients_take_indices_that_no_pooling_made),
         cmocka_unit_test(a_window_of_31_by_31_takes_one_launch_and_no_workspace),
-        cmocka_unit_test(haste_loses_no_nan_and_no_window_of_minus_infinity),
+        cmocka_unit_test(no_nan_and_no_window_of_minus_infinity_is_lost),
         cmocka_unit_test(flat_windows_end_anywhere_in_a_round),
     };
     (void)count;

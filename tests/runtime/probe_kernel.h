@@ -23,6 +23,8 @@ enum { PROBE_THREADS = 128 };
 #define TP_SM 0
 #include "tile/shim/emulator.h"
 
+#define tp_lanes_where(condition) tp_lanes_with_nan((condition) ? __builtin_nanf("") : 0.0f)
+
 typedef struct {
     tp_i32 value[PROBE_THREADS];
 } probe_shared;
@@ -77,7 +79,7 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
             seen[0] = tp_lanes_where(thread >= 4);
         for (int pass = 0; pass < thread % 4; pass++)
             seen[1] = tp_lanes_where(1);
-        seen[2] = tp_lanes_with_nan(thread == 4 ? __builtin_nanf("") : 0.0f, 1.0f);
+        seen[2] = tp_lanes_where(thread == 4);
         out[thread] = (tp_i64)seen[args.units];
     } else if (args.batch == PROBE_VOTE_THEN_JOIN) {
         tp_u32 voters = thread % 2 ? __builtin_popcountll(tp_lanes_where(1)) : 0;

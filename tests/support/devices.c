@@ -25,8 +25,7 @@ const tp_chip *tp_test_chip(void) {
 bool tp_test_has_pipeline(const char *name) {
     static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile patch cross",
                                           [TP_VENDOR_AMD] = "route bins box strip rows",
-                                          [TP_VENDOR_NVIDIA] =
-                                              "route bins box strip rows spread patch cross"};
+                                          [TP_VENDOR_NVIDIA] = "route bins box strip rows spread"};
     return !strstr(lacking[tp_test_chip()->vendor], name);
 }
 
@@ -34,7 +33,8 @@ int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **argumen
     const char *given = getenv("TILEPOOL_TEST_DEVICES");
     char list[256], *rest = list;
     int failures = 0;
-    snprintf(list, sizeof list, "%s", given && *given ? given : "cpu,emu:gfx942,emu:gfx1100");
+    snprintf(list, sizeof list, "%s",
+             given && *given ? given : "cpu,emu:gfx942,emu:gfx1100,emu:sm_90");
     if (arguments[1])
         cmocka_set_test_filter(arguments[1]);
     while ((device = strsep(&rest, ","))) {

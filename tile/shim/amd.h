@@ -69,31 +69,32 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_hide(value) asm("" : "+v"(value))
 
 /* A bit for each lane of the wave. */
-#if !__has_builtin(__builtin_amdgcn_ballot_w64)
-/* The clang of ROCm 5.2 has the intrinsic, but no builtin for it. */
 #if TP_WAVE_WIDTH == 64
-extern "C" TP_DEVICE __attribute__((convergent)) tp_u64
-tp_ballot(bool) asm("llvm.amdgcn.ballot.i64");
-#else
-extern "C" TP_DEVICE __attribute__((convergent)) tp_u32
-tp_ballot(bool) asm("llvm.amdgcn.ballot.i32");
-#endif
-#elif TP_WAVE_WIDTH == 64
+typedef tp_u64 tp_lanes;
 #define tp_ballot __builtin_amdgcn_ballot_w64
+#define TP_SELECT_BY_LANES "s_mov_b64 vcc, %3\n\tv_cndmask_b32 %0, %1, %2, vcc"
 #else
+typedef tp_u32 tp_lanes;
 #define tp_ballot __builtin_amdgcn_ballot_w32
+#define TP_SELECT_BY_LANES "s_mov_b32 vcc_lo, %3\n\tv_cndmask_b32 %0, %1, %2, vcc_lo"
 #endif
-#define tp_lanes_where(condition) ((tp_u64)tp_ballot((condition) != 0))
 
-TP_FN tp_u64 tp_lanes_with_nan(float x, float y) {
+TP_FN tp_lanes tp_lanes_with_nan(float value) {
 #if __clang_major__ >= 18
-    return tp_lanes_where(__builtin_isunordered(x, y));
+    return tp_ballot(__builtin_isnan(value));
 #else
     /* ROCm 5.2 cannot compile a ballot of this comparison. */
-    __typeof__(tp_ballot(true)) lanes;
-    asm("v_cmp_u_f32 %0, %1, %2" : "=s"(lanes) : "v"(x), "v"(y));
+    tp_lanes lanes;
+    asm("v_cmp_u_f32 %0, %1, %1" : "=s"(lanes) : "v"(value));
     return lanes;
 #endif
+}
+
+/* `yes` in those lanes, and `no` in the rest. A compiler looks for no hazards in assembly, and
+ * there is none in a register that a scalar instruction wrote. */
+TP_FN float tp_in_lanes(tp_lanes lanes, float yes, float no) {
+    asm(TP_SELECT_BY_LANES : "=v"(no) : "v"(no), "v"(yes), "s"(lanes) : "vcc");
+    return no;
 }
 
 /* These drop a NaN. For its own maximum a compiler would first quieten every operand. */

@@ -56,5 +56,6 @@ TP_FN float tp_rough_reciprocal(float x) {
 #define tp_hide(value) ((void)(value))
 
 /* A bit for each lane of the wave. */
-#define tp_lanes_where(condition) tilepool_emulator.vote((condition) != 0, __COUNTER__)
-#define tp_lanes_with_nan(x, y) tp_lanes_where(__builtin_isunordered(x, y))
+typedef tp_u64 tp_lanes;
+#define tp_lanes_with_nan(value) tilepool_emulator.vote(__builtin_isnan(value), __COUNTER__)
+#define tp_in_lanes(lanes, yes, no) ((lanes) >> tp_thread() % TP_WAVE_WIDTH & 1 ? (yes) : (no))

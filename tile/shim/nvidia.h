@@ -37,6 +37,11 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_settle(value) ((void)(value))
 #define tp_hide(value) ((void)(value))
 
+/* These chips have no scalar registers, so a lane keeps only its own bit. */
+typedef bool tp_lanes;
+#define tp_lanes_with_nan(value) ((value) != (value))
+#define tp_in_lanes(lanes, yes, no) ((lanes) ? (yes) : (no))
+
 /* These drop a NaN. */
 #define tp_larger_number fmaxf
 #define tp_largest_number(x, y, z) fmaxf(fmaxf(x, y), z)

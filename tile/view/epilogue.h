@@ -25,8 +25,7 @@ TP_FN tp_reals tp_divisor_of(const tp_args *a, tp_spot plane, tp_reals taps) {
 TP_FN tp_state tp_term_of(const tp_args *a, tp_u32 element, tp_u32 side, tp_reals divisor) {
     const tp_pack value = tp_decode(tp_words(element), tp_source_type(a));
     if (!TP_BACKWARD)
-        return tp_with_nan_noted(a,
-                                 tp_lift(a, value, tp_splat_int(tp_masked(a) && !side ? 0 : -1)));
+        return tp_lift(a, value, tp_splat_int(tp_masked(a) && !side ? 0 : -1));
     if (tp_counts(a))
         divisor = tp_as_divisor(TP_BITS(tp_pack, tp_words(side)));
     return tp_state_of(tp_has(a, TP_DIVIDES) ? tp_divided(a, value, divisor) : value,

@@ -1,9 +1,10 @@
 /* Joining the states of a tile, whose taps come in order. The cost never depends on the data.
  *
- * AMD's maximum takes three values at once, but drops NaN. So a selection without indices notes in
- * its label whether it has met one. A compiler keeps such a bit for the whole wave in a scalar
- * register, and joins those beside the vector instructions. */
+ * AMD's maximum takes three values at once, but drops NaN. So a selection without indices notes
+ * which lanes of its wave have met one. That is a scalar register, and scalar instructions join it
+ * beside the vector ones. */
 #pragma once
+#define TP_STATES_NOTE_NAN
 #include "tile/ends.h"
 
 /* Whether a maximum that drops NaN joins the states. That is all it takes where NaN is skipped. */
@@ -19,13 +20,13 @@ TP_FN int tp_joins_numbers(const tp_args *a) {
 
 TP_FN tp_state tp_with_nan_noted(const tp_args *a, tp_state term) {
     if (tp_notes_nan(a))
-        term.label = tp_is_nan(term.value);
+        term.lanes_with_nan = tp_lanes_with_nan(term.value[0]);
     return term;
 }
 
 TP_FN tp_state tp_with_nan_restored(const tp_args *a, tp_state state) {
     if (tp_notes_nan(a))
-        state.value = tp_select(state.label, tp_nans(), state.value);
+        state.value[0] = tp_in_lanes(state.lanes_with_nan, tp_nans()[0], state.value[0]);
     return state;
 }
 
@@ -35,15 +36,14 @@ TP_FN int tp_pads_by_value(const tp_args *a) {
     return tp_selects(a) && !(tp_labelled(a) && (tp_drops_taps(a) || TP_MAY_BE_EMPTY));
 }
 
-/* Makes a term padding if `is_padding`. */
+/* Makes a term padding if `is_padding`. It must hold its own NaN, and not just a note of one. */
 TP_FN tp_state tp_blanked(const tp_args *a, tp_state term, int is_padding) {
     const tp_ints real = tp_splat_int(-!is_padding);
     if (tp_routed(a))
         return tp_state_of(term.value, tp_select_int(real, term.label, tp_splat_int(TP_NO_TAP)));
     if (!tp_pads_by_value(a))
         return tp_keep(a, term, real);
-    return tp_state_of(tp_select(real, term.value, tp_init(a).value),
-                       tp_notes_nan(a) ? term.label & real : term.label);
+    return tp_state_of(tp_select(real, term.value, tp_init(a).value), term.label);
 }
 
 /* `first` is the label of the window's first real tap. */
@@ -57,6 +57,7 @@ TP_FN tp_state tp_past_padding(const tp_args *a, tp_state state, tp_ints first) 
 TP_FN tp_state tp_copy_of(tp_state state) {
     tp_state copy = tp_state_of(state.value, state.label);
     TP_EACH_VALUE(k) TP_VALUE(copy, k) = TP_VALUE(state, k);
+    copy.lanes_with_nan = state.lanes_with_nan;
     return copy;
 }
 
@@ -77,20 +78,21 @@ TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
 
 /* Labels that are not `in_order` are compared to settle a tie. */
 TP_FN tp_state tp_join(const tp_args *a, int in_order, tp_state state, tp_state later) {
-    if (tp_joins_numbers(a))
-        return tp_state_of(tp_splat(tp_larger_number(state.value[0], later.value[0])),
-                           state.label | later.label);
-    return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))
-                    : tp_merge(a, state, later);
+    if (!tp_joins_numbers(a))
+        return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))
+                        : tp_merge(a, state, later);
+    state.value[0] = tp_larger_number(state.value[0], later.value[0]);
+    state.lanes_with_nan |= later.lanes_with_nan;
+    return state;
 }
 
 TP_FN tp_state tp_join_three(const tp_args *a, int in_order, tp_state state, tp_state later,
                              tp_state last) {
-    if (tp_joins_numbers(a))
-        return tp_state_of(
-            tp_splat(tp_largest_number(state.value[0], later.value[0], last.value[0])),
-            state.label | later.label | last.label);
-    return tp_join(a, in_order, tp_join(a, in_order, state, later), last);
+    if (!tp_joins_numbers(a))
+        return tp_join(a, in_order, tp_join(a, in_order, state, later), last);
+    state.value[0] = tp_largest_number(state.value[0], later.value[0], last.value[0]);
+    state.lanes_with_nan |= later.lanes_with_nan | last.lanes_with_nan;
+    return state;
 }
 
 TP_FN tp_state tp_join_all(const tp_args *a, int in_order, const tp_state *terms, int count) {

@@ -118,13 +118,25 @@ TP_FN tp_offset tp_clamped(tp_line line, int source, tp_offset base, tp_offset s
     return tp_may_overhang(line, source) ? tp_least(place, base + (line.end - 1) * step) : place;
 }
 
-/* Takes out again what was read in the place of padding. If `is_clamped`, that was the nearest
- * source, which is in the same window and so changes no maximum. */
+/* Whether the nearest source can stand for padding. It is in the same window, and so changes no
+ * maximum. */
+TP_FN int tp_may_repeat_sources(const tp_args *a) {
+    return tp_selects(a) && !tp_labelled(a) && !tp_dilated(a) && !TP_MAY_BE_EMPTY;
+}
+
+/* Whether what was read for a source may have to be taken out again. */
+TP_FN int tp_needs_blank(const tp_args *a, tp_line line, int source, int is_clamped) {
+    return (tp_may_precede(line, source) || tp_may_follow(line, source)) &&
+           !(is_clamped && tp_may_repeat_sources(a));
+}
+
+/* A term as it joins others. In the place of padding it has read the nearest source if
+ * `is_clamped`, and else anything. */
 TP_FN tp_state tp_unless_padding(const tp_args *a, tp_line line, int source, int is_clamped,
                                  tp_state term) {
-    if (is_clamped && tp_selects(a) && !tp_labelled(a) && !tp_dilated(a) && !TP_MAY_BE_EMPTY)
-        return term;
-    return tp_blanked(a, term, tp_is_padding(line, source));
+    if (tp_needs_blank(a, line, source, is_clamped))
+        term = tp_blanked(a, term, tp_is_padding(line, source));
+    return tp_with_nan_noted(a, term);
 }
 
 TP_FN int tp_may_lack(int axis, int dest) {

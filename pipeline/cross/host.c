@@ -15,8 +15,8 @@ enum {
     MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
     LEAST_SHARED_STRIDES = 4,   /* in a tile; with fewer, `scan` does less work */
     WINDOWS_ACROSS = 10, /* in a block, so that the columns which two blocks read weigh little */
-    FIXED_COST = 70,  /* of each phase */
-    ROUTING_COST = 14 /* of taking an index apart, and adding to the sum */
+    FIXED_COST = 70,     /* of each phase */
+    ROUTING_COST = 14    /* of taking an index apart, and adding to the sum */
 };
 
 /* The tiles of each class, in sixteenths of the largest. */
@@ -34,11 +34,24 @@ typedef struct block {
     double cost;   /* of a sample */
 } block;
 
+/* Backward, the kernel divides an index by its strides, so an axis of one element needs one too. */
+static tp_pass reshape(const tp_pass *given) {
+    tp_pass pass = tp_with_float_lanes(given);
+    if (!tp_pass_is_routed(&pass) || pass.choices.indexing == TP_INDEX_IS_LABEL)
+        return pass;
+    int64_t *stride = pass.index_stride;
+    if (pass.axis[2].input == 1)
+        pass.label_weight[2] = stride[TP_W] = 1;
+    if (pass.axis[1].input == 1)
+        pass.label_weight[1] = stride[TP_H] = pass.axis[2].input * stride[TP_W];
+    return pass;
+}
+
 /* The kernel takes an index apart as a row-major position or a tap number. */
 static bool can_route(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
-        stride[TP_W] > 0 && stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W];
+        pass->axis[1].input == 1 || stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W];
     return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
 }
 
@@ -178,7 +191,8 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
         most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_DESTS);
     *best = (block){.cost = INFINITY};
     /* A layer that has a kernel for covering its image does without the last class. */
-    const int classes = (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
+    const int classes =
+        pass->is_giant ? 1 : (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
     for (int i = 0; i < classes && rows && columns; i++) {
         const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
         const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);
@@ -246,5 +260,5 @@ const tp_pipeline_def tp_pipeline_cross = {
     .refusal = refusal,
     .gpu = {.is_best = is_best, .settle = settle},
     .lay_out = lay_out,
-    .reshape = tp_with_float_lanes,
+    .reshape = reshape,
 };

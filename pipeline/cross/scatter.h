@@ -44,7 +44,7 @@ TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_ed
     return waiting;
 }
 
-/* A later round. Sources that wait are real ones. */
+/* A later round. */
 TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 waiting,
                                 tp_shared_tile *shared) {
     TP_ROLLED
@@ -52,12 +52,12 @@ TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 wa
         shared->value[0][down->slot + row * down->slot_step] = 0;
         shared->tap[down->slot + row * down->slot_step] = TP_NO_PLACE;
     }
-    const tp_line inside = tp_inside(down->line);
     TP_ROLLED
     for (int i = 0; waiting >> i; i++) {
         if (!(waiting >> i & 1))
             continue;
-        const tp_state term = tp_term_down(a, down, inside, i, tp_load_down(a, down, inside, i));
+        const tp_state term =
+            tp_term_down(a, down, down->line, i, tp_load_down(a, down, down->line, i));
         if (!tp_scatter_term(a, down, i, term, shared))
             waiting ^= (tp_u64)1 << i;
     }

@@ -26,7 +26,7 @@ typedef struct size_class {
 static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 14, 1}, TINY_ROWS = {0, 4, 1};
 /* Where accesses must be aligned, what matters of a row of one channel is what divides it. */
 static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
-                        ODD_ROWS = {0, 27, 1};
+                        ANY_ROWS = {0, 27, 1};
 
 static int64_t steps_across(const tp_pass *pass) {
     return tp_ceil_div(tp_dest_extent(pass, TP_W), tp_dests_a_step(pass, TP_W));
@@ -36,12 +36,14 @@ static int64_t steps_across(const tp_pass *pass) {
 static size_class class_of(const tp_pass *pass) {
     if (pass->choices.adaptive)
         return (size_class){0, tp_geometry_on(pass, TP_W)->output, 1};
+    if (pass->is_giant)
+        return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
         const int64_t step = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
         const int64_t filling = TP_CHUNK_BYTES / tp_min(step & -step, TP_CHUNK_BYTES / 2);
         if (filling >= ROWS_OF_FOURS.grain && !pass->may_cover && tp_rows_divide(pass, 4))
             return ROWS_OF_FOURS;
-        return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ODD_ROWS;
+        return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ANY_ROWS;
     }
     const int64_t side = steps_across(pass);
     if (side >= LONG_ROWS.least_side && !pass->may_cover)

@@ -177,7 +177,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
                                 largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
-    launch->key.wide =
-        coord >= MOST_NARROW_COORD || (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
+    launch->key.wide = pass->is_giant || coord >= MOST_NARROW_COORD ||
+                       (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
     return TILEPOOL_OK;
 }

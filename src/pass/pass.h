@@ -46,6 +46,7 @@ typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
     bool any_size; /* on a CPU, the key is to depend on no extent */
+    bool is_giant; /* on a GPU, offsets need 64 bits. One class of sizes serves all such jobs */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */

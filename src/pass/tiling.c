@@ -60,9 +60,10 @@ static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *
     const int64_t spacing = tiling->spacing, reach = (tp_reach(g) - 1) / spacing + 1;
     tiling->sources = (int32_t)((tiling->dests - 1) * g->stride + reach);
     tiling->halo_before = (int32_t)tp_ceil_div(halo->before, spacing);
-    tiling->halo_after = (int32_t)tp_min(tp_ceil_div(halo->after, spacing), reach);
-    tiling->overhang =
-        tiling->halo_after + (tiling->overlaps ? 0 : tiling->sources - (int32_t)reach);
+    const int64_t after = tp_ceil_div(halo->after, spacing);
+    const int64_t unused = tiling->overlaps ? 0 : tiling->sources - reach;
+    tiling->halo_after = (int32_t)tp_min(after, reach);
+    tiling->overhang = (int32_t)tp_min(after + unused, tiling->sources);
     tiling->remainder = tiling->overlaps ? 0 : tiling->dests - 1;
 }
 

@@ -165,6 +165,7 @@ static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_sche
 static tp_pass pass_like(const tp_pass *other, const tp_job *job) {
     tp_pass pass = tp_pass_of_job(job, other->chip, other->generic);
     pass.any_size = other->any_size;
+    pass.is_giant = other->is_giant;
     return pass;
 }
 
@@ -249,6 +250,7 @@ static tilepool_status schedule_slice(tp_job job, int64_t slice, const tp_chip *
         return TILEPOOL_OK;
 
     tp_pass pass = tp_pass_of_job(&job, chip, generic);
+    pass.is_giant = fit == TP_FOR_GIANTS;
     pass.any_size = fit == TP_FOR_ANY_SIZE && tp_on_cpu(&pass) && !choice.pipeline;
     if (job.backward && tp_pass_has(&pass, TP_SELECTS) && !job.problem.output_index)
         TP_TRY(add_indices(job, &pass, schedule));
@@ -286,12 +288,12 @@ tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit f
                                 tp_schedule *schedule) {
     const int64_t batch = job->x.extent[TP_N];
     TP_TRY(schedule_slice(*job, batch, chip, fit, schedule));
-    if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_UNSLICED ||
-        fit == TP_FOR_ANY_JOB || indices_count_samples(job))
+    if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_FOR_ANY_JOB)
         return TILEPOOL_OK;
-    TP_TRY(schedule_slice(*job, 1, chip, fit, schedule));
+    if (fit != TP_UNSLICED && !indices_count_samples(job))
+        TP_TRY(schedule_slice(*job, 1, chip, fit, schedule));
     if (is_wide(schedule))
-        return schedule_slice(*job, batch, chip, fit, schedule);
+        return schedule_slice(*job, batch, chip, TP_FOR_GIANTS, schedule);
     const int64_t sample = tp_tensor_elements(&job->x) / batch;
     int64_t slice = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
     do {

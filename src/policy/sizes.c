@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-/* Sides go up one by one to here, and then in steps of an eighth. */
-enum { EVERY_SIDE = 80 };
+/* Sides go up one by one, then in steps of an eighth, and then of a half. */
+enum { EVERY_SIDE = 64, LONG_SIDE = 1024 };
 /* Of a sample: more than a GPU holds. */
 static const int64_t MOST_ELEMENTS = INT64_C(1) << 36;
 
@@ -63,13 +63,10 @@ typedef struct sweep {
     void *user;
 } sweep;
 
-static tilepool_status visit_image(const sweep *over, const int64_t image[3]) {
+static tilepool_status visit_image(const sweep *over, int64_t batch, const int64_t image[3]) {
     tp_job resized;
-    /* The alignment of a second sample may differ from that of the first. */
-    for (int64_t batch = 1; batch <= 2; batch++)
-        if (tp_job_resized(over->job, batch, image, &resized))
-            TP_TRY(over->visit(&resized, over->user));
-    return TILEPOOL_OK;
+    return tp_job_resized(over->job, batch, image, &resized) ? over->visit(&resized, over->user)
+                                                             : TILEPOOL_OK;
 }
 
 /* The least side that a sliding window fits without padding, or an adaptive one only copies. */
@@ -79,16 +76,19 @@ static int64_t natural_side(const tp_job *job, int i) {
     return job->axis[i].output;
 }
 
-/* A square image, and oblong ones whose other sides are short. */
+/* A square image, and oblong ones whose other sides are short. A second sample may be less aligned
+ * than the first. */
 static tilepool_status visit_side(const sweep *over, int64_t side) {
-    TP_TRY(visit_image(over, (int64_t[]){side, side, side}));
+    static const int64_t past_natural[] = {0, 1, 29};
     const int rank = over->job->spatial_rank;
+    for (int64_t batch = 1; batch <= 2; batch++)
+        TP_TRY(visit_image(over, batch, (int64_t[]){side, side, side}));
     for (int along = 3 - rank; along < 3 && rank > 1; along++) {
-        for (int64_t more = 0; more <= EVERY_SIDE; more = 4 * more + 1) {
+        for (size_t other = 0; other < sizeof past_natural / sizeof *past_natural; other++) {
             int64_t image[3];
             for (int i = 0; i < 3; i++)
-                image[i] = i == along ? side : natural_side(over->job, i) + more;
-            TP_TRY(visit_image(over, image));
+                image[i] = i == along ? side : natural_side(over->job, i) + past_natural[other];
+            TP_TRY(visit_image(over, 2, image));
         }
     }
     return TILEPOOL_OK;
@@ -96,14 +96,17 @@ static tilepool_status visit_side(const sweep *over, int64_t side) {
 
 tilepool_status tp_visit_sizes(const tp_job *job, tp_job_visitor *visit, void *user) {
     const sweep over = {job, visit, user};
-    for (int64_t times = 1; times <= 2; times++)
-        TP_TRY(visit_image(&over,
-                           (int64_t[]){times * natural_side(job, 0), times * natural_side(job, 1),
-                                       times * natural_side(job, 2)}));
+    for (int64_t times = 1; times <= 2; times++) {
+        int64_t image[3];
+        for (int i = 0; i < 3; i++)
+            image[i] = times * natural_side(job, i);
+        TP_TRY(visit_image(&over, 2, image));
+    }
     for (int64_t side = 1; side <= EVERY_SIDE; side++)
         TP_TRY(visit_side(&over, side));
     /* Each at every alignment of its rows. */
-    for (int64_t side = EVERY_SIDE; side <= MOST_ELEMENTS; side += tp_ceil_div(side, 8 * 16) * 16)
+    for (int64_t side = EVERY_SIDE; side <= MOST_ELEMENTS;
+         side += tp_ceil_div(side / (side < LONG_SIDE ? 8 : 2), 16) * 16)
         for (int64_t offset = 1; offset <= 16; offset *= 2)
             TP_TRY(visit_side(&over, side + offset));
     return TILEPOOL_OK;

@@ -26,8 +26,7 @@ static tilepool_status add_kernels(const tp_job *job, void *user) {
             continue;
         require(found->count < MOST_KERNELS);
         found->key[found->count++] = schedule.launch[i].key;
-        /* A sample of gigabytes has 64-bit twins. */
-        found->main_count += i == schedule.main && !schedule.launch[i].key.wide;
+        found->main_count += i == schedule.main;
     }
     return TILEPOOL_OK;
 }
@@ -76,14 +75,14 @@ static void check_layers(const char *window, int rank, int most_kernels) {
     }
 }
 
-TEST(a_sliding_layer_has_three_kernels_beside_the_wide_one) {
-    check_layers("--window 3 --stride 2 --pad 1", 2, 3);
-    check_layers("--window 2 --rounding ceil", 3, 3);
-    check_layers("--window 3 --stride 2 --pad same-upper", 2, 3);
-    check_layers("--window 3 --stride 1 --dilation 2 --pad 2", 2, 3);
-    check_layers("--window 7 --stride 1", 2, 3);
-    check_layers("--window 13 --stride 1 --pad 6", 2, 3);
-    check_layers("--window 300 --stride 1", 1, 3);
+TEST(a_sliding_layer_has_four_kernels) {
+    check_layers("--window 3 --stride 2 --pad 1", 2, 4);
+    check_layers("--window 2 --rounding ceil", 3, 4);
+    check_layers("--window 3 --stride 2 --pad same-upper", 2, 4);
+    check_layers("--window 3 --stride 1 --dilation 2 --pad 2", 2, 4);
+    check_layers("--window 7 --stride 1", 2, 4);
+    check_layers("--window 13 --stride 1 --pad 6", 2, 4);
+    check_layers("--window 300 --stride 1", 1, 4);
 }
 
 TEST(a_global_or_adaptive_layer_has_eight) {
@@ -96,7 +95,7 @@ TEST(a_global_or_adaptive_layer_has_eight) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_sliding_layer_has_three_kernels_beside_the_wide_one),
+        cmocka_unit_test(a_sliding_layer_has_four_kernels),
         cmocka_unit_test(a_global_or_adaptive_layer_has_eight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

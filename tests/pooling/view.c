@@ -75,6 +75,8 @@ TEST(a_layers_kernels_serve_every_size) {
     check_sizes(TP_PIPELINE_PATCH, "--op avg --grad --window 4 --stride 3 --pad same-lower",
                 "1x1x%dx%d", 1, 18);
     check_sizes(TP_PIPELINE_PATCH, "--op avg --adaptive 3 --layout nhwc", "1x%dx%dx2", 7, 20);
+    check_sizes(TP_PIPELINE_CROSS, "--window 9 --stride 1 --pad 4 --output-index --grad",
+                "1x2x%dx%d", 1, 13);
     check_sizes(TP_PIPELINE_CROSS, "--window 7 --stride 1 --pad 3 --output-index", "1x3x%dx%d", 1,
                 20);
 }

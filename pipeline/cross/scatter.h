@@ -30,11 +30,12 @@ TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_ed
                              tp_shared_tile *shared) {
     tp_state terms[TP_SOURCES_H];
     if (meets_edge) {
-        tp_load_line(a, down, down->line, terms);
         tp_mark("edge");
+        tp_load_line(a, down, down->line, terms);
+        tp_keep_order(); /* or a compiler would give both branches the same loads */
     } else {
-        tp_load_line(a, down, tp_inside(down->line), terms);
         tp_mark("inside");
+        tp_load_line(a, down, tp_inside(down->line), terms);
     }
     tp_u64 waiting = 0;
     TP_UNROLL

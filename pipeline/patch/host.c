@@ -23,7 +23,7 @@ typedef struct size_class {
     int64_t grain; /* see tp_pixels */
 } size_class;
 
-static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 14, 1}, TINY_ROWS = {0, 4, 1};
+static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 12, 1}, TINY_ROWS = {0, 4, 1};
 /* Where accesses must be aligned, what matters of a row of one channel is what divides it. */
 static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
                         ANY_ROWS = {0, 27, 1};
@@ -35,7 +35,7 @@ static int64_t steps_across(const tp_pass *pass) {
 /* A layer that has a kernel for covering its image does without the middle class. */
 static size_class class_of(const tp_pass *pass) {
     if (pass->choices.adaptive)
-        return (size_class){0, tp_geometry_on(pass, TP_W)->output, 1};
+        return (size_class){1, tp_geometry_on(pass, TP_W)->output, 1};
     if (pass->is_giant)
         return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
@@ -124,7 +124,7 @@ static options options_of(int64_t given, int64_t unit, int64_t least, int64_t mo
 static bool search(const tp_pass *pass, tp_choice *choice) {
     const size_class sizes = class_of(pass);
     int64_t *knob = choice->knob;
-    const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side;
+    const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
     const options groups = options_of(knob[TP_KNOB_GROUP], 1, 1, MOST_CHANNELS);
     const options columns =
         options_of(knob[TP_KNOB_COLUMNS], tp_dests_a_step(pass, TP_W), sizes.grain, most_steps);

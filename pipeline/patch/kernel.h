@@ -157,7 +157,7 @@ TP_FN void tp_reduce_rows(const tp_args *a, const tp_tile *tile, const tp_slice 
     }
 }
 
-TP_FN void tp_reduce_columns(const tp_args *a, const tp_tile *tile, const tp_slice *slice,
+TP_FN void tp_reduce_columns(const tp_args *a, const tp_slice *slice,
                              tp_state (*columns)[TP_SOURCES_H], tp_state *states) {
     TP_UNROLL
     for (int i = 0; i < TP_ROW_DESTS; i++) {
@@ -165,18 +165,31 @@ TP_FN void tp_reduce_columns(const tp_args *a, const tp_tile *tile, const tp_sli
         tp_slide(a, 1, TP_H, columns[i], (tp_u32)tp_label_weight(a, TP_H), reduced);
         TP_UNROLL
         for (int row = 0; row < TP_DESTS_H; row++) {
-            tp_state own = tp_with_nan_restored(a, reduced[row]);
-            if (tp_may_begin_in_padding(tile->down, row) ||
-                tp_may_begin_in_padding(tile->across, i / TP_GROUP))
-                own = tp_past_padding(
-                    a, own,
-                    tp_add_wrapping(tp_first_real_label(a, tile->down, row),
-                                    tp_first_real_label(a, tile->across, i / TP_GROUP)));
             tp_state *state = &states[row * TP_ROW_DESTS + i];
-            *state = TP_SLICED ? tp_take(a, *state, tp_relabel(a, own, slice->label)) : own;
+            *state = TP_SLICED ? tp_join(a, 1, tp_with_nan_noted(a, *state),
+                                         tp_relabel(a, reduced[row], slice->label))
+                               : reduced[row];
+            *state = tp_with_nan_restored(a, *state);
             if (!TP_STORES_AT_ONCE)
                 *state = tp_settled(a, *state);
         }
+    }
+}
+
+/* A window of nothing but minus infinity names its first real tap. */
+TP_FN void tp_name_real_taps(const tp_args *a, const tp_tile *tile,
+                             tp_state (*states)[TP_PLANE_DESTS]) {
+    const tp_ints depth = tp_tap_label(a, TP_D, tile->depths.tap);
+    TP_UNROLL
+    for (int i = 0; i < TP_PLANES * TP_PLANE_DESTS; i++) {
+        const int place = i % TP_PLANE_DESTS;
+        const int row = place / TP_ROW_DESTS, column = place / TP_GROUP % TP_DESTS_W;
+        const tp_ints in_plane = tp_add_wrapping(tp_first_real_label(a, tile->down, row),
+                                                 tp_first_real_label(a, tile->across, column));
+        tp_state *state = &states[i / TP_PLANE_DESTS][place];
+        if ((TP_SLICED && TP_PADDED) || tp_may_begin_in_padding(tile->down, row) ||
+            tp_may_begin_in_padding(tile->across, column))
+            *state = tp_past_padding(a, *state, tp_add_wrapping(depth, in_plane));
     }
 }
 
@@ -245,7 +258,7 @@ TP_FN void tp_clear_tile(const tp_args *a, tp_state (*states)[TP_PLANE_DESTS]) {
     for (int i = 0; i < TP_PLANES * TP_PLANE_DESTS; i++) {
         const int place = i % TP_PLANE_DESTS;
         states[i / TP_PLANE_DESTS][place] =
-            TP_SLICED ? tp_init(a)
+            TP_SLICED ? tp_padding(a)
                       : tp_nothing_collected(tp_meets_any(TP_H, place / TP_ROW_DESTS) &&
                                              tp_meets_any(TP_W, place / TP_GROUP % TP_DESTS_W));
     }
@@ -260,7 +273,7 @@ TP_FN void tp_take_slice(const tp_args *a, const tp_tile *tile, tp_slice *slice,
         } else {
             tp_state columns[TP_ROW_DESTS][TP_SOURCES_H];
             tp_reduce_rows(a, tile, slice, plane, columns);
-            tp_reduce_columns(a, tile, slice, columns, states[plane]);
+            tp_reduce_columns(a, slice, columns, states[plane]);
         }
     }
 }
@@ -301,6 +314,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot item) {
             tp_take_slice(a, &tile, &slice, states);
         }
     }
+    tp_name_real_taps(a, &tile, states);
     tp_store_tile(a, &tile, states);
 }
 

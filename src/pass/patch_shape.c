@@ -37,9 +37,12 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t loaded = shape->planes * shape->down.sources * words_in_row(pass, shape);
     const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
                            (values + tp_pass_is_labelled(pass));
-    const int64_t row = group * shape->across.sources * values;
+    const int64_t row = group * shape->across.sources * (values + tp_pass_is_routed(pass));
     const bool is_sliced = pass->choices.adaptive || pass->axis[0].length > 1;
-    return row + tp_max(states, loaded) + tp_min(states, loaded) / (is_sliced ? 1 : 2);
+    /* Over slices they stay, beside the rows that are reduced but not yet joined. */
+    if (is_sliced)
+        return row + loaded + states + (shape->down.sources > 1 ? states / 2 : 0);
+    return row + tp_max(states, loaded) + tp_min(states, loaded) / 2;
 }
 
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
@@ -63,6 +66,16 @@ static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int ope
     if (operand < TP_DEST && shape->pixels.joined)
         return (double)(bytes / TP_CHUNK_BYTES + (rest > 0));
     return (double)(bytes / TP_CHUNK_BYTES + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
+}
+
+/* The stores for a row of a tile that lacks destinations, on average over the widths of an image.
+ */
+static double remainder_accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand) {
+    const int64_t own = tp_pixel_bytes(pass, operand, shape->pixels.group);
+    const double most = shape->across.remainder;
+    const double certain =
+        accesses(pass, shape, operand, (shape->across.dests - shape->across.remainder) * own);
+    return most / (most + 1) * (certain + (most - 1) / 2 * accesses(pass, shape, operand, own));
 }
 
 /* The lines of `bytes` bytes that begin at any multiple of `alignment`, on average. */
@@ -102,8 +115,14 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
     double lines = fmin(lines_of((double)(pixels->joined ? TP_CHUNK_BYTES : pixel), pixel),
                         lines_of(row_bytes, pixel) / tiles);
     lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
-    return (effort){count * (pixels->joined ? 1 + 2 / per_row : 2), count * lines / lanes,
-                    (double)shape->planes * rows * columns * (double)own};
+    effort all = {count * (pixels->joined ? 1 + 2 / per_row : 2), count * lines / lanes,
+                  (double)shape->planes * rows * columns * (double)own};
+    if (!loads && pixels->joined) {
+        const double more = count / per_row * remainder_accesses(pass, shape, operand);
+        all.instructions += more;
+        all.lines += more * fmin(rows * row_bytes / TP_LINE_BYTES, 1) / tiles;
+    }
+    return all;
 }
 
 static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
@@ -120,10 +139,10 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
     return tp_term_cost(pass) * down->sources * across->sources + padded + merges;
 }
 
-/* What a last tile that is not needed whole adds, on average. */
+/* What a last tile that is not needed whole adds, on average. Most sides are even. */
 static double waste(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
-    const double steps = (double)tiling->dests / (double)tp_dests_a_step(pass, axis);
-    return 1 + (steps * tiling->spacing - 1) / 2 / (double)side;
+    const int64_t steps = tiling->dests / tp_dests_a_step(pass, axis) * tiling->spacing;
+    return 1 + (double)(steps - 1) / (steps == tp_floor_pow2(steps) ? 3 : 2) / (double)side;
 }
 
 double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t side) {

@@ -10,8 +10,8 @@
 
 /* Sides go up one by one, then in steps of an eighth, and then of a half. */
 enum { EVERY_SIDE = 64, LONG_SIDE = 1024 };
-/* Of a sample: more than a GPU holds. */
-static const int64_t MOST_ELEMENTS = INT64_C(1) << 36;
+/* Of a sample: well into the sizes that need 64-bit offsets. */
+static const int64_t MOST_ELEMENTS = INT64_C(1) << 33;
 
 static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_AXES]) {
     const tp_tensor old = *tensor;

@@ -36,6 +36,11 @@ TP_FN int tp_pads_by_value(const tp_args *a) {
     return tp_selects(a) && !(tp_labelled(a) && (tp_drops_taps(a) || TP_MAY_BE_EMPTY));
 }
 
+/* The state of padding, as the first tap of a window. */
+TP_FN tp_state tp_padding(const tp_args *a) {
+    return tp_pads_by_value(a) ? tp_state_of(tp_init(a).value, tp_splat_int(0)) : tp_init(a);
+}
+
 /* Makes a term padding if `is_padding`. It must hold its own NaN, and not just a note of one. */
 TP_FN tp_state tp_blanked(const tp_args *a, tp_state term, int is_padding) {
     const tp_ints real = tp_splat_int(-!is_padding);

@@ -16,6 +16,11 @@ static const char *error_text(const gpu_api *api, gpu_result result) {
     return text ? text : "unknown error";
 }
 
+/* The driver's API keeps none. */
+static void forget_error(const gpu_api *api) {
+    (void)api;
+}
+
 static tilepool_status attach(gpu *self, tp_device *device) {
     const gpu_api *api = &self->api;
     char product[128], chip[32];

@@ -1,6 +1,6 @@
 /* The body of both GPU backends, whose vendors' calls differ in little but their names. It is
  * compiled once for each, by a file that first includes hip_api.h or cuda_api.h and defines
- * GPU_DRIVER_FILE and runtime_search, and afterwards defines the two functions declared below. */
+ * GPU_DRIVER_FILE and runtime_search, and afterwards defines the three functions declared below. */
 #include "problems/error.h"
 #include "src/backend/backend.h"
 #include "src/compiler/rtc.h"
@@ -39,14 +39,23 @@ typedef struct gpu_kernel {
 } gpu_kernel;
 
 static const char *error_text(const gpu_api *api, gpu_result result);
+/* So that the program's own next check of the runtime does not find an error of ours. */
+static void forget_error(const gpu_api *api);
 /* Fills in the device, and self->context. */
 static tilepool_status attach(gpu *self, tp_device *device);
 
 static tilepool_status check(const gpu_api *api, const char *function, gpu_result result) {
+    if (!result)
+        return TILEPOOL_OK;
+    forget_error(api);
+    return tp_fail(result == GPU_OUT_OF_MEMORY ? TILEPOOL_NO_MEMORY : TILEPOOL_FAILED,
+                   "%s failed: %s (error %d)", function, error_text(api, result), (int)result);
+}
+
+/* For a call that cleans up, whose failure must not replace the message of an earlier one. */
+static void ignore(const gpu_api *api, gpu_result result) {
     if (result)
-        return tp_fail(result == GPU_OUT_OF_MEMORY ? TILEPOOL_NO_MEMORY : TILEPOOL_FAILED,
-                       "%s failed: %s (error %d)", function, error_text(api, result), (int)result);
-    return TILEPOOL_OK;
+        forget_error(api);
 }
 
 #define CALL(api, role, ...) check(api, symbol.role, (api)->role(__VA_ARGS__))
@@ -169,7 +178,7 @@ static void unload(tp_device *device, void *kernel) {
     if (loaded->module) {
         gpu_context before;
         const bool entered = enter(self, &before) == TILEPOOL_OK;
-        (void)self->api.unload_module(loaded->module);
+        ignore(&self->api, self->api.unload_module(loaded->module));
         if (entered)
             leave(self, before);
     }
@@ -181,7 +190,7 @@ static void release(tp_device *device, void *memory) {
     if (memory) {
         gpu_context before;
         const bool entered = enter(self, &before) == TILEPOOL_OK;
-        (void)self->api.release((gpu_pointer)memory);
+        ignore(&self->api, self->api.release((gpu_pointer)memory));
         if (entered)
             leave(self, before);
     }
@@ -275,7 +284,7 @@ static tilepool_status time_here(const gpu_api *api, tp_timed_work *work, void *
     const tilepool_status status = time_between(api, events, work, user, seconds);
     for (int i = 0; i < 2; i++)
         if (events[i])
-            (void)api->destroy_event(events[i]);
+            ignore(api, api->destroy_event(events[i]));
     return status;
 }
 

@@ -18,6 +18,11 @@ static const char *error_text(const gpu_api *api, gpu_result result) {
     return api->error_text(result);
 }
 
+/* ROCm 7 keeps a thread's last error until it is read, whatever succeeds meanwhile. */
+static void forget_error(const gpu_api *api) {
+    (void)api->take_error();
+}
+
 /* On RDNA, HIP counts pairs of compute units, unless a variable of its own says not. */
 static bool counts_pairs(const char *chip) {
     const char *mode = tp_environment("GPU_ENABLE_WGP_MODE");

@@ -7,6 +7,7 @@
 #define GPU_FUNCTIONS(X)                                                                           \
     X(init, hipInit, gpu_result, unsigned)                                                         \
     X(error_text, hipGetErrorString, const char *, gpu_result)                                     \
+    X(take_error, hipGetLastError, gpu_result, void)                                               \
     X(count, hipGetDeviceCount, gpu_result, int *)                                                 \
     X(properties, hipGetDeviceProperties, gpu_result, gpu_properties *, int)                       \
     X(attribute, hipDeviceGetAttribute, gpu_result, int *, gpu_attribute, int)                     \

@@ -71,6 +71,18 @@ const char *hipGetErrorString(hipError_t hipError) {
     return hipError == hipErrorNoDevice ? "no device" : "made to fail";
 }
 
+static int kept(int result) {
+    if (result != OK)
+        stand_in_state.last_error = result;
+    return result;
+}
+
+hipError_t hipGetLastError(void) {
+    const int error = stand_in_state.last_error;
+    stand_in_state.last_error = OK;
+    return error;
+}
+
 hipError_t hipGetDeviceCount(int *count) {
     *count = stand_in_state.gpus;
     return core_call();
@@ -104,11 +116,11 @@ hipError_t hipSetDevice(int deviceId) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t *module, const void *image) {
-    return COUNTED(core_load(module, image));
+    return kept(COUNTED(core_load(module, image)));
 }
 
 hipError_t hipModuleGetFunction(hipFunction_t *function, hipModule_t module, const char *kname) {
-    return COUNTED(core_function(function, module, kname));
+    return kept(COUNTED(core_function(function, module, kname)));
 }
 
 hipError_t hipModuleUnload(hipModule_t module) {

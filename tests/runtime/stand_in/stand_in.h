@@ -33,6 +33,7 @@ typedef struct stand_in {
     /* Read by the test. */
     int calls, heavy_calls; /* heavy ones allocate, load or wait */
     _Atomic int held;       /* modules, memory, events, contexts and programs */
+    int last_error;         /* which ROCm 7 keeps until it is read */
     int launches;
     stand_in_launch launch[STAND_IN_MOST_LAUNCHES];
     char misuse[256]; /* the first call that the vendor would refuse */

@@ -1,9 +1,12 @@
 # The compiler for AMD chips, and the chips to use it for. This file is installed with the package.
 
-# Where ROCm is looked for, before the system's own folders.
+# Where ROCm is looked for, before the system's own folders. The Core SDK has each release in core-X.Y.
 macro(_tilepool_find_in_rocm what variable name suffix)
+  file(GLOB _tilepool_rocm_releases /opt/rocm/core-*)
+  list(SORT _tilepool_rocm_releases COMPARE NATURAL ORDER DESCENDING)
   cmake_language(CALL find_${what} ${variable} NAMES ${name} PATH_SUFFIXES ${suffix}
-    HINTS ${ROCM_PATH} ENV ROCM_PATH ENV HIP_PATH /opt/rocm ${ARGN})
+    HINTS ${ROCM_PATH} ENV ROCM_PATH ENV HIP_PATH /opt/rocm /opt/rocm/core
+      ${_tilepool_rocm_releases} ${ARGN})
 endmacro()
 
 # Sets `result` to why the compiler and flags that follow cannot build a kernel for `chip`, or to "".

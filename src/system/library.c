@@ -2,10 +2,12 @@
 
 #include "problems/error.h"
 #include "src/system/environment.h"
+#include <dirent.h>
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { FLAGS = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE };
@@ -55,10 +57,28 @@ static void try_folder(hunt *state, const char *folder, int length, const char *
     }
 }
 
+static int is_core_release(const struct dirent *entry) {
+    return strncmp(entry->d_name, "core-", strlen("core-")) == 0;
+}
+
+/* ROCm's Core SDK has each release in core-X.Y, and may link core to the latest. */
+static void try_core_releases(hunt *state, const char *root) {
+    try_folder(state, root, (int)strlen(root), "/core/lib/");
+    struct dirent **releases = NULL;
+    for (int count = scandir(root, &releases, is_core_release, versionsort); count > 0; count--) {
+        char below[sizeof "//lib/" + NAME_MAX];
+        snprintf(below, sizeof below, "/%s/lib/", releases[count - 1]->d_name);
+        try_folder(state, root, (int)strlen(root), below);
+        free(releases[count - 1]);
+    }
+    free(releases);
+}
+
 static void try_root(hunt *state, const char *root) {
-    if (root) {
+    if (root && !state->suitable) {
         try_folder(state, root, (int)strlen(root), "/lib/");
         try_folder(state, root, (int)strlen(root), "/lib64/");
+        try_core_releases(state, root);
     }
 }
 

@@ -4,6 +4,8 @@
 #include "src/generator/generator.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
+#include "src/system/file.h"
+#include "src/system/library.h"
 #include "tests/runtime/helpers.h"
 #include "tests/runtime/stand_in/stand_in.h"
 #include <dlfcn.h>
@@ -46,6 +48,7 @@ static int check_clean(void **state) {
     (void)state;
     assert_string_equal(runtime->misuse, "");
     assert_int_equal(runtime->held, 0);
+    assert_int_equal(runtime->last_error, 0);
     return 0;
 }
 
@@ -191,6 +194,21 @@ TEST(a_chip_without_kernels_or_compiler_says_what_to_do) {
     }
 }
 
+/* The stand-in, under another name, is only in the newer of two releases. */
+TEST(a_library_is_found_in_the_newest_release_of_the_core_sdk) {
+    const tp_library_search search = {"libvendor", "TILEPOOL_VENDOR_LIBRARY",
+                                      .usual_root = "./rocm", .versions = {".7"}};
+    Dl_info other;
+    void *library;
+    require(dladdr((const void *)_assert_true, &other));
+    assert_ok(tp_folder_make("rocm/core-7.14/lib"));
+    assert_ok(tp_folder_make("rocm/core-10.0/lib"));
+    require(symlink(other.dli_fname, "rocm/core-7.14/lib/libvendor.so.7") == 0);
+    require(symlink(stand_in_path, "rocm/core-10.0/lib/libvendor.so.7") == 0);
+    assert_ok(tp_library_open(&search, NULL, &library));
+    assert_ptr_equal(dlsym(library, "stand_in_state"), runtime);
+}
+
 TEST(a_compiler_that_never_ends_is_left_behind) {
     setenv(compiler_variable, stand_in_path, 1);
     setenv("TILEPOOL_COMPILE_TIMEOUT", "0.1", 1);
@@ -306,16 +324,18 @@ int main(int argc, char **argv) {
     backend = argv[1], chip_name = argv[2], stand_in_path = argv[3], compiler_variable = argv[4];
     compiler_library = format("%s", getenv(argv[4]) ? getenv(argv[4]) : argv[5]);
 #define CASE(name) cmocka_unit_test_setup_teardown(name, reset, check_clean)
-    const struct CMUnitTest tests[] = {CASE(results_are_right_when_the_launches_are_emulated),
-                                       CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
-                                       CASE(a_huge_grid_takes_several_launches),
-                                       CASE(gpus_are_listed_and_missing_ones_explained),
-                                       CASE(hip_counts_pairs_of_compute_units_on_rdna),
-                                       CASE(cuda_refuses_a_compiler_that_is_newer_than_the_driver),
-                                       CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
-                                       CASE(a_compiler_that_never_ends_is_left_behind),
-                                       CASE(each_vendor_call_fails_in_turn),
-                                       CASE(every_built_in_code_object_loads)};
+    const struct CMUnitTest tests[] = {
+        CASE(results_are_right_when_the_launches_are_emulated),
+        CASE(a_run_only_launches_on_its_gpu_and_the_callers_stream),
+        CASE(a_huge_grid_takes_several_launches),
+        CASE(gpus_are_listed_and_missing_ones_explained),
+        CASE(hip_counts_pairs_of_compute_units_on_rdna),
+        CASE(cuda_refuses_a_compiler_that_is_newer_than_the_driver),
+        CASE(a_chip_without_kernels_or_compiler_says_what_to_do),
+        CASE(a_library_is_found_in_the_newest_release_of_the_core_sdk),
+        CASE(a_compiler_that_never_ends_is_left_behind),
+        CASE(each_vendor_call_fails_in_turn),
+        CASE(every_built_in_code_object_loads)};
     cmocka_set_skip_filter(strcmp(backend, "hip") == 0 ? "cuda_*" : "hip_*");
     return cmocka_run_group_tests(tests, load_stand_in, unload_stand_in);
 }

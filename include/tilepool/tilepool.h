@@ -274,6 +274,7 @@ typedef struct tilepool_plan_info {
     const char *origin;       /* "memory", "precompiled", "cache", "compiled" or "generic" */
     tilepool_block_shape block_shape; /* all zeros unless the pipeline is `tile` */
     const char *fallback; /* why a generic kernel serves though compiling is allowed; else NULL */
+    const char *passed_over; /* why the tuning file's line for this job is not used; else NULL */
 } tilepool_plan_info;
 
 /* Kernels that the CMake function tilepool_precompile built. A release with other kernel text

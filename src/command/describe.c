@@ -48,8 +48,11 @@ static tilepool_status find_target(const char *given, tp_chip *chip) {
 static tilepool_status take_tuned_choice(const char *path, const tp_chip *chip, tp_job *job) {
     tp_tuning tuning = {0};
     const tilepool_status status = tp_tuning_read(path, chip, &tuning);
+    char passed_over[TP_PASSED_OVER_CAPACITY] = "";
     if (status == TILEPOOL_OK)
-        tp_tuning_apply(&tuning, job);
+        tp_tuning_apply(&tuning, job, passed_over);
+    if (passed_over[0])
+        tp_warn("the tuned line for this job is passed over: %s", passed_over);
     tp_tuning_free(&tuning);
     return status;
 }

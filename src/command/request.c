@@ -59,17 +59,20 @@ static const char *default_device(tilepool_device_info *info) {
     return "cpu";
 }
 
-/* Once, however many plans it befalls. */
-static void warn_of_fallback(const tilepool_plan_info *info, void *unused) {
+/* Each once, however many plans it befalls. */
+static void warn_of_plan(const tilepool_plan_info *info, void *unused) {
     (void)unused;
-    static bool warned;
-    if (info->fallback && !warned)
+    static bool warned_of_fallback, warned_of_tuning;
+    if (info->passed_over && !warned_of_tuning)
+        tp_warn("the tuned line for this job is passed over: %s", info->passed_over);
+    if (info->fallback && !warned_of_fallback)
         tp_warn("using a slower, generic kernel: %s", info->fallback);
-    warned = warned || info->fallback;
+    warned_of_tuning = warned_of_tuning || info->passed_over;
+    warned_of_fallback = warned_of_fallback || info->fallback;
 }
 
 static void log_plan(const tilepool_plan_info *info, void *device) {
-    warn_of_fallback(info, NULL);
+    warn_of_plan(info, NULL);
     tp_progress_clear();
     fprintf(stderr, "tilepool: %s\ntilepool: on %s by %s (%s), launches %d, workspace %llu bytes\n",
             info->line, (const char *)device, info->pipeline, info->origin, info->launches,
@@ -88,7 +91,7 @@ tilepool_status tp_request_open(tp_request *request) {
         .device = device,
         .cache_dir = option[TP_OPTION_CACHE_DIR],
         .tuning_file = option[TP_OPTION_TUNING],
-        .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_fallback,
+        .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_plan,
         .log_user = (void *)device,
     };
     return tp_context_create_caching(&options, &request->context);

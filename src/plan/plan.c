@@ -114,7 +114,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     tp_job plain;
     TP_TRY(tp_job_resolve(job, &plain));
     tp_job tuned = plain;
-    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned);
+    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned, plan->passed_over);
     TP_TRY(schedule(&tuned, plan));
     tilepool_status status =
         load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
@@ -124,6 +124,8 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED) {
         /* The policy's own choice may be precompiled where the tuned one is not. */
         if (is_tuned) {
+            snprintf(plan->passed_over, sizeof plan->passed_over,
+                     "its kernel is not precompiled, and %s", tilepool_error());
             TP_TRY(schedule(&plain, plan));
             status = load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
         }
@@ -175,7 +177,9 @@ tilepool_status tilepool_plan_describe(const tilepool_plan *plan, tilepool_plan_
                                       .pipeline = plan->schedule.pipeline,
                                       .origin = plan->origin,
                                       .block_shape = plan->schedule.block_shape,
-                                      .fallback = plan->fallback[0] ? plan->fallback : NULL};
+                                      .fallback = plan->fallback[0] ? plan->fallback : NULL,
+                                      .passed_over =
+                                          plan->passed_over[0] ? plan->passed_over : NULL};
     return tp_write_sized("info", info, TP_SIZE_THROUGH(tilepool_plan_info, block_shape), &found,
                           sizeof found);
 }

@@ -3,6 +3,7 @@
 #define TP_PLAN_H
 
 #include "src/backend/backend.h"
+#include "src/plan/tuning.h"
 #include "src/policy/schedule.h"
 
 struct tilepool_plan {
@@ -11,7 +12,8 @@ struct tilepool_plan {
     tp_schedule schedule;
     void *kernel[TP_MOST_LAUNCHES];
     const char *origin;
-    char fallback[1024]; /* empty unless compiling failed */
+    char fallback[1024];                       /* empty unless compiling failed */
+    char passed_over[TP_PASSED_OVER_CAPACITY]; /* empty unless a tuned line does not serve */
     char line[TILEPOOL_LINE_CAPACITY];
 };
 

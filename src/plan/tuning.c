@@ -6,11 +6,13 @@
 #include "problems/list.h"
 #include "problems/tensor.h"
 #include "src/policy/choice.h"
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct tp_tuned {
     struct tp_tuned *earlier;
+    tp_chip chip; /* that the line is for */
     int64_t batch;
     tilepool_block_shape block_shape;
     char pipeline[TP_PIPELINE_CAPACITY];
@@ -47,7 +49,7 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
         TP_TRY(tp_chip_find(only, &chip));
     if (tp_choice_of_job(job, &chip, &choice) == TILEPOOL_INVALID)
         return TILEPOOL_INVALID;
-    if (!makes_choice(job) || strcmp(chip.name, tuning->chip->name) != 0)
+    if (!makes_choice(job))
         return TILEPOOL_OK;
     char layer[TILEPOOL_LINE_CAPACITY];
     write_layer(*job, layer);
@@ -55,6 +57,7 @@ static tilepool_status add_line(const tp_job *job, const char *only, void *user)
     if (!line)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     line->earlier = tuning->last;
+    line->chip = chip;
     line->batch = job->x.extent[0];
     line->block_shape = job->problem.block_shape;
     memcpy(line->pipeline, job->pipeline, sizeof line->pipeline);
@@ -78,7 +81,25 @@ void tp_tuning_free(tp_tuning *tuning) {
     }
 }
 
-bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job) {
+static bool is_for(const tp_tuned *line, const tp_chip *chip) {
+    return strcmp(line->chip.name, chip->name) == 0;
+}
+
+/* A mistyped name, such as gfx924, may be some real chip's. Only its job can tell that it is wrong.
+ */
+static void name_other_chip(const tp_tuning *tuning, const char *layer,
+                            char passed_over[TP_PASSED_OVER_CAPACITY]) {
+    const tp_tuned *line = tuning->last;
+    while (line && strcmp(line->layer, layer) != 0)
+        line = line->earlier;
+    if (line)
+        snprintf(passed_over, TP_PASSED_OVER_CAPACITY, "it is for %s, and this chip is %s",
+                 line->chip.name, tuning->chip->name);
+}
+
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job,
+                     char passed_over[TP_PASSED_OVER_CAPACITY]) {
+    passed_over[0] = '\0';
     if (!tuning->last || makes_choice(job))
         return false;
     char layer[TILEPOOL_LINE_CAPACITY];
@@ -86,7 +107,7 @@ bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job) {
     int64_t nearest = INT64_MAX;
     for (const tp_tuned *line = tuning->last; line; line = line->earlier) {
         const int64_t distance = llabs(line->batch - job->x.extent[0]);
-        if (distance >= nearest || strcmp(line->layer, layer) != 0)
+        if (distance >= nearest || !is_for(line, tuning->chip) || strcmp(line->layer, layer) != 0)
             continue;
         tp_job tuned = *job;
         tuned.problem.block_shape = line->block_shape;
@@ -95,7 +116,13 @@ bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job) {
         if (tp_schedule_job(&tuned, tuning->chip, TP_FITTED, &schedule) == TILEPOOL_OK) {
             *job = tuned;
             nearest = distance;
+        } else {
+            snprintf(passed_over, TP_PASSED_OVER_CAPACITY, "%s", tilepool_error());
         }
     }
+    if (nearest != INT64_MAX)
+        passed_over[0] = '\0';
+    else if (!passed_over[0])
+        name_other_chip(tuning, layer, passed_over);
     return nearest != INT64_MAX;
 }

@@ -4,7 +4,9 @@
 
 #include "src/policy/schedule.h"
 
-/* The lines for one chip. Starts as {0}. */
+enum { TP_PASSED_OVER_CAPACITY = 256 };
+
+/* The lines, as read for one chip. Starts as {0}. */
 typedef struct tp_tuning {
     const tp_chip *chip;
     struct tp_tuned *last;
@@ -14,7 +16,9 @@ tilepool_status tp_tuning_read(const char *path, const tp_chip *chip, tp_tuning 
 void tp_tuning_free(tp_tuning *tuning);
 
 /* A job that makes no choice of its own takes that of the line which differs from it only in its
- * batch, and least in that, among those that the chip can follow. Returns whether there was one. */
-bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job);
+ * batch, and least in that, among those that the chip can follow. Returns whether there was one.
+ * If the job has lines and none serves, `passed_over` says why not; else it is empty. */
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job,
+                     char passed_over[TP_PASSED_OVER_CAPACITY]);
 
 #endif

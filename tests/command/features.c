@@ -195,6 +195,20 @@ TEST(a_tuned_line_serves_any_ending_and_parameters) {
     assert_null(strstr(output, "pipeline: span"));
 }
 
+TEST(a_tuned_line_that_is_passed_over_says_why) {
+    write_x();
+    write_text("tuned.txt", "gfx924: --window 2 --shape 1x1x2x4 --pipeline span\n"
+                            "gfx942: --window 2 --shape 1x1x2x4 --pipeline span\n");
+    succeeds("gen --target gfx942 --tuning tuned.txt --window 2 --shape 1x1x2x4");
+    assert_string_equal(errors, "");
+    write_text("tuned.txt", "gfx924: --window 2 --shape 1x1x2x4 --pipeline span\n");
+    succeeds("gen --target gfx942 --tuning tuned.txt --window 2 --shape 1x1x2x4");
+    assert_contains(errors, "passed over: it is for gfx924, and this chip is gfx942");
+    write_text("tuned.txt", "--window 2 --shape 1x1x2x4 --pipeline tile\n");
+    succeeds(RUN "x.npy -o y.npy --tuning tuned.txt");
+    assert_contains(errors, "passed over: pipeline tile needs waves");
+}
+
 TEST(no_output_replaces_a_file_that_says_what_to_do) {
     write_x();
     write_mask();
@@ -228,6 +242,7 @@ int main(int count, char **arguments) {
         IN_SCRATCH(no_list_or_tuning_file_brings_an_operation),
         IN_SCRATCH(tune_gives_its_operation_to_the_lines_that_say_own),
         IN_SCRATCH(a_tuned_line_serves_any_ending_and_parameters),
+        IN_SCRATCH(a_tuned_line_that_is_passed_over_says_why),
         IN_SCRATCH(no_output_replaces_a_file_that_says_what_to_do),
     };
     command_path = arguments[count - 1];

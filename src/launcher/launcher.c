@@ -200,6 +200,7 @@ tilepool_status tp_launcher_write(const char *name, const tp_job *job, const tp_
                        "--launcher is for AMD chips and CPUs, and --target %s is neither; there, "
                        "link libtilepool and use the device cuda",
                        chip->name);
+    TP_TRY(tp_launcher_check_own_op(job));
     writer to = {.name = name, .job = job, .chip = chip, .schedule = schedule};
     to.target = chip->vendor == TP_VENDOR_CPU ? &tp_cpu_target : &tp_hip_target;
     list_parameters(job, schedule, to.parameters);

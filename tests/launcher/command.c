@@ -1,6 +1,7 @@
-/* What `gen --launcher` refuses and prints, and how it keeps names apart. Nothing is compiled. */
+/* What `gen --launcher` refuses and prints, and how it keeps names apart. */
 #include "src/launcher/prefix.h"
 #include "tests/command/scratch.h"
+#include "tests/support/mistakes.h"
 
 #define GEN "gen --window 2 --shape 1x3x8x8 "
 
@@ -20,6 +21,12 @@ TEST(other_targets_and_verbs_are_refused) {
     refuses(1, GEN "--target sm_90 --launcher pool", "for AMD chips and CPUs");
     refuses(2, GEN "--launcher pool", "--target is missing");
     refuses(2, "shape --window 2 --shape 1x3x8x8 --launcher pool", "does not go with");
+}
+
+TEST(a_mistake_that_hipcc_would_take_is_refused) {
+    static const char text[] = WITH_LIFT("return x > 2;");
+    write_file("op.h", text, strlen(text));
+    refuses(1, GEN "--op-file op.h --target gfx942 --launcher pool", "op.h:3: ");
 }
 
 TEST(a_workspace_may_outgrow_an_int) {
@@ -54,6 +61,7 @@ int main(int argc, char **argv) {
     command_path = argv[1];
     const struct CMUnitTest tests[] = {IN_SCRATCH(the_name_is_an_identifier),
                                        IN_SCRATCH(other_targets_and_verbs_are_refused),
+                                       IN_SCRATCH(a_mistake_that_hipcc_would_take_is_refused),
                                        IN_SCRATCH(a_workspace_may_outgrow_an_int),
                                        cmocka_unit_test(only_what_the_source_defines_is_prefixed)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -172,7 +172,7 @@ static long line_named(const tp_operation *operation, const char *log_line) {
 /* What to do about errors whose words are of vector types, and not of packs and masks. */
 static const char *advice_for(const char *error) {
     if (strstr(error, "braces"))
-        return "; a state holds packs, so write tp_splat(scalar)";
+        return "; tp_splat makes a pack of a scalar";
     if (strstr(error, "vector") || strstr(error, "tp_ints"))
         return "; a comparison gives a mask for tp_select, and tp_splat makes a pack of a scalar";
     return "";

@@ -20,8 +20,9 @@
 typedef tp_pack op_state;
 #endif
 
-/* The generator puts this around each comparison of the user's, since gcc would take a bare one for
- * a pack. */
+/* The generator puts these into the user's text. The first spreads a scalar over a pack, and the
+ * second keeps gcc from taking a comparison for one. */
+#define TP_AS_PACK(value) ((value)-tp_splat(0))
 #if defined(__clang__) || defined(__cplusplus)
 #define TP_AS_MASK(comparison) (comparison)
 #else

@@ -11,11 +11,6 @@ template <typename type>
 struct alignas(sizeof(type) * TP_WIDTH < 16 ? sizeof(type) * TP_WIDTH : 16) tp_vector {
     typedef type element;
     type lanes[TP_WIDTH];
-    tp_vector() = default;
-    /* Without this, scalars in the braces of a state would fill the lanes of its first pack. */
-    TP_FN tp_vector(type scalar) {
-        TP_EACH_LANE(lane) lanes[lane] = scalar;
-    }
     TP_FN type &operator[](int lane) {
         return lanes[lane];
     }

@@ -12,4 +12,4 @@ add_custom_command(
 add_custom_target(tilepool_kernel_text DEPENDS ${embedded})
 add_dependencies(tilepool_core tilepool_kernel_text)
 target_sources(tilepool_core PRIVATE
-  comparisons.c generator.c name.c operations.c prelude.c ${embedded})
+  generator.c name.c operations.c own_text.c prelude.c ${embedded})

@@ -1,6 +1,6 @@
 #include "src/generator/operations.h"
 
-#include "src/generator/comparisons.h"
+#include "src/generator/own_text.h"
 
 #include <string.h>
 
@@ -42,7 +42,7 @@ static void write_line_mark(FILE *out, const char *file) {
 void tp_write_operation(FILE *out, const char *file, const char *text, bool is_own) {
     write_line_mark(out, file);
     if (is_own)
-        tp_write_marking_comparisons(out, text);
+        tp_write_own_text(out, text);
     else
         fputs(text, out);
     fputs("\n\n", out);

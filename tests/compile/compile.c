@@ -191,6 +191,7 @@ TEST(own_operations) {
         assert_true(compile_line_with(text, format("%s %s", cases[i][1], layers[i]).chars));
         free(text);
     }
+    assert_true(compile_line_with(SCALARS_IN_STATES, layers[2]));
 }
 
 static void check_mistake(const char *op_source) {
@@ -217,8 +218,6 @@ TEST(mistakes_in_own_operations) {
         skip();
     for (int i = 0; i < COUNT(MISTAKES); i++)
         check_mistake(MISTAKES[i]);
-    if (uses("hiprtc"))
-        check_mistake(SCALARS_AS_STATE);
 }
 
 TEST(generic) {

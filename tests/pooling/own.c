@@ -173,24 +173,40 @@ static void check_mistake(const char *source) {
 TEST(a_mistake_is_told_in_one_line_with_its_own_file_and_line) {
     for (int i = 0; i < COUNT(MISTAKES); i++)
         check_mistake(MISTAKES[i]);
-    check_mistake(SCALARS_AS_STATE);
     check_mistake(WITH_LIFT("return x * tp_parameter(a, undeclared);"));
 }
 
-TEST(comparisons_work_wherever_they_make_sense) {
+static void check_results(const char *source, float first, float second) {
     tp_case test;
-    assert_ok(try_source(
-        &test, WITH_LIFT("enum { TWO = 1 > 0 ? 1 << 1 : 0 }; const tp_ints low = x<=1e+0f;\n"
-                         "#define IS(relation, y) (x relation (y))\n"
-                         "for (int i = 0; i < TWO && a->batch >= 1; i++)\n"
-                         "    x = tp_select(~low & (tp_select(x > 3, x, -x) < 0 | IS(>, 99)),\n"
-                         "                  x /* > */ * 3, x);\n"
-                         "return x;")));
+    assert_ok(try_source(&test, source));
     tp_case_put(&test, TP_ROLE_X, "1 2 4 100");
     assert_ok(tp_case_run(&test));
     const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
-    require(y[0] == 7 && y[1] == 904);
+    require_that(y[0] == first && y[1] == second, "%s\ngives %g and %g", source, y[0], y[1]);
     tp_case_close(&test);
+}
+
+TEST(a_scalar_in_a_state_fills_its_pack) {
+    check_results(SCALARS_IN_STATES, 2.5F, 56);
+    check_results(
+        "OP_STATE(sum, count);\n"
+        "TP_FN op_state op_init(const tp_args *a) { op_state s = {0}; return s; }\n"
+        "TP_FN op_state op_lift(const tp_args *a, tp_pack x) {\n"
+        "    return (op_state){.sum = x, .count = 1}; }\n"
+        "TP_FN op_state op_merge(const tp_args *a, op_state x, op_state y) {\n"
+        "    x.sum += y.sum, x.count += y.count; return x; }\n"
+        "TP_FN tp_pack op_finish(const tp_args *a, op_state s) { return s.sum / s.count; }",
+        1.5F, 52);
+}
+
+TEST(comparisons_work_wherever_they_make_sense) {
+    check_results(WITH_LIFT("enum { TWO = 1 > 0 ? 1 << 1 : 0 }; const tp_ints low = x<=1e+0f;\n"
+                            "#define IS(relation, y) (x relation (y))\n"
+                            "for (int i = 0; i < TWO && a->batch >= 1; i++)\n"
+                            "    x = tp_select(~low & (tp_select(x > 3, x, -x) < 0 | IS(>, 99)),\n"
+                            "                  x /* > */ * 3, x);\n"
+                            "return x;"),
+                  7, 904);
 }
 
 int main(int count, char **arguments) {
@@ -208,6 +224,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_wrong_result_is_caught),
         cmocka_unit_test(backward_needs_a_slope),
         cmocka_unit_test(a_mistake_is_told_in_one_line_with_its_own_file_and_line),
+        cmocka_unit_test(a_scalar_in_a_state_fills_its_pack),
         cmocka_unit_test(comparisons_work_wherever_they_make_sense),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);

@@ -1,4 +1,4 @@
-/* Ordinary mistakes in an operation's file that are for a compiler to find. */
+/* Ordinary mistakes in an operation's file that are for a compiler to find, or to make right. */
 #ifndef TP_TEST_MISTAKES_H
 #define TP_TEST_MISTAKES_H
 
@@ -7,12 +7,6 @@
     "/* A sum. */\r\nOP_FACTS(adds);\r\n"                                                          \
     "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { " body " }\r\n"                         \
     "TP_FN tp_pack op_finish(const tp_args *a, op_state sum) { return sum; }"
-#define WITH_INIT(body)                                                                            \
-    "OP_STATE(low, high);\n\n"                                                                     \
-    "TP_FN op_state op_init(const tp_args *a) { " body " }\n"                                      \
-    "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { op_state s = {x, x}; return s; }\n"     \
-    "TP_FN op_state op_merge(const tp_args *a, op_state x, op_state y) { return x; }\n"            \
-    "TP_FN tp_pack op_finish(const tp_args *a, op_state s) { return s.high - s.low; }\n"
 
 static const char *const MISTAKES[] = {
     WITH_LIFT("x * x;"),
@@ -26,7 +20,15 @@ static const char *const MISTAKES[] = {
     WITH_LIFT("return tp_is_nan(x);"),
 };
 
-/* NVRTC's packs are structs, which make the right thing of this. */
-#define SCALARS_AS_STATE WITH_INIT("const op_state s = {1e30f, -1e30f}; return s;")
+/* The mean of the taps, plus their least. */
+#define SCALARS_IN_STATES                                                                          \
+    "OP_STATE(low, sum, count);\n"                                                                 \
+    "TP_FN op_state op_init(const tp_args *a) { const op_state s = {1e30f, 0, 0,}; return s; }\n"  \
+    "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { op_state s = {x, x, 1}; return s; }\n"  \
+    "TP_FN op_state op_merge(const tp_args *a, op_state x, op_state y) {\n"                        \
+    "    op_state s = {tp_select(x.low < y.low, x.low, y.low), x.sum + y.sum, x.count + "          \
+    "y.count};\n"                                                                                  \
+    "    return s; }\n"                                                                            \
+    "TP_FN tp_pack op_finish(const tp_args *a, op_state s) { return s.sum / s.count + s.low; }\n"
 
 #endif

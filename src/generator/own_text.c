@@ -1,0 +1,100 @@
+#include "src/generator/own_text.h"
+
+#include "problems/token.h"
+
+enum { MOST_NESTED = 16 };
+
+/* What binds more loosely than a comparison, and so lies outside its operands. */
+static bool separates(tp_token token) {
+    return tp_token_is(token, ", ; = ? : & | ^ { } return else do case");
+}
+
+/* Where the comparison that begins with `first` ends, or NULL if that begins none. */
+static const char *end_of_comparison(tp_token first) {
+    tp_token at = first, last = first;
+    bool compares = false;
+    for (int depth = 0; depth || !(separates(at) || tp_token_is(at, ") ]"));
+         at = tp_next_token(at)) {
+        if (!at.length || at.in_directive)
+            return NULL;
+        compares = compares || (!depth && tp_token_is(at, "< > <= >= == !="));
+        depth += tp_token_is(at, "( [") - tp_token_is(at, ") ]");
+        last = at;
+    }
+    /* A compound literal or an address cuts an operand short. */
+    const bool is_whole =
+        !tp_token_is(first, ". < > <= >= == !=") && !tp_token_is(at, "{") &&
+        (tp_token_is_name(last) || tp_token_is_number(last) || tp_token_is(last, ") ]"));
+    return compares && is_whole ? last.start + last.length : NULL;
+}
+
+/* The first value in the braces of `op_state name = {` or `(op_state){`, if `before` is followed by
+ * that op_state. Else a token of no length. `{0}` is right as it stands. */
+static tp_token first_value_after(tp_token before) {
+    const tp_token type = tp_next_token(before), next = tp_next_token(type);
+    tp_token brace = tp_next_token(next);
+    if (tp_token_is_name(next) && tp_token_is(brace, "="))
+        brace = tp_next_token(brace);
+    else if (!tp_token_is(before, "(") || !tp_token_is(next, ")"))
+        return (tp_token){0};
+    const tp_token value = tp_next_token(brace);
+    const bool is_zeros = tp_token_is(value, "0") && tp_token_is(tp_next_token(value), "}");
+    return tp_token_is(type, "op_state") && tp_token_is(brace, "{") && !is_zeros ? value
+                                                                                 : (tp_token){0};
+}
+
+/* Where the value at *value ends, or NULL if there is none to mark. Moves *value to the next. */
+static const char *end_of_value(tp_token *value) {
+    const tp_token first = *value;
+    const char *end = NULL;
+    *value = (tp_token){0};
+    if (tp_token_is(first, ".")) { /* .name = */
+        *value = tp_next_token(tp_next_token(tp_next_token(first)));
+        return NULL;
+    }
+    tp_token at = first;
+    for (int depth = 0; depth || !tp_token_is(at, ", }"); at = tp_next_token(at)) {
+        if (!at.length || at.in_directive)
+            return NULL;
+        depth += tp_token_is(at, "( [ {") - tp_token_is(at, ") ] }");
+        end = at.start + at.length;
+    }
+    if (tp_token_is(at, ","))
+        *value = tp_next_token(at);
+    return tp_token_is(first, "{") ? NULL : end;
+}
+
+typedef struct marks {
+    const char *ends[MOST_NESTED];
+    int open;
+} marks;
+
+static void open_mark(FILE *out, const char *macro, const char *end, marks *all) {
+    if (end && all->open < MOST_NESTED) {
+        fprintf(out, " %s(", macro);
+        all->ends[all->open++] = end;
+    }
+}
+
+void tp_write_own_text(FILE *out, const char *text) {
+    marks all = {0};
+    tp_token value = {0}; /* the next one of a state */
+    bool may_compare = false, has_state = false;
+    TP_EACH_TOKEN(at, text) {
+        fwrite(text, 1, (size_t)(at.start - text), out);
+        if (value.length && at.start == value.start)
+            open_mark(out, "TP_AS_PACK", end_of_value(&value), &all);
+        if (may_compare)
+            open_mark(out, "TP_AS_MASK", end_of_comparison(at), &all);
+        fwrite(at.start, 1, at.length, out);
+        text = at.start + at.length;
+        for (; all.open && all.ends[all.open - 1] == text; all.open--)
+            fputc(')', out);
+
+        may_compare = !at.in_directive && (separates(at) || tp_token_is(at, "( ["));
+        has_state = has_state || tp_token_is(at, "OP_STATE");
+        if (has_state && !value.length && !at.in_directive)
+            value = first_value_after(at);
+    }
+    fputs(text, out);
+}

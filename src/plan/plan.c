@@ -111,6 +111,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
                                  tilepool_plan *plan) {
     plan->device = &context->device;
     plan->fallback[0] = '\0';
+    plan->job = (tp_job){0};
     tp_job plain;
     TP_TRY(tp_job_resolve(job, &plain));
     tp_job tuned = plain;

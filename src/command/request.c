@@ -99,7 +99,10 @@ static tilepool_status visit_scheduled(const tp_job *given, const char *only_chi
         return TILEPOOL_OK;
     tp_job job = *given;
     tp_schedule schedule;
-    tp_tuning_apply(&self->tuning, &job);
+    char passed_over[TP_PASSED_OVER_CAPACITY];
+    tp_tuning_apply(&self->tuning, &job, passed_over);
+    if (passed_over[0])
+        tp_warn("%s", passed_over);
     TP_TRY(tp_schedule_job(&job, self->chip, self->fit, &schedule));
     return self->visit(&job, &schedule, self->user);
 }
@@ -150,17 +153,20 @@ static const char *default_device(tilepool_device_info *info) {
     return "cpu";
 }
 
-/* Once, however many plans it befalls. */
-static void warn_of_fallback(const tilepool_plan_info *info, void *unused) {
+/* Each once, however many plans it befalls. */
+static void warn_of_plan(const tilepool_plan_info *info, void *unused) {
     (void)unused;
-    static bool warned;
-    if (info->fallback && !warned)
+    static bool warned_of_fallback, warned_of_tuning;
+    if (info->passed_over && !warned_of_tuning)
+        tp_warn("the tuned line for this job is passed over: %s", info->passed_over);
+    if (info->fallback && !warned_of_fallback)
         tp_warn("using a slower, generic kernel: %s", info->fallback);
-    warned = warned || info->fallback;
+    warned_of_tuning = warned_of_tuning || info->passed_over;
+    warned_of_fallback = warned_of_fallback || info->fallback;
 }
 
 static void log_plan(const tilepool_plan_info *info, void *device) {
-    warn_of_fallback(info, NULL);
+    warn_of_plan(info, NULL);
     tp_progress_clear();
     fprintf(stderr, "tilepool: %s\ntilepool: on %s by %s (%s), launches %d, workspace %llu bytes\n",
             info->line, (const char *)device, info->pipeline, info->origin, info->launches,
@@ -179,7 +185,7 @@ tilepool_status tp_request_open(tp_request *request) {
         .device = device,
         .cache_dir = option[TP_OPTION_CACHE_DIR],
         .tuning_file = option[TP_OPTION_TUNING],
-        .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_fallback,
+        .log = option[TP_OPTION_VERBOSE] ? log_plan : warn_of_plan,
         .log_user = (void *)device,
     };
     return tp_context_create_caching(&options, &request->context);

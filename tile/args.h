@@ -88,6 +88,10 @@ typedef struct tp_view {
 /* The widest access of a GPU's lane is a chunk, and memory moves lines. */
 enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
+/* AMD exchanges values between any two rows of this many lanes, but within a row only in patterns.
+ */
+enum { TP_ROW_OF_LANES = 16 };
+
 enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
 enum { TP_MOST_OWN_WORDS = 64 };
 enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in a workspace */

@@ -214,16 +214,18 @@ TP_FN tp_pack tp_rounded(const tp_args *a, tp_pack value) {
     return TP_CONVERT(tp_pack, tp_decode_narrow(tp_encode_narrow(floats, type), type));
 }
 
+TP_FN tp_reals tp_decode_64(tp_u64s bits, int type) {
+    if (type == TP_U64)
+        return TP_CONVERT(tp_reals, bits);
+    return type == TP_F64 ? TP_CONVERT(tp_reals, TP_BITS(tp_f64s, bits))
+                          : TP_CONVERT(tp_reals, TP_BITS(tp_i64s, bits));
+}
+
 /* ---- Packs in a tensor ---- */
 
 TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int type) {
-    if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
-        const tp_u64s bits = tp_read64(a, operand, spot);
-        if (type == TP_U64)
-            return TP_CONVERT(tp_reals, bits);
-        return type == TP_F64 ? TP_CONVERT(tp_reals, TP_BITS(tp_f64s, bits))
-                              : TP_CONVERT(tp_reals, TP_BITS(tp_i64s, bits));
-    }
+    if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8)
+        return tp_decode_64(tp_read64(a, operand, spot), type);
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_read16(a, operand, spot));
     if (tp_widens_by_f16(type))

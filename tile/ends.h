@@ -44,38 +44,6 @@ TP_FN tp_state tp_load_term(const tp_args *a, tp_spot spot) {
     return tp_term_from(a, spot, term);
 }
 
-/* A pack of sources as it was loaded: to work on it would be to wait for it. */
-typedef struct tp_fetched {
-    tp_u16s halves;
-    tp_u8s mask;
-    tp_state state;
-} tp_fetched;
-
-TP_FN int tp_widens_halves(const tp_args *a) {
-    return tp_first_pass(a) && TP_LANE_BYTES > 2 && tp_element_size(tp_source_type(a)) == 2;
-}
-
-TP_FN tp_fetched tp_fetch(const tp_args *a, tp_spot spot) {
-    tp_fetched fetched = {TP_SPLAT(tp_u16s, 0), TP_SPLAT(tp_u8s, 1), tp_init(a)};
-    if (tp_first_pass(a) && tp_masked(a))
-        fetched.mask = tp_read8(a, TP_SOURCE_MASK, spot);
-    if (tp_widens_halves(a))
-        fetched.halves = tp_read16(a, TP_SOURCE, spot);
-    else if (tp_first_pass(a))
-        fetched.state.value = tp_load_source(a, spot);
-    else
-        fetched.state = tp_load_term(a, spot);
-    return fetched;
-}
-
-TP_FN tp_state tp_term_fetched(const tp_args *a, tp_fetched fetched) {
-    if (tp_widens_halves(a))
-        fetched.state.value =
-            TP_CONVERT(tp_pack, tp_decode(tp_widen_16(fetched.halves), tp_source_type(a)));
-    return tp_first_pass(a) ? tp_lift(a, fetched.state.value, tp_lanes_set(fetched.mask))
-                            : fetched.state;
-}
-
 /* An operand that lies as the destinations do. Room to read was only ever found for sources. */
 TP_FN tp_spot tp_exactly(tp_spot dest) {
     dest.roomy = 0;

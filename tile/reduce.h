@@ -1,34 +1,122 @@
-/* Merging the states of a block's threads along N. Every thread of the block must take part. */
+/* A block's threads as a grid of M outputs by N inputs, and merging their states along N.
+ *
+ * How many lanes and waves lie along N is an argument, so one kernel serves windows of any length.
+ * Every thread of the block must take part in a merge. */
 #pragma once
-#include "tile/state.h"
+#include "tile/view/region.h"
+
+typedef struct tp_thread_grid {
+    int threads_m, threads_n;
+    int lanes_n, waves_n;
+    int m, n; /* of this thread */
+    int lane_n, wave_n;
+} tp_thread_grid;
+
+/* Neighbouring lanes lie along N, unless TP_M_FASTEST. The argument counts the bits of a lane's
+ * number that belong to that faster axis. */
+TP_FN tp_thread_grid tp_thread_grid_of(const tp_args *a) {
+    const tp_u32 lane = (tp_u32)tp_thread() % TP_WAVE_WIDTH,
+                 wave = (tp_u32)tp_thread() / TP_WAVE_WIDTH;
+    const int bits = (int)a->fast_lane_bits;
+    const int fast = (int)(lane & ((1u << bits) - 1)), slow = (int)(lane >> bits);
+    const int lanes_m = TP_M_FASTEST ? 1 << bits : TP_WAVE_WIDTH >> bits;
+    const int wave_m = (int)tp_divide((tp_coord)wave, tp_given(&a->waves_n));
+    tp_thread_grid grid;
+    grid.lanes_n = TP_M_FASTEST ? TP_WAVE_WIDTH >> bits : 1 << bits;
+    grid.waves_n = (int)a->waves_n.value;
+    grid.threads_m = (int)a->threads_m;
+    grid.threads_n = grid.waves_n * grid.lanes_n;
+    grid.lane_n = TP_M_FASTEST ? slow : fast;
+    grid.wave_n = (int)wave - wave_m * grid.waves_n;
+    grid.m = wave_m * lanes_m + (TP_M_FASTEST ? fast : slow);
+    grid.n = grid.wave_n * grid.lanes_n + grid.lane_n;
+    return grid;
+}
+
+/* ---- A thread's result so far ---- */
+
+#if TP_FOLDS
+
+/* After a horizontal reduction only the first element of a pack counts. A compiler keeps all the
+ * elements of a vector alive across a branch, so this has just the one. */
+typedef struct tp_partial {
+    tp_value value[TP_VALUES], excess;
+    tp_int label;
+} tp_partial;
+
+TP_FN tp_partial tp_partial_of_total(tp_total total) {
+    tp_partial partial;
+    TP_EACH_VALUE(k) partial.value[k] = TP_VALUE(total.state, k)[0];
+    partial.excess = total.excess[0];
+    partial.label = total.state.label[0];
+    return partial;
+}
+
+TP_FN tp_total tp_total_in(tp_partial partial) {
+    tp_total total;
+    TP_EACH_VALUE(k) TP_VALUE(total.state, k) = tp_splat(partial.value[k]);
+    total.excess = tp_splat(partial.excess);
+    total.state.label = tp_splat_int(partial.label);
+    return total;
+}
+
+#else
+
+typedef tp_total tp_partial;
+#define tp_partial_of_total(total) (total)
+#define tp_total_in(partial) (partial)
+
+#endif
+
+TP_FN tp_partial tp_partial_of(tp_state state) {
+    const tp_total total = {state, tp_splat(0)};
+    return tp_partial_of_total(total);
+}
+
+TP_FN tp_state tp_state_in(tp_partial partial) {
+    return tp_total_in(partial).state;
+}
+
+TP_FN tp_partial tp_accumulate_partial(const tp_args *a, tp_partial partial, tp_state later) {
+    return tp_partial_of_total(tp_accumulate(a, tp_total_in(partial), later));
+}
+
+TP_FN tp_partial tp_merge_partial(const tp_args *a, tp_partial partial, tp_state other) {
+    return tp_partial_of(tp_merge(a, tp_state_in(partial), other));
+}
+
+/* ---- Merging along N ---- */
 
 TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     enum { TP_WORDS = (sizeof(tp_pack) + 3) / 4 };
     tp_u32 words[TP_WORDS] = {0};
     tp_copy_bytes(words, &pack, sizeof pack);
     TP_UNROLL
-    for (int word = 0; word < TP_WORDS; word++)
+    for (int word = 0; word < (TP_FOLDS ? (TP_LANE_BYTES + 3) / 4 : TP_WORDS); word++)
         words[word] = tp_shuffle_xor(words[word], distance);
     tp_copy_bytes(&pack, words, sizeof pack);
     return pack;
 }
 
-/* The first of each TP_LANES_N lanes gets their merged state. */
-TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
-#if defined(TP_NATIVE_LANE_REDUCE) && TP_LANES_N > 1
-    return TP_NATIVE_LANE_REDUCE(a, state, TP_LANES_N);
-#else
-    TP_UNROLL
-    for (int distance = 1; distance < TP_LANES_N; distance *= 2) {
-        tp_state other;
-        TP_MOVE_STATE(a, other, state, tp_shuffle_pack, distance);
-        state = tp_merge(a, state, other);
-    }
-    return state;
+/* The first lane along N gets the merged result. */
+TP_FN tp_partial tp_reduce_lanes(const tp_args *a, tp_thread_grid grid, tp_partial own) {
+#ifdef TP_NATIVE_LANE_REDUCE
+    if (grid.lanes_n == TP_WAVE_WIDTH)
+        return tp_partial_of(TP_NATIVE_LANE_REDUCE(a, tp_state_in(own), TP_WAVE_WIDTH));
 #endif
+    TP_UNROLL
+    for (int distance = TP_M_FASTEST ? TP_ROW_OF_LANES : 1; distance < TP_WAVE_WIDTH;
+         distance *= 2) {
+        if (TP_M_FASTEST ? distance * grid.lanes_n >= TP_WAVE_WIDTH : distance < grid.lanes_n) {
+            tp_mark("join lanes");
+            const tp_state state = tp_state_in(own);
+            tp_state other;
+            TP_MOVE_STATE(a, other, state, tp_shuffle_pack, distance);
+            own = tp_merge_partial(a, own, other);
+        }
+    }
+    return own;
 }
-
-enum { TP_WAVE_SLOTS = (TP_WAVES_N > 1 ? TP_WAVES_N - 1 : 1) * TP_WAVES_M * TP_LANES_M };
 
 typedef struct tp_wave_states {
     tp_pack value[TP_VALUES][TP_WAVE_SLOTS];
@@ -36,25 +124,25 @@ typedef struct tp_wave_states {
         label[(TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD) || TP_REPLACES ? TP_WAVE_SLOTS : 1];
 } tp_wave_states;
 
-/* Wave 0 on N gets the merged state of each row, in the lane that `leads` it. */
-TP_FN tp_state tp_reduce_waves(const tp_args *a, tp_state state, int row, int wave, int leads) {
-    enum { TP_ROWS = TP_WAVES_M * TP_LANES_M };
+/* The first thread along N gets the merged result of all the waves' first lanes. */
+TP_FN tp_partial tp_reduce_waves(const tp_args *a, tp_thread_grid grid, tp_partial own) {
     TP_SHARED(tp_wave_states, shared);
-    if (leads && wave > 0) {
-        TP_EACH_VALUE(k) shared->value[k][(wave - 1) * TP_ROWS + row] = TP_VALUE(state, k);
+    tp_state state = tp_state_in(own);
+    if (grid.lane_n == 0 && grid.wave_n > 0) {
+        const int slot = (grid.wave_n - 1) * grid.threads_m + grid.m;
+        TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k);
         if (tp_labelled(a))
-            shared->label[(wave - 1) * TP_ROWS + row] = state.label;
+            shared->label[slot] = state.label;
     }
     tp_barrier();
-    if (leads && wave == 0) {
-        tp_mark("join waves");
-        for (int slot = row; slot < TP_WAVE_SLOTS; slot += TP_ROWS) {
-            tp_state other = state;
-            TP_EACH_VALUE(k) TP_VALUE(other, k) = shared->value[k][slot];
-            if (tp_labelled(a))
-                other.label = shared->label[slot];
-            state = tp_merge(a, state, other);
-        }
+    TP_ROLLED
+    for (int wave = 1; grid.n == 0 && wave < grid.waves_n; wave++) {
+        tp_mark("join a wave");
+        const int slot = (wave - 1) * grid.threads_m + grid.m;
+        TP_EACH_VALUE(k) TP_VALUE(state, k) = shared->value[k][slot];
+        if (tp_labelled(a))
+            state.label = shared->label[slot];
+        own = tp_merge_partial(a, own, state);
     }
-    return state;
+    return own;
 }

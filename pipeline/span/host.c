@@ -100,11 +100,31 @@ static int64_t split_on_cpu(const tp_pass *pass) {
     return taps >= LEAST_PARTS * part ? part : 0;
 }
 
+/* In channels first, an adaptive gradient comes here only where its windows are too many for shared
+ * memory. One kernel serves all those sizes. */
+static bool is_left_by_spread(const tp_pass *pass) {
+    return !tp_on_cpu(pass) && pass->backward && pass->choices.adaptive &&
+           pass->contiguous_axis != TP_C;
+}
+
+/* The geometry of an adaptive gradient is most of its work, so packs or planes share it. */
+static int64_t gpu_group(const tp_pass *pass, int64_t width) {
+    const int64_t channels = tp_dest_extent(pass, TP_C);
+    if (!pass->backward || pass->generic)
+        return 1;
+    if (!pass->choices.adaptive)
+        return pass->contiguous_axis != TP_C && tp_pass_is_global(pass) ? 2 : 1;
+    const int64_t most = tp_pass_has(pass, TP_NORM | TP_SLOPE) ? 2 : TP_LOADS_IN_FLIGHT;
+    if (lane_axis(pass) != TP_C)
+        return tp_evenly(channels, most);
+    const int64_t lines = tp_pack_bytes(pass, channels) / TP_LINE_BYTES;
+    return tp_evenly(tp_ceil_div(channels, width), tp_min(tp_max(lines, 1), most));
+}
+
 static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
-    tp_default_gpu_width(pass, choice, tp_gpu_width(pass, choice->pipeline));
-    /* Planes share the geometry of a gradient, which is most of its work. */
-    const bool shares = pass->backward && pass->contiguous_axis != TP_C && tp_pass_is_global(pass);
-    tp_default_knob(choice, TP_KNOB_GROUP, shares && !pass->generic ? 2 : 1);
+    tp_default_gpu_width(pass, choice,
+                         is_left_by_spread(pass) ? 1 : tp_gpu_width(pass, choice->pipeline));
+    tp_default_knob(choice, TP_KNOB_GROUP, gpu_group(pass, choice->knob[TP_KNOB_WIDTH]));
 }
 
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
@@ -112,8 +132,12 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
                          work->visits[2] >= LEAST_DEALT_VISITS;
-    if (pass->any_size)
+    if (pass->any_size || is_left_by_spread(pass))
         work->chain = INT64_MAX;
+    const tp_key *key = &launch->key;
+    const bool may_repeat =
+        pass->choices.ending != TP_BLENDS && !(key->lane_axis == TP_C && key->tails);
+    tp_define(launch, "INTERLEAVED", !tp_on_cpu(pass) && group > 1 && may_repeat);
     tp_define(launch, "GROUP", group);
     tp_define(launch, "CHAINS", is_long ? tp_max(LEAST_CHAINS / group, 1) : 1);
     tp_join_units(work, TP_C, group);

@@ -15,10 +15,11 @@ typedef struct tp_group {
     int members;
     int steps_back; /* its members go no further along C than `last` */
     tp_coord last;
+    tp_coord apart; /* channels from one member to the next */
 } tp_group;
 
 TP_FN tp_spot tp_member(tp_spot dest, tp_group group, int g) {
-    const tp_coord distance = g * TP_GROUP_STEP;
+    const tp_coord distance = g * group.apart;
     return tp_moved(dest, TP_C,
                     group.steps_back ? tp_least(distance, group.last - dest.at[TP_C]) : distance);
 }
@@ -115,13 +116,26 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_spot dest, tp_group group, tp_re
     }
 }
 
+/* On a GPU the groups of a pixel are interleaved, so that neighbouring lanes move neighbouring
+ * packs. A member that would lie past the last channel repeats the last pack. */
+TP_FN void tp_reduce_interleaved(const tp_args *a, tp_spot unit) {
+    const tp_spot dest = tp_dest_of(a, unit);
+    const tp_group group = {TP_GROUP, 1, (tp_coord)a->channels - TP_GROUP_STEP,
+                            (tp_coord)a->unit_count[TP_C].value * TP_GROUP_STEP};
+    tp_reduce_group(a, dest, group, tp_region_of(a, dest));
+}
+
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+    if (TP_INTERLEAVED) {
+        tp_reduce_interleaved(a, unit);
+        return;
+    }
     unit.at[TP_C] *= TP_GROUP;
     const tp_coord channels = (tp_coord)a->channels, first = unit.at[TP_C] * TP_GROUP_STEP;
     const tp_coord end = tp_least(first + TP_GROUP * TP_GROUP_STEP, channels);
     tp_spot dest = tp_dest_of(a, unit);
     const tp_region region = tp_region_of(a, dest);
-    const tp_group all = {TP_GROUP, 0, 0}, one = {1, 0, 0};
+    const tp_group all = {TP_GROUP, 0, 0, TP_GROUP_STEP}, one = {1, 0, 0, TP_GROUP_STEP};
     dest.roomy = TP_ON_CPU && TP_FOLDS;
     if ((TP_GROUP > 1 || dest.roomy) && end - first == TP_GROUP * TP_GROUP_STEP &&
         (!dest.roomy || tp_region_has_room(a, tp_member(dest, all, TP_GROUP - 1), region))) {
@@ -130,7 +144,7 @@ TP_FN void tp_work(const tp_args *a, tp_spot unit) {
         tp_reduce_group(a, dest, all, region);
     } else if (TP_ON_CPU && TP_STEPS_BACK && TP_LANE_AXIS == TP_C && TP_GROUP > 1 &&
                channels >= TP_WIDTH) {
-        const tp_group few = {TP_GROUP < 4 ? TP_GROUP : 4, 1, end - TP_WIDTH};
+        const tp_group few = {TP_GROUP < 4 ? TP_GROUP : 4, 1, end - TP_WIDTH, TP_WIDTH};
         dest.end = TP_WIDTH;
         for (tp_coord channel = first; channel < end; channel += few.members * TP_WIDTH)
             tp_reduce_group(a, tp_moved_to(dest, TP_C, channel), few, region);

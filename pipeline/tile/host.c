@@ -1,3 +1,6 @@
+/* A window's length only sets how many threads lie along N, which is an argument. All that is in
+ * the key follows from the layer and the pack's width. */
+#include "pipeline/tile/walks.h"
 #include "problems/block_shape.h"
 #include "problems/error.h"
 #include "src/pass/arguments.h"
@@ -6,164 +9,300 @@
 
 #include <inttypes.h>
 
-/* Counted. A tile is flat where each window is one run of taps, which needs no test to walk. */
+/* Counted. A round is the loads that a thread issues together. */
 enum {
-    MOST_FLAT_LOADS = 16, /* that a thread issues together */
-    /* For a thread of a flat tile. With more, a tensor of 20 MB no longer fills gfx942. */
-    LEAST_FLAT_BYTES = 48,
-    MOST_LONE_BYTES = 128,       /* of a window that one thread takes alone */
-    LONG_WINDOW_BYTES = 2 << 10, /* from here on, joining its threads weighs much */
-    STRADDLING_LINES = 4         /* side by side, so that those at a block's sides weigh little */
+    SHORT_ROUND = 4, /* with more, a tensor of 20 MB no longer fills gfx942 */
+    USUAL_ROUND = 8,
+    LONG_ROUND = 16,
+    /* An unaligned access of this many bytes by neighbouring lanes asks for 1.5 times its lines. */
+    COALESCED_BYTES = 2 * TP_LINE_BYTES,
+    COALESCED_CHUNKS = COALESCED_BYTES / TP_CHUNK_BYTES
 };
 
 /* Guesses. */
 enum {
     LEAST_SHARED_WINDOW = 16, /* taps that are worth more than one thread */
     OVERLAP_LIMIT = 3,
-    LEAST_LONG_VISITS = 32,
-    USUAL_SIDE_BY_SIDE = 16,      /* packs */
     LARGE_SAMPLE_BYTES = 8 << 20, /* one such often comes alone, and must fill the chip by itself */
     MOST_UNSPLIT_LOADS = 16,      /* by one thread */
     MOST_PARTS = 4096,
-    MOST_FEW_PARTS = 256, /* with more, the pass that joins them takes the largest block */
-    JOINING_THREADS = 1024,
-    JOINING_SIDE_BY_SIDE = 4,
+    MOST_GENERIC_PARTS = 256,
+    JOINING_SIDE_BY_SIDE = 4, /* the pass that joins a split's parts has few outputs to spread */
     GENERIC_TAPS_AT_ONCE = 8
 };
 
 extern const tp_pipeline_def tp_pipeline_tile;
 
+static bool is_best(const tp_pass *pass) {
+    if (pass->backward)
+        return false;
+    return ((tp_pass_is_global(pass) || pass->choices.adaptive) && !pass->generic) ||
+           (tp_most_sources(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
+}
+
+/* Whether the taps of a window are neighbours in memory, as in channels first. */
 static bool folds(const tp_pass *pass) {
     return tp_folds(pass, &tp_pipeline_tile);
 }
 
-static bool is_flat(const tp_pass *pass) {
-    const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    return pass->chip->vendor == TP_VENDOR_AMD && !pass->backward && pass->rank == 1 &&
-           !pass->choices.adaptive && g->dilation == 1 && g->before == 0 &&
-           (g->output - 1) * g->stride < g->input;
+static int64_t pack_bytes(const tp_pass *pass, int64_t width) {
+    return width * pass->operand[TP_SOURCE].size;
 }
 
-static bool is_best(const tp_pass *pass) {
-    return (tp_pass_is_global(pass) && is_flat(pass) && !pass->generic) ||
-           (tp_most_sources(pass) >= LEAST_SHARED_WINDOW && !tp_pass_is_routed(pass) &&
-            tp_overlap(pass) < OVERLAP_LIMIT);
+/* Whether a sample is a whole number of aligned packs, and has no gaps. */
+static bool is_in_aligned_packs(const tp_operand *operand, int64_t width) {
+    const int64_t *extent = operand->tensor.extent, *stride = operand->tensor.stride;
+    return operand->tensor.alignment >= width * operand->size && stride[TP_W] == 1 &&
+           (extent[TP_C] == 1 || stride[TP_C] == extent[TP_W]) &&
+           extent[TP_C] * extent[TP_W] % width == 0 && stride[TP_N] % width == 0;
 }
 
-/* Each of a pack's lanes is joined across the threads of a tile, so eight would cost too much. */
-static bool halves_packs(const tp_pass *pass) {
-    return is_flat(pass) && !folds(pass) && !pass->generic &&
-           pass->lane_bytes > pass->operand[TP_SOURCE].size;
+/* Whether windows that begin anywhere can be read in aligned packs; see run.h. Those then lie
+ * within the sample, and at the same taps in every sample. */
+static bool can_align(const tp_pass *pass) {
+    const int64_t width = tp_full_gpu_pack(pass);
+    return tp_needs_alignment(pass) && folds(pass) && pass->rank == 1 && !pass->slides &&
+           pass->choices.first_pass && is_in_aligned_packs(&pass->operand[TP_SOURCE], width) &&
+           (!pass->choices.masked || tp_is_shared(pass, TP_SOURCE_MASK, TP_W) ||
+            is_in_aligned_packs(&pass->operand[TP_SOURCE_MASK], width));
+}
+
+static int64_t widest_pack(const tp_pass *pass) {
+    return can_align(pass) ? tp_full_gpu_pack(pass) : tp_widest_pack(pass, &tp_pipeline_tile);
 }
 
 static int64_t usual_width(const tp_pass *pass) {
-    const int widest = tp_widest_pack(pass, &tp_pipeline_tile);
-    return tp_min(tp_gpu_width(pass, &tp_pipeline_tile),
-                  tp_ceil_div(widest, halves_packs(pass) ? 2 : 1));
+    if (can_align(pass))
+        return tp_full_gpu_pack(pass);
+    const int64_t width = tp_gpu_width(pass, &tp_pipeline_tile);
+    if (folds(pass)) {
+        const bool is_narrowed =
+            tp_needs_alignment(pass) && !pass->slides && width < tp_full_gpu_pack(pass);
+        return pass->choices.first_pass && !is_narrowed ? width : 1;
+    }
+    /* Each element of a pack is merged across the threads, so eight would cost too much. */
+    return tp_min(width, TP_CHUNK_BYTES / pass->lane_bytes);
 }
 
-static bool is_large(const tp_pass *pass) {
-    return tp_pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
+/* ---- The block shape ---- */
+
+static int block_threads(const tp_pass *pass) {
+    return TP_USUAL_THREADS * (folds(pass) ? 1 : 2);
 }
 
-/* The least loads for one thread. A power of two of threads leaves each up to twice as many. */
-static int64_t choose_loads(const tp_pass *pass, int64_t visits, int64_t pack_bytes) {
-    if (!is_flat(pass))
-        return TP_LOADS_IN_FLIGHT * (visits < LEAST_LONG_VISITS && !folds(pass) ? 2 : 1);
-    if (visits * pack_bytes <= MOST_LONE_BYTES)
-        return visits;
-    const bool is_long = visits * pack_bytes >= LONG_WINDOW_BYTES && !is_large(pass);
-    return tp_min(LEAST_FLAT_BYTES * (is_long ? 2 : 1) / pack_bytes, MOST_FLAT_LOADS);
+static int64_t round_loads(const tp_pass *pass, int64_t width) {
+    const bool is_full = pack_bytes(pass, width) == TP_CHUNK_BYTES;
+    /* A plane that is shorter than a full pack needs two loads. */
+    const bool is_tiny = !tp_needs_alignment(pass) && tp_pass_is_global(pass) && width > 1 &&
+                         width < tp_full_gpu_pack(pass);
+    if (folds(pass) && pass->rank == 1)
+        return is_tiny ? 2 : is_full ? SHORT_ROUND : USUAL_ROUND;
+    return USUAL_ROUND;
 }
 
-/* Each thread on N gets a few loads. Side by side on M, enough are left to fill lines. */
+/* The fewest lanes that a wave keeps along M where its packs are outputs, to fill cache lines. */
+static int64_t packs_side_by_side(const tp_pass *pass, int64_t width) {
+    const bool along_channels = tp_lane_axis(pass, &tp_pipeline_tile) == TP_C;
+    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const bool straddles = !along_channels || pack_bytes(pass, channels) % TP_LINE_BYTES;
+    const int64_t filling = COALESCED_BYTES * (straddles ? 2 : 1) / pack_bytes(pass, width);
+    const int64_t most = pass->choices.first_pass
+                             ? tp_min(tp_max(filling, TP_ROW_OF_LANES), pass->chip->wave_width)
+                             : JOINING_SIDE_BY_SIDE;
+    return along_channels ? tp_min(tp_ceil_pow2(tp_ceil_div(channels, width)), most) : most;
+}
+
+/* The same for any layer and window. Narrow windows on several axes have neighbours beside them. */
+static int64_t most_side_by_side(const tp_pass *pass, int64_t width) {
+    if (!folds(pass))
+        return packs_side_by_side(pass, width);
+    return pass->rank > 1 ? COALESCED_CHUNKS : 1;
+}
+
+/* The fewest threads, as a power of two, that leave each at most `each` of `all`. */
+static int64_t threads_for(int64_t all, int64_t each) {
+    return tp_ceil_pow2(tp_ceil_div(all, each));
+}
+
+/* Merging threads costs instructions, so a run has as few as keep its loads coalesced. With two
+ * loads or fewer in a thread, no line is asked for more than twice anyway. */
+static int64_t threads_on_run(const tp_pass *pass, int64_t width) {
+    const int64_t taps = tp_most_sources(pass);
+    if (!folds(pass)) {
+        const int64_t pixel = pack_bytes(pass, width) * packs_side_by_side(pass, width);
+        const int64_t rounds = tp_pass_is_labelled(pass) ? 2 : 1; /* labels merge slowly */
+        return tp_max(threads_for(taps, rounds * round_loads(pass, width)),
+                      tp_min(threads_for(taps, 2), tp_floor_pow2(COALESCED_BYTES / pixel)));
+    }
+    const int64_t overhang = can_align(pass) ? width - tp_gcd(taps, width) : 0;
+    const int64_t chunks = tp_ceil_div(taps + overhang, TP_CHUNK_BYTES / pack_bytes(pass, 1));
+    /* NVIDIA's cache serves aligned loads by halves of a line. */
+    const int64_t coalesced =
+        tp_min(threads_for(chunks, 2), can_align(pass) ? 2 : COALESCED_CHUNKS);
+    const int64_t in_wave = tp_min(threads_for(chunks, SHORT_ROUND), pass->chip->wave_width);
+    return tp_max(tp_max(coalesced, in_wave), threads_for(chunks, USUAL_ROUND));
+}
+
+/* The threads side by side in a window on several axes, out of `threads`. */
+static int64_t threads_across(const tp_pass *pass, int64_t width, int64_t threads) {
+    const int64_t columns = tp_ceil_div(tp_most_sources_on(pass, TP_W), folds(pass) ? width : 1);
+    const int64_t rows = tp_most_sources_on(pass, TP_H);
+    /* Short or narrow columns are too little for a thread each. */
+    int64_t each = tp_max(round_loads(pass, width) / rows / 2, 1);
+    if (width == 1 && folds(pass))
+        each = tp_max(each, 2);
+    return tp_evenly(columns, tp_min(tp_ceil_div(columns, each), threads));
+}
+
+/* Each thread gets one or two rounds of a column. */
+static int64_t threads_on_columns(const tp_pass *pass, int64_t width) {
+    const int64_t across = threads_across(pass, width, block_threads(pass));
+    const int64_t rounds = tp_ceil_div(tp_most_sources_on(pass, TP_H), round_loads(pass, width));
+    return tp_max(tp_ceil_pow2(across), tp_floor_pow2(across * rounds));
+}
+
 static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
-    const bool folded = folds(pass), flat = is_flat(pass);
-    const int wave = pass->chip->wave_width;
-    const int64_t visits = tp_ceil_div(tp_most_sources(pass), folded ? width : 1);
-    const int64_t packs = tp_ceil_div(tp_dest_extent(pass, pass->contiguous_axis), width);
-    const int64_t pack_bytes = (int64_t)width * pass->operand[TP_SOURCE].size;
-    /* The pass that joins the parts of a split has few destinations to spread. */
-    const bool few = !pass->choices.first_pass && visits > MOST_FEW_PARTS;
-    const int lines =
-        tp_pack_bytes(pass, tp_dest_extent(pass, TP_C)) % TP_LINE_BYTES ? STRADDLING_LINES : 1;
-    const int64_t in_line =
-        flat ? tp_min(tp_ceil_div(lines * TP_LINE_BYTES, pack_bytes), wave) : USUAL_SIDE_BY_SIDE;
-    const int side_by_side =
-        folded ? 1 : (int)tp_min(tp_ceil_pow2(packs), few ? JOINING_SIDE_BY_SIDE : in_line);
-    const int64_t loads = choose_loads(pass, visits, pack_bytes);
-    const int most_threads = few ? JOINING_THREADS : TP_USUAL_THREADS * (flat && !folded ? 2 : 1);
-    const int threads_n = (int)tp_min(tp_floor_pow2(visits / loads), most_threads / side_by_side);
-    const int threads =
-        few ? most_threads : (int)tp_max(threads_n * side_by_side, TP_USUAL_THREADS);
-    const int waves = threads / wave;
-    /* Lanes are joined more cheaply than waves, as far as they leave a wave whole lines. */
-    const int lanes_n = (int)(folded || flat ? tp_min(threads_n, wave / side_by_side)
-                                             : tp_ceil_div(threads_n, waves));
-    const int waves_n = threads_n / lanes_n;
-    const int64_t own = tp_ceil_div(visits, threads_n);
-    const int repeats = (int)(flat ? tp_evenly(own, tp_min(2 * loads, MOST_FLAT_LOADS))
-                                   : tp_min(TP_LOADS_IN_FLIGHT, own));
+    const bool folded = folds(pass);
+    const int wave = pass->chip->wave_width, waves = block_threads(pass) / wave;
+    int64_t round = round_loads(pass, width), side_by_side = most_side_by_side(pass, width);
+    const int64_t wanted =
+        pass->rank == 1 ? threads_on_run(pass, width) : threads_on_columns(pass, width);
+    if (pass->rank > 1 && folded)
+        side_by_side = threads_for(side_by_side, tp_ceil_pow2(threads_across(pass, width, wanted)));
+    if (pass->rank > 1 && pass->slides)
+        round = tp_min(round, tp_most_sources_on(pass, TP_H));
+    /* Lanes are merged more cheaply than waves. */
+    const int lanes_n = (int)tp_min(wanted, wave / side_by_side);
+    const int waves_n = (int)tp_min(wanted / lanes_n, waves);
     const int tile_m = folded ? 1 : width, tile_n = folded ? width : 1;
     const int wave_m = wave / lanes_n * tile_m, wave_n = lanes_n * tile_n;
     return (tilepool_block_shape){{waves / waves_n, waves_n},
-                                  {waves / waves_n * wave_m, waves_n * wave_n * repeats},
+                                  {waves / waves_n * wave_m, waves_n * wave_n * (int)round},
                                   {wave_m, wave_n},
                                   {tile_m, tile_n}};
 }
 
 static int64_t split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input;
-    int64_t at_once = GENERIC_TAPS_AT_ONCE; /* that the threads of one destination visit */
-    if (!pass->generic) {
-        const tilepool_block_shape shape = choose_block_shape(pass, (int)usual_width(pass));
-        at_once = shape.waves[1] * shape.wave_tile[1];
-    }
+    int64_t at_once = GENERIC_TAPS_AT_ONCE; /* that the threads of one output load */
+    if (!pass->generic)
+        at_once = folds(pass) ? block_threads(pass) * TP_CHUNK_BYTES / pack_bytes(pass, 1)
+                              : block_threads(pass) / packs_side_by_side(pass, usual_width(pass));
     if (taps <= MOST_UNSPLIT_LOADS * at_once)
         return 0;
-    const int64_t usual = at_once * TP_LOADS_IN_FLIGHT * (is_large(pass) ? 1 : 2);
-    const int64_t part = usual * (halves_packs(pass) ? 2 : 1);
-    return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MOST_FEW_PARTS : MOST_PARTS)));
+    const bool is_large = pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
+    const int64_t part = at_once * (is_large ? SHORT_ROUND : USUAL_ROUND);
+    return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MOST_GENERIC_PARTS : MOST_PARTS)));
 }
 
 static void settle(const tp_pass *pass, tp_choice *choice) {
     const bool has_shape = tp_block_shape_given(&choice->block_shape);
     int64_t width = usual_width(pass);
+    const int64_t thread_tile = choice->block_shape.thread_tile[folds(pass)];
     if (has_shape)
-        width = tp_gcd(width, choice->block_shape.thread_tile[folds(pass)]);
+        width = tp_gcd(width, thread_tile);
+    if (has_shape && thread_tile > width) /* only the walk of a run aligns its packs */
+        width = tp_min(width, tp_widest_pack(pass, &tp_pipeline_tile));
     tp_default_gpu_width(pass, choice, width);
     if (!has_shape)
         choice->block_shape = choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
 }
 
-/* Of a window's last round of taps, how many are there in every window. Only the last is short. */
-static int64_t sure_taps(const tp_geometry *g, int64_t round) {
-    /* Where several windows run past the end, each has another length. */
-    if ((g->output - 2) * g->stride + g->length > g->input && g->output > 1)
-        return 0;
-    const int64_t first = tp_min(g->length, g->input);
-    const int64_t last = tp_min(g->length, g->input - (g->output - 1) * g->stride);
-    return tp_min((first - 1) % round, (last - 1) % round) + 1;
+/* ---- The launch ---- */
+
+/* The quick walks move a partial pack back into the row, by any number of elements. */
+static bool packs_fit_rows(const tp_pass *pass, int width) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    if (tp_needs_alignment(pass))
+        return can_align(pass) || (g->input % width == 0 && g->length % width == 0);
+    return g->input >= width;
 }
 
-/* A flat tile walks a window in rounds, each of `repeats` visits to `at_once` taps. */
-static void define_walk(const tp_pass *pass, bool flat, int64_t at_once, int64_t repeats,
-                        const tp_work *work, tp_launch *launch) {
-    const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    const int64_t round = at_once * tp_min(repeats, MOST_FLAT_LOADS);
-    tp_define(launch, "FLAT", flat);
-    tp_define(launch, "ROUNDS_BEFORE", flat && tp_min(g->length, g->input) > round);
-    tp_define(launch, "SURE", flat ? sure_taps(g, round) / at_once : 0);
-    tp_define(launch, "MOST_FLAT_LOADS", MOST_FLAT_LOADS);
-    if (flat) { /* it has the extents that decide these in its key anyway */
-        launch->key.unsigned_offsets = pass->choices.first_pass && tp_strides_are_unsigned(pass);
-        for (int axis = TP_H; axis <= TP_W; axis++)
-            launch->key.uncut_axes |= (work->units[axis] == 1) << axis;
+/* `tile_n` is the thread tile along N, in packs. */
+static int choose_walk(const tp_pass *pass, int width, int tile_n) {
+    if (pass->backward || tile_n > 1 || (folds(pass) && !packs_fit_rows(pass, width)))
+        return TP_WALK_MATRIX;
+    return pass->rank == 1 ? TP_WALK_RUN : TP_WALK_COLUMNS;
+}
+
+/* The most terms that a thread adds in a row. It is the same for all windows of one kernel. */
+static int64_t chain_of(const tp_pass *pass, const tp_work *work, int walk, int64_t threads_n,
+                        int64_t round) {
+    if (pass->choices.adaptive || !pass->choices.last_pass ||
+        (walk == TP_WALK_COLUMNS && !pass->slides))
+        return INT64_MAX;
+    if (walk == TP_WALK_RUN)
+        return round + tp_ceil_div(work->chain, threads_n * round);
+    return walk == TP_WALK_COLUMNS ? work->chain : work->chain / threads_n;
+}
+
+static void define_walk(const tp_pass *pass, int tile_n, int64_t threads_n, int64_t own_packs,
+                        tp_work *work, tp_launch *launch) {
+    tp_key *key = &launch->key;
+    const int walk = choose_walk(pass, key->width, tile_n);
+    const int64_t round = tp_min(own_packs, walk == TP_WALK_MATRIX ? USUAL_ROUND : LONG_ROUND);
+    tp_define(launch, "WALK", walk);
+    tp_define(launch, "ROUND", round);
+    tp_define(launch, "GLOBAL", tp_pass_is_global(pass));
+    const bool aligns = walk == TP_WALK_RUN && key->width > 1 && can_align(pass);
+    tp_define(launch, "ALIGNS", aligns);
+    work->chain = chain_of(pass, work, walk, threads_n, round);
+    if (walk != TP_WALK_MATRIX) {
+        key->unsigned_offsets = pass->choices.first_pass && tp_strides_are_unsigned(pass);
+        if (key->lanes_in_window)
+            key->tails = aligns || (!tp_needs_alignment(pass) && (key->tails || !pass->slides));
     }
+    const tp_divider across = tp_divider_of(threads_across(pass, key->width, threads_n));
+    tp_declare(launch, "tp_divider threads_across", &across, sizeof across);
     tp_divider visits[3];
     for (int i = 0; i < 3; i++)
         visits[i] = tp_divider_of(work->visits[i]);
     tp_declare(launch, "tp_divider most_visits[3]", visits, sizeof visits);
+}
+
+/* See tile/reduce.h. */
+static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_block_shape *shape,
+                                          const tp_block_layout *block, tp_launch *launch) {
+    tp_key *key = &launch->key;
+    const int64_t threads_m = (int64_t)shape->waves[0] * block->lanes[0];
+    const int64_t slots = (shape->waves[1] - 1) * threads_m;
+    const int64_t slot_bytes =
+        (int64_t)key->width * key->lane_bytes * (tp_values(pass) + tp_pass_is_labelled(pass));
+    if (slots * slot_bytes > pass->chip->shared_bytes)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
+                       tp_block_shape_text(shape).chars, slots * slot_bytes, pass->chip->name,
+                       pass->chip->shared_bytes);
+
+    /* It has room for the layer's longest window. */
+    const int64_t side_by_side = most_side_by_side(pass, key->width);
+    const int64_t usual_slots = (block->threads / pass->chip->wave_width - 1) * side_by_side;
+    const int64_t room = tp_min(usual_slots, pass->chip->shared_bytes / slot_bytes / 2);
+    tp_define(launch, "WAVE_SLOTS", tp_max(tp_max(slots, room), 1));
+
+    const bool m_fastest = !folds(pass) && tp_min(side_by_side, block->lanes[0]) >= TP_ROW_OF_LANES;
+    tp_define(launch, "M_FASTEST", m_fastest);
+    tp_argument(launch, "fast_lane_bits", __builtin_ctz(block->lanes[!m_fastest]));
+    tp_argument(launch, "threads_m", threads_m);
+    const tp_divider waves_n = tp_divider_of(shape->waves[1]);
+    tp_declare(launch, "tp_divider waves_n", &waves_n, sizeof waves_n);
+    key->threads = block->threads;
+    key->joins_lanes = key->synchronises = 1;
+    return TILEPOOL_OK;
+}
+
+/* Takes out of the key what the length of a global or adaptive window has put there. */
+static void serve_any_size(const tp_pass *pass, tp_key *key) {
+    if (tp_pass_is_global(pass) && !pass->backward)
+        key->uncut_axes = 1 << TP_D | 1 << TP_H | 1 << TP_W;
+    if (!pass->choices.last_pass) { /* the last part of a split may be short */
+        key->padded = 1;
+        key->choices.divisor = TP_DIVISOR_VALID;
+        key->choices.large_divisor = 0;
+    } else if (!pass->slides &&
+               (pass->choices.adaptive || !pass->choices.first_pass || pass->rank > 1)) {
+        tp_allow_large_divisor(pass, key);
+    }
 }
 
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
@@ -173,50 +312,40 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_block_layout block;
     TP_TRY(tp_block_shape_layout(shape, pass->chip->wave_width, &block));
     const int folded = key->lanes_in_window && !pass->backward;
-    const int pack[2] = {folded ? 1 : key->width, folded ? key->width : 1};
     if (shape->thread_tile[folded] % key->width)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline tile: width %d does not divide the thread tile %d", key->width,
                        shape->thread_tile[folded]);
-    const int64_t shared = (int64_t)(shape->waves[1] - 1) * shape->waves[0] * block.lanes[0] *
-                           key->width * key->lane_bytes *
-                           (tp_values(pass) + tp_pass_is_labelled(pass));
-    if (shared > pass->chip->shared_bytes)
+    TP_TRY(define_thread_grid(pass, shape, &block, launch));
+
+    const int pack_m = folded ? 1 : key->width;
+    const int tile_n = shape->thread_tile[1] / (folded ? key->width : 1);
+    if (tile_n > 1 && key->width > tp_widest_pack(pass, &tp_pipeline_tile))
         return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
-                       tp_block_shape_text(shape).chars, shared, pass->chip->name,
-                       pass->chip->shared_bytes);
+                       "pipeline tile: packs of width %d are not aligned here, so the thread tile "
+                       "must be one pack, not %d",
+                       key->width, shape->thread_tile[1]);
+    launch->units_per_block = shape->block_tile[0] / pack_m;
+    tp_define_pair(launch, "THREAD_TILE", "MN", shape->thread_tile[0] / pack_m, tile_n);
+    tp_define(launch, "REPEATS_M", block.repeats[0]);
+    define_walk(pass, tile_n, (int64_t)shape->waves[1] * block.lanes[1],
+                (int64_t)tile_n * block.repeats[1], work, launch);
 
-    const int64_t threads_n = (int64_t)shape->waves[1] * block.lanes[1];
-    key->threads = block.threads;
-    key->joins_lanes = block.lanes[1] > 1;
-    key->synchronises = threads_n > 1;
-    launch->units_per_block = shape->block_tile[0] / pack[0];
-    work->chain /= threads_n;
-    tp_define_pair(launch, "WAVES", "MN", shape->waves[0], shape->waves[1]);
-    tp_define_pair(launch, "LANES", "MN", block.lanes[0], block.lanes[1]);
-    tp_define_pair(launch, "THREAD_TILE", "MN", shape->thread_tile[0] / pack[0],
-                   shape->thread_tile[1] / pack[1]);
-    tp_define_pair(launch, "REPEATS", "MN", block.repeats[0], block.repeats[1]);
-
-    const bool may_fix = !choice->knob[TP_KNOB_ARGUMENTS];
-    if (may_fix && tp_window_is_small(pass))
+    if (pass->slides && !choice->knob[TP_KNOB_ARGUMENTS] && tp_window_is_small(pass))
         tp_fix_window(pass, key);
-    const int64_t lanes = folded ? tp_most_sources(pass) : tp_source_extent(pass, key->lane_axis);
-    const bool flat =
-        may_fix && is_flat(pass) && shape->thread_tile[1] == pack[1] && lanes >= key->width;
-    define_walk(pass, flat, threads_n * pack[1], block.repeats[1], work, launch);
+    serve_any_size(pass, key);
     return TILEPOOL_OK;
 }
 
 const tp_pipeline_def tp_pipeline_tile = {
     .name = "tile",
-    .purpose = "global and large separate windows on a GPU, and any block shape",
+    .purpose = "global, adaptive and large separate windows on a GPU, and any block shape",
     .knobs = TP_HAS(WIDTH) | TP_HAS(SPLIT) | TP_HAS(ARGUMENTS),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES,
     .takes_block_shape = true,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = tp_along_memory_or_window,
+    .widest_pack = widest_pack,
     .gpu = {.is_best = is_best, .split = split, .settle = settle},
     .lay_out = lay_out,
 };

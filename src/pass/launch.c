@@ -73,12 +73,14 @@ static bool has_tails(const tp_pass *pass, const tp_key *key) {
         return true; /* a CPU predicts the test, and one kernel then serves every size */
     if (folds(key))
         return key->padded || pass->choices.adaptive || pass->axis[2].length % key->width;
+    if (key->lane_axis != TP_C && !tp_needs_alignment(pass))
+        return key->width > 1; /* at some size */
     return tp_dest_extent(pass, key->lane_axis) % key->width != 0;
 }
 
 void tp_step_back(const tp_pass *pass, tp_key *key) {
     if (key->tails && pass->chip->vendor == TP_VENDOR_AMD && pass->choices.ending != TP_BLENDS &&
-        tp_dest_extent(pass, key->lane_axis) > key->width) {
+        tp_dest_extent(pass, key->lane_axis) >= key->width) {
         key->steps_back = 1;
         key->tails = 0;
     }
@@ -91,6 +93,10 @@ void tp_allow_padding(const tp_pass *pass, tp_key *key) {
     if (tp_pass_has(pass, TP_DIVIDES) && !pass->choices.counts &&
         key->choices.divisor == TP_DIVISOR_VALID)
         key->choices.divisor = TP_DIVISOR_WINDOW; /* the same here, and it needs no count */
+}
+
+void tp_allow_large_divisor(const tp_pass *pass, tp_key *key) {
+    key->choices.large_divisor = !tp_on_cpu(pass) && tp_pass_has(pass, TP_DIVIDES);
 }
 
 /* What every pipeline has in its key. */
@@ -188,7 +194,9 @@ static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
 }
 
 static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
-    const int64_t widest = tp_widest_pack(pass, choice->pipeline);
+    const tp_pipeline_def *pipeline = choice->pipeline;
+    const int64_t widest =
+        pipeline->widest_pack ? pipeline->widest_pack(pass) : tp_widest_pack(pass, pipeline);
     if (pass->generic)
         choice->knob[TP_KNOB_WIDTH] = widest;
     tp_rules_on(choice->pipeline, pass->chip)->settle(pass, choice);

@@ -18,6 +18,9 @@ void tp_fix_window(const tp_pass *pass, tp_key *key);
 /* Has a job without padding share the kernel of one with it. */
 void tp_allow_padding(const tp_pass *pass, tp_key *key);
 
+/* On a GPU, has a small window share the kernel of a large one, which divides more slowly. */
+void tp_allow_large_divisor(const tp_pass *pass, tp_key *key);
+
 /* On AMD, has the last pack overlap the one before it, where it would be partial. */
 void tp_step_back(const tp_pass *pass, tp_key *key);
 

@@ -30,7 +30,8 @@ int tp_across_windows(const tp_pass *pass) {
             pass->choices.adaptive && pass->choices.last_pass && pass->choices.indexing;
         return uneven ? TP_C : pass->contiguous_axis;
     }
-    const bool more_rows = tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C);
+    const bool more_rows =
+        tp_on_cpu(pass) && tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C);
     return more_rows && !tp_axis_is_reduced(pass, TP_H) ? TP_H : TP_C;
 }
 
@@ -52,10 +53,13 @@ bool tp_is_contiguous(const tp_operand *operand, int axis) {
     return operand->tensor.stride[axis] == 1 || operand->tensor.extent[axis] == 1;
 }
 
-/* NVIDIA's vector accesses must be aligned to their size, up to 16 bytes. */
-static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, int width) {
+/* Whether every pack begins at a multiple of its size, or of 16 bytes. With `at_any_batch`, that is
+ * also asked of the samples that a batch of one lacks. */
+static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, int64_t width,
+                        bool at_any_batch) {
     const int lane_axis = tp_lane_axis(pass, pipeline);
-    const bool in_window = tp_lanes_in_window(pass, pipeline);
+    const bool in_window = tp_lanes_in_window(pass, pipeline) ||
+                           (pipeline->packing == TP_PACKS_OF_GRADIENTS && lane_axis == TP_W);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     if (pipeline->packing == TP_PACKS_AT_ANY_PLACE)
         return false;
@@ -67,11 +71,12 @@ static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, in
         const tp_operand *operand = &pass->operand[i];
         if (!tp_has_packs(pass, in_window, i) || !tp_is_contiguous(operand, lane_axis))
             continue;
-        const int64_t bytes = tp_min(TP_CHUNK_BYTES, (int64_t)width * operand->size);
+        const int64_t bytes = tp_min(TP_CHUNK_BYTES, width * operand->size);
         if (operand->tensor.alignment < bytes)
             return false;
         for (int axis = 0; axis < TP_AXES; axis++)
-            if (axis != lane_axis && operand->tensor.extent[axis] > 1 &&
+            if (axis != lane_axis &&
+                (operand->tensor.extent[axis] > 1 || (axis == TP_N && at_any_batch)) &&
                 operand->tensor.stride[axis] * operand->size % bytes)
                 return false;
     }
@@ -87,9 +92,8 @@ int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline) {
         return chip->vector_bytes / pass->lane_bytes;
     if (pass->generic)
         return 1;
-    int width = (int)tp_min(chip->vector_bytes / tp_pack_bytes(pass, 1),
-                            2 * chip->vector_bytes / pass->lane_bytes);
-    while (width > 1 && chip->vendor == TP_VENDOR_NVIDIA && !are_aligned(pass, pipeline, width))
+    int width = (int)tp_full_gpu_pack(pass);
+    while (width > 1 && tp_needs_alignment(pass) && !are_aligned(pass, pipeline, width, false))
         width /= 2;
     return width;
 }
@@ -110,11 +114,40 @@ void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes)
     tp_default_knob(choice, TP_KNOB_WIDTH, pass->any_size ? widest : tp_min(widest, useful));
 }
 
+/* The widest pack up to `width` that is aligned and divides its axis, where a chip needs that. */
+static int64_t aligned_width(const tp_pass *pass, const tp_pipeline_def *pipeline, int64_t width) {
+    const int axis = tp_lane_axis(pass, pipeline);
+    const int64_t grain = tp_folds(pass, pipeline) ? tp_gcd(tp_source_extent(pass, axis),
+                                                            tp_geometry_on(pass, axis)->length)
+                                                   : tp_dest_extent(pass, axis);
+    while (width > 1 && tp_needs_alignment(pass) &&
+           (grain % width || !are_aligned(pass, pipeline, width, true)))
+        width /= 2;
+    return width;
+}
+
 int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
-    const int64_t lanes =
-        tp_folds(pass, pipeline) ? tp_most_sources_on(pass, axis) : tp_dest_extent(pass, axis);
-    return tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(lanes));
+    const bool folds = tp_folds(pass, pipeline);
+    const int64_t extent = folds ? tp_source_extent(pass, axis) : tp_dest_extent(pass, axis);
+    const int64_t fitting = aligned_width(
+        pass, pipeline, tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(extent)));
+    if (axis == TP_C)
+        return fitting;
+    /* Along a spatial axis, each width is another kernel of the same layer. */
+    int64_t full = tp_full_gpu_pack(pass);
+    if (folds && pass->slides) {
+        const tp_geometry *g = tp_geometry_on(pass, axis);
+        full = tp_needs_alignment(pass) ? tp_gcd(full, tp_gcd(g->length, g->stride))
+                                        : tp_min(full, tp_floor_pow2(g->length));
+    }
+    if (folds && pass->choices.adaptive && 2 * tp_most_sources_on(pass, axis) < full)
+        return 1;
+    if (fitting >= full)
+        return full;
+    if (!tp_pass_is_global(pass))
+        return 1;
+    return tp_needs_alignment(pass) && fitting < TP_EVEN_PLANE_PACK ? 1 : fitting;
 }
 
 void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width) {

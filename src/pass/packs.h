@@ -7,6 +7,7 @@
 enum {
     /* Of the 128 registers that leave room for four waves on a SIMD, counted to be free. */
     TP_PACK_REGISTERS = 80,
+    TP_EVEN_PLANE_PACK = 4,     /* divides any plane with two even sides */
     TP_LOADS_IN_FLIGHT = 4,     /* by a GPU's thread; a guess from bandwidth times latency */
     TP_NEAR_ELEMENTS = 32 << 10 /* timed: what is prefetched from this far stays in the cache */
 };
@@ -40,13 +41,21 @@ int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
 /* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. */
 void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes);
 
-/* On a GPU, the widest pack that the tensors fill. The second defaults the width to such a one. */
+/* On a GPU, the widest pack that the tensors fill, of the few that a layer has over all sizes: a
+ * full one and one element, and for a global window some between. The second defaults the width to
+ * such a one. */
 int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline);
 void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width);
 
 /* The bytes of x or dx in a pack of this width. */
 static inline int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
     return width * pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+}
+
+/* On a GPU, the elements of the widest access, as far as their states fit the registers of two. */
+static inline int64_t tp_full_gpu_pack(const tp_pass *pass) {
+    const int64_t bytes = pass->chip->vector_bytes;
+    return tp_min(bytes / tp_pack_bytes(pass, 1), 2 * bytes / pass->lane_bytes);
 }
 
 /* On a GPU, of a pack of states. */

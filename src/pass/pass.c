@@ -51,6 +51,10 @@ int64_t tp_most_sources(const tp_pass *pass) {
            tp_most_sources_on(pass, TP_W);
 }
 
+static bool is_adaptive_on_gpu(const tp_pass *pass) {
+    return pass->choices.adaptive && !tp_on_cpu(pass);
+}
+
 double tp_overlap(const tp_pass *pass) {
     if (pass->slides) {
         double overlap = (double)tp_most_sources(pass);
@@ -58,6 +62,8 @@ double tp_overlap(const tp_pass *pass) {
             overlap /= (double)pass->axis[i].stride;
         return overlap;
     }
+    if (is_adaptive_on_gpu(pass))
+        return 1; /* as at most sizes, so that the layer keeps its pipelines at all of them */
     const double sources = (double)tp_source_elements(pass), dests = (double)tp_dest_elements(pass);
     return (double)tp_most_sources(pass) * dests / (sources > dests ? sources : dests);
 }
@@ -65,6 +71,9 @@ double tp_overlap(const tp_pass *pass) {
 bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     if (axis < TP_D)
         return false;
+    /* An adaptive layer on a GPU keeps its kernels at every size. */
+    if (is_adaptive_on_gpu(pass) && pass->choices.first_pass && pass->choices.last_pass)
+        return axis >= TP_AXES - pass->rank;
     const tp_geometry *g = tp_geometry_on(pass, axis);
     return g->length != 1 || g->stride != 1 || g->before != 0 || g->input != g->output;
 }
@@ -198,9 +207,7 @@ static void swap_axes(tp_pass *pass, int axis) {
 }
 
 static bool is_idle(const tp_pass *pass, int axis) {
-    /* An adaptive layer on a GPU keeps its kernels at every size. */
-    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis) &&
-           (tp_on_cpu(pass) || !pass->choices.adaptive);
+    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis);
 }
 
 /* Moves axes of one element outwards. If `may_sort`, puts the rest in the order of x's memory. */

@@ -137,6 +137,10 @@ static inline bool tp_on_cpu(const tp_pass *pass) {
     return pass->chip->vendor == TP_VENDOR_CPU;
 }
 
+static inline bool tp_needs_alignment(const tp_pass *pass) {
+    return pass->chip->vendor == TP_VENDOR_NVIDIA;
+}
+
 /* Of x or dx. */
 static inline int64_t tp_plane_elements(const tp_pass *pass) {
     return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;

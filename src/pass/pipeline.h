@@ -49,6 +49,7 @@ static inline void tp_default_knob(tp_choice *choice, tp_knob knob, int64_t valu
 typedef enum tp_packing {
     TP_PACKS_OF_DESTS,     /* each lane is a destination with a window of its own */
     TP_PACKS_IN_WINDOW,    /* likewise, but along a reduced axis the lanes share windows */
+    TP_PACKS_OF_GRADIENTS, /* like the first, but along W it reads dy an element at a time */
     TP_PACKS_AT_ANY_PLACE, /* they start at any element, so they are never aligned */
     TP_NO_PACKS            /* single elements, which the view moves in runs */
 } tp_packing;
@@ -105,6 +106,8 @@ struct tp_pipeline_def {
     tp_packing packing;
     /* The axis that its packs lie along. NULL means C. */
     int (*lane_axis)(const tp_pass *pass);
+    /* Optional, where it can take wider packs than tp_widest_pack allows. */
+    int64_t (*widest_pack)(const tp_pass *pass);
     /* Why it cannot run a pass, to follow "pipeline NAME", or NULL. Optional. */
     const char *(*refusal)(const tp_pass *pass);
     tp_rules cpu, gpu;

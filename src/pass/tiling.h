@@ -69,10 +69,6 @@ static inline int64_t tp_pixel_bytes(const tp_pass *pass, int operand, int64_t g
     return (tp_is_shared(pass, operand, TP_C) ? 1 : group) * pass->operand[operand].size;
 }
 
-static inline bool tp_needs_alignment(const tp_pass *pass) {
-    return pass->chip->vendor == TP_VENDOR_NVIDIA;
-}
-
 /* What divides the address of each tile's first pixel, up to the widest access. */
 int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels);
 

@@ -181,7 +181,9 @@ static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *sched
     problem->output_index = 1;
     problem->index_mode =
         job.window.kind == TILEPOOL_ADAPTIVE ? TILEPOOL_INDEX_PLANE : TILEPOOL_INDEX_WINDOW;
-    const int64_t largest = tp_largest_index(&job);
+    /* On a GPU, the size of an image must not pick among kernels for three types. */
+    const bool grows = !tp_on_cpu(pass) && job.window.kind != TILEPOOL_SLIDING;
+    const int64_t largest = tp_max(tp_largest_index(&job), grows ? UINT16_MAX : 0);
     problem->index_type = largest < UINT8_MAX    ? TILEPOOL_U8
                           : largest < UINT16_MAX ? TILEPOOL_U16
                           : largest < INT32_MAX  ? TILEPOOL_I32

@@ -61,7 +61,11 @@ static bool can_stage(const tp_pass *pass) {
 
 /* Knobs may only lower the planes in a thread, or their windows might not fit. */
 static void settle_staged(const tp_pass *pass, tp_choice *choice) {
-    const int64_t planes = most_staged_planes(pass);
+    int64_t planes = most_staged_planes(pass);
+    /* Twice as many share the geometry where windows are so large that a block still has room. */
+    if (planes < MOST_STAGED_PLANES && tp_pass_is_routed(pass) &&
+        staged_pixels(pass, 2 * planes, TP_USUAL_THREADS) == TP_USUAL_THREADS)
+        planes *= 2;
     int64_t *knob = choice->knob;
     tp_default_knob(
         choice, TP_KNOB_WIDTH,

@@ -139,8 +139,7 @@ static int64_t threads_on_run(const tp_pass *pass, int64_t width) {
     /* NVIDIA's cache serves aligned loads by halves of a line. */
     const int64_t coalesced =
         tp_min(threads_for(chunks, 2), can_align(pass) ? 2 : COALESCED_CHUNKS);
-    const int64_t in_wave = tp_min(threads_for(chunks, SHORT_ROUND), pass->chip->wave_width);
-    return tp_max(tp_max(coalesced, in_wave), threads_for(chunks, USUAL_ROUND));
+    return tp_max(coalesced, threads_for(chunks, SHORT_ROUND));
 }
 
 /* The threads side by side in a window on several axes, out of `threads`. */

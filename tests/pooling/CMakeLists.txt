@@ -1,6 +1,6 @@
 # These share their compiled kernels.
 foreach(name worked conversions block_shapes parameters gradients norms pack_edges property sizes view
-    integers means masks endings unpooling own long_windows)
+    integers means masks endings unpooling own long_windows whole_axes)
   tilepool_add_test(pooling_${name} SOURCES ${name}.c LIBRARIES tilepool_test_support
     ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels ON_GPUS)
 endforeach()

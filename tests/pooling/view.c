@@ -184,18 +184,6 @@ TEST(no_nan_and_no_window_of_minus_infinity_is_lost) {
         -INFINITY);
 }
 
-TEST(flat_windows_end_anywhere_in_a_round) {
-    needs_gpu();
-    for (int taps = 29; taps < 35; taps++)
-        tp_check_line("--window global --output-index --alignment 1 --shape 2x3x%d "
-                      "--block-shape 1x1,32x16,32x8,1x4",
-                      taps);
-    check(TP_PIPELINE_TILE,
-          "--op avg --window global --type f16 --shape 2x3x1029 --pipeline tile:split=512");
-    check(TP_PIPELINE_TILE, "--window 2 --shape 1x1x16 --pipeline tile:width=4");
-    check(TP_PIPELINE_TILE, "--op avg --window global --layout nhwc --shape 2x7x7x19");
-}
-
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
@@ -209,7 +197,6 @@ int main(int count, char **arguments) {
         cmocka_unit_test(gradients_take_indices_that_no_pooling_made),
         cmocka_unit_test(a_window_of_31_by_31_takes_one_launch_and_no_workspace),
         cmocka_unit_test(no_nan_and_no_window_of_minus_infinity_is_lost),
-        cmocka_unit_test(flat_windows_end_anywhere_in_a_round),
     };
     (void)count;
     return tp_test_on_devices(tests, COUNT(tests), arguments);

@@ -25,7 +25,7 @@ const tp_chip *tp_test_chip(void) {
 bool tp_test_has_pipeline(const char *name) {
     static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile patch cross",
                                           [TP_VENDOR_AMD] = "route bins box strip rows",
-                                          [TP_VENDOR_NVIDIA] = "route bins box strip rows spread"};
+                                          [TP_VENDOR_NVIDIA] = "route bins box strip rows"};
     return !strstr(lacking[tp_test_chip()->vendor], name);
 }
 

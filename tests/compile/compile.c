@@ -180,6 +180,18 @@ TEST(masks_endings_unpooling_and_integers) {
         assert_true(compile_line(format("%s %s", problems[i], layers[0]).chars));
 }
 
+/* Each walk of `tile` and each form of `spread`. */
+TEST(whole_axes) {
+    static const char *const lines[] = {
+        "--op avg --window global --type f16 --shape 2x8x7x7 --mask-shape 2x8x7x7",
+        "--window global --output-index --type i8 --shape 2x3x7x7",
+        "--op avg --adaptive 2 --type bf16 --layout nhwc --shape 2x40x40x64",
+        "--grad --window global --output-index --type f16 --shape 2x19x7x7",
+        "--grad --op avg --adaptive 6 --type f16 --shape 2x9x16x16"};
+    for (int i = 0; i < COUNT(lines); i++)
+        assert_true(compile_line(lines[i]));
+}
+
 TEST(own_operations) {
     static const char *const cases[][2] = {
         {"logsumexp", ""}, {"logsumexp", "--grad"}, {"variance", ""}, {"hinge", "--grad"}};
@@ -254,6 +266,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(forward),
         cmocka_unit_test(backward),
         cmocka_unit_test(masks_endings_unpooling_and_integers),
+        cmocka_unit_test(whole_axes),
         cmocka_unit_test(own_operations),
         cmocka_unit_test(mistakes_in_own_operations),
         cmocka_unit_test(generic),

@@ -203,6 +203,8 @@ static void settle(const tp_pass *pass, tp_choice *choice) {
     if (has_shape && thread_tile > width) /* only the walk of a run aligns its packs */
         width = tp_min(width, tp_widest_pack(pass, &tp_pipeline_tile));
     tp_default_gpu_width(pass, choice, width);
+    if (has_shape && pass->choices.adaptive) /* a stored line may have had its packs along M */
+        choice->knob[TP_KNOB_WIDTH] = tp_gcd(choice->knob[TP_KNOB_WIDTH], thread_tile);
     if (!has_shape)
         choice->block_shape = choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
 }

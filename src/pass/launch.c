@@ -199,6 +199,9 @@ static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
         pipeline->widest_pack ? pipeline->widest_pack(pass) : tp_widest_pack(pass, pipeline);
     if (pass->generic)
         choice->knob[TP_KNOB_WIDTH] = widest;
+    /* Stored lines may have the width of the sliding windows that these happen to equal. */
+    if (pass->choices.adaptive && !tp_on_cpu(pass))
+        choice->knob[TP_KNOB_WIDTH] = tp_min(choice->knob[TP_KNOB_WIDTH], widest);
     tp_rules_on(choice->pipeline, pass->chip)->settle(pass, choice);
     tp_default_knob(choice, TP_KNOB_WIDTH, widest);
     if (!tp_on_cpu(pass)) {

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { LEAST_COVERING_TAPS = 16 }; /* counted: a thread takes a smaller plane as well alone */
+enum { LEAST_KEPT_AXIS = 16 };     /* a guess: from here on, packs along it are worth a kernel */
 
 int64_t tp_source_extent(const tp_pass *pass, int axis) {
     return pass->operand[TP_SOURCE].tensor.extent[axis];
@@ -71,10 +72,11 @@ double tp_overlap(const tp_pass *pass) {
 bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     if (axis < TP_D)
         return false;
-    /* An adaptive layer on a GPU keeps its kernels at every size. */
-    if (is_adaptive_on_gpu(pass) && pass->choices.first_pass && pass->choices.last_pass)
-        return axis >= TP_AXES - pass->rank;
     const tp_geometry *g = tp_geometry_on(pass, axis);
+    /* An adaptive layer on a GPU keeps its kernels where a short axis happens to keep its size. */
+    if (is_adaptive_on_gpu(pass) && pass->choices.first_pass && pass->choices.last_pass &&
+        g->output < LEAST_KEPT_AXIS)
+        return axis >= TP_AXES - pass->rank;
     return g->length != 1 || g->stride != 1 || g->before != 0 || g->input != g->output;
 }
 

@@ -6,18 +6,11 @@
 #include "src/pass/arguments.h"
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
+#include "src/pass/tile_shape.h"
 
 #include <inttypes.h>
 
-/* Counted. A round is the loads that a thread issues together. */
-enum {
-    SHORT_ROUND = 4, /* with more, a tensor of 20 MB no longer fills gfx942 */
-    USUAL_ROUND = 8,
-    LONG_ROUND = 16,
-    /* An unaligned access of this many bytes by neighbouring lanes asks for 1.5 times its lines. */
-    COALESCED_BYTES = 2 * TP_LINE_BYTES,
-    COALESCED_CHUNKS = COALESCED_BYTES / TP_CHUNK_BYTES
-};
+enum { MOST_ROUND = 16, MOST_MATRIX_ROUND = 8 }; /* loads that are unrolled */
 
 /* Guesses. */
 enum {
@@ -25,9 +18,9 @@ enum {
     OVERLAP_LIMIT = 3,
     LARGE_SAMPLE_BYTES = 8 << 20, /* one such often comes alone, and must fill the chip by itself */
     MOST_UNSPLIT_LOADS = 16,      /* by one thread */
+    LOADS_IN_PART = 8,            /* likewise; half as many in a large sample */
     MOST_PARTS = 4096,
     MOST_GENERIC_PARTS = 256,
-    JOINING_SIDE_BY_SIDE = 4, /* the pass that joins a split's parts has few outputs to spread */
     GENERIC_TAPS_AT_ONCE = 8
 };
 
@@ -40,42 +33,16 @@ static bool is_best(const tp_pass *pass) {
            (tp_most_sources(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
 }
 
-/* Whether the taps of a window are neighbours in memory, as in channels first. */
-static bool folds(const tp_pass *pass) {
-    return tp_folds(pass, &tp_pipeline_tile);
-}
-
-static int64_t pack_bytes(const tp_pass *pass, int64_t width) {
-    return width * pass->operand[TP_SOURCE].size;
-}
-
-/* Whether a sample is a whole number of aligned packs, and has no gaps. */
-static bool is_in_aligned_packs(const tp_operand *operand, int64_t width) {
-    const int64_t *extent = operand->tensor.extent, *stride = operand->tensor.stride;
-    return operand->tensor.alignment >= width * operand->size && stride[TP_W] == 1 &&
-           (extent[TP_C] == 1 || stride[TP_C] == extent[TP_W]) &&
-           extent[TP_C] * extent[TP_W] % width == 0 && stride[TP_N] % width == 0;
-}
-
-/* Whether windows that begin anywhere can be read in aligned packs; see run.h. Those then lie
- * within the sample, and at the same taps in every sample. */
-static bool can_align(const tp_pass *pass) {
-    const int64_t width = tp_full_gpu_pack(pass);
-    return tp_needs_alignment(pass) && folds(pass) && pass->rank == 1 && !pass->slides &&
-           pass->choices.first_pass && is_in_aligned_packs(&pass->operand[TP_SOURCE], width) &&
-           (!pass->choices.masked || tp_is_shared(pass, TP_SOURCE_MASK, TP_W) ||
-            is_in_aligned_packs(&pass->operand[TP_SOURCE_MASK], width));
-}
-
 static int64_t widest_pack(const tp_pass *pass) {
-    return can_align(pass) ? tp_full_gpu_pack(pass) : tp_widest_pack(pass, &tp_pipeline_tile);
+    return tp_can_align_packs(pass) ? tp_full_gpu_pack(pass)
+                                    : tp_widest_pack(pass, &tp_pipeline_tile);
 }
 
 static int64_t usual_width(const tp_pass *pass) {
-    if (can_align(pass))
+    if (tp_can_align_packs(pass))
         return tp_full_gpu_pack(pass);
     const int64_t width = tp_gpu_width(pass, &tp_pipeline_tile);
-    if (folds(pass)) {
+    if (tp_packs_hold_taps(pass)) {
         const bool is_narrowed =
             tp_needs_alignment(pass) && !pass->slides && width < tp_full_gpu_pack(pass);
         return pass->choices.first_pass && !is_narrowed ? width : 1;
@@ -84,120 +51,21 @@ static int64_t usual_width(const tp_pass *pass) {
     return tp_min(width, TP_CHUNK_BYTES / pass->lane_bytes);
 }
 
-/* ---- The block shape ---- */
-
-static int block_threads(const tp_pass *pass) {
-    return TP_USUAL_THREADS * (folds(pass) ? 1 : 2);
-}
-
-static int64_t round_loads(const tp_pass *pass, int64_t width) {
-    const bool is_full = pack_bytes(pass, width) == TP_CHUNK_BYTES;
-    /* A plane that is shorter than a full pack needs two loads. */
-    const bool is_tiny = !tp_needs_alignment(pass) && tp_pass_is_global(pass) && width > 1 &&
-                         width < tp_full_gpu_pack(pass);
-    if (folds(pass) && pass->rank == 1)
-        return is_tiny ? 2 : is_full ? SHORT_ROUND : USUAL_ROUND;
-    return USUAL_ROUND;
-}
-
-/* The fewest lanes that a wave keeps along M where its packs are outputs, to fill cache lines. */
-static int64_t packs_side_by_side(const tp_pass *pass, int64_t width) {
-    const bool along_channels = tp_lane_axis(pass, &tp_pipeline_tile) == TP_C;
-    const int64_t channels = tp_dest_extent(pass, TP_C);
-    const bool straddles = !along_channels || pack_bytes(pass, channels) % TP_LINE_BYTES;
-    const int64_t filling = COALESCED_BYTES * (straddles ? 2 : 1) / pack_bytes(pass, width);
-    const int64_t most = pass->choices.first_pass
-                             ? tp_min(tp_max(filling, TP_ROW_OF_LANES), pass->chip->wave_width)
-                             : JOINING_SIDE_BY_SIDE;
-    return along_channels ? tp_min(tp_ceil_pow2(tp_ceil_div(channels, width)), most) : most;
-}
-
-/* The same for any layer and window. Narrow windows on several axes have neighbours beside them. */
-static int64_t most_side_by_side(const tp_pass *pass, int64_t width) {
-    if (!folds(pass))
-        return packs_side_by_side(pass, width);
-    return pass->rank > 1 ? COALESCED_CHUNKS : 1;
-}
-
-/* The fewest threads, as a power of two, that leave each at most `each` of `all`. */
-static int64_t threads_for(int64_t all, int64_t each) {
-    return tp_ceil_pow2(tp_ceil_div(all, each));
-}
-
-/* Merging threads costs instructions, so a run has as few as keep its loads coalesced. With two
- * loads or fewer in a thread, no line is asked for more than twice anyway. */
-static int64_t threads_on_run(const tp_pass *pass, int64_t width) {
-    const int64_t taps = tp_most_sources(pass);
-    if (!folds(pass)) {
-        const int64_t pixel = pack_bytes(pass, width) * packs_side_by_side(pass, width);
-        const int64_t rounds = tp_pass_is_labelled(pass) ? 2 : 1; /* labels merge slowly */
-        return tp_max(threads_for(taps, rounds * round_loads(pass, width)),
-                      tp_min(threads_for(taps, 2), tp_floor_pow2(COALESCED_BYTES / pixel)));
-    }
-    const int64_t overhang = can_align(pass) ? width - tp_gcd(taps, width) : 0;
-    const int64_t chunks = tp_ceil_div(taps + overhang, TP_CHUNK_BYTES / pack_bytes(pass, 1));
-    /* NVIDIA's cache serves aligned loads by halves of a line. */
-    const int64_t coalesced =
-        tp_min(threads_for(chunks, 2), can_align(pass) ? 2 : COALESCED_CHUNKS);
-    return tp_max(coalesced, threads_for(chunks, SHORT_ROUND));
-}
-
-/* The threads side by side in a window on several axes, out of `threads`. */
-static int64_t threads_across(const tp_pass *pass, int64_t width, int64_t threads) {
-    const int64_t columns = tp_ceil_div(tp_most_sources_on(pass, TP_W), folds(pass) ? width : 1);
-    const int64_t rows = tp_most_sources_on(pass, TP_H);
-    /* Short or narrow columns are too little for a thread each. */
-    int64_t each = tp_max(round_loads(pass, width) / rows / 2, 1);
-    if (width == 1 && folds(pass))
-        each = tp_max(each, 2);
-    return tp_evenly(columns, tp_min(tp_ceil_div(columns, each), threads));
-}
-
-/* Each thread gets one or two rounds of a column. */
-static int64_t threads_on_columns(const tp_pass *pass, int64_t width) {
-    const int64_t across = threads_across(pass, width, block_threads(pass));
-    const int64_t rounds = tp_ceil_div(tp_most_sources_on(pass, TP_H), round_loads(pass, width));
-    return tp_max(tp_ceil_pow2(across), tp_floor_pow2(across * rounds));
-}
-
-static tilepool_block_shape choose_block_shape(const tp_pass *pass, int width) {
-    const bool folded = folds(pass);
-    const int wave = pass->chip->wave_width, waves = block_threads(pass) / wave;
-    int64_t round = round_loads(pass, width), side_by_side = most_side_by_side(pass, width);
-    const int64_t wanted =
-        pass->rank == 1 ? threads_on_run(pass, width) : threads_on_columns(pass, width);
-    if (pass->rank > 1 && folded)
-        side_by_side = threads_for(side_by_side, tp_ceil_pow2(threads_across(pass, width, wanted)));
-    if (pass->rank > 1 && pass->slides)
-        round = tp_min(round, tp_most_sources_on(pass, TP_H));
-    /* Lanes are merged more cheaply than waves. */
-    const int lanes_n = (int)tp_min(wanted, wave / side_by_side);
-    const int waves_n = (int)tp_min(wanted / lanes_n, waves);
-    const int tile_m = folded ? 1 : width, tile_n = folded ? width : 1;
-    const int wave_m = wave / lanes_n * tile_m, wave_n = lanes_n * tile_n;
-    return (tilepool_block_shape){{waves / waves_n, waves_n},
-                                  {waves / waves_n * wave_m, waves_n * wave_n * (int)round},
-                                  {wave_m, wave_n},
-                                  {tile_m, tile_n}};
-}
-
 static int64_t split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].input;
-    int64_t at_once = GENERIC_TAPS_AT_ONCE; /* that the threads of one output load */
-    if (!pass->generic)
-        at_once = folds(pass) ? block_threads(pass) * TP_CHUNK_BYTES / pack_bytes(pass, 1)
-                              : block_threads(pass) / packs_side_by_side(pass, usual_width(pass));
+    const int64_t at_once =
+        pass->generic ? GENERIC_TAPS_AT_ONCE : tp_taps_at_once(pass, usual_width(pass));
     if (taps <= MOST_UNSPLIT_LOADS * at_once)
         return 0;
-    const bool is_large = pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
-    const int64_t part = at_once * (is_large ? SHORT_ROUND : USUAL_ROUND);
+    const bool is_large = tp_pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
+    const int64_t part = at_once * LOADS_IN_PART / (is_large ? 2 : 1);
     return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MOST_GENERIC_PARTS : MOST_PARTS)));
 }
 
 static void settle(const tp_pass *pass, tp_choice *choice) {
     const bool has_shape = tp_block_shape_given(&choice->block_shape);
     int64_t width = usual_width(pass);
-    const int64_t thread_tile = choice->block_shape.thread_tile[folds(pass)];
+    const int64_t thread_tile = choice->block_shape.thread_tile[tp_packs_hold_taps(pass)];
     if (has_shape)
         width = tp_gcd(width, thread_tile);
     if (has_shape && thread_tile > width) /* only the walk of a run aligns its packs */
@@ -206,7 +74,7 @@ static void settle(const tp_pass *pass, tp_choice *choice) {
     if (has_shape && pass->choices.adaptive) /* a stored line may have had its packs along M */
         choice->knob[TP_KNOB_WIDTH] = tp_gcd(choice->knob[TP_KNOB_WIDTH], thread_tile);
     if (!has_shape)
-        choice->block_shape = choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
+        choice->block_shape = tp_choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
 }
 
 /* ---- The launch ---- */
@@ -215,13 +83,13 @@ static void settle(const tp_pass *pass, tp_choice *choice) {
 static bool packs_fit_rows(const tp_pass *pass, int width) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     if (tp_needs_alignment(pass))
-        return can_align(pass) || (g->input % width == 0 && g->length % width == 0);
+        return tp_can_align_packs(pass) || (g->input % width == 0 && g->length % width == 0);
     return g->input >= width;
 }
 
 /* `tile_n` is the thread tile along N, in packs. */
 static int choose_walk(const tp_pass *pass, int width, int tile_n) {
-    if (pass->backward || tile_n > 1 || (folds(pass) && !packs_fit_rows(pass, width)))
+    if (pass->backward || tile_n > 1 || (tp_packs_hold_taps(pass) && !packs_fit_rows(pass, width)))
         return TP_WALK_MATRIX;
     return pass->rank == 1 ? TP_WALK_RUN : TP_WALK_COLUMNS;
 }
@@ -241,11 +109,12 @@ static void define_walk(const tp_pass *pass, int tile_n, int64_t threads_n, int6
                         tp_work *work, tp_launch *launch) {
     tp_key *key = &launch->key;
     const int walk = choose_walk(pass, key->width, tile_n);
-    const int64_t round = tp_min(own_packs, walk == TP_WALK_MATRIX ? USUAL_ROUND : LONG_ROUND);
+    const int64_t round =
+        tp_min(own_packs, walk == TP_WALK_MATRIX ? MOST_MATRIX_ROUND : MOST_ROUND);
     tp_define(launch, "WALK", walk);
     tp_define(launch, "ROUND", round);
     tp_define(launch, "GLOBAL", tp_pass_is_global(pass));
-    const bool aligns = walk == TP_WALK_RUN && key->width > 1 && can_align(pass);
+    const bool aligns = walk == TP_WALK_RUN && key->width > 1 && tp_can_align_packs(pass);
     tp_define(launch, "ALIGNS", aligns);
     work->chain = chain_of(pass, work, walk, threads_n, round);
     if (walk != TP_WALK_MATRIX) {
@@ -253,7 +122,7 @@ static void define_walk(const tp_pass *pass, int tile_n, int64_t threads_n, int6
         if (key->lanes_in_window)
             key->tails = aligns || (!tp_needs_alignment(pass) && (key->tails || !pass->slides));
     }
-    const tp_divider across = tp_divider_of(threads_across(pass, key->width, threads_n));
+    const tp_divider across = tp_divider_of(tp_threads_across(pass, key->width, threads_n));
     tp_declare(launch, "tp_divider threads_across", &across, sizeof across);
     tp_divider visits[3];
     for (int i = 0; i < 3; i++)
@@ -276,12 +145,13 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
                        pass->chip->shared_bytes);
 
     /* It has room for the layer's longest window. */
-    const int64_t side_by_side = most_side_by_side(pass, key->width);
+    const int64_t side_by_side = tp_most_side_by_side(pass, key->width);
     const int64_t usual_slots = (block->threads / pass->chip->wave_width - 1) * side_by_side;
     const int64_t room = tp_min(usual_slots, pass->chip->shared_bytes / slot_bytes / 2);
     tp_define(launch, "WAVE_SLOTS", tp_max(tp_max(slots, room), 1));
 
-    const bool m_fastest = !folds(pass) && tp_min(side_by_side, block->lanes[0]) >= TP_ROW_OF_LANES;
+    const bool m_fastest =
+        !tp_packs_hold_taps(pass) && tp_min(side_by_side, block->lanes[0]) >= TP_ROW_OF_LANES;
     tp_define(launch, "M_FASTEST", m_fastest);
     tp_argument(launch, "fast_lane_bits", __builtin_ctz(block->lanes[!m_fastest]));
     tp_argument(launch, "threads_m", threads_m);

@@ -126,6 +126,9 @@ TP_FN tp_partial tp_walk_run(const tp_args *a, tp_thread_grid grid, tp_spot dest
     tp_round round = {TP_W, taps, grid.n * TP_TAPS_A_LOAD - tp_missing_taps(a, source, taps),
                       grid.threads_n * TP_TAPS_A_LOAD};
     tp_partial result = tp_reduce_first_round(a, source, round);
+    if (!tp_round_has(round, TP_ROUND))
+        return result;
+    tp_mark("more rounds");
     TP_ROLLED
     while (tp_round_has(round, TP_ROUND)) {
         tp_mark("round");

@@ -102,7 +102,7 @@ static tilepool_status visit_scheduled(const tp_job *given, const char *only_chi
     char passed_over[TP_PASSED_OVER_CAPACITY];
     tp_tuning_apply(&self->tuning, &job, passed_over);
     if (passed_over[0])
-        tp_warn("%s", passed_over);
+        tp_warn("the tuned line for a job is passed over: %s", passed_over);
     TP_TRY(tp_schedule_job(&job, self->chip, self->fit, &schedule));
     return self->visit(&job, &schedule, self->user);
 }

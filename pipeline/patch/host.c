@@ -111,11 +111,11 @@ typedef struct options {
     int64_t value[8];
 } options;
 
-static options options_of(int64_t given, int64_t unit, int64_t least, int64_t most) {
+static options options_of(int64_t given, int64_t unit, int64_t most) {
     static const int64_t usual[] = {1, 2, 3, 4, 6, 8, 12, 16};
     options found = {given != 0, {given}};
     for (size_t i = 0; !given && i < sizeof usual / sizeof *usual; i++)
-        if (usual[i] >= least && usual[i] <= most)
+        if (usual[i] <= most)
             found.value[found.count++] = usual[i] * unit;
     return found;
 }
@@ -125,10 +125,10 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     const size_class sizes = class_of(pass);
     int64_t *knob = choice->knob;
     const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
-    const options groups = options_of(knob[TP_KNOB_GROUP], 1, 1, MOST_CHANNELS);
+    const options groups = options_of(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
     const options columns =
-        options_of(knob[TP_KNOB_COLUMNS], tp_dests_a_step(pass, TP_W), sizes.grain, most_steps);
-    const options rows = options_of(knob[TP_KNOB_BAND], tp_dests_a_step(pass, TP_H), 1,
+        options_of(knob[TP_KNOB_COLUMNS], tp_dests_a_step(pass, TP_W), most_steps);
+    const options rows = options_of(knob[TP_KNOB_BAND], tp_dests_a_step(pass, TP_H),
                                     pass->rank > 1 ? tp_min(sizes.usual_side, 8) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
@@ -138,7 +138,10 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     double least = INFINITY;
     tp_patch_shape shape;
     for (int g = 0; g < groups.count; g++) {
-        if (!group_channels(pass, groups.value[g], &shape))
+        /* With powers of two, layers that differ only in their channels mostly share kernels. */
+        const int64_t group = groups.value[g];
+        const bool is_usual = group == tp_floor_pow2(group) || group == tp_dest_extent(pass, TP_C);
+        if ((groups.count > 1 && !is_usual) || !group_channels(pass, group, &shape))
             continue;
         for (int c = 0; c < columns.count; c++) {
             for (int b = 0; b < bands; b++) {
@@ -150,7 +153,7 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
                 if (score >= least)
                     continue;
                 least = score;
-                knob[TP_KNOB_GROUP] = groups.value[g];
+                knob[TP_KNOB_GROUP] = group;
                 knob[TP_KNOB_COLUMNS] = shape.across.dests;
                 knob[TP_KNOB_BAND] = shape.down.dests;
             }

@@ -39,6 +39,9 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
                            (values + tp_pass_is_labelled(pass));
     const int64_t row = group * shape->across.sources * (values + tp_pass_is_routed(pass));
     const bool is_sliced = pass->choices.adaptive || pass->axis[0].length > 1;
+    /* A gradient from one row of sources is stored as it is made. */
+    if (pass->backward && !is_sliced && shape->down.sources == 1)
+        return row + loaded + group * shape->across.dests * shape->planes;
     /* Over slices they stay, beside the rows that are reduced but not yet joined. */
     if (is_sliced)
         return row + loaded + states + (shape->down.sources > 1 ? states / 2 : 0);

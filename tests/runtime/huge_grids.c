@@ -67,6 +67,42 @@ TEST(a_long_batch) {
     check_ends("emu:sm_90", "--shape 1500000x16x32x32");
 }
 
+/* Its samples lie gigabytes apart, each less aligned than the first. The gradient has two launches,
+ * whose workspace every slice uses again. */
+static void check_slices(const char *device, int64_t apart, int64_t slice) {
+    enum { BATCH = 5, SAMPLE = 2 * 8 * 8, OUTPUTS = BATCH * SAMPLE / 4 };
+    static const char layer[] = "--grad --window 3 --stride 2 --pad 1 --shape 5x2x8x8";
+    static _Alignas(16) float x[BATCH * SAMPLE], dy[OUTPUTS], dx[2][BATCH * SAMPLE], workspace[512];
+    const size_t bytes = (size_t)(BATCH * apart) * sizeof(float);
+    float *far_x = (float *)reserve(bytes);
+    for (int i = 0; i < BATCH * SAMPLE; i++) {
+        far_x[i / SAMPLE * apart + i % SAMPLE] = x[i] = (float)(i * 7919 % 251);
+        dy[i / 4] = (float)i;
+    }
+    tilepool_context *context = open_context(OPTIONS(.device = device));
+    tilepool_plan *plans[] = {
+        make_plan(context, layer),
+        make_plan(context, format("%s --x-strides %lldx64x8x1", layer, (long long)apart).chars)};
+    assert_int_equal(plans[1]->schedule.slice, slice);
+    for (int i = 0; i < 2; i++) {
+        assert_ok(tilepool_run(plans[i], &(tilepool_buffers){.size = sizeof(tilepool_buffers),
+                                                             .x = i ? far_x : x,
+                                                             .dy = dy,
+                                                             .dx = dx[i],
+                                                             .workspace = workspace,
+                                                             .workspace_bytes = sizeof workspace}));
+        tilepool_plan_destroy(plans[i]);
+    }
+    assert_memory_equal(dx[0], dx[1], sizeof dx[0]);
+    munmap(far_x, bytes);
+    tilepool_context_destroy(context);
+}
+
+TEST(a_batch_runs_in_slices_whose_offsets_have_32_bits) {
+    check_slices("emu:gfx942", 200000000, 2);
+    check_slices("emu:sm_90", 1000000001, 1);
+}
+
 TEST(many_channels_or_rows) {
     check_ends("emu:gfx1100", "--shape 2x9000001x32x32");
     check_ends("emu:gfx942", "--layout nhwc --shape 2x600000x1024x15");
@@ -77,8 +113,10 @@ TEST(more_blocks_than_one_launch_holds) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_long_batch),
-                                       cmocka_unit_test(many_channels_or_rows),
-                                       cmocka_unit_test(more_blocks_than_one_launch_holds)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_batch),
+        cmocka_unit_test(a_batch_runs_in_slices_whose_offsets_have_32_bits),
+        cmocka_unit_test(many_channels_or_rows),
+        cmocka_unit_test(more_blocks_than_one_launch_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,6 +5,7 @@
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
 #include "src/policy/generic_keys.h"
+#include "src/policy/sizes.h"
 #include "tests/runtime/helpers.h"
 #include <stdio.h>
 
@@ -17,12 +18,16 @@ static bool is_built_in(const tp_chip *chip, const tp_key *key) {
     return tp_table_find(&tp_builtin_kernels, chip, prelude, &code);
 }
 
+/* On a GPU the image changes with the batch. */
 static tilepool_status check_every_batch(const tp_job *listed, const char *only, void *chip) {
     assert_null(only);
     tp_job job = *listed;
     tp_key known[TP_MOST_LAUNCHES] = {0};
     for (int batch = 1; batch <= 256; batch++) {
         job.x.extent[0] = job.y.extent[0] = job.indices.extent[0] = job.dx.extent[0] = batch;
+        const int64_t image[3] = {1, 2 + batch * 37 % 300, 1 + batch};
+        if (((const tp_chip *)chip)->vendor != TP_VENDOR_CPU)
+            assert_true(tp_job_resized(listed, batch, image, &job));
         tp_schedule schedule;
         assert_ok(tp_schedule_job(&job, chip, TP_FITTED, &schedule));
         for (int i = 0; i < schedule.count; i++) {

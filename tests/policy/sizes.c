@@ -82,7 +82,7 @@ TEST(a_sliding_layer_has_four_kernels) {
     check_layers("--window 3 --stride 1 --dilation 2 --pad 2", 2, 4);
     check_layers("--window 7 --stride 1", 2, 4);
     check_layers("--window 13 --stride 1 --pad 6", 2, 4);
-    check_layers("--window 300 --stride 1", 1, 4);
+    check_layers("--window 300 --stride 1 --pad 150", 1, 4);
 }
 
 TEST(a_global_or_adaptive_layer_has_eight) {

@@ -3,9 +3,12 @@
 #include "src/cache/disk.h"
 #include "src/command/command.h"
 #include "src/compiler/rtc.h"
+#include "src/policy/sizes.h"
 
 #include <stdlib.h>
 #include <strings.h>
+
+enum { MOST_SEEN = 32 };
 
 typedef struct filler {
     const char *folder;
@@ -14,6 +17,8 @@ typedef struct filler {
     tp_rtc rtc;             /* for a GPU */
     tp_compiler_tag compiler;
     int compiled;
+    tp_key seen[MOST_SEEN]; /* for the present layer, whose sizes mostly share them */
+    int seen_count;
 } filler;
 
 static tilepool_status find_compiler(filler *self) {
@@ -52,11 +57,34 @@ static tilepool_status add_kernel(filler *self, const tp_key *kernel) {
     return status;
 }
 
-static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, void *user) {
-    (void)job;
-    for (int i = 0; i < schedule->count; i++)
-        TP_TRY(add_kernel(user, &schedule->launch[i].key));
+static tilepool_status add_if_new(filler *self, const tp_key *kernel) {
+    for (int i = 0; i < self->seen_count; i++)
+        if (tp_keys_are_equal(&self->seen[i], kernel))
+            return TILEPOOL_OK;
+    if (self->seen_count < MOST_SEEN)
+        self->seen[self->seen_count++] = *kernel;
+    return add_kernel(self, kernel);
+}
+
+static tilepool_status add_size(const tp_job *job, void *user) {
+    filler *self = user;
+    tp_schedule schedule;
+    if (tp_schedule_job(job, &self->chip, TP_FITTED, &schedule) != TILEPOOL_OK)
+        return TILEPOOL_OK; /* planning would refuse it too */
+    for (int i = 0; i < schedule.count; i++)
+        TP_TRY(add_if_new(self, &schedule.launch[i].key));
     return TILEPOOL_OK;
+}
+
+/* On a GPU a job stands for its layer at every size, as it does in a precompiled list. */
+static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, void *user) {
+    filler *self = user;
+    self->seen_count = 0;
+    for (int i = 0; i < schedule->count; i++)
+        TP_TRY(add_if_new(self, &schedule->launch[i].key));
+    const bool is_generic = schedule->count && schedule->launch[0].key.generic;
+    return self->chip.vendor == TP_VENDOR_CPU || is_generic ? TILEPOOL_OK
+                                                            : tp_visit_sizes(job, add_size, self);
 }
 
 tilepool_status tp_verb_compile(tp_request *request) {

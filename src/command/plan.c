@@ -73,8 +73,12 @@ static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, v
     printf("  pipeline   %s\n",
            schedule->count ? schedule->pipeline : "none, as x has no elements");
     printf("  workspace  %" PRId64 " bytes\n", schedule->workspace_bytes);
+    const int64_t batch = job->x.extent[TP_N];
+    if (schedule->slice < batch)
+        printf("  slices     %" PRId64 " of up to %" PRId64 " samples, each with these launches\n",
+               tp_ceil_div(batch, schedule->slice), schedule->slice);
     for (int i = 0; i < schedule->count; i++)
-        TP_TRY(add_launch(all, &schedule->launch[i], job->x.extent[0]));
+        TP_TRY(add_launch(all, &schedule->launch[i], schedule->slice));
     return TILEPOOL_OK;
 }
 

@@ -38,14 +38,6 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
     tilepool_emulator.access(address, bytes, is_store);
 }
 
-/* As bad as a GPU's may be: the farther of the two floats around the exact reciprocal. */
-TP_FN float tp_rough_reciprocal(float x) {
-    const float nearest = 1 / x;
-    const double error = 1 / (double)x - nearest;
-    return error == 0 ? nearest : __builtin_nextafterf(nearest, error > 0 ? 2 : -2);
-}
-
-#define tp_reciprocal_f32 tp_rough_reciprocal
 #define tp_fma_f32 __builtin_fmaf
 #define tp_fmin_f32 __builtin_fminf
 #define tp_fmax_f32 __builtin_fmaxf

@@ -7,9 +7,13 @@ from numbers import Real
 from operator import index
 from typing import Any, NamedTuple, TypedDict
 
+import numpy
+
 from . import _native
+from ._view import TYPES
 
 Sizes = int | Sequence[int] | str | None
+Type = Any  # one of tilepool's names, or a dtype of numpy or PyTorch
 
 
 class Flags(TypedDict, total=False):
@@ -34,10 +38,10 @@ class Flags(TypedDict, total=False):
     clamp: Sequence[float] | None
     blend: float | None
     index_mode: str | None
-    index_type: str | None
-    out_type: str | None
+    index_type: Type
+    out_type: Type
     out_layout: str | None
-    compute_type: str | None
+    compute_type: Type
     block_shape: Sizes
     pipeline: str | None
 
@@ -66,20 +70,40 @@ def list_text(values: Iterable[Any]) -> str:
     return ",".join([str(index(value)) for value in values])
 
 
-def _reals_text(name: str, value: Any) -> str:
+def _real(name: str, value: Any) -> float:
+    if getattr(value, "requires_grad", False):
+        raise ValueError(f"{name} requires grad, but would get no gradient: detach it")
     try:
-        if not isinstance(value, str | bytes):
-            return ",".join(
-                [str(float(v)) for v in ([value] if isinstance(value, Real) else value)]
-            )
+        return float(value)
     except (TypeError, ValueError):
-        pass
-    raise TypeError(f"{name} is {value!r}, not a sequence of numbers")
+        raise TypeError(f"{name} holds {value!r}, so it is not a sequence of numbers") from None
+
+
+def _reals_text(name: str, value: Any) -> str:
+    if isinstance(value, str | bytes):
+        raise TypeError(f"{name} is {value!r}, not a sequence of numbers")
+    return ",".join(
+        [str(_real(name, one)) for one in (value if numpy.iterable(value) else [value])]
+    )
+
+
+def _type_text(name: str, value: Any) -> str:
+    try:
+        is_pytorchs = type(value).__module__ == "torch"
+        dtype = str(value).removeprefix("torch.") if is_pytorchs else str(numpy.dtype(value))
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} is {value!r}, not the name of a type or a dtype") from None
+    for element in TYPES:
+        if element.dtype == dtype:
+            return element.name
+    raise TypeError(f"{name} is {dtype}, which tilepool lacks")
 
 
 def _value_text(name: str, value: Any) -> str:
     if name in ("clamp", "op_parameters"):
         return _reals_text(name, value)
+    if name.endswith("_type") and not isinstance(value, str):
+        return _type_text(name, value)
     if isinstance(value, str):
         if value.split() != [value]:  # a blank would start another flag
             raise ValueError(f"{name} is {value!r}, which is not one word")

@@ -232,6 +232,27 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static tilepool_status no_work(void *user) {
+    (void)user;
+    return TILEPOOL_OK;
+}
+
+/* To time anything, a backend waits for an event at the end of the null stream. */
+static PyObject *wait_for_null_stream(PyObject *module, PyObject *capsule) {
+    (void)module;
+    tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
+    if (!context)
+        return NULL;
+    tp_device *device = &context->device;
+    double seconds = 0;
+    PyThreadState *thread = PyEval_SaveThread();
+    const tilepool_status status = device->backend->time(device, no_work, NULL, &seconds);
+    PyEval_RestoreThread(thread);
+    if (status)
+        return raise_error(status);
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef methods[] = {
     {"describe_device", describe_device, METH_VARARGS, NULL},
     {"open_context", open_context, METH_VARARGS, NULL},
@@ -242,6 +263,7 @@ static PyMethodDef methods[] = {
     {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
+    {"wait_for_null_stream", wait_for_null_stream, METH_O, NULL},
     {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},
     {"view", tp_dlpack_view, METH_O, NULL},
     {NULL, NULL, 0, NULL},

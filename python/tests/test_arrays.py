@@ -56,6 +56,19 @@ def test_output_type_comes_from_the_flag_or_from_out():
     assert tilepool.pool(x, op="sum", window=4, out=np.empty((1, 1, 1), np.int32)).item() == 400
 
 
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_type_may_be_a_dtype():
+    torch, x = pytest.importorskip("torch"), np.uint8([[[1, 2]]])
+    for dtype in (np.float64, np.dtype("f8"), float, torch.float64):
+        y = tilepool.pool(x, op="avg", window=2, out_type=dtype, compute_type=dtype)
+        assert y.dtype == np.float64 and y.item() == 1.5
+    assert tilepool.pool(x, window=2, indices=True, index_type=np.int32)[1].dtype == np.int32
+    assert tilepool.pool(torch.tensor(x), window=2, out_type=torch.bfloat16).dtype == torch.bfloat16
+    # To numpy, "i8" has eight bytes.
+    assert tilepool.pool(x, window=2, out_type=np.dtype("i8")).itemsize == 8
+    assert tilepool.pool(x, window=2, out_type="i8").itemsize == 1
+
+
 VIEWS = {
     "dense": lambda x: x,
     "channels last": channels_last,
@@ -154,6 +167,30 @@ class Wrapped:
 def test_the_result_is_the_callers_kind_of_array():
     y = tilepool.pool(Wrapped(X), window=2)
     assert isinstance(y, Wrapped) and y.array.ravel().tolist() == [7, 9]
+
+
+class Narrowing(Wrapped):
+    """Like JAX, it takes 64-bit integers for 32-bit ones."""
+
+    dtype = property(lambda self: self.array.dtype)
+
+    def __array__(self, dtype=None, copy=None):
+        return self.array
+
+    def __array_namespace__(self):
+        return Narrowing
+
+    @staticmethod
+    def from_dlpack(array):
+        return Narrowing(array.astype(np.int32))
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_library_may_narrow_a_result_only_if_it_fits():
+    flags = {"op": "sum", "window": 2, "out_type": "i64"}
+    assert tilepool.pool(Narrowing(np.int32([[[1, 2]]])), **flags).array.item() == 3
+    with pytest.raises(TypeError, match="int64, which Narrowing would narrow"):
+        tilepool.pool(Narrowing(np.int32([[[2**30, 2**30]]])), **flags)
 
 
 def test_threads_share_plans():

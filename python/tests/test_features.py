@@ -29,17 +29,80 @@ def values(array):
     [
         (X, REAL),
         (X, REAL * np.uint8(128)),
+        (X, REAL * np.int8(-128)),
+        (X, REAL * np.int64(2**40)),
+        (X, REAL * np.uint16(256)),
+        (torch.tensor(X), torch.tensor(REAL) * 256),
         (X, np.repeat(REAL, 2, -1)[..., ::2]),
         (torch.tensor(X), torch.tensor(REAL)),
         (np.ma.array(X, mask=~REAL), None),
         (np.ma.masked_invalid(X), np.uint8([[[2, 2, 2, 2, 0, 0]]])),
     ],
-    ids=["bool", "u8", "strided", "tensor", "masked array", "both"],
+    ids=[
+        "bool",
+        "u8",
+        "i8",
+        "i64",
+        "u16",
+        "tensor of i64",
+        "strided",
+        "tensor",
+        "masked array",
+        "both",
+    ],
 )
 def test_a_masked_tap_is_padding(x, mask):
     y = tilepool.pool(x, mask=mask, op="avg", window=2)
-    assert values(y) == [1, 3, 0]
+    assert values(y) == [1, 3, None if np.ma.isMaskedArray(x) else 0]
     assert values(tilepool.pool_grad(y + 1, x, mask=mask, op="avg", window=2)) == [2, 0, 2, 2, 0, 0]
+
+
+WINDOWS = {
+    "sliding": {"window": 2},
+    "only padding": {"window": 2, "stride": 2, "pad_before": 2, "dilation": (1, 2)},
+    "ceil": {"window": 3, "rounding": "ceil"},
+    "adaptive": {"adaptive": (2, 3)},
+    "global": {"window": "global"},
+}
+
+
+@pytest.mark.parametrize("window", WINDOWS.values(), ids=WINDOWS)
+@pytest.mark.parametrize("op", ["max", "avg", "sum"])
+@pytest.mark.parametrize("share", [0, 0.8])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_masked_array_is_masked_where_a_window_has_no_real_tap(op, window, share):
+    random = np.random.default_rng(0)
+    data, shared = random.integers(0, 9, (2, 3, 4, 5), "i2"), np.arange(2).reshape(2, 1, 1, 1)
+    x = np.ma.array(data, mask=random.random(data.shape) < share, fill_value=-7)
+    for mask, real in ((None, ~x.mask), (shared, ~x.mask & (shared != 0))):
+        y = tilepool.pool(x, mask=mask, op=op, shift=1, **window)
+        counts = tilepool.pool(real.astype("f4"), op="sum", **window)
+        assert y.mask.tolist() == (counts == 0).tolist()
+        assert y.data.tolist() == tilepool.pool(data, mask=real, op=op, shift=1, **window).tolist()
+        assert op == "sum" or y.fill_value == -7
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_masked_array_and_out():
+    x, plain = np.ma.array(X, mask=~REAL), np.zeros((1, 1, 3), np.float32)
+    y = tilepool.pool(x, window=2, out=plain)
+    assert values(y) == [1, 4, None] and np.shares_memory(y, plain)
+    assert tilepool.pool(x[..., ::-1], window=2, out=y) is y and values(y) == [None, 4, 1]
+    with pytest.raises(TypeError, match="masked elements"):
+        tilepool.pool(x, window=2, out=y, blend=1)
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_masked_result_may_go_back_only_with_its_own_mask():
+    x = np.ma.array(X, mask=~REAL)
+    y, indices = tilepool.pool(x, window=2, indices=True)
+    assert values(tilepool.unpool(y, indices, shape=x.shape, window=2)) == [1, 0, 4, 0, 0, 0]
+    assert values(tilepool.pool_grad(y, x, window=2)) == [1, 0, 4, 0, 0, 0]
+    y[0, 0, 0] = np.ma.masked
+    with pytest.raises(TypeError, match="masked elements"):
+        tilepool.unpool(y, indices, shape=x.shape, window=2)
+    with pytest.raises(TypeError, match="masked elements"):
+        tilepool.pool_grad(y, x, window=2)
 
 
 def test_a_mask_shared_by_channels_that_are_last():
@@ -99,6 +162,18 @@ def test_a_bad_index_in_the_last_of_many_samples(mode):
         tilepool.unpool(y, indices, shape=x.shape, **flags)
 
 
+@pytest.mark.parametrize("mode", ["window", "flat", "offset", "sample"])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_gradient_refuses_indices_of_another_mode(mode):
+    x, out = np.random.default_rng(0).random((2, 3, 4, 4), "f4"), np.full((2, 3, 4, 4), 9, "f4")
+    y, indices = tilepool.pool(x, window=2, indices=True, index_mode=mode)
+    with pytest.raises(ValueError, match="outside its own window"):
+        tilepool.pool_grad(np.ones_like(y), indices=indices, out=out, window=2)
+    assert (out == 9).all()
+    tilepool.pool_grad(np.ones_like(y), indices=indices, out=out, window=2, index_mode=mode)
+    assert out.sum() == y.size
+
+
 def test_an_own_operation_and_its_gradient():
     x, flags = np.float32([[[1e4, 1e4, 0, -1e4]]]), {"op_file": OPS / "logsumexp.h", "window": 2}
     y = tilepool.pool(x, **flags)
@@ -113,6 +188,10 @@ def test_parameters_edits_and_mistakes(tmp_path):
     file.write_text(SCALED_SUM)
     assert tilepool.pool(x, op_parameters=(0.5, 10), **flags).item() == 11.5
     assert tilepool.pool(x, op_parameters=2, **flags).item() == 6
+    gain = torch.tensor(0.5, requires_grad=True)
+    assert tilepool.pool(x, op_parameters=(gain.detach(), 10), **flags).item() == 11.5
+    with pytest.raises(ValueError, match="op_parameters requires grad"):
+        tilepool.pool(x, op_parameters=(gain, 10), **flags)
     with pytest.raises(ValueError, match="no slope"):
         tilepool.pool_grad(x[..., :1], x, **flags)
     file.write_text(SCALED_SUM.replace("x *", "y *"))

@@ -1,22 +1,14 @@
 """How each array library exports, allocates and orders work. Never imports PyTorch."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 import numpy
 
 from . import _native
-from ._view import BOOL, DEVICES, TYPES, Blueprint, View, check_mask
-
-
-def stream_handle(stream: Any) -> int:
-    """From an integer, or a stream of PyTorch or CuPy."""
-    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
-    if not isinstance(handle, int):
-        raise TypeError(f"stream is {stream!r}, not an integer handle or a stream")
-    return handle
+from ._view import BOOL, DEVICES, TYPES, Blueprint, View
 
 
 def _on_cpu(array: Any) -> bool:
@@ -34,10 +26,18 @@ def _empty(module: Any, blueprint: Blueprint) -> Any:
     return module.empty((shape[0], *shape[2:], shape[1]), dtype).transpose(axes)
 
 
+def _narrowed(module: Any, dtype: str) -> TypeError:
+    """JAX gives 32 bits for a 64-bit type, unless it is told otherwise."""
+    return TypeError(
+        f"the result is {dtype}, which {module.__name__} would narrow; "
+        "turn its 64-bit types on, or name an out_type or index_type that it has"
+    )
+
+
 class Library:
     """numpy, and the base for the others."""
 
-    holds_memory_for_streams = False  # whether what is freed outlasts the launches that use it
+    holds_memory_for_streams = False  # whether what is freed outlasts launches on any stream
 
     def export(self, array: Any, stream: int | None) -> object:
         if isinstance(array, numpy.ndarray) and array.dtype.kind == "b":
@@ -60,42 +60,35 @@ class Library:
         array = _empty(numpy, blueprint)
         return array, self.export(array, None) if blueprint.element is BOOL else array.__dlpack__()
 
-    def split_mask(self, x: Any, mask: Any) -> tuple[Any, Any]:
-        """x without a mask of its own, and the mask to pool it with."""
-        return x, mask
+    def nonzero(self, array: Any) -> Any:
+        """A new array of bools."""
+        return numpy.asarray(array) != 0
 
     def adopt(self, like: Any, made: Any) -> Any:
         """Gives an array that `allocate` made as the caller's kind."""
         return made
 
-    def launch_stream(self, arrays: Iterable[Any], stream: int | None) -> int:
-        """The GPU stream to launch on, once it waits for the arrays."""
-        return stream or 0
+    def current_stream(self, array: Any) -> int | None:
+        """The GPU stream on which the library works on this array, or None if that is unknown."""
+        return None
+
+    def hand_to_stream(self, arrays: Sequence[Any], stream: int) -> None:
+        """Makes another stream than the current one wait for the arrays, unless `export` has."""
 
     def mark_written(self, array: Any) -> None:
         pass
 
 
 class Masked(Library):
-    """DLPack carries no mask, so that of x goes beside it, and no other array may have one."""
+    """DLPack carries no mask. One that has a meaning is taken off first, in _masked.py."""
 
     def export(self, array: Any, stream: int | None) -> object:
-        if numpy.any(getattr(array, "mask", False)):  # split_mask gives a plain array
+        if numpy.any(getattr(array, "mask", False)):
             raise TypeError(
-                f"this {type(array).__name__} has masked elements, which only x may have; "
+                f"this {type(array).__name__} has masked elements, which here would become data; "
                 "filled(value) gives a plain array"
             )
         return super().export(numpy.asarray(array), stream)
-
-    def split_mask(self, x: Any, mask: Any) -> tuple[Any, Any]:
-        if not numpy.any(x.mask):
-            return x, mask
-        real = ~x.mask
-        if mask is not None:
-            view = View(*_native.view(library_of(type(mask)).export(mask, None)))
-            check_mask(view.shape, view.type("mask").name, x.shape)
-            real &= numpy.asarray(mask) != 0
-        return numpy.asarray(x), real
 
 
 class Foreign(Library):
@@ -115,14 +108,51 @@ class Foreign(Library):
             array = _empty(module, blueprint)
             capsule = self.export(array, stream)
             beside = array.__dlpack_device__() == like.__dlpack_device__()
-            if beside and blueprint.describes(View(*_native.view(capsule))):
+            view = View(*_native.view(capsule))
+            if view.type("the result") != blueprint.element:
+                raise _narrowed(module, blueprint.element.dtype)
+            if beside and blueprint.describes(view):
                 return array, capsule
         raise TypeError(f"tilepool cannot allocate for this {type(like).__name__}; pass out=")
 
     def adopt(self, like: Any, made: Any) -> Any:
         module = self.module(like)
-        convert = isinstance(made, numpy.ndarray) and hasattr(module, "from_dlpack")
-        return module.from_dlpack(made) if convert else made
+        if not (isinstance(made, numpy.ndarray) and hasattr(module, "from_dlpack")):
+            return made
+        adopted = module.from_dlpack(made)
+        dtype = getattr(adopted, "dtype", None)
+        is_converted = isinstance(dtype, numpy.dtype) and dtype != made.dtype
+        if is_converted and not numpy.array_equal(adopted, made, equal_nan=True):
+            raise _narrowed(module, made.dtype.name)
+        return adopted
+
+    def nonzero(self, array: Any) -> Any:
+        return (numpy.from_dlpack(array) if _on_cpu(array) else array) != 0
+
+
+class CuPy(Foreign):
+    def __init__(self, cupy: Any) -> None:
+        self.cupy = cupy
+
+    def export(self, array: Any, stream: int | None) -> object:
+        return super().export(array, -1)  # which to DLPack means that no stream is to wait yet
+
+    def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
+        with like.device:
+            array = _empty(self.cupy, blueprint)
+        return array, self.export(array, stream)
+
+    def nonzero(self, array: Any) -> Any:
+        with array.device:
+            return array != 0
+
+    def current_stream(self, array: Any) -> int:
+        return int(self.cupy.cuda.get_current_stream(array.device.id).ptr)
+
+    def hand_to_stream(self, arrays: Sequence[Any], stream: int) -> None:
+        # An export makes the stream wait for all that is on the current one, so one array will do.
+        with arrays[0].device:
+            super().export(arrays[0], stream)
 
 
 class Torch(Library):
@@ -161,18 +191,20 @@ class Torch(Library):
         tensor = like.new_empty_strided(shape, strides, dtype=getattr(self.torch, element.dtype))
         return tensor, self._capsule(tensor)
 
-    def launch_stream(self, arrays: Iterable[Any], stream: int | None) -> int:
-        tensors = [array for array in arrays if isinstance(array, self.torch.Tensor)]
-        current = self.torch.cuda.current_stream(tensors[0].device)
-        if stream is None or stream == current.cuda_stream:
-            return int(current.cuda_stream)
+    def nonzero(self, array: Any) -> Any:
+        return array.bool()
+
+    def current_stream(self, array: Any) -> int:
+        return int(self.torch.cuda.current_stream(array.device).cuda_stream)
+
+    def hand_to_stream(self, arrays: Sequence[Any], stream: int) -> None:
+        current = self.torch.cuda.current_stream(arrays[0].device)
         other = self.torch.cuda.default_stream(current.device)
         if stream:
             other = self.torch.cuda.ExternalStream(stream, current.device)
         other.wait_stream(current)
-        for tensor in tensors:
+        for tensor in arrays:
             tensor.record_stream(other)
-        return stream
 
     def mark_written(self, array: Any) -> None:
         self.torch.autograd.graph.increment_version(array)
@@ -186,6 +218,9 @@ def _choose_library(kind: type) -> Library:
         return Torch(torch)
     if not hasattr(kind, "__dlpack__"):
         raise TypeError(f"a {kind.__name__} is not an array: it has no __dlpack__")
+    cupy = sys.modules.get("cupy")
+    if cupy and issubclass(kind, cupy.ndarray):
+        return CuPy(cupy)
     if issubclass(kind, numpy.ndarray):
         return Masked() if hasattr(kind, "mask") else Library()
     return Foreign()

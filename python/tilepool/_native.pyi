@@ -24,10 +24,14 @@ def make_plan(context: object, job: _Job, /) -> tuple[object, int, str]:
 def run_plan(plan: object, stream: int, /, *capsules: object) -> None:
     """Takes x, y, indices, dy, dx, the mask and the workspace, each a DLPack capsule or None."""
 
+def wait_for_null_stream(context: object, /) -> None: ...
 def set_type_code(capsule: object, code: int, /) -> None: ...
 def view(capsule: object, /) -> tuple[Any, ...]: ...
 def open_torch(library: bytes, on_rocm: bool, /) -> tuple[str, ...]:
     """Comes before the functions below. Gives the names of the operators, in their order."""
+
+def find_dispatch_keys(tensor: int, its_keys: int, backend_keys: int, /) -> None:
+    """Learns where a tensor keeps its dispatch keys from one, given as its _cdata."""
 
 def register_kernels(gpu: bool, /) -> bool:
     """Puts C kernels behind the operators, if this PyTorch allows it."""

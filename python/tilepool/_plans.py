@@ -21,6 +21,7 @@ class Results(NamedTuple):
 
 class Plan(NamedTuple):
     handle: object
+    context: object
     job: Job
     on_gpu: bool
     workspace: Blueprint | None
@@ -124,9 +125,10 @@ def _plan(
     line += _strides_flag("y", y) + _strides_flag("index", indices) + _strides_flag("dx", dx)
     line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx, mask))
     job = _job(line, own)
-    handle, workspace_bytes, fallback = _native.make_plan(_context(device), job)
+    context, on_gpu = _context(device), device.startswith(("hip", "cuda"))
+    handle, workspace_bytes, fallback = _native.make_plan(context, job)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
-    return Plan(handle, job, device.startswith(("hip", "cuda")), workspace, notes, fallback)
+    return Plan(handle, context, job, on_gpu, workspace, notes, fallback)
 
 
 def _views(**raw_views: Any) -> dict[str, View]:

@@ -31,6 +31,13 @@ TYPES = (
     ElementType("bool", "bool", (6, 8)),
 )
 BYTE, BOOL = TYPES[9], TYPES[16]
+INTEGER_CODES = 0, 1  # DLPack's, for signed and unsigned
+_MASK_TYPES = tuple(
+    name
+    for element in TYPES
+    if element is BOOL or element.dlpack[0] in INTEGER_CODES
+    for name in (element.name, f"torch.{element.dtype}")
+)
 _KINDS = {0: "int", 1: "uint", 2: "float", 5: "complex", 6: "bool"}
 
 # 3 and 11 are pinned host memory, and 13 is CUDA's managed memory. ROCm builds of PyTorch call
@@ -68,13 +75,13 @@ class View(NamedTuple):
 def check_mask(mask: Sequence[int], holds: str, x: Sequence[int], role: str = "x") -> None:
     """Takes the two shapes, and the name of the mask's type."""
     fits = len(mask) == len(x) and all(mask[a] == 1 or mask[a] == x[a] for a in range(len(x)))
-    typed = holds in ("bool", "u8", "torch.bool", "torch.uint8")
+    typed = holds in _MASK_TYPES
     if fits and typed:
         return
     facts = f"mask holds {holds} in shape {tuple(mask)}, and {role} has shape {tuple(x)}"
     if not fits:
         raise ValueError(f"{facts}; a mask has as many axes, each of the same extent or 1")
-    raise TypeError(f"{facts}; a mask holds bool or uint8, which `mask != 0` gives")
+    raise TypeError(f"{facts}; a mask holds bools or integers, and `mask != 0` gives bools")
 
 
 def dense_strides(shape: tuple[int, ...], channels_last: bool) -> tuple[int, ...]:

@@ -1,0 +1,80 @@
+"""numpy's masked arrays. A masked element of x is padding, and one of y stands for a window with
+no real tap. Any other masked element is left on its array, whose export then refuses it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy
+
+from . import _native
+from ._arrays import Masked, library_of
+from ._flags import flags_text
+from ._plans import forward_plan
+from ._view import View, check_mask
+
+_GEOMETRY = "window", "stride", "dilation", "pad", "pad_before", "pad_after", "rounding", "adaptive"
+
+
+def is_masked(array: Any) -> bool:
+    return isinstance(array, numpy.ndarray) and isinstance(library_of(type(array)), Masked)
+
+
+def _on_host(array: Any) -> Any:
+    return numpy.asarray(array) if hasattr(array, "__array__") else numpy.from_dlpack(array)
+
+
+def _real_taps(mask: Any, shape: tuple[int, ...]) -> Any:
+    view = View(*_native.view(library_of(type(mask)).export(mask, None)))
+    check_mask(view.shape, view.type("mask").name, shape)
+    return _on_host(mask) != 0
+
+
+def split_mask(x: Any, mask: Any) -> tuple[Any, Any]:
+    """x as a plain array, and the mask to pool it with."""
+    if not numpy.any(x.mask):
+        return numpy.asarray(x), mask
+    real = ~x.mask
+    if mask is not None:
+        real &= _real_taps(mask, x.shape)
+    return numpy.asarray(x), real
+
+
+def _empty_windows(shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
+    """Where a pooling of this shape has no real tap. N and C may be 1, to be broadcast."""
+    real = numpy.ones((1,) * len(shape), bool) if mask is None else _real_taps(mask, shape)
+    real = numpy.broadcast_to(real, (*real.shape[:2], *shape[2:])).copy()
+    host = library_of(numpy.ndarray)
+    capsule, geometry = host.export(real, None), {name: flags.get(name) for name in _GEOMETRY}
+    plan = forward_plan(flags_text(geometry), None, None, _native.view(capsule), None, False, None)
+    assert plan.out
+    any_real, y_capsule = host.allocate(real, plan.out, None)
+    workspace = host.allocate(real, plan.workspace, None)[1] if plan.workspace else None
+    _native.run_plan(plan.handle, 0, capsule, y_capsule, None, None, None, None, workspace)
+    return ~any_real
+
+
+def masked_result(y: Any, out: Any, x: Any, mask: Any, flags: Mapping[str, Any]) -> Any:
+    """`y` holds the pooling of the masked array x under `mask`. `out` is the caller's, or None."""
+    empty = numpy.broadcast_to(_empty_windows(x.shape, mask, flags), y.shape)
+    if not is_masked(out):
+        y = _on_host(y)
+        fill_value = getattr(x, "_fill_value", None) if y.dtype == x.dtype else None
+        return numpy.ma.MaskedArray(y, empty.copy(), fill_value=fill_value)
+    out.mask = empty
+    return out
+
+
+def plain_gradient(dy: Any, shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
+    """dy without its mask, if that covers only windows with no real tap, which have no gradient."""
+    if not numpy.any(dy.mask):
+        return dy
+    empty = _empty_windows(shape, mask, flags)
+    is_idle = empty.shape[2:] == dy.shape[2:] and not numpy.any(dy.mask & ~empty)
+    return numpy.asarray(dy) if is_idle else dy
+
+
+def plain_for_unpooling(y: Any, indices: Any) -> Any:
+    """y without its mask, if that covers only elements whose index names nothing."""
+    places = _on_host(indices)
+    fits = places.shape == y.shape and places.dtype.kind in "iu"
+    return numpy.asarray(y) if fits and not numpy.any(y.mask & (~places != 0)) else y

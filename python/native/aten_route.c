@@ -51,6 +51,13 @@ static const char *why_no_quicker(const tp_aten_job *job) {
                                                            : NULL;
 }
 
+/* For a window of -inf, PyTorch's kernel may give an index that lacks the window's depth. A small
+ * call must not get that answer where a large one gets the right one. */
+static bool pytorch_may_be_wrong(const tp_aten_call *call, const tp_aten_job *job) {
+    return !tp_aten_on_gpu(call) && job->job.direction == TILEPOOL_FORWARD && job->x.rank == 5 &&
+           job->channels_last && job->problem.output_index;
+}
+
 /* A context is never destroyed: launches and captured graphs may outlive everything else. Kernels
  * that were compiled stay in one of their own, so that they change no other call's route. */
 static tilepool_status context_for(const tp_aten_call *call, bool compiles,
@@ -105,7 +112,8 @@ static const char *decide(tp_aten_route *route) {
     const char *refusal = tp_aten_describe(&route->call, &job);
     if (refusal)
         return refusal;
-    const bool at_any_speed = job.only_way || route->call.trial == TP_ATEN_TAKE_ALL;
+    const bool at_any_speed = job.only_way || pytorch_may_be_wrong(&route->call, &job) ||
+                              route->call.trial == TP_ATEN_TAKE_ALL;
     if (!at_any_speed && !tp_aten_on_gpu(&route->call) && (refusal = why_no_quicker(&job)))
         return refusal;
 

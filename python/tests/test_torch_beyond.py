@@ -85,10 +85,24 @@ def test_a_mask_may_be_mapped_unbatched_or_given_to_a_module():
     assert_close(pool(x[None], MASK[None]), expected[None])
 
 
-def test_a_masked_tap_counts_as_padding_does():
-    x, mask = torch.tensor([[2.0, 9.0]]), torch.tensor([[True, False]])
-    assert tp.avg_pool1d(x, 2, mask=mask).item() == 1
-    assert tp.avg_pool1d(x, 2, count_include_pad=False, mask=mask).item() == 2
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_masked_tap_counts_only_if_that_is_asked_for(rank):
+    shape, window = (*[1] * rank, 2), (*[1] * (rank - 1), 2)
+    x, mask = torch.tensor([2.0, 9.0]).view(shape), torch.tensor([True, False]).view(shape)
+    function, module = getattr(tp, f"avg_pool{rank}d"), getattr(tp, f"AvgPool{rank}d")
+    for asked, mean in (((), 2), ((None, 0, False, False), 2), ((None, 0, False, True), 1)):
+        assert function(x, window, *asked, mask=mask).item() == mean
+        assert module(window, *asked)(x, mask).item() == mean
+    assert tp.replace(getattr(nn, f"AvgPool{rank}d")(window))(x, mask).item() == 2
+    assert tp.restore(module(window)).count_include_pad is True
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.int32, torch.int64, torch.uint16])
+def test_a_mask_of_any_integer_type(dtype):
+    x, mask = random(2, 2, 4, 5), (MASK * (-1 if dtype == torch.int8 else 256)).to(dtype)
+    ours = with_gradient(lambda x: tp.adaptive_avg_pool2d(x, 1, mask=mask), x)
+    assert_close(ours, with_gradient(CALLS["masked mean"][1], x))
 
 
 def test_autograd_notices_a_changed_mask():
@@ -112,6 +126,34 @@ def test_unpooling_modules_match_pytorch(rank, window):
     assert type(tp.replace(theirs)) is type(tp.restore(ours)) is getattr(nn, f"MaxUnpool{rank}d")
 
 
+POOLINGS = {
+    "dilated": lambda x, rank: getattr(functional, f"max_pool{rank}d")(x, 2, 2, 1, 2, False, True),
+    "adaptive": lambda x, rank: getattr(functional, f"adaptive_max_pool{rank}d")(x, 3, True),
+    "wider": lambda x, rank: getattr(functional, f"max_pool{rank}d")(x, 3, 2, 1, 1, False, True),
+}
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("pooling", POOLINGS.values(), ids=POOLINGS)
+@pytest.mark.usefixtures("generic_kernels")
+def test_unpooling_takes_any_index_in_the_plane(rank, pooling):
+    x = random(2, *(5, 6, 5)[-rank:], 3).movedim(-1, 1)
+    y, indices = pooling(x, rank)
+    functions = (getattr(f, f"max_unpool{rank}d") for f in (tp, functional))
+    ours, theirs = (
+        with_gradient(lambda y, f=f: f(y, indices, 2, 2, 0, x.shape), y) for f in functions
+    )
+    assert_close(ours, theirs)
+    assert ours[0].stride() == theirs[0].stride()
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.uint16, torch.int64, torch.bool])
+@pytest.mark.usefixtures("generic_kernels")
+def test_unpooling_outside_the_windows_keeps_the_last_and_passes_over_none(dtype):
+    y, indices = torch.tensor([[5, 0, 1, 7]]).to(dtype), torch.tensor([[6, 6, 0, -1]])
+    assert tp.max_unpool1d(y, indices, 2).tolist() == [[1, 0, 0, 0, 0, 0, 0, 0]]
+
+
 def test_unpooling_undoes_same_padding():
     x = torch.tensor([[[1.0, 5, 2, 0, 3, 4]]])
     y, indices = tp.MaxPool1d(3, 2, "same", return_indices=True)(x)
@@ -125,9 +167,11 @@ def test_unpooling_undoes_same_padding():
         (lambda x: tp.max_pool1d(x, 2, padding=(0, 1)), ValueError, "a pair for each axis"),
         (lambda x: tp.max_pool1d(x, 2, padding=[(0, -1)]), ValueError, "holds -1"),
         (lambda x: tp.max_pool1d(x, 2, mask=x[0] > 0), ValueError, r"\(4,\), .* \(1, 4\)"),
-        (lambda x: tp.avg_pool1d(x, 2, mask=x.long()), TypeError, r"int64 in shape \(1, 4\)"),
+        (lambda x: tp.avg_pool1d(x, 2, mask=x), TypeError, r"float32 in shape \(1, 4\)"),
         (lambda x: tp.min_pool1d(x, 2, mask=[1]), TypeError, "mask is a list"),
-        (lambda x: tp.max_unpool1d(x, x.long(), 2), ValueError, r"indices\[0, 0, 1\] is 1"),
+        (lambda x: tp.max_unpool1d(x, 8 * x.long(), 2), ValueError, "is 8, outside a plane of 8"),
+        (lambda x: tp.max_unpool1d(x, -2 * x.long(), 2), ValueError, r"\[0, 0, 0\] is -2"),
+        (lambda x: tp.pool(x[None], op_parameters=x[0].requires_grad_()), ValueError, "grad"),
         (lambda x: tp.max_unpool1d(x, x.long()[:, :2], 2), ValueError, r"\[1, 2\].*\[1, 4\]"),
         (lambda x: tp.max_unpool1d(x, x, 2), TypeError, "must hold torch.int64"),
         (lambda x: tp.max_unpool1d(x, x.long(), 2, output_size=[10]), ValueError, "within a"),

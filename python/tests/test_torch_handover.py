@@ -67,6 +67,61 @@ def test_both_ways_agree_and_the_input_may_be_overwritten(name, monkeypatch):
                 assert_close(actual, expected)
 
 
+def both_ways(monkeypatch, function, x, *args, **kwargs):
+    """The results and the gradient, with the handover and without."""
+    for enabled in (True, False):
+        monkeypatch.setattr(_handover, "enabled", enabled)
+        leaf = x.detach().requires_grad_()
+        outputs = function(leaf, *args, **kwargs)
+        y = outputs[0] if kwargs else outputs
+        yield (
+            function(x, *args, **kwargs),
+            outputs,
+            torch.autograd.grad(y, leaf, torch.full_like(y, 0.1)),
+        )
+
+
+def layouts(x):
+    last = x.movedim(1, -1).contiguous().movedim(-1, 1)
+    return x, x[0], last, last[0], last[:, :1].clone(), last[:, 1:]
+
+
+@pytest.mark.parametrize("name", [n for n in tp.__all__ if "max_pool" in n])
+def test_both_ways_select_the_same_of_ties_nan_and_infinities(name, monkeypatch):
+    kinds = torch.tensor([-torch.inf] * 12 + [0, 0, torch.inf, torch.nan])
+    shape = (2, 11, *(4, 5, 6)[-int(name[-2]) :])
+    x = kinds[torch.randint(len(kinds), shape, generator=torch.Generator().manual_seed(0))]
+    for given, kwargs in itertools.product(layouts(x), ({}, {"return_indices": True})):
+        results = both_ways(monkeypatch, getattr(tp, name), given, 2, **kwargs)
+        assert_close(*results, equal_nan=True)
+
+
+@pytest.mark.parametrize("name", [n for n in tp.__all__ if "avg_pool" in n])
+def test_both_ways_round_a_mean_once(name, monkeypatch):
+    shape = (2, 11, *(9, 9, 15)[-int(name[-2]) :])
+    x = torch.randint(1000, shape, generator=torch.Generator().manual_seed(0)).float()
+    for given, size in itertools.product(layouts(x), (1, 3)):
+        handed, own = both_ways(monkeypatch, getattr(tp, name), given, size)
+        assert handed[0].equal(own[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "args"),
+    [
+        ("avg_pool1d", (20000,), (20000,)),
+        ("avg_pool2d", (120, 120), ([120],)),
+        ("adaptive_avg_pool1d", (20000,), (2,)),
+        ("adaptive_avg_pool2d", (120, 120), (1,)),
+        ("adaptive_max_pool1d", (1,), (20000,)),
+        ("max_pool2d", (127, 127), (64, 1)),
+    ],
+)
+def test_both_ways_keep_a_long_sum_accurate(name, shape, args, monkeypatch):
+    x = torch.full((1, 1, *shape), 0.1)
+    x.view(-1)[x.numel() // 2] = 0.2
+    assert_close(*both_ways(monkeypatch, getattr(tp, name), x, *args), rtol=1e-5, atol=0)
+
+
 def test_compiled_code_keeps_tilepools_operator():
     graphs = []
     backend = lambda graph, inputs: graphs.append(graph.code) or graph  # noqa: E731

@@ -6,6 +6,7 @@ import math
 import pytest
 import tilepool.torch as tp
 import torch
+from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
 
@@ -97,3 +98,45 @@ def test_no_power_overflows_or_underflows(dtype, p):
         assert_close(dx.double(), slopes * dy, **loose)
         tangent = torch.func.jvp(lambda v: tp.lp_pool1d(v, p, 2, 2, True), (x,), (x,))[1]
         assert_close(tangent, actual, **loose)
+
+
+def by_both(function, x, p, *args):
+    x, p = x.detach().requires_grad_(), p.detach().requires_grad_()
+    y = function(x, p, *args)
+    return y, *torch.autograd.grad(y.sin().sum(), (x, p))
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("p", [1.0, 2.0, 2.5, -2.0])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_learned_power_gets_pytorchs_gradient(rank, p):
+    x = random(rank).abs()
+    if p > 0:
+        x[0, 0] = 0
+    inputs = x, x[0], x.movedim(1, -1).contiguous().movedim(-1, 1)
+    powers = torch.tensor(p), torch.tensor([p], dtype=torch.float64)
+    for x, power, window in itertools.product(inputs, powers, [(2,), (3, 2, True)]):
+        actual, expected = (
+            by_both(getattr(f, f"lp_pool{rank}d"), x, power, *window) for f in (tp, functional)
+        )
+        assert_close(actual, expected, rtol=1e-5, atol=1e-5)
+        assert actual[0].stride() == expected[0].stride()
+
+
+def test_a_learned_power_in_a_module_and_under_transforms():
+    def loss(f):
+        return lambda p: f.lp_pool2d(x, p, 2).sin().sum()
+
+    x, p = random(2).abs(), nn.Parameter(torch.tensor(3.0, dtype=torch.float64))
+    expected = torch.func.grad(loss(functional))(p.detach())
+    assert_close(torch.autograd.grad(tp.LPPool2d(p, 2)(x).sin().sum(), p)[0], expected)
+    assert_close(torch.func.jacfwd(loss(tp))(p.detach()), expected)
+    assert_close(*(torch.func.hessian(loss(f))(p.detach()) for f in (tp, functional)))
+
+
+def test_a_learned_power_does_not_overflow():
+    x, p = torch.tensor([[[3.0, 4.0]]]), torch.tensor(8.0, requires_grad=True)
+    (slope,) = torch.autograd.grad(functional.lp_pool1d(x, p, 2), p)
+    assert_close(
+        torch.autograd.grad(tp.lp_pool1d(x * 1e30, p, 2), p)[0], slope * 1e30, rtol=1e-4, atol=0
+    )

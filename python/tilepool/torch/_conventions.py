@@ -10,27 +10,17 @@ import torch
 from torch import Tensor
 
 from .._view import check_mask
-from ._handover import if_quicker
-from ._layout import is_only_channels_last, suggests_channels_last
+from . import _lp
+from ._dispatch import is_differentiated
+from ._handover import ADAPTIVE_AVG, ADAPTIVE_MAX, AVG, MAX, MAX_WITH_INDICES, if_quicker
+from ._layout import in_layout, is_only_channels_last, suggests_channels_last
 from ._operators import pool, unpool
 from ._spec import Spec
 
 Size = int | Sequence[int]
 Padding = int | str | Sequence[int | Sequence[int]]
 OutputSize = int | Sequence[int | None] | None
-
-# PyTorch's functions, by rank.
-_nn: Any = torch._C._nn
-_MAX = None, torch.max_pool1d, torch.max_pool2d, torch.max_pool3d
-_MAX_WITH_INDICES = (
-    None,
-    torch.max_pool1d_with_indices,
-    _nn.max_pool2d_with_indices,
-    _nn.max_pool3d_with_indices,
-)
-_AVG = None, torch.avg_pool1d, _nn.avg_pool2d, _nn.avg_pool3d
-_ADAPTIVE_MAX = None, torch.adaptive_max_pool1d, _nn.adaptive_max_pool2d, _nn.adaptive_max_pool3d
-_ADAPTIVE_AVG = None, torch.adaptive_avg_pool1d, _nn.adaptive_avg_pool2d, _nn.adaptive_avg_pool3d
+Power = float | Tensor
 
 
 def _integer(name: str, value: Any, least: int) -> Any:
@@ -143,6 +133,7 @@ def _run(
     indices: bool = False,
     p: float = 2.0,
     mask: Tensor | None = None,
+    learned_p: Tensor | None = None,
 ) -> Any:
     size, stride, pad, dilation = geometry
     rank, sliding_max = len(size), op in ("max", "min") and len(stride) > 0
@@ -170,11 +161,15 @@ def _run(
         keeps_layout = True
 
     if mask is not None:  # vmap joins its axis to the batch, so the mask needs a whole one
+        mask = mask if mask.element_size() == 1 else mask.bool()  # once, and before it is expanded
         mask = (mask if batched else mask.unsqueeze(0)).expand(x.shape[0], *[-1] * (rank + 1))
 
     mode = "plane" if indices else "none"
     spec = Spec(op, size, stride, pad, dilation, bool(ceil), divisor, mode, channels_last, p)
-    results = pool(x, spec, mask)[: 2 if indices else 1]
+    if learned_p is None:
+        results = pool(x, spec, mask)[: 2 if indices else 1]
+    else:
+        results = [in_layout(_lp.with_learned_power(x, learned_p, spec), channels_last)]
     if channels_last and not keeps_layout:
         results = [result.clone(memory_format=torch.contiguous_format) for result in results]
     if not batched:
@@ -196,7 +191,7 @@ def max_pool(
 ) -> Any:
     # With more dilation, a window may meet only padding.
     if op == "max" and mask is None and type(dilation) is int and dilation == 1:
-        function = (_MAX_WITH_INDICES if return_indices else _MAX)[rank]
+        function = (MAX_WITH_INDICES if return_indices else MAX)[rank]
         steps = () if stride is None else stride
         y = if_quicker(function, x, (kernel_size, steps, padding, dilation, ceil_mode))
         if y is not None:
@@ -213,11 +208,13 @@ def avg_pool(
     stride: Size | None,
     padding: Padding,
     ceil_mode: bool,
-    count_include_pad: bool,
+    count_include_pad: bool | None,
     divisor_override: int | None = None,
     dilation: Size = 1,
     mask: Tensor | None = None,
 ) -> Tensor:
+    if count_include_pad is None:
+        count_include_pad = mask is None
     if divisor_override is None and mask is None and type(dilation) is int and dilation == 1:
         arguments = (
             kernel_size,
@@ -226,7 +223,7 @@ def avg_pool(
             ceil_mode,
             count_include_pad,
         )
-        theirs: Tensor | None = if_quicker(_AVG[rank], x, arguments)
+        theirs: Tensor | None = if_quicker(AVG[rank], x, arguments)
         if theirs is not None:
             return theirs
     divisor = "padded" if count_include_pad else "valid"
@@ -252,8 +249,10 @@ def adaptive_pool(
     mask: Tensor | None = None,
 ) -> Any:
     is_mean = op == "avg" and _is_all_ones(output_size)
-    function = (_ADAPTIVE_MAX if op == "max" else _ADAPTIVE_AVG)[rank]
-    y = if_quicker(function, x, (output_size,), is_mean) if mask is None else None
+    function = (ADAPTIVE_MAX if op == "max" else ADAPTIVE_AVG)[rank]
+    # PyTorch's other adaptive averages divide once for each axis, and so round more than once.
+    may_agree = mask is None and (op == "max" or is_mean)
+    y = if_quicker(function, x, (output_size,), is_mean) if may_agree else None
     if y is not None:
         return y[0] if op == "max" and not return_indices else y
     _check_tensor(x)
@@ -279,9 +278,16 @@ def adaptive_pool(
 
 
 def lp_pool(
-    rank: int, x: Tensor, norm_type: float, kernel_size: Size, stride: Size | None, ceil_mode: bool
+    rank: int, x: Tensor, norm_type: Power, kernel_size: Size, stride: Size | None, ceil_mode: bool
 ) -> Tensor:
     _check_rank(rank, x)
+    learned_p = None
+    if isinstance(norm_type, Tensor):
+        x = x.to(torch.result_type(x, norm_type))  # as PyTorch's pow does
+        # An outer level of torch.func may differentiate what the present one does not.
+        if is_differentiated(norm_type) or torch._C._are_functorch_transforms_active():
+            learned_p = norm_type
+        norm_type = norm_type.detach()
     p = float(norm_type)
     if not abs(p) > 0:
         raise ValueError(f"norm_type is {norm_type}, but must be a number other than 0")
@@ -297,11 +303,11 @@ def lp_pool(
     if any(step == 0 for step in wide.stride()):  # pow would fill it out, and so decide y's layout
         wide = wide.clone()
     geometry = _sliding(rank, x, kernel_size, stride, 0, 1)
-    if p == 1 and not ceil_mode:
+    if p == 1 and not ceil_mode and learned_p is None:
         total: Tensor = _run(wide, "avg", geometry, False, divisor="1")
         y = total * (total != 0)  # a sum of 0 has no gradient
     else:
-        y = _run(wide, "lp", geometry, ceil_mode, p=p)
+        y = _run(wide, "lp", geometry, ceil_mode, p=p, learned_p=learned_p)
     return y.to(x.dtype) if x.is_floating_point() and not widens else y
 
 

@@ -1,9 +1,11 @@
 """The calls that tilepool's functions and modules keep from its own operators, by a fixed rule.
 
 Those cost tens of microseconds in Python. A small tensor never earns that back, so it is PyTorch's.
-A larger one that needs no derivative takes the plan that it would have under enable().
+A larger one that needs no derivative takes the plan that it would have under enable(). No call is
+PyTorch's unless its answer would be tilepool's, or the size of a batch would change a result.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -15,13 +17,34 @@ from torch.compiler import is_dynamo_compiling
 
 from . import _routes
 from ._dispatch import is_differentiated
+from ._layout import suggests_channels_last
 
 # In elements. With channels last PyTorch's kernels are about ten times as quick.
 SMALL, SMALL_IN_OTHER_LAYOUTS, SMALL_FOR_A_ROUTE_IN_OTHER_LAYOUTS = 2**15, 2**19, 2**17
 enabled = True  # tests of tilepool's own operators turn it off
 
 _TYPES = torch.float32, torch.float64  # narrower ones are rounded differently
+
+# PyTorch adds one term after another. In f32, this many stay within tilepool's error of 1e-5.
+_MOST_TERMS = 150
+
+# PyTorch's functions, by rank.
 _nn: Any = torch._C._nn
+MAX = None, torch.max_pool1d, torch.max_pool2d, torch.max_pool3d
+MAX_WITH_INDICES = (
+    None,
+    torch.max_pool1d_with_indices,
+    _nn.max_pool2d_with_indices,
+    _nn.max_pool3d_with_indices,
+)
+AVG = None, torch.avg_pool1d, _nn.avg_pool2d, _nn.avg_pool3d
+ADAPTIVE_MAX = None, torch.adaptive_max_pool1d, _nn.adaptive_max_pool2d, _nn.adaptive_max_pool3d
+ADAPTIVE_AVG = None, torch.adaptive_avg_pool1d, _nn.adaptive_avg_pool2d, _nn.adaptive_avg_pool3d
+_RANKS = {
+    functions[rank]: rank
+    for functions in (MAX, MAX_WITH_INDICES, AVG, ADAPTIVE_MAX)
+    for rank in (1, 2, 3)
+}
 
 # The operator behind each function, its rank, and how many of its arguments are sizes.
 _OPERATORS = {
@@ -64,6 +87,23 @@ def _by_route(function: Any, x: Tensor, arguments: tuple[Any, ...]) -> Any:
         )
 
 
+def _answers_agree(function: Any, x: Tensor, size: Any) -> bool:
+    """`size` is the window, or an adaptive output. One that makes no sense may raise."""
+    rank = _RANKS[function]
+    is_max = function is not AVG[rank]
+    # With channels last, PyTorch's index for a window of -inf may lack its depth.
+    is_3d_max = function is MAX[3] or function is MAX_WITH_INDICES[3]
+    if is_3d_max and (not x.is_contiguous() or (x.dim() == 5 and suggests_channels_last(x))):
+        return False
+    if is_max and not x.requires_grad:
+        return True
+    # What is left adds terms: a window's taps, or the gradients of the windows that share a tap.
+    sizes = (size,) * rank if type(size) is int else (tuple(size) * rank)[:rank]
+    if function is ADAPTIVE_MAX[rank]:
+        sizes = tuple(o // n + 2 for o, n in zip(sizes, x.shape[-rank:], strict=True))
+    return bool(math.prod(sizes) <= _MOST_TERMS)
+
+
 def if_quicker(function: Any, x: Any, arguments: tuple[Any, ...], is_mean: bool = False) -> Any:
     """What PyTorch's function gives, or None if the call is for tilepool's own operator.
 
@@ -85,10 +125,12 @@ def if_quicker(function: Any, x: Any, arguments: tuple[Any, ...], is_mean: bool 
                 return results
         if contiguous or count > SMALL_IN_OTHER_LAYOUTS:
             return None
-    # PyTorch keeps its input for backward, but tilepool's callers are free to overwrite theirs.
-    if x.requires_grad and not is_mean:
-        x = x.clone()
     try:
-        return function(x, *arguments)
+        if is_mean:
+            return function(x, *arguments)
+        if not _answers_agree(function, x, arguments[0]):
+            return None
+        # PyTorch keeps its input for backward, but tilepool's callers are free to overwrite theirs.
+        return function(x.clone() if x.requires_grad else x, *arguments)
     except (RuntimeError, TypeError, ValueError, IndexError):
         return None  # tilepool takes more kinds of argument, and has errors of its own

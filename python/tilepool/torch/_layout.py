@@ -23,3 +23,8 @@ def suggests_channels_last(x: Tensor) -> bool:
 def is_only_channels_last(x: Tensor) -> bool:
     """Whether a batch is dense with its channels last, and not also with them first."""
     return x.movedim(1, -1).is_contiguous() and not x.is_contiguous()
+
+
+def in_layout(x: Tensor, channels_last: bool) -> Tensor:
+    """A batch without gaps, which is a copy only if it must be."""
+    return x.movedim(1, -1).contiguous().movedim(-1, 1) if channels_last else x.contiguous()

@@ -44,17 +44,37 @@ def _upscaling(x: Tensor, spec: Spec) -> Tensor:
     return math.prod(spec.size) / _real_taps(x, spec).sum(_tap_axes(spec))
 
 
-def _signed_norms(x: Tensor, spec: Spec) -> Tensor:
+def _scaled_taps(x: Tensor, spec: Spec) -> tuple[Tensor, Tensor]:
+    """Each window's taps over its scale, and the scales. Any scale gives the same norm, so autograd
+    may take them for constants."""
     p, axes = spec.p, _tap_axes(spec)
     taps = unfold(x, spec, 0 if p > 0 else math.inf)
-    scale = taps.abs().amax(axes) if p > 0 else taps.abs().amin(axes)
+    scale = taps.detach().abs().amax(axes) if p > 0 else taps.detach().abs().amin(axes)
     scale = scale.where(scale.isfinite() & (scale > 0), 1)
     if abs(p) <= 64:  # a power of two divides exactly, so terms that cancel still do
         scale = scale / (2 * scale.frexp().mantissa)
-    total = (taps / _for_each_tap(scale, spec)).pow_(p).sum(axes).double()
-    if _is_clipped(x, spec):
-        total = total * _upscaling(x, spec)
-    return total.pow(1 / p) * scale
+    return taps / _for_each_tap(scale, spec), scale
+
+
+def _whole_sums(powers: Tensor, x: Tensor, spec: Spec) -> Tensor:
+    total = powers.sum(_tap_axes(spec)).double()
+    return total * _upscaling(x, spec) if _is_clipped(x, spec) else total
+
+
+def _signed_norms(x: Tensor, spec: Spec) -> Tensor:
+    ratios, scale = _scaled_taps(x, spec)
+    return _whole_sums(ratios.pow_(spec.p), x, spec).pow(1 / spec.p) * scale
+
+
+def with_learned_power(x: Tensor, p: Tensor, spec: Spec) -> Tensor:
+    """The norms in PyTorch's own operators, which have derivatives by p. spec.p is its value."""
+    y, _ = spec.empty_results(x)  # which refuses a window that does not fit
+    p = p.reshape(()).to(x.device, torch.float64)
+    ratios, scale = _scaled_taps(x, spec)
+    real = _real_taps(x, spec)
+    total = _whole_sums(ratios.masked_fill(real == 0, 1).pow(p) * real, x, spec)
+    total = total.masked_fill(total == 0, 0)  # a sum of 0 has no gradient
+    return (total.pow(1 / p) * scale).to(y.dtype)
 
 
 def _slopes(x: Tensor, y: Tensor, spec: Spec) -> Tensor:

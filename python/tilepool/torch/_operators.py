@@ -1,14 +1,17 @@
 """tilepool::pool, pool_backward and unpool: their kernels, shapes and derivatives."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from .. import _api, _native
 from . import _lp
 from ._dispatch import Derivative, below_autograd, define, implement, is_differentiated, record
+from ._layout import in_layout
 from ._spec import SCHEMA, Spec, no_indices
 
 _pool = define(f"pool(Tensor x, {SCHEMA}, Tensor? mask=None) -> (Tensor, Tensor)")
@@ -17,6 +20,9 @@ _backward = define(f"pool_backward(Tensor dy, Tensor kept, SymInt[] extents, {SC
 _unpool = define(f"unpool(Tensor y, Tensor indices, SymInt[] extents, {SCHEMA}) -> Tensor")
 
 _SPEC_FIELDS = len(fields(Spec))
+
+# By their bytes. PyTorch's gather lacks some types, but can move their bits.
+_SAME_SIZE = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def pool(x: Tensor, spec: Spec, mask: Tensor | None = None) -> Any:
@@ -38,10 +44,7 @@ def _mask_in(kept: Tensor, spec: Spec) -> Tensor | None:
 
 def _in_layout(tensor: Tensor, spec: Spec) -> Tensor:
     """Autograd hands over any strides, such as a broadcast. The fast kernels want the result's."""
-    tensor = tensor.detach()
-    if spec.channels_last:
-        return tensor.movedim(1, -1).contiguous().movedim(-1, 1)
-    return tensor.contiguous()
+    return in_layout(tensor.detach(), spec.channels_last)
 
 
 def _pool_kernel(x: Tensor, *arguments: Any) -> tuple[Tensor, Tensor]:
@@ -64,7 +67,30 @@ def _backward_kernel(dy: Tensor, kept: Tensor, extents: list[int], *arguments: A
     if spec.op == "lp":
         return _lp.backward(dy, kept.detach(), dx, spec)
     indices = None if spec.index_mode == "none" else kept
-    return _api.pool_grad(dy, mask=_mask_in(kept, spec), indices=indices, out=dx, **spec.flags())
+    # The indices are those that the forward operator made, so checking them would only cost time.
+    arrays = dy, None, indices, dx, _mask_in(kept, spec)
+    _api.run_backward("dy", arrays, spec.flags(), checks_indices=False)
+    return dx
+
+
+def _unpool_anywhere(y: Tensor, indices: Tensor, x: Tensor) -> Tensor:
+    """For indices that may name any element of their plane.
+
+    A scatter of values would leave it to chance which of several wins, so the outputs' numbers are
+    scattered, and the largest is kept. Numbers and places count from 1, and 0 stands for none.
+    """
+    places, count = indices.flatten(2) + 1, x[0, 0].numel()
+    if places.is_cpu and (outside := (places < 0) | (places > count)).any():
+        at = outside.view(indices.shape).nonzero()[0].tolist()
+        raise ValueError(
+            f"indices{at} is {indices[tuple(at)]}, outside a plane of {count} elements"
+        )
+    numbers = torch.arange(1, places.shape[2] + 1, device=y.device).expand_as(places)
+    winners = places.new_zeros((*y.shape[:2], 1 + count))
+    winners.scatter_reduce_(2, places, numbers, "amax")
+    bits = _SAME_SIZE.get(y.itemsize, y.dtype)
+    values = torch.constant_pad_nd(y.view(bits).flatten(2), (1, 0)).gather(2, winners[..., 1:])
+    return x.copy_(values.view(y.dtype).view(x.shape))
 
 
 def _unpool_kernel(y: Tensor, indices: Tensor, extents: list[int], *arguments: Any) -> Tensor:
@@ -72,9 +98,15 @@ def _unpool_kernel(y: Tensor, indices: Tensor, extents: list[int], *arguments: A
     x = spec.empty(y, extents)
     if not y.numel():
         return x.zero_()
-    if x.is_cpu:  # faults on small pages would cost more than the unpooling; numpy asks the same
+    # tilepool's kernels need each index to lie in its own window, which only the host can check.
+    if x.is_cpu:
+        # Faults on small pages would cost more than the unpooling. numpy asks for the same.
         _native.prefer_huge_pages(x.data_ptr(), x.nbytes)
-    return _api.unpool(_in_layout(y, spec), _in_layout(indices, spec), out=x, **spec.flags())
+        with suppress(ValueError):
+            return _api.unpool(
+                _in_layout(y, spec), _in_layout(indices, spec), out=x, **spec.flags()
+            )
+    return _unpool_anywhere(y.detach(), indices, x)
 
 
 def _pool_shapes(x: Tensor, *arguments: Any) -> tuple[Tensor, Tensor]:

@@ -1,7 +1,8 @@
 """The pooling functions of torch.nn.functional, with their signatures and their answers.
 
 Beyond PyTorch: `padding` may be "same", or a (before, after) pair for each axis; a tap whose `mask`
-is 0 is padding; averages take `dilation`; and there is min_pool.
+is 0 is padding; averages take `dilation`; and there is min_pool. `count_include_pad` defaults to
+True, as in PyTorch, but to False with a mask, so that a masked average is that of the real taps.
 """
 
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from torch import Tensor
 from ._conventions import (
     OutputSize,
     Padding,
+    Power,
     Size,
     adaptive_pool,
     avg_pool,
@@ -117,7 +119,7 @@ def avg_pool1d(
     stride: Size | None = None,
     padding: Padding = 0,
     ceil_mode: bool = False,
-    count_include_pad: bool = True,
+    count_include_pad: bool | None = None,
     *,
     dilation: Size = 1,
     mask: Tensor | None = None,
@@ -132,7 +134,7 @@ def avg_pool2d(
     stride: Size | None = None,
     padding: Padding = 0,
     ceil_mode: bool = False,
-    count_include_pad: bool = True,
+    count_include_pad: bool | None = None,
     divisor_override: int | None = None,
     *,
     dilation: Size = 1,
@@ -148,7 +150,7 @@ def avg_pool3d(
     stride: Size | None = None,
     padding: Padding = 0,
     ceil_mode: bool = False,
-    count_include_pad: bool = True,
+    count_include_pad: bool | None = None,
     divisor_override: int | None = None,
     *,
     dilation: Size = 1,
@@ -208,7 +210,7 @@ def adaptive_avg_pool3d(
 
 def lp_pool1d(
     input: Tensor,
-    norm_type: float,
+    norm_type: Power,
     kernel_size: Size,
     stride: Size | None = None,
     ceil_mode: bool = False,
@@ -218,7 +220,7 @@ def lp_pool1d(
 
 def lp_pool2d(
     input: Tensor,
-    norm_type: float,
+    norm_type: Power,
     kernel_size: Size,
     stride: Size | None = None,
     ceil_mode: bool = False,
@@ -228,7 +230,7 @@ def lp_pool2d(
 
 def lp_pool3d(
     input: Tensor,
-    norm_type: float,
+    norm_type: Power,
     kernel_size: Size,
     stride: Size | None = None,
     ceil_mode: bool = False,

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
-from ._conventions import adaptive_pool, avg_pool, lp_pool, max_pool, max_unpool
+from ._conventions import Padding, Size, adaptive_pool, avg_pool, lp_pool, max_pool, max_unpool
 
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -18,9 +18,27 @@ class _Max:
 
 
 class _Avg:
+    # PyTorch's default for count_include_pad is True, so the attribute cannot tell who chose that.
+    _counts_masked_taps = False
+
+    def __init__(
+        self: Any,
+        kernel_size: Size,
+        stride: Size | None = None,
+        padding: Padding = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool | None = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        counts_pad = count_include_pad is None or count_include_pad
+        super().__init__(kernel_size, stride, padding, ceil_mode, counts_pad, *args, **kwargs)  # type: ignore[call-arg]
+        self._counts_masked_taps = bool(count_include_pad)
+
     def forward(self: Any, input: Tensor, mask: Tensor | None = None) -> Tensor:
         window = self.kernel_size, self.stride, self.padding, self.ceil_mode
-        divisor = self.count_include_pad, getattr(self, "divisor_override", None)
+        counts_pad = self.count_include_pad and (mask is None or self._counts_masked_taps)
+        divisor = counts_pad, getattr(self, "divisor_override", None)
         return avg_pool(self.rank, input, *window, *divisor, mask=mask)
 
 
@@ -37,7 +55,7 @@ class _AdaptiveAvg:
 class _LP:
     def forward(self: Any, input: Tensor) -> Tensor:
         window = self.kernel_size, self.stride, self.ceil_mode
-        return lp_pool(self.rank, input, float(self.norm_type), *window)
+        return lp_pool(self.rank, input, self.norm_type, *window)
 
 
 class _Unpool:
@@ -123,7 +141,7 @@ class MaxUnpool3d(_Unpool, nn.MaxUnpool3d):
     rank = 3
 
 
-# Not unpooling: PyTorch's takes an index from any window, and some models rely on that.
+# Not unpooling, which on a GPU is made of PyTorch's operators, and has nothing to gain.
 _REPLACEMENTS: dict[type, Any] = {
     ours.__bases__[1]: ours
     for family in (_Max, _Avg, _AdaptiveMax, _AdaptiveAvg, _LP)

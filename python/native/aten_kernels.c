@@ -127,7 +127,7 @@ static void serve(tp_aten_form form, int number, tp_torch_value *stack, int coun
     tp_torch_tensor *x = held.tensors[0];
     if (!x)
         fail("tilepool was given no input");
-    if (form == TP_ATEN_COMPOSITE) {
+    if (tp_aten_is_composite(form)) {
         wants_no_indices = tp_torch_is_watched(x) ? NULL : x->implementation;
         run_pytorch(form, &call, &held, count);
     } else {
@@ -155,40 +155,47 @@ static void serve(tp_aten_form form, int number, tp_torch_value *stack, int coun
     }
 #define DEFINE_KERNELS(number)                                                                     \
     DEFINE_KERNEL(on_cpu, TP_ATEN_FOR_CPU, number) DEFINE_KERNEL(on_gpu, TP_ATEN_FOR_GPU, number)
-#define LIST_KERNELS(number) {on_cpu_##number, on_gpu_##number},
+#define ON_CPU(number) on_cpu_##number,
+#define ON_GPU(number) on_gpu_##number,
 
 EACH_OPERATOR(DEFINE_KERNELS)
 DEFINE_KERNEL(composite, TP_ATEN_COMPOSITE, 0)
 DEFINE_KERNEL(composite, TP_ATEN_COMPOSITE, 1)
-static tp_torch_kernel *const kernels[TP_ATEN_OPERATORS][2] = {EACH_OPERATOR(LIST_KERNELS)};
-static tp_torch_kernel *const composites[TP_ATEN_COMPOSITES] = {composite_0, composite_1};
+DEFINE_KERNEL(redispatch, TP_ATEN_REDISPATCH, 0)
+DEFINE_KERNEL(redispatch, TP_ATEN_REDISPATCH, 1)
+static tp_torch_kernel *const kernels[][TP_ATEN_OPERATORS] = {
+    [TP_ATEN_FOR_CPU] = {EACH_OPERATOR(ON_CPU)},
+    [TP_ATEN_FOR_GPU] = {EACH_OPERATOR(ON_GPU)},
+    [TP_ATEN_COMPOSITE] = {composite_0, composite_1},
+    [TP_ATEN_REDISPATCH] = {redispatch_0, redispatch_1}};
 
-/* A composite is met at autograd's key, or in inference mode at BackendSelect. A kernel at a
- * device's own key would keep torch.export from decomposing it. */
+/* A composite is met at autograd's key, or in inference mode at BackendSelect. The calls of every
+ * device come by there, so each is sent on to its own backend. A kernel at a device's own key would
+ * keep torch.export from decomposing the composite. */
 static struct {
     const char *key;
-    bool gpu, composite;
+    bool gpu;
+    tp_aten_form form;
     void *library;
-} registrations[] = {{"CPU", false, false, NULL},
-                     {"AutogradCPU", false, true, NULL},
-                     {"BackendSelect", false, true, NULL},
-                     {"CUDA", true, false, NULL},
-                     {"AutogradCUDA", true, true, NULL}};
+} registrations[] = {{"CPU", false, TP_ATEN_FOR_CPU, NULL},
+                     {"AutogradCPU", false, TP_ATEN_COMPOSITE, NULL},
+                     {"BackendSelect", false, TP_ATEN_REDISPATCH, NULL},
+                     {"CUDA", true, TP_ATEN_FOR_GPU, NULL},
+                     {"AutogradCUDA", true, TP_ATEN_COMPOSITE, NULL}};
 enum { REGISTRATIONS = sizeof registrations / sizeof *registrations };
 
 static bool open_library(int which) {
-    const bool gpu = registrations[which].gpu, composite = registrations[which].composite;
+    const tp_aten_form form = registrations[which].form;
+    const bool composite = tp_aten_is_composite(form);
     void **library = &registrations[which].library;
-    const tp_aten_form form = composite ? TP_ATEN_COMPOSITE
-                              : gpu     ? TP_ATEN_FOR_GPU
-                                        : TP_ATEN_FOR_CPU;
+    if (form == TP_ATEN_REDISPATCH && !tp_torch.keys_offset)
+        return true; /* inference mode then has indices written, which only costs time */
     if (!tp_aten_own_find(form) ||
         tp_torch.open_library("aten", registrations[which].key, "tilepool", 0, library))
         return false;
     for (int number = 0; number < (composite ? TP_ATEN_COMPOSITES : TP_ATEN_OPERATORS); number++) {
         const char *name = composite ? tp_aten_composites[number] : tp_aten_operators[number].name;
-        tp_torch_kernel *kernel = composite ? composites[number] : kernels[number][gpu];
-        if (tp_torch.implement(*library, name, kernel, interface_version))
+        if (tp_torch.implement(*library, name, kernels[form][number], interface_version))
             return false;
     }
     return true;

@@ -7,6 +7,11 @@
 
 static const char route_name[] = "tilepool.route";
 
+static int to_address(PyObject *number, void *address) {
+    *(void **)address = PyLong_AsVoidPtr(number);
+    return !PyErr_Occurred();
+}
+
 static PyObject *open_torch(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *path = NULL;
@@ -23,6 +28,16 @@ static PyObject *open_torch(PyObject *module, PyObject *arguments) {
             Py_CLEAR(names);
     }
     return names;
+}
+
+static PyObject *find_dispatch_keys(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const void *implementation = NULL;
+    unsigned long long its_keys = 0, backend_keys = 0;
+    if (!PyArg_ParseTuple(arguments, "O&KK", to_address, &implementation, &its_keys, &backend_keys))
+        return NULL;
+    tp_torch_find_keys(implementation, its_keys, backend_keys);
+    Py_RETURN_NONE;
 }
 
 static PyObject *register_kernels(PyObject *module, PyObject *gpu) {
@@ -117,11 +132,6 @@ static PyObject *find_route(PyObject *module, PyObject *arguments) {
         tp_tuple_of(result->stride, result->rank), (long long)route->workspace_bytes);
 }
 
-static int to_address(PyObject *number, void *address) {
-    *(void **)address = PyLong_AsVoidPtr(number);
-    return !PyErr_Occurred();
-}
-
 static PyObject *run_route(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
@@ -177,6 +187,7 @@ static PyObject *list_routes(PyObject *module, PyObject *nothing) {
 
 PyMethodDef tp_aten_methods[] = {
     {"open_torch", open_torch, METH_VARARGS, NULL},
+    {"find_dispatch_keys", find_dispatch_keys, METH_VARARGS, NULL},
     {"register_kernels", register_kernels, METH_O, NULL},
     {"unregister_kernels", unregister_kernels, METH_NOARGS, NULL},
     {"set_trial", set_trial, METH_VARARGS, NULL},

@@ -20,6 +20,7 @@ typedef struct returned {
 
 typedef union own_kernel {
     returned (*max)(tensor, span, span, span, span, bool);
+    returned (*redispatch)(uint64_t keys, tensor, span, span, span, span, bool);
     returned (*max_backward)(tensor, tensor, span, span, span, span, bool, tensor);
     returned (*avg)(tensor, span, span, span, bool, bool, optional);
     returned (*avg_backward)(tensor, tensor, span, span, span, bool, bool, optional);
@@ -30,7 +31,7 @@ typedef union own_kernel {
 
 const char *const tp_aten_composites[TP_ATEN_COMPOSITES] = {"max_pool2d", "max_pool3d"};
 
-static own_kernel kernels[TP_ATEN_COMPOSITE + 1][TP_ATEN_OPERATORS];
+static own_kernel kernels[TP_ATEN_REDISPATCH + 1][TP_ATEN_OPERATORS];
 
 /* In the Itanium ABI's mangling, where S3_ and S6_ repeat the types of a tensor and of a list. */
 static const char *mangled_type(char argument, bool *met_tensor, bool *met_list) {
@@ -45,7 +46,23 @@ static const char *mangled_type(char argument, bool *met_tensor, bool *met_list)
     return repeats ? "S6_" : "N3c108ArrayRefIlEE";
 }
 
+static bool find_redispatches(void) {
+    bool found = true;
+    for (int number = 0; found && number < TP_ATEN_COMPOSITES; number++) {
+        const char *name = tp_aten_composites[number];
+        char symbol[256];
+        snprintf(symbol, sizeof symbol,
+                 "_ZN2at4_ops%zu%s10redispatchEN3c1014DispatchKeySetERKNS_6TensorE"
+                 "NS2_8ArrayRefIlEES8_S8_S8_b",
+                 strlen(name), name);
+        found = tp_torch_find(symbol, &kernels[TP_ATEN_REDISPATCH][number]);
+    }
+    return found;
+}
+
 bool tp_aten_own_find(tp_aten_form form) {
+    if (form == TP_ATEN_REDISPATCH)
+        return find_redispatches();
     static const char *const spaces[] = {"cpu", "cuda", "compositeimplicitautograd"};
     const bool composite = form == TP_ATEN_COMPOSITE;
     for (int number = 0; number < (composite ? TP_ATEN_COMPOSITES : TP_ATEN_OPERATORS); number++) {
@@ -64,14 +81,17 @@ bool tp_aten_own_find(tp_aten_form form) {
     return true;
 }
 
-static returned call_own(own_kernel own, const tp_aten_call *call,
+static returned call_own(tp_aten_form form, const tp_aten_call *call,
                          tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
                          const span lists[TP_ATEN_LISTS]) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    const own_kernel own = kernels[form][call->number];
     tensor x = tensors[0], dy = tensors[1], indices = tensors[2];
     const span size = lists[0], stride = lists[1], pad = lists[2], dilation = lists[3];
     const optional divisor = {call->divisor, call->has_divisor};
     const bool selects = kind->op == TILEPOOL_MAX;
+    if (form == TP_ATEN_REDISPATCH)
+        return own.redispatch(tp_torch_backend_keys(x), x, size, stride, pad, dilation, call->ceil);
     if (kind->adaptive && !kind->backward)
         return own.adaptive(x, size);
     if (kind->adaptive)
@@ -88,7 +108,7 @@ static returned call_own(own_kernel own, const tp_aten_call *call,
 void tp_aten_own_run(tp_aten_form form, const tp_aten_call *call,
                      tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
                      const tp_aten_span lists[TP_ATEN_LISTS], tp_torch_tensor *const results[2]) {
-    const returned made = call_own(kernels[form][call->number], call, tensors, lists);
+    const returned made = call_own(form, call, tensors, lists);
     *results[0] = made.tensors[results[1] ? 1 : 0];
     if (results[1])
         *results[1] = made.tensors[0];

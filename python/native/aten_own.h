@@ -16,7 +16,16 @@ typedef struct tp_aten_span {
 enum { TP_ATEN_COMPOSITES = 2 };
 extern const char *const tp_aten_composites[TP_ATEN_COMPOSITES];
 
-typedef enum tp_aten_form { TP_ATEN_FOR_CPU, TP_ATEN_FOR_GPU, TP_ATEN_COMPOSITE } tp_aten_form;
+typedef enum tp_aten_form {
+    TP_ATEN_FOR_CPU,
+    TP_ATEN_FOR_GPU,
+    TP_ATEN_COMPOSITE,
+    TP_ATEN_REDISPATCH /* the composite, or the kernel that the tensor's backend has in its place */
+} tp_aten_form;
+
+static inline bool tp_aten_is_composite(tp_aten_form form) {
+    return form == TP_ATEN_COMPOSITE || form == TP_ATEN_REDISPATCH;
+}
 
 /* Whether this PyTorch has them all. A C++ symbol spells out its arguments' types, so one whose
  * arguments have changed is not found. */

@@ -87,6 +87,24 @@ const char *tp_torch_open(const char *path, bool on_rocm) {
     return NULL;
 }
 
+static uint64_t word_at(const void *implementation, size_t offset) {
+    uint64_t word;
+    memcpy(&word, (const char *)implementation + offset, sizeof word);
+    return word;
+}
+
+void tp_torch_find_keys(const void *implementation, uint64_t its_keys, uint64_t backend_keys) {
+    enum { IMPLEMENTATION_BYTES = 176 }; /* of a c10::TensorImpl, whose last member they are */
+    tp_torch.backend_keys = backend_keys;
+    for (size_t offset = 0; offset < IMPLEMENTATION_BYTES; offset += sizeof its_keys)
+        if (word_at(implementation, offset) == its_keys)
+            tp_torch.keys_offset = offset;
+}
+
+uint64_t tp_torch_backend_keys(const tp_torch_tensor *x) {
+    return word_at(x->implementation, tp_torch.keys_offset) & tp_torch.backend_keys;
+}
+
 bool tp_torch_is_watched(tp_torch_tensor *x) {
     if (tp_torch.grad_is_enabled() && tp_torch.requires_grad(x->implementation))
         return true;

@@ -60,6 +60,8 @@ typedef struct tp_libtorch {
     int64_t (*dispatch_modes)(void);
 
     int32_t (*current_stream)(int32_t device, void **stream); /* NULL in a build for CPUs */
+    size_t keys_offset;    /* of the dispatch keys in a tensor's implementation; 0 if unknown */
+    uint64_t backend_keys; /* those below BackendSelect */
     void *library;
     bool on_rocm;
     _Atomic uint8_t trial;
@@ -72,6 +74,13 @@ const char *tp_torch_open(const char *path, bool on_rocm);
 
 /* Whether PyTorch has the symbol. `function` is the address of a pointer to a function. */
 bool tp_torch_find(const char *name, void *function);
+
+/* No function of PyTorch's gives a tensor's dispatch keys. This finds where they lie, from a tensor
+ * whose keys Python knows. */
+void tp_torch_find_keys(const void *implementation, uint64_t its_keys, uint64_t backend_keys);
+
+/* The dispatch keys of x's device and kind of storage. Needs a keys_offset. */
+uint64_t tp_torch_backend_keys(const tp_torch_tensor *x);
 
 /* Whether autograd, in either direction, or a dispatch mode would see into a call on x. */
 bool tp_torch_is_watched(tp_torch_tensor *x);

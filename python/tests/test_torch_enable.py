@@ -9,7 +9,6 @@ import pytest
 import tilepool.torch as tp
 import torch
 from tilepool import _native
-from tilepool.torch import _python_kernels
 from tilepool.torch._report import Route
 from torch.autograd import forward_ad
 from torch.nn import functional
@@ -230,8 +229,6 @@ def test_indices_are_skipped_only_where_nothing_reads_them():
 )
 def test_a_gpus_gradients_are_tilepools_when_they_must_be_deterministic(name):
     """The rule and the kernels are a GPU's, but the emulator runs them."""
-    if name == "adaptive_avg_pool2d" and torch.__version__ < "2.13":
-        pytest.skip("this PyTorch keeps that gradient for tensors on the CPU")
     x = channels_last(random(2, 3, *(4, 5, 6)[-int(name[-2]) :]))
     cases = [(x, (3,) if "adaptive" in name else (3, 2, 1), {})]
     assert compare(getattr(functional, name), cases, EMULATE_GPU) == 0
@@ -242,8 +239,39 @@ def test_a_gpus_gradients_are_tilepools_when_they_must_be_deterministic(name):
         torch.use_deterministic_algorithms(False)
 
 
-def test_the_detour_to_pytorchs_adaptive_gradient():
+def test_a_declined_adaptive_gradient_is_that_of_pytorchs_own_kernel():
+    def gradient(x, dy):
+        with torch.profiler.profile() as profile:
+            dx = aten._adaptive_avg_pool2d_backward(dy, x)
+        return dx, {event.name for event in profile.events()}
+
     for x in (random(2, 3, 5, 6), channels_last(random(2, 3, 5, 6)), random(3, 5, 6)):
         dy = functional.adaptive_avg_pool2d(x, (2, 4))
-        actual = _python_kernels._adaptive_gradient_as_3d(dy, x)
-        assert_close(actual, aten._adaptive_avg_pool2d_backward(dy, x), check_stride=True)
+        with trial(THE_RULE) as seen:
+            actual, operators = gradient(x, dy)
+        assert [by_tilepool for by_tilepool, _ in seen] == [False]
+        assert_close(actual, gradient(x, dy)[0], rtol=0, atol=0, check_stride=True)
+        assert operators == gradient(x, dy)[1]
+
+
+@pytest.mark.parametrize("name", ["max_pool2d", "max_pool3d"])
+def test_another_backend_keeps_its_kernel_in_inference_mode(name):
+    with tp.enabled(), torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl(name, lambda x, *arguments: torch.tensor(7), "SparseCPU")
+        with torch.inference_mode():
+            assert getattr(torch, name)(torch.ones(1, 1, 2, 2).to_sparse(), 1).item() == 7
+            x = torch.ones(1, 2, 2, 2, device="meta")
+            assert getattr(torch, name)(x, 2).is_meta
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="this PyTorch always has indices written")
+def test_inference_mode_skips_the_indices():
+    with trial(TAKE_ALL), torch.inference_mode():
+        functional.max_pool2d(random(1, 2, 4, 4), 2)
+        assert [Route(*route).drops_indices for route in _native.list_routes()[0]] == [True]
+
+
+def test_a_small_3d_max_in_channels_last_names_a_tap_of_its_window():
+    x = channels_last(torch.full((1, 2, 4, 2, 2), -math.inf))
+    with trial(THE_RULE):
+        assert functional.max_pool3d(x, 2, return_indices=True)[1].flatten().tolist() == [0, 8] * 2

@@ -19,11 +19,15 @@ def _register(undo: ExitStack) -> None:
     undo.callback(library._destroy)
     # PyTorch warns of the first override in a process. Only from Python can that be kept quiet.
     with torch.library._scoped_library("aten", "IMPL") as first:
-        _python_kernels.register(first, names[:1], "CPU")
+        _python_kernels.register(first, names[:1], ["CPU"])
     undo.callback(_native.unregister_kernels)
-    for key in ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",):
-        if not _native.register_kernels(key == "CUDA"):
-            _python_kernels.register(library, names, key)
+    probe = torch.empty(0, device="cpu")
+    _native.find_dispatch_keys(
+        probe._cdata, torch._C._dispatch_keys(probe).raw_repr(), _routes.BACKEND_KEYS.raw_repr()
+    )
+    keys = ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",)
+    left = [key for key in keys if not _native.register_kernels(key == "CUDA")]
+    _python_kernels.register(library, names, left)
 
 
 def is_on() -> bool:

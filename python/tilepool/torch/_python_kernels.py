@@ -5,28 +5,19 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import DispatchKey
 
 from . import _routes
 from ._dispatch import Kernel, untraced
-from ._layout import suggests_channels_last
 
 aten = torch.ops.aten
 
-# Its `out` form only calls it again.
+# Its `out` form only calls it again, so PyTorch's kernel would be lost if it were replaced.
 _WITHOUT_OUT = "_adaptive_avg_pool2d_backward"
-
-
-def _adaptive_gradient_as_3d(dy: Tensor, x: Tensor) -> Any:
-    dx = _pytorchs_kernel("_adaptive_avg_pool3d_backward")(dy.unsqueeze(-3), x.unsqueeze(-3))
-    last = x.dim() == 4 and suggests_channels_last(x)
-    layout = torch.channels_last if last else torch.contiguous_format
-    return dx.squeeze(-3).clone(memory_format=layout)
 
 
 def _pytorchs_kernel(name: str) -> Kernel:
     """Reached through the operator's `out` form, which stays PyTorch's."""
-    if name == _WITHOUT_OUT:
-        return _adaptive_gradient_as_3d
     forms = getattr(aten, name.removeprefix("_"))
 
     def backward(dy: Tensor, x: Tensor, *arguments: Any) -> Any:
@@ -57,7 +48,25 @@ def _kernel(number: int, name: str) -> Kernel:
     return kernel
 
 
-def register(library: Any, names: Sequence[str], key: str) -> None:
+def _kernel_above_backends(number: int, name: str, keys: Sequence[str]) -> Kernel:
+    """Leaves PyTorch's kernels in their places, and passes on each call that it does not run."""
+    operator, served = getattr(aten, name).default, [getattr(DispatchKey, key) for key in keys]
+
+    def kernel(keys_of_call: Any, *arguments: Any) -> Any:
+        below = keys_of_call & _routes.BACKEND_KEYS
+        is_served = below.highestPriorityTypeId() in served
+        results = _routes.run(number, list(arguments), False) if is_served else None
+        return operator.redispatch(below, *arguments) if results is None else results
+
+    return kernel
+
+
+def register(library: Any, names: Sequence[str], keys: Sequence[str]) -> None:
+    """`keys` are the dispatch keys of the devices to serve."""
     for number, name in enumerate(names):
-        if name != _WITHOUT_OUT or key != "CPU":  # only a GPU's determinism is worth the detour
-            library.impl(name, untraced(_kernel(number, name)), key)
+        if name != _WITHOUT_OUT:
+            for key in keys:
+                library.impl(name, untraced(_kernel(number, name)), key)
+        elif keys:
+            kernel = untraced(_kernel_above_backends(number, name, keys))
+            library.impl(name, kernel, "BackendSelect", with_keyset=True)

@@ -9,6 +9,9 @@ from torch import Tensor
 
 from .. import _native
 
+# The dispatch keys below BackendSelect, which are those of devices and kinds of storage.
+BACKEND_KEYS: Any = torch._C._dispatch_keyset_full_after(torch._C.DispatchKey.BackendSelect)
+
 
 @cache
 def operators() -> tuple[str, ...]:

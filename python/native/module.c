@@ -73,7 +73,7 @@ static int parse_job(PyObject *tuple, void *address) {
         free(job->line);
         return 0;
     }
-    *job = (parsed_job){.flags.own.may_lack_text = true};
+    *job = (parsed_job){.flags = {.own.may_lack_text = true, .sum_default = TP_SUM_WIDENS}};
     tp_own_op *own = &job->flags.own;
     const char *line = NULL;
     if (!PyArg_ParseTuple(tuple, "s|yy", &line, &own->source, &own->file))
@@ -102,7 +102,7 @@ static PyObject *describe_results(PyObject *module, PyObject *arguments) {
     PyObject *results =
         Py_BuildValue("NNiiN", tp_tuple_of(described->y.extent, described->y.rank),
                       PyBool_FromLong(described->y.layout == TILEPOOL_CHANNELS_LAST),
-                      (int)described->problem.out_type, (int)described->problem.index_type,
+                      (int)described->resolved.problem.out_type, (int)described->problem.index_type,
                       PyBool_FromLong(described->ending.blend != 0));
     free(job.line);
     return results;

@@ -119,6 +119,36 @@ def test_omitting_nan():
     assert values(tilepool.pool_grad(y, X, **flags)) == [1, 0, 1.5, 1.5, 4, 4]
 
 
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_window_of_only_nan_stays_missing():
+    x = np.float32([[[np.nan, np.nan, 20, 22]]])
+    for op, right in {"avg": [np.nan, 21], "min": [np.nan, 20], "sum": [0, 42]}.items():
+        np.testing.assert_array_equal(tilepool.pool(x, op=op, window=2, nan="omit")[0, 0], right)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_sum_of_integers_widens_unless_its_type_is_named(dtype):
+    top = 1 if dtype == "?" else min(np.iinfo(dtype).max, 2**61 + 1)
+    x, wide = np.full((1, 1, 3), top, dtype), "u8" if dtype == "u8" else "i8"
+    y = tilepool.pool(x, op="sum", window=3)
+    assert y.dtype == wide and y.item() == 3 * top
+    assert tilepool.pool(torch.from_numpy(x), op="sum", window=3).tolist() == y.tolist()
+    assert tilepool.pool(x, op="sumsq", window=3).item() == min(3 * top**2, np.iinfo(wide).max)
+    for op in ("avg", "max"):
+        y = tilepool.pool(x, op=op, window=3)
+        assert y.dtype == dtype and y.item() == top
+    for named in ({"out_type": np.int8}, {"out": np.empty((1, 1, 1), np.int8)}):
+        assert tilepool.pool(x, op="sum", window=3, **named).item() == min(3 * top, 127)
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_any_byte_but_0_is_true():
+    x = np.uint8([[[255, 0, 2, 0]]]).view(bool)
+    assert tilepool.pool(x, op="sum", window=4).item() == 2
+    assert tilepool.pool(x, op="avg", window=4, out_type=np.float32).item() == 0.5
+
+
 def test_endings():
     x, out = np.nan_to_num(X), np.float32([[[10, 20, 30]]])
     flags = {"window": 2, "scale": 0.5, "shift": -1, "clamp": (0, np.inf)}
@@ -187,7 +217,7 @@ def test_parameters_edits_and_mistakes(tmp_path):
     flags = {"op_file": str(file), "window": 2}
     file.write_text(SCALED_SUM)
     assert tilepool.pool(x, op_parameters=(0.5, 10), **flags).item() == 11.5
-    assert tilepool.pool(x, op_parameters=2, **flags).item() == 6
+    assert tilepool.pool(x, op_parameters=(2, 0), **flags).item() == 6
     gain = torch.tensor(0.5, requires_grad=True)
     assert tilepool.pool(x, op_parameters=(gain.detach(), 10), **flags).item() == 11.5
     with pytest.raises(ValueError, match="op_parameters requires grad"):
@@ -196,4 +226,4 @@ def test_parameters_edits_and_mistakes(tmp_path):
         tilepool.pool_grad(x[..., :1], x, **flags)
     file.write_text(SCALED_SUM.replace("x *", "y *"))
     with pytest.raises((ValueError, RuntimeError), match=r"op\.h:4"):
-        tilepool.pool(x, op_parameters=2, **flags)
+        tilepool.pool(x, op_parameters=(2, 0), **flags)

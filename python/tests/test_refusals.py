@@ -83,8 +83,6 @@ class Elsewhere:
         (X.tolist(), {}, TypeError, "list is not an array"),
         (None, {}, TypeError, "not an array"),
         (X.astype("c8"), {}, TypeError, "64-bit complex"),
-        (X.astype("i8"), dict(op="sum"), ValueError, "i64 takes only an operation that selects"),
-        (X.astype("u4"), {}, ValueError, "^the input's type u32 is not"),
         (X, dict(mask=Y > 0), ValueError, r"\(1, 2, 2, 2\), and x has shape \(1, 2, 4, 4\)"),
         (X, dict(mask=X[0] > 0), ValueError, r"\(2, 4, 4\), and x has shape \(1, 2, 4, 4\)"),
         (X, dict(mask=X[:, :1]), TypeError, r"f32 in shape \(1, 1, 4, 4\), and x has shape"),
@@ -120,6 +118,29 @@ def test_a_masked_tensor():
     x = torch.masked.masked_tensor(torch.ones(1, 1, 2), torch.tensor([[[True, False]]]))
     with pytest.raises(TypeError, match="get_mask"):
         tilepool.pool(x, window=2)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy], ids=["numpy", "tensor"])
+@pytest.mark.usefixtures("generic_kernels")
+def test_an_output_that_overlaps_another_array(kind):
+    memory = np.arange(16, dtype=np.float32).reshape(1, 1, 16)
+    x, tail, apart = kind(memory[..., :8]), kind(memory[..., 7:11]), kind(np.ones((1, 1, 8), "f4"))
+    mask, places = kind(memory.view("u1")[..., 40:48]), kind(np.int32([[[0, 2, 4, 6]]]))
+    calls = {
+        "out at .* x at": lambda: tilepool.pool(x, out=tail, window=2),
+        "out at .* mask at": lambda: tilepool.pool(apart, mask=mask, out=tail, window=2),
+        "indices at .* x at": lambda: tilepool.pool(
+            x, indices=kind(memory.view("i4")[..., 7:11]), window=2
+        ),
+        "out at .* dy at": lambda: tilepool.pool_grad(tail, out=x, op="avg", window=2),
+        "out at .* y at": lambda: tilepool.unpool(tail, places, out=x, window=2),
+    }
+    for words, call in calls.items():
+        with pytest.raises(ValueError, match=f"{words} .* overlap"):
+            call()
+    assert memory.ravel().tolist() == list(range(16))
+    tilepool.pool(kind(memory[..., ::2]), out=kind(memory[..., 1::4]), window=2)
+    assert memory[0, 0, 1::4].tolist() == [2, 6, 10, 14]
 
 
 def test_output_shape():

@@ -12,6 +12,7 @@ import numpy
 from . import _masked, _native
 from ._arrays import Library, Masked, library_of
 from ._flags import Flags, flags_text, own_op
+from ._messages import name_buffers
 from ._plans import Plan, backward_plan, forward_plan, result_shape
 from ._streams import prepare_stream, stream_handle
 from ._view import BYTE, INTEGER_CODES, View
@@ -83,7 +84,10 @@ def _run(
         stream, host_waits = prepare_stream(arrays, temporaries, stream)
     elif stream:
         raise ValueError("stream is given, but the arrays are on the CPU")
-    _native.run_plan(plan.handle, stream or 0, *capsules, lent)
+    try:
+        _native.run_plan(plan.handle, stream or 0, *capsules, lent)
+    except ValueError as error:
+        raise ValueError(name_buffers(str(error), plan.pooled_role)) from None
     if host_waits:
         _native.wait_for_null_stream(plan.context)
 
@@ -187,7 +191,7 @@ def pool_grad(
     if _masked.is_masked(x):
         x, mask = _masked.split_mask(x, mask)
     if _masked.is_masked(dy):
-        extents = numpy.shape(out if x is None else x) if shape is None else tuple(shape)  # type: ignore[arg-type]
+        extents = tuple(getattr(out if x is None else x, "shape", ()) if shape is None else shape)
         dy = _masked.plain_gradient(dy, extents, mask, flags)
     dx: Array = run_backward("dy", (dy, x, indices, out, mask), flags, shape, stream, device)
     return dx

@@ -46,3 +46,9 @@ def refusals_in_keywords(flags: str) -> Iterator[None]:
     except ValueError as error:
         error.args = (_FLAG.sub(lambda match: _reword(match, flags), str(error)),)
         raise
+
+
+def name_buffers(message: str, pooled_role: str) -> str:
+    """The library's y and dx are the caller's `out`, and an unpooling's dy is the caller's y."""
+    names = {"y": "out", "dx": "out", "dy": pooled_role}
+    return re.sub(r"\b(y|dx|dy)\b", lambda match: names[match[0]], message)

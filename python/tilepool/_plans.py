@@ -23,6 +23,7 @@ class Plan(NamedTuple):
     handle: object
     context: object
     job: Job
+    pooled_role: str  # out, or going back dy or y
     on_gpu: bool
     workspace: Blueprint | None
     notes: tuple[Note, ...]  # for every caller, not only the one who made the plan
@@ -67,8 +68,7 @@ def _strides_flag(flag: str, view: View | None) -> str:
 
 def _input_line(x: View, role: str) -> str:
     _check_axes(x.shape, f"{role} has shape", f"{role}[None, None]")
-    name = x.type(role).name
-    return f"--shape={list_text(x.shape)}{_strides_flag('x', x)} --type={name} --out-type={name}"
+    return f"--shape={list_text(x.shape)}{_strides_flag('x', x)} --type={x.type(role).name}"
 
 
 def _mask_flags(mask: View | None, x: View) -> str:
@@ -128,7 +128,7 @@ def _plan(
     context, on_gpu = _context(device), device.startswith(("hip", "cuda"))
     handle, workspace_bytes, fallback = _native.make_plan(context, job)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
-    return Plan(handle, context, job, on_gpu, workspace, notes, fallback)
+    return Plan(handle, context, job, y_role, on_gpu, workspace, notes, fallback)
 
 
 def _views(**raw_views: Any) -> dict[str, View]:

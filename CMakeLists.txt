@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tilepool VERSION 1.0.0 LANGUAGES C)
+project(tilepool VERSION 1.2.0 LANGUAGES C)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

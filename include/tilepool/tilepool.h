@@ -20,7 +20,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TILEPOOL_VERSION "1.0.0"
+#define TILEPOOL_VERSION "1.2.0"
 #define TILEPOOL_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus

@@ -33,6 +33,8 @@ def test_the_rule():
     assert not is_tilepools(tp.max_pool2d, large.to(memory_format=torch.channels_last), 2)
     assert not is_tilepools(tp.adaptive_avg_pool2d, large, (1, 1))
     assert is_tilepools(tp.adaptive_avg_pool2d, large, (1, 2))
+    assert not is_tilepools(tp.adaptive_avg_pool2d, small, 8)
+    assert is_tilepools(tp.adaptive_avg_pool2d, small, 7)
     assert is_tilepools(tp.max_pool2d, small.bfloat16(), 2)
     assert is_tilepools(tp.max_pool2d, small, 2, 2, 0, 2)
 
@@ -98,9 +100,9 @@ def test_both_ways_select_the_same_of_ties_nan_and_infinities(name, monkeypatch)
 
 @pytest.mark.parametrize("name", [n for n in tp.__all__ if "avg_pool" in n])
 def test_both_ways_round_a_mean_once(name, monkeypatch):
-    shape = (2, 11, *(9, 9, 15)[-int(name[-2]) :])
+    shape = (2, 11, *(12, 12, 15)[-int(name[-2]) :])
     x = torch.randint(1000, shape, generator=torch.Generator().manual_seed(0)).float()
-    for given, size in itertools.product(layouts(x), (1, 3)):
+    for given, size in itertools.product(layouts(x), (1, 3, 4)):
         handed, own = both_ways(monkeypatch, getattr(tp, name), given, size)
         assert handed[0].equal(own[0])
 

@@ -250,9 +250,7 @@ def adaptive_pool(
 ) -> Any:
     is_mean = op == "avg" and _is_all_ones(output_size)
     function = (ADAPTIVE_MAX if op == "max" else ADAPTIVE_AVG)[rank]
-    # PyTorch's other adaptive averages divide once for each axis, and so round more than once.
-    may_agree = mask is None and (op == "max" or is_mean)
-    y = if_quicker(function, x, (output_size,), is_mean) if may_agree else None
+    y = if_quicker(function, x, (output_size,), is_mean) if mask is None else None
     if y is not None:
         return y[0] if op == "max" and not return_indices else y
     _check_tensor(x)

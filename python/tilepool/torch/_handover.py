@@ -42,7 +42,7 @@ ADAPTIVE_MAX = None, torch.adaptive_max_pool1d, _nn.adaptive_max_pool2d, _nn.ada
 ADAPTIVE_AVG = None, torch.adaptive_avg_pool1d, _nn.adaptive_avg_pool2d, _nn.adaptive_avg_pool3d
 _RANKS = {
     functions[rank]: rank
-    for functions in (MAX, MAX_WITH_INDICES, AVG, ADAPTIVE_MAX)
+    for functions in (MAX, MAX_WITH_INDICES, AVG, ADAPTIVE_MAX, ADAPTIVE_AVG)
     for rank in (1, 2, 3)
 }
 
@@ -90,7 +90,7 @@ def _by_route(function: Any, x: Tensor, arguments: tuple[Any, ...]) -> Any:
 def _answers_agree(function: Any, x: Tensor, size: Any) -> bool:
     """`size` is the window, or an adaptive output. One that makes no sense may raise."""
     rank = _RANKS[function]
-    is_max = function is not AVG[rank]
+    is_max = function is not AVG[rank] and function is not ADAPTIVE_AVG[rank]
     # With channels last, PyTorch's index for a window of -inf may lack its depth.
     is_3d_max = function is MAX[3] or function is MAX_WITH_INDICES[3]
     if is_3d_max and (not x.is_contiguous() or (x.dim() == 5 and suggests_channels_last(x))):
@@ -101,6 +101,11 @@ def _answers_agree(function: Any, x: Tensor, size: Any) -> bool:
     sizes = (size,) * rank if type(size) is int else (tuple(size) * rank)[:rank]
     if function is ADAPTIVE_MAX[rank]:
         sizes = tuple(o // n + 2 for o, n in zip(sizes, x.shape[-rank:], strict=True))
+    elif function is ADAPTIVE_AVG[rank]:
+        # PyTorch divides by each of a window's lengths, and only a power of two does not round.
+        sizes, rests = zip(*map(divmod, x.shape[-rank:], sizes), strict=True)
+        if any(rests) or sum(n & (n - 1) != 0 for n in sizes) > 1:
+            return False
     return bool(math.prod(sizes) <= _MOST_TERMS)
 
 
@@ -132,5 +137,5 @@ def if_quicker(function: Any, x: Any, arguments: tuple[Any, ...], is_mean: bool 
             return None
         # PyTorch keeps its input for backward, but tilepool's callers are free to overwrite theirs.
         return function(x.clone() if x.requires_grad else x, *arguments)
-    except (RuntimeError, TypeError, ValueError, IndexError):
+    except (RuntimeError, TypeError, ValueError, IndexError, ZeroDivisionError):
         return None  # tilepool takes more kinds of argument, and has errors of its own

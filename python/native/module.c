@@ -66,15 +66,14 @@ typedef struct parsed_job {
     tp_described_job described;
 } parsed_job;
 
-/* A converter for PyArg_ParseTuple. After it succeeds, the caller frees `line`. */
-static int parse_job(PyObject *tuple, void *address) {
-    parsed_job *job = address;
+static int parse(PyObject *tuple, parsed_job *job, bool will_run) {
     if (!tuple) { /* a later argument was refused */
         free(job->line);
         return 0;
     }
     *job = (parsed_job){.flags = {.own.may_lack_text = true, .sum_default = TP_SUM_WIDENS}};
     tp_own_op *own = &job->flags.own;
+    own->may_lack_parameters = !will_run;
     const char *line = NULL;
     if (!PyArg_ParseTuple(tuple, "s|yy", &line, &own->source, &own->file))
         return 0;
@@ -91,6 +90,15 @@ static int parse_job(PyObject *tuple, void *address) {
     raise_error(status);
     free(job->line);
     return 0;
+}
+
+/* Converters for PyArg_ParseTuple. After one succeeds, the caller frees `line`. */
+static int parse_job(PyObject *tuple, void *job) {
+    return parse(tuple, job, false);
+}
+
+static int parse_job_to_run(PyObject *tuple, void *job) {
+    return parse(tuple, job, true);
 }
 
 static PyObject *describe_results(PyObject *module, PyObject *arguments) {
@@ -185,7 +193,7 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
     parsed_job job;
-    if (!PyArg_ParseTuple(arguments, "OO&", &capsule, parse_job, &job))
+    if (!PyArg_ParseTuple(arguments, "OO&", &capsule, parse_job_to_run, &job))
         return NULL;
     tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
     tilepool_plan *plan = context ? plan_through_signals(context, &job.described.job) : NULL;
@@ -201,8 +209,9 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     /* Formatting takes a path that is not UTF-8, where "s" would raise. */
-    return Py_BuildValue("NKN", capsule, (unsigned long long)info.workspace_bytes,
-                         PyUnicode_FromFormat("%s", info.fallback ? info.fallback : ""));
+    return Py_BuildValue("NKNN", capsule, (unsigned long long)info.workspace_bytes,
+                         PyUnicode_FromFormat("%s", info.fallback ? info.fallback : ""),
+                         PyUnicode_FromFormat("%s", info.passed_over ? info.passed_over : ""));
 }
 
 static PyObject *run_plan(PyObject *module, PyObject *arguments) {

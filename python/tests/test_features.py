@@ -218,12 +218,15 @@ def test_parameters_edits_and_mistakes(tmp_path):
     file.write_text(SCALED_SUM)
     assert tilepool.pool(x, op_parameters=(0.5, 10), **flags).item() == 11.5
     assert tilepool.pool(x, op_parameters=(2, 0), **flags).item() == 6
+    assert tilepool.output_shape(x.shape, **flags) == (1, 1, 1)
+    with pytest.raises(ValueError, match="bias is not given"):
+        tilepool.pool(x, op_parameters=2, **flags)
     gain = torch.tensor(0.5, requires_grad=True)
     assert tilepool.pool(x, op_parameters=(gain.detach(), 10), **flags).item() == 11.5
     with pytest.raises(ValueError, match="op_parameters requires grad"):
         tilepool.pool(x, op_parameters=(gain, 10), **flags)
     with pytest.raises(ValueError, match="no slope"):
-        tilepool.pool_grad(x[..., :1], x, **flags)
+        tilepool.pool_grad(x[..., :1], x, op_parameters=(2, 0), **flags)
     file.write_text(SCALED_SUM.replace("x *", "y *"))
     with pytest.raises((ValueError, RuntimeError), match=r"op\.h:4"):
         tilepool.pool(x, op_parameters=(2, 0), **flags)

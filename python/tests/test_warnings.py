@@ -54,6 +54,14 @@ def test_a_layout_for_an_array_that_has_one():
     assert warnings_of(call, UserWarning)[0].startswith("out_layout is ignored")
 
 
+@pytest.mark.usefixtures("generic_kernels")
+def test_a_tuned_line_that_is_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "tuned.txt").write_text("gfx924: --window 2 --shape 1x1x12 --pipeline span\n")
+    monkeypatch.setenv("TILEPOOL_TUNING", str(tmp_path / "tuned.txt"))
+    (text,) = warnings_of(lambda: tilepool.pool(X, window=2), RuntimeWarning)
+    assert "passed over: it is for gfx924" in text
+
+
 def test_output_shape_warns_too():
     def call():
         tilepool.output_shape(X.shape, adaptive=2, rounding="ceil")

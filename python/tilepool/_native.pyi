@@ -18,8 +18,9 @@ def check_indices(job: _Job, indices: object, /) -> None:
     """Takes a capsule of host memory, and raises for an index outside its own window."""
 
 def prefer_huge_pages(address: int, size: int, /) -> None: ...
-def make_plan(context: object, job: _Job, /) -> tuple[object, int, str]:
-    """The plan, the bytes of workspace that it needs, and why it fell back, if it did."""
+def make_plan(context: object, job: _Job, /) -> tuple[object, int, str, str]:
+    """The plan, the bytes of workspace that it needs, why it fell back and why its tuned line is
+    passed over. A reason that does not apply is empty."""
 
 def run_plan(plan: object, stream: int, /, *capsules: object) -> None:
     """Takes x, y, indices, dy, dx, the mask and the workspace, each a DLPack capsule or None."""

@@ -126,7 +126,9 @@ def _plan(
     line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx, mask))
     job = _job(line, own)
     context, on_gpu = _context(device), device.startswith(("hip", "cuda"))
-    handle, workspace_bytes, fallback = _native.make_plan(context, job)
+    handle, workspace_bytes, fallback, passed_over = _native.make_plan(context, job)
+    if passed_over:
+        notes += ((f"the tuned line for this job is passed over: {passed_over}", RuntimeWarning),)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
     return Plan(handle, context, job, y_role, on_gpu, workspace, notes, fallback)
 

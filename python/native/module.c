@@ -66,15 +66,14 @@ typedef struct parsed_job {
     tp_described_job described;
 } parsed_job;
 
-/* A converter for PyArg_ParseTuple. After it succeeds, the caller frees `line`. */
-static int parse_job(PyObject *tuple, void *address) {
-    parsed_job *job = address;
+static int parse(PyObject *tuple, parsed_job *job, bool will_run) {
     if (!tuple) { /* a later argument was refused */
         free(job->line);
         return 0;
     }
-    *job = (parsed_job){.flags.own.may_lack_text = true};
+    *job = (parsed_job){.flags = {.own.may_lack_text = true, .sum_default = TP_SUM_WIDENS}};
     tp_own_op *own = &job->flags.own;
+    own->may_lack_parameters = !will_run;
     const char *line = NULL;
     if (!PyArg_ParseTuple(tuple, "s|yy", &line, &own->source, &own->file))
         return 0;
@@ -93,6 +92,15 @@ static int parse_job(PyObject *tuple, void *address) {
     return 0;
 }
 
+/* Converters for PyArg_ParseTuple. After one succeeds, the caller frees `line`. */
+static int parse_job(PyObject *tuple, void *job) {
+    return parse(tuple, job, false);
+}
+
+static int parse_job_to_run(PyObject *tuple, void *job) {
+    return parse(tuple, job, true);
+}
+
 static PyObject *describe_results(PyObject *module, PyObject *arguments) {
     (void)module;
     parsed_job job;
@@ -102,7 +110,7 @@ static PyObject *describe_results(PyObject *module, PyObject *arguments) {
     PyObject *results =
         Py_BuildValue("NNiiN", tp_tuple_of(described->y.extent, described->y.rank),
                       PyBool_FromLong(described->y.layout == TILEPOOL_CHANNELS_LAST),
-                      (int)described->problem.out_type, (int)described->problem.index_type,
+                      (int)described->resolved.problem.out_type, (int)described->problem.index_type,
                       PyBool_FromLong(described->ending.blend != 0));
     free(job.line);
     return results;
@@ -185,7 +193,7 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
     parsed_job job;
-    if (!PyArg_ParseTuple(arguments, "OO&", &capsule, parse_job, &job))
+    if (!PyArg_ParseTuple(arguments, "OO&", &capsule, parse_job_to_run, &job))
         return NULL;
     tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
     tilepool_plan *plan = context ? plan_through_signals(context, &job.described.job) : NULL;
@@ -201,8 +209,9 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
         return NULL;
     }
     /* Formatting takes a path that is not UTF-8, where "s" would raise. */
-    return Py_BuildValue("NKN", capsule, (unsigned long long)info.workspace_bytes,
-                         PyUnicode_FromFormat("%s", info.fallback ? info.fallback : ""));
+    return Py_BuildValue("NKNN", capsule, (unsigned long long)info.workspace_bytes,
+                         PyUnicode_FromFormat("%s", info.fallback ? info.fallback : ""),
+                         PyUnicode_FromFormat("%s", info.passed_over ? info.passed_over : ""));
 }
 
 static PyObject *run_plan(PyObject *module, PyObject *arguments) {
@@ -232,6 +241,27 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static tilepool_status no_work(void *user) {
+    (void)user;
+    return TILEPOOL_OK;
+}
+
+/* To time anything, a backend waits for an event at the end of the null stream. */
+static PyObject *wait_for_null_stream(PyObject *module, PyObject *capsule) {
+    (void)module;
+    tilepool_context *context = PyCapsule_GetPointer(capsule, context_name);
+    if (!context)
+        return NULL;
+    tp_device *device = &context->device;
+    double seconds = 0;
+    PyThreadState *thread = PyEval_SaveThread();
+    const tilepool_status status = device->backend->time(device, no_work, NULL, &seconds);
+    PyEval_RestoreThread(thread);
+    if (status)
+        return raise_error(status);
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef methods[] = {
     {"describe_device", describe_device, METH_VARARGS, NULL},
     {"open_context", open_context, METH_VARARGS, NULL},
@@ -242,6 +272,7 @@ static PyMethodDef methods[] = {
     {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
+    {"wait_for_null_stream", wait_for_null_stream, METH_O, NULL},
     {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},
     {"view", tp_dlpack_view, METH_O, NULL},
     {NULL, NULL, 0, NULL},

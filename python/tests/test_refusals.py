@@ -50,6 +50,10 @@ class Elsewhere:
         (X, dict(window="global", pad=1), ValueError, "^pad=1 does not go with window='global'$"),
         (X, dict(divisor="padded"), ValueError, "^divisor='padded' needs op='avg'$"),
         (X, dict(out_type="f7"), ValueError, "^out_type='f7' is not one of"),
+        (X, dict(out_type=np.complex64), TypeError, "^out_type is complex64, which tilepool lacks"),
+        (X, dict(out_type=torch.qint8), TypeError, "^out_type is qint8, which tilepool lacks"),
+        (X, dict(out_type=3), TypeError, "^out_type is 3, not"),
+        (X, dict(clamp=torch.ones(2, requires_grad=True)), ValueError, "^clamp requires grad"),
         (X, dict(op="--pad"), ValueError, "^op='--pad' is not one of"),
         (X, dict(window=2**70), ValueError, "64-bit"),
         (X, dict(window=9), ValueError, "output would be empty"),
@@ -79,8 +83,6 @@ class Elsewhere:
         (X.tolist(), {}, TypeError, "list is not an array"),
         (None, {}, TypeError, "not an array"),
         (X.astype("c8"), {}, TypeError, "64-bit complex"),
-        (X.astype("i8"), dict(op="sum"), ValueError, "i64 takes only an operation that selects"),
-        (X.astype("u4"), {}, ValueError, "^the input's type u32 is not"),
         (X, dict(mask=Y > 0), ValueError, r"\(1, 2, 2, 2\), and x has shape \(1, 2, 4, 4\)"),
         (X, dict(mask=X[0] > 0), ValueError, r"\(2, 4, 4\), and x has shape \(1, 2, 4, 4\)"),
         (X, dict(mask=X[:, :1]), TypeError, r"f32 in shape \(1, 1, 4, 4\), and x has shape"),
@@ -116,6 +118,29 @@ def test_a_masked_tensor():
     x = torch.masked.masked_tensor(torch.ones(1, 1, 2), torch.tensor([[[True, False]]]))
     with pytest.raises(TypeError, match="get_mask"):
         tilepool.pool(x, window=2)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy], ids=["numpy", "tensor"])
+@pytest.mark.usefixtures("generic_kernels")
+def test_an_output_that_overlaps_another_array(kind):
+    memory = np.arange(16, dtype=np.float32).reshape(1, 1, 16)
+    x, tail, apart = kind(memory[..., :8]), kind(memory[..., 7:11]), kind(np.ones((1, 1, 8), "f4"))
+    mask, places = kind(memory.view("u1")[..., 40:48]), kind(np.int32([[[0, 2, 4, 6]]]))
+    calls = {
+        "out at .* x at": lambda: tilepool.pool(x, out=tail, window=2),
+        "out at .* mask at": lambda: tilepool.pool(apart, mask=mask, out=tail, window=2),
+        "indices at .* x at": lambda: tilepool.pool(
+            x, indices=kind(memory.view("i4")[..., 7:11]), window=2
+        ),
+        "out at .* dy at": lambda: tilepool.pool_grad(tail, out=x, op="avg", window=2),
+        "out at .* y at": lambda: tilepool.unpool(tail, places, out=x, window=2),
+    }
+    for words, call in calls.items():
+        with pytest.raises(ValueError, match=f"{words} .* overlap"):
+            call()
+    assert memory.ravel().tolist() == list(range(16))
+    tilepool.pool(kind(memory[..., ::2]), out=kind(memory[..., 1::4]), window=2)
+    assert memory[0, 0, 1::4].tolist() == [2, 6, 10, 14]
 
 
 def test_output_shape():

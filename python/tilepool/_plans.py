@@ -21,7 +21,9 @@ class Results(NamedTuple):
 
 class Plan(NamedTuple):
     handle: object
+    context: object
     job: Job
+    pooled_role: str  # out, or going back dy or y
     on_gpu: bool
     workspace: Blueprint | None
     notes: tuple[Note, ...]  # for every caller, not only the one who made the plan
@@ -66,8 +68,7 @@ def _strides_flag(flag: str, view: View | None) -> str:
 
 def _input_line(x: View, role: str) -> str:
     _check_axes(x.shape, f"{role} has shape", f"{role}[None, None]")
-    name = x.type(role).name
-    return f"--shape={list_text(x.shape)}{_strides_flag('x', x)} --type={name} --out-type={name}"
+    return f"--shape={list_text(x.shape)}{_strides_flag('x', x)} --type={x.type(role).name}"
 
 
 def _mask_flags(mask: View | None, x: View) -> str:
@@ -124,9 +125,12 @@ def _plan(
     line += _strides_flag("y", y) + _strides_flag("index", indices) + _strides_flag("dx", dx)
     line += " --alignment=" + list_text(v.alignment if v else 16 for v in (x, y, indices, dx, mask))
     job = _job(line, own)
-    handle, workspace_bytes, fallback = _native.make_plan(_context(device), job)
+    context, on_gpu = _context(device), device.startswith(("hip", "cuda"))
+    handle, workspace_bytes, fallback, passed_over = _native.make_plan(context, job)
+    if passed_over:
+        notes += ((f"the tuned line for this job is passed over: {passed_over}", RuntimeWarning),)
     workspace = dense((workspace_bytes,), False, BYTE) if workspace_bytes else None
-    return Plan(handle, job, device.startswith(("hip", "cuda")), workspace, notes, fallback)
+    return Plan(handle, context, job, y_role, on_gpu, workspace, notes, fallback)
 
 
 def _views(**raw_views: Any) -> dict[str, View]:

@@ -55,7 +55,7 @@ static inline int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
 /* On a GPU, the elements of the widest access, as far as their states fit the registers of two. */
 static inline int64_t tp_full_gpu_pack(const tp_pass *pass) {
     const int64_t bytes = pass->chip->vector_bytes;
-    return tp_min(bytes / tp_pack_bytes(pass, 1), 2 * bytes / pass->lane_bytes);
+    return tp_min(bytes / tp_max(tp_pack_bytes(pass, 1), 1), 2 * bytes / pass->lane_bytes);
 }
 
 /* On a GPU, of a pack of states. */

@@ -79,7 +79,7 @@ TP_FN tp_reals tp_as_divisor(tp_pack count) {
 TP_FN float tp_divide_by_whole(float sum, float divisor) {
     const float largest = 3.402823466e38f, reciprocal = tp_reciprocal_f32(divisor);
     const float guess = tp_fmin_f32(tp_fmax_f32(sum * reciprocal, -largest), largest);
-    return tp_fma_f32(tp_fma_f32(-guess, divisor, sum), reciprocal, guess);
+    return tp_fma_f32(tp_fma_f32(guess, -divisor, sum), reciprocal, guess);
 }
 
 #define TP_DIVIDES_BY_RECIPROCAL 1

@@ -4,8 +4,8 @@
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
-enum { MOST_GROUP = 16 };                            /* it is unrolled */
-enum { GPU_GROUP = 4, GPU_GROUP_OF_WIDE_PACKS = 3 }; /* counted: the registers hold no more */
+enum { MOST_GROUP = 16 }; /* it is unrolled */
+enum { GPU_GROUP = 4 };   /* counted: the registers hold no more */
 
 /* On a CPU, all timed. Planes and distances are in elements. */
 enum {
@@ -113,10 +113,7 @@ static int64_t gpu_group(const tp_pass *pass, int64_t width) {
     const int64_t channels = tp_dest_extent(pass, TP_C);
     if (!pass->backward || pass->generic || tp_calls_pow(pass))
         return 1;
-    const bool is_wide = lane_axis(pass) == TP_C && width * pass->lane_bytes > TP_CHUNK_BYTES;
-    const int64_t most = tp_pass_has(pass, TP_NORM | TP_SLOPE | TP_TAP_SLOPE) ? 2
-                         : is_wide ? GPU_GROUP_OF_WIDE_PACKS
-                                   : GPU_GROUP;
+    const int64_t most = tp_pass_has(pass, TP_NORM | TP_SLOPE | TP_TAP_SLOPE) ? 2 : GPU_GROUP;
     if (lane_axis(pass) != TP_C)
         return tp_evenly(channels, most);
     const int64_t lines = tp_pack_bytes(pass, channels) / TP_LINE_BYTES;
@@ -137,8 +134,11 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     if (pass->any_size || is_left_by_spread(pass))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
-    if (!tp_on_cpu(pass) && pass->backward)
+    if (!tp_on_cpu(pass) && pass->backward) {
         tp_step_back(pass, key);
+        key->unsigned_offsets =
+            group > 1 && pass->choices.first_pass && tp_strides_are_unsigned(pass);
+    }
     const bool may_repeat =
         pass->choices.ending != TP_BLENDS && !(key->lane_axis == TP_C && key->tails);
     tp_define(launch, "INTERLEAVED", !tp_on_cpu(pass) && group > 1 && may_repeat);

@@ -131,11 +131,13 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
                          work->visits[2] >= LEAST_DEALT_VISITS;
-    if (pass->any_size || is_left_by_spread(pass))
+    if (pass->any_size || is_left_by_spread(pass) || (pass->is_giant && pass->choices.adaptive))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
     if (!tp_on_cpu(pass) && pass->backward) {
         tp_step_back(pass, key);
+        if (pass->choices.adaptive && (pass->is_giant || is_left_by_spread(pass)))
+            tp_allow_large_divisor(pass, key);
         key->unsigned_offsets =
             group > 1 && pass->choices.first_pass && tp_strides_are_unsigned(pass);
     }

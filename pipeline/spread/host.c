@@ -83,6 +83,8 @@ static void lay_out_staged(const tp_pass *pass, int64_t group, tp_work *work, tp
     tp_join_units(work, TP_C, group);
     key->fastest_axis = TP_W;
     key->synchronises = 1;
+    if (pass->is_giant)
+        tp_allow_large_divisor(pass, key);
     key->unsigned_offsets = tp_strides_are_unsigned(pass);
 }
 
@@ -120,12 +122,15 @@ static tp_pass flatten_planes(const tp_pass *pass) {
 
 static void settle_flat(const tp_pass *pass, tp_choice *choice) {
     const int64_t most = tp_floor_pow2(tp_plane_elements(pass)); /* in two planes at most */
-    const int64_t width = tp_min(tp_gpu_width(pass, choice->pipeline), most);
+    const int64_t planes = tp_source_extent(pass, TP_C);
+    const bool is_aligned_at_any_size = planes % tp_full_gpu_pack(pass) == 0;
+    const int64_t width = tp_min(is_aligned_at_any_size ? tp_widest_pack(pass, choice->pipeline)
+                                                        : tp_gpu_width(pass, choice->pipeline),
+                                 most);
     const bool is_rare =
         tp_needs_alignment(pass) && width < tp_min(tp_full_gpu_pack(pass), TP_EVEN_PLANE_PACK);
     tp_default_knob(choice, TP_KNOB_WIDTH, is_rare ? 1 : width);
     choice->knob[TP_KNOB_WIDTH] = tp_min(choice->knob[TP_KNOB_WIDTH], most);
-    const int64_t planes = tp_source_extent(pass, TP_C);
     tp_default_knob(choice, TP_KNOB_GROUP,
                     tp_min(tp_floor_pow2(planes / COALESCED_PACKS), TP_LOADS_IN_FLIGHT));
 }
@@ -137,7 +142,7 @@ static void lay_out_flat(const tp_pass *pass, int64_t group, tp_work *work, tp_l
     key->unsigned_offsets = tp_strides_are_unsigned(pass);
     key->uncut_axes = 1 << TP_C;
     /* Where the size decides the alignment, it must not decide this as well. */
-    if (tp_needs_alignment(pass) && planes % tp_full_gpu_pack(pass))
+    if (pass->is_giant || (tp_needs_alignment(pass) && planes % tp_full_gpu_pack(pass)))
         tp_allow_large_divisor(pass, key);
     tp_join_units(work, TP_W, group);
 }

@@ -135,6 +135,8 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     if (axis == TP_C)
         return fitting;
     /* Along a spatial axis, each width is another kernel of the same layer. */
+    if (tp_takes_any_alignment(pass) || (pass->is_giant && folds && pass->choices.adaptive))
+        return 1;
     int64_t full = tp_full_gpu_pack(pass);
     if (folds && pass->slides) {
         const tp_geometry *g = tp_geometry_on(pass, axis);

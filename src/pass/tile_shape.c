@@ -32,6 +32,8 @@ static bool is_in_aligned_packs(const tp_operand *operand, int64_t width) {
 
 bool tp_can_align_packs(const tp_pass *pass) {
     const int64_t width = tp_full_gpu_pack(pass);
+    if (tp_takes_any_alignment(pass) && tp_source_extent(pass, TP_C) % width)
+        return false;
     return tp_needs_alignment(pass) && tp_packs_hold_taps(pass) && pass->rank == 1 &&
            !pass->slides && pass->choices.first_pass &&
            is_in_aligned_packs(&pass->operand[TP_SOURCE], width) &&

@@ -59,12 +59,12 @@ static tilepool_status check_fields(const tilepool_window *window, int rank) {
                       window->kind == TILEPOOL_ADAPTIVE ? NULL : kind);
 }
 
-static int64_t floor_divide(int64_t a, int64_t b) {
+int64_t tp_floor_divide(int64_t a, int64_t b) {
     return a / b - (a % b < 0);
 }
 
 static int64_t ceil_divide(int64_t a, int64_t b) {
-    return -floor_divide(-a, b);
+    return -tp_floor_divide(-a, b);
 }
 
 static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_geometry *axis) {
@@ -90,7 +90,7 @@ static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_
     axis->after = window->pad_after[a];
     const int64_t padded = axis->input + axis->before + axis->after;
     axis->output =
-        1 + (window->rounding == TILEPOOL_FLOOR ? floor_divide(padded - reach, axis->stride)
+        1 + (window->rounding == TILEPOOL_FLOOR ? tp_floor_divide(padded - reach, axis->stride)
                                                 : ceil_divide(padded - reach, axis->stride));
     if (window->rounding == TILEPOOL_CEIL &&
         (axis->output - 1) * axis->stride >= axis->input + axis->before)

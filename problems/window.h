@@ -8,5 +8,7 @@
 tilepool_status tp_window_resolve(const tilepool_window *given, tp_job *job);
 
 int64_t tp_gcd(int64_t a, int64_t b);
+/* b is positive. */
+int64_t tp_floor_divide(int64_t a, int64_t b);
 
 #endif

@@ -2,7 +2,14 @@
  *
  * A block covers `planes` channels, and `tiles_down` by `tiles_across` tiles in each. Shared memory
  * has a row for each of its rows of destinations, with a slot for each column that its tiles read.
- * Slots of padding hold the state of no tap, so the phase along W has no edges to test. */
+ * Slots of padding hold the state of no tap, so the phase along W has no edges to test.
+ *
+ * The block's shape comes as arguments:
+ *
+ *     rows       of destinations in each plane; `all_rows` counts those of all planes
+ *     columns    that its tiles read, padding included
+ *     held       the most real ones among those, each of which has a thread going down
+ *     pitch      slots from one row of shared memory to the next */
 #pragma once
 #include "tile/unit.h"
 #include "tile/view/epilogue.h"
@@ -39,7 +46,8 @@ TP_FN int tp_meets_top_or_bottom(const tp_args *a, const tp_block_place *block) 
 }
 
 TP_FN int tp_meets_sides(const tp_args *a, const tp_block_place *block) {
-    return block->across.start < 0 || block->across.start + (tp_coord)a->reach > block->across.end;
+    return block->across.start < 0 ||
+           block->across.start + (tp_coord)a->columns > block->across.end;
 }
 
 /* Gives every slot the state of no tap, four at a time. A barrier must follow. */
@@ -92,7 +100,7 @@ TP_FN tp_task tp_task_down(const tp_args *a, const tp_block_place *block) {
                 place;
     task.slot_step *= TP_CHANNELS_LAST ? (int)a->planes.value : 1;
     task.exists = (rest < (int)(TP_CHANNELS_LAST ? a->tiles_down : a->planes).value) &
-                  (task.spot.at[TP_C] < (tp_coord)a->channels) & (place < (int)a->reach) &
+                  (task.spot.at[TP_C] < (tp_coord)a->channels) & (place < (int)a->columns) &
                   (task.spot.at[TP_W] < block->across.end) &
                   (task.line.dest < tp_dest_extent(a, TP_H));
     return task;

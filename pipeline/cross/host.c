@@ -28,10 +28,10 @@ typedef struct block {
     tp_tiling down, across;
     int64_t threads, slots;
     int64_t planes, tiles[2];
-    int64_t reach; /* the columns that its tiles read, padding included */
-    int64_t held;  /* the real ones among those */
-    int64_t pitch; /* of a row in shared memory */
-    double cost;   /* of a sample */
+    int64_t columns; /* that its tiles read, padding included */
+    int64_t held;    /* the real ones among those */
+    int64_t pitch;   /* of a row in shared memory */
+    double cost;     /* of a sample */
 } block;
 
 /* Backward, the kernel divides an index by its strides, so an axis of one element needs one too. */
@@ -51,14 +51,13 @@ static tp_pass reshape(const tp_pass *given) {
 static bool can_route(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
-        pass->axis[1].input == 1 || stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W];
+        !pass->column_major &&
+        (pass->axis[1].input == 1 || stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W]);
     return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
 }
 
 static const char *refusal(const tp_pass *pass) {
-    const tp_geometry *depth = tp_geometry_on(pass, TP_D);
-    if (pass->choices.adaptive || pass->rank == 1 || depth->length > 1 || depth->stride > 1 ||
-        pass->halo[0].before > 0 || pass->halo[0].after > 0)
+    if (pass->rank == 1 || tp_window_has_slices(pass))
         return "needs a sliding window on H and W alone";
     if (tp_pass_is_routed(pass) && !can_route(pass))
         return "needs row-major indices and no dilation for the gradient of a selection";
@@ -71,7 +70,7 @@ static bool tile_axis(const tp_pass *pass, int axis, int64_t dests, tp_tiling *t
     if (tp_pass_is_routed(pass))
         return axis == TP_W || tiling->sources <= MOST_ROUTED_SOURCES;
     return tiling->sources * tp_values(pass) <=
-           (pass->choices.indexing ? MOST_LABELLED_SOURCES : TP_LONGEST_LINE);
+           (tp_has_indices(pass) ? MOST_LABELLED_SOURCES : TP_LONGEST_LINE);
 }
 
 /* The most steps that fit a tile, up to `dests` destinations, or 0. */
@@ -85,7 +84,7 @@ static int64_t most_steps(const tp_pass *pass, int axis, int64_t dests) {
 
 static double cost_of_line(const tp_pass *pass, int axis, const tp_tiling *line) {
     const double merges = tp_slide_cost(pass, axis, line);
-    const bool labels = pass->choices.indexing != TP_NO_INDICES;
+    const bool labels = tp_has_indices(pass);
     if (axis == TP_H)
         return FIXED_COST + line->sources * (3 + tp_term_cost(pass)) + 2 * line->dests +
                (tp_pass_is_routed(pass) ? line->sources * ROUTING_COST : merges);
@@ -97,13 +96,13 @@ static double cost_of_line(const tp_pass *pass, int axis, const tp_tiling *line)
 static int64_t pitch_of(const tp_pass *pass, const block *b) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     if (b->tiles[1] < tp_count_tiles(pass, TP_W, &b->across))
-        return b->reach | 1;
+        return b->columns | 1;
     const int64_t before = pass->backward ? b->across.origin : g->before;
     const int64_t after = pass->backward
                               ? (g->input - 1 + g->before) / g->stride + 1 - g->output
                               : (g->output - 1) * g->stride + tp_reach(g) - g->before - g->input;
     /* It is odd, so that neighbouring rows meet no bank twice. */
-    return tp_min(b->reach, tp_source_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
+    return tp_min(b->columns, tp_source_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
 }
 
 static int64_t wanted_planes(const tp_pass *pass) {
@@ -122,11 +121,11 @@ static int64_t advance_of(const tp_pass *pass, const tp_tiling *across) {
 static bool fill_block(const tp_pass *pass, block *b) {
     const int64_t channels = tp_dest_extent(pass, TP_C), rows = b->down.dests;
     const int64_t all_down = tp_count_tiles(pass, TP_H, &b->down);
-    b->reach = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.sources;
-    b->held = tp_min(b->reach, tp_source_extent(pass, TP_W));
+    b->columns = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.sources;
+    b->held = tp_min(b->columns, tp_source_extent(pass, TP_W));
     b->pitch = pitch_of(pass, b);
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->tiles[1])),
-                                (b->slots - tp_max(b->reach - b->pitch, 0)) / (rows * b->pitch));
+                                (b->slots - tp_max(b->columns - b->pitch, 0)) / (rows * b->pitch));
     if (room < 1)
         return false;
     const int64_t wanted = wanted_planes(pass);
@@ -175,7 +174,8 @@ static void try_widths(const tp_pass *pass, const block *b, block *best) {
 static int64_t usual_threads(const tp_pass *pass) {
     const int64_t columns = WINDOWS_ACROSS * tp_reach(tp_geometry_on(pass, TP_W));
     /* An NVIDIA block of 1,024 would leave a thread too few registers. */
-    const int64_t most = pass->chip->block_threads / (tp_needs_alignment(pass) ? 2 : 1);
+    const int64_t most =
+        pass->chip->block_threads / (pass->chip->vendor == TP_VENDOR_NVIDIA ? 2 : 1);
     return tp_max(tp_min(tp_ceil_pow2(wanted_planes(pass) * columns), most), TP_USUAL_THREADS);
 }
 
@@ -183,14 +183,13 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
     const int64_t *knob = choice->knob;
     block b = {.threads = knob[TP_KNOB_THREADS] ? knob[TP_KNOB_THREADS] : usual_threads(pass)};
     const int64_t bytes = tp_min(b.threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes);
-    b.slots = (bytes - SPARE_SHARED_BYTES) /
-              (4 * tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES)) / 4 * 4;
+    b.slots = (bytes - SPARE_SHARED_BYTES) / (4 * tp_values(pass) + (tp_has_indices(pass))) / 4 * 4;
     const int64_t rows =
         most_steps(pass, TP_H, knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : MOST_DESTS);
     const int64_t columns =
         most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_DESTS);
     *best = (block){.cost = INFINITY};
-    /* A layer that has a kernel for covering its image does without the last class. */
+    /* A window that may be the whole image has one more kernel for that, and so one class less. */
     const int classes =
         pass->is_giant ? 1 : (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
     for (int i = 0; i < classes && rows && columns; i++) {
@@ -240,7 +239,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_declare(launch, "tp_divider planes, tiles_down, held, rows, all_rows", counts,
                sizeof counts);
     tp_argument(launch, "tiles_across", b.tiles[1]);
-    tp_argument(launch, "reach", b.reach);
+    tp_argument(launch, "columns", b.columns);
     tp_argument(launch, "pitch", b.pitch);
     tp_join_units(work, TP_C, b.planes);
     work->units[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles[0]);

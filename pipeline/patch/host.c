@@ -32,7 +32,7 @@ static int64_t steps_across(const tp_pass *pass) {
     return tp_ceil_div(tp_dest_extent(pass, TP_W), tp_dests_a_step(pass, TP_W));
 }
 
-/* A layer that has a kernel for covering its image does without the middle class. */
+/* A window that may be the whole image has one more kernel for that, and so one class less. */
 static size_class class_of(const tp_pass *pass) {
     if (pass->choices.adaptive)
         return (size_class){1, tp_geometry_on(pass, TP_W)->output, 1};
@@ -40,8 +40,8 @@ static size_class class_of(const tp_pass *pass) {
         return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
         const int64_t step = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
-        const int64_t filling = TP_CHUNK_BYTES / tp_min(step & -step, TP_CHUNK_BYTES / 2);
-        if (filling >= ROWS_OF_FOURS.grain && !pass->may_cover && tp_rows_divide(pass, 4))
+        const bool two_steps_fill_access = 2 * step % TP_CHUNK_BYTES == 0;
+        if (!two_steps_fill_access && !pass->may_cover && tp_rows_divide(pass, 4))
             return ROWS_OF_FOURS;
         return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ANY_ROWS;
     }
@@ -144,10 +144,11 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
         if ((groups.count > 1 && !is_usual) || !group_channels(pass, group, &shape))
             continue;
         for (int c = 0; c < columns.count; c++) {
+            if (!tile_across(pass, &sizes, columns.value[c], &shape))
+                continue;
             for (int b = 0; b < bands; b++) {
                 shape.down = down[b];
-                if ((b == 0 && !tile_across(pass, &sizes, columns.value[c], &shape)) ||
-                    !tp_patch_fits(pass, &shape))
+                if (!tp_patch_fits(pass, &shape))
                     break;
                 const double score = tp_patch_score(pass, &shape, sizes.usual_side);
                 if (score >= least)
@@ -194,7 +195,6 @@ static void settle(const tp_pass *pass, tp_choice *choice) {
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t *knob = choice->knob;
-    const tp_geometry *depth = tp_geometry_on(pass, TP_D);
     tp_patch_shape shape;
     if (!knob[TP_KNOB_GROUP] ||
         !shape_of(pass, knob[TP_KNOB_GROUP], knob[TP_KNOB_COLUMNS], knob[TP_KNOB_BAND], &shape))
@@ -202,9 +202,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                        "pipeline patch needs a window that fits the registers");
     tp_lay_out_tiles(pass, &shape.pixels, &shape.down, &shape.across, launch);
     tp_define(launch, "PLANES", shape.planes);
-    tp_define(launch, "SLICED",
-              pass->choices.adaptive || depth->length > 1 || depth->stride > 1 ||
-                  pass->halo[0].before > 0 || pass->halo[0].after > 0);
+    tp_define(launch, "SLICED", tp_window_has_slices(pass));
     tp_join_units(work, TP_C, knob[TP_KNOB_GROUP]);
     work->units[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
     work->units[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);

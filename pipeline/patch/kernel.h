@@ -19,9 +19,9 @@
 enum {
     TP_ROW_DESTS = TP_DESTS_W * TP_GROUP,
     TP_PLANE_DESTS = TP_DESTS_H * TP_ROW_DESTS,
-    /* Single elements take a register each while they are in flight, so only these rows' are. */
+    /* An element that is loaded alone takes a register while in flight. About 32 can be spared. */
     TP_ROWS_OF_ELEMENTS = 1 + 32 / (TP_SOURCES_W * TP_GROUP * TP_LOADED_OPERANDS),
-    /* Such a gradient is stored as it is made, which takes fewer registers. */
+    /* A gradient from one row of sources is stored as it is made, which takes fewer registers. */
     TP_STORES_AT_ONCE = TP_BACKWARD && !TP_SLICED && TP_SOURCES_H == 1
 };
 
@@ -176,7 +176,8 @@ TP_FN void tp_reduce_columns(const tp_args *a, const tp_slice *slice,
     }
 }
 
-/* A window of nothing but minus infinity names its first real tap. */
+/* Padding stood in as minus infinity, so it has won where a whole window is that. The index must
+ * then name the first real tap. */
 TP_FN void tp_name_real_taps(const tp_args *a, const tp_tile *tile,
                              tp_state (*states)[TP_PLANE_DESTS]) {
     const tp_ints depth = tp_tap_label(a, TP_D, tile->depths.tap);

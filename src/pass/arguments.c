@@ -74,8 +74,9 @@ static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, cons
     for (int axis = 0; axis < TP_AXES; axis++) {
         const tp_geometry *g = axis >= TP_D ? tp_geometry_on(pass, axis) : NULL;
         /* A last tile may reach far past the axis. */
-        const int64_t margin =
-            g ? tp_min(g->before + g->after + tp_reach(g), 4096) + 64 * tp_min(g->dilation, 32) : 0;
+        const int64_t margin = g ? tp_min(g->before + g->after + tp_reach(g) + g->stride, 4096) +
+                                       64 * tp_min(g->dilation, 32)
+                                 : 0;
         offset +=
             tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
                    TP_MOST_ELEMENTS);

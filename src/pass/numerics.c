@@ -43,8 +43,8 @@ static bool settle_indexing(const tilepool_problem *problem, int64_t largest_ind
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
         indexing = TP_INDEX_IS_LABEL;
-    else if (!pass->backward &&
-             (!indices_rise_with_taps(pass) || weigh_labels(pass, false) >= most_wide))
+    else if (!pass->backward && (pass->column_major || !indices_rise_with_taps(pass) ||
+                                 weigh_labels(pass, false) >= most_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
     pass->choices.indexing = indexing;
     return weigh_labels(pass, indexing != TP_INDEX_PAST_ORIGIN) >= most_narrow ||

@@ -169,7 +169,11 @@ static void note_layer(const tp_job *job, tp_pass *pass) {
         taps *= job->axis[i].length;
     }
     pass->slides = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
-    pass->may_cover = pass->slides && is_plain && taps >= LEAST_COVERING_TAPS;
+    /* A stored choice may be one that only a global window has. */
+    const bool must_cover = strstr(job->pipeline, "spread") || strstr(job->pipeline, "split");
+    pass->may_cover = pass->slides && is_plain && (taps >= LEAST_COVERING_TAPS || must_cover);
+    pass->column_major = !tp_on_cpu(pass) && job->spatial_rank > 1 &&
+                         job->problem.index_mode == TILEPOOL_INDEX_FLAT_COLMAJOR;
 }
 
 /* The one stride that walks all spatial positions in order, if there is one. */
@@ -198,9 +202,6 @@ static void swap_axes(tp_pass *pass, int axis) {
     const tp_geometry was = pass->axis[axis - TP_D];
     pass->axis[axis - TP_D] = pass->axis[axis - TP_D + 1];
     pass->axis[axis - TP_D + 1] = was;
-    const tp_halo halo = pass->halo[axis - TP_D];
-    pass->halo[axis - TP_D] = pass->halo[axis - TP_D + 1];
-    pass->halo[axis - TP_D + 1] = halo;
     swap(&pass->index_stride[axis], &pass->index_stride[axis + 1]);
     for (tp_operand *operand = pass->operand; operand < pass->operand + TP_OPERANDS; operand++) {
         swap(&operand->tensor.extent[axis], &operand->tensor.extent[axis + 1]);
@@ -305,7 +306,8 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
         .first_pass = 1,
         .last_pass = 1};
     const bool is_global = !pass.choices.adaptive && tp_pass_is_global(&pass);
-    order_axes(&pass, is_global && !problem->output_index);
+    if (tp_on_cpu(&pass) || is_global) /* on a GPU another order would be another kernel */
+        order_axes(&pass, is_global && !problem->output_index);
     if (is_global) {
         pass.slides = pass.may_cover = false;
         memset(pass.halo, 0, sizeof pass.halo);

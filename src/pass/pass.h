@@ -63,6 +63,7 @@ typedef struct tp_pass {
     bool float_lanes;
     bool exact_sums;
     int ranked_type;
+    bool column_major; /* the indices are, at every size of the layer */
     int64_t index_stride[TP_AXES], label_weight[3];
     double divisor_number, parameter[TP_MOST_PARAMETERS];
     tilepool_ending ending;

@@ -18,6 +18,10 @@ enum {
 /* The most of each that the kernel report allows. */
 static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_REQUESTS = 3;
 
+/* Of the longest window that an adaptive kernel takes, the share that a usual one has; and of that,
+ * the share that the window before it has not read. */
+static const double ADAPTIVE_WINDOW = 0.8, ADAPTIVE_ADVANCE = 0.85;
+
 static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t sources = shape->across.sources;
     int64_t words = 0;
@@ -38,7 +42,7 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
                            (values + tp_pass_is_labelled(pass));
     const int64_t row = group * shape->across.sources * (values + tp_pass_is_routed(pass));
-    const bool is_sliced = pass->choices.adaptive || pass->axis[0].length > 1;
+    const bool is_sliced = tp_window_has_slices(pass);
     /* A gradient from one row of sources is stored as it is made. */
     if (pass->backward && !is_sliced && shape->down.sources == 1)
         return row + loaded + group * shape->across.dests * shape->planes;
@@ -60,7 +64,7 @@ typedef struct effort {
     double instructions, lines, bytes;
 } effort;
 
-/* Those of tile/view/run.h, for a run of this many bytes. */
+/* About how many accesses tile/view/run.h makes for a run of this many bytes. */
 static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand,
                        int64_t bytes) {
     if (tp_needs_alignment(pass))
@@ -90,8 +94,9 @@ static double lines_of(double bytes, int64_t alignment) {
 /* The sources or destinations of an operand that one tile moves on by. */
 static double advance(const tp_pass *pass, int operand, int axis, const tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const double ratio =
-        pass->choices.adaptive ? fmax(tiling->sources * 0.7, 1) : (double)g->stride;
+    const double ratio = pass->choices.adaptive
+                             ? fmax(tiling->sources * ADAPTIVE_WINDOW * ADAPTIVE_ADVANCE, 1)
+                             : (double)g->stride;
     if (operand >= TP_DEST)
         return tiling->dests;
     return pass->backward ? tiling->dests / ratio : tiling->dests * ratio;
@@ -118,6 +123,7 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
     double lines = fmin(lines_of((double)(pixels->joined ? TP_CHUNK_BYTES : pixel), pixel),
                         lines_of(row_bytes, pixel) / tiles);
     lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
+    /* A joined row needs one clamped address, and otherwise each access needs its own. */
     effort all = {count * (pixels->joined ? 1 + 2 / per_row : 2), count * lines / lanes,
                   (double)shape->planes * rows * columns * (double)own};
     if (!loads && pixels->joined) {
@@ -132,13 +138,13 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
     const tp_tiling *down = &shape->down, *across = &shape->across;
     const double row_cost = tp_slide_cost(pass, TP_W, across);
     const double column_cost = tp_slide_cost(pass, TP_H, down);
+    /* Scattering is not separable. Both costs count a share's three instructions. */
     const double merges = tp_pass_is_routed(pass)
                               ? row_cost * column_cost / 3
                               : row_cost * down->sources + column_cost * across->dests;
     const double padded =
         fmin(across->halo_before + across->overhang, across->sources) * down->sources +
-        (tp_pass_selects(pass) && !pass->choices.indexing ? 0
-                                                          : down->sources * across->dests / 2.0);
+        (tp_pass_selects(pass) && !tp_has_indices(pass) ? 0 : down->sources * across->dests / 2.0);
     return tp_term_cost(pass) * down->sources * across->sources + padded + merges;
 }
 
@@ -154,9 +160,9 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     const double tiles =
         ceil((double)(side * tp_dests_a_step(pass, TP_W)) / (double)shape->across.dests);
     /* An adaptive window is taken to be square, and a row of it is a slice. */
-    const double slices = pass->choices.adaptive ? fmax(shape->across.sources * 0.8, 1)
+    const double slices = pass->choices.adaptive ? fmax(shape->across.sources * ADAPTIVE_WINDOW, 1)
                                                  : (double)tp_most_sources_on(pass, TP_D);
-    const double new_slices = pass->choices.adaptive ? slices * 0.8 : 1;
+    const double new_slices = pass->choices.adaptive ? slices * ADAPTIVE_ADVANCE : 1;
     effort all = {FIXED_COST + dests * tp_result_cost(pass) +
                       slices * channels * arithmetic(pass, shape),
                   0, 0};
@@ -173,7 +179,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
         large_bytes = i == (pass->backward ? TP_DEST : TP_SOURCE) ? one.bytes : large_bytes;
     }
 
-    const bool is_plain = !pass->backward && !pass->choices.indexing;
+    const bool is_plain = !pass->backward && !tp_has_indices(pass);
     const double work = all.instructions / all.bytes * waste(pass, TP_H, &shape->down, side) *
                         waste(pass, TP_W, &shape->across, side) /
                         (is_plain ? FORWARD_INSTRUCTIONS : OTHER_INSTRUCTIONS);

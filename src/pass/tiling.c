@@ -12,11 +12,15 @@ enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
 enum { MOST_LABEL = 1 << 29 };                 /* a few may be added in 32 bits */
 enum { MOST_REACH = 1024, MOST_SPACING = 32 }; /* these keep constants and offsets small */
 
-static bool has_labels(const tp_pass *pass) {
-    return pass->choices.indexing != TP_NO_INDICES;
+bool tp_window_has_slices(const tp_pass *pass) {
+    const tp_geometry *depth = tp_geometry_on(pass, TP_D);
+    return pass->choices.adaptive || depth->length > 1 || depth->stride > 1 ||
+           pass->halo[0].before > 0 || pass->halo[0].after > 0;
 }
 
-bool tp_window_is_plain(const tp_pass *pass) {
+/* Whether windows share so little that each is best reduced alone. No shape of tile then changes
+ * the order of a sum. */
+static bool window_is_plain(const tp_pass *pass) {
     const int64_t taps = pass->axis[1].length * pass->axis[2].length;
     return tp_overlap(pass) <= (taps <= MOST_PLAIN_TAPS ? MOST_PLAIN_OVERLAP : 1);
 }
@@ -52,10 +56,6 @@ const char *tp_tiling_refusal(const tp_pass *given) {
     return NULL;
 }
 
-static int64_t floor_div(int64_t a, int64_t b) {
-    return a >= 0 ? a / b : -tp_ceil_div(-a, b);
-}
-
 static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t spacing = tiling->spacing, reach = (tp_reach(g) - 1) / spacing + 1;
     tiling->sources = (int32_t)((tiling->dests - 1) * g->stride + reach);
@@ -76,12 +76,13 @@ static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling 
     tiling->sources = (int32_t)((tiling->dests - 1 + tiling->phase) / stride + 1);
     tiling->halo_before = (int32_t)tp_ceil_div(tp_max(origin, 0), tiling->spacing);
     tiling->overhang = tiling->sources;
-    tiling->remainder = tiling->dests - !tiling->shifts;
+    /* A tile that begins in the padding may lack even its first destination. */
+    tiling->remainder = tiling->shifts ? tiling->dests : tiling->dests - 1;
     if (!tiling->overlaps)
         return;
     /* An axis that ends one element into a stride has the fewest windows for its tiles. */
     const int64_t after = halo->varies ? 0 : tp_min(g->after, tp_reach(g) - 1);
-    const int64_t last_window = floor_div(1 + before + after - tp_reach(g), stride);
+    const int64_t last_window = tp_floor_divide(1 + before + after - tp_reach(g), stride);
     tiling->overhang = (int32_t)tp_max((stride - 1 + before) / stride - last_window, 0);
     tiling->remainder = (int32_t)stride - 1;
 }
@@ -100,11 +101,11 @@ bool tp_tile_axis(const tp_pass *pass, int axis, int64_t dests, int allowed, tp_
                           .shifts = pass->backward && halo->varies && halo->before > 0};
     tiling->by_blocks = g->dilation == tiling->spacing && dests > 2 &&
                         g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                        !tp_window_is_plain(pass) && !tp_pass_is_routed(pass) &&
+                        !window_is_plain(pass) && !tp_pass_is_routed(pass) &&
                         (!pass->backward || g->stride == 1);
     /* By blocks, labels count along the whole line. */
     tiling->by_blocks &=
-        !has_labels(pass) || pass->label_weight[axis - TP_D] < MOST_LABEL / TP_LONGEST_LINE;
+        !tp_has_indices(pass) || pass->label_weight[axis - TP_D] < MOST_LABEL / TP_LONGEST_LINE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
     const bool repeats_exactly =
         pass->choices.ending != TP_BLENDS && (!tiling->by_blocks || tp_pass_selects(pass));
@@ -227,7 +228,7 @@ double tp_term_cost(const tp_pass *pass) {
 }
 
 double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
-    const double merge = has_labels(pass) ? 3 : tp_values(pass);
+    const double merge = tp_has_indices(pass) ? 3 : tp_values(pass);
     if (tiling->by_blocks)
         return merge * (tiling->sources + tiling->dests * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
@@ -237,7 +238,7 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
     if (tp_pass_is_routed(pass))
         return merge * tiling->dests * terms;
     const int triples = tiling->taps / 2;
-    if (tp_pass_selects(pass) && !has_labels(pass))
+    if (tp_pass_selects(pass) && !tp_has_indices(pass))
         return tiling->dests * triples;
     return merge * tiling->dests * (terms > 1 ? terms - 1 : 0);
 }
@@ -245,5 +246,5 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
 double tp_result_cost(const tp_pass *pass) {
     const bool divides = !pass->backward && tp_pass_has(pass, TP_DIVIDES);
     return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 4 * divides +
-           tp_pass_selects(pass) * (has_labels(pass) ? 3 : 1);
+           tp_pass_selects(pass) * (tp_has_indices(pass) ? 3 : 1);
 }

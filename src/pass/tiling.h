@@ -21,9 +21,12 @@ typedef struct tp_tiling {
 /* The longest line of sources or destinations. It is unrolled, and stays in registers. */
 enum { TP_LONGEST_LINE = 64 };
 
-/* Whether windows share so little that each is best reduced alone. No shape of tile then changes
- * the order of a sum. */
-bool tp_window_is_plain(const tp_pass *pass);
+static inline bool tp_has_indices(const tp_pass *pass) {
+    return pass->choices.indexing != TP_NO_INDICES;
+}
+
+/* Whether a kernel must loop over a window's depths, or over the rows of an adaptive one. */
+bool tp_window_has_slices(const tp_pass *pass);
 
 /* A tile holds any element in an f32. This is the pass with such lanes, if they serve. */
 tp_pass tp_with_float_lanes(const tp_pass *pass);

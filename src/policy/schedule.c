@@ -286,21 +286,29 @@ static bool indices_count_samples(const tp_job *job) {
     return stride[TP_N] != 0;
 }
 
+/* The largest slice that halving finds whose offsets have 32 bits. One sample's must. */
+static tilepool_status schedule_in_slices(const tp_job *job, const tp_chip *chip,
+                                          tp_schedule *schedule) {
+    const int64_t batch = job->x.extent[TP_N], sample = tp_tensor_elements(&job->x) / batch;
+    int64_t slice = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
+    do {
+        slice = tp_ceil_div(slice, 2);
+        TP_TRY(schedule_slice(*job, slice, chip, TP_FITTED, schedule));
+    } while (is_wide(schedule));
+    return TILEPOOL_OK;
+}
+
 tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit fit,
                                 tp_schedule *schedule) {
     const int64_t batch = job->x.extent[TP_N];
     TP_TRY(schedule_slice(*job, batch, chip, fit, schedule));
     if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_FOR_ANY_JOB)
         return TILEPOOL_OK;
-    if (fit != TP_UNSLICED && !indices_count_samples(job))
+    /* Slices spare a GPU its 64-bit kernel, if a sample alone needs none. */
+    if (fit == TP_FITTED && !indices_count_samples(job)) {
         TP_TRY(schedule_slice(*job, 1, chip, fit, schedule));
-    if (is_wide(schedule))
-        return schedule_slice(*job, batch, chip, TP_FOR_GIANTS, schedule);
-    const int64_t sample = tp_tensor_elements(&job->x) / batch;
-    int64_t slice = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
-    do {
-        slice = tp_ceil_div(slice, 2);
-        TP_TRY(schedule_slice(*job, slice, chip, fit, schedule));
-    } while (is_wide(schedule));
-    return TILEPOOL_OK;
+        if (!is_wide(schedule))
+            return schedule_in_slices(job, chip, schedule);
+    }
+    return schedule_slice(*job, batch, chip, TP_FOR_GIANTS, schedule);
 }

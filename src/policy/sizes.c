@@ -79,6 +79,7 @@ static int64_t natural_side(const tp_job *job, int i) {
 /* A square image, and oblong ones whose other sides are short. A second sample may be less aligned
  * than the first. */
 static tilepool_status visit_side(const sweep *over, int64_t side) {
+    /* The last is odd, and makes a side of the longest class. */
     static const int64_t past_natural[] = {0, 1, 29};
     const int rank = over->job->spatial_rank;
     for (int64_t batch = 1; batch <= 2; batch++)

@@ -80,6 +80,7 @@ TEST(a_sliding_layer_has_four_kernels) {
     check_layers("--window 2 --rounding ceil", 3, 4);
     check_layers("--window 3 --stride 2 --pad same-upper", 2, 4);
     check_layers("--window 3 --stride 1 --dilation 2 --pad 2", 2, 4);
+    check_layers("--window 3x1 --stride 1 --pad 1x0", 2, 4);
     check_layers("--window 7 --stride 1", 2, 4);
     check_layers("--window 13 --stride 1 --pad 6", 2, 4);
     check_layers("--window 300 --stride 1 --pad 150", 1, 4);

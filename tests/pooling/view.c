@@ -81,6 +81,17 @@ TEST(a_layers_kernels_serve_every_size) {
                 20);
 }
 
+/* On NVIDIA these rows begin at an odd byte, and are read two bytes at a time. */
+TEST(rows_of_bytes_begin_anywhere) {
+    check(TP_PIPELINE_PATCH, "--window 7 --stride 1 --pad 3 --type u8 --shape 2x4x30");
+    check(TP_PIPELINE_PATCH, "--window 5 --stride 1 --pad 1 --grad --shape 2x4x14x14");
+}
+
+TEST(a_last_window_may_begin_gigabytes_past_its_image) {
+    check(TP_PIPELINE_PATCH, "--window 1x2 --stride 1000x1000 --rounding ceil-keep "
+                             "--shape 1x1x2x600000");
+}
+
 TEST(windows_may_lie_wholly_in_the_padding) {
     check(TP_PIPELINE_PATCH, "--window 2 --stride 1 --pad 3 --output-index --shape 1x2x3x9");
     check(TP_PIPELINE_PATCH, "--window 2 --stride 1 --dilation 4 --pad 3 --shape 1x2x2x3");
@@ -189,6 +200,8 @@ int main(int count, char **arguments) {
         cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
         cmocka_unit_test(the_places_of_a_patch_are_a_dilation_apart),
         cmocka_unit_test(a_layers_kernels_serve_every_size),
+        cmocka_unit_test(rows_of_bytes_begin_anywhere),
+        cmocka_unit_test(a_last_window_may_begin_gigabytes_past_its_image),
         cmocka_unit_test(windows_may_lie_wholly_in_the_padding),
         cmocka_unit_test(a_stored_shape_that_fits_no_more_gives_way_to_the_usual_one),
         cmocka_unit_test(slices_are_depths_and_adaptive_rows),

@@ -97,6 +97,9 @@ TP_FN float tp_in_lanes(tp_lanes lanes, float yes, float no) {
     return no;
 }
 
+/* Arithmetic passes a NaN on as it is, where NVIDIA's sets all its low bits. */
+#define TP_KEEPS_NAN_BITS
+
 /* These drop a NaN. For its own maximum a compiler would first quieten every operand. */
 TP_FN float tp_larger_number(float x, float y) {
     asm("v_max_f32 %0, %1, %2" : "=v"(x) : "v"(x), "v"(y));

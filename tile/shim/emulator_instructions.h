@@ -27,6 +27,10 @@ TP_FN float tp_resulting_nan(float nan) {
     return tp_float_of_bits(TP_SM ? 0x7fffffff : tp_bits_of_float(nan) | TP_F32_QUIET_BIT);
 }
 
+#if TP_GFX
+#define TP_KEEPS_NAN_BITS
+#endif
+
 /* ---- Conversions, which round to nearest even and keep subnormal numbers ---- */
 
 /* v_cvt_f32_f16, cvt.f32.f16 */

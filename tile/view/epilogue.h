@@ -60,11 +60,13 @@ TP_FN tp_tap tp_tap_named(const tp_args *a, tp_spot output, tp_u32 index) {
 TP_FN tp_u32 tp_element_of(const tp_args *a, tp_pack value) {
     if (tp_source_type(a) == TP_BF16 && tp_dest_type(a) == TP_BF16 &&
         !tp_narrows_natively(TP_BF16) && !tp_ending(a)) {
-        /* One source, passed on, needs no rounding. And no NaN that came of bf16 values has low
-         * bits that rounding could carry. */
-        const int is_source = tp_passes_on(a) || (tp_routed(a) && TP_DISJOINT);
         const tp_u32s bits = TP_BITS(tp_u32s, value);
-        return (is_source ? bits : tp_nudge(bits, 16))[0] >> 16;
+        if (tp_passes_on(a) || (tp_routed(a) && TP_DISJOINT))
+            return bits[0] >> 16; /* one source, passed on, needs no rounding */
+#ifdef TP_KEEPS_NAN_BITS
+        /* No NaN that came of bf16 values has low bits that rounding could carry. */
+        return tp_nudge(bits, 16)[0] >> 16;
+#endif
     }
     return tp_encode(value, tp_dest_type(a))[0];
 }

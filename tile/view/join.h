@@ -7,7 +7,8 @@
 #define TP_STATES_NOTE_NAN
 #include "tile/ends.h"
 
-/* Whether a maximum that drops NaN joins the states. That is all it takes where NaN is skipped. */
+/* Whether a maximum that drops NaN joins the states. That is all it takes where NaN is skipped.
+ * Otherwise a chip with TP_NATIVE_MAX does better with that one, which passes NaN on. */
 TP_FN int tp_joins_numbers(const tp_args *a) {
 #ifdef TP_NATIVE_MAX
     if (!tp_skips_nan(a))

@@ -10,7 +10,22 @@
  *
  * Only the first TP_HALO_BEFORE sources of any line can be padding, and the last TP_HALO_AFTER of a
  * window, so the others need no test. Where the last tile may not overlap, it lacks up to
- * TP_REMAINDER destinations, and its last TP_OVERHANG sources may lie past the axis.
+ * TP_REMAINDER destinations. Any of its windows may then be the last that exists:
+ *
+ *     line of three windows     0 1 2 3 4 5 6
+ *     TP_OVERHANG                   ^ ^ ^ ^ ^    may lie past the axis, so their loads are clamped
+ *     TP_HALO_AFTER of each         ^   ^   ^    may also matter there, so their values are dropped
+ *
+ * Backward, the destinations are elements of dx, and the sources are the windows that meet them.
+ * For the same layer and a tile of four:
+ *
+ *     dx             . 0 1 2 3 4
+ *     window 0       [---]                       it begins TP_PHASE, here 1, before the tile
+ *     window 1           [---]
+ *     window 2               [---]
+ *
+ * Tile 0 begins with window -TP_ORIGIN. That is before the first if windows overlap much, and after
+ * it if the first lie wholly in the padding.
  *
  * The places of a tile are TP_SPACING apart. With the dilation as its spacing, a tile's windows
  * share as many sources as they would without one. An adaptive tile is a single destination, and
@@ -92,12 +107,13 @@ TP_FN int tp_may_overhang(tp_line line, int source) {
     return !line.inside && source >= TP_ALONG(SOURCES, line.axis) - TP_ALONG(OVERHANG, line.axis);
 }
 
-/* Forward, a source past the axis does no harm unless a destination that exists has it. */
+/* Whether a source may be padding after the axis, in a window that exists. Forward, those are the
+ * last TP_HALO_AFTER of each window, which come again at every stride. */
 TP_FN int tp_may_follow(tp_line line, int source) {
     const int axis = line.axis, last_tap = tp_source_met(axis, 0, TP_ALONG(TAPS, axis) - 1);
-    const int first = last_tap + 1 - TP_ALONG(HALO_AFTER, axis);
+    const int past_first = tp_most(source - (last_tap + 1 - TP_ALONG(HALO_AFTER, axis)), 0);
     return tp_may_overhang(line, source) &&
-           (TP_BACKWARD || (source - first) % tp_stride_along(axis) < TP_ALONG(HALO_AFTER, axis));
+           (TP_BACKWARD || past_first % tp_stride_along(axis) < TP_ALONG(HALO_AFTER, axis));
 }
 
 /* Without a branch, which would keep a compiler from taking states apart. */

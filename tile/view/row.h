@@ -59,9 +59,10 @@ TP_FN char *tp_pointer(const tp_args *a, int operand, tp_offset address) {
     return (char *)tp_view_of(a, operand)->base + tp_unsigned(address);
 }
 
-/* `pixels` neighbours, from `column` columns past the tile's first destination or window on. */
+/* `pixels` neighbours, from `column` columns past a tile's aligned place on. That is its first
+ * destination, or the source that lies TP_SKEW columns into its line. */
 TP_FN tp_run tp_run_of(const tp_args *a, int operand, int column, int pixels) {
-    const int alignment = 1 << TP_SIZE_IN(TP_ALIGNMENTS, operand);
+    const int alignment = 1 << (TP_ALIGNMENTS >> 4 * operand & 15); /* an exponent for each */
     const int offset = TP_JOINED ? (column * tp_pixel_bytes(a, operand)) & (alignment - 1) : 0;
     const tp_run run = {pixels * tp_pixel_bytes(a, operand), alignment, offset};
     return run;
@@ -76,10 +77,10 @@ typedef struct tp_raw_row {
     tp_u32 words[TP_SOURCES_W * TP_PIXEL_WORDS + 1];
 } tp_raw_row;
 
-/* Of a joined row, the bytes that are loaded before its first, to begin with a whole word. */
+/* Of a joined row, the bytes that are loaded before its first, so that no access straddles two of
+ * its words. */
 TP_FN int tp_bytes_before_row(const tp_args *a, int operand) {
-    const tp_run run = tp_run_of(a, operand, -TP_SKEW, TP_SOURCES_W);
-    return TP_ALIGNS && run.alignment >= 4 ? run.offset % 4 : 0;
+    return TP_ALIGNS ? tp_run_of(a, operand, -TP_SKEW, TP_SOURCES_W).offset % 4 : 0;
 }
 
 /* What is loaded for a joined row: whole words, if that takes fewer accesses. */

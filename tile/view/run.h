@@ -7,7 +7,8 @@
 
 enum { TP_MOST_RUN_WORDS = 128 };
 
-/* It begins `offset` bytes past a multiple of `alignment`. All three are constants. */
+/* It begins `offset` bytes past a multiple of `alignment`. All three are constants. Unless it is a
+ * single element, `offset` is a multiple of four, so that no access straddles two words. */
 typedef struct tp_run {
     int bytes, alignment, offset;
 } tp_run;
@@ -21,7 +22,7 @@ TP_FN int tp_access_at(tp_run run, int byte) {
     return fits < (place & -place) ? fits : place & -place;
 }
 
-/* No access of the run is smaller, unless this is a word. */
+/* One, two or four bytes that divide the size of every access of the run. */
 TP_FN int tp_least_access(tp_run run) {
     const int bits = run.bytes | 4 | (TP_ALIGNS ? run.alignment | run.offset : 0);
     return bits & -bits;

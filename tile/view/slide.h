@@ -37,7 +37,8 @@ TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const t
         suffix[back] = tp_at_tap(a, terms[back], back, weight);
         if (i % length != 0)
             prefix[i] = tp_join(a, in_order, prefix[i - 1], prefix[i]);
-        /* Two terms a step, so that a suffix which no window starts at is never formed. */
+        /* Windows start only at the first TP_DESTS sources. Past those, a suffix is needed only on
+         * the way to the next, so it takes two terms a step and the one between is never formed. */
         const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
         if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(DESTS, axis) - 1)
             suffix[back] =
@@ -56,7 +57,8 @@ TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const t
     }
 }
 
-/* Each tap adds `weight` to a label. */
+/* Gives each destination the state of its window. Each tap adds `weight` to a label. The terms are
+ * `in_order` if a later one never has an earlier tap of the whole window. */
 TP_FN void tp_slide(const tp_args *a, int in_order, int axis, const tp_state *terms, tp_u32 weight,
                     tp_state *states) {
     if (TP_ALONG(BY_BLOCKS, axis)) {

@@ -1,4 +1,4 @@
-/* scan: one axis of a large window at stride 1, after van Herk, Gil and Werman.
+/* scan: one axis of a large window at stride 1 on a CPU, after van Herk, Gil and Werman.
  *
  * The windows of TP_RUN destinations, a dilation apart, share a middle. Each is a suffix of the
  * sources up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so
@@ -7,8 +7,6 @@
 #pragma once
 #include "pipeline/scan/row.h"
 
-enum { TP_IN_FLIGHT = TP_ON_CPU ? 1 : 4 }; /* loads that are issued together */
-
 TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) {
     const tp_coord end = tp_least(length, tp_first_tap_past(a, TP_SCAN_AXIS, start));
     tp_total total = tp_init_total(a);
@@ -16,24 +14,12 @@ TP_FN tp_state tp_scan_middle(const tp_args *a, tp_spot start, tp_coord length) 
          tap < end;) {
         const tp_coord chunk_end = tp_least(tap + TP_CHUNK / 2, end);
         tp_state part = tp_init(a);
-        for (; TP_IN_FLIGHT > 1 && tap + TP_IN_FLIGHT <= chunk_end; tap += TP_IN_FLIGHT) {
-            TP_UNROLL
-            for (int next = 0; next < TP_IN_FLIGHT; next++)
-                part = tp_take(a, part, tp_real_term(a, TP_SCAN_AXIS, start, tap + next));
-        }
         for (; tap < chunk_end; tap++)
             part = tp_take(a, part, tp_real_term(a, TP_SCAN_AXIS, start, tap));
         total = tp_accumulate(a, total, part);
     }
     return total.state;
 }
-
-/* A GPU must keep the suffixes in registers; a CPU does as well with its stack. */
-#if TP_ON_CPU
-#define TP_UNROLL_RUN
-#else
-#define TP_UNROLL_RUN TP_UNROLL
-#endif
 
 TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
     const tp_window window = tp_pass_window(a, TP_SCAN_AXIS);
@@ -43,14 +29,12 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
 
     tp_state suffix[TP_MOST_RUN];
     suffix[TP_RUN - 1] = tp_scan_middle(a, start, window.length);
-    TP_UNROLL_RUN
     for (int i = TP_RUN - 2; i >= 0; i--)
         suffix[i] = tp_take(a, tp_term_along(a, TP_SCAN_AXIS, start, i), suffix[i + 1]);
 
     const tp_coord left =
         tp_divide_up(tp_dest_extent(a, TP_SCAN_AXIS) - dest.at[TP_SCAN_AXIS], window.dilation);
     tp_state prefix = tp_init(a);
-    TP_UNROLL_RUN
     for (int i = 0; i < TP_RUN; i++) {
         if (i > 0)
             prefix =
@@ -65,16 +49,12 @@ TP_FN void tp_scan(const tp_args *a, tp_spot dest) {
 }
 
 TP_FN void tp_work(const tp_args *a, tp_spot unit) {
-#if TP_ON_CPU
     if (TP_LANE_AXIS == TP_W && TP_SCAN_AXIS == TP_W) {
         unit.at[TP_W] *= TP_RUN * TP_WIDTH;
         tp_scan_row(a, unit);
         return;
     }
-#endif
-    const tp_coord phase =
-        tp_remainder(unit.at[TP_SCAN_AXIS], tp_pass_window(a, TP_SCAN_AXIS).dilation);
-    unit.at[TP_SCAN_AXIS] = (unit.at[TP_SCAN_AXIS] - phase) * TP_RUN + phase;
+    unit = tp_start_of_run(a, TP_SCAN_AXIS, unit, TP_RUN);
     const tp_coord extent = tp_dest_extent(a, TP_LANE_AXIS);
     unit.at[TP_LANE_AXIS] = tp_pack_start(unit.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
     if (!TP_TAILS || (!TP_GENERIC && tp_is_whole(tp_with_tail(unit, extent))))

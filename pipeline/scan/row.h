@@ -15,8 +15,6 @@
 #define TP_RUN TP_MOST_RUN
 #endif
 
-#if TP_ON_CPU
-
 enum { TP_ROW_LANES = (TP_MOST_RUN + 2) * TP_WIDTH + TP_MOST_ROW_REACH };
 
 typedef struct tp_row {
@@ -129,5 +127,3 @@ TP_FN void tp_scan_row(const tp_args *a, tp_spot dest) {
                        state);
     }
 }
-
-#endif

@@ -103,11 +103,16 @@ static tilepool_status write_text(writer *to, const char *path, const char *text
     return TILEPOOL_OK;
 }
 
+static const tp_kernel_file *file_at(const char *path) {
+    for (const tp_kernel_file *file = tp_kernel_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            return file;
+    return NULL;
+}
+
 static tilepool_status write_file(writer *to, const char *path) {
-    const tp_kernel_file *file = tp_kernel_files;
-    while (file->path && strcmp(file->path, path) != 0)
-        file++;
-    if (!file->path)
+    const tp_kernel_file *file = file_at(path);
+    if (!file)
         return tp_fail(TILEPOOL_FAILED, "a kernel includes %s, which is not in this build", path);
     for (int i = 0; i < to->count; i++)
         if (to->written[i] == file)
@@ -124,7 +129,10 @@ tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **sourc
     write_target(key, chip, defines + strlen(defines), TP_PRELUDE_CAPACITY);
     if (chip->emulated)
         write_emulated_chip(chip, defines + strlen(defines), sizeof defines - strlen(defines));
-    snprintf(path, sizeof path, "pipeline/%s/kernel.h", key->pipeline);
+    /* A pipeline whose threads work together on a GPU may have a kernel apart for that. */
+    snprintf(path, sizeof path, "pipeline/%s/gpu_kernel.h", key->pipeline);
+    if (chip->vendor == TP_VENDOR_CPU || !file_at(path))
+        snprintf(path, sizeof path, "pipeline/%s/kernel.h", key->pipeline);
 
     char *text = NULL;
     size_t size = 0;

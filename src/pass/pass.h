@@ -56,6 +56,7 @@ typedef struct tp_pass {
     bool slides, may_cover;
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
+    int scattered_axis;  /* where a selection's gradient takes a launch for each axis */
 
     tp_operation op;
     tp_choices choices;

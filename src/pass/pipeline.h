@@ -90,6 +90,9 @@ typedef struct tp_rules {
     bool (*is_best)(const tp_pass *pass);
     /* The default of the knob `split`, for a global window that can be split. */
     int64_t (*split)(const tp_pass *pass);
+    /* With this, the gradient of a selection takes a launch for each axis that it lists, in that
+     * order. It returns their number. */
+    int (*scattered_axes)(const tp_pass *pass, int axes[3]);
     /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,
      * and then become the widest pack, the usual threads, no prefetch and the cache's size. */
     void (*settle)(const tp_pass *pass, tp_choice *choice);
@@ -119,7 +122,7 @@ struct tp_pipeline_def {
     tp_pass (*reshape)(const tp_pass *pass);
     /* With these two, a pass is cut into one for each axis. They say whether it runs such a pass
      * itself or leaves it to `span`, and whether W comes first. */
-    bool (*takes_axis)(const tp_pass *pass, const tp_choice *choice);
+    bool (*takes_axis)(const tp_pass *pass);
     bool (*starts_across)(const tp_pass *pass);
 };
 

@@ -78,7 +78,7 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
 }
 
 static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_schedule *schedule) {
-    if (!choice.pipeline->takes_axis(pass, &choice))
+    if (!choice.pipeline->takes_axis(pass))
         choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return add_launch(pass, &choice, schedule);
 }
@@ -110,6 +110,28 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
         TP_TRY(add_one_axis(&pass, *choice, schedule));
     }
     return add_one_axis(&rest, *choice, schedule);
+}
+
+/* Each launch but the last leaves sums in the workspace, with what remains of their indices, and
+ * the next has those as its memo. All keep the job's windows, dy and indices. */
+static tilepool_status add_scatters(tp_pass last, tp_choice *choice, tp_schedule *schedule) {
+    int axes[3];
+    const int count = tp_rules_on(choice->pipeline, last.chip)->scattered_axes(&last, axes);
+    int64_t extent[TP_AXES];
+    memcpy(extent, last.operand[TP_SOURCE].tensor.extent, sizeof extent);
+    for (int i = 0; i + 1 < count; i++) {
+        tp_pass pass = last;
+        pass.scattered_axis = axes[i];
+        pass.choices.ending = TP_NO_ENDING;
+        for (int operand = TP_DEST; operand < TP_OPERANDS; operand++)
+            pass.operand[operand] = (tp_operand){0};
+        extent[axes[i]] = tp_dest_extent(&last, axes[i]);
+        last.operand[TP_MEMO] = pass.operand[TP_DEST] =
+            borrow(schedule, extent, pass.contiguous_axis, pass.lane_bytes, 2);
+        TP_TRY(add_launch(&pass, choice, schedule));
+    }
+    last.scattered_axis = axes[count - 1];
+    return add_launch(&last, choice, schedule);
 }
 
 /* One pass reduces each part of a global window, and a second the parts, in a fixed order. */
@@ -144,6 +166,8 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
     const tp_pass shaped = pipeline->reshape ? pipeline->reshape(pass) : *pass;
     if (pipeline->takes_axis)
         return add_axis_by_axis(shaped, choice, schedule);
+    if (tp_rules_on(pipeline, pass->chip)->scattered_axes)
+        return add_scatters(shaped, choice, schedule);
     if (choice->knob[TP_KNOB_SPLIT])
         return add_split(shaped, choice, schedule);
     return add_launch(&shaped, choice, schedule);

@@ -151,6 +151,7 @@ static void compile_direction(const char *direction) {
             tried[pipeline] = compile_case(direction, number, pipeline);
     assert_true(tried[TP_PIPELINE_TILE] && tried[TP_PIPELINE_SPAN] && tried[TP_PIPELINE_PATCH] &&
                 tried[TP_PIPELINE_CROSS] && tried[TP_PIPELINE_SCAN]);
+    assert_true(tried[TP_PIPELINE_ROUTE] || !*direction);
 }
 
 TEST(forward) {

@@ -1,5 +1,6 @@
 /* sample_prelude FILE DIRECTION PIPELINE...: writes the prelude of a kernel of the first pipeline,
- * in that direction if it has it, and the constants that only the others have. */
+ * in that direction if it has it, and the constants that only the others have. gpu:NAME asks
+ * for a pipeline's GPU kernel, though it has one for CPUs too. */
 #include "problems/error.h"
 #include "src/generator/generator.h"
 #include "src/policy/schedule.h"
@@ -48,13 +49,16 @@ static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_
 
 static tilepool_status generate(const char *name, tp_mode first, char **source) {
     static const char *const targets[] = {"baseline", "gfx942", "sm_90"};
+    const bool for_gpu = strncmp(name, "gpu:", strlen("gpu:")) == 0;
+    name += for_gpu ? strlen("gpu:") : 0;
     tp_pipeline pipeline = 0;
     while (pipeline < TP_PIPELINES && strcmp(name, tp_pipeline_name(pipeline)) != 0)
         pipeline++;
     if (pipeline == TP_PIPELINES)
         return tp_fail(TILEPOOL_INVALID, "it is not in pipeline/list.h");
     tilepool_status status = TILEPOOL_UNSUPPORTED;
-    for (size_t i = 0; i < sizeof targets / sizeof *targets && status == TILEPOOL_UNSUPPORTED; i++)
+    for (size_t i = for_gpu; i < sizeof targets / sizeof *targets && status == TILEPOOL_UNSUPPORTED;
+         i++)
         status = generate_on(targets[i], pipeline, first, source);
     return status;
 }

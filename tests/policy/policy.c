@@ -124,13 +124,28 @@ TEST(a_refusal_names_its_cause) {
     }
 }
 
-TEST(a_gpu_scans_down_columns_but_not_along_rows) {
-    tp_schedule schedule;
-    assert_ok(schedule_line("sm_90", "--window 31 --stride 1 --shape 1x2x64x64", &schedule));
-    assert_int_equal(schedule.count, 2);
-    assert_string_equal(schedule.launch[0].key.pipeline, "scan");
-    for (int i = 0; i < 2; i++)
-        assert_int_equal(schedule.launch[i].key.fastest_axis, TP_W);
+/* The cost of the others grows with the window. */
+TEST(a_gpu_takes_a_long_window_one_axis_at_a_time) {
+    static const struct {
+        const char *pipeline, *line;
+        int launches;
+    } cases[] = {
+        {"scan", "--op avg --window 3000 --stride 1 --shape 1x2x9000", 1},
+        {"scan", "--op avg --window 3000 --stride 7 --grad --layout nwc --shape 1x9000x8", 1},
+        {"scan", "--window 3x101 --stride 1 --dilation 2 --shape 1x2x300x300", 2},
+        {"scan", "--op lp --window 31 --stride 2 --shape 1x2x64x64", 2},
+        {"route", "--grad --output-index --window 300 --stride 1 --shape 1x2x900", 1},
+        {"route", "--grad --index-mode flat-colmajor --window 101 --stride 2 --shape 1x2x300x300",
+         2},
+        {"route", "--grad --op absmax --output-index --window 21 --stride 1 --shape 1x2x40x40x40",
+         3}};
+    for (int i = 0; i < 2 * COUNT(cases); i++) {
+        tp_schedule schedule;
+        assert_ok(schedule_line(i % 2 ? "sm_90" : "gfx942", cases[i / 2].line, &schedule));
+        assert_int_equal(schedule.count, cases[i / 2].launches);
+        for (int launch = 0; launch < schedule.count; launch++)
+            assert_string_equal(schedule.launch[launch].key.pipeline, cases[i / 2].pipeline);
+    }
 }
 
 TEST(a_kernel_takes_only_its_own_arguments) {
@@ -168,7 +183,7 @@ int main(void) {
         cmocka_unit_test(each_kind_of_layer_gets_its_pipeline_on_a_cpu),
         cmocka_unit_test(a_retired_pipeline_leaves_the_choice_to_the_policy),
         cmocka_unit_test(a_refusal_names_its_cause),
-        cmocka_unit_test(a_gpu_scans_down_columns_but_not_along_rows),
+        cmocka_unit_test(a_gpu_takes_a_long_window_one_axis_at_a_time),
         cmocka_unit_test(a_kernel_takes_only_its_own_arguments),
         cmocka_unit_test(a_source_holds_only_its_own_files),
     };

@@ -82,6 +82,8 @@ TEST(a_sliding_layer_has_four_kernels) {
     check_layers("--window 3 --stride 1 --dilation 2 --pad 2", 2, 4);
     check_layers("--window 7 --stride 1", 2, 4);
     check_layers("--window 13 --stride 1 --pad 6", 2, 4);
+    check_layer("gfx942",
+                "--grad --output-index --window 101 --stride 2 --pad 50 --shape 2x8x64x64", 4);
     check_layers("--window 300 --stride 1 --pad 150", 1, 4);
 }
 

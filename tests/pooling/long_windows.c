@@ -1,5 +1,6 @@
 /* Long, dilated and oddly indexed windows stay with the pipelines whose cost does not grow with
  * them, and axes are put in order before the policy looks. */
+#include "src/backend/emu.h"
 #include "tests/support/case.h"
 
 #include <stdarg.h>
@@ -19,8 +20,17 @@ __attribute__((format(printf, 2, 3))) static void check_on(const char *pipeline,
     tp_case_close(&test);
 }
 
+static bool on_cpu(void) {
+    return tp_test_chip()->vendor == TP_VENDOR_CPU;
+}
+
 static void only_on_cpu(void) {
-    if (tp_test_chip()->vendor != TP_VENDOR_CPU)
+    if (!on_cpu())
+        skip();
+}
+
+static void only_on_gpus(void) {
+    if (on_cpu())
         skip();
 }
 
@@ -50,17 +60,65 @@ TEST(a_scan_across_rows_takes_a_dilation) {
                      problems[i], rows);
 }
 
+TEST(a_gpu_scans_long_windows_along_and_across_memory) {
+    only_on_gpus();
+    static const char *const lines[] = {
+        /* Several groups in a team; then a group of several waves. */
+        "--op min --output-index --window 3x37 --stride 1 --pad 1x20 --shape 2x2x5x300 "
+        "--pipeline scan",
+        "--op avg --window 1500 --stride 1 --pad 700 --shape 1x1x3600",
+        /* A walk over several tiles. */
+        "--op max --output-index --window 700 --stride 1 --pad 650 --layout nwc --shape 1x900x5",
+        /* Strides: some windows stored, sums copied, and inputs spread out. */
+        "--op avg --type f64 --window 40x200 --stride 2x7 --pad 19x99 --shape 1x1x23x500",
+        "--op avg --grad --window 47x200 --stride 4x7 --pad 30x99 --shape 1x1x30x900",
+        "--op sum --grad --window 90 --stride 4 --dilation 6 --pad 300 --shape 1x2x700"};
+    for (int i = 0; i < COUNT(lines); i++)
+        check_on("scan", "%s", lines[i]);
+}
+
+/* How often the emulator saw a wave give up on a run of slots, with this kind of indices. */
+static int64_t times_mixed(tp_case *test, tp_data data) {
+    tp_emu_controls *controls = tp_emu_controls_of(test->trial.device);
+    *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES};
+    tp_trial_fill(&test->trial, data, 1);
+    assert_ok(tp_case_run(test));
+    int64_t times = 0;
+    for (int i = 0; i < TP_MOST_MARKS; i++)
+        if (strcmp(controls->mark[i].name, "mixed") == 0)
+            times = controls->mark[i].wave_passes;
+    *controls = (tp_emu_controls){0};
+    return times;
+}
+
+TEST(a_gpu_gathers_by_a_plain_loop_only_for_indices_that_no_pooling_made) {
+    if (!tp_test_chip()->emulated)
+        skip();
+    tp_case test;
+    tp_case_open(&test, "--grad --op absmax --output-index --window 4x5x6 --stride 1x2x1 --pad 2 "
+                        "--shape 1x2x9x11x13 --pipeline route");
+    assert_true(tp_case_passes(&test, 1));
+    assert_int_equal(times_mixed(&test, TP_DATA_SMOOTH), 0);
+    assert_int_not_equal(times_mixed(&test, TP_DATA_SPECIAL), 0);
+    tp_case_close(&test);
+}
+
+TEST(a_gradient_is_routed_along_a_long_window) {
+    check_on("route", "--grad --output-index --window 700 --stride 1 --pad 350 --shape 1x2x1100");
+}
+
 TEST(a_gradient_is_routed_by_any_indices) {
-    only_on_cpu();
     static const char *const modes[] = {"window", "plane", "sample", "flat-colmajor"};
     for (int i = 0; i < COUNT(modes); i++)
         check_on(
             "route",
-            "--grad --index-mode %s --window 7x9 --stride 1x2 --dilation 3x2 --pad 5 --shape %s",
-            modes[i], i % 2 ? "2x3x31x43" : "2x31x43x19 --layout nhwc");
+            "--grad --index-mode %s --window 7x9 --stride 1x2 --dilation 3x2 --pad 5 --shape %s%s",
+            modes[i], i % 2 ? "2x3x31x43" : "2x31x43x19 --layout nhwc",
+            on_cpu() ? "" : " --pipeline route");
     check_on("route", "--grad --index-mode offset --window 8 --shape 1x2x30x30 --pipeline route "
                       "--x-strides 0x4000x100x3");
-    check_on("route", "--grad --index-mode sample --window 3 --stride 700 --shape 1x2x1100000");
+    if (on_cpu())
+        check_on("route", "--grad --index-mode sample --window 3 --stride 700 --shape 1x2x1100000");
 }
 
 TEST(axes_of_one_element_and_of_a_global_window_may_lie_in_any_order) {
@@ -94,6 +152,9 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_shares_the_middle_of_windows_that_reach_far),
         cmocka_unit_test(a_scan_across_rows_takes_a_dilation),
+        cmocka_unit_test(a_gpu_scans_long_windows_along_and_across_memory),
+        cmocka_unit_test(a_gpu_gathers_by_a_plain_loop_only_for_indices_that_no_pooling_made),
+        cmocka_unit_test(a_gradient_is_routed_along_a_long_window),
         cmocka_unit_test(a_gradient_is_routed_by_any_indices),
         cmocka_unit_test(axes_of_one_element_and_of_a_global_window_may_lie_in_any_order),
         cmocka_unit_test(tiny_planes_become_one_long_row),

@@ -79,6 +79,14 @@ typedef tp_u32 tp_lanes;
 #define TP_SELECT_BY_LANES "s_mov_b32 vcc_lo, %3\n\tv_cndmask_b32 %0, %1, %2, vcc_lo"
 #endif
 
+/* Whether a condition holds in every lane, so that a wave takes one of two paths and never both.
+ * With an older compiler, each lane decides for itself. */
+#if __clang_major__ >= 18
+#define tp_wave_agrees(condition) (tp_ballot(!(condition)) == 0)
+#else
+#define tp_wave_agrees(condition) (condition)
+#endif
+
 TP_FN tp_lanes tp_lanes_with_nan(float value) {
 #if __clang_major__ >= 18
     return tp_ballot(__builtin_isnan(value));

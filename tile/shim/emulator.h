@@ -49,5 +49,6 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 
 /* A bit for each lane of the wave. */
 typedef tp_u64 tp_lanes;
+#define tp_wave_agrees(condition) (tilepool_emulator.vote(!(condition), __COUNTER__) == 0)
 #define tp_lanes_with_nan(value) tilepool_emulator.vote(__builtin_isnan(value), __COUNTER__)
 #define tp_in_lanes(lanes, yes, no) ((lanes) >> tp_thread() % TP_WAVE_WIDTH & 1 ? (yes) : (no))

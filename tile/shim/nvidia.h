@@ -37,6 +37,8 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_settle(value) ((void)(value))
 #define tp_hide(value) ((void)(value))
 
+#define tp_wave_agrees(condition) __all_sync(0xffffffffu, condition)
+
 /* These chips have no scalar registers, so a lane keeps only its own bit. */
 typedef bool tp_lanes;
 #define tp_lanes_with_nan(value) ((value) != (value))

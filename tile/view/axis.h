@@ -6,6 +6,14 @@ TP_FN tp_spot tp_moved_by_taps(const tp_args *a, tp_spot spot, int axis, tp_coor
     return tp_moved(spot, axis, taps * tp_pass_window(a, axis).dilation.value);
 }
 
+/* A work item has a run of `length` outputs that lie a dilation apart, so that their windows share
+ * taps. Neighbouring items have the runs of neighbouring phases. This gives the first output. */
+TP_FN tp_spot tp_start_of_run(const tp_args *a, int axis, tp_spot item, tp_coord length) {
+    const tp_coord phase = tp_remainder(item.at[axis], tp_pass_window(a, axis).dilation);
+    item.at[axis] = (item.at[axis] - phase) * length + phase;
+    return item;
+}
+
 /* Of a window that begins at `start`, and has no end. */
 TP_FN tp_coord tp_first_real_tap(const tp_args *a, int axis, tp_spot start) {
     return tp_divide_up(-start.at[axis], tp_pass_window(a, axis).dilation);
@@ -31,11 +39,7 @@ TP_FN tp_state tp_term_along(const tp_args *a, int axis, tp_spot start, tp_coord
     const tp_coord wanted = tp_moved_by_taps(a, start, axis, tap).at[axis];
     const tp_coord extent = tp_source_extent(a, axis);
     const int real = wanted >= 0 && wanted < extent;
-    if (TP_ON_CPU)
-        return real ? tp_real_term(a, axis, start, tap) : tp_init(a);
-    /* Padding reads the nearest source, since loads under branches would wait for each other. */
-    const tp_spot nearest = tp_moved_to(start, axis, tp_clamp(wanted, 0, extent - 1));
-    return tp_keep(a, tp_term_as_tap(a, axis, nearest, tap), tp_splat_int(-real));
+    return real ? tp_real_term(a, axis, start, tap) : tp_init(a);
 }
 
 /* The same along W, where the lanes run too, and any of them may be padding. */

@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import targets
+import windows
 from cases import Case, Layer, Result, examine, read_layers
 
 LISTS = [Path(__file__).parent.parent / name for name in ("layers.txt", "more_layers.txt")]
@@ -116,22 +117,6 @@ def print_summary(results: list[Result], holds_medians: bool) -> int:
     return missed
 
 
-def compare_windows(cases: list[Case], options: argparse.Namespace) -> int:
-    """Prints the cost of 31x31 beside 7x7, and returns how many cost too much."""
-    print_head("case", "vector ones an element: 7x7", "31x31", "ratio")
-    missed = 0
-    for case in cases:
-        costs = []
-        for window in (7, 31):
-            flags = f"{case.layer.flags} --window {window} --stride 1 --pad {window // 2}"
-            result = examine(case._replace(layer=case.layer._replace(flags=flags)), options)
-            survey = result.launches[0].survey
-            costs.append(result.vector * survey["job_bytes"] / survey["outputs"])
-        missed += costs[1] > targets.MOST_WINDOW_COST[case.mode] * costs[0]
-        print_row(case.name, f"{costs[0]:.0f}", f"{costs[1]:.0f}", f"{costs[1] / costs[0]:.2f}")
-    return missed
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="holds bench/survey")
@@ -156,16 +141,12 @@ def main() -> int:
         return [case for case in cases if case.selects or case.mode != "indices"]
 
     cases = cases_of([layer for path in options.layers for layer in read_layers(path)])
-    windows = cases_of(
-        [Layer(f"window-{op}", [8, 64, 256, 256], f"--op {op}") for op in ("max", "avg")]
-    )
-    windows = [case for case in windows if case.mode != "indices"]
+    comparisons = windows.comparisons(cases_of, options.check)
     if options.check:
         cases = [
             case for case in cases if any(re.fullmatch(pattern, case.name) for pattern in MAIN)
         ]
-        windows = [case for case in windows if re.match("window-max gfx942 .* f32", case.name)]
-    if not cases and not windows:
+    if not cases and not comparisons:
         parser.error("no case matches these options")
 
     print_head(
@@ -193,8 +174,13 @@ def main() -> int:
     # The medians' targets are for the whole lists.
     medians = print_summary(results, holds_medians=not options.check and not options.layer)
     missed = sum(bool(targets.misses(result)) for result in results)
-    missed += compare_windows(windows, options)
-    print(f"\n{missed} of {len(cases) + len(windows)} cases and {medians} medians miss a target")
+    print_head(*windows.HEAD)
+    for row in windows.rows(comparisons, options):
+        print_row(*row)
+        missed += bool(row[-1])
+    print(
+        f"\n{missed} of {len(cases) + len(comparisons)} cases and {medians} medians miss a target"
+    )
     missed += medians
     return 1 if missed else 0
 

@@ -28,7 +28,7 @@ MOST_TOUCHED = 1.3
 LARGE_BYTES = 16e6
 WAVES_TO_FILL = 304 * 4 * 4  # gfx942: compute units, SIMDs in each, waves on each
 LARGEST_ONE_LAUNCH = 31
-MOST_WINDOW_COST = {"forward": 3.0, "backward": 5.0}  # of 31x31 over 7x7
+MOST_WINDOW_GROWTH = 3.0  # of the work for an element, under a window of up to ten times the side
 
 
 def _allowance(case: Case) -> float:
@@ -40,17 +40,31 @@ def median_budget(case: Case) -> float:
     return _allowance(case) * (budget.median_f32 if case.type == "f32" else budget.median_16_bit)
 
 
+def _code_targets(launch: Launch) -> dict[str, bool]:
+    return {
+        "scratch": launch.code.scratch == 0,
+        "occupancy": launch.code.occupancy >= LEAST_OCCUPANCY,
+        "division": not launch.code.divides,
+    }
+
+
+def _unmet(targets: list[dict[str, bool]]) -> list[str]:
+    return sorted({name for some in targets for name, met in some.items() if not met})
+
+
+def code_misses(result: Result) -> list[str]:
+    """Of the targets that hold for any kernel, whatever its layer."""
+    return _unmet([_code_targets(launch) for launch in result.launches])
+
+
 def _launch_targets(case: Case, launch: Launch) -> dict[str, bool]:
-    code = launch.code
     x_bytes = math.prod(case.layer.shape) * case.element_bytes
     # The pass that joins the parts of a split reduction is small, whatever the tensor.
     large = case.chip == "gfx942" and min(x_bytes, launch.survey["bytes"]) > LARGE_BYTES
     main = launch.survey["bytes"] * 10 > launch.survey["job_bytes"]
     unit_bytes = math.floor(launch.unit_bytes)
     return {
-        "scratch": code.scratch == 0,
-        "occupancy": code.occupancy >= LEAST_OCCUPANCY,
-        "division": not code.divides,
+        **_code_targets(launch),
         "in flight": not main or launch.in_flight >= min(LEAST_IN_FLIGHT, unit_bytes),
         "lines": not main or launch.touched <= MOST_TOUCHED,
         "waves": not large or launch.waves >= WAVES_TO_FILL,
@@ -74,4 +88,4 @@ def misses(result: Result) -> list[str]:
         },
         *(_launch_targets(case, launch) for launch in launches),
     ]
-    return sorted({name for some in targets for name, met in some.items() if not met})
+    return _unmet(targets)

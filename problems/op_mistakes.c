@@ -117,13 +117,43 @@ static tilepool_status check_functions_are_marked(const tp_operation *operation)
     return TILEPOOL_OK;
 }
 
+static bool is_zero(tp_token token) {
+    return tp_token_is_number(token) && strspn(token.start, "0.fF") >= token.length;
+}
+
 /* As in `{1e30f}`, which sets one lane of a pack and leaves the others 0. */
 static bool starts_lone_scalar(tp_token brace) {
     tp_token number = tp_next_token(brace);
     if (tp_token_is(number, "- +"))
         number = tp_next_token(number);
-    return tp_token_is(brace, "{") && tp_token_is_number(number) &&
-           strspn(number.start, "0.fF") < number.length && tp_token_is(tp_next_token(number), "}");
+    return tp_token_is(brace, "{") && tp_token_is_number(number) && !is_zero(number) &&
+           tp_token_is(tp_next_token(number), "}");
+}
+
+/* Whether braces give values to single lanes. `{}` and `{0}` make them all 0. */
+static bool sets_lanes(tp_token brace) {
+    const tp_token value = tp_next_token(brace);
+    return tp_token_is(brace, "{") &&
+           !tp_token_is(is_zero(value) ? tp_next_token(value) : value, "}");
+}
+
+/* As in `tp_pack gain = {k}`, or in the inner braces of `op_state s = {{k}, {-k}}`. */
+static bool starts_pack_in_braces(const tp_operation *operation, tp_token before) {
+    const tp_token pack =
+        tp_initialiser_after(before, operation->values ? "tp_pack" : "tp_pack op_state");
+    if (pack.length)
+        return sets_lanes(pack);
+    int depth = 0;
+    for (tp_token at = tp_initialiser_after(before, "op_state"); at.length;
+         at = tp_next_token(at)) {
+        if (depth == 1 && sets_lanes(at) && !tp_token_is(before, ")"))
+            return true;
+        depth += tp_token_is(at, "{") - tp_token_is(at, "}");
+        if (!depth)
+            break;
+        before = at;
+    }
+    return false;
 }
 
 static bool starts_cast_to_pack(tp_token before, tp_token bracket) {
@@ -136,7 +166,7 @@ static bool starts_cast_to_pack(tp_token before, tp_token bracket) {
 static tilepool_status check_packs(const tp_operation *operation) {
     tp_token last = {.start = ""};
     TP_EACH_TOKEN(at, operation->text) {
-        if (!at.conditionals && starts_lone_scalar(at))
+        if (!at.conditionals && (starts_lone_scalar(at) || starts_pack_in_braces(operation, last)))
             return tp_op_mistake(operation, at,
                                  "a scalar in braces fills only one lane; write tp_splat(scalar)");
         if (!at.conditionals && starts_cast_to_pack(last, at))

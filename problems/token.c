@@ -132,3 +132,14 @@ tp_token tp_next_token(tp_token last) {
 tp_token tp_first_token(const char *text) {
     return tp_next_token((tp_token){.start = text});
 }
+
+tp_token tp_initialiser_after(tp_token before, const char *types) {
+    const tp_token type = tp_next_token(before), next = tp_next_token(type);
+    const tp_token third = tp_next_token(next);
+    const tp_token brace = tp_token_is(third, "=") ? tp_next_token(third) : third;
+    const bool initialises = tp_token_is(third, "=")
+                                 ? tp_token_is_name(next)
+                                 : tp_token_is(before, "(") && tp_token_is(next, ")");
+    return initialises && tp_token_is(type, types) && tp_token_is(brace, "{") ? brace
+                                                                              : (tp_token){0};
+}

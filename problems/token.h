@@ -29,4 +29,8 @@ bool tp_token_is_name(tp_token token);
 bool tp_token_is_number(tp_token token);
 bool tp_tokens_are_equal(tp_token one, tp_token other);
 
+/* The brace of `type name = {` or `(type){`, if `before` is followed by one of those types. Else a
+ * token of no length. */
+tp_token tp_initialiser_after(tp_token before, const char *types);
+
 #endif

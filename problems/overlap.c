@@ -47,7 +47,8 @@ tp_overlap_verdict tp_self_overlap(const tp_tensor *tensor) {
         return TP_DISJOINT;
     for (int a = 0; a < 5; a++)
         if (tensor->extent[a] > 1)
-            axes[count++] = (axis){.stride = tensor->stride[a], .last = tensor->extent[a] - 1};
+            axes[count++] =
+                (axis){.stride = llabs(tensor->stride[a]), .last = tensor->extent[a] - 1};
     qsort(axes, count, sizeof *axes, by_falling_stride);
     for (int a = count - 1; a >= 0; a--) {
         axes[a].inner_span = span;

@@ -6,8 +6,9 @@
 
 typedef enum tp_overlap_verdict { TP_DISJOINT, TP_OVERLAPS, TP_MAY_OVERLAP } tp_overlap_verdict;
 
-/* For positive strides. This is a knapsack problem, so with long axes that interleave it may give
- * up. Axes that nest, as those of any slice or permutation of a dense tensor, take a step each. */
+/* For strides other than 0. This is a knapsack problem, so with long axes that interleave it may
+ * give up. Axes that nest, as those of any slice or permutation of a dense tensor, take a step
+ * each. */
 tp_overlap_verdict tp_self_overlap(const tp_tensor *tensor);
 
 /* A tensor in memory, of which only the first `batch` samples count. It has at least one element.

@@ -318,8 +318,8 @@ TILEPOOL_API tilepool_status tilepool_plan_describe(const tilepool_plan *plan,
 
 /* Memory on the plan's device, all the caller's. Each pointer is to the element (0, 0, ...).
  * Forward reads x, and writes y and indices. Backward reads dy, and x or indices if the operation
- * needs them, and writes all of dx. An output that shares memory with another
- * tensor is refused; slices of one buffer that share none work. */
+ * needs them, and writes all of dx. An output that shares memory with another tensor is refused;
+ * slices of one buffer that share none work. */
 typedef struct tilepool_buffers {
     uint32_t size;
     uint32_t reserved; /* zero */

@@ -143,6 +143,24 @@ def test_an_output_that_overlaps_another_array(kind):
     assert memory[0, 0, 1::4].tolist() == [2, 6, 10, 14]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_output_that_overlaps_itself(step):
+    def windows(dtype, length):
+        memory = np.zeros((1, length + 1), dtype)
+        return np.lib.stride_tricks.sliding_window_view(memory, length, 1, writeable=True)[
+            :, ::step
+        ]
+
+    x = np.ones((1, 2, 8), "f4")
+    for call in (
+        lambda: tilepool.pool(x, out=windows("f4", 4), window=2),
+        lambda: tilepool.pool(x, indices=windows("i8", 4), window=2),
+        lambda: tilepool.pool_grad(x[..., :4], out=windows("f4", 8), op="avg", window=2),
+    ):
+        with pytest.raises(ValueError, match="its elements overlap"):
+            call()
+
+
 def test_output_shape():
     with pytest.raises(ValueError, match=r"\(1, 1, 4, 4\) adds N and C"):
         tilepool.output_shape((4, 4), window=2)

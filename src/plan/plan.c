@@ -2,6 +2,8 @@
 
 #include "problems/error.h"
 #include "problems/op_mistakes.h"
+#include "problems/overlap.h"
+#include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/plan/context.h"
 #include "src/system/float_mode.h"
@@ -110,6 +112,25 @@ static tilepool_status schedule(const tp_job *job, tilepool_plan *plan) {
     return tp_schedule_job(job, &plan->device->chip, TP_FITTED, &plan->schedule);
 }
 
+static tilepool_status check_output(const tp_job *job, const char *name, const tp_tensor *output) {
+    const tp_overlap_verdict overlap = tp_self_overlap(output);
+    if (overlap == TP_DISJOINT)
+        return TILEPOOL_OK;
+    return tp_fail(overlap == TP_OVERLAPS ? TILEPOOL_INVALID : TILEPOOL_UNSUPPORTED,
+                   "the output %s has the strides %s (N, C, spatial), so its elements %s", name,
+                   tp_logical_text(output->stride, job->spatial_rank).chars,
+                   overlap == TP_OVERLAPS ? "overlap"
+                                          : "interleave in too many ways to rule out an overlap");
+}
+
+/* Not a part of resolving the job, so that a stored list with such a line still opens. */
+static tilepool_status check_outputs(const tp_job *job) {
+    if (job->backward)
+        return check_output(job, "dx", &job->dx);
+    TP_TRY(check_output(job, "y", &job->y));
+    return job->problem.output_index ? check_output(job, "indices", &job->indices) : TILEPOOL_OK;
+}
+
 static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
                                  tilepool_plan *plan) {
     plan->device = &context->device;
@@ -117,6 +138,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     plan->job = (tp_job){0};
     tp_job plain;
     TP_TRY(tp_job_resolve(job, &plain));
+    TP_TRY(check_outputs(&plain));
     tp_job tuned = plain;
     const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned, plan->passed_over);
     TP_TRY(schedule(&tuned, plan));

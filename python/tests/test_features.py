@@ -98,11 +98,24 @@ def test_a_masked_result_may_go_back_only_with_its_own_mask():
     y, indices = tilepool.pool(x, window=2, indices=True)
     assert values(tilepool.unpool(y, indices, shape=x.shape, window=2)) == [1, 0, 4, 0, 0, 0]
     assert values(tilepool.pool_grad(y, x, window=2)) == [1, 0, 4, 0, 0, 0]
+    by_indices = {"indices": indices, "shape": x.shape, "window": 2}
+    assert values(tilepool.pool_grad(np.ones_like(y), **by_indices)) == [1, 0, 1, 0, 0, 0]
     y[0, 0, 0] = np.ma.masked
+    with pytest.raises(TypeError, match="masked elements"):
+        tilepool.pool_grad(y, **by_indices)
     with pytest.raises(TypeError, match="masked elements"):
         tilepool.unpool(y, indices, shape=x.shape, window=2)
     with pytest.raises(TypeError, match="masked elements"):
         tilepool.pool_grad(y, x, window=2)
+
+
+@pytest.mark.usefixtures("generic_kernels")
+@pytest.mark.parametrize("mask", [np.ma.nomask, [1, 0, 0, 0, 0, 0]])
+def test_a_masked_array_is_masked_where_only_omitted_nan_is_left(mask):
+    x = np.ma.array(np.float32([[[np.nan, np.nan, np.nan, 2, 9, 7]]]), mask=mask)
+    flags = {"op": "avg", "window": 2, "nan": "omit"}
+    assert values(tilepool.pool(x, out_type="i32", **flags)) == [None, 2, 8]
+    assert values(tilepool.pool_grad(tilepool.pool(x, **flags), x, **flags)) == [0, 0, 0, 2, 4, 4]
 
 
 def test_a_mask_shared_by_channels_that_are_last():

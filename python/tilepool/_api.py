@@ -144,7 +144,7 @@ def pool(
     stream = None if stream is None else stream_handle(stream)
     masked_x, given_out = x if isinstance(library, Masked) else None, out
     if masked_x is not None:
-        x, mask = _masked.split_mask(x, mask)
+        x, mask = _masked.split_mask(x, mask, flags)
         if _masked.is_masked(out) and not flags.get("blend"):  # only a blend reads what it holds
             out = numpy.asarray(out)
     x_capsule = library.export(x, stream)
@@ -189,7 +189,9 @@ def pool_grad(
     if x is None and shape is None and out is None:
         raise TypeError("pool_grad needs x, shape or out, to know the shape of the gradient")
     if _masked.is_masked(x):
-        x, mask = _masked.split_mask(x, mask)
+        x, mask = _masked.split_mask(x, mask, flags)
+    if _masked.is_masked(dy) and indices is not None:
+        dy = _masked.plain_by_indices(dy, indices)
     if _masked.is_masked(dy):
         extents = tuple(getattr(out if x is None else x, "shape", ()) if shape is None else shape)
         dy = _masked.plain_gradient(dy, extents, mask, flags)
@@ -216,7 +218,7 @@ def unpool(
         raise TypeError("unpool needs shape or out, to know the shape of the result")
     library_of(type(indices))  # which refuses None
     if _masked.is_masked(y):
-        y = _masked.plain_for_unpooling(y, indices)
+        y = _masked.plain_by_indices(y, indices)
     x: Array = run_backward("y", (y, None, indices, out, None), flags, shape, stream, device)
     return x
 

@@ -29,14 +29,18 @@ def _real_taps(mask: Any, shape: tuple[int, ...]) -> Any:
     return _on_host(mask) != 0
 
 
-def split_mask(x: Any, mask: Any) -> tuple[Any, Any]:
-    """x as a plain array, and the mask to pool it with."""
-    if not numpy.any(x.mask):
-        return numpy.asarray(x), mask
-    real = ~x.mask
+def split_mask(x: Any, mask: Any, flags: Mapping[str, Any]) -> tuple[Any, Any]:
+    """x as a plain array, and the mask to pool it with. That leaves out an omitted NaN too, so
+    that it tells which windows have no real tap."""
+    plain, absent = numpy.asarray(x), x.mask
+    if str(flags.get("nan")).lower() == "omit" and plain.dtype.kind == "f":
+        absent = absent | numpy.isnan(plain)
+    if not numpy.any(absent):
+        return plain, mask
+    real = ~absent
     if mask is not None:
         real &= _real_taps(mask, x.shape)
-    return numpy.asarray(x), real
+    return plain, real
 
 
 def _empty_windows(shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
@@ -73,8 +77,8 @@ def plain_gradient(dy: Any, shape: tuple[int, ...], mask: Any, flags: Mapping[st
     return numpy.asarray(dy) if is_idle else dy
 
 
-def plain_for_unpooling(y: Any, indices: Any) -> Any:
-    """y without its mask, if that covers only elements whose index names nothing."""
+def plain_by_indices(y: Any, indices: Any) -> Any:
+    """y or dy without its mask, if that covers only elements whose index names nothing."""
     places = _on_host(indices)
     fits = places.shape == y.shape and places.dtype.kind in "iu"
     return numpy.asarray(y) if fits and not numpy.any(y.mask & (~places != 0)) else y

@@ -94,6 +94,7 @@ static bool group_channels(const tp_pass *pass, int64_t channels, tp_patch_shape
     const bool are_neighbours = channels_are_neighbours(pass);
     shape->pixels = tp_pixels_of(pass, are_neighbours ? channels : 1, 1);
     shape->planes = are_neighbours ? 1 : channels;
+    shape->depths = tp_patch_depths(pass);
     return tp_dest_extent(pass, TP_C) % channels == 0 &&
            channels <= (are_neighbours ? MOST_CHANNELS : MOST_PLANES);
 }
@@ -202,7 +203,8 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                        "pipeline patch needs a window that fits the registers");
     tp_lay_out_tiles(pass, &shape.pixels, &shape.down, &shape.across, launch);
     tp_define(launch, "PLANES", shape.planes);
-    tp_define(launch, "SLICED", tp_window_has_slices(pass));
+    tp_define(launch, "DEPTHS", shape.depths);
+    tp_define(launch, "SLICED", tp_window_has_slices(pass) && shape.depths == 1);
     tp_join_units(work, TP_C, knob[TP_KNOB_GROUP]);
     work->units[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
     work->units[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);

@@ -11,14 +11,17 @@
  * the same tile in TP_PLANES planes, which share the work of finding it. Those lie far apart, so
  * that a wave's lanes still read neighbouring memory.
  *
- * Shapes are constants, so that arrays are registers, and one loop is left when this is compiled:
- * that over the slices of a window, which are its depths and, if it is adaptive, its rows. */
+ * Shapes are constants, so that arrays are registers. The depths of a window, and the rows of an
+ * adaptive one, are slices. With TP_SLICED, one loop is left when this is compiled, which takes
+ * them in turn. Where windows overlap in a few TP_DEPTHS, it is less work to join those first. */
 #pragma once
 #include "tile/view/epilogue.h"
 
 enum {
     TP_ROW_DESTS = TP_DESTS_W * TP_GROUP,
     TP_PLANE_DESTS = TP_DESTS_H * TP_ROW_DESTS,
+    /* Once depths are joined, a later row or column may hold an earlier tap. */
+    TP_TAPS_IN_ORDER = TP_DEPTHS == 1,
     /* An element that is loaded alone takes a register while in flight. About 32 can be spared. */
     TP_ROWS_OF_ELEMENTS = 1 + 32 / (TP_SOURCES_W * TP_GROUP * TP_LOADED_OPERANDS),
     /* A gradient from one row of sources is stored as it is made, which takes fewer registers. */
@@ -41,7 +44,7 @@ typedef struct tp_slice {
 TP_FN tp_tile tp_tile_of(const tp_args *a, tp_spot item) {
     const tp_span own_depth = {item.at[TP_D], 1, 1, 0, 1}, one_row = {0, 1, 1, 0, 1};
     tp_tile tile = {item, tp_line_of(a, TP_H, item.at[TP_H]), tp_line_of(a, TP_W, item.at[TP_W]),
-                    TP_SLICED ? tp_span_of(a, TP_D, item.at[TP_D]) : own_depth,
+                    TP_SLICED || TP_DEPTHS > 1 ? tp_span_of(a, TP_D, item.at[TP_D]) : own_depth,
                     TP_ADAPTIVE ? tp_span_of(a, TP_H, item.at[TP_H]) : one_row};
     tile.dest.at[TP_C] *= TP_GROUP;
     tile.dest.at[TP_H] = tile.down.dest;
@@ -136,16 +139,43 @@ TP_FN void tp_terms_of_row(const tp_args *a, const tp_tile *tile, const tp_slice
     }
 }
 
+/* The same, joined over TP_DEPTHS slices. One that the window lacks repeats the first, which
+ * changes no selection. */
+TP_FN void tp_reduce_depths(const tp_args *a, const tp_tile *tile, const tp_slice *slices,
+                            int plane, int row, tp_state (*joined)[TP_SOURCES_W]) {
+    tp_state terms[TP_DEPTHS][TP_GROUP][TP_SOURCES_W];
+    TP_UNROLL
+    for (int depth = 0; depth < TP_DEPTHS; depth++)
+        tp_terms_of_row(a, tile, &slices[depth], plane, row, terms[depth]);
+    TP_UNROLL
+    for (int i = 0; i < TP_GROUP * TP_SOURCES_W; i++) {
+        tp_state line[TP_DEPTHS];
+        TP_UNROLL
+        for (int depth = 0; depth < TP_DEPTHS; depth++) {
+            line[depth] =
+                tp_relabel(a, tp_copy_of(terms[depth][i / TP_SOURCES_W][i % TP_SOURCES_W]),
+                           slices[depth].label);
+            if (!tp_selects(a))
+                line[depth] = tp_blanked(a, line[depth], depth > 0 && depth >= tile->depths.count);
+        }
+        joined[i / TP_SOURCES_W][i % TP_SOURCES_W] = tp_copy_of(tp_join_all(a, 1, line, TP_DEPTHS));
+    }
+}
+
 /* `columns` gets, for each destination of a row, a line of states down H. */
 TP_FN void tp_reduce_rows(const tp_args *a, const tp_tile *tile, const tp_slice *slice, int plane,
                           tp_state (*columns)[TP_SOURCES_H]) {
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
         tp_state terms[TP_GROUP][TP_SOURCES_W], reduced[TP_DESTS_W];
-        tp_terms_of_row(a, tile, slice, plane, row, terms);
+        if (TP_DEPTHS > 1)
+            tp_reduce_depths(a, tile, slice, plane, row, terms);
+        else
+            tp_terms_of_row(a, tile, slice, plane, row, terms);
         TP_UNROLL
         for (int channel = 0; channel < TP_GROUP; channel++) {
-            tp_slide(a, 1, TP_W, terms[channel], (tp_u32)tp_label_weight(a, TP_W), reduced);
+            tp_slide(a, TP_TAPS_IN_ORDER, TP_W, terms[channel], (tp_u32)tp_label_weight(a, TP_W),
+                     reduced);
             TP_UNROLL
             for (int column = 0; column < TP_DESTS_W; column++)
                 columns[column * TP_GROUP + channel][row] =
@@ -162,7 +192,7 @@ TP_FN void tp_reduce_columns(const tp_args *a, const tp_slice *slice,
     TP_UNROLL
     for (int i = 0; i < TP_ROW_DESTS; i++) {
         tp_state reduced[TP_DESTS_H];
-        tp_slide(a, 1, TP_H, columns[i], (tp_u32)tp_label_weight(a, TP_H), reduced);
+        tp_slide(a, TP_TAPS_IN_ORDER, TP_H, columns[i], (tp_u32)tp_label_weight(a, TP_H), reduced);
         TP_UNROLL
         for (int row = 0; row < TP_DESTS_H; row++) {
             tp_state *state = &states[row * TP_ROW_DESTS + i];
@@ -188,7 +218,8 @@ TP_FN void tp_name_real_taps(const tp_args *a, const tp_tile *tile,
         const tp_ints in_plane = tp_add_wrapping(tp_first_real_label(a, tile->down, row),
                                                  tp_first_real_label(a, tile->across, column));
         tp_state *state = &states[i / TP_PLANE_DESTS][place];
-        if ((TP_SLICED && TP_PADDED) || tp_may_begin_in_padding(tile->down, row) ||
+        if (((TP_SLICED || TP_DEPTHS > 1) && TP_PADDED) ||
+            tp_may_begin_in_padding(tile->down, row) ||
             tp_may_begin_in_padding(tile->across, column))
             *state = tp_past_padding(a, *state, tp_add_wrapping(depth, in_plane));
     }
@@ -304,15 +335,19 @@ TP_FN void tp_work(const tp_args *a, tp_spot item) {
     tp_state states[TP_PLANES][TP_PLANE_DESTS];
     tp_clear_tile(a, states);
     TP_ROLLED
-    for (tp_coord depth = 0; depth < tile.depths.count; depth++) {
+    for (tp_coord depth = 0; depth < (TP_SLICED ? tile.depths.count : 1); depth++) {
         TP_ROLLED
         for (tp_coord row = 0; row < tile.rows.count; row++) {
             if (TP_SLICED)
                 tp_mark("slice");
-            tp_slice slice;
-            tp_place_slice(a, &tile, depth, row, &slice);
-            tp_load_slice(a, &tile, &slice);
-            tp_take_slice(a, &tile, &slice, states);
+            tp_slice slices[TP_DEPTHS];
+            TP_UNROLL
+            for (int next = 0; next < TP_DEPTHS; next++) {
+                tp_place_slice(a, &tile, depth + (next < tile.depths.count ? next : 0), row,
+                               &slices[next]);
+                tp_load_slice(a, &tile, &slices[next]);
+            }
+            tp_take_slice(a, &tile, slices, states);
         }
     }
     tp_name_real_taps(a, &tile, states);

@@ -48,7 +48,7 @@ tilepool_status tp_verb_gen(tp_request *request) {
     if (request->option[TP_OPTION_TUNING] && !generic)
         TP_TRY(take_tuned_choice(request->option[TP_OPTION_TUNING], &chip, &described.resolved));
     const char *launcher = request->option[TP_OPTION_LAUNCHER];
-    const tp_fit fit = generic ? TP_FOR_ANY_JOB : launcher ? TP_UNSLICED : TP_FITTED;
+    const tp_fit fit = generic ? TP_FOR_ANY_JOB : launcher ? TP_WHOLE_BATCH : TP_FITTED;
     TP_TRY(tp_schedule_job(&described.resolved, &chip, fit, &schedule));
     if (launcher)
         TP_TRY(tp_launcher_write(launcher, &described.resolved, &chip, &schedule, &source));

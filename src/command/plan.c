@@ -74,11 +74,11 @@ static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, v
            schedule->count ? schedule->pipeline : "none, as x has no elements");
     printf("  workspace  %" PRId64 " bytes\n", schedule->workspace_bytes);
     const int64_t batch = job->x.extent[TP_N];
-    if (schedule->slice < batch)
-        printf("  slices     %" PRId64 " of up to %" PRId64 " samples, each with these launches\n",
-               tp_ceil_div(batch, schedule->slice), schedule->slice);
+    if (schedule->sub_batch < batch)
+        printf("  batches    %" PRId64 " of up to %" PRId64 " samples, each with these launches\n",
+               tp_ceil_div(batch, schedule->sub_batch), schedule->sub_batch);
     for (int i = 0; i < schedule->count; i++)
-        TP_TRY(add_launch(all, &schedule->launch[i], schedule->slice));
+        TP_TRY(add_launch(all, &schedule->launch[i], schedule->sub_batch));
     return TILEPOOL_OK;
 }
 

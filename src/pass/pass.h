@@ -23,9 +23,10 @@ typedef enum tp_buffer {
 /* Where a kernel's operand lies, until a run brings the pointers. */
 typedef struct tp_binding {
     tp_buffer buffer;
-    int64_t offset;       /* in bytes */
-    int32_t place;        /* of its pointer in the arguments, in bytes */
-    int64_t sample_bytes; /* from one sample to the next; 0 in the workspace, which slices share */
+    int64_t offset; /* in bytes */
+    int32_t place;  /* of its pointer in the arguments, in bytes */
+    int64_t
+        sample_bytes; /* from one sample to the next; 0 in the workspace, which sub-batches share */
 } tp_binding;
 
 typedef struct tp_operand {

@@ -9,6 +9,8 @@ enum {
     MOST_LIVE_VALUES = 96,  /* of the 128 registers that leave room for four waves on a SIMD */
     FIXED_COST = 60,        /* finding a tile and its addresses */
     SLICE_COST = 15,
+    MOST_JOINED_DEPTHS = 3,
+    MOST_JOINED_AREA = 9, /* of a window's slice */
     /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
      * 20 MB no longer fills gfx942. */
     LEAST_BYTES = 64,
@@ -21,6 +23,16 @@ static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_R
 /* Of the longest window that an adaptive kernel takes, the share that a usual one has; and of that,
  * the share that the window before it has not read. */
 static const double ADAPTIVE_WINDOW = 0.8, ADAPTIVE_ADVANCE = 0.85;
+
+/* Without overlap in depth, each slice is reduced only once anyway. Every window must have a depth.
+ */
+int64_t tp_patch_depths(const tp_pass *pass) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_D);
+    const bool shares = !pass->backward && !pass->choices.adaptive && g->length > g->stride;
+    const bool is_small = pass->axis[1].length * pass->axis[2].length <= MOST_JOINED_AREA &&
+                          g->length <= MOST_JOINED_DEPTHS && tp_values(pass) == 1;
+    return shares && is_small && !tp_windows_may_be_empty(pass) ? g->length : 1;
+}
 
 static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t sources = shape->across.sources;
@@ -38,14 +50,19 @@ static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
 /* The registers of the loads come free as those of the states fill. */
 static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t group = shape->pixels.group, values = tp_values(pass);
-    const int64_t loaded = shape->planes * shape->down.sources * words_in_row(pass, shape);
+    const int64_t loaded =
+        shape->planes * shape->depths * shape->down.sources * words_in_row(pass, shape);
     const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
                            (values + tp_pass_is_labelled(pass));
     const int64_t row = group * shape->across.sources * (values + tp_pass_is_routed(pass));
-    const bool is_sliced = tp_window_has_slices(pass);
+    const bool is_sliced = tp_window_has_slices(pass) && shape->depths == 1;
     /* A gradient from one row of sources is stored as it is made. */
     if (pass->backward && !is_sliced && shape->down.sources == 1)
         return row + loaded + group * shape->across.dests * shape->planes;
+    /* Joining depths frees registers faster than states can fill them. Joined rows need
+     * room for the elements that the end of a tensor loads singly. */
+    if (shape->depths > 1)
+        return loaded + (shape->pixels.joined ? loaded / 3 : 0);
     /* Over slices they stay, beside the rows that are reduced but not yet joined. */
     if (is_sliced)
         return row + loaded + states + (shape->down.sources > 1 ? states / 2 : 0);
@@ -54,7 +71,8 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
 
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t row = shape->pixels.group * tp_max(shape->across.sources, shape->across.dests);
-    const int64_t rows = shape->planes * tp_max(shape->down.sources, shape->down.dests);
+    const int64_t rows =
+        shape->planes * shape->depths * tp_max(shape->down.sources, shape->down.dests);
     return row <= MOST_ROW_ELEMENTS && rows * row <= MOST_TERMS &&
            live_values(pass, shape) <= MOST_LIVE_VALUES;
 }
@@ -145,7 +163,13 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
     const double padded =
         fmin(across->halo_before + across->overhang, across->sources) * down->sources +
         (tp_pass_selects(pass) && !tp_has_indices(pass) ? 0 : down->sources * across->dests / 2.0);
-    return tp_term_cost(pass) * down->sources * across->sources + padded + merges;
+    const double terms = down->sources * across->sources, depths = (double)shape->depths;
+    if (depths == 1)
+        return tp_term_cost(pass) * terms + padded + merges;
+    /* Labels that are in no order take twice the work. The caller counts this for each depth. */
+    const bool labels = tp_has_indices(pass);
+    return tp_term_cost(pass) * terms + padded +
+           (terms * (depths - 1) * (labels ? 3 : 1) + merges * (labels ? 2 : 1)) / depths;
 }
 
 /* What a last tile that is not needed whole adds, on average. Most sides are even. */
@@ -166,7 +190,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     effort all = {FIXED_COST + dests * tp_result_cost(pass) +
                       slices * channels * arithmetic(pass, shape),
                   0, 0};
-    if (slices > 1)
+    if (slices > 1 && shape->depths == 1)
         all.instructions += slices * (SLICE_COST + dests * (tp_pass_selects(pass) ? 3 : 1));
     double large_bytes = 0; /* of x or dx, in one slice */
     for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {

@@ -6,9 +6,12 @@
 
 typedef struct tp_patch_shape {
     tp_pixels pixels;
-    int64_t planes;
+    int64_t planes, depths;
     tp_tiling down, across;
 } tp_patch_shape;
+
+/* The depths that a thread loads together and joins first, or 1 if it takes them in turn. */
+int64_t tp_patch_depths(const tp_pass *pass);
 
 /* Whether its code and its registers stay within bounds. */
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape);

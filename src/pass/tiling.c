@@ -164,7 +164,7 @@ int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixe
 }
 
 /* A dilated window may step over the whole of a short axis. */
-static bool may_be_empty(const tp_pass *pass) {
+bool tp_windows_may_be_empty(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_halo *halo = &pass->halo[i];
         if (tp_max(halo->before, halo->after) >= tp_reach(&pass->axis[i]) ||
@@ -197,7 +197,7 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     tp_define(launch, "GROUP", pixels->group);
     tp_define(launch, "JOINED", pixels->joined);
     tp_define(launch, "DISJOINT", disjoint);
-    tp_define(launch, "MAY_BE_EMPTY", may_be_empty(pass));
+    tp_define(launch, "MAY_BE_EMPTY", tp_windows_may_be_empty(pass));
     define_alignment(pass, pixels, across, launch);
 #define DEFINE(name, field) tp_define_pair(launch, name, "HW", down->field, across->field)
     DEFINE("DESTS", dests);

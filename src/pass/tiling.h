@@ -28,6 +28,9 @@ static inline bool tp_has_indices(const tp_pass *pass) {
 /* Whether a kernel must loop over a window's depths, or over the rows of an adaptive one. */
 bool tp_window_has_slices(const tp_pass *pass);
 
+/* Whether, at some size, a window lies wholly in the padding. */
+bool tp_windows_may_be_empty(const tp_pass *pass);
+
 /* A tile holds any element in an f32. This is the pass with such lanes, if they serve. */
 tp_pass tp_with_float_lanes(const tp_pass *pass);
 

@@ -133,10 +133,11 @@ tilepool_status tilepool_run(const tilepool_plan *plan, const tilepool_buffers *
     TP_TRY(check_operands(operands, batch));
     const tp_float_mode mode = tp_float_mode_enter();
     tilepool_status status = TILEPOOL_OK;
-    const int64_t slice = plan->schedule.slice;
-    for (int64_t first = 0; first < batch && status == TILEPOOL_OK; first += slice)
+    const int64_t sub_batch = plan->schedule.sub_batch;
+    for (int64_t first = 0; first < batch && status == TILEPOOL_OK; first += sub_batch)
         for (int i = 0; i < plan->schedule.count && status == TILEPOOL_OK; i++)
-            status = start(plan, i, operands, first, tp_min(slice, batch - first), buffers.stream);
+            status =
+                start(plan, i, operands, first, tp_min(sub_batch, batch - first), buffers.stream);
     tp_float_mode_leave(&mode);
     return status;
 }

@@ -244,24 +244,24 @@ static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *s
     return TILEPOOL_OK;
 }
 
-/* A later slice is only as aligned as a sample is. */
-static void take_slice(tp_tensor *tensor, tilepool_type type, int64_t samples) {
+/* A later sub-batch is only as aligned as a sample is. */
+static void take_sub_batch(tp_tensor *tensor, tilepool_type type, int64_t samples) {
     const int64_t bits = tensor->alignment | tensor->stride[TP_N] * tp_type_size(type);
     tensor->extent[TP_N] = samples;
     tensor->alignment = (int32_t)(bits & -bits);
 }
 
-static tilepool_status schedule_slice(tp_job job, int64_t slice, const tp_chip *chip, tp_fit fit,
-                                      tp_schedule *schedule) {
+static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const tp_chip *chip,
+                                          tp_fit fit, tp_schedule *schedule) {
     const bool generic = fit == TP_FOR_ANY_JOB;
     memset(schedule, 0, sizeof *schedule);
-    schedule->slice = slice;
-    if (slice < job.x.extent[TP_N]) {
-        take_slice(&job.x, job.problem.in_type, slice);
-        take_slice(&job.dx, job.problem.in_type, slice);
-        take_slice(&job.y, job.problem.out_type, slice);
-        take_slice(&job.indices, job.problem.index_type, slice);
-        take_slice(&job.mask, TILEPOOL_BOOL, slice);
+    schedule->sub_batch = sub_batch;
+    if (sub_batch < job.x.extent[TP_N]) {
+        take_sub_batch(&job.x, job.problem.in_type, sub_batch);
+        take_sub_batch(&job.dx, job.problem.in_type, sub_batch);
+        take_sub_batch(&job.y, job.problem.out_type, sub_batch);
+        take_sub_batch(&job.indices, job.problem.index_type, sub_batch);
+        take_sub_batch(&job.mask, TILEPOOL_BOOL, sub_batch);
     }
     tp_choice choice;
     TP_TRY(tp_choice_of_job(&job, chip, &choice));
@@ -310,14 +310,14 @@ static bool indices_count_samples(const tp_job *job) {
     return stride[TP_N] != 0;
 }
 
-/* The largest slice that halving finds whose offsets have 32 bits. One sample's must. */
-static tilepool_status schedule_in_slices(const tp_job *job, const tp_chip *chip,
-                                          tp_schedule *schedule) {
+/* The largest sub-batch that halving finds whose offsets have 32 bits. One sample's must. */
+static tilepool_status schedule_in_sub_batches(const tp_job *job, const tp_chip *chip,
+                                               tp_schedule *schedule) {
     const int64_t batch = job->x.extent[TP_N], sample = tp_tensor_elements(&job->x) / batch;
-    int64_t slice = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
+    int64_t sub_batch = tp_min(batch, 2 * tp_ceil_div(INT32_MAX, sample));
     do {
-        slice = tp_ceil_div(slice, 2);
-        TP_TRY(schedule_slice(*job, slice, chip, TP_FITTED, schedule));
+        sub_batch = tp_ceil_div(sub_batch, 2);
+        TP_TRY(schedule_sub_batch(*job, sub_batch, chip, TP_FITTED, schedule));
     } while (is_wide(schedule));
     return TILEPOOL_OK;
 }
@@ -325,14 +325,14 @@ static tilepool_status schedule_in_slices(const tp_job *job, const tp_chip *chip
 tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit fit,
                                 tp_schedule *schedule) {
     const int64_t batch = job->x.extent[TP_N];
-    TP_TRY(schedule_slice(*job, batch, chip, fit, schedule));
+    TP_TRY(schedule_sub_batch(*job, batch, chip, fit, schedule));
     if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_FOR_ANY_JOB)
         return TILEPOOL_OK;
-    /* Slices spare a GPU its 64-bit kernel, if a sample alone needs none. */
+    /* Sub-batches spare a GPU its 64-bit kernel, if a sample alone needs none. */
     if (fit == TP_FITTED && !indices_count_samples(job)) {
-        TP_TRY(schedule_slice(*job, 1, chip, fit, schedule));
+        TP_TRY(schedule_sub_batch(*job, 1, chip, fit, schedule));
         if (!is_wide(schedule))
-            return schedule_in_slices(job, chip, schedule);
+            return schedule_in_sub_batches(job, chip, schedule);
     }
-    return schedule_slice(*job, batch, chip, TP_FOR_GIANTS, schedule);
+    return schedule_sub_batch(*job, batch, chip, TP_FOR_GIANTS, schedule);
 }

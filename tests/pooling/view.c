@@ -109,6 +109,7 @@ TEST(a_stored_shape_that_fits_no_more_gives_way_to_the_usual_one) {
 TEST(slices_are_depths_and_adaptive_rows) {
     check(TP_PIPELINE_PATCH, "--grad --index-mode window --window 2 --stride 1 --shape 1x1x4x4x4");
     check(TP_PIPELINE_PATCH, "--window 3 --stride 1 --pad 1 --output-index --shape 1x2x4x5x9");
+    check(TP_PIPELINE_PATCH, "--op avg --window 3 --stride 2x1x1 --pad 2x1x0 --shape 1x2x4x5x9");
     check(TP_PIPELINE_PATCH, "--op avg --grad --window 2 --stride 3x2x2 --pad 1 --layout nhwc "
                              "--shape 1x8x5x6x4");
     check(TP_PIPELINE_PATCH, "--adaptive 7x6 --output-index --type bf16 --shape 2x3x10x16");

@@ -68,8 +68,8 @@ TEST(a_long_batch) {
 }
 
 /* Its samples lie gigabytes apart, each less aligned than the first. The gradient has two launches,
- * whose workspace every slice uses again. */
-static void check_slices(const char *device, int64_t apart, int64_t slice) {
+ * whose workspace every sub-batch uses again. */
+static void check_sub_batches(const char *device, int64_t apart, int64_t sub_batch) {
     enum { BATCH = 5, SAMPLE = 2 * 8 * 8, OUTPUTS = BATCH * SAMPLE / 4 };
     static const char layer[] = "--grad --window 3 --stride 2 --pad 1 --shape 5x2x8x8";
     static _Alignas(16) float x[BATCH * SAMPLE], dy[OUTPUTS], dx[2][BATCH * SAMPLE], workspace[512];
@@ -83,7 +83,7 @@ static void check_slices(const char *device, int64_t apart, int64_t slice) {
     tilepool_plan *plans[] = {
         make_plan(context, layer),
         make_plan(context, format("%s --x-strides %lldx64x8x1", layer, (long long)apart).chars)};
-    assert_int_equal(plans[1]->schedule.slice, slice);
+    assert_int_equal(plans[1]->schedule.sub_batch, sub_batch);
     for (int i = 0; i < 2; i++) {
         assert_ok(tilepool_run(plans[i], &(tilepool_buffers){.size = sizeof(tilepool_buffers),
                                                              .x = i ? far_x : x,
@@ -98,9 +98,9 @@ static void check_slices(const char *device, int64_t apart, int64_t slice) {
     tilepool_context_destroy(context);
 }
 
-TEST(a_batch_runs_in_slices_whose_offsets_have_32_bits) {
-    check_slices("emu:gfx942", 200000000, 2);
-    check_slices("emu:sm_90", 1000000001, 1);
+TEST(a_batch_runs_in_sub_batches_whose_offsets_have_32_bits) {
+    check_sub_batches("emu:gfx942", 200000000, 2);
+    check_sub_batches("emu:sm_90", 1000000001, 1);
 }
 
 TEST(many_channels_or_rows) {
@@ -115,7 +115,7 @@ TEST(more_blocks_than_one_launch_holds) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_batch),
-        cmocka_unit_test(a_batch_runs_in_slices_whose_offsets_have_32_bits),
+        cmocka_unit_test(a_batch_runs_in_sub_batches_whose_offsets_have_32_bits),
         cmocka_unit_test(many_channels_or_rows),
         cmocka_unit_test(more_blocks_than_one_launch_holds)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,8 +23,9 @@
 
 enum {
     TP_TILE = TP_GROUP * TP_RUN,
-    TP_IN_FLIGHT = 4,     /* loads of the middle that are issued together */
-    TP_MANY_IN_FLIGHT = 8 /* the same, while a long middle has that many left */
+    TP_IN_FLIGHT = 4, /* loads of the middle that are issued together */
+    /* The same in a long middle. A short run means large states, and no registers for more. */
+    TP_MANY_IN_FLIGHT = TP_RUN < 8 ? TP_IN_FLIGHT : 8
 };
 
 /* A team that transposes may hold several groups, side by side. */

@@ -64,8 +64,7 @@ TEST(a_gpu_scans_long_windows_along_and_across_memory) {
     only_on_gpus();
     static const char *const lines[] = {
         /* Several groups in a team; then a group of several waves. */
-        "--op min --output-index --window 3x37 --stride 1 --pad 1x20 --shape 2x2x5x300 "
-        "--pipeline scan",
+        "--output-index --window 3x37 --stride 1 --pad 1x20 --shape 2x2x5x300 --pipeline scan",
         "--op avg --window 1500 --stride 1 --pad 700 --shape 1x1x3600",
         /* A walk over several tiles. */
         "--op max --output-index --window 700 --stride 1 --pad 650 --layout nwc --shape 1x900x5",

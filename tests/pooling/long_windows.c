@@ -130,7 +130,9 @@ TEST(axes_of_one_element_and_of_a_global_window_may_lie_in_any_order) {
 
     tp_case_open(&flat, "--output-index --window 1x3 --stride 1x2 --shape 2x3x1x90");
     tp_case_open(&turned, "--output-index --window 3x1 --stride 2x1 --shape 2x3x90x1");
-    assert_true(tp_cases_share_kernels(&flat, &turned) && tp_case_passes(&turned, 1));
+    /* On a GPU they are two layers, and each keeps its own kernels. */
+    assert_true(tp_test_chip()->vendor != TP_VENDOR_CPU || tp_cases_share_kernels(&flat, &turned));
+    assert_true(tp_case_passes(&turned, 1));
     tp_case_close(&flat);
     tp_case_close(&turned);
 

@@ -68,42 +68,28 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Keeps a compiler from seeing how a value came about. */
 #define tp_hide(value) asm("" : "+v"(value))
 
-/* A bit for each lane of the wave. */
+#if __clang_major__ >= 18
+/* A bit for each lane of the wave. tp_own_bit gives each lane its own back. */
 #if TP_WAVE_WIDTH == 64
 typedef tp_u64 tp_lanes;
 #define tp_ballot __builtin_amdgcn_ballot_w64
-#define TP_SELECT_BY_LANES "s_mov_b64 vcc, %3\n\tv_cndmask_b32 %0, %1, %2, vcc"
+#define TP_INVERSE_BALLOT "llvm.amdgcn.inverse.ballot.i64"
 #else
 typedef tp_u32 tp_lanes;
 #define tp_ballot __builtin_amdgcn_ballot_w32
-#define TP_SELECT_BY_LANES "s_mov_b32 vcc_lo, %3\n\tv_cndmask_b32 %0, %1, %2, vcc_lo"
+#define TP_INVERSE_BALLOT "llvm.amdgcn.inverse.ballot.i32"
+#endif
+/* Only the newest compilers have a builtin for this. */
+extern "C++" TP_DEVICE __attribute__((convergent)) bool tp_own_bit(tp_lanes) asm(TP_INVERSE_BALLOT);
+#else
+/* ROCm 5 has no such intrinsics, so there each lane votes alone. That only costs instructions. */
+typedef bool tp_lanes;
+#define tp_ballot(condition) (condition)
+#define tp_own_bit(lanes) (lanes)
 #endif
 
-/* Whether a condition holds in every lane, so that a wave takes one of two paths and never both.
- * With an older compiler, each lane decides for itself. */
-#if __clang_major__ >= 18
+#define tp_lanes_with_nan(value) tp_ballot(__builtin_isnan(value))
 #define tp_wave_agrees(condition) (tp_ballot(!(condition)) == 0)
-#else
-#define tp_wave_agrees(condition) (condition)
-#endif
-
-TP_FN tp_lanes tp_lanes_with_nan(float value) {
-#if __clang_major__ >= 18
-    return tp_ballot(__builtin_isnan(value));
-#else
-    /* ROCm 5.2 cannot compile a ballot of this comparison. */
-    tp_lanes lanes;
-    asm("v_cmp_u_f32 %0, %1, %1" : "=s"(lanes) : "v"(value));
-    return lanes;
-#endif
-}
-
-/* `yes` in those lanes, and `no` in the rest. A compiler looks for no hazards in assembly, and
- * there is none in a register that a scalar instruction wrote. */
-TP_FN float tp_in_lanes(tp_lanes lanes, float yes, float no) {
-    asm(TP_SELECT_BY_LANES : "=v"(no) : "v"(no), "v"(yes), "s"(lanes) : "vcc");
-    return no;
-}
 
 /* Arithmetic passes a NaN on as it is, where NVIDIA's sets all its low bits. */
 #define TP_KEEPS_NAN_BITS

@@ -51,4 +51,4 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 typedef tp_u64 tp_lanes;
 #define tp_wave_agrees(condition) (tilepool_emulator.vote(!(condition), __COUNTER__) == 0)
 #define tp_lanes_with_nan(value) tilepool_emulator.vote(__builtin_isnan(value), __COUNTER__)
-#define tp_in_lanes(lanes, yes, no) ((lanes) >> tp_thread() % TP_WAVE_WIDTH & 1 ? (yes) : (no))
+#define tp_own_bit(lanes) ((lanes) >> tp_thread() % TP_WAVE_WIDTH & 1)

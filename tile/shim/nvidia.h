@@ -42,7 +42,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* These chips have no scalar registers, so a lane keeps only its own bit. */
 typedef bool tp_lanes;
 #define tp_lanes_with_nan(value) ((value) != (value))
-#define tp_in_lanes(lanes, yes, no) ((lanes) ? (yes) : (no))
+#define tp_own_bit(lanes) (lanes)
 
 /* These drop a NaN. */
 #define tp_larger_number fmaxf

@@ -27,7 +27,7 @@ TP_FN tp_state tp_with_nan_noted(const tp_args *a, tp_state term) {
 
 TP_FN tp_state tp_with_nan_restored(const tp_args *a, tp_state state) {
     if (tp_notes_nan(a))
-        state.value[0] = tp_in_lanes(state.lanes_with_nan, tp_nans()[0], state.value[0]);
+        state.value[0] = tp_own_bit(state.lanes_with_nan) ? tp_nans()[0] : state.value[0];
     return state;
 }
 

@@ -140,16 +140,18 @@ TEST(traffic_is_counted_by_instruction_and_by_block) {
     const tp_traffic loads = {.accesses = 256,
                               .bytes = 4096,
                               .instructions = 4,
+                              .line_requests = 128, /* lanes lie 32 bytes apart */
                               .block_lines = 64,
                               .block_used_bytes = 2048};
     assert_memory_equal(&controls->loads, &loads, sizeof loads);
-    const tp_traffic stores = {128, 512, 2, 8, 512};
+    const tp_traffic stores = {128, 512, 2, 8, 8, 512};
     assert_memory_equal(&controls->stores, &stores, sizeof stores);
     assert_int_equal(controls->blocks_run, 1);
 
     *controls = (tp_emu_controls){.line_bytes = 64};
     assert_ok(probe(PROBE_STRIDED_LOADS, 4, 1, false)); /* overlapping, and across lines */
     assert_int_equal(controls->loads.accesses, 256);
+    assert_int_equal(controls->loads.line_requests, 4 * 5);
     assert_int_equal(controls->loads.block_lines, 9);
     assert_int_equal(controls->loads.block_used_bytes, 512 + 12);
 }

@@ -99,9 +99,9 @@ TP_FN tp_task tp_task_down(const tp_args *a, const tp_block_place *block) {
                                                    : plane * (int)a->rows.value + row) +
                 place;
     task.slot_step *= TP_CHANNELS_LAST ? (int)a->planes.value : 1;
-    task.exists = (rest < (int)(TP_CHANNELS_LAST ? a->tiles_down : a->planes).value) &
-                  (task.spot.at[TP_C] < (tp_coord)a->channels) & (place < (int)a->columns) &
-                  (task.spot.at[TP_W] < block->across.end) &
+    task.exists = (rest < (int)(TP_CHANNELS_LAST ? a->tiles_down : a->planes).value) &&
+                  (task.spot.at[TP_C] < (tp_coord)a->channels) && (place < (int)a->columns) &&
+                  (task.spot.at[TP_W] < block->across.end) &&
                   (task.line.dest < tp_dest_extent(a, TP_H));
     return task;
 }
@@ -118,9 +118,9 @@ TP_FN tp_task tp_task_across(const tp_args *a, const tp_block_place *block) {
     task.spot.at[TP_H] = block->down.dest + (TP_CHANNELS_LAST ? outer : inner);
     task.spot.at[TP_W] = task.line.dest;
     task.slot = shared_row * (int)a->pitch + (int)(task.line.start - block->across.start);
-    task.exists = (tile < (int)a->tiles_across) & (task.spot.at[TP_C] < (tp_coord)a->channels) &
-                  (!TP_SHIFTS_H || task.spot.at[TP_H] >= 0) &
-                  (task.spot.at[TP_H] < tp_dest_extent(a, TP_H)) &
+    task.exists = (tile < (int)a->tiles_across) && (task.spot.at[TP_C] < (tp_coord)a->channels) &&
+                  (!TP_SHIFTS_H || task.spot.at[TP_H] >= 0) &&
+                  (task.spot.at[TP_H] < tp_dest_extent(a, TP_H)) &&
                   (task.line.dest < tp_dest_extent(a, TP_W));
     return task;
 }

@@ -14,11 +14,14 @@ enum {
     /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
      * 20 MB no longer fills gfx942. */
     LEAST_BYTES = 64,
-    MOST_BYTES = 96
+    MOST_BYTES = 112
 };
 
 /* The most of each that the kernel report allows. */
 static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_REQUESTS = 3;
+
+/* A guess, which makes wide accesses win where neither of those is near its limit. */
+static const double ACCESS_WEIGHT = 0.4;
 
 /* Of the longest window that an adaptive kernel takes, the share that a usual one has; and of that,
  * the share that the window before it has not read. */
@@ -79,7 +82,7 @@ bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
 
 /* One thread's share of something. */
 typedef struct effort {
-    double instructions, lines, bytes;
+    double instructions, accesses, lines, bytes;
 } effort;
 
 /* About how many accesses tile/view/run.h makes for a run of this many bytes. */
@@ -142,7 +145,7 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
                         lines_of(row_bytes, pixel) / tiles);
     lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
     /* A joined row needs one clamped address, and otherwise each access needs its own. */
-    effort all = {count * (pixels->joined ? 1 + 2 / per_row : 2), count * lines / lanes,
+    effort all = {count * (pixels->joined ? 1 + 2 / per_row : 2), count, count * lines / lanes,
                   (double)shape->planes * rows * columns * (double)own};
     if (!loads && pixels->joined) {
         const double more = count / per_row * remainder_accesses(pass, shape, operand);
@@ -187,9 +190,8 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     const double slices = pass->choices.adaptive ? fmax(shape->across.sources * ADAPTIVE_WINDOW, 1)
                                                  : (double)tp_most_sources_on(pass, TP_D);
     const double new_slices = pass->choices.adaptive ? slices * ADAPTIVE_ADVANCE : 1;
-    effort all = {FIXED_COST + dests * tp_result_cost(pass) +
-                      slices * channels * arithmetic(pass, shape),
-                  0, 0};
+    effort all = {.instructions = FIXED_COST + dests * tp_result_cost(pass) +
+                                  slices * channels * arithmetic(pass, shape)};
     if (slices > 1 && shape->depths == 1)
         all.instructions += slices * (SLICE_COST + dests * (tp_pass_selects(pass) ? 3 : 1));
     double large_bytes = 0; /* of x or dx, in one slice */
@@ -198,6 +200,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
             continue;
         const effort one = moving(pass, shape, i, tiles);
         all.instructions += one.instructions * (i < TP_DEST ? slices : 1);
+        all.accesses += one.accesses * (i < TP_DEST ? slices : 1);
         all.lines += one.lines * (i < TP_DEST ? slices : 1);
         all.bytes += one.bytes * (i < TP_DEST ? new_slices : 1);
         large_bytes = i == (pass->backward ? TP_DEST : TP_SOURCE) ? one.bytes : large_bytes;
@@ -209,6 +212,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
                         (is_plain ? FORWARD_INSTRUCTIONS : OTHER_INSTRUCTIONS);
     const double requests = all.lines * TP_LINE_BYTES / all.bytes / LINE_REQUESTS;
     /* Cubes let the worse of the two decide. */
-    return (work * work * work + requests * requests * requests) *
+    return (work * work * work + requests * requests * requests +
+            ACCESS_WEIGHT * all.accesses / all.bytes) *
            fmax(fmax(large_bytes / MOST_BYTES, LEAST_BYTES / large_bytes), 1);
 }

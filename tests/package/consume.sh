@@ -59,8 +59,7 @@ own_op() {
     echo '#error a mistake' >>own_op_project/variance.h
     line=$(wc -l <own_op_project/variance.h)
     "$CMAKE" --build "the build" --target spreads 2>&1 | grep "variance.h:$line:.*a mistake"
-    "$CMAKE" --build "the build" --target spread
-    grep 'a mistake' "the build/spread.launcher/spread.h"
+    "$CMAKE" --build "the build" --target spread 2>&1 | grep "variance.h:$line:.*a mistake"
 
     "$prefix/bin/tilepool-precompile" --name lacking --folder lacking --chip cpu \
         own_op_project/layers.txt 2>&1 | grep 'layers.txt:1: .*--op-file'

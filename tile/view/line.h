@@ -119,8 +119,9 @@ TP_FN int tp_may_follow(tp_line line, int source) {
 /* Without a branch, which would keep a compiler from taking states apart. */
 TP_FN int tp_is_padding(tp_line line, int source) {
     const int distance = tp_distance(line.axis, source);
-    return (tp_may_precede(line, source) && line.start < -distance) |
-           (tp_may_follow(line, source) && line.start >= line.end - distance);
+    const int precedes = tp_may_precede(line, source) && line.start < -distance;
+    const int follows = tp_may_follow(line, source) && line.start >= line.end - distance;
+    return precedes | follows;
 }
 
 /* `base` plus a source's position times `step`. Padding stands for the nearest real source, so that

@@ -57,7 +57,11 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
         shape->planes * shape->depths * shape->down.sources * words_in_row(pass, shape);
     const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
                            (values + tp_pass_is_labelled(pass));
-    const int64_t row = group * shape->across.sources * (values + tp_pass_is_routed(pass));
+    /* Planes share each window's divisor and its reciprocal, which then stay. */
+    const bool keeps_divisors = pass->backward && shape->planes > 1 &&
+                                tp_pass_has(pass, TP_DIVIDES) && pass->halo[2].before > 0;
+    const int64_t row = shape->across.sources * (group * (values + tp_pass_is_routed(pass)) +
+                                                 (keeps_divisors ? 2 * shape->down.sources : 0));
     const bool is_sliced = tp_window_has_slices(pass) && shape->depths == 1;
     /* A gradient from one row of sources is stored as it is made. */
     if (pass->backward && !is_sliced && shape->down.sources == 1)
@@ -65,10 +69,11 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     /* Joining depths frees registers faster than states can fill them. Joined rows need
      * room for the elements that the end of a tensor loads singly. */
     if (shape->depths > 1)
-        return loaded + (shape->pixels.joined ? loaded / 3 : 0);
-    /* Over slices they stay, beside the rows that are reduced but not yet joined. */
+        return loaded + (shape->pixels.joined ? loaded / 3 + (group > 1 ? row : 0) : 0);
+    /* Over slices they stay, beside each row's address and the rows that are not yet joined. */
     if (is_sliced)
-        return row + loaded + states + (shape->down.sources > 1 ? states / 2 : 0);
+        return row + loaded + states +
+               (shape->down.sources > 1 ? states / 2 + shape->planes * shape->down.sources : 0);
     return row + tp_max(states, loaded) + tp_min(states, loaded) / 2;
 }
 

@@ -74,7 +74,9 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     if (is_sliced)
         return row + loaded + states +
                (shape->down.sources > 1 ? states / 2 + shape->planes * shape->down.sources : 0);
-    return row + tp_max(states, loaded) + tp_min(states, loaded) / 2;
+    /* A compiler widens the next row's elements early, which tells on a wide group. */
+    const int64_t widened = group > 4 && shape->down.sources > 2 ? row / 2 : 0;
+    return row + widened + tp_max(states, loaded) + tp_min(states, loaded) / 2;
 }
 
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {

@@ -97,10 +97,10 @@ static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int ope
                        int64_t bytes) {
     if (tp_needs_alignment(pass))
         return (double)tp_ceil_div(bytes, tp_run_alignment(pass, operand, &shape->pixels));
-    const int64_t rest = bytes % TP_CHUNK_BYTES;
+    const int64_t chunks = bytes / TP_CHUNK_BYTES, rest = bytes % TP_CHUNK_BYTES;
     if (operand < TP_DEST && shape->pixels.joined)
-        return (double)(bytes / TP_CHUNK_BYTES + (rest > 0));
-    return (double)(bytes / TP_CHUNK_BYTES + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
+        return (double)(chunks + (rest > 0));
+    return (double)(chunks + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
 }
 
 /* The stores for a row of a tile that lacks destinations, on average over the widths of an image.
@@ -138,7 +138,8 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
     const int64_t own = tp_pixel_bytes(pass, operand, pixels->group);
     const int64_t pixel =
         tp_pixel_bytes(pass, operand, by_channels ? tp_dest_extent(pass, TP_C) : 1);
-    const double lanes = by_channels ? (double)(tp_dest_extent(pass, TP_C) / pixels->group) : 1;
+    const double lanes =
+        by_channels ? (double)tp_dest_extent(pass, TP_C) / (double)pixels->group : 1;
     const double columns = advance(pass, operand, TP_W, &shape->across);
     const double rows = advance(pass, operand, TP_H, &shape->down);
     const int64_t places = loads ? shape->across.sources : shape->across.dests;

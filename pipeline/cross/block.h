@@ -127,24 +127,35 @@ TP_FN tp_task tp_task_across(const tp_args *a, const tp_block_place *block) {
 
 /* ---- What both directions read and write ---- */
 
-/* One source as it was loaded. */
+/* One source: where it lies, and then its bits as they were loaded. */
 typedef struct tp_raw_term {
+    tp_offset address[TP_LOADED_OPERANDS];
     tp_u32 element[TP_LOADED_OPERANDS];
 } tp_raw_term;
 
-TP_FN tp_raw_term tp_load_down(const tp_args *a, const tp_task *task, tp_line down, int row) {
+/* Rows inside are as far apart in every lane, so they share the first one's address, and scalar
+ * instructions step down from it. */
+TP_FN tp_raw_term tp_locate_down(const tp_args *a, const tp_task *task, tp_line down, int row) {
     tp_raw_term raw;
     TP_UNROLL
     for (int number = 0; number < TP_LOADED_OPERANDS; number++) {
         const int operand = TP_LOADED(number);
-        const tp_offset step = tp_step(a, operand, TP_H);
         const tp_offset top = tp_plane_address(a, operand, task->spot) +
                               task->spot.at[TP_W] * tp_step(a, operand, TP_W);
-        /* Rows inside are as far apart in every lane, so scalar instructions can step down them. */
-        const char *from = down.inside ? tp_pointer(a, operand, row * step) +
-                                             tp_unsigned(tp_clamped(down, 0, top, step))
-                                       : tp_pointer(a, operand, tp_clamped(down, row, top, step));
-        raw.element[number] = tp_load_element(a, operand, from);
+        raw.address[number] =
+            tp_clamped(down, down.inside ? 0 : row, top, tp_step(a, operand, TP_H));
+        raw.element[number] = 0;
+    }
+    return raw;
+}
+
+TP_FN tp_raw_term tp_load_down(const tp_args *a, tp_line down, int row, tp_raw_term raw) {
+    TP_UNROLL
+    for (int number = 0; number < TP_LOADED_OPERANDS; number++) {
+        const int operand = TP_LOADED(number);
+        const tp_offset below = down.inside ? row * tp_step(a, operand, TP_H) : 0;
+        raw.element[number] = tp_load_element(
+            a, operand, tp_pointer(a, operand, below) + tp_unsigned(raw.address[number]));
     }
     return raw;
 }
@@ -163,7 +174,18 @@ TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_
     tp_raw_term raw[TP_SOURCES_H];
     TP_UNROLL
     for (int row = 0; row < TP_SOURCES_H; row++) {
-        raw[row] = tp_load_down(a, task, down, row);
+        raw[row] = tp_locate_down(a, task, down, row);
+        /* A product takes a pair of registers, and waits if a load is to fill one of them. */
+        TP_UNROLL
+        for (int number = 0; number < TP_LOADED_OPERANDS; number++)
+            if (!down.inside && TP_SOURCES_H <= TP_ROWS_AHEAD)
+                tp_settle(raw[row].address[number]);
+    }
+    if (TP_SOURCES_H <= TP_ROWS_AHEAD)
+        tp_keep_order();
+    TP_UNROLL
+    for (int row = 0; row < TP_SOURCES_H; row++) {
+        raw[row] = tp_load_down(a, down, row, raw[row]);
         if (row + 1 == tp_least(TP_ROWS_AHEAD, TP_SOURCES_H))
             tp_keep_order();
     }

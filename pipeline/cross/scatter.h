@@ -57,8 +57,9 @@ TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 wa
     for (int i = 0; waiting >> i; i++) {
         if (!(waiting >> i & 1))
             continue;
-        const tp_state term =
-            tp_term_down(a, down, down->line, i, tp_load_down(a, down, down->line, i));
+        const tp_raw_term raw =
+            tp_load_down(a, down->line, i, tp_locate_down(a, down, down->line, i));
+        const tp_state term = tp_term_down(a, down, down->line, i, raw);
         if (!tp_scatter_term(a, down, i, term, shared))
             waiting ^= (tp_u64)1 << i;
     }

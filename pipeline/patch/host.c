@@ -181,8 +181,11 @@ static bool is_best(const tp_pass *given) {
         return false;
     if (pass.choices.adaptive)
         return !pass.backward && across->length <= MOST_ADAPTIVE_COLUMNS;
-    return down->length * across->length <= MOST_SHARED_OVERLAP * down->stride * across->stride ||
-           tp_min(down->length, across->length) <= MOST_NARROW_WINDOW;
+    if (down->length * across->length <= MOST_SHARED_OVERLAP * down->stride * across->stride)
+        return true;
+    /* A longer sum on one axis takes `scan` half the work, and one launch too. */
+    return tp_min(down->length, across->length) <= MOST_NARROW_WINDOW &&
+           (pass.rank > 1 || tp_pass_has(&pass, TP_SELECTS));
 }
 
 /* A stored choice may name a shape that only one size allowed. It then gets the usual one. */

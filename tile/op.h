@@ -46,6 +46,9 @@ typedef tp_pack op_state;
 #endif
 #ifdef __clang__
 #pragma GCC diagnostic error "-Wvector-conversion"
+#else
+/* gcc also suspects this of sound code that sets a pack lane by lane. */
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #endif
 #include TP_OPERATION

@@ -9,7 +9,8 @@ target_compile_definitions(test_pooling_norms PRIVATE PRECOMPILED=$<BOOL:${TILEP
 
 # The part of the property test that scripts/test has time for.
 tilepool_register_test(pooling_property_sample COMMAND test_pooling_property the_policys*
-  ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels TILEPOOL_TEST_DEVICES=emu:gfx942)
+  ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels
+              TILEPOOL_TEST_DEVICES=emu:gfx942,emu:gfx1100)
 
 # The other CPU levels. AVX-512's packs run as portable code, so that any processor tests them.
 set(on_cpu TILEPOOL_TEST_DEVICES=cpu TILEPOOL_CPU_LEVEL=baseline)

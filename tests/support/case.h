@@ -6,8 +6,8 @@
 #include "tests/support/check.h"
 
 /* Runs the tests once on each device in TILEPOOL_TEST_DEVICES, a list with commas whose default is
- * the CPU, an emulated AMD GPU of each wave width, and an NVIDIA one. An argument picks tests by a
- * pattern of names. */
+ * the CPU and an emulated GPU of each vendor, which also have each wave width. An argument picks
+ * tests by a pattern of names. */
 int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **arguments);
 
 /* On the present device. */

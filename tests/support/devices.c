@@ -33,8 +33,7 @@ int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **argumen
     const char *given = getenv("TILEPOOL_TEST_DEVICES");
     char list[256], *rest = list;
     int failures = 0;
-    snprintf(list, sizeof list, "%s",
-             given && *given ? given : "cpu,emu:gfx942,emu:gfx1100,emu:sm_90");
+    snprintf(list, sizeof list, "%s", given && *given ? given : "cpu,emu:gfx942,emu:sm_90");
     if (arguments[1])
         cmocka_set_test_filter(arguments[1]);
     while ((device = strsep(&rest, ","))) {

@@ -79,7 +79,8 @@ TP_FN tp_coord tp_slot_named(const tp_args *a, tp_coord digit, tp_coord first, t
 TP_FN void tp_scatter(const tp_args *a, tp_slots *slots, tp_term term, tp_coord first,
                       tp_coord first_tap) {
     const tp_factor weight = TP_UNIT_WEIGHT ? tp_constant(1) : tp_given(&a->weight);
-    const tp_coord digits = term.digits & 0x7fffffff;
+    /* Real digits have 30 bits. Cut to those, a marker leaves room to add a tap. */
+    const tp_coord digits = term.digits & 0x3fffffff;
     const tp_coord slot = tp_slot_named(a, tp_divide(digits, weight), first, first_tap);
     const tp_i32 rest = (tp_i32)tp_remainder(digits, weight);
     if (term.digits < 0 || !tp_is_within(slot, TP_RUN) || (TP_LAST_AXIS && rest != 0))

@@ -70,7 +70,7 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
             tp_mark("branch");
     } else if (args.batch == PROBE_VOTE) {
         if (thread % 64 >= args.units)
-            out[thread] += (tp_i64)tp_lanes_where(thread % 3 == 0);
+            out[thread] = (tp_i64)((tp_u64)out[thread] + tp_lanes_where(thread % 3 == 0));
     } else if (args.batch == PROBE_DIVERGENT_VOTES) {
         tp_u64 seen[3] = {0};
         if (thread % 2)

@@ -2,6 +2,8 @@
 
 #include "python/native/aten_job.h"
 #include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "src/system/wait.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,8 +91,8 @@ static tilepool_status make_plan(tp_aten_route *route, const tp_aten_job *job, b
     if (status != TILEPOOL_OK)
         return status;
     do
-        status = tilepool_plan_create(context, &job->job, &route->plan);
-    while (status == TILEPOOL_FAILED && strstr(tilepool_error(), "interrupted while waiting"));
+        status = tp_plan_create(context, &job->job, &route->plan);
+    while (status == TP_INTERRUPTED);
     return status;
 }
 

@@ -6,6 +6,8 @@
 #include "python/native/aten_module.h"
 #include "python/native/indices.h"
 #include "src/plan/context.h"
+#include "src/plan/plan.h"
+#include "src/system/wait.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -176,11 +178,11 @@ static tilepool_plan *plan_through_signals(tilepool_context *context, const tile
     for (;;) {
         tilepool_plan *plan = NULL;
         PyThreadState *thread = PyEval_SaveThread();
-        const tilepool_status status = tilepool_plan_create(context, job, &plan);
+        const tilepool_status status = tp_plan_create(context, job, &plan);
         PyEval_RestoreThread(thread);
         if (!status)
             return plan;
-        if (status != TILEPOOL_FAILED || !strstr(tilepool_error(), "interrupted while waiting")) {
+        if (status != TP_INTERRUPTED) {
             raise_error(status);
             return NULL;
         }

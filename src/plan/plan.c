@@ -164,8 +164,8 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     return serve_by_any_size(context, &tuned, plan) ? TILEPOOL_OK : refuse_unlisted(context, plan);
 }
 
-tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,
-                                     tilepool_plan **plan) {
+tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *job,
+                               tilepool_plan **plan) {
     if (!context || !plan)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", context ? "plan" : "context");
     tilepool_plan *made = malloc(sizeof *made);
@@ -179,7 +179,7 @@ tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_j
             tp_blames_source(tilepool_error()))
             tp_op_shorten_error(&made->job.op);
         free(made);
-        return status == TP_INTERRUPTED ? TILEPOOL_FAILED : status;
+        return status;
     }
     if (context->log) {
         tilepool_plan_info info = {.size = sizeof info};
@@ -188,6 +188,12 @@ tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_j
     }
     *plan = made;
     return TILEPOOL_OK;
+}
+
+tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,
+                                     tilepool_plan **plan) {
+    const tilepool_status status = tp_plan_create(context, job, plan);
+    return status == TP_INTERRUPTED ? TILEPOOL_FAILED : status;
 }
 
 void tilepool_plan_destroy(tilepool_plan *plan) {

@@ -17,4 +17,8 @@ struct tilepool_plan {
     char line[TILEPOOL_LINE_CAPACITY];
 };
 
+/* Like tilepool_plan_create, but returns TP_INTERRUPTED if Ctrl-C ended the wait for a compiler. */
+tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *job,
+                               tilepool_plan **plan);
+
 #endif

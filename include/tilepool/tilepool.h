@@ -270,8 +270,10 @@ typedef struct tilepool_plan_info {
     int32_t launches;
     uint64_t workspace_bytes; /* what each run must be lent */
     const char *line;         /* the problem line */
-    const char *pipeline;     /* of the main kernel, as NAME[:k=v,...] */
-    const char *origin;       /* "memory", "precompiled", "cache", "compiled" or "generic" */
+    /* Of the main kernel, as NAME[:k=v,...]. If the tuning file asks for a pipeline or a knob that
+     * the chip does not have, " in place of " and that choice follow. */
+    const char *pipeline;
+    const char *origin; /* "memory", "precompiled", "cache", "compiled" or "generic" */
     tilepool_block_shape block_shape; /* all zeros unless the pipeline is `tile` */
     const char *fallback; /* why a generic kernel serves though compiling is allowed; else NULL */
     const char *passed_over; /* why the tuning file's line for this job is not used; else NULL */

@@ -52,6 +52,9 @@ tilepool_status tp_request_job(const tp_request *request, tp_described_job *desc
 /* Calls `visit` with that job, or with each of the problem list that the request names. */
 tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visit, void *user);
 
+/* If the job is from a problem list and the chip cannot follow its choice, drops that and warns. */
+void tp_request_check_choice(const tp_request *request, const tp_chip *chip, tp_job *job);
+
 /* The chip of --target, where `cpu` means the level of this machine's processor. */
 tilepool_status tp_request_target(const tp_request *request, tp_chip *chip);
 

@@ -27,11 +27,11 @@ tilepool_status tp_verb_shape(tp_request *request) {
 static tilepool_status take_tuned_choice(const char *path, const tp_chip *chip, tp_job *job) {
     tp_tuning tuning = {0};
     const tilepool_status status = tp_tuning_read(path, chip, &tuning);
-    char passed_over[TP_PASSED_OVER_CAPACITY] = "";
+    tp_passed_over passed_over = {0};
     if (status == TILEPOOL_OK)
-        tp_tuning_apply(&tuning, job, passed_over);
-    if (passed_over[0])
-        tp_warn("the tuned line for this job is passed over: %s", passed_over);
+        tp_tuning_apply(&tuning, job, &passed_over);
+    if (passed_over.reason[0])
+        tp_warn("the tuned line for this job is passed over: %s", passed_over.reason);
     tp_tuning_free(&tuning);
     return status;
 }

@@ -4,6 +4,7 @@
 #include "problems/names.h"
 #include "src/command/command.h"
 #include "src/plan/context.h"
+#include "src/policy/stored_choice.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -85,7 +86,13 @@ tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
     return TILEPOOL_OK;
 }
 
+void tp_request_check_choice(const tp_request *request, const tp_chip *chip, tp_job *job) {
+    if (request->file && tp_drop_unusable_choice(job, chip))
+        tp_warn("%s: a line's choice is left to the policy: %s", request->file, tilepool_error());
+}
+
 typedef struct scheduler {
+    const tp_request *request;
     const tp_chip *chip;
     tp_fit fit;
     tp_tuning tuning;
@@ -99,10 +106,11 @@ static tilepool_status visit_scheduled(const tp_job *given, const char *only_chi
         return TILEPOOL_OK;
     tp_job job = *given;
     tp_schedule schedule;
-    char passed_over[TP_PASSED_OVER_CAPACITY];
-    tp_tuning_apply(&self->tuning, &job, passed_over);
-    if (passed_over[0])
-        tp_warn("the tuned line for a job is passed over: %s", passed_over);
+    tp_passed_over passed_over;
+    tp_request_check_choice(self->request, self->chip, &job);
+    tp_tuning_apply(&self->tuning, &job, &passed_over);
+    if (passed_over.reason[0])
+        tp_warn("the tuned line for a job is passed over: %s", passed_over.reason);
     TP_TRY(tp_schedule_job(&job, self->chip, self->fit, &schedule));
     return self->visit(&job, &schedule, self->user);
 }
@@ -111,8 +119,11 @@ tilepool_status tp_request_schedules(const tp_request *request, const tp_chip *c
                                      tp_schedule_visitor *visit, void *user) {
     const bool generic = request->option[TP_OPTION_NO_COMPILE];
     const char *tuning_file = request->option[TP_OPTION_TUNING];
-    scheduler self = {
-        .chip = chip, .fit = generic ? TP_FOR_ANY_JOB : TP_FITTED, .visit = visit, .user = user};
+    scheduler self = {.request = request,
+                      .chip = chip,
+                      .fit = generic ? TP_FOR_ANY_JOB : TP_FITTED,
+                      .visit = visit,
+                      .user = user};
     tilepool_status status = TILEPOOL_OK;
     if (tuning_file && !generic)
         status = tp_tuning_read(tuning_file, chip, &self.tuning);

@@ -74,6 +74,7 @@ static tilepool_status tune(tp_request *request, findings *all) {
     for (size_t i = 0; i < all->count; i++) {
         char line[TILEPOOL_LINE_CAPACITY];
         tp_finding *found = &all->each[i];
+        tp_request_check_choice(request, &all->device->chip, &found->job);
         tp_job_line(&found->job, line);
         fprintf(stderr, "[%zu/%zu] %s\n", i + 1, all->count, line);
         TP_TRY(tp_search(request->context, &found->job, show_candidate, found));

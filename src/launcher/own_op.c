@@ -6,6 +6,7 @@
 #include "src/compiler/c_compiler.h"
 #include "src/generator/generator.h"
 #include "src/launcher/launcher.h"
+#include "src/policy/stored_choice.h"
 
 #include <stdlib.h>
 
@@ -15,8 +16,7 @@ static tilepool_status compile_for_cpu(tp_job job) {
     const char *compiler;
     char identity[TP_IDENTITY_CAPACITY], *source, *object = NULL;
     size_t size;
-    job.pipeline[0] = '\0';
-    job.problem.block_shape = (tilepool_block_shape){0};
+    tp_job_clear_choice(&job);
     TP_TRY(tp_chip_find(tp_cpu_levels[0], &cpu));
     TP_TRY(tp_c_compiler_find(&cpu, &compiler, identity));
     TP_TRY(tp_schedule_job(&job, &cpu, TP_FITTED, &schedule));

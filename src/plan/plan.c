@@ -140,7 +140,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     TP_TRY(tp_job_resolve(job, &plain));
     TP_TRY(check_outputs(&plain));
     tp_job tuned = plain;
-    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned, plan->passed_over);
+    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned, &plan->passed_over);
     TP_TRY(schedule(&tuned, plan));
     tilepool_status status =
         load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
@@ -150,7 +150,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     if (context->allowed != TILEPOOL_KERNELS_PRECOMPILED) {
         /* The policy's own choice may be precompiled where the tuned one is not. */
         if (is_tuned) {
-            snprintf(plan->passed_over, sizeof plan->passed_over,
+            snprintf(plan->passed_over.reason, sizeof plan->passed_over.reason,
                      "its kernel is not precompiled, and %s", tilepool_error());
             TP_TRY(schedule(&plain, plan));
             status = load_kernels(context, context->allowed == TILEPOOL_KERNELS_COMPILE, plan);
@@ -162,6 +162,13 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
                    : fall_back_to_generic(context, status, plan);
     }
     return serve_by_any_size(context, &tuned, plan) ? TILEPOOL_OK : refuse_unlisted(context, plan);
+}
+
+/* One who reads a log looks for the tuned choice, so the name says what has replaced it. */
+static void name_pipeline(tilepool_plan *plan) {
+    const char *replaced = plan->passed_over.unknown_pipeline;
+    snprintf(plan->pipeline, sizeof plan->pipeline, "%s%s%s", plan->schedule.pipeline,
+             replaced ? " in place of " : "", replaced ? replaced : "");
 }
 
 tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *job,
@@ -181,6 +188,7 @@ tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *jo
         free(made);
         return status;
     }
+    name_pipeline(made);
     if (context->log) {
         tilepool_plan_info info = {.size = sizeof info};
         tilepool_plan_describe(made, &info);
@@ -203,15 +211,15 @@ void tilepool_plan_destroy(tilepool_plan *plan) {
 tilepool_status tilepool_plan_describe(const tilepool_plan *plan, tilepool_plan_info *info) {
     if (!plan || !info)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", plan ? "info" : "plan");
-    const tilepool_plan_info found = {.launches = plan->schedule.count,
-                                      .workspace_bytes = plan->schedule.workspace_bytes,
-                                      .line = plan->line,
-                                      .pipeline = plan->schedule.pipeline,
-                                      .origin = plan->origin,
-                                      .block_shape = plan->schedule.block_shape,
-                                      .fallback = plan->fallback[0] ? plan->fallback : NULL,
-                                      .passed_over =
-                                          plan->passed_over[0] ? plan->passed_over : NULL};
+    const tilepool_plan_info found = {
+        .launches = plan->schedule.count,
+        .workspace_bytes = plan->schedule.workspace_bytes,
+        .line = plan->line,
+        .pipeline = plan->pipeline,
+        .origin = plan->origin,
+        .block_shape = plan->schedule.block_shape,
+        .fallback = plan->fallback[0] ? plan->fallback : NULL,
+        .passed_over = plan->passed_over.reason[0] ? plan->passed_over.reason : NULL};
     return tp_write_sized("info", info, TP_SIZE_THROUGH(tilepool_plan_info, block_shape), &found,
                           sizeof found);
 }

@@ -12,8 +12,9 @@ struct tilepool_plan {
     tp_schedule schedule;
     void *kernel[TP_MOST_LAUNCHES];
     const char *origin;
-    char fallback[1024];                       /* empty unless compiling failed */
-    char passed_over[TP_PASSED_OVER_CAPACITY]; /* empty unless a tuned line does not serve */
+    char fallback[1024]; /* empty unless compiling failed */
+    tp_passed_over passed_over;
+    char pipeline[2 * TP_PIPELINE_CAPACITY + 16]; /* as tilepool_plan_info shows it */
     char line[TILEPOOL_LINE_CAPACITY];
 };
 

@@ -1,11 +1,11 @@
 #include "src/plan/tuning.h"
 
-#include "problems/block_shape.h"
 #include "problems/ending.h"
 #include "problems/error.h"
 #include "problems/list.h"
 #include "problems/tensor.h"
 #include "src/policy/choice.h"
+#include "src/policy/stored_choice.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,14 +19,9 @@ typedef struct tp_tuned {
     char layer[];
 } tp_tuned;
 
-static bool makes_choice(const tp_job *job) {
-    return job->pipeline[0] || tp_block_shape_given(&job->problem.block_shape);
-}
-
 /* The problem line without what may differ between a job and its tuned line. */
 static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
-    job.pipeline[0] = '\0';
-    job.problem.block_shape = (tilepool_block_shape){0};
+    tp_job_clear_choice(&job);
     memset(job.problem.op_parameters, 0, sizeof job.problem.op_parameters);
     job.op.parameters = 0;
     job.ending = tp_no_ending;
@@ -44,12 +39,9 @@ static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
 static tilepool_status add_line(const tp_job *job, const char *only, void *user) {
     tp_tuning *tuning = user;
     tp_chip chip = *tuning->chip;
-    tp_choice choice;
     if (only)
         TP_TRY(tp_chip_find(only, &chip));
-    if (tp_choice_of_job(job, &chip, &choice) == TILEPOOL_INVALID)
-        return TILEPOOL_INVALID;
-    if (!makes_choice(job))
+    if (!tp_job_has_choice(job))
         return TILEPOOL_OK;
     char layer[TILEPOOL_LINE_CAPACITY];
     write_layer(*job, layer);
@@ -85,22 +77,34 @@ static bool is_for(const tp_tuned *line, const tp_chip *chip) {
     return strcmp(line->chip.name, chip->name) == 0;
 }
 
-/* A mistyped name, such as gfx924, may be some real chip's. Only its job can tell that it is wrong.
- */
-static void name_other_chip(const tp_tuning *tuning, const char *layer,
-                            char passed_over[TP_PASSED_OVER_CAPACITY]) {
+/* A mistyped chip, such as gfx924, might be a real one, so it is reported only when a job matches
+ * its line and no other. */
+static void report_other_chip(const tp_tuning *tuning, const char *layer, tp_passed_over *report) {
     const tp_tuned *line = tuning->last;
     while (line && strcmp(line->layer, layer) != 0)
         line = line->earlier;
     if (line)
-        snprintf(passed_over, TP_PASSED_OVER_CAPACITY, "it is for %s, and this chip is %s",
+        snprintf(report->reason, sizeof report->reason, "it is for %s, and this chip is %s",
                  line->chip.name, tuning->chip->name);
 }
 
-bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job,
-                     char passed_over[TP_PASSED_OVER_CAPACITY]) {
-    passed_over[0] = '\0';
-    if (!tuning->last || makes_choice(job))
+static tp_job with_choice_of(const tp_tuned *line, tp_job job) {
+    job.problem.block_shape = line->block_shape;
+    memcpy(job.pipeline, line->pipeline, sizeof job.pipeline);
+    return job;
+}
+
+static void report_unusable(const tp_tuned *line, const tp_job *job, tp_passed_over *report) {
+    snprintf(report->reason, sizeof report->reason, "%s", tilepool_error());
+    const tp_job tuned = with_choice_of(line, *job);
+    tp_choice choice;
+    const bool exists = tp_choice_of_job(&tuned, &line->chip, &choice) == TILEPOOL_OK;
+    report->unknown_pipeline = exists || !line->pipeline[0] ? NULL : line->pipeline;
+}
+
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job, tp_passed_over *report) {
+    *report = (tp_passed_over){0};
+    if (!tuning->last || tp_job_has_choice(job))
         return false;
     char layer[TILEPOOL_LINE_CAPACITY];
     write_layer(*job, layer);
@@ -109,20 +113,17 @@ bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job,
         const int64_t distance = llabs(line->batch - job->x.extent[0]);
         if (distance >= nearest || !is_for(line, tuning->chip) || strcmp(line->layer, layer) != 0)
             continue;
-        tp_job tuned = *job;
-        tuned.problem.block_shape = line->block_shape;
-        memcpy(tuned.pipeline, line->pipeline, sizeof tuned.pipeline);
-        tp_schedule schedule;
-        if (tp_schedule_job(&tuned, tuning->chip, TP_FITTED, &schedule) == TILEPOOL_OK) {
+        tp_job tuned = with_choice_of(line, *job);
+        if (tp_drop_unusable_choice(&tuned, tuning->chip)) {
+            report_unusable(line, job, report);
+        } else {
             *job = tuned;
             nearest = distance;
-        } else {
-            snprintf(passed_over, TP_PASSED_OVER_CAPACITY, "%s", tilepool_error());
         }
     }
     if (nearest != INT64_MAX)
-        passed_over[0] = '\0';
-    else if (!passed_over[0])
-        name_other_chip(tuning, layer, passed_over);
+        *report = (tp_passed_over){0};
+    else if (!report->reason[0])
+        report_other_chip(tuning, layer, report);
     return nearest != INT64_MAX;
 }

@@ -4,7 +4,11 @@
 
 #include "src/policy/schedule.h"
 
-enum { TP_PASSED_OVER_CAPACITY = 256 };
+/* Why a job that has tuned lines follows none of them. */
+typedef struct tp_passed_over {
+    char reason[256];             /* empty if nothing was passed over */
+    const char *unknown_pipeline; /* the line's, if the chip has no such pipeline or knob */
+} tp_passed_over;
 
 /* The lines, as read for one chip. Starts as {0}. */
 typedef struct tp_tuning {
@@ -15,10 +19,8 @@ typedef struct tp_tuning {
 tilepool_status tp_tuning_read(const char *path, const tp_chip *chip, tp_tuning *tuning);
 void tp_tuning_free(tp_tuning *tuning);
 
-/* A job that makes no choice of its own takes that of the line which differs from it only in its
- * batch, and least in that, among those that the chip can follow. Returns whether there was one.
- * If the job has lines and none serves, `passed_over` says why not; else it is empty. */
-bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job,
-                     char passed_over[TP_PASSED_OVER_CAPACITY]);
+/* Gives a job without a choice that of the line which matches it and has the nearest batch, among
+ * those that the chip can follow. Returns true if there was such a line. */
+bool tp_tuning_apply(const tp_tuning *tuning, tp_job *job, tp_passed_over *report);
 
 #endif

@@ -24,12 +24,6 @@ static const struct {
     [TP_KNOB_STREAM] = {"stream", INT64_C(1) << 40},
 };
 
-/* Released tuning files and lists name it. */
-static const tp_pipeline_def RETIRED = {.name = "stage",
-                                        .knobs = TP_HAS(WIDTH) | TP_HAS(COLUMNS) | TP_HAS(BAND) |
-                                                 TP_HAS(RUN) | TP_HAS(THREADS) | TP_HAS(AHEAD) |
-                                                 TP_HAS(SHARED)};
-
 tp_text tp_knob_names(const tp_pipeline_def *pipeline) {
     tp_text names = {0};
     for (tp_knob knob = 0; knob < TP_KNOBS; knob++)
@@ -46,9 +40,6 @@ static tilepool_status read_name(const char *name, tp_choice *choice) {
             return TILEPOOL_OK;
         tp_append(&names, "%s%s", i ? ", " : "", choice->pipeline->name);
     }
-    choice->pipeline = &RETIRED;
-    if (strcmp(name, RETIRED.name) == 0)
-        return TILEPOOL_OK;
     return tp_fail(TILEPOOL_INVALID, "pipeline '%s' is not one of %s", name, names.chars);
 }
 
@@ -104,8 +95,8 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
             TILEPOOL_UNSUPPORTED,
             "%s%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
             has_shape ? "block_shape" : "pipeline ", has_shape ? "" : name);
-    if (choice->pipeline == &RETIRED || tp_rules_on(choice->pipeline, chip)->is_retired)
-        *choice = (tp_choice){0};
+    if (!tp_rules_on(choice->pipeline, chip)->settle)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s is for cpu", name);
     return TILEPOOL_OK;
 }
 

@@ -284,13 +284,7 @@ static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const t
         TP_TRY(add_memo(&job, &pass, schedule));
 
     schedule->main = schedule->count;
-    const bool is_retired = job.pipeline[0] && !choice.pipeline;
     TP_TRY(add_reduction(&pass, &choice, schedule));
-    /* Callers look for their own choice here, and a retired one does lead to the same launches. */
-    if (is_retired) {
-        memcpy(schedule->pipeline, job.pipeline, sizeof job.pipeline);
-        return TILEPOOL_OK;
-    }
     tp_choice_text(&choice, schedule->pipeline);
     schedule->block_shape = choice.block_shape;
     return TILEPOOL_OK;

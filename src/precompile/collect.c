@@ -5,6 +5,7 @@
 #include "src/policy/generic_keys.h"
 #include "src/policy/schedule.h"
 #include "src/policy/sizes.h"
+#include "src/policy/stored_choice.h"
 #include "src/precompile/precompile.h"
 #include <stdlib.h>
 #include <string.h>
@@ -87,13 +88,33 @@ static tilepool_status check_some_chip_runs(const tp_table_build *table, const t
     return status;
 }
 
-static tilepool_status add_line(const tp_job *job, const char *only, void *user) {
+static tilepool_status check_runs(const tp_table_build *table, const tp_job *job,
+                                  const char *only) {
+    return only ? check_chip_runs(only, job) : check_some_chip_runs(table, job);
+}
+
+/* A problem that no chip runs fails the build. A choice that none can follow only gets a warning.
+ */
+static tilepool_status check_line(const tp_table_build *table, tp_job job, const char *only) {
+    if (check_runs(table, &job, only) == TILEPOOL_OK)
+        return TILEPOOL_OK;
+    if (tp_job_has_choice(&job))
+        fprintf(stderr, "warning: a line's choice is left to the policy: %s\n", tilepool_error());
+    tp_job_clear_choice(&job);
+    return check_runs(table, &job, only);
+}
+
+static tilepool_status add_line(const tp_job *listed, const char *only, void *user) {
     tp_table_build *table = user;
-    table->has_own_line |= job->problem.op == TILEPOOL_OWN;
-    TP_TRY(only ? check_chip_runs(only, job) : check_some_chip_runs(table, job));
-    for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++)
-        if (!only || strcmp(only, chip->name) == 0)
-            TP_TRY(add_layer(table, chip, job));
+    table->has_own_line |= listed->problem.op == TILEPOOL_OWN;
+    TP_TRY(check_line(table, *listed, only));
+    for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
+        if (only && strcmp(only, chip->name) != 0)
+            continue;
+        tp_job job = *listed;
+        tp_drop_unusable_choice(&job, chip);
+        TP_TRY(add_layer(table, chip, &job));
+    }
     return TILEPOOL_OK;
 }
 

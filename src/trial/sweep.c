@@ -67,8 +67,6 @@ static bool accepts(const tp_chip *chip, int row, tp_mode mode, int job, tp_text
     tp_append(&words, "%s --layout %s --type %s %s", WINDOWS[value_of(job, 0)],
               LAYOUTS[value_of(job, 1)], TYPES[value_of(job, 2)],
               OPERATIONS[mode][value_of(job, 3)]);
-    if (row != TP_ROW_OF_POLICY && tp_rules_on(tp_pipelines[row], chip)->is_retired)
-        return false;
     if (row != TP_ROW_OF_POLICY)
         flags.value[TP_FLAG_PIPELINE] = tp_pipeline_name((tp_pipeline)row);
     if (tp_flags_split(words.chars, &flags) || tp_flags_describe(&flags, &described) ||

@@ -1,4 +1,4 @@
-# The folder 1.0 holds that release's header and files, and is never changed.
+# The folders 1.0 and 1.1 hold files of those releases, and are never changed.
 add_executable(test_release_1_0 1.0/program.c)
 set_target_properties(test_release_1_0 PROPERTIES
   C_STANDARD 99 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

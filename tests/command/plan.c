@@ -5,6 +5,7 @@
 #include "tests/command/scratch.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define STEM "--window 3 --stride 2 --pad 1 --shape 8x64x112x112"
 
@@ -90,8 +91,24 @@ TEST(a_wrong_request_is_named) {
     refuses(2, "plan list.txt --target gfx942", "no problem");
     refuses(2, "plan list.txt --target gfx942 --type f16", "--type does not go");
     refuses(2, "plan list.txt --target gfx942 --indices", "--indices does not go");
-    write_list("# a comment\n" STEM " --pipeline box\n");
-    refuses(1, "plan list.txt --target gfx942", "list.txt:2:");
+    write_list("# a comment\n" STEM " --type f33\n");
+    refuses(2, "plan list.txt --target gfx942", "list.txt:2:");
+    refuses(2, "plan --target gfx942 --pipeline stirp " STEM, "'stirp' is not one of");
+}
+
+/* The file names every pipeline and knob of that release, for each of the three chips. */
+TEST(a_tuning_file_of_an_earlier_release_opens_whole) {
+    static const char *const chips[] = {"avx2", "gfx942", "sm_90"};
+    assert_int_equal(symlink(RELEASED_TUNING, "list.txt"), 0);
+    for (int i = 0; i < COUNT(chips); i++) {
+        char words[256];
+        snprintf(words, sizeof words, "plan list.txt --target %s", chips[i]);
+        succeeds(words);
+        assert_contains(output, i == 0 ? ": 9 problems, " : ": 11 problems, ");
+        assert_contains(errors, "left to the policy: pipeline 'stage' is not one of");
+        snprintf(words, sizeof words, "plan --tuning list.txt --target %s " STEM, chips[i]);
+        succeeds(words);
+    }
 }
 
 TEST(compile_fills_a_cache_for_a_program_that_may_not_compile) {
@@ -113,6 +130,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(it_prints_the_schedule_without_a_compiler),
         IN_SCRATCH(kernels_of_one_name_are_told_apart_and_counted_once),
+        IN_SCRATCH(a_tuning_file_of_an_earlier_release_opens_whole),
         IN_SCRATCH(it_follows_a_tuning_file_or_shows_the_generic_kernels),
         IN_SCRATCH(a_wrong_request_is_named),
         IN_SCRATCH(compile_fills_a_cache_for_a_program_that_may_not_compile),

@@ -98,22 +98,19 @@ TEST(each_kind_of_layer_gets_its_pipeline_on_a_cpu) {
     }
 }
 
-TEST(a_retired_pipeline_leaves_the_choice_to_the_policy) {
-    tp_schedule plain, retired;
-    assert_ok(schedule_line("sm_90", STEM, &plain));
-    assert_ok(schedule_line("sm_90", STEM " --pipeline stage:band=2,run=4,shared=8192", &retired));
-    assert_true(same_launches(&plain, &retired));
-    assert_ok(schedule_line("sm_90", STEM " --pipeline strip:width=4,band=2", &retired));
-    assert_true(same_launches(&plain, &retired));
-    assert_fails(schedule_line("sm_90", STEM " --pipeline stage:group=2", &retired),
-                 TILEPOOL_INVALID, "no setting 'group'");
+TEST(an_unknown_name_in_a_job_is_an_error_that_lists_the_known_ones) {
+    tp_schedule schedule;
+    assert_fails(schedule_line("sm_90", STEM " --pipeline stage", &schedule), TILEPOOL_INVALID,
+                 "'stage' is not one of spread, ");
+    assert_fails(schedule_line("sm_90", STEM " --pipeline span:shared=2", &schedule),
+                 TILEPOOL_INVALID, "no setting 'shared', only width");
 }
 
 TEST(a_refusal_names_its_cause) {
     static const char *const cases[][3] = {
         {"baseline", STEM " --pipeline patch", "needs waves"},
         {"sm_90", STEM " --type f64 --pipeline patch", "computes in f32"},
-        {"gfx942", STEM " --pipeline bins", "is for cpu"},
+        {"gfx942", STEM " --pipeline strip", "is for cpu"},
         {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
         {"baseline", STEM " --pipeline strip:columns=9", "columns is 9; it must be up to 8"},
         {"baseline", "--window 17 --shape 1x1x40 --pipeline rows", "reaches up to 16"}};
@@ -181,7 +178,7 @@ int main(void) {
         cmocka_unit_test(the_text_of_a_choice_forces_the_same_launches),
         cmocka_unit_test(every_job_has_its_generic_kernels),
         cmocka_unit_test(each_kind_of_layer_gets_its_pipeline_on_a_cpu),
-        cmocka_unit_test(a_retired_pipeline_leaves_the_choice_to_the_policy),
+        cmocka_unit_test(an_unknown_name_in_a_job_is_an_error_that_lists_the_known_ones),
         cmocka_unit_test(a_refusal_names_its_cause),
         cmocka_unit_test(a_gpu_takes_a_long_window_one_axis_at_a_time),
         cmocka_unit_test(a_kernel_takes_only_its_own_arguments),

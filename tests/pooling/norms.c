@@ -145,18 +145,19 @@ static void check_compiled(const char *flags, int least_launches) {
 
 /* A gradient runs the forward pipeline too, for its norms. */
 TEST(every_pipeline) {
-    check_compiled("--window 3 --stride 2 --pad 1 --shape 2x2x7x21 --pipeline rows", 1);
-    check_compiled("--grad --window 2 --stride 1 --layout nhwc --type bf16 --shape 1x4x5x19 "
-                   "--pipeline strip",
-                   2);
     if (on_cpu()) {
+        check_compiled("--window 3 --stride 2 --pad 1 --shape 2x2x7x21 --pipeline rows", 1);
+        check_compiled("--grad --window 2 --stride 1 --layout nhwc --type bf16 --shape 1x4x5x19 "
+                       "--pipeline strip",
+                       2);
         check_compiled("--adaptive 2x7 --type f64 --shape 1x2x5x10 --pipeline bins", 1);
         check_compiled("--grad --window global --p 3 --shape 2x3x9x11 --pipeline spread", 2);
     } else {
         check_compiled("--window global --p 3 --shape 2x3x9x11 --pipeline tile", 1);
-        check_compiled("--grad --window 3 --stride 2 --pad 1 --shape 1x2x25x21 "
-                       "--pipeline rows",
+        check_compiled("--window 3 --stride 2 --pad 1 --shape 2x2x7x21", 1);
+        check_compiled("--grad --window 2 --stride 1 --layout nhwc --type bf16 --shape 1x4x5x19",
                        2);
+        check_compiled("--grad --window 3 --stride 2 --pad 1 --shape 1x2x25x21", 2);
     }
 }
 
@@ -179,7 +180,7 @@ TEST(windows_of_zeros_are_read_once) {
         skip();
     tp_case test;
     tp_case_open(&test, "--op lp --grad --window 2 --stride 1 --layout nhwc --type bf16 "
-                        "--shape 1x4x5x19 --pipeline strip");
+                        "--shape 1x4x5x19");
     const int64_t usual = bytes_loaded(&test, MIDDLE);
     assert_int_equal(bytes_loaded(&test, ZEROS), usual);
     assert_true(bytes_loaded(&test, TINY) > usual);

@@ -32,6 +32,8 @@ static void sweep(const char *problem, const char *pipeline, int lane_bytes, con
 }
 
 TEST(rows_split_and_weave_every_length) {
+    if (!on_cpu())
+        skip();
     sweep("--window 3 --stride 2 --pad 1 --output-index", "rows:band=2,", 4, "2x2x5x%d", 2, 5);
     sweep("--window 3 --stride 2 --pad 1 --output-index --grad", "rows:band=2,", 4, "2x2x5x%d", 2,
           5);
@@ -40,6 +42,8 @@ TEST(rows_split_and_weave_every_length) {
 }
 
 TEST(strips_take_every_count_of_channels) {
+    if (!on_cpu())
+        skip();
     sweep("--window 3 --stride 1 --pad 1 --layout nhwc --type i8", "strip:columns=2,group=2,", 1,
           "2x3x5x%d", 2, 3);
     sweep("--op avg --window 3 --stride 2 --grad --layout nhwc --type bf16", "strip:band=2,", 4,
@@ -169,9 +173,9 @@ TEST(routes_cross_the_boxes_of_large_planes) {
 
 TEST(the_last_pack_of_odd_channels_steps_back) {
     for (int channels = 5; channels < 12; channels++) {
-        tp_check_line("--window 3 --stride 2 --pad 1 --output-index --layout nhwc --shape 2x7x9x%d "
-                      "--pipeline strip",
-                      channels);
+        tp_check_line(
+            "--window 3 --stride 2 --pad 1 --output-index --layout nhwc --shape 2x7x9x%d %s",
+            channels, on_cpu() ? "--pipeline strip" : "");
         tp_check_line("--op avg --window global --layout nhwc --shape 2x7x9x%d", 16 + channels);
     }
 }

@@ -42,7 +42,8 @@ TEST(strides_may_be_zero_or_negative_and_pointers_barely_aligned) {
  * read shows under AddressSanitizer. */
 TEST(mixed_layouts_are_read_only_within_their_tensors) {
     tp_check_line("--grad --op sum --window 3 --stride 3 --dilation 3 --pad-before 1 "
-                  "--shape 3x17x48 --out-layout nhwc --pipeline rows:width=4");
+                  "--shape 3x17x48 --out-layout nhwc %s",
+                  tp_test_has_pipeline("rows") ? "--pipeline rows:width=4" : "");
 }
 
 /* A flipped tensor lies before its first element. AddressSanitizer judges this one too. */

@@ -153,11 +153,24 @@ TEST(a_job_takes_the_choice_of_its_nearest_tuned_line) {
     tilepool_context_destroy(context);
     write_text("tuning", "\n--window 0 --shape 1x1x4\n");
     assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "tuning:2");
-    write_text("tuning", LAYER(2) " --pipeline stirp\n");
-    assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "'stirp'");
     write_text("tuning", "mi300: " LAYER(2) " --pipeline span\n");
     assert_fails(tilepool_context_create(NULL, &context), TILEPOOL_INVALID, "'mi300'");
     unsetenv("TILEPOOL_TUNING");
+}
+
+TEST(an_unknown_tuned_choice_is_left_to_the_policy) {
+    static const char *const choices[][2] = {{"stirp", "'stirp' is not one of"},
+                                             {"span:depth=2", "no setting 'depth'"}};
+    for (int i = 0; i < COUNT(choices); i++) {
+        write_text("tuning", format(LAYER(2) " --pipeline %s\n", choices[i][0]).chars);
+        tilepool_context *context = open_context(OPTIONS(.tuning_file = "tuning"));
+        verified_origin(context, LAYER(2));
+        tilepool_plan *plan = make_plan(context, LAYER(2));
+        assert_contains(plan_info(plan).passed_over, choices[i][1]);
+        assert_contains(plan_info(plan).pipeline, format(" in place of %s", choices[i][0]).chars);
+        tilepool_plan_destroy(plan);
+        tilepool_context_destroy(context);
+    }
 }
 
 TEST(a_line_for_another_chip_is_passed_over) {
@@ -216,6 +229,7 @@ int main(void) {
         cmocka_unit_test(each_plan_is_logged),
         cmocka_unit_test(a_kernel_is_named_after_its_pipeline_operation_type_and_direction),
         cmocka_unit_test(a_job_takes_the_choice_of_its_nearest_tuned_line),
+        cmocka_unit_test(an_unknown_tuned_choice_is_left_to_the_policy),
         cmocka_unit_test(a_line_for_another_chip_is_passed_over),
         cmocka_unit_test(the_line_to_precompile_has_the_tuned_choice),
         cmocka_unit_test(a_compiler_that_fails_is_quoted_and_leaves_nothing),

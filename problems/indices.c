@@ -17,13 +17,13 @@ typedef struct terms {
 static terms terms_of(const tp_job *job, int a, int64_t output, int64_t index_stride) {
     const tp_geometry *axis = &job->axis[a];
     if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        const int64_t start = output * axis->input / axis->output;
-        const int64_t end = ((output + 1) * axis->input + axis->output - 1) / axis->output;
+        const int64_t start = output * axis->x_extent / axis->y_extent;
+        const int64_t end = ((output + 1) * axis->x_extent + axis->y_extent - 1) / axis->y_extent;
         return (terms){start * index_stride, end - start > 1 ? index_stride : 1, end - start};
     }
     const int64_t start = output * axis->stride - axis->before, dilation = axis->dilation;
     const int64_t tap = start < 0 ? (dilation - 1 - start) / dilation : 0;
-    const int64_t inside = start < axis->input ? (axis->input - 1 - start) / dilation + 1 : 0;
+    const int64_t inside = start < axis->x_extent ? (axis->x_extent - 1 - start) / dilation + 1 : 0;
     const int64_t count = (inside < axis->length ? inside : axis->length) - tap;
     if (count < 1)
         return (terms){0, 1, 0};
@@ -90,7 +90,7 @@ typedef struct checker {
 static void make_table(checker *check) {
     int64_t reach = 1;
     for (int a = 0; a < 3; a++) {
-        const terms usual = check->usual[a] = check->terms[a][check->job->axis[a].output / 2];
+        const terms usual = check->usual[a] = check->terms[a][check->job->axis[a].y_extent / 2];
         if (usual.count < 1 || usual.step < 1)
             return;
         reach += (usual.count - 1) * usual.step;

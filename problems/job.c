@@ -116,8 +116,8 @@ static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
     const tilepool_problem *problem = &job->problem;
     const int rank = job->spatial_rank;
     const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
-    const int64_t extent[5] = {job->x.extent[0], job->x.extent[1], job->axis[0].output,
-                               job->axis[1].output, job->axis[2].output};
+    const int64_t extent[5] = {job->x.extent[0], job->x.extent[1], job->axis[0].y_extent,
+                               job->axis[1].y_extent, job->axis[2].y_extent};
 
     job->y = tp_dense_tensor(extent, rank, layout);
     TP_TRY(check_growth(job));

@@ -14,7 +14,7 @@ typedef struct tp_tensor {
 /* One spatial axis. A global window is one sliding window as long as the input. An adaptive axis
  * has the length of its longest window, stride and dilation 1, and no padding. */
 typedef struct tp_geometry {
-    int64_t input, output;
+    int64_t x_extent, y_extent;
     int64_t length, stride, dilation;
     int64_t before, after; /* the declared padding, with `same` worked out */
 } tp_geometry;

@@ -78,8 +78,8 @@ static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_
     const int64_t reach = axis->dilation * (axis->length - 1) + 1;
 
     if (window->padding != TILEPOOL_PAD_EXPLICIT) {
-        axis->output = ceil_divide(axis->input, axis->stride);
-        const int64_t lacking = (axis->output - 1) * axis->stride + reach - axis->input;
+        axis->y_extent = ceil_divide(axis->x_extent, axis->stride);
+        const int64_t lacking = (axis->y_extent - 1) * axis->stride + reach - axis->x_extent;
         const int64_t total = lacking > 0 ? lacking : 0;
         axis->before = (total + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
         axis->after = total - axis->before;
@@ -88,14 +88,14 @@ static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_
 
     axis->before = window->pad_before[a];
     axis->after = window->pad_after[a];
-    const int64_t padded = axis->input + axis->before + axis->after;
-    axis->output =
+    const int64_t padded = axis->x_extent + axis->before + axis->after;
+    axis->y_extent =
         1 + (window->rounding == TILEPOOL_FLOOR ? tp_floor_divide(padded - reach, axis->stride)
                                                 : ceil_divide(padded - reach, axis->stride));
     if (window->rounding == TILEPOOL_CEIL &&
-        (axis->output - 1) * axis->stride >= axis->input + axis->before)
-        axis->output--;
-    if (axis->output < 1)
+        (axis->y_extent - 1) * axis->stride >= axis->x_extent + axis->before)
+        axis->y_extent--;
+    if (axis->y_extent < 1)
         return tp_fail(TILEPOOL_INVALID,
                        "window %" PRId64 " at dilation %" PRId64 " spans %" PRId64
                        " elements, but spatial axis %d has %" PRId64
@@ -114,15 +114,15 @@ int64_t tp_gcd(int64_t a, int64_t b) {
 }
 
 static tilepool_status resolve_adaptive(int64_t outputs, tp_geometry *axis) {
-    if (tp_saturating_product(axis->input, outputs) > TP_MOST_PRODUCT)
+    if (tp_saturating_product(axis->x_extent, outputs) > TP_MOST_PRODUCT)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "adaptive outputs %" PRId64 " times the extent %" PRId64
                        " are past the limit of 2^62",
-                       outputs, axis->input);
-    axis->output = outputs;
+                       outputs, axis->x_extent);
+    axis->y_extent = outputs;
     /* Windows start at multiples of gcd / outputs, and the latest start makes the longest. */
-    const int64_t latest = outputs - tp_gcd(axis->input, outputs);
-    axis->length = ceil_divide(latest + axis->input, outputs);
+    const int64_t latest = outputs - tp_gcd(axis->x_extent, outputs);
+    axis->length = ceil_divide(latest + axis->x_extent, outputs);
     return TILEPOOL_OK;
 }
 
@@ -137,7 +137,7 @@ tilepool_status tp_window_resolve(const tilepool_window *given, tp_job *job) {
         const int a = slot - (3 - job->spatial_rank);
         const int64_t input = job->x.extent[2 + slot];
         tp_geometry *axis = &job->axis[slot];
-        *axis = (tp_geometry){input, .output = 1, .length = 1, .stride = 1, .dilation = 1};
+        *axis = (tp_geometry){input, .y_extent = 1, .length = 1, .stride = 1, .dilation = 1};
         if (a < 0)
             continue;
         if (window->kind == TILEPOOL_SLIDING)

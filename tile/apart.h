@@ -8,56 +8,58 @@
 
 #define TP_APART_FN static __attribute__((noinline, unused))
 
-TP_APART_FN __attribute__((pure)) tp_pack tp_load_apart(const tp_args *a, int operand, tp_spot spot,
-                                                        int type) {
-    return type == TP_NO_TYPE ? tp_read_lanes(a, operand, spot) : tp_load(a, operand, spot, type);
+TP_APART_FN __attribute__((pure)) tp_pack tp_load_apart(const tp_args *a, int operand,
+                                                        tp_coord coord, int type) {
+    return type == TP_NO_TYPE ? tp_read_lanes(a, operand, coord) : tp_load(a, operand, coord, type);
 }
 
-TP_APART_FN void tp_store_apart(const tp_args *a, int operand, tp_spot spot, int type,
+TP_APART_FN void tp_store_apart(const tp_args *a, int operand, tp_coord coord, int type,
                                 tp_reals value) {
-    tp_store(a, operand, spot, type, value);
+    tp_store(a, operand, coord, type, value);
 }
 
-TP_APART_FN void tp_write_lanes_apart(const tp_args *a, int operand, tp_spot spot, tp_pack lanes) {
-    tp_write_lanes(a, operand, spot, lanes);
+TP_APART_FN void tp_write_lanes_apart(const tp_args *a, int operand, tp_coord coord,
+                                      tp_pack lanes) {
+    tp_write_lanes(a, operand, coord, lanes);
 }
 
-/* A plain spot, as constants. */
-TP_FN tp_spot tp_plainly(tp_spot spot) {
-    spot.first = spot.single = 0;
-    spot.end = TP_WIDTH;
-    spot.turned = 1;
-    return spot;
+/* A plain coordinate, as constants. */
+TP_FN tp_coord tp_plainly(tp_coord coord) {
+    coord.first = coord.single = 0;
+    coord.end = TP_WIDTH;
+    coord.transposed = 1;
+    return coord;
 }
 
 /* No type stands for the lanes' own bits. */
-TP_FN tp_pack tp_load_usually(const tp_args *a, int operand, tp_spot spot, int type) {
-    if (tp_is_plain(a, operand, spot, spot.roomy)) {
+TP_FN tp_pack tp_load_usually(const tp_args *a, int operand, tp_coord coord, int type) {
+    if (tp_is_plain(a, operand, coord, coord.may_overread)) {
         if (type == TP_NO_TYPE ||
             (TP_FLOAT_LANES && type == (TP_LANE_BYTES == 4 ? TP_F32 : TP_F64)))
-            return tp_read_lanes(a, operand, tp_plainly(spot));
+            return tp_read_lanes(a, operand, tp_plainly(coord));
         if (TP_LANE_BYTES == 4 && type == TP_BF16)
-            return tp_load(a, operand, tp_plainly(spot), TP_BF16);
+            return tp_load(a, operand, tp_plainly(coord), TP_BF16);
     }
-    return tp_load_apart(a, operand, spot, type);
+    return tp_load_apart(a, operand, coord, type);
 }
 
-TP_FN void tp_store_usually(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
-    if (TP_LANE_BYTES == 4 && type == TP_F32 && tp_is_plain(a, operand, spot, 0))
-        tp_store(a, operand, tp_plainly(spot), TP_F32, value);
+TP_FN void tp_store_usually(const tp_args *a, int operand, tp_coord coord, int type,
+                            tp_reals value) {
+    if (TP_LANE_BYTES == 4 && type == TP_F32 && tp_is_plain(a, operand, coord, 0))
+        tp_store(a, operand, tp_plainly(coord), TP_F32, value);
     else
-        tp_store_apart(a, operand, spot, type, value);
+        tp_store_apart(a, operand, coord, type, value);
 }
 
-TP_FN void tp_write_lanes_usually(const tp_args *a, int operand, tp_spot spot, tp_pack lanes) {
-    if (tp_is_plain(a, operand, spot, 0))
-        tp_write_lanes(a, operand, tp_plainly(spot), lanes);
+TP_FN void tp_write_lanes_usually(const tp_args *a, int operand, tp_coord coord, tp_pack lanes) {
+    if (tp_is_plain(a, operand, coord, 0))
+        tp_write_lanes(a, operand, tp_plainly(coord), lanes);
     else
-        tp_write_lanes_apart(a, operand, spot, lanes);
+        tp_write_lanes_apart(a, operand, coord, lanes);
 }
 
 #define tp_load tp_load_usually
-#define tp_read_lanes(a, operand, spot) tp_load_usually(a, operand, spot, TP_NO_TYPE)
+#define tp_read_lanes(a, operand, coord) tp_load_usually(a, operand, coord, TP_NO_TYPE)
 #define tp_store tp_store_usually
 #define tp_write_lanes tp_write_lanes_usually
 

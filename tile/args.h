@@ -10,18 +10,19 @@ enum { TP_DIVISOR_VALID, TP_DIVISOR_PADDED, TP_DIVISOR_WINDOW, TP_DIVISOR_NUMBER
 
 enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
 
-/* The roles of operands. A kernel reduces its source into its destination, and each of the others
- * has the shape of one of those two. Between the passes of a plan, they are states and labels. */
+/* The roles of operands. A kernel reduces its input into its output, and each of the others
+ * has the shape of one of those two. Between the passes of a plan, they are states and tap indices.
+ */
 enum {
-    TP_SOURCE,        /* x, or dy */
-    TP_SOURCE_LABELS, /* backward: the indices */
-    TP_SOURCE_MASK,   /* forward */
-    TP_MEMO,          /* backward: what a forward pass has kept of each window */
-    TP_DEST,          /* y, or dx */
-    TP_DEST_LABELS,   /* forward: the indices */
-    TP_DEST_MASK,     /* backward */
-    TP_X,             /* backward */
-    TP_ORIGINAL,      /* in a later pass, the first one's source, which is never read in packs */
+    TP_INPUT,          /* x, or dy */
+    TP_INPUT_INDICES,  /* backward: the indices */
+    TP_INPUT_MASK,     /* forward */
+    TP_SAVED,          /* backward: what a forward pass has kept of each window */
+    TP_OUTPUT,         /* y, or dx */
+    TP_OUTPUT_INDICES, /* forward: the indices */
+    TP_OUTPUT_MASK,    /* backward */
+    TP_X,              /* backward */
+    TP_ORIGINAL,       /* in a later pass, the first one's input, which is never read in packs */
     TP_OPERANDS
 };
 
@@ -30,12 +31,13 @@ enum { TP_MOST_SMALL_DIVISOR = 1 << 16 };
 
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
-/* A label names a tap while a window is reduced: the sum of its tap numbers times label_weight. */
+/* A tap index names a tap while a window is reduced: the sum of its tap numbers times tap_stride.
+ */
 enum {
     TP_NO_INDICES,
-    TP_INDEX_IS_LABEL,     /* the `window` mode */
-    TP_INDEX_PAST_ORIGIN,  /* the label plus the index of the window's first tap */
-    TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the label is taken apart */
+    TP_INDEX_IS_ARGMAX,    /* the `window` mode */
+    TP_INDEX_PAST_ORIGIN,  /* the tap index plus the index of the window's first tap */
+    TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the tap index is taken apart */
 };
 
 /* Which choices a generic kernel takes as arguments. The rare ones are in choices.h. */
@@ -45,8 +47,8 @@ enum {
 /* Constants in a specialised kernel, arguments of a generic one. */
 typedef struct tp_choices {
     tp_i32 op, facts;
-    tp_i32 source_type, dest_type; /* of the job. No dest_type: only what backward needs */
-    tp_i32 rounding_type;          /* a compute type narrower than the lanes */
+    tp_i32 input_type, output_type; /* of the job. No output_type: only what backward needs */
+    tp_i32 rounding_type;           /* a compute type narrower than the lanes */
     tp_i32 indexing;
     tp_i32 skips_nan, masked;
     tp_i32 counts; /* of the taps that were not dropped: to divide by, or to tell an empty window */
@@ -71,7 +73,7 @@ typedef struct tp_divider {
 } tp_divider;
 
 typedef struct tp_axis {
-    tp_divider input, output, stride, dilation;
+    tp_divider x_extent, y_extent, stride, dilation;
     tp_i64 length, before, after;
     /* Dilated backward: gcd(stride, dilation), dilation / gcd, and 1 / (stride / gcd) mod that. */
     tp_divider common, period;
@@ -108,14 +110,14 @@ enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in
 
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
-    tp_i64 units;       /* pieces of work in the whole grid */
+    tp_i64 items;       /* pieces of work in the whole grid */
     tp_i64 batch, channels;
-    tp_divider unit_count[TP_AXES];
+    tp_divider item_count[TP_AXES];
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
     tp_i64 streaming_batch; /* the least batch whose results bypass the cache */
     tp_axis pass[3];        /* what this launch reduces */
     tp_i64 index_stride[TP_AXES];
-    tp_divider label_weight[3];
+    tp_divider tap_stride[3];
     double divisor_number, parameter[TP_MOST_PARAMETERS];
     double scale, shift, low, high, blend;
     tp_choices choices;

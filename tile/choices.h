@@ -7,8 +7,8 @@
     (TP_GENERIC == TP_ALL_CHOICES ? (a)->choices.field : (constant))
 
 #define tp_has(a, any_of_facts) ((TP_CHOICE(a, facts, TP_FACTS) & TP_FACTS & (any_of_facts)) != 0)
-#define tp_source_type(a) TP_CHOICE(a, source_type, TP_SOURCE_TYPE)
-#define tp_dest_type(a) TP_CHOICE(a, dest_type, TP_DEST_TYPE)
+#define tp_input_type(a) TP_CHOICE(a, input_type, TP_INPUT_TYPE)
+#define tp_output_type(a) TP_CHOICE(a, output_type, TP_OUTPUT_TYPE)
 #define tp_rounding_type(a) TP_RARE_CHOICE(a, rounding_type, TP_ROUNDING_TYPE)
 #define tp_indexing(a) TP_CHOICE(a, indexing, TP_INDEXING)
 #define tp_skips_nan(a) TP_RARE_CHOICE(a, skips_nan, TP_SKIPS_NAN)
@@ -35,12 +35,12 @@
 #define tp_selects(a) (!TP_BACKWARD && tp_has(a, TP_SELECTS))
 #define tp_merges_by_op(a) (!TP_BACKWARD && !tp_has(a, TP_SELECTS | TP_ADDS))
 #define tp_gives_indices(a) (!TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
-#define tp_labelled(a) (tp_gives_indices(a) || tp_replaces(a))
+#define tp_tracks_argmax(a) (tp_gives_indices(a) || tp_replaces(a))
 /* Whether a tap inside x may be padding all the same. */
 #define tp_drops_taps(a) (tp_masked(a) || tp_skips_nan(a))
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
-#define tp_routed(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
+#define tp_scatters(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
 /* Whether what an element of dx gathers is still to be multiplied by a function of its x. */
 #define tp_slopes_last(a) (TP_BACKWARD && tp_has(a, TP_TAP_SLOPE | TP_NORM))
-/* Whether a result is a source, but perhaps for its sign. */
-#define tp_passes_on(a) (tp_selects(a) && tp_has(a, TP_RANKS_BITS) && !tp_ending(a))
+/* Whether a result is an input, but perhaps for its sign. */
+#define tp_passes_on(a) (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a))

@@ -3,65 +3,65 @@
 #pragma once
 #include "tile/apart.h"
 
-TP_FN tp_coord tp_counted_taps(const tp_args *a, tp_window window, tp_coord output) {
+TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) {
     if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)
         return tp_taps_of(a, window, output).count;
     if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
         return window.length;
-    const tp_coord room = window.input.value + window.after - tp_window_start(a, window, output);
+    const tp_dim room = window.x_extent.value + window.after - tp_window_start(a, window, output);
     return tp_least(tp_divide_up(room, window.dilation), window.length);
 }
 
 /* The counts of TP_WIDTH neighbouring outputs. */
-TP_APART_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_coord output) {
+TP_APART_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_dim output) {
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
     if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;
     if (tp_adaptive(a) || tp_dilated(a) || (TP_WIDE && TP_LANE_BYTES < 8)) {
-        const tp_coord halo = (window.length - 1) * window.dilation.value;
+        const tp_dim halo = (window.length - 1) * window.dilation.value;
         if (TP_ON_CPU && !tp_adaptive(a) && tp_window_start(a, window, output) >= 0 &&
-            tp_window_start(a, window, output + TP_WIDTH - 1) + halo < window.input.value)
+            tp_window_start(a, window, output + TP_WIDTH - 1) + halo < window.x_extent.value)
             return counts;
         TP_EACH_LANE(lane) {
-            const tp_coord own = tp_clamp(output + lane, 0, window.output.value - 1);
+            const tp_dim own = tp_clamp(output + lane, 0, window.y_extent.value - 1);
             counts[lane] = (tp_real)tp_most(tp_counted_taps(a, window, own), 1);
         }
         return counts;
     }
     const int valid = tp_divisor(a) == TP_DIVISOR_VALID;
     const tp_ints start = tp_ramp(tp_window_start(a, window, output), window.stride.value);
-    const tp_ints limit = tp_splat_int(window.input.value + (valid ? 0 : window.after));
+    const tp_ints limit = tp_splat_int(window.x_extent.value + (valid ? 0 : window.after));
     const tp_ints end = start + tp_splat_int(window.length);
     const tp_ints count =
         tp_select_int(end < limit, end, limit) - (valid ? start & (start > 0) : start);
     return TP_CONVERT(tp_reals, tp_select_int(count > 0, count, tp_splat_int(1)));
 }
 
-/* On one axis, for the outputs at `spot`. A window that counts no tap has a sum of 0, and divides
+/* On one axis, for the outputs at `coord`. A window that counts no tap has a sum of 0, and divides
  * it by 1. */
-TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_spot spot, int axis) {
+TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_coord coord, int axis) {
     const tp_window window = tp_whole_window(a, axis);
     if (!tp_has(a, TP_DIVIDES) || tp_counts(a) || !tp_has_axis(axis))
         return TP_SPLAT(tp_reals, 1);
-    if (axis == TP_W && spot.has_column_taps)
-        return spot.column_taps;
-    if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !spot.single)
-        return tp_counted_taps_by_lane(a, window, spot.at[axis]);
-    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, window, spot.at[axis]), 1));
+    if (axis == TP_W && coord.has_column_taps)
+        return coord.column_taps;
+    if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !coord.single)
+        return tp_counted_taps_by_lane(a, window, coord.at[axis]);
+    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, window, coord.at[axis]), 1));
 }
 
 /* Spares a pipeline that goes down a column from counting along W in every row. */
-TP_FN tp_spot tp_with_column_taps(tp_spot spot, tp_reals taps) {
-    spot.has_column_taps = 1;
-    spot.column_taps = taps;
-    return spot;
+TP_FN tp_coord tp_with_column_taps(tp_coord coord, tp_reals taps) {
+    coord.has_column_taps = 1;
+    coord.column_taps = taps;
+    return coord;
 }
 
-TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_spot spot) {
+TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_coord coord) {
     if (tp_divisor(a) == TP_DIVISOR_NUMBER)
         return TP_SPLAT(tp_reals, a->divisor_number);
-    return tp_counted_taps_at(a, spot, TP_D) * tp_counted_taps_at(a, spot, TP_W) *
-           tp_counted_taps_at(a, spot, TP_H);
+    return tp_counted_taps_at(a, coord, TP_D) * tp_counted_taps_at(a, coord, TP_W) *
+           tp_counted_taps_at(a, coord, TP_H);
 }
 
 TP_FN tp_reals tp_as_divisor(tp_pack count) {

@@ -54,21 +54,21 @@ TP_FN tp_u8s tp_narrow_8(tp_u32s words) {
 }
 
 /* Elements of up to four bytes, extended with zeros. */
-TP_FN tp_u32s tp_read_words(const tp_args *a, int operand, tp_spot spot, int size) {
+TP_FN tp_u32s tp_read_words(const tp_args *a, int operand, tp_coord coord, int size) {
     if (size == 1)
-        return tp_widen_8(tp_read8(a, operand, spot));
+        return tp_widen_8(tp_read8(a, operand, coord));
     if (size == 2)
-        return tp_widen_16(tp_read16(a, operand, spot));
-    return tp_read32(a, operand, spot);
+        return tp_widen_16(tp_read16(a, operand, coord));
+    return tp_read32(a, operand, coord);
 }
 
-TP_FN void tp_write_words(const tp_args *a, int operand, tp_spot spot, int size, tp_u32s words) {
+TP_FN void tp_write_words(const tp_args *a, int operand, tp_coord coord, int size, tp_u32s words) {
     if (size == 1)
-        tp_write8(a, operand, spot, tp_narrow_8(words));
+        tp_write8(a, operand, coord, tp_narrow_8(words));
     else if (size == 2)
-        tp_write16(a, operand, spot, tp_narrow_16(words));
+        tp_write16(a, operand, coord, tp_narrow_16(words));
     else
-        tp_write32(a, operand, spot, words);
+        tp_write32(a, operand, coord, words);
 }
 
 /* ---- Conversions that a target has an instruction for ---- */
@@ -223,32 +223,32 @@ TP_FN tp_reals tp_decode_64(tp_u64s bits, int type) {
 
 /* ---- Packs in a tensor ---- */
 
-TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_spot spot, int type) {
+TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_coord coord, int type) {
     if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8)
-        return tp_decode_64(tp_read64(a, operand, spot), type);
+        return tp_decode_64(tp_read64(a, operand, coord), type);
     if (tp_widens_natively(type))
-        return tp_widen_natively(tp_read16(a, operand, spot));
+        return tp_widen_natively(tp_read16(a, operand, coord));
     if (tp_widens_by_f16(type))
-        return tp_widen_by_f16(tp_read8(a, operand, spot), type);
-    return tp_decode(tp_read_words(a, operand, spot, tp_element_size(type)), type);
+        return tp_widen_by_f16(tp_read8(a, operand, coord), type);
+    return tp_decode(tp_read_words(a, operand, coord, tp_element_size(type)), type);
 }
 
-TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_spot spot, int type) {
+TP_FN tp_pack tp_load(const tp_args *a, int operand, tp_coord coord, int type) {
     if (TP_LANE_BYTES == 8 && (TP_FLOAT_LANES ? type == TP_F64 : tp_is_int64(type)))
-        return tp_read_lanes(a, operand, spot);
-    return TP_CONVERT(tp_pack, tp_load_reals(a, operand, spot, type));
+        return tp_read_lanes(a, operand, coord);
+    return TP_CONVERT(tp_pack, tp_load_reals(a, operand, coord, type));
 }
 
-TP_FN void tp_store(const tp_args *a, int operand, tp_spot spot, int type, tp_reals value) {
+TP_FN void tp_store(const tp_args *a, int operand, tp_coord coord, int type, tp_reals value) {
     if (TP_LANE_BYTES == 8 && tp_element_size(type) == 8) {
         tp_u64s bits = TP_BITS(tp_u64s, TP_CONVERT(tp_f64s, value));
         if (type != TP_F64)
             TP_EACH_LANE(lane) bits[lane] = tp_to_word(value[lane], type);
-        tp_write64(a, operand, spot, bits);
+        tp_write64(a, operand, coord, bits);
     } else if (tp_narrows_natively(type)) {
-        tp_write16(a, operand, spot, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));
+        tp_write16(a, operand, coord, tp_narrow_natively(TP_CONVERT(tp_f32s, value), type));
     } else {
-        tp_write_words(a, operand, spot, tp_element_size(type), tp_encode(value, type));
+        tp_write_words(a, operand, coord, tp_element_size(type), tp_encode(value, type));
     }
 }
 
@@ -258,10 +258,10 @@ TP_FN tp_ints tp_lanes_set(tp_u8s bytes) {
 }
 
 /* The lanes whose byte of the mask is not 0, or all if the job has none. */
-TP_FN tp_ints tp_load_mask(const tp_args *a, int operand, tp_spot spot) {
+TP_FN tp_ints tp_load_mask(const tp_args *a, int operand, tp_coord coord) {
     if (!tp_masked(a))
         return tp_splat_int(-1);
-    if (spot.single || tp_shared(a, operand))
-        return tp_splat_int(-(tp_read8(a, operand, tp_single(spot))[0] != 0));
-    return tp_lanes_set(tp_read8(a, operand, spot));
+    if (coord.single || tp_shared(a, operand))
+        return tp_splat_int(-(tp_read8(a, operand, tp_single(coord))[0] != 0));
+    return tp_lanes_set(tp_read8(a, operand, coord));
 }

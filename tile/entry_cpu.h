@@ -1,7 +1,7 @@
-/* On a CPU each thread does a range of units. */
+/* On a CPU each thread does a range of work items. */
 #pragma once
 
-#include "tile/unit.h"
+#include "tile/work_item.h"
 
 TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end);
 
@@ -14,14 +14,14 @@ TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
     /* No store can change a copy, so what is read from it stays in registers. */
     const tp_args args = *given, *a = &args;
     while (begin < end) {
-        /* Within a run only one coordinate changes, so what the others settle is worked out once.
+        /* Within a run only one coordinate changes, so what the others choose is worked out once.
          */
-        tp_spot unit = tp_locate(a, (tp_coord)begin);
-        const tp_coord first = unit.at[TP_FASTEST_AXIS];
-        const tp_coord run = tp_least((tp_coord)a->unit_count[TP_FASTEST_AXIS].value - first,
-                                      (tp_coord)(end - begin));
-        for (; unit.at[TP_FASTEST_AXIS] < first + run; unit.at[TP_FASTEST_AXIS]++)
-            tp_work(a, unit);
+        tp_coord item = tp_locate(a, (tp_dim)begin);
+        const tp_dim first = item.at[TP_FASTEST_AXIS];
+        const tp_dim run =
+            tp_least((tp_dim)a->item_count[TP_FASTEST_AXIS].value - first, (tp_dim)(end - begin));
+        for (; item.at[TP_FASTEST_AXIS] < first + run; item.at[TP_FASTEST_AXIS]++)
+            tp_work(a, item);
         begin += run;
     }
 #ifdef TP_NATIVE_STREAM

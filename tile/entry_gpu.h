@@ -1,10 +1,10 @@
-/* On a GPU each thread does one unit of work. */
+/* On a GPU each thread does one work item of work. */
 #pragma once
 
-#include "tile/unit.h"
+#include "tile/work_item.h"
 
 TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_i64 id = (args.first_block + tp_block()) * TP_THREADS + tp_thread();
-    if (id < args.units)
-        tp_work(&args, tp_locate(&args, (tp_coord)id));
+    if (id < args.items)
+        tp_work(&args, tp_locate(&args, (tp_dim)id));
 }

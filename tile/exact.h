@@ -14,10 +14,10 @@ TP_FN tp_int128 tp_exact_value(const tp_args *a, tp_state state) {
     if (tp_carries(a))
         return tp_sum_in(state);
     return tp_int128_of(TP_BACKWARD ? state.value : op_finish(a, state.value),
-                        tp_source_type(a) != TP_U64 && !tp_has(a, TP_MAGNITUDE));
+                        tp_input_type(a) != TP_U64 && !tp_has(a, TP_MAGNITUDE));
 }
 
-/* A max or a min of no tap comes out as an end of the source's range, which stands for infinity. */
+/* A max or a min of no tap comes out as an end of the input's range, which stands for infinity. */
 TP_FN tp_ints tp_is_infinite(const tp_args *a, tp_state state) {
     return tp_selects(a) && !tp_has(a, TP_MAGNITUDE) ? tp_is_empty(a, state) : tp_splat_int(0);
 }
@@ -28,7 +28,7 @@ TP_FN tp_reals tp_exact_as_reals(const tp_args *a, tp_state state, tp_reals divi
     const tp_reals one = TP_SPLAT(tp_reals, 1);
     tp_int128 value = tp_exact_value(a, state);
     const int divides = tp_has(a, TP_DIVIDES);
-    const int rounds_first = divides && tp_is_integer(tp_dest_type(a)) && tp_only_clamps(a);
+    const int rounds_first = divides && tp_is_integer(tp_output_type(a)) && tp_only_clamps(a);
     if (rounds_first)
         value = tp_int128_divide(value, divisor);
     tp_reals result = tp_int128_divide_to_reals(value, divides && !rounds_first ? divisor : one);
@@ -41,7 +41,7 @@ TP_FN tp_reals tp_exact_as_reals(const tp_args *a, tp_state state, tp_reals divi
 }
 
 TP_FN tp_pack tp_clamped_words(const tp_args *a, tp_pack words) {
-    const int type = tp_dest_type(a);
+    const int type = tp_output_type(a);
     /* With its top bit flipped, a u64 compares as a signed integer does. */
     const tp_value flip = (tp_value)(type == TP_U64 ? TP_SIGN_BIT : 0);
     const tp_pack low = tp_splat((tp_value)tp_to_word(a->low, type) ^ flip);
@@ -58,7 +58,7 @@ TP_FN tp_pack tp_exact_as_words(const tp_args *a, tp_state state, tp_reals divis
     const tp_ints is_positive = (value.high == (tp_value)0) & (value.low != (tp_value)0);
     value.high = tp_select(tp_is_infinite(a, state),
                            tp_select(is_positive, tp_splat(2), tp_splat(-2)), value.high);
-    tp_pack words = tp_int128_saturate(value, tp_dest_type(a));
+    tp_pack words = tp_int128_saturate(value, tp_output_type(a));
     if (tp_ending(a))
         words = tp_clamped_words(a, words);
     /* NaN passes through a clamp, and becomes the integer 0. */

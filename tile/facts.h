@@ -13,9 +13,10 @@
 #define TP_DIVIDES 32 /* the result, and so the gradient, is over the job's divisor */
 
 /* These are not promised to users' files. */
-#define TP_RANKS_BITS 64 /* it uses only the verbs of rank.h, so it can run on integer lanes */
-#define TP_SQUARES 128   /* integer terms are squares */
-#define TP_NORM 256      /* a root of a sum of powers, which may leave the range of the lanes */
+#define TP_ORDERS_BITS                                                                             \
+    64                 /* it uses only the verbs of ordered_key.h, so it can run on integer lanes */
+#define TP_SQUARES 128 /* integer terms are squares */
+#define TP_NORM 256    /* a root of a sum of powers, which may leave the range of the lanes */
 #define TP_MAGNITUDE 512 /* an integer result is unsigned, whatever the elements are */
 
 enum { TP_MOST_VALUES = 4, TP_MOST_PARAMETERS = 4 };

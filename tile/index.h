@@ -1,31 +1,31 @@
-/* Between labels and the indices that callers see. Indices wrap round in the lanes, which the
+/* Between tap indices and the indices that callers see. Indices wrap round in the lanes, which the
  * policy makes wide enough for the largest. */
 #pragma once
 #include "tile/state.h"
 
-TP_FN tp_u64 tp_label_weight(const tp_args *a, int axis) {
-    if (tp_indexing(a) == TP_INDEX_IS_LABEL && TP_LENGTH_W != 0)
+TP_FN tp_u64 tp_tap_stride(const tp_args *a, int axis) {
+    if (tp_indexing(a) == TP_INDEX_IS_ARGMAX && TP_LENGTH_W != 0)
         return (tp_u64)(axis == TP_W ? 1 : axis == TP_H ? TP_LENGTH_W : TP_LENGTH_H * TP_LENGTH_W);
-    return (tp_u64)a->label_weight[axis - TP_D].value;
+    return (tp_u64)a->tap_stride[axis - TP_D].value;
 }
 
 TP_FN tp_ints tp_add_wrapping(tp_ints x, tp_ints y) {
     return TP_BITS(tp_ints, TP_BITS(tp_uints, x) + TP_BITS(tp_uints, y));
 }
 
-/* What `tap` on one axis adds to a label. */
-TP_FN tp_ints tp_tap_label(const tp_args *a, int axis, tp_coord tap) {
-    return tp_ramp((tp_u64)tap * tp_label_weight(a, axis), 0);
+/* What `tap` on one axis adds to a tap index. */
+TP_FN tp_ints tp_tap_index(const tp_args *a, int axis, tp_dim tap) {
+    return tp_ramp((tp_u64)tap * tp_tap_stride(a, axis), 0);
 }
 
-TP_FN tp_state tp_relabel(const tp_args *a, tp_state state, tp_ints shift) {
-    if (tp_labelled(a))
-        state.label = tp_add_wrapping(state.label, shift);
+TP_FN tp_state tp_offset_argmax(const tp_args *a, tp_state state, tp_ints shift) {
+    if (tp_tracks_argmax(a))
+        state.argmax = tp_add_wrapping(state.argmax, shift);
     return state;
 }
 
 /* The indices of elements of x that lie `step` apart from `at` on. */
-TP_FN tp_ints tp_index_at(const tp_args *a, const tp_coord *at, tp_coord step) {
+TP_FN tp_ints tp_index_at(const tp_args *a, const tp_dim *at, tp_dim step) {
     tp_u64 index = 0;
     TP_UNROLL
     for (int axis = 0; axis < TP_AXES; axis++)
@@ -34,59 +34,60 @@ TP_FN tp_ints tp_index_at(const tp_args *a, const tp_coord *at, tp_coord step) {
     return tp_ramp(index, (tp_u64)step * (tp_u64)a->index_stride[TP_LANE_AXIS]);
 }
 
-/* How far each label's tap is from tap 0, in indices. */
-TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints label) {
+/* How far each tap index's tap is from tap 0, in indices. */
+TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints argmax) {
     TP_EACH_LANE(lane) {
-        tp_coord rest = label[lane] < 0 ? 0 : (tp_coord)label[lane];
+        tp_dim rest = argmax[lane] < 0 ? 0 : (tp_dim)argmax[lane];
         tp_u64 distance = 0;
         TP_UNROLL
         for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
-            const tp_factor weight = tp_given(&a->label_weight[axis - TP_D]);
-            const tp_coord tap = tp_divide(rest, weight);
+            const tp_factor weight = tp_given(&a->tap_stride[axis - TP_D]);
+            const tp_dim tap = tp_divide(rest, weight);
             rest -= tap * weight.value;
             distance += (tp_u64)(tap * tp_whole_window(a, axis).dilation.value) *
                         (tp_u64)a->index_stride[axis];
         }
-        label[lane] = (tp_int)distance;
+        argmax[lane] = (tp_int)distance;
     }
-    return label;
+    return argmax;
 }
 
-/* The indices of the taps that the outputs at `spot` selected. */
-TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_spot spot, tp_ints label) {
-    tp_ints index = label;
-    if (tp_indexing(a) != TP_INDEX_IS_LABEL) {
-        tp_coord step = 1;
+/* The indices of the taps that the outputs at `coord` selected. */
+TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_coord coord, tp_ints argmax) {
+    tp_ints index = argmax;
+    if (tp_indexing(a) != TP_INDEX_IS_ARGMAX) {
+        tp_dim step = 1;
         TP_UNROLL
         for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
-            spot.at[axis] = tp_window_start(a, tp_whole_window(a, axis), spot.at[axis]);
+            coord.at[axis] = tp_window_start(a, tp_whole_window(a, axis), coord.at[axis]);
             if (axis == TP_LANE_AXIS)
                 step = tp_whole_window(a, axis).stride.value;
         }
         if (tp_indexing(a) == TP_INDEX_FROM_NUMBERS)
-            index = tp_distance_of_numbers(a, label);
-        index = tp_add_wrapping(index, tp_index_at(a, spot.at, step));
+            index = tp_distance_of_numbers(a, argmax);
+        index = tp_add_wrapping(index, tp_index_at(a, coord.at, step));
     }
     return index;
 }
 
 /* The same, or the marker of no tap. */
-TP_APART_FN tp_ints tp_index_of(const tp_args *a, tp_spot spot, tp_ints label) {
-    return tp_index_of_tap(a, spot, label) | (label < 0);
+TP_APART_FN tp_ints tp_index_of(const tp_args *a, tp_coord coord, tp_ints argmax) {
+    return tp_index_of_tap(a, coord, argmax) | (argmax < 0);
 }
 
-/* What a window's index would be if it had selected the dx elements at `spot`, `step` apart, which
- * are its taps of this label. Backward only compares indices with this; none is ever an address. */
-TP_FN tp_ints tp_own_index(const tp_args *a, tp_spot spot, tp_coord step, tp_ints label) {
-    return tp_indexing(a) == TP_INDEX_IS_LABEL ? label : tp_index_at(a, spot.at, step);
+/* What a window's index would be if it had selected the dx elements at `coord`, `step` apart, which
+ * are its taps of this tap index. Backward only compares indices with this; none is ever an
+ * address. */
+TP_FN tp_ints tp_own_index(const tp_args *a, tp_coord coord, tp_dim step, tp_ints argmax) {
+    return tp_indexing(a) == TP_INDEX_IS_ARGMAX ? argmax : tp_index_at(a, coord.at, step);
 }
 
-TP_APART_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index) {
-    const int size = tp_size_of(a, TP_DEST_LABELS);
+TP_APART_FN void tp_store_indices(const tp_args *a, tp_coord coord, tp_ints index) {
+    const int size = tp_size_of(a, TP_OUTPUT_INDICES);
 #ifdef TP_SPLITS_INDICES
-    if (size == 8 && tp_is_packed(a, TP_DEST_LABELS, spot) && tp_is_whole(spot)) {
-        tp_u64 *to =
-            (tp_u64 *)tp_view_of(a, TP_DEST_LABELS)->base + tp_offset_of(a, TP_DEST_LABELS, spot);
+    if (size == 8 && tp_is_packed(a, TP_OUTPUT_INDICES, coord) && tp_is_whole(coord)) {
+        tp_u64 *to = (tp_u64 *)tp_view_of(a, TP_OUTPUT_INDICES)->base +
+                     tp_offset_of(a, TP_OUTPUT_INDICES, coord);
         const tp_pack low = TP_BITS(tp_pack, index), high = TP_BITS(tp_pack, index >> 31);
         const tp_pack front = tp_zip(low, high, 0), back = tp_zip(low, high, 1);
         TP_WRITE(to, front);
@@ -95,20 +96,20 @@ TP_APART_FN void tp_store_indices(const tp_args *a, tp_spot spot, tp_ints index)
     }
 #endif
     if (size == 8)
-        tp_write64(a, TP_DEST_LABELS, spot, TP_CONVERT(tp_u64s, index));
+        tp_write64(a, TP_OUTPUT_INDICES, coord, TP_CONVERT(tp_u64s, index));
     else
-        tp_write_words(a, TP_DEST_LABELS, spot, size, TP_CONVERT(tp_u32s, index));
+        tp_write_words(a, TP_OUTPUT_INDICES, coord, size, TP_CONVERT(tp_u32s, index));
 }
 
 /* An index too large for the lanes becomes -1. */
-TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
-    const int size = tp_size_of(a, TP_SOURCE_LABELS);
+TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_coord coord) {
+    const int size = tp_size_of(a, TP_INPUT_INDICES);
     if (size < 8)
-        return TP_CONVERT(tp_ints, tp_read_words(a, TP_SOURCE_LABELS, spot, size));
+        return TP_CONVERT(tp_ints, tp_read_words(a, TP_INPUT_INDICES, coord, size));
 #ifdef TP_SPLITS_INDICES
-    if (tp_is_plain(a, TP_SOURCE_LABELS, spot, spot.roomy)) {
-        const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_SOURCE_LABELS)->base +
-                             tp_offset_of(a, TP_SOURCE_LABELS, spot);
+    if (tp_is_plain(a, TP_INPUT_INDICES, coord, coord.may_overread)) {
+        const tp_u64 *from = (const tp_u64 *)tp_view_of(a, TP_INPUT_INDICES)->base +
+                             tp_offset_of(a, TP_INPUT_INDICES, coord);
         tp_pack front, back;
         TP_READ(front, from);
         TP_READ(back, from + TP_WIDTH / 2);
@@ -116,7 +117,7 @@ TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_spot spot) {
                (TP_BITS(tp_ints, tp_unzip(front, back, 1)) != 0);
     }
 #endif
-    const tp_u64s index = tp_read64(a, TP_SOURCE_LABELS, spot);
+    const tp_u64s index = tp_read64(a, TP_INPUT_INDICES, coord);
     if (TP_LANE_BYTES == 8)
         return TP_CONVERT(tp_ints, index);
     return TP_CONVERT(tp_ints, index) | (TP_CONVERT(tp_ints, index >> 32) != 0);

@@ -2,7 +2,7 @@
  * A generic kernel holds all the built-in ones, and picks among them at each call. */
 #pragma once
 #include "tile/apart.h"
-#include "tile/rank.h"
+#include "tile/ordered_key.h"
 
 /* The host reads these statements too, and sets TP_FACTS and TP_OP_VALUES from them. */
 #define OP_FACTS(...) struct op_facts
@@ -68,7 +68,7 @@ typedef tp_pack op_state;
 #endif
 #if !(TP_FACTS & TP_NORM)
 #define op_tells_zeros(a) 0
-#define op_finish_at(a, spot, sum) (sum)
-#define op_window_slope(a, dy, memo) (dy)
-#define op_gradient_at(a, spot, gathered, x) (gathered)
+#define op_finish_at(a, coord, sum) (sum)
+#define op_window_slope(a, dy, saved) (dy)
+#define op_gradient_at(a, coord, gathered, x) (gathered)
 #endif

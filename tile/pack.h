@@ -1,5 +1,5 @@
 /* A pack is the TP_WIDTH values that a thread handles together. Its lanes hold floats, or integers
- * where those are exact or cheaper; masks and labels are integers of the same size. */
+ * where those are exact or cheaper; masks and tap indices are integers of the same size. */
 #pragma once
 
 #include TP_VECTORS

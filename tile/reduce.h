@@ -3,7 +3,7 @@
  * How many lanes and waves lie along N is an argument, so one kernel serves windows of any length.
  * Every thread of the block must take part in a merge. */
 #pragma once
-#include "tile/view/region.h"
+#include "tile/region.h"
 
 typedef struct tp_thread_grid {
     int threads_m, threads_n;
@@ -20,7 +20,7 @@ TP_FN tp_thread_grid tp_thread_grid_of(const tp_args *a) {
     const int bits = (int)a->fast_lane_bits;
     const int fast = (int)(lane & ((1u << bits) - 1)), slow = (int)(lane >> bits);
     const int lanes_m = TP_M_FASTEST ? 1 << bits : TP_WAVE_WIDTH >> bits;
-    const int wave_m = (int)tp_divide((tp_coord)wave, tp_given(&a->waves_n));
+    const int wave_m = (int)tp_divide((tp_dim)wave, tp_given(&a->waves_n));
     tp_thread_grid grid;
     grid.lanes_n = TP_M_FASTEST ? TP_WAVE_WIDTH >> bits : 1 << bits;
     grid.waves_n = (int)a->waves_n.value;
@@ -35,20 +35,20 @@ TP_FN tp_thread_grid tp_thread_grid_of(const tp_args *a) {
 
 /* ---- A thread's result so far ---- */
 
-#if TP_FOLDS
+#if TP_HORIZONTAL
 
 /* After a horizontal reduction only the first element of a pack counts. A compiler keeps all the
  * elements of a vector alive across a branch, so this has just the one. */
 typedef struct tp_partial {
     tp_value value[TP_VALUES], excess;
-    tp_int label;
+    tp_int argmax;
 } tp_partial;
 
 TP_FN tp_partial tp_partial_of_total(tp_total total) {
     tp_partial partial;
     TP_EACH_VALUE(k) partial.value[k] = TP_VALUE(total.state, k)[0];
     partial.excess = total.excess[0];
-    partial.label = total.state.label[0];
+    partial.argmax = total.state.argmax[0];
     return partial;
 }
 
@@ -56,7 +56,7 @@ TP_FN tp_total tp_total_in(tp_partial partial) {
     tp_total total;
     TP_EACH_VALUE(k) TP_VALUE(total.state, k) = tp_splat(partial.value[k]);
     total.excess = tp_splat(partial.excess);
-    total.state.label = tp_splat_int(partial.label);
+    total.state.argmax = tp_splat_int(partial.argmax);
     return total;
 }
 
@@ -92,7 +92,7 @@ TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     tp_u32 words[TP_WORDS] = {0};
     tp_copy_bytes(words, &pack, sizeof pack);
     TP_UNROLL
-    for (int word = 0; word < (TP_FOLDS ? (TP_LANE_BYTES + 3) / 4 : TP_WORDS); word++)
+    for (int word = 0; word < (TP_HORIZONTAL ? (TP_LANE_BYTES + 3) / 4 : TP_WORDS); word++)
         words[word] = tp_shuffle_xor(words[word], distance);
     tp_copy_bytes(&pack, words, sizeof pack);
     return pack;
@@ -121,7 +121,7 @@ TP_FN tp_partial tp_reduce_lanes(const tp_args *a, tp_thread_grid grid, tp_parti
 typedef struct tp_wave_states {
     tp_pack value[TP_VALUES][TP_WAVE_SLOTS];
     tp_ints
-        label[(TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD) || TP_REPLACES ? TP_WAVE_SLOTS : 1];
+        argmax[(TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD) || TP_REPLACES ? TP_WAVE_SLOTS : 1];
 } tp_wave_states;
 
 /* The first thread along N gets the merged result of all the waves' first lanes. */
@@ -131,8 +131,8 @@ TP_FN tp_partial tp_reduce_waves(const tp_args *a, tp_thread_grid grid, tp_parti
     if (grid.lane_n == 0 && grid.wave_n > 0) {
         const int slot = (grid.wave_n - 1) * grid.threads_m + grid.m;
         TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k);
-        if (tp_labelled(a))
-            shared->label[slot] = state.label;
+        if (tp_tracks_argmax(a))
+            shared->argmax[slot] = state.argmax;
     }
     tp_barrier();
     TP_ROLLED
@@ -140,8 +140,8 @@ TP_FN tp_partial tp_reduce_waves(const tp_args *a, tp_thread_grid grid, tp_parti
         tp_mark("join a wave");
         const int slot = (wave - 1) * grid.threads_m + grid.m;
         TP_EACH_VALUE(k) TP_VALUE(state, k) = shared->value[k][slot];
-        if (tp_labelled(a))
-            state.label = shared->label[slot];
+        if (tp_tracks_argmax(a))
+            state.argmax = shared->argmax[slot];
         own = tp_merge_partial(a, own, state);
     }
     return own;

@@ -14,18 +14,18 @@
 #define TP_KEEPS_COUNT (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)))
 #define tp_keeps_count(a) (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)))
 #define tp_starts_from_nan(a)                                                                      \
-    (TP_FLOAT_LANES && tp_empty_is_nan(a) && tp_selects(a) && !tp_labelled(a))
+    (TP_FLOAT_LANES && tp_empty_is_nan(a) && tp_selects(a) && !tp_tracks_argmax(a))
 
 /* The operation's values come first, and then the count of real taps, if that is kept. */
 #define TP_COUNT_PLACE (TP_OP_VALUES ? TP_OP_VALUES : TP_CARRIES ? 2 : 1)
 #define TP_VALUES (TP_BACKWARD ? 1 : TP_COUNT_PLACE + TP_KEEPS_COUNT)
 
-/* In a term of backward, `label` is the index that it is addressed to. */
+/* In a term of backward, `argmax` is the index that it is addressed to. */
 typedef struct tp_state {
     tp_pack value;
-    tp_ints label;
+    tp_ints argmax;
 #ifdef TP_STATES_NOTE_NAN
-    tp_lanes lanes_with_nan; /* see view/join.h */
+    tp_lanes lanes_with_nan; /* see tile/gpu/join.h */
 #endif
 #if TP_VALUES > 1
     tp_pack more[TP_VALUES - 1];
@@ -40,13 +40,13 @@ typedef struct tp_state {
     for (int k = 0; k < TP_VALUES; k++)
 #define TP_COUNT(state) TP_VALUE(state, TP_VALUES - 1)
 
-/* The label of no tap stays negative under any shift that a pipeline makes. */
+/* The tap index of no tap stays negative under any shift that a pipeline makes. */
 #define TP_NO_TAP (-((tp_i64)1 << (TP_LANE_BITS - 2)))
 
-TP_FN tp_state tp_state_of(tp_pack value, tp_ints label) {
+TP_FN tp_state tp_state_of(tp_pack value, tp_ints argmax) {
     tp_state state;
     TP_EACH_VALUE(k) TP_VALUE(state, k) = k ? tp_splat(0) : value;
-    state.label = label;
+    state.argmax = argmax;
 #ifdef TP_STATES_NOTE_NAN
     state.lanes_with_nan = 0;
 #endif
@@ -93,7 +93,7 @@ TP_FN tp_state tp_with_sum(tp_state state, tp_int128 sum) {
 /* The lanes that have no real tap, as far as the state keeps track of that. */
 TP_FN tp_ints tp_is_empty(const tp_args *a, tp_state state) {
     if (tp_gives_indices(a))
-        return state.label < (tp_int)0;
+        return state.argmax < (tp_int)0;
     if (tp_starts_from_nan(a))
         return tp_is_nan(state.value);
     if (tp_keeps_count(a))
@@ -107,7 +107,7 @@ TP_FN tp_state tp_init(const tp_args *a) {
     const tp_pack nothing = tp_slopes_last(a) || (tp_has(a, TP_NORM) && op_tells_zeros(a))
                                 ? tp_negate(tp_splat(0))
                                 : tp_splat(0);
-    const tp_pack loser = tp_starts_from_nan(a) ? TP_CONVERT(tp_pack, tp_nans()) : tp_lowest_rank();
+    const tp_pack loser = tp_starts_from_nan(a) ? TP_CONVERT(tp_pack, tp_nans()) : tp_lowest_key();
     const tp_state state = tp_state_of(tp_selects(a) ? loser : nothing, tp_splat_int(TP_NO_TAP));
     return tp_merges_by_op(a) ? tp_with_op(state, op_init(a)) : state;
 }
@@ -117,12 +117,12 @@ TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints real) {
 #ifdef TP_NATIVE_TELLING_SQUARE
     /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
     if (!TP_BACKWARD && tp_has(a, TP_NORM) && op_tells_zeros(a))
-        return tp_state_of(-tp_select(real, -state.value, tp_splat(0)), state.label);
+        return tp_state_of(-tp_select(real, -state.value, tp_splat(0)), state.argmax);
 #endif
     const tp_state padding = tp_init(a);
     TP_EACH_VALUE(k) TP_VALUE(state, k) = tp_select(real, TP_VALUE(state, k), TP_VALUE(padding, k));
-    if (tp_labelled(a))
-        state.label = tp_select_int(real, state.label, padding.label);
+    if (tp_tracks_argmax(a))
+        state.argmax = tp_select_int(real, state.argmax, padding.argmax);
     return state;
 }
 
@@ -130,7 +130,7 @@ TP_FN tp_state tp_lift_values(const tp_args *a, tp_pack x) {
     tp_state state = tp_state_of(x, tp_splat_int(0));
 #if TP_CARRIES
     if (tp_carries(a)) {
-        const tp_int128 term = tp_int128_of(x, tp_source_type(a) != TP_U64);
+        const tp_int128 term = tp_int128_of(x, tp_input_type(a) != TP_U64);
         return tp_with_sum(state, tp_has(a, TP_SQUARES) ? tp_int128_square(term) : term);
     }
 #endif
@@ -139,14 +139,14 @@ TP_FN tp_state tp_lift_values(const tp_args *a, tp_pack x) {
     return state;
 }
 
-/* The state of a window whose only tap is x, with label 0. `real` is what a mask says of it. */
+/* The state of a window whose only tap is x, with tap index 0. `real` is what a mask says of it. */
 TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
     tp_state state = tp_lift_values(a, x);
     if (TP_VALUES > TP_COUNT_PLACE)
         TP_COUNT(state) = tp_splat(1);
     if (tp_skips_nan(a) && tp_selects(a))
-        real = real & ~tp_rank_is_nan(state.value);
-    if (tp_skips_nan(a) && !tp_has(a, TP_RANKS_BITS))
+        real = real & ~tp_key_is_nan(state.value);
+    if (tp_skips_nan(a) && !tp_has(a, TP_ORDERS_BITS))
         real = real & ~tp_is_nan(x);
     return tp_drops_taps(a) ? tp_keep(a, state, real) : state;
 }
@@ -155,13 +155,13 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
 #ifdef TP_NATIVE_MASKS
 TP_FN tp_state tp_choose(tp_mask mask, tp_state yes, tp_state no) {
     TP_NATIVE_BLEND(no.value, mask, yes.value, no.value);
-    TP_NATIVE_BLEND(no.label, mask, yes.label, no.label);
+    TP_NATIVE_BLEND(no.argmax, mask, yes.argmax, no.argmax);
     return no;
 }
 #else
 TP_FN tp_state tp_choose(tp_ints mask, tp_state yes, tp_state no) {
     return tp_state_of(tp_select(mask, yes.value, no.value),
-                       tp_select_int(mask, yes.label, no.label));
+                       tp_select_int(mask, yes.argmax, no.argmax));
 }
 #endif
 
@@ -187,14 +187,15 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
         x.value = tp_select((y.value > x.value) | tp_is_nan(x.value), y.value, x.value);
         return x;
     }
-    if (!tp_labelled(a)) {
+    if (!tp_tracks_argmax(a)) {
         x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_added(a, x.value, y.value);
         return tp_count_both(x, y);
     }
-    if (TP_BACKWARD) { /* unpooling: the later output wins, by its label or else by coming second */
-        const tp_ints stands = x.label > y.label;
+    if (TP_BACKWARD) { /* unpooling: the later output wins, by its tap index or else by coming
+                          second */
+        const tp_ints stands = x.argmax > y.argmax;
         return tp_state_of(tp_select(stands, x.value, y.value),
-                           tp_select_int(stands, x.label, y.label));
+                           tp_select_int(stands, x.argmax, y.argmax));
     }
 #ifdef TP_NATIVE_MASKS
     tp_mask wins;
@@ -202,7 +203,7 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
     return tp_choose(wins, y, x);
 #else
     /* Unsigned, no tap comes after every tap. */
-    const tp_ints earlier = TP_BITS(tp_uints, y.label) < TP_BITS(tp_uints, x.label);
+    const tp_ints earlier = TP_BITS(tp_uints, y.argmax) < TP_BITS(tp_uints, x.argmax);
     tp_ints wins = (y.value > x.value) | ((y.value == x.value) & earlier);
     if (!tp_skips_nan(a))
         wins = wins | (tp_is_nan(y.value) & ~(tp_is_nan(x.value) & earlier));
@@ -224,7 +225,7 @@ TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, i
 #else
     tp_ints wins = later.value > state.value;
     if (!has_tap)
-        wins = wins | (state.label < 0);
+        wins = wins | (state.argmax < 0);
     if (!tp_skips_nan(a))
         wins = wins | tp_is_nan(later.value);
     return tp_choose(wins, later, state);
@@ -267,8 +268,8 @@ TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
     do {                                                                                           \
         out = state;                                                                               \
         TP_EACH_VALUE(k) TP_VALUE(out, k) = move(TP_VALUE(state, k), how);                         \
-        if (tp_labelled(a))                                                                        \
-            (out).label = TP_BITS(tp_ints, move(TP_BITS(tp_pack, (state).label), how));            \
+        if (tp_tracks_argmax(a))                                                                   \
+            (out).argmax = TP_BITS(tp_ints, move(TP_BITS(tp_pack, (state).argmax), how));          \
     } while (0)
 
 /* ---- States in the workspace ---- */
@@ -279,26 +280,26 @@ TP_FN int tp_has_value(const tp_args *a, int k) {
     return k == TP_COUNT_PLACE ? tp_keeps_count(a) : k == 0 || !TP_CARRIES || tp_carries(a);
 }
 
-TP_FN tp_spot tp_value_spot(const tp_args *a, tp_spot spot, int k) {
-    return tp_of_value(spot, k > 1 && !tp_has_value(a, 1) ? k - 1 : k);
+TP_FN tp_coord tp_value_coord(const tp_args *a, tp_coord coord, int k) {
+    return tp_of_value(coord, k > 1 && !tp_has_value(a, 1) ? k - 1 : k);
 }
 
-TP_FN void tp_spill(const tp_args *a, tp_spot spot, tp_state state) {
+TP_FN void tp_spill(const tp_args *a, tp_coord coord, tp_state state) {
     TP_EACH_VALUE(k) {
         if (tp_has_value(a, k))
-            tp_write_lanes(a, TP_DEST, tp_value_spot(a, spot, k), TP_VALUE(state, k));
+            tp_write_lanes(a, TP_OUTPUT, tp_value_coord(a, coord, k), TP_VALUE(state, k));
     }
-    if (tp_labelled(a))
-        tp_write_lanes(a, TP_DEST_LABELS, spot, TP_BITS(tp_pack, state.label));
+    if (tp_tracks_argmax(a))
+        tp_write_lanes(a, TP_OUTPUT_INDICES, coord, TP_BITS(tp_pack, state.argmax));
 }
 
-TP_FN tp_state tp_spilled(const tp_args *a, tp_spot spot) {
+TP_FN tp_state tp_spilled(const tp_args *a, tp_coord coord) {
     tp_state state = tp_state_of(tp_splat(0), tp_splat_int(0));
     TP_EACH_VALUE(k) {
         if (tp_has_value(a, k))
-            TP_VALUE(state, k) = tp_read_lanes(a, TP_SOURCE, tp_value_spot(a, spot, k));
+            TP_VALUE(state, k) = tp_read_lanes(a, TP_INPUT, tp_value_coord(a, coord, k));
     }
-    if (tp_labelled(a))
-        state.label = TP_BITS(tp_ints, tp_read_lanes(a, TP_SOURCE_LABELS, spot));
+    if (tp_tracks_argmax(a))
+        state.argmax = TP_BITS(tp_ints, tp_read_lanes(a, TP_INPUT_INDICES, coord));
     return state;
 }

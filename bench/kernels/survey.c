@@ -62,7 +62,7 @@ static tilepool_status survey_launch(const tp_trial *trial, int number) {
     alone.kernel[0] = trial->plan->kernel[number];
     const int64_t batch = trial->job.x.extent[0];
     const int64_t blocks =
-        (batch * launch->units_per_sample + launch->units_per_block - 1) / launch->units_per_block;
+        (batch * launch->items_per_sample + launch->items_per_block - 1) / launch->items_per_block;
     const int64_t step = sample_step(blocks);
     tp_emu_controls *controls = tp_emu_controls_of(trial->device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};

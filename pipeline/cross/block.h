@@ -1,18 +1,18 @@
 /* How a block of `cross` shares out its work, and what it keeps in shared memory.
  *
  * A block covers `planes` channels, and `tiles_down` by `tiles_across` tiles in each. Shared memory
- * has a row for each of its rows of destinations, with a slot for each column that its tiles read.
+ * has a row for each of its rows of outputs, with a slot for each column that its tiles read.
  * Slots of padding hold the state of no tap, so the phase along W has no edges to test.
  *
  * The block's shape comes as arguments:
  *
- *     rows       of destinations in each plane; `all_rows` counts those of all planes
+ *     rows       of outputs in each plane; `all_rows` counts those of all planes
  *     columns    that its tiles read, padding included
  *     held       the most real ones among those, each of which has a thread going down
  *     pitch      slots from one row of shared memory to the next */
 #pragma once
-#include "tile/unit.h"
-#include "tile/view/epilogue.h"
+#include "tile/gpu/epilogue.h"
+#include "tile/work_item.h"
 
 enum { TP_CHANNELS_LAST = TP_FASTEST_AXIS == TP_C, TP_NO_PLACE = -1 };
 
@@ -24,30 +24,29 @@ typedef struct __attribute__((aligned(16))) tp_shared_tile {
 } tp_shared_tile;
 
 typedef struct tp_block_place {
-    tp_spot first;        /* channel */
-    tp_coord tile[2];     /* the first down and across */
+    tp_coord first;       /* channel */
+    tp_dim tile[2];       /* the first down and across */
     tp_line down, across; /* of that tile */
 } tp_block_place;
 
 TP_FN tp_block_place tp_place_block(const tp_args *a) {
     tp_block_place block;
-    block.first = tp_locate(a, (tp_coord)(a->first_block + tp_block()));
-    block.first.at[TP_C] *= (tp_coord)a->planes.value;
-    block.tile[0] = block.first.at[TP_H] * (tp_coord)a->tiles_down.value;
-    block.tile[1] = block.first.at[TP_W] * (tp_coord)a->tiles_across;
+    block.first = tp_locate(a, (tp_dim)(a->first_block + tp_block()));
+    block.first.at[TP_C] *= (tp_dim)a->planes.value;
+    block.tile[0] = block.first.at[TP_H] * (tp_dim)a->tiles_down.value;
+    block.tile[1] = block.first.at[TP_W] * (tp_dim)a->tiles_across;
     block.down = tp_line_of(a, TP_H, block.tile[0]);
     block.across = tp_line_of(a, TP_W, block.tile[1]);
     return block;
 }
 
 TP_FN int tp_meets_top_or_bottom(const tp_args *a, const tp_block_place *block) {
-    const tp_line last = tp_line_of(a, TP_H, block->tile[0] + (tp_coord)a->tiles_down.value - 1);
-    return block->down.start < 0 || last.start + TP_SOURCES_H > last.end;
+    const tp_line last = tp_line_of(a, TP_H, block->tile[0] + (tp_dim)a->tiles_down.value - 1);
+    return block->down.start < 0 || last.start + TP_INPUTS_H > last.end;
 }
 
 TP_FN int tp_meets_sides(const tp_args *a, const tp_block_place *block) {
-    return block->across.start < 0 ||
-           block->across.start + (tp_coord)a->columns > block->across.end;
+    return block->across.start < 0 || block->across.start + (tp_dim)a->columns > block->across.end;
 }
 
 /* Gives every slot the state of no tap, four at a time. A barrier must follow. */
@@ -70,9 +69,9 @@ TP_FN void tp_clear_slots(const tp_args *a, tp_shared_tile *shared) {
 /* A thread's work in one phase. */
 typedef struct tp_task {
     int exists;
-    tp_spot spot; /* down H, the column of its sources; along W, its first destination */
+    tp_coord coord; /* down H, the column of its inputs; along W, its first output */
     tp_line line;
-    int slot, slot_step; /* down H, of its destinations; along W, of its sources */
+    int slot, slot_step; /* down H, of its outputs; along W, of its inputs */
 } tp_task;
 
 /* Takes the next digit of a thread's number. */
@@ -92,17 +91,17 @@ TP_FN tp_task tp_task_down(const tp_args *a, const tp_block_place *block) {
     const int column = TP_CHANNELS_LAST ? middle : inner;
 
     tp_task task = {0, block->first, tp_line_of(a, TP_H, block->tile[0] + tile), 0, (int)a->pitch};
-    task.spot.at[TP_C] += plane;
-    task.spot.at[TP_W] = tp_most(block->across.start, 0) + column;
-    const int place = (int)(task.spot.at[TP_W] - block->across.start), row = tile * TP_DESTS_H;
+    task.coord.at[TP_C] += plane;
+    task.coord.at[TP_W] = tp_most(block->across.start, 0) + column;
+    const int place = (int)(task.coord.at[TP_W] - block->across.start), row = tile * TP_OUTPUTS_H;
     task.slot = task.slot_step * (TP_CHANNELS_LAST ? row * (int)a->planes.value + plane
                                                    : plane * (int)a->rows.value + row) +
                 place;
     task.slot_step *= TP_CHANNELS_LAST ? (int)a->planes.value : 1;
     task.exists = (rest < (int)(TP_CHANNELS_LAST ? a->tiles_down : a->planes).value) &&
-                  (task.spot.at[TP_C] < (tp_coord)a->channels) && (place < (int)a->columns) &&
-                  (task.spot.at[TP_W] < block->across.end) &&
-                  (task.line.dest < tp_dest_extent(a, TP_H));
+                  (task.coord.at[TP_C] < (tp_dim)a->channels) && (place < (int)a->columns) &&
+                  (task.coord.at[TP_W] < block->across.end) &&
+                  (task.line.output < tp_output_extent(a, TP_H));
     return task;
 }
 
@@ -114,20 +113,20 @@ TP_FN tp_task tp_task_across(const tp_args *a, const tp_block_place *block) {
     const int inner = tp_digit(&outer, TP_CHANNELS_LAST ? &a->planes : &a->rows);
 
     tp_task task = {0, block->first, tp_line_of(a, TP_W, block->tile[1] + tile), 0, 1};
-    task.spot.at[TP_C] += TP_CHANNELS_LAST ? inner : outer;
-    task.spot.at[TP_H] = block->down.dest + (TP_CHANNELS_LAST ? outer : inner);
-    task.spot.at[TP_W] = task.line.dest;
+    task.coord.at[TP_C] += TP_CHANNELS_LAST ? inner : outer;
+    task.coord.at[TP_H] = block->down.output + (TP_CHANNELS_LAST ? outer : inner);
+    task.coord.at[TP_W] = task.line.output;
     task.slot = shared_row * (int)a->pitch + (int)(task.line.start - block->across.start);
-    task.exists = (tile < (int)a->tiles_across) && (task.spot.at[TP_C] < (tp_coord)a->channels) &&
-                  (!TP_SHIFTS_H || task.spot.at[TP_H] >= 0) &&
-                  (task.spot.at[TP_H] < tp_dest_extent(a, TP_H)) &&
-                  (task.line.dest < tp_dest_extent(a, TP_W));
+    task.exists = (tile < (int)a->tiles_across) && (task.coord.at[TP_C] < (tp_dim)a->channels) &&
+                  (!TP_SHIFTS_H || task.coord.at[TP_H] >= 0) &&
+                  (task.coord.at[TP_H] < tp_output_extent(a, TP_H)) &&
+                  (task.line.output < tp_output_extent(a, TP_W));
     return task;
 }
 
 /* ---- What both directions read and write ---- */
 
-/* One source: where it lies, and then its bits as they were loaded. */
+/* One input: where it lies, and then its bits as they were loaded. */
 typedef struct tp_raw_term {
     tp_offset address[TP_LOADED_OPERANDS];
     tp_u32 element[TP_LOADED_OPERANDS];
@@ -140,8 +139,8 @@ TP_FN tp_raw_term tp_locate_down(const tp_args *a, const tp_task *task, tp_line 
     TP_UNROLL
     for (int number = 0; number < TP_LOADED_OPERANDS; number++) {
         const int operand = TP_LOADED(number);
-        const tp_offset top = tp_plane_address(a, operand, task->spot) +
-                              task->spot.at[TP_W] * tp_step(a, operand, TP_W);
+        const tp_offset top = tp_plane_address(a, operand, task->coord) +
+                              task->coord.at[TP_W] * tp_step(a, operand, TP_W);
         raw.address[number] =
             tp_clamped(down, down.inside ? 0 : row, top, tp_step(a, operand, TP_H));
         raw.element[number] = 0;
@@ -164,37 +163,38 @@ TP_FN tp_state tp_term_down(const tp_args *a, const tp_task *task, tp_line down,
                             tp_raw_term raw) {
     tp_reals divisor = TP_SPLAT(tp_reals, 1);
     if (TP_BACKWARD && tp_has(a, TP_DIVIDES))
-        divisor = tp_divisor_of(
-            a, task->spot, tp_counted_taps_at(a, task->spot, TP_W) * tp_taps_counted(a, down, row));
+        divisor =
+            tp_divisor_of(a, task->coord,
+                          tp_counted_taps_at(a, task->coord, TP_W) * tp_taps_counted(a, down, row));
     return tp_term_of(a, raw.element[0], raw.element[TP_LOADED_OPERANDS - 1], divisor);
 }
 
 TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_state *terms) {
     enum { TP_ROWS_AHEAD = 32 }; /* that are in flight before the first is used */
-    tp_raw_term raw[TP_SOURCES_H];
+    tp_raw_term raw[TP_INPUTS_H];
     TP_UNROLL
-    for (int row = 0; row < TP_SOURCES_H; row++) {
+    for (int row = 0; row < TP_INPUTS_H; row++) {
         raw[row] = tp_locate_down(a, task, down, row);
         /* A product takes a pair of registers, and waits if a load is to fill one of them. */
         TP_UNROLL
         for (int number = 0; number < TP_LOADED_OPERANDS; number++)
-            if (!down.inside && TP_SOURCES_H <= TP_ROWS_AHEAD)
-                tp_settle(raw[row].address[number]);
+            if (!down.inside && TP_INPUTS_H <= TP_ROWS_AHEAD)
+                tp_materialize(raw[row].address[number]);
     }
-    if (TP_SOURCES_H <= TP_ROWS_AHEAD)
+    if (TP_INPUTS_H <= TP_ROWS_AHEAD)
         tp_keep_order();
     TP_UNROLL
-    for (int row = 0; row < TP_SOURCES_H; row++) {
+    for (int row = 0; row < TP_INPUTS_H; row++) {
         raw[row] = tp_load_down(a, down, row, raw[row]);
-        if (row + 1 == tp_least(TP_ROWS_AHEAD, TP_SOURCES_H))
+        if (row + 1 == tp_least(TP_ROWS_AHEAD, TP_INPUTS_H))
             tp_keep_order();
     }
     TP_UNROLL
-    for (int row = 0; row < TP_SOURCES_H; row++)
+    for (int row = 0; row < TP_INPUTS_H; row++)
         terms[row] = tp_unless_padding(a, down, row, 1, tp_term_down(a, task, down, row, raw[row]));
 }
 
 TP_FN void tp_store_task(const tp_args *a, const tp_task *across, const tp_state *states) {
-    tp_store_row(a, across->spot, 0, tp_counted_taps_at(a, across->spot, TP_H), across->line,
+    tp_store_row(a, across->coord, 0, tp_counted_taps_at(a, across->coord, TP_H), across->line,
                  states);
 }

@@ -10,13 +10,13 @@
 enum {
     SHARED_BYTES_A_THREAD = 64, /* a compute unit of 64 KB then holds four waves on each SIMD */
     SPARE_SHARED_BYTES = 16,    /* for the count of rounds */
-    MOST_DESTS = 16,
-    MOST_LABELLED_SOURCES = 44, /* each takes two registers */
-    MOST_ROUTED_SOURCES = 42,   /* likewise, beside what later rounds need */
-    LEAST_SHARED_STRIDES = 4,   /* in a tile; with fewer, `scan` does less work */
+    MOST_OUTPUTS = 16,
+    MOST_INPUTS_WITH_ARGMAX = 44, /* each takes two registers */
+    MOST_SCATTERED_INPUTS = 42,   /* likewise, beside what later rounds need */
+    LEAST_SHARED_STRIDES = 4,     /* in a tile; with fewer, `scan` does less work */
     WINDOWS_ACROSS = 10, /* in a block, so that the columns which two blocks read weigh little */
     FIXED_COST = 70,     /* of each phase */
-    ROUTING_COST = 14    /* of taking an index apart, and adding to the sum */
+    SCATTER_COST = 14    /* of taking an index apart, and adding to the sum */
 };
 
 /* The tiles of each class, in sixteenths of the largest. */
@@ -37,13 +37,13 @@ typedef struct block {
 /* Backward, the kernel divides an index by its strides, so an axis of one element needs one too. */
 static tp_pass reshape(const tp_pass *given) {
     tp_pass pass = tp_with_float_lanes(given);
-    if (!tp_pass_is_routed(&pass) || pass.choices.indexing == TP_INDEX_IS_LABEL)
+    if (!tp_pass_scatters(&pass) || pass.choices.indexing == TP_INDEX_IS_ARGMAX)
         return pass;
     int64_t *stride = pass.index_stride;
-    if (pass.axis[2].input == 1)
-        pass.label_weight[2] = stride[TP_W] = 1;
-    if (pass.axis[1].input == 1)
-        pass.label_weight[1] = stride[TP_H] = pass.axis[2].input * stride[TP_W];
+    if (pass.axis[2].x_extent == 1)
+        pass.tap_stride[2] = stride[TP_W] = 1;
+    if (pass.axis[1].x_extent == 1)
+        pass.tap_stride[1] = stride[TP_H] = pass.axis[2].x_extent * stride[TP_W];
     return pass;
 }
 
@@ -52,31 +52,31 @@ static bool can_route(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
         !pass->column_major &&
-        (pass->axis[1].input == 1 || stride[TP_H] > (pass->axis[2].input - 1) * stride[TP_W]);
-    return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_LABEL || row_major);
+        (pass->axis[1].x_extent == 1 || stride[TP_H] > (pass->axis[2].x_extent - 1) * stride[TP_W]);
+    return !pass->choices.dilated && (pass->choices.indexing == TP_INDEX_IS_ARGMAX || row_major);
 }
 
 static const char *refusal(const tp_pass *pass) {
     if (pass->rank == 1 || tp_window_has_slices(pass))
         return "needs a sliding window on H and W alone";
-    if (tp_pass_is_routed(pass) && !can_route(pass))
+    if (tp_pass_scatters(pass) && !can_route(pass))
         return "needs row-major indices and no dilation for the gradient of a selection";
     return tp_tiling_refusal(pass);
 }
 
-static bool tile_axis(const tp_pass *pass, int axis, int64_t dests, tp_tiling *tiling) {
-    if (!tp_tile_axis(pass, axis, dests, 0, tiling))
+static bool tile_axis(const tp_pass *pass, int axis, int64_t outputs, tp_tiling *tiling) {
+    if (!tp_tile_axis(pass, axis, outputs, 0, tiling))
         return false;
-    if (tp_pass_is_routed(pass))
-        return axis == TP_W || tiling->sources <= MOST_ROUTED_SOURCES;
-    return tiling->sources * tp_values(pass) <=
-           (tp_has_indices(pass) ? MOST_LABELLED_SOURCES : TP_LONGEST_LINE);
+    if (tp_pass_scatters(pass))
+        return axis == TP_W || tiling->inputs <= MOST_SCATTERED_INPUTS;
+    return tiling->inputs * tp_values(pass) <=
+           (tp_has_indices(pass) ? MOST_INPUTS_WITH_ARGMAX : TP_LONGEST_LINE);
 }
 
-/* The most steps that fit a tile, up to `dests` destinations, or 0. */
-static int64_t most_steps(const tp_pass *pass, int axis, int64_t dests) {
-    const int64_t step = tp_dests_a_step(pass, axis);
-    int64_t steps = tp_max(dests / step, 1);
+/* The most steps that fit a tile, up to `outputs` outputs, or 0. */
+static int64_t most_steps(const tp_pass *pass, int axis, int64_t outputs) {
+    const int64_t step = tp_outputs_a_step(pass, axis);
+    int64_t steps = tp_max(outputs / step, 1);
     for (tp_tiling tiling; steps > 0 && !tile_axis(pass, axis, steps * step, &tiling);)
         steps--;
     return steps;
@@ -86,10 +86,11 @@ static double cost_of_line(const tp_pass *pass, int axis, const tp_tiling *line)
     const double merges = tp_slide_cost(pass, axis, line);
     const bool labels = tp_has_indices(pass);
     if (axis == TP_H)
-        return FIXED_COST + line->sources * (3 + tp_term_cost(pass)) + 2 * line->dests +
-               (tp_pass_is_routed(pass) ? line->sources * ROUTING_COST : merges);
-    return FIXED_COST + line->sources * (labels ? 3 : 1.5) +
-           merges * (labels && !pass->backward ? 2 : 1) + line->dests * (1 + tp_result_cost(pass));
+        return FIXED_COST + line->inputs * (3 + tp_term_cost(pass)) + 2 * line->outputs +
+               (tp_pass_scatters(pass) ? line->inputs * SCATTER_COST : merges);
+    return FIXED_COST + line->inputs * (labels ? 3 : 1.5) +
+           merges * (labels && !pass->backward ? 2 : 1) +
+           line->outputs * (1 + tp_result_cost(pass));
 }
 
 /* Where a block has whole rows, the padding after one row is also that before the next. */
@@ -98,31 +99,31 @@ static int64_t pitch_of(const tp_pass *pass, const block *b) {
     if (b->tiles[1] < tp_count_tiles(pass, TP_W, &b->across))
         return b->columns | 1;
     const int64_t before = pass->backward ? b->across.origin : g->before;
-    const int64_t after = pass->backward
-                              ? (g->input - 1 + g->before) / g->stride + 1 - g->output
-                              : (g->output - 1) * g->stride + tp_reach(g) - g->before - g->input;
+    const int64_t after =
+        pass->backward ? (g->x_extent - 1 + g->before) / g->stride + 1 - g->y_extent
+                       : (g->y_extent - 1) * g->stride + tp_reach(g) - g->before - g->x_extent;
     /* It is odd, so that neighbouring rows meet no bank twice. */
-    return tp_min(b->columns, tp_source_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
+    return tp_min(b->columns, tp_input_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
 }
 
 static int64_t wanted_planes(const tp_pass *pass) {
-    const int64_t size = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
-    return pass->contiguous_axis == TP_C ? tp_min(PIXEL_BYTES / size, tp_dest_extent(pass, TP_C))
+    const int64_t size = pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].size;
+    return pass->contiguous_axis == TP_C ? tp_min(PIXEL_BYTES / size, tp_output_extent(pass, TP_C))
                                          : 1;
 }
 
-/* The sources from one tile to the next along W. */
+/* The inputs from one tile to the next along W. */
 static int64_t advance_of(const tp_pass *pass, const tp_tiling *across) {
     const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
-    return pass->backward ? across->dests / stride : across->dests * stride;
+    return pass->backward ? across->outputs / stride : across->outputs * stride;
 }
 
 /* Gives a block that has its tiles along W as many planes and tiles down H as fit. */
 static bool fill_block(const tp_pass *pass, block *b) {
-    const int64_t channels = tp_dest_extent(pass, TP_C), rows = b->down.dests;
+    const int64_t channels = tp_output_extent(pass, TP_C), rows = b->down.outputs;
     const int64_t all_down = tp_count_tiles(pass, TP_H, &b->down);
-    b->columns = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.sources;
-    b->held = tp_min(b->columns, tp_source_extent(pass, TP_W));
+    b->columns = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.inputs;
+    b->held = tp_min(b->columns, tp_input_extent(pass, TP_W));
     b->pitch = pitch_of(pass, b);
     const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->tiles[1])),
                                 (b->slots - tp_max(b->columns - b->pitch, 0)) / (rows * b->pitch));
@@ -149,11 +150,11 @@ static bool fill_block(const tp_pass *pass, block *b) {
 
 /* The most tiles along W that leave room for this many planes, or 0. */
 static int64_t most_tiles_across(const tp_pass *pass, const block *b, int64_t planes) {
-    const int64_t rows = planes * b->down.dests;
+    const int64_t rows = planes * b->down.outputs;
     const int64_t columns = tp_min(b->threads / planes, b->slots / rows - 1);
-    if (columns < b->across.sources)
+    if (columns < b->across.inputs)
         return 0;
-    return tp_min((columns - b->across.sources) / advance_of(pass, &b->across) + 1,
+    return tp_min((columns - b->across.inputs) / advance_of(pass, &b->across) + 1,
                   b->threads / rows);
 }
 
@@ -185,9 +186,9 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
     const int64_t bytes = tp_min(b.threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes);
     b.slots = (bytes - SPARE_SHARED_BYTES) / (4 * tp_values(pass) + (tp_has_indices(pass))) / 4 * 4;
     const int64_t rows =
-        most_steps(pass, TP_H, knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : MOST_DESTS);
+        most_steps(pass, TP_H, knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : MOST_OUTPUTS);
     const int64_t columns =
-        most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_DESTS);
+        most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_OUTPUTS);
     *best = (block){.cost = INFINITY};
     /* A window that may be the whole image has one more kernel for that, and so one class less. */
     const int classes =
@@ -196,8 +197,8 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
         const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
         const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);
         const int64_t across = tp_ceil_div(columns * (knob[TP_KNOB_COLUMNS] ? whole : size), whole);
-        tile_axis(pass, TP_H, down * tp_dests_a_step(pass, TP_H), &b.down);
-        tile_axis(pass, TP_W, across * tp_dests_a_step(pass, TP_W), &b.across);
+        tile_axis(pass, TP_H, down * tp_outputs_a_step(pass, TP_H), &b.down);
+        tile_axis(pass, TP_W, across * tp_outputs_a_step(pass, TP_W), &b.across);
         try_widths(pass, &b, best);
     }
     return best->threads != 0;
@@ -207,19 +208,19 @@ static bool is_best(const tp_pass *given) {
     const tp_pass pass = tp_with_float_lanes(given);
     for (int axis = TP_H; axis <= TP_W; axis++) {
         const int64_t stride = tp_geometry_on(&pass, axis)->stride;
-        if (most_steps(&pass, axis, MOST_DESTS) * stride < LEAST_SHARED_STRIDES)
+        if (most_steps(&pass, axis, MOST_OUTPUTS) * stride < LEAST_SHARED_STRIDES)
             return false;
     }
     return tp_overlap(&pass) > 1;
 }
 
-static void settle(const tp_pass *pass, tp_choice *choice) {
+static void choose(const tp_pass *pass, tp_choice *choice) {
     block b;
     /* A stored choice may name a block that only one size allowed. It then gets the usual one. */
     if (!find_block(pass, choice, &b) && !find_block(pass, &(tp_choice){0}, &b))
         return;
-    choice->knob[TP_KNOB_BAND] = b.down.dests;
-    choice->knob[TP_KNOB_COLUMNS] = b.across.dests;
+    choice->knob[TP_KNOB_BAND] = b.down.outputs;
+    choice->knob[TP_KNOB_COLUMNS] = b.across.outputs;
     choice->knob[TP_KNOB_THREADS] = b.threads;
 }
 
@@ -232,7 +233,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     const tp_pixels pixels = tp_pixels_of(pass, 1, 1);
     tp_lay_out_tiles(pass, &pixels, &b.down, &b.across, launch);
     tp_define(launch, "SLOTS_IN_BLOCK", b.slots);
-    const int64_t rows = b.tiles[0] * b.down.dests;
+    const int64_t rows = b.tiles[0] * b.down.outputs;
     const tp_divider counts[] = {tp_divider_of(b.planes), tp_divider_of(b.tiles[0]),
                                  tp_divider_of(b.held), tp_divider_of(rows),
                                  tp_divider_of(b.planes * rows)};
@@ -241,12 +242,12 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_argument(launch, "tiles_across", b.tiles[1]);
     tp_argument(launch, "columns", b.columns);
     tp_argument(launch, "pitch", b.pitch);
-    tp_join_units(work, TP_C, b.planes);
-    work->units[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles[0]);
-    work->units[TP_W] = tp_ceil_div(tp_count_tiles(pass, TP_W, &b.across), b.tiles[1]);
+    tp_join_items(work, TP_C, b.planes);
+    work->items[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles[0]);
+    work->items[TP_W] = tp_ceil_div(tp_count_tiles(pass, TP_W, &b.across), b.tiles[1]);
     work->chain = 0; /* it is no longer than one side of the window */
     launch->key.synchronises = 1;
-    launch->units_per_block = 1;
+    launch->items_per_block = 1;
     return TILEPOOL_OK;
 }
 
@@ -257,7 +258,7 @@ const tp_pipeline_def tp_pipeline_cross = {
     .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
     .refusal = refusal,
-    .gpu = {.is_best = is_best, .settle = settle},
+    .gpu = {.is_best = is_best, .choose = choose},
     .lay_out = lay_out,
     .reshape = reshape,
 };

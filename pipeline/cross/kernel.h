@@ -14,15 +14,15 @@
 
 TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_line line,
                             tp_shared_tile *shared) {
-    tp_state terms[TP_SOURCES_H], states[TP_DESTS_H];
+    tp_state terms[TP_INPUTS_H], states[TP_OUTPUTS_H];
     tp_load_line(a, down, line, terms);
     tp_slide(a, 1, TP_H, terms, 1, states);
     TP_UNROLL
-    for (int row = 0; row < TP_DESTS_H; row++) {
-        const int slot = down->slot + row * down->slot_step, tap = states[row].label[0];
-        tp_state state = tp_settled(a, tp_with_nan_restored(a, states[row]));
+    for (int row = 0; row < TP_OUTPUTS_H; row++) {
+        const int slot = down->slot + row * down->slot_step, tap = states[row].argmax[0];
+        tp_state state = tp_materialized(a, tp_with_nan_restored(a, states[row]));
         TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k)[0];
-        if (tp_labelled(a))
+        if (tp_tracks_argmax(a))
             shared->tap[slot] = (tp_i8)(!tp_pads_by_value(a) && tap < 0 ? TP_NO_PLACE : tap);
     }
 }
@@ -30,29 +30,30 @@ TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_line line,
 TP_FN tp_state tp_term_in_slot(const tp_args *a, const tp_shared_tile *shared, int slot) {
     tp_state term = tp_state_of(tp_splat(0), tp_splat_int(0));
     TP_EACH_VALUE(k) TP_VALUE(term, k) = tp_splat(shared->value[k][slot]);
-    if (!tp_labelled(a))
+    if (!tp_tracks_argmax(a))
         return tp_with_nan_noted(a, term);
     const int tap = shared->tap[slot];
-    term.label = tp_tap_label(a, TP_H, tap);
+    term.argmax = tp_tap_index(a, TP_H, tap);
     return tp_blanked(a, term, !tp_pads_by_value(a) && tap == TP_NO_PLACE);
 }
 
 /* Rows come first in a window, so the taps that columns have selected are in no order. */
 TP_FN void tp_reduce_row(const tp_args *a, const tp_task *across, const tp_shared_tile *shared,
                          tp_state *states) {
-    tp_state terms[TP_SOURCES_W];
+    tp_state terms[TP_INPUTS_W];
     TP_UNROLL
-    for (int column = 0; column < TP_SOURCES_W; column++)
+    for (int column = 0; column < TP_INPUTS_W; column++)
         terms[column] = tp_term_in_slot(a, shared, across->slot + column);
-    tp_slide(a, 0, TP_W, terms, (tp_u32)tp_label_weight(a, TP_W), states);
-    const tp_ints first_row = tp_tap_label(a, TP_H, tp_span_of(a, TP_H, across->spot.at[TP_H]).tap);
+    tp_slide(a, 0, TP_W, terms, (tp_u32)tp_tap_stride(a, TP_W), states);
+    const tp_ints first_row =
+        tp_tap_index(a, TP_H, tp_inputs_of(a, TP_H, across->coord.at[TP_H]).tap);
     TP_UNROLL
-    for (int column = 0; column < TP_DESTS_W; column++) {
-        states[column] = tp_settled(a, tp_with_nan_restored(a, states[column]));
+    for (int column = 0; column < TP_OUTPUTS_W; column++) {
+        states[column] = tp_materialized(a, tp_with_nan_restored(a, states[column]));
         if (TP_PADDED)
             states[column] = tp_past_padding(
                 a, states[column],
-                tp_add_wrapping(first_row, tp_first_real_label(a, across->line, column)));
+                tp_add_wrapping(first_row, tp_first_real_tap_index(a, across->line, column)));
     }
 }
 
@@ -75,7 +76,7 @@ TP_FN void tp_reduce_block(const tp_args *a, const tp_block_place *block, tp_sha
     const tp_task across = tp_task_across(a, block);
     if (across.exists) {
         tp_mark("across");
-        tp_state states[TP_DESTS_W];
+        tp_state states[TP_OUTPUTS_W];
         tp_reduce_row(a, &across, shared, states);
         tp_store_task(a, &across, states);
     }
@@ -84,7 +85,7 @@ TP_FN void tp_reduce_block(const tp_args *a, const tp_block_place *block, tp_sha
 TP_KERNEL(TP_KERNEL_NAME, args) {
     TP_SHARED(tp_shared_tile, shared);
     const tp_block_place block = tp_place_block(&args);
-    if (tp_routed(&args))
+    if (tp_scatters(&args))
         tp_scatter_block(&args, &block, shared);
     else
         tp_reduce_block(&args, &block, shared);

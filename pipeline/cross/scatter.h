@@ -4,15 +4,15 @@
 #pragma once
 #include "pipeline/cross/block.h"
 
-/* Adds source `i` of a column to the row that it names, if this thread owns that row. Returns true
+/* Adds input `i` of a column to the row that it names, if this thread owns that row. Returns true
  * if it must wait, because the row's sum is for another column. */
 TP_FN int tp_scatter_term(const tp_args *a, const tp_task *down, int i, tp_state term,
                           tp_shared_tile *shared) {
-    tp_spot window = down->spot;
+    tp_coord window = down->coord;
     window.at[TP_H] = down->line.start + i;
-    const tp_tap tap = tp_tap_named(a, window, (tp_u32)term.label[0]);
+    const tp_tap tap = tp_tap_named(a, window, (tp_u32)term.argmax[0]);
     const int top = i * TP_STRIDE_H - TP_PHASE_H; /* the row of its window's first tap */
-    const int first = (int)tp_most(-top, 0), end = (int)tp_least(TP_DESTS_H - top, TP_LENGTH_H);
+    const int first = (int)tp_most(-top, 0), end = (int)tp_least(TP_OUTPUTS_H - top, TP_LENGTH_H);
     if (!tap.is_in_row || tap.down - (tp_u32)first >= (tp_u32)tp_most(end - first, 0))
         return 0;
     const int slot = down->slot + (top + (int)tap.down) * down->slot_step;
@@ -25,10 +25,10 @@ TP_FN int tp_scatter_term(const tp_args *a, const tp_task *down, int i, tp_state
     return 0;
 }
 
-/* Returns a bit for each source that waits. */
+/* Returns a bit for each input that waits. */
 TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_edge,
                              tp_shared_tile *shared) {
-    tp_state terms[TP_SOURCES_H];
+    tp_state terms[TP_INPUTS_H];
     if (meets_edge) {
         tp_mark("edge");
         tp_load_line(a, down, down->line, terms);
@@ -39,7 +39,7 @@ TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_ed
     }
     tp_u64 waiting = 0;
     TP_UNROLL
-    for (int i = 0; i < TP_SOURCES_H; i++)
+    for (int i = 0; i < TP_INPUTS_H; i++)
         if (tp_scatter_term(a, down, i, terms[i], shared))
             waiting |= (tp_u64)1 << i;
     return waiting;
@@ -49,7 +49,7 @@ TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_ed
 TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 waiting,
                                 tp_shared_tile *shared) {
     TP_ROLLED
-    for (int row = 0; row < TP_DESTS_H; row++) {
+    for (int row = 0; row < TP_OUTPUTS_H; row++) {
         shared->value[0][down->slot + row * down->slot_step] = 0;
         shared->tap[down->slot + row * down->slot_step] = TP_NO_PLACE;
     }
@@ -66,18 +66,18 @@ TP_FN tp_u64 tp_scatter_waiting(const tp_args *a, const tp_task *down, tp_u64 wa
     return waiting;
 }
 
-/* Adds slot `i` of a row to the destination that it is for. */
+/* Adds slot `i` of a row to the output that it is for. */
 TP_FN void tp_scatter_slot(const tp_task *across, int i, const tp_shared_tile *shared,
                            tp_state *sums) {
     const tp_state term = tp_state_of(tp_splat(shared->value[0][across->slot + i]),
                                       tp_splat_int(shared->tap[across->slot + i]));
-    tp_share shares[TP_DESTS_W];
+    tp_share shares[TP_OUTPUTS_W];
     TP_UNROLL
-    for (int column = 0; column < TP_DESTS_W; column++) {
+    for (int column = 0; column < TP_OUTPUTS_W; column++) {
         const int tap = column + TP_PHASE_W - i * TP_STRIDE_W;
         shares[column] = tp_share_of(tap >= 0 && tap < TP_LENGTH_W, term, (tp_u32)tap);
     }
-    tp_add_shares(sums, shares, TP_DESTS_W);
+    tp_add_shares(sums, shares, TP_OUTPUTS_W);
 }
 
 TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_shared_tile *shared) {
@@ -96,14 +96,14 @@ TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_sh
     tp_barrier();
 
     const tp_task across = tp_task_across(a, block);
-    tp_state sums[TP_DESTS_W];
+    tp_state sums[TP_OUTPUTS_W];
     TP_UNROLL
-    for (int column = 0; column < TP_DESTS_W; column++)
+    for (int column = 0; column < TP_OUTPUTS_W; column++)
         sums[column] = tp_nothing_collected(tp_meets_any(TP_W, column));
     if (across.exists) {
         tp_mark("across");
         TP_UNROLL
-        for (int i = 0; i < TP_SOURCES_W; i++)
+        for (int i = 0; i < TP_INPUTS_W; i++)
             tp_scatter_slot(&across, i, shared, sums);
     }
     TP_ROLLED
@@ -116,7 +116,7 @@ TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_sh
             shared->rounds = round + 1;
         tp_barrier();
         TP_ROLLED
-        for (int i = 0; i < TP_SOURCES_W && across.exists; i++)
+        for (int i = 0; i < TP_INPUTS_W && across.exists; i++)
             tp_scatter_slot(&across, i, shared, sums);
     }
     if (across.exists) {

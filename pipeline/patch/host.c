@@ -16,7 +16,7 @@ enum {
     MOST_ADAPTIVE_COLUMNS = 12
 };
 
-/* Sides are in steps, which are destinations forward and strides backward. */
+/* Sides are in steps, which are outputs forward and strides backward. */
 typedef struct size_class {
     int64_t least_side; /* so a tile no wider may overlap the one before it */
     int64_t usual_side;
@@ -29,13 +29,13 @@ static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
                         ANY_ROWS = {0, 27, 1};
 
 static int64_t steps_across(const tp_pass *pass) {
-    return tp_ceil_div(tp_dest_extent(pass, TP_W), tp_dests_a_step(pass, TP_W));
+    return tp_ceil_div(tp_output_extent(pass, TP_W), tp_outputs_a_step(pass, TP_W));
 }
 
 /* A window that may be the whole image has one more kernel for that, and so one class less. */
 static size_class class_of(const tp_pass *pass) {
     if (pass->choices.adaptive)
-        return (size_class){1, tp_geometry_on(pass, TP_W)->output, 1};
+        return (size_class){1, tp_geometry_on(pass, TP_W)->y_extent, 1};
     if (pass->is_giant)
         return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
@@ -53,7 +53,7 @@ static size_class class_of(const tp_pass *pass) {
 
 /* Adaptive windows have classes by their width instead. */
 static int64_t adaptive_columns(const tp_pass *pass) {
-    const int64_t most = tp_most_sources_on(pass, TP_W);
+    const int64_t most = tp_most_inputs_on(pass, TP_W);
     int64_t columns = pass->backward ? 2 : 3;
     while (columns < most)
         columns *= 2;
@@ -70,9 +70,9 @@ static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t co
                         tp_patch_shape *shape) {
     if (pass->choices.adaptive) {
         shape->across = tp_adaptive_tiling(tp_min(adaptive_columns(pass), TP_LONGEST_LINE));
-        return columns == 1 && tp_most_sources_on(pass, TP_W) <= TP_LONGEST_LINE;
+        return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_LINE;
     }
-    const int64_t steps = tp_max(columns / tp_dests_a_step(pass, TP_W), 1);
+    const int64_t steps = tp_max(columns / tp_outputs_a_step(pass, TP_W), 1);
     const bool is_wide_enough = steps == 1 || (sizes->least_side && steps <= steps_across(pass));
     shape->pixels.grain = tp_gcd(sizes->grain, steps);
     return tp_tile_axis(pass, TP_W, columns,
@@ -95,7 +95,7 @@ static bool group_channels(const tp_pass *pass, int64_t channels, tp_patch_shape
     shape->pixels = tp_pixels_of(pass, are_neighbours ? channels : 1, 1);
     shape->planes = are_neighbours ? 1 : channels;
     shape->depths = tp_patch_depths(pass);
-    return tp_dest_extent(pass, TP_C) % channels == 0 &&
+    return tp_output_extent(pass, TP_C) % channels == 0 &&
            channels <= (are_neighbours ? MOST_CHANNELS : MOST_PLANES);
 }
 
@@ -112,12 +112,12 @@ typedef struct options {
     int64_t value[8];
 } options;
 
-static options options_of(int64_t given, int64_t unit, int64_t most) {
+static options options_of(int64_t given, int64_t item, int64_t most) {
     static const int64_t usual[] = {1, 2, 3, 4, 6, 8, 12, 16};
     options found = {given != 0, {given}};
     for (size_t i = 0; !given && i < sizeof usual / sizeof *usual; i++)
         if (usual[i] <= most)
-            found.value[found.count++] = usual[i] * unit;
+            found.value[found.count++] = usual[i] * item;
     return found;
 }
 
@@ -128,8 +128,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
     const options groups = options_of(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
     const options columns =
-        options_of(knob[TP_KNOB_COLUMNS], tp_dests_a_step(pass, TP_W), most_steps);
-    const options rows = options_of(knob[TP_KNOB_BAND], tp_dests_a_step(pass, TP_H),
+        options_of(knob[TP_KNOB_COLUMNS], tp_outputs_a_step(pass, TP_W), most_steps);
+    const options rows = options_of(knob[TP_KNOB_BAND], tp_outputs_a_step(pass, TP_H),
                                     pass->rank > 1 ? tp_min(sizes.usual_side, 8) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
@@ -141,7 +141,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     for (int g = 0; g < groups.count; g++) {
         /* With powers of two, layers that differ only in their channels mostly share kernels. */
         const int64_t group = groups.value[g];
-        const bool is_usual = group == tp_floor_pow2(group) || group == tp_dest_extent(pass, TP_C);
+        const bool is_usual =
+            group == tp_floor_pow2(group) || group == tp_output_extent(pass, TP_C);
         if ((groups.count > 1 && !is_usual) || !group_channels(pass, group, &shape))
             continue;
         for (int c = 0; c < columns.count; c++) {
@@ -156,8 +157,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
                     continue;
                 least = score;
                 knob[TP_KNOB_GROUP] = group;
-                knob[TP_KNOB_COLUMNS] = shape.across.dests;
-                knob[TP_KNOB_BAND] = shape.down.dests;
+                knob[TP_KNOB_COLUMNS] = shape.across.outputs;
+                knob[TP_KNOB_BAND] = shape.down.outputs;
             }
         }
     }
@@ -166,8 +167,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
 
 /* A sum over the slices is a plain chain. */
 static const char *refusal(const tp_pass *pass) {
-    const int64_t slices = tp_most_sources_on(pass, TP_D) *
-                           (pass->choices.adaptive ? tp_most_sources_on(pass, TP_H) : 1);
+    const int64_t slices = tp_most_inputs_on(pass, TP_D) *
+                           (pass->choices.adaptive ? tp_most_inputs_on(pass, TP_H) : 1);
     return slices > TP_MOST_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
                                         : tp_tiling_refusal(pass);
 }
@@ -177,7 +178,7 @@ static bool is_best(const tp_pass *given) {
     const tp_geometry *down = tp_geometry_on(&pass, TP_H), *across = tp_geometry_on(&pass, TP_W);
     tp_patch_shape least;
     if (tp_pass_is_global(&pass) ||
-        !shape_of(&pass, 1, tp_dests_a_step(&pass, TP_W), tp_dests_a_step(&pass, TP_H), &least))
+        !shape_of(&pass, 1, tp_outputs_a_step(&pass, TP_W), tp_outputs_a_step(&pass, TP_H), &least))
         return false;
     if (pass.choices.adaptive)
         return !pass.backward && across->length <= MOST_ADAPTIVE_COLUMNS;
@@ -189,7 +190,7 @@ static bool is_best(const tp_pass *given) {
 }
 
 /* A stored choice may name a shape that only one size allowed. It then gets the usual one. */
-static void settle(const tp_pass *pass, tp_choice *choice) {
+static void choose(const tp_pass *pass, tp_choice *choice) {
     if (search(pass, choice))
         return;
     choice->knob[TP_KNOB_GROUP] = choice->knob[TP_KNOB_COLUMNS] = choice->knob[TP_KNOB_BAND] = 0;
@@ -208,9 +209,9 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "PLANES", shape.planes);
     tp_define(launch, "DEPTHS", shape.depths);
     tp_define(launch, "SLICED", tp_window_has_slices(pass) && shape.depths == 1);
-    tp_join_units(work, TP_C, knob[TP_KNOB_GROUP]);
-    work->units[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
-    work->units[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);
+    tp_join_items(work, TP_C, knob[TP_KNOB_GROUP]);
+    work->items[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
+    work->items[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);
     work->chain = 0; /* it is no longer than one side of the window */
     return TILEPOOL_OK;
 }
@@ -222,7 +223,7 @@ const tp_pipeline_def tp_pipeline_patch = {
     .supports = TP_MANY_VALUES,
     .packing = TP_NO_PACKS,
     .refusal = refusal,
-    .gpu = {.is_best = is_best, .settle = settle},
+    .gpu = {.is_best = is_best, .choose = choose},
     .lay_out = lay_out,
     .reshape = tp_with_float_lanes,
 };

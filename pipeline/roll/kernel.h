@@ -1,4 +1,4 @@
-/* What `strip` and `rows` share: a thread rolls down a band, and loads each source row once. */
+/* What `strip` and `rows` share: a thread rolls down a band, and loads each input row once. */
 #pragma once
 #include "pipeline/roll/pending.h"
 
@@ -8,29 +8,29 @@
 #include "pipeline/roll/forward.h"
 #endif
 
-/* Where lanes are channels, a unit rolls TP_GROUP packs of them in turn. */
+/* Where lanes are channels, a work item rolls TP_GROUP packs of them in turn. */
 TP_FN void tp_roll_group(const tp_args *a, tp_band *band, int edge) {
     const tp_columns columns = tp_columns_of(a, band, edge);
-    tp_coord channel = band->dest.at[TP_C];
+    tp_dim channel = band->output.at[TP_C];
     int rolled = 0;
     do {
         if (TP_LANE_AXIS == TP_C)
             tp_move_band_to_channel(a, band, channel);
         tp_roll(a, band, &columns);
         channel += TP_WIDTH;
-    } while (++rolled < TP_GROUP && channel < tp_dest_extent(a, TP_C));
+    } while (++rolled < TP_GROUP && channel < tp_output_extent(a, TP_C));
 }
 
-TP_FN void tp_work(const tp_args *a, tp_spot unit) {
+TP_FN void tp_work(const tp_args *a, tp_coord item) {
     tp_band band;
-    tp_place_band(a, unit, &band);
-    const int edge = tp_edge_of(a, band.source, band.dest);
+    tp_place_band(a, item, &band);
+    const int edge = tp_edge_of(a, band.input, band.output);
     if (edge == TP_INTERIOR) {
         tp_roll_group(a, &band, TP_INTERIOR);
         return;
     }
-    band.source.roomy = tp_band_has_room(a, &band);
-    if (!TP_TAILS || (edge != TP_PARTIAL && (TP_LANE_AXIS == TP_C || band.source.roomy)))
+    band.input.may_overread = tp_band_may_overread(a, &band);
+    if (!TP_TAILS || (edge != TP_PARTIAL && (TP_LANE_AXIS == TP_C || band.input.may_overread)))
         tp_roll_group(a, &band, TP_EDGE);
     else
         tp_roll_group(a, &band, TP_PARTIAL);

@@ -1,6 +1,6 @@
-/* The destination rows that a rolling thread has begun and not finished. */
+/* The output rows that a rolling thread has begun and not finished. */
 #pragma once
-#include "tile/view/band.h"
+#include "tile/cpu/band.h"
 
 enum { TP_ROWS_PENDING = TP_STEPS_PENDING * TP_ROWS_FINISHED };
 
@@ -24,5 +24,5 @@ TP_FN int tp_tap_down(int distance) {
 }
 
 /* Rolling down a column defeats a CPU's own prefetcher. So each step asks for as much memory as it
- * uses, from what the next units will use, in the order in which that lies. */
-TP_FN void tp_look_ahead(const tp_args *a, const tp_band *band, tp_coord step);
+ * uses, from what the next work items will use, in the order in which that lies. */
+TP_FN void tp_look_ahead(const tp_args *a, const tp_band *band, tp_dim step);

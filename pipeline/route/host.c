@@ -25,11 +25,11 @@ typedef struct digits {
 
 /* False if the axes do not weigh more and more in that order. */
 static bool weigh_digits(const tp_pass *pass, bool column_major, digits *index) {
-    const bool by_tap = pass->choices.indexing == TP_INDEX_IS_LABEL;
+    const bool by_tap = pass->choices.indexing == TP_INDEX_IS_ARGMAX;
     *index = (digits){.places = 1, .column_major = column_major};
     for (int inner = 0; inner < (pass->generic ? 3 : pass->rank); inner++) {
         const int i = column_major ? 3 - pass->rank + inner : 2 - inner;
-        const int64_t count = by_tap ? pass->axis[i].length : pass->axis[i].input;
+        const int64_t count = by_tap ? pass->axis[i].length : pass->axis[i].x_extent;
         const int64_t weight = by_tap || count == 1 ? index->places : pass->index_stride[TP_D + i];
         if (weight < index->places || weight >= PLACES_LIMIT)
             return false;
@@ -49,14 +49,14 @@ static bool find_digits(const tp_pass *pass, digits *index) {
 
 /* Padding may grow one axis before the next one shrinks. */
 static bool partial_sums_fit(const tp_pass *pass) {
-    int64_t elements = tp_dest_extent(pass, TP_N) * tp_dest_extent(pass, TP_C);
+    int64_t elements = tp_output_extent(pass, TP_N) * tp_output_extent(pass, TP_C);
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
-        elements = tp_saturating_product(elements, tp_max(g->input, g->output));
+        elements = tp_saturating_product(elements, tp_max(g->x_extent, g->y_extent));
     return elements <= TP_MOST_ELEMENTS;
 }
 
 static const char *refusal(const tp_pass *pass) {
-    if (!tp_pass_is_routed(pass) || tp_has_plainest_kernel(pass) ||
+    if (!tp_pass_scatters(pass) || tp_has_plainest_kernel(pass) ||
         pass->choices.rounding_type != TP_NO_TYPE)
         return "is for the gradient of a selection, in the usual compute type";
     if (pass->choices.adaptive)
@@ -64,7 +64,7 @@ static const char *refusal(const tp_pass *pass) {
     if (pass->choices.replaces && !tp_on_cpu(pass))
         return "cannot unpool windows that overlap on a GPU";
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
-        if (g->input + g->before + g->after + tp_reach(g) + g->stride >= COORD_LIMIT ||
+        if (g->x_extent + g->before + g->after + tp_reach(g) + g->stride >= COORD_LIMIT ||
             g->dilation >= COORD_LIMIT / (tp_on_cpu(pass) ? 1 : LARGE_TEAM * MOST_SLOTS))
             return "needs shorter axes";
     if (!tp_on_cpu(pass) && !partial_sums_fit(pass))
@@ -81,10 +81,10 @@ static tp_pass reshape(const tp_pass *pass) {
 
 static bool is_best_on_cpu(const tp_pass *pass) {
     return tp_overlap(pass) > MOST_GATHERED_OVERLAP ||
-           tp_dest_elements(pass) >= LEAST_ELEMENTS_FOR_OUTPUT * tp_source_elements(pass);
+           tp_output_elements(pass) >= LEAST_ELEMENTS_FOR_OUTPUT * tp_input_elements(pass);
 }
 
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
 }
@@ -96,21 +96,21 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     const int64_t room = TP_MOST_ARRAY_BYTES / (pass->lane_bytes * sums) / width;
     /* In packs. Halving the axis that spans most windows adds the fewest outputs that two boxes
      * read. */
-    int64_t box[3], unit[3] = {1, 1, launch->key.lane_axis == TP_W ? width : 1};
+    int64_t box[3], item[3] = {1, 1, launch->key.lane_axis == TP_W ? width : 1};
     for (int i = 0; i < 3; i++)
-        box[i] = work->units[TP_D + i];
+        box[i] = work->items[TP_D + i];
     while (box[0] * box[1] * box[2] > room) {
         int halved = 0;
         for (int i = 1; i < 3; i++)
             if (box[i] > 1 &&
-                (box[halved] == 1 || box[i] * unit[i] * pass->axis[halved].length >
-                                         box[halved] * unit[halved] * pass->axis[i].length))
+                (box[halved] == 1 || box[i] * item[i] * pass->axis[halved].length >
+                                         box[halved] * item[halved] * pass->axis[i].length))
                 halved = i;
         box[halved] = tp_ceil_div(box[halved], 2);
     }
     for (int i = 0; i < 3; i++) {
-        tp_join_units(work, TP_D + i, box[i]);
-        box[i] *= unit[i];
+        tp_join_items(work, TP_D + i, box[i]);
+        box[i] *= item[i];
     }
     digits index;
     find_digits(pass, &index);
@@ -127,7 +127,7 @@ static bool is_best_on_gpu(const tp_pass *pass) {
     return tp_overlap(pass) > MOST_GATHERED_GPU_OVERLAP;
 }
 
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     (void)pass;
     choice->knob[TP_KNOB_WIDTH] = 1;
 }
@@ -162,9 +162,9 @@ static void lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work
     const int64_t team = !tp_runs_along_memory(pass, axis) ? 1
                          : g->length < LONG_REACH          ? SMALL_TEAM
                                                            : LARGE_TEAM;
-    work->units[axis] = tp_runs_on(g, g->input, team * slots);
+    work->items[axis] = tp_runs_on(g, g->x_extent, team * slots);
     /* Each launch is one of up to three passes, as in any other sum. */
-    work->chain = tp_most_sources_on(pass, axis);
+    work->chain = tp_most_inputs_on(pass, axis);
     tp_lay_out_teams(pass, axis, team, slots, launch);
     tp_define(launch, "SCATTERED_AXES", scattered);
     tp_define(launch, "FIRST_AXIS", axis == axes[0]);
@@ -175,7 +175,7 @@ static void lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work
     find_digits(pass, &index);
     const tp_divider weight = tp_divider_of(index.weight[axis - TP_D]);
     const int64_t step = g->stride / tp_gcd(g->stride, g->dilation);
-    const int64_t windows = tp_min(tp_ceil_div(g->length + slots - 1, step), g->output);
+    const int64_t windows = tp_min(tp_ceil_div(g->length + slots - 1, step), g->y_extent);
     const tp_divider rounds = tp_divider_of(tp_ceil_div(windows, WINDOWS_IN_FLIGHT));
     tp_define(launch, "UNIT_WEIGHT", is_last && weight.value == 1);
     tp_declare(launch, "tp_divider weight", &weight, sizeof weight);
@@ -196,8 +196,8 @@ const tp_pipeline_def tp_pipeline_route = {
     .supports = TP_IN_ROW_ORDER | TP_GENERIC_FORM,
     .lane_axis = tp_along_memory,
     .refusal = refusal,
-    .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
-    .gpu = {.is_best = is_best_on_gpu, .scattered_axes = scattered_axes, .settle = settle_on_gpu},
+    .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
+    .gpu = {.is_best = is_best_on_gpu, .scattered_axes = scattered_axes, .choose = choose_on_gpu},
     .lay_out = lay_out,
     .reshape = reshape,
 };

@@ -5,7 +5,7 @@
  * window touches the box once, and adds dy where the index names a tap inside both window and box.
  */
 #pragma once
-#include "tile/ends.h"
+#include "tile/epilogue.h"
 
 #define TP_WIDE_SUMS (TP_LONG_SUM || TP_GENERIC)
 
@@ -20,13 +20,13 @@ typedef long double tp_sum;
 enum { TP_BOX_VALUES = TP_BOX_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1) };
 
 typedef struct tp_box {
-    tp_coord size[TP_AXES], stride[TP_AXES];
-    tp_coord first_output[TP_AXES], end_output[TP_AXES];
+    tp_dim size[TP_AXES], stride[TP_AXES];
+    tp_dim first_output[TP_AXES], end_output[TP_AXES];
 } tp_box;
 
 /* Takes the leading digit off numbers that are not negative. A float quotient is off by one at
  * most while it is below 2^20, so a longer digit is first taken a little short. */
-TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_coord weight) {
+TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_dim weight) {
     tp_ints most = tp_splat_int(0);
     if (TP_LONG_DIGITS)
         most = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (0.999999f / (tp_real)weight));
@@ -38,7 +38,7 @@ TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_coord weight) {
     return most + digit + over - under;
 }
 
-TP_FN tp_ints tp_is_below(tp_ints value, tp_coord end) {
+TP_FN tp_ints tp_is_below(tp_ints value, tp_dim end) {
     return TP_BITS(tp_uints, value) < (tp_uint)end;
 }
 
@@ -52,12 +52,12 @@ TP_FN tp_ints tp_is_tap(const tp_args *a, tp_window window, tp_ints distance) {
     return within & (distance == 0);
 }
 
-/* Where in the box at `origin` the indices of the outputs at `spot` point, or a spare place. */
-TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_spot origin,
+/* Where in the box at `origin` the indices of the outputs at `coord` point, or a spare place. */
+TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_coord coord, tp_ints index, tp_coord origin,
                               const tp_box *box) {
-    const int by_tap = tp_indexing(a) == TP_INDEX_IS_LABEL;
+    const int by_tap = tp_indexing(a) == TP_INDEX_IS_ARGMAX;
     if (!by_tap) {
-        const tp_coord plane[TP_AXES] = {spot.at[TP_N], spot.at[TP_C], 0, 0, 0};
+        const tp_dim plane[TP_AXES] = {coord.at[TP_N], coord.at[TP_C], 0, 0, 0};
         index =
             TP_BITS(tp_ints, TP_BITS(tp_uints, index) -
                                  TP_BITS(tp_uints, tp_index_at(a, plane, TP_LANE_AXIS == TP_C)));
@@ -69,7 +69,7 @@ TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_spot spot, tp_ints index, tp_
     for (int inner = TP_RANK - 1; inner >= 0; inner--) {
         const int axis = TP_COLUMN_MAJOR ? TP_AXES - TP_RANK + inner : TP_W - inner;
         const tp_window window = tp_pass_window(a, axis);
-        const tp_ints start = tp_ramp(tp_window_start(a, window, spot.at[axis]),
+        const tp_ints start = tp_ramp(tp_window_start(a, window, coord.at[axis]),
                                       axis == TP_LANE_AXIS ? window.stride.value : 0);
         const tp_ints digit =
             inner == 0 && TP_DENSE ? rest : tp_take_digit(&rest, a->weight[axis - TP_D]);
@@ -90,22 +90,22 @@ TP_FN void tp_deliver(const tp_args *a, tp_sum *sum, tp_value term) {
     (void)a;
 }
 
-TP_FN void tp_route_row(const tp_args *a, tp_spot row, tp_spot origin, const tp_box *box,
-                        tp_sum *sums) {
-    for (tp_coord w = box->first_output[TP_W]; w < box->end_output[TP_W];
+TP_FN void tp_scatter_row(const tp_args *a, tp_coord row, tp_coord origin, const tp_box *box,
+                          tp_sum *sums) {
+    for (tp_dim w = box->first_output[TP_W]; w < box->end_output[TP_W];
          w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        const tp_spot spot = tp_with_room(
-            a, tp_with_tail(tp_moved(row, TP_W, w), tp_source_extent(a, TP_LANE_AXIS)));
-        tp_prefetch_sources(a, spot, a->lookahead, 1);
-        const tp_state term = tp_load_term(a, spot);
-        const tp_ints place = tp_place_in_box(a, spot, term.label, origin, box);
+        const tp_coord coord = tp_with_overread(
+            a, tp_with_tail(tp_moved(row, TP_W, w), tp_input_extent(a, TP_LANE_AXIS)));
+        tp_prefetch_inputs(a, coord, a->lookahead, 1);
+        const tp_state term = tp_load_term(a, coord);
+        const tp_ints place = tp_place_in_box(a, coord, term.argmax, origin, box);
         /* Through memory, which is quicker than taking lanes out of registers one by one. */
         volatile tp_ints places = place;
         volatile tp_pack values = term.value;
-        if (tp_is_whole(spot))
+        if (tp_is_whole(coord))
             TP_EACH_LANE(lane) tp_deliver(a, &sums[places[lane]], values[lane]);
         else
-            TP_SOME_LANES(lane, spot) tp_deliver(a, &sums[places[lane]], values[lane]);
+            TP_SOME_LANES(lane, coord) tp_deliver(a, &sums[places[lane]], values[lane]);
     }
 }
 
@@ -123,53 +123,54 @@ TP_FN tp_pack tp_sums_at(const tp_sum *sums) {
     return pack;
 }
 
-TP_FN void tp_clear_box(const tp_args *a, tp_sum *sums, tp_coord count) {
+TP_FN void tp_clear_box(const tp_args *a, tp_sum *sums, tp_dim count) {
     if (tp_slopes_last(a))
-        for (tp_coord i = 0; i < count; i++)
+        for (tp_dim i = 0; i < count; i++)
             sums[i] = tp_init(a).value[0];
     else
         __builtin_memset(sums, 0, count * sizeof *sums);
     __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
 }
 
-TP_FN void tp_store_box_row(const tp_args *a, tp_spot row, const tp_box *box, const tp_sum *sums) {
-    for (tp_coord w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        const tp_spot spot = tp_with_tail(tp_moved(row, TP_W, w), tp_dest_extent(a, TP_LANE_AXIS));
+TP_FN void tp_store_box_row(const tp_args *a, tp_coord row, const tp_box *box, const tp_sum *sums) {
+    for (tp_dim w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
+        const tp_coord coord =
+            tp_with_tail(tp_moved(row, TP_W, w), tp_output_extent(a, TP_LANE_AXIS));
         tp_state state = tp_init(a);
         state.value = tp_sums_at(sums + w * box->stride[TP_W]);
-        tp_prefetch_dests(a, spot, a->lookahead, 1);
-        tp_store_state(a, spot, state);
+        tp_prefetch_outputs(a, coord, a->lookahead, 1);
+        tp_store_state(a, coord, state);
     }
 }
 
-TP_FN void tp_work(const tp_args *a, tp_spot origin) {
+TP_FN void tp_work(const tp_args *a, tp_coord origin) {
     tp_box box;
     origin.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
-    tp_coord values = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
+    tp_dim values = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
     TP_UNROLL
     for (int axis = TP_W; axis >= TP_D; axis--) {
         origin.at[axis] *= a->box[axis - TP_D];
-        box.size[axis] = tp_least(a->box[axis - TP_D], tp_dest_extent(a, axis) - origin.at[axis]);
+        box.size[axis] = tp_least(a->box[axis - TP_D], tp_output_extent(a, axis) - origin.at[axis]);
         box.stride[axis] = values;
         values *= axis == TP_LANE_AXIS ? a->box[axis - TP_D] : box.size[axis];
         const tp_window window = tp_pass_window(a, axis);
-        const tp_coord first = origin.at[axis] + window.before;
+        const tp_dim first = origin.at[axis] + window.before;
         box.first_output[axis] =
             tp_divide_up(first - (window.length - 1) * window.dilation.value, window.stride);
-        box.end_output[axis] =
-            tp_least(tp_divide(first + box.size[axis] - 1, window.stride) + 1, window.output.value);
+        box.end_output[axis] = tp_least(tp_divide(first + box.size[axis] - 1, window.stride) + 1,
+                                        window.y_extent.value);
     }
     _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
     tp_clear_box(a, sums, values);
 
-    tp_spot row = origin;
+    tp_coord row = origin;
     row.at[TP_W] = 0;
     for (row.at[TP_D] = box.first_output[TP_D]; row.at[TP_D] < box.end_output[TP_D]; row.at[TP_D]++)
         for (row.at[TP_H] = box.first_output[TP_H]; row.at[TP_H] < box.end_output[TP_H];
              row.at[TP_H]++)
-            tp_route_row(a, row, origin, &box, sums);
-    for (tp_coord d = 0; d < box.size[TP_D]; d++)
-        for (tp_coord h = 0; h < box.size[TP_H]; h++)
+            tp_scatter_row(a, row, origin, &box, sums);
+    for (tp_dim d = 0; d < box.size[TP_D]; d++)
+        for (tp_dim h = 0; h < box.size[TP_H]; h++)
             tp_store_box_row(a, tp_moved(tp_moved(origin, TP_D, d), TP_H, h), &box,
                              sums + d * box.stride[TP_D] + h * box.stride[TP_H]);
 }

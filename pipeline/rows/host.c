@@ -19,12 +19,12 @@ static bool is_best_on_cpu(const tp_pass *pass) {
     return tp_planes_make_row(pass) || (rows.contiguous_axis == TP_W && tp_cpu_should_roll(&rows));
 }
 
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     const int64_t step =
-        across->input * down->stride * tp_most_sources_on(pass, TP_D) + across->output;
-    const int64_t band = tp_max(BAND_BYTES / (step * pass->operand[TP_SOURCE].size),
+        across->x_extent * down->stride * tp_most_inputs_on(pass, TP_D) + across->y_extent;
+    const int64_t band = tp_max(BAND_BYTES / (step * pass->operand[TP_INPUT].size),
                                 LEAST_WINDOWS_IN_BAND * tp_steps_pending(down));
     tp_default_knob(choice, TP_KNOB_BAND, tp_even_band(pass, tp_min(band, MOST_BAND)));
     tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
@@ -45,7 +45,7 @@ const tp_pipeline_def tp_pipeline_rows = {
     .packing = TP_PACKS_AT_ANY_PLACE,
     .lane_axis = tp_along_rows,
     .refusal = tp_roll_refusal,
-    .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
+    .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
     .gpu = {.is_retired = true},
     .lay_out = lay_out,
     .reshape = reshape,

@@ -36,29 +36,29 @@ TP_FN int tp_group_member(void) {
 /* ---- Inputs ---- */
 
 /* Reduces `count` taps, `step` apart from `tap` on, but none from `end` on. All are on the axis. */
-TP_FN tp_state tp_reduce_taps(const tp_args *a, tp_spot start, tp_coord tap, int step, int count,
-                              tp_coord end) {
-    const tp_coord dilation = tp_pass_window(a, TP_TEAM_AXIS).dilation.value;
+TP_FN tp_state tp_reduce_taps(const tp_args *a, tp_coord start, tp_dim tap, int step, int count,
+                              tp_dim end) {
+    const tp_dim dilation = tp_pass_window(a, TP_TEAM_AXIS).dilation.value;
     start = tp_placed(start, start.at[TP_TEAM_AXIS] + tap * dilation);
     tp_state state = tp_init(a);
     TP_UNROLL
     for (int i = 0; i < count; i++) {
         const int is_real = i == 0 || tap + i * step < end;
-        const tp_spot input = tp_moved_by_taps(a, start, TP_TEAM_AXIS, is_real ? i * step : 0);
-        const tp_state term =
-            tp_relabel(a, tp_input_at(a, input, 1), tp_tap_label(a, TP_TEAM_AXIS, tap + i * step));
+        const tp_coord input = tp_moved_by_taps(a, start, TP_TEAM_AXIS, is_real ? i * step : 0);
+        const tp_state term = tp_offset_argmax(a, tp_input_at(a, input, 1),
+                                               tp_tap_index(a, TP_TEAM_AXIS, tap + i * step));
         state = i ? tp_take(a, state, tp_keep(a, term, tp_splat_int(-is_real))) : term;
     }
     return state;
 }
 
 /* Reduces every `step`th tap from `first` up to `end`, beginning with number `turn`. */
-TP_FN tp_state tp_reduce_share(const tp_args *a, tp_spot start, tp_coord first, tp_coord end,
-                               int turn, int step) {
+TP_FN tp_state tp_reduce_share(const tp_args *a, tp_coord start, tp_dim first, tp_dim end, int turn,
+                               int step) {
     const tp_factor dilation = tp_pass_window(a, TP_TEAM_AXIS).dilation;
-    const tp_coord origin = start.at[TP_TEAM_AXIS];
+    const tp_dim origin = start.at[TP_TEAM_AXIS];
     end = tp_least(end, tp_divide_up(tp_positions(a) - origin, dilation));
-    tp_coord tap = tp_most(first, tp_first_real_tap(a, TP_TEAM_AXIS, start)) + turn;
+    tp_dim tap = tp_most(first, tp_first_real_tap(a, TP_TEAM_AXIS, start)) + turn;
     tp_total total = tp_init_total(a);
     if (TP_LONG_MIDDLE && tap < end &&
         tp_is_interior(a, origin + tap * dilation.value, origin + (end - 1) * dilation.value)) {
@@ -80,19 +80,19 @@ TP_FN tp_state tp_reduce_share(const tp_args *a, tp_spot start, tp_coord first, 
 }
 
 /* Loads the places that a thread moves, of the tile at `start`. Only waves at an edge test each. */
-TP_FN void tp_load_run(const tp_args *a, tp_spot start, tp_state *run) {
-    const tp_coord first = tp_moved_spot(a, start, 0).at[TP_TEAM_AXIS];
-    const tp_coord last = tp_moved_spot(a, start, TP_RUN - 1).at[TP_TEAM_AXIS];
+TP_FN void tp_load_run(const tp_args *a, tp_coord start, tp_state *run) {
+    const tp_dim first = tp_moved_coord(a, start, 0).at[TP_TEAM_AXIS];
+    const tp_dim last = tp_moved_coord(a, start, TP_RUN - 1).at[TP_TEAM_AXIS];
     if (tp_wave_agrees(tp_is_interior(a, first, last))) {
         tp_mark("load inside");
         start = tp_with_whole_windows(a, start);
-        TP_EACH_IN_RUN(i) run[i] = tp_input_at(a, tp_moved_spot(a, start, i), 1);
+        TP_EACH_IN_RUN(i) run[i] = tp_input_at(a, tp_moved_coord(a, start, i), 1);
     } else if (tp_wave_agrees(tp_is_exterior(a, first, last))) {
         tp_mark("load nothing");
         TP_EACH_IN_RUN(i) run[i] = tp_init(a);
     } else {
         tp_mark("load at an edge");
-        TP_EACH_IN_RUN(i) run[i] = tp_input_at(a, tp_moved_spot(a, start, i), 0);
+        TP_EACH_IN_RUN(i) run[i] = tp_input_at(a, tp_moved_coord(a, start, i), 0);
     }
 }
 
@@ -103,15 +103,15 @@ typedef struct tp_shares {
     int tile_ahead;
 } tp_shares;
 
-TP_FN tp_shares tp_load_shares(const tp_args *a, tp_spot team_start) {
+TP_FN tp_shares tp_load_shares(const tp_args *a, tp_coord team_start) {
     enum { TP_SHARERS = TP_GROUP / TP_TILES_WALKED };
     const int member = tp_group_member(), tile = member / TP_SHARERS;
     /* A group counts its taps from the start of its first window. */
-    const tp_spot start =
+    const tp_coord start =
         tp_moved_by_taps(a, team_start, TP_TEAM_AXIS, (tp_team_member() - member) * TP_RUN);
     tp_shares shares = {tp_init_total(a), tp_init(a), tile};
     shares.middle.state =
-        tp_reduce_share(a, start, TP_TILES_WALKED * TP_TILE, (tp_coord)a->length, member, TP_GROUP);
+        tp_reduce_share(a, start, TP_TILES_WALKED * TP_TILE, (tp_dim)a->length, member, TP_GROUP);
     if (tile > 0)
         shares.ahead = tp_reduce_share(a, start, tile * TP_TILE, (tile + 1) * TP_TILE,
                                        member % TP_SHARERS, TP_SHARERS);
@@ -148,13 +148,14 @@ TP_FN tp_state tp_scan_group(const tp_args *a, tp_slots *slots, tp_state between
 
 /* Works out the windows that begin in the run `leading`, whose first tap has the number `tap`.
  * `share` is this thread's part of the middle. Returns the total of `trailing`. */
-TP_FN tp_state tp_scan_tile(const tp_args *a, tp_slots *slots, tp_coord tap, tp_state share,
+TP_FN tp_state tp_scan_tile(const tp_args *a, tp_slots *slots, tp_dim tap, tp_state share,
                             const tp_state *leading, const tp_state *trailing, tp_state *windows) {
-    const tp_coord length = (tp_coord)a->length;
+    const tp_dim length = (tp_dim)a->length;
     tp_state suffix[TP_RUN], prefix[TP_RUN];
     TP_EACH_IN_RUN(i) {
-        suffix[i] = tp_relabel(a, leading[i], tp_tap_label(a, TP_TEAM_AXIS, tap + i));
-        prefix[i] = tp_relabel(a, trailing[i], tp_tap_label(a, TP_TEAM_AXIS, length + tap + i));
+        suffix[i] = tp_offset_argmax(a, leading[i], tp_tap_index(a, TP_TEAM_AXIS, tap + i));
+        prefix[i] =
+            tp_offset_argmax(a, trailing[i], tp_tap_index(a, TP_TEAM_AXIS, length + tap + i));
     }
     TP_UNROLL
     for (int i = 1; i < TP_RUN; i++) {
@@ -166,8 +167,8 @@ TP_FN tp_state tp_scan_tile(const tp_args *a, tp_slots *slots, tp_coord tap, tp_
                                            tp_take(a, share, prefix[TP_RUN - 1]));
     TP_EACH_IN_RUN(i) {
         const tp_state head = tp_take(a, suffix[i], between);
-        windows[i] = tp_relabel(a, i ? tp_take(a, head, prefix[i - 1]) : head,
-                                tp_tap_label(a, TP_TEAM_AXIS, -(tap + i)));
+        windows[i] = tp_offset_argmax(a, i ? tp_take(a, head, prefix[i - 1]) : head,
+                                      tp_tap_index(a, TP_TEAM_AXIS, -(tap + i)));
     }
     return prefix[TP_RUN - 1];
 }
@@ -181,9 +182,9 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
     for (int tile = 0; tile < (TP_TILES_WALKED > 1 ? (int)a->tiles : 1); tile++) {
         tp_mark("tile");
         tp_state leading[TP_RUN], trailing[TP_RUN], windows[TP_RUN];
-        const tp_spot start = tp_start_of_window(a, team.first);
+        const tp_coord start = tp_start_of_window(a, team.first);
         tp_load_run(a, start, leading);
-        tp_load_run(a, tp_moved_by_taps(a, start, TP_TEAM_AXIS, (tp_coord)a->length), trailing);
+        tp_load_run(a, tp_moved_by_taps(a, start, TP_TEAM_AXIS, (tp_dim)a->length), trailing);
         if (tile == 0) {
             tp_mark("first tile");
             shares = tp_load_shares(a, start);

@@ -4,20 +4,20 @@
 #include "pipeline/scan/gpu_slots.h"
 
 /* A team that only keeps the others company has no outputs. */
-TP_FN tp_coord tp_outputs_of(const tp_args *a, tp_team team) {
-    return team.stores ? tp_dest_extent(a, TP_TEAM_AXIS) : 0;
+TP_FN tp_dim tp_outputs_of(const tp_args *a, tp_team team) {
+    return team.stores ? tp_output_extent(a, TP_TEAM_AXIS) : 0;
 }
 
 /* Whether a thread has all its outputs, and their windows have all the taps that they count. */
 TP_FN int tp_run_is_whole(const tp_args *a, tp_team team) {
-    const tp_spot first = tp_moved_spot(a, team.first, 0),
-                  last = tp_moved_spot(a, team.first, TP_RUN - 1);
+    const tp_coord first = tp_moved_coord(a, team.first, 0),
+                   last = tp_moved_coord(a, team.first, TP_RUN - 1);
     if (last.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
         return 0;
     if (TP_BACKWARD || !TP_LAST_PASS || !tp_has(a, TP_DIVIDES))
         return 1;
-    const tp_spot end =
-        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_TEAM_AXIS, (tp_coord)a->length - 1);
+    const tp_coord end =
+        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_TEAM_AXIS, (tp_dim)a->length - 1);
     return tp_is_interior(a, tp_start_of_window(a, first).at[TP_TEAM_AXIS], end.at[TP_TEAM_AXIS]);
 }
 
@@ -27,13 +27,13 @@ TP_FN void tp_store_all(const tp_args *a, tp_slots *slots, tp_team team, tp_stat
         tp_transpose_to_move(a, slots, windows);
     if (!tp_has(a, TP_NORM) && tp_wave_agrees(tp_run_is_whole(a, team))) {
         tp_mark("store inside");
-        const tp_spot first = TP_BACKWARD ? team.first : tp_with_whole_windows(a, team.first);
-        TP_EACH_IN_RUN(i) tp_store_state(a, tp_moved_spot(a, first, i), windows[i]);
+        const tp_coord first = TP_BACKWARD ? team.first : tp_with_whole_windows(a, team.first);
+        TP_EACH_IN_RUN(i) tp_store_state(a, tp_moved_coord(a, first, i), windows[i]);
         return;
     }
     tp_mark("store at an edge");
     TP_EACH_IN_RUN(i) {
-        const tp_spot output = tp_moved_spot(a, team.first, i);
+        const tp_coord output = tp_moved_coord(a, team.first, i);
         if (output.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
             return;
         tp_store_state(a, output, windows[i]);
@@ -42,7 +42,7 @@ TP_FN void tp_store_all(const tp_args *a, tp_slots *slots, tp_team team, tp_stat
 
 /* Forward with a stride that divides a run across rows. The other windows are never worked out. */
 TP_FN void tp_store_own(const tp_args *a, tp_team team, const tp_state *windows) {
-    const tp_spot first = tp_in_y(tp_moved_spot(a, team.first, 0));
+    const tp_coord first = tp_in_y(tp_moved_coord(a, team.first, 0));
     TP_UNROLL
     for (int i = 0; i < TP_RUN / TP_SPACING; i++) {
         if (first.at[TP_TEAM_AXIS] + i >= tp_outputs_of(a, team))
@@ -62,8 +62,8 @@ TP_FN void tp_store_some(const tp_args *a, tp_slots *slots, tp_team team, const 
     for (int place = step - 1 - skipped + tp_team_member() * step; place < TP_TEAM * TP_RUN;
          place += TP_TEAM * step) {
         tp_mark("store");
-        const tp_spot position = tp_moved_by_taps(a, team.first, TP_TEAM_AXIS, place);
-        const tp_spot output = tp_in_y(position);
+        const tp_coord position = tp_moved_by_taps(a, team.first, TP_TEAM_AXIS, place);
+        const tp_coord output = tp_in_y(position);
         if (output.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
             break;
         if (!tp_dilated(a) || tp_is_in_y(position))
@@ -90,11 +90,11 @@ TP_FN void tp_store_copies(const tp_args *a, tp_slots *slots, tp_team team, cons
     }
     tp_barrier();
     const tp_factor copies = tp_constant(TP_COPIES);
-    const tp_coord first = team.first.at[TP_TEAM_AXIS] * TP_COPIES -
-                           tp_remainder(tp_pass_window(a, TP_TEAM_AXIS).before, copies);
-    const tp_coord end = tp_least(TP_TEAM * TP_RUN * TP_COPIES, tp_outputs_of(a, team) - first);
+    const tp_dim first = team.first.at[TP_TEAM_AXIS] * TP_COPIES -
+                         tp_remainder(tp_pass_window(a, TP_TEAM_AXIS).before, copies);
+    const tp_dim end = tp_least(TP_TEAM * TP_RUN * TP_COPIES, tp_outputs_of(a, team) - first);
     TP_ROLLED
-    for (tp_coord i = tp_most(-first, 0) + tp_team_member(); i < end; i += TP_TEAM) {
+    for (tp_dim i = tp_most(-first, 0) + tp_team_member(); i < end; i += TP_TEAM) {
         tp_mark("store");
         const int is_longer = tp_remainder(i, copies) < TP_LONGER_COPIES;
         const int slot = is_longer * TP_LONGER_SLOTS + tp_slot_at((int)tp_divide(i, copies));

@@ -1,23 +1,23 @@
 /* States in shared memory, through which the threads of a GPU's scan pass them to each other. */
 #pragma once
-#include "tile/view/team.h"
+#include "tile/gpu/team.h"
 
-/* Each value of the states, and then their labels. */
+/* Each value of the states, and then their tap indices. */
 typedef struct tp_slots {
     tp_pack pack[TP_VALUES + (TP_INDEXING != TP_NO_INDICES)][TP_SLOTS_EACH * TP_THREADS];
 } tp_slots;
 
 TP_FN void tp_put(const tp_args *a, tp_slots *slots, int slot, tp_state state) {
     TP_EACH_VALUE(k) slots->pack[k][slot] = TP_VALUE(state, k);
-    if (tp_labelled(a))
-        slots->pack[TP_VALUES * tp_labelled(a)][slot] = TP_BITS(tp_pack, state.label);
+    if (tp_tracks_argmax(a))
+        slots->pack[TP_VALUES * tp_tracks_argmax(a)][slot] = TP_BITS(tp_pack, state.argmax);
 }
 
 TP_FN tp_state tp_get(const tp_args *a, const tp_slots *slots, int slot) {
     tp_state state = tp_init(a);
     TP_EACH_VALUE(k) TP_VALUE(state, k) = slots->pack[k][slot];
-    if (tp_labelled(a))
-        state.label = TP_BITS(tp_ints, slots->pack[TP_VALUES * tp_labelled(a)][slot]);
+    if (tp_tracks_argmax(a))
+        state.argmax = TP_BITS(tp_ints, slots->pack[TP_VALUES * tp_tracks_argmax(a)][slot]);
     return state;
 }
 

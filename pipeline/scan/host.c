@@ -27,7 +27,7 @@ enum {
 enum { EXCHANGED_SLOTS = 2 }; /* of each thread, as its group scans their totals */
 
 static const char *refusal(const tp_pass *pass) {
-    return tp_pass_is_routed(pass)
+    return tp_pass_scatters(pass)
                ? "shares partial sums, which the gradient of a selection does not have"
                : NULL;
 }
@@ -41,7 +41,7 @@ static int64_t most_row_reach(const tp_pass *pass) {
     return MOST_ROW_REACH / tp_values(pass);
 }
 
-/* Whether a scan of W would have its packs along W. It reads each source only once. */
+/* Whether a scan of W would have its packs along W. It reads each input only once. */
 static bool scans_along_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && !pass->choices.adaptive &&
@@ -84,8 +84,8 @@ static bool is_best(const tp_pass *pass) {
     return tp_overlap(pass) > (tp_on_cpu(pass) ? MOST_PLAIN_CPU_OVERLAP : MOST_PLAIN_GPU_OVERLAP);
 }
 
-/* Across rows, a unit looks ahead to the packs beside its own. */
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+/* Across rows, a work item looks ahead to the packs beside its own. */
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_RUN, CPU_RUN);
     tp_default_knob(choice, TP_KNOB_AHEAD,
@@ -112,10 +112,10 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
             run = tp_min(run, most_row_reach(pass) / launch->key.width);
         else
             work->chain = 0; /* terms are added in pairs */
-        tp_join_units(work, axis, run);
+        tp_join_items(work, axis, run);
     } else {
         run = run_across_rows(pass, run);
-        work->units[axis] = tp_runs_on(g, work->units[axis], run);
+        work->items[axis] = tp_runs_on(g, work->items[axis], run);
     }
     tp_define(launch, "MOST_ROW_REACH", most_row_reach(pass));
     if (pass->generic) {
@@ -141,10 +141,10 @@ static positions positions_of(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, scan_axis(pass));
     const int64_t stride = g->stride;
     if (!pass->backward)
-        return (positions){(g->output - 1) * stride + 1, g->length, g->before, stride, 1, 0};
+        return (positions){(g->y_extent - 1) * stride + 1, g->length, g->before, stride, 1, 0};
     if (g->dilation > 1)
-        return (positions){g->input, g->length, tp_reach(g) - 1 - g->before, stride, 1, 0};
-    return (positions){.count = tp_ceil_div(g->input + g->before % stride, stride),
+        return (positions){g->x_extent, g->length, tp_reach(g) - 1 - g->before, stride, 1, 0};
+    return (positions){.count = tp_ceil_div(g->x_extent + g->before % stride, stride),
                        .length = g->length / stride,
                        .halo = g->length / stride - 1 - g->before / stride,
                        .spacing = 1,
@@ -153,7 +153,7 @@ static positions positions_of(const tp_pass *pass) {
 }
 
 static int64_t packs_in_state(const tp_pass *pass) {
-    return tp_values(pass) + tp_pass_is_labelled(pass);
+    return tp_values(pass) + tp_pass_tracks_argmax(pass);
 }
 
 /* The states in shared memory for each place of a run, on their way to being stored. */
@@ -174,7 +174,7 @@ static int64_t longest_gpu_run(const tp_pass *pass, const positions *line, int64
     return tp_max(run, 1);
 }
 
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     const bool is_giant = positions_of(pass).length >= LEAST_GIANT_WINDOW &&
                           !tp_runs_along_memory(pass, scan_axis(pass));
     const int64_t exchanged_bytes = EXCHANGED_SLOTS * packs_in_state(pass) * pass->lane_bytes;
@@ -213,7 +213,7 @@ static void lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work
     const int64_t tiles =
         team > group ? 1 : tp_min(tp_floor_pow2(line.length / (2 * group * run)), group);
 
-    work->units[axis] = tp_runs_on(g, line.count, tiles * team * run);
+    work->items[axis] = tp_runs_on(g, line.count, tiles * team * run);
     work->chain = run + line.length / group;
     tp_lay_out_teams(pass, axis, team, run, launch);
     tp_define(launch, "GROUP", group);
@@ -241,8 +241,8 @@ const tp_pipeline_def tp_pipeline_scan = {
     .supports = TP_MANY_VALUES | TP_GENERIC_FORM,
     .lane_axis = lane_axis,
     .refusal = refusal,
-    .cpu = {.is_best = is_best, .settle = settle_on_cpu},
-    .gpu = {.is_best = is_best, .settle = settle_on_gpu},
+    .cpu = {.is_best = is_best, .choose = choose_on_cpu},
+    .gpu = {.is_best = is_best, .choose = choose_on_gpu},
     .lay_out = lay_out,
     .reshape = tp_with_channels_in_rows,
     .takes_axis = takes_axis,

@@ -42,26 +42,26 @@ static int lane_axis(const tp_pass *pass) {
  * than the folds. */
 static int64_t planes_in_group(const tp_pass *pass) {
     const int64_t plane = tp_plane_elements(pass);
-    const bool labelled = tp_pass_is_labelled(pass);
+    const bool labelled = tp_pass_tracks_argmax(pass);
     if (plane >= LEAST_LARGE_PLANE)
         return tp_pass_is_global(pass) && !labelled ? 1 : USUAL_GROUP / 2;
     const bool waits_for_memory = tp_pass_is_global(pass) && !labelled &&
-                                  pass->operand[TP_SOURCE].size >= 4 && plane > MOST_TINY_PLANE;
+                                  pass->operand[TP_INPUT].size >= 4 && plane > MOST_TINY_PLANE;
     return waits_for_memory ? 2 : USUAL_GROUP;
 }
 
 static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
-    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const int64_t channels = tp_output_extent(pass, TP_C);
     if (pass->any_size)
         return USUAL_GROUP;
-    if (tp_folds(pass, choice->pipeline))
+    if (tp_is_horizontal(pass, choice->pipeline))
         return tp_min(planes_in_group(pass), tp_floor_pow2(channels));
     const int64_t lanes = lane_axis(pass) == TP_C ? choice->knob[TP_KNOB_WIDTH] : 1;
     const bool is_light = lanes > 1 ? !pass->backward && !pass->choices.indexing &&
-                                          tp_most_sources(pass) <= MOST_FOLLOWED_PIXELS &&
+                                          tp_most_inputs(pass) <= MOST_FOLLOWED_PIXELS &&
                                           pass->choices.last_pass
-                                    : pass->backward && !tp_pass_is_routed(pass);
-    const int64_t most = !tp_is_avx512(pass) ? USUAL_GROUP / (tp_pass_is_labelled(pass) ? 2 : 1)
+                                    : pass->backward && !tp_pass_scatters(pass);
+    const int64_t most = !tp_is_avx512(pass) ? USUAL_GROUP / (tp_pass_tracks_argmax(pass) ? 2 : 1)
                          : is_light          ? MOST_GROUP
                                              : USUAL_GROUP;
     /* Two packs side by side cover up to twice their lanes, since the second steps back. */
@@ -75,18 +75,18 @@ static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
 static int64_t cpu_lookahead(const tp_pass *pass, const tp_choice *choice) {
     const int64_t plane = tp_plane_elements(pass), group = choice->knob[TP_KNOB_GROUP];
     if (pass->backward || lane_axis(pass) == TP_C ||
-        (group == 1 && tp_folds(pass, choice->pipeline) && plane >= LEAST_STREAMED_PLANE &&
-         tp_dest_extent(pass, TP_H) == 1))
+        (group == 1 && tp_is_horizontal(pass, choice->pipeline) && plane >= LEAST_STREAMED_PLANE &&
+         tp_output_extent(pass, TP_H) == 1))
         return TP_NO_LOOKAHEAD;
     /* Small planes look to the next group, and large ones along themselves. */
     return tp_max(group > 1 && plane <= MOST_PREFETCHED_PLANE ? group * plane : 0, AHEAD_IN_PLANE);
 }
 
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     int64_t lanes = tp_cpu_lanes(pass, choice->pipeline);
     if (tp_lanes_in_window(pass, choice->pipeline))
-        lanes = pass->backward ? tp_floor_pow2(tp_dest_extent(pass, TP_W))
-                               : tp_ceil_pow2(tp_most_sources_on(pass, TP_W));
+        lanes = pass->backward ? tp_floor_pow2(tp_output_extent(pass, TP_W))
+                               : tp_ceil_pow2(tp_most_inputs_on(pass, TP_W));
     tp_default_cpu_width(pass, choice, lanes);
     tp_default_knob(choice, TP_KNOB_GROUP, pass->generic ? 1 : cpu_group(pass, choice));
     tp_default_knob(choice, TP_KNOB_AHEAD, cpu_lookahead(pass, choice));
@@ -94,7 +94,7 @@ static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
 
 /* A batch of one needs parts for the threads. */
 static int64_t split_on_cpu(const tp_pass *pass) {
-    const int64_t taps = pass->axis[2].input, channels = tp_dest_extent(pass, TP_C);
+    const int64_t taps = pass->axis[2].x_extent, channels = tp_output_extent(pass, TP_C);
     if (pass->contiguous_axis != TP_C)
         return taps >= LEAST_SPLIT_PLANE && channels < LEAST_UNSPLIT_PLANES ? PART_OF_PLANE : 0;
     const int64_t part = channels <= MOST_NARROW_PIXEL ? PART_OF_NARROW : PART_OF_WIDE;
@@ -110,7 +110,7 @@ static bool is_left_by_spread(const tp_pass *pass) {
 
 /* Finding the windows over an element is most of a gradient's work, so packs or planes share it. */
 static int64_t gpu_group(const tp_pass *pass, int64_t width) {
-    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const int64_t channels = tp_output_extent(pass, TP_C);
     if (!pass->backward || pass->generic || tp_calls_pow(pass))
         return 1;
     const int64_t most = tp_pass_has(pass, TP_NORM | TP_SLOPE | TP_TAP_SLOPE) ? 2 : GPU_GROUP;
@@ -120,7 +120,7 @@ static int64_t gpu_group(const tp_pass *pass, int64_t width) {
     return tp_evenly(tp_ceil_div(channels, width), tp_min(tp_max(lines, 1), most));
 }
 
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_gpu_width(pass, choice,
                          is_left_by_spread(pass) ? 1 : tp_gpu_width(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_GROUP, gpu_group(pass, choice->knob[TP_KNOB_WIDTH]));
@@ -135,7 +135,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
     if (!tp_on_cpu(pass) && pass->backward) {
-        tp_step_back(pass, key);
+        tp_overlap_tail(pass, key);
         if (pass->choices.adaptive && (pass->is_giant || is_left_by_spread(pass)))
             tp_allow_large_divisor(pass, key);
         key->unsigned_offsets =
@@ -146,7 +146,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "INTERLEAVED", !tp_on_cpu(pass) && group > 1 && may_repeat);
     tp_define(launch, "GROUP", group);
     tp_define(launch, "CHAINS", is_long ? tp_max(LEAST_CHAINS / group, 1) : 1);
-    tp_join_units(work, TP_C, group);
+    tp_join_items(work, TP_C, group);
     return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MOST_GROUP);
 }
 
@@ -157,7 +157,7 @@ const tp_pipeline_def tp_pipeline_span = {
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = lane_axis,
-    .cpu = {.split = split_on_cpu, .settle = settle_on_cpu},
-    .gpu = {.settle = settle_on_gpu},
+    .cpu = {.split = split_on_cpu, .choose = choose_on_cpu},
+    .gpu = {.choose = choose_on_gpu},
     .lay_out = lay_out,
 };

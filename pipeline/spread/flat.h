@@ -6,33 +6,33 @@
  *
  * A thread has TP_GROUP packs, interleaved with its neighbours'. */
 #pragma once
-#include "tile/ends.h"
+#include "tile/epilogue.h"
 
 /* The terms of the plane in which a pack begins, and of the next. */
 typedef struct tp_two_planes {
-    tp_spot start; /* the pack's first element, by its plane and its tap */
+    tp_coord start; /* the pack's first element, by its plane and its tap */
     tp_state first, second;
 } tp_two_planes;
 
-TP_FN tp_two_planes tp_load_planes(const tp_args *a, tp_coord sample, tp_coord place) {
-    const tp_factor length = tp_pass_window(a, TP_W).input;
-    const tp_coord plane = tp_divide(place, length);
-    const tp_coord next = tp_least(plane + 1, (tp_coord)a->planes - 1);
-    const tp_two_planes planes = {tp_spot_at(sample, plane, 0, 0, place - plane * length.value),
-                                  tp_load_term(a, tp_single(tp_spot_at(sample, plane, 0, 0, 0))),
-                                  tp_load_term(a, tp_single(tp_spot_at(sample, next, 0, 0, 0)))};
+TP_FN tp_two_planes tp_load_planes(const tp_args *a, tp_dim sample, tp_dim place) {
+    const tp_factor length = tp_pass_window(a, TP_W).x_extent;
+    const tp_dim plane = tp_divide(place, length);
+    const tp_dim next = tp_least(plane + 1, (tp_dim)a->planes - 1);
+    const tp_two_planes planes = {tp_coord_at(sample, plane, 0, 0, place - plane * length.value),
+                                  tp_load_term(a, tp_single(tp_coord_at(sample, plane, 0, 0, 0))),
+                                  tp_load_term(a, tp_single(tp_coord_at(sample, next, 0, 0, 0)))};
     return planes;
 }
 
 /* In a global window, an element's position is its tap. */
-TP_FN tp_pack tp_share_of(const tp_args *a, tp_state term, tp_spot start) {
-    const tp_ints label = tp_add_wrapping(tp_tap_label(a, TP_W, start.at[TP_W]), tp_ramp(0, 1));
-    return tp_through_tap(a, term, label, start, 1).value;
+TP_FN tp_pack tp_share_of(const tp_args *a, tp_state term, tp_coord start) {
+    const tp_ints argmax = tp_add_wrapping(tp_tap_index(a, TP_W, start.at[TP_W]), tp_ramp(0, 1));
+    return tp_through_tap(a, term, argmax, start, 1).value;
 }
 
 TP_FN tp_state tp_gradient_of_pack(const tp_args *a, tp_two_planes planes) {
-    const tp_coord length = tp_dest_extent(a, TP_W);
-    const tp_spot in_second = tp_moved(tp_moved(planes.start, TP_C, 1), TP_W, -length);
+    const tp_dim length = tp_output_extent(a, TP_W);
+    const tp_coord in_second = tp_moved(tp_moved(planes.start, TP_C, 1), TP_W, -length);
     const int in_first = (int)tp_least(length - planes.start.at[TP_W], TP_WIDTH);
     return tp_state_of(tp_select(tp_lanes_between(0, in_first),
                                  tp_share_of(a, planes.first, planes.start),
@@ -40,23 +40,23 @@ TP_FN tp_state tp_gradient_of_pack(const tp_args *a, tp_two_planes planes) {
                        tp_splat_int(0));
 }
 
-TP_FN void tp_work(const tp_args *a, tp_spot unit) {
-    const tp_coord row = (tp_coord)a->planes * tp_dest_extent(a, TP_W);
-    const tp_coord first = unit.at[TP_W] * TP_WIDTH,
-                   apart = (tp_coord)a->unit_count[TP_W].value * TP_WIDTH;
+TP_FN void tp_work(const tp_args *a, tp_coord item) {
+    const tp_dim row = (tp_dim)a->planes * tp_output_extent(a, TP_W);
+    const tp_dim first = item.at[TP_W] * TP_WIDTH,
+                 apart = (tp_dim)a->item_count[TP_W].value * TP_WIDTH;
     tp_two_planes planes[TP_GROUP];
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++)
-        planes[g] = tp_load_planes(a, unit.at[TP_N], tp_least(first + g * apart, row - 1));
+        planes[g] = tp_load_planes(a, item.at[TP_N], tp_least(first + g * apart, row - 1));
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++) {
-        const tp_spot dest = tp_spot_at(unit.at[TP_N], 0, 0, 0, first + g * apart);
+        const tp_coord output = tp_coord_at(item.at[TP_N], 0, 0, 0, first + g * apart);
         const tp_state gradient = tp_gradient_of_pack(a, planes[g]);
-        if (dest.at[TP_W] + TP_WIDTH <= row) {
-            tp_store_state(a, dest, gradient);
-        } else if (TP_TAILS && dest.at[TP_W] < row) {
+        if (output.at[TP_W] + TP_WIDTH <= row) {
+            tp_store_state(a, output, gradient);
+        } else if (TP_TAILS && output.at[TP_W] < row) {
             tp_mark("remainder");
-            tp_store_state(a, tp_with_tail(dest, row), gradient);
+            tp_store_state(a, tp_with_tail(output, row), gradient);
         }
     }
 }

@@ -30,12 +30,12 @@ static int64_t row_length(const tp_pass *pass, int operand) {
 
 /* Of one window's terms in shared memory, for this many planes. */
 static int64_t staged_bytes(const tp_pass *pass, int64_t planes) {
-    return planes * pass->lane_bytes * (tp_pass_is_routed(pass) ? 2 : 1);
+    return planes * pass->lane_bytes * (tp_pass_scatters(pass) ? 2 : 1);
 }
 
 static int64_t most_staged_planes(const tp_pass *pass) {
     const int64_t windows =
-        tp_max(LEAST_STAGED_ROWS * row_length(pass, TP_SOURCE), USUAL_STAGED_WINDOWS);
+        tp_max(LEAST_STAGED_ROWS * row_length(pass, TP_INPUT), USUAL_STAGED_WINDOWS);
     return tp_min(tp_floor_pow2(STAGED_BYTES / staged_bytes(pass, 1) / windows),
                   MOST_STAGED_PLANES);
 }
@@ -44,10 +44,10 @@ static int64_t most_staged_planes(const tp_pass *pass) {
 static int64_t staged_pixels(const tp_pass *pass, int64_t planes, int64_t threads) {
     const tp_geometry *outer = &pass->axis[3 - pass->rank];
     const int64_t most_rows =
-        STAGED_BYTES / staged_bytes(pass, planes) / row_length(pass, TP_SOURCE);
+        STAGED_BYTES / staged_bytes(pass, planes) / row_length(pass, TP_INPUT);
     for (int64_t pixels = threads; pixels > 0; pixels -= pass->chip->wave_width) {
-        const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_DEST)) + 1;
-        if (tp_ceil_div(rows * outer->output, outer->input) + 1 <= most_rows)
+        const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_OUTPUT)) + 1;
+        if (tp_ceil_div(rows * outer->y_extent, outer->x_extent) + 1 <= most_rows)
             return pixels;
     }
     return 0;
@@ -55,15 +55,15 @@ static int64_t staged_pixels(const tp_pass *pass, int64_t planes, int64_t thread
 
 static bool can_stage(const tp_pass *pass) {
     return !tp_on_cpu(pass) && pass->contiguous_axis != TP_C &&
-           tp_most_sources(pass) <= TP_MOST_PLAIN_TERMS &&
+           tp_most_inputs(pass) <= TP_MOST_PLAIN_TERMS &&
            staged_pixels(pass, most_staged_planes(pass), pass->chip->wave_width) > 0;
 }
 
 /* Knobs may only lower the planes in a thread, or their windows might not fit. */
-static void settle_staged(const tp_pass *pass, tp_choice *choice) {
+static void choose_staged(const tp_pass *pass, tp_choice *choice) {
     int64_t planes = most_staged_planes(pass);
     /* Twice as many share the geometry where windows are so large that a block still has room. */
-    if (planes < MOST_STAGED_PLANES && tp_pass_is_routed(pass) &&
+    if (planes < MOST_STAGED_PLANES && tp_pass_scatters(pass) &&
         staged_pixels(pass, 2 * planes, TP_USUAL_THREADS) == TP_USUAL_THREADS)
         planes *= 2;
     int64_t *knob = choice->knob;
@@ -72,15 +72,16 @@ static void settle_staged(const tp_pass *pass, tp_choice *choice) {
         tp_min(tp_gpu_width(pass, choice->pipeline), TP_CHUNK_BYTES / pass->lane_bytes));
     knob[TP_KNOB_WIDTH] = tp_min(knob[TP_KNOB_WIDTH], planes);
     const int64_t most = tp_min(planes / knob[TP_KNOB_WIDTH], MOST_GROUP);
-    tp_default_knob(choice, TP_KNOB_GROUP,
-                    tp_evenly(tp_ceil_div(tp_dest_extent(pass, TP_C), knob[TP_KNOB_WIDTH]), most));
+    tp_default_knob(
+        choice, TP_KNOB_GROUP,
+        tp_evenly(tp_ceil_div(tp_output_extent(pass, TP_C), knob[TP_KNOB_WIDTH]), most));
     knob[TP_KNOB_GROUP] = tp_min(knob[TP_KNOB_GROUP], most);
 }
 
 static void lay_out_staged(const tp_pass *pass, int64_t group, tp_work *work, tp_launch *launch) {
     tp_key *key = &launch->key;
-    launch->units_per_block = staged_pixels(pass, group * key->width, key->threads);
-    tp_join_units(work, TP_C, group);
+    launch->items_per_block = staged_pixels(pass, group * key->width, key->threads);
+    tp_join_items(work, TP_C, group);
     key->fastest_axis = TP_W;
     key->synchronises = 1;
     if (pass->is_giant)
@@ -91,7 +92,7 @@ static void lay_out_staged(const tp_pass *pass, int64_t group, tp_work *work, tp
 /* ---- Planes that follow each other on a GPU: see flat.h ---- */
 
 static bool is_flattened(const tp_pass *pass) {
-    return tp_dest_extent(pass, TP_C) < tp_source_extent(pass, TP_C);
+    return tp_output_extent(pass, TP_C) < tp_input_extent(pass, TP_C);
 }
 
 /* Large planes that take full packs by themselves. Where alignment decides that, 8-byte lanes do
@@ -110,7 +111,7 @@ static tp_pass flatten_planes(const tp_pass *pass) {
         pass->contiguous_axis == TP_C || tp_pass_has(pass, TP_NORM) || suits_bands(pass))
         return *pass;
     tp_pass flat = *pass;
-    for (int i = TP_DEST; i < TP_OPERANDS; i++) {
+    for (int i = TP_OUTPUT; i < TP_OPERANDS; i++) {
         tp_tensor *tensor = &flat.operand[i].tensor;
         if (flat.operand[i].size && (tensor->stride[TP_W] != 1 || tensor->stride[TP_C] != plane))
             return *pass;
@@ -120,9 +121,9 @@ static tp_pass flatten_planes(const tp_pass *pass) {
     return flat;
 }
 
-static void settle_flat(const tp_pass *pass, tp_choice *choice) {
+static void choose_flat(const tp_pass *pass, tp_choice *choice) {
     const int64_t most = tp_floor_pow2(tp_plane_elements(pass)); /* in two planes at most */
-    const int64_t planes = tp_source_extent(pass, TP_C);
+    const int64_t planes = tp_input_extent(pass, TP_C);
     const bool is_aligned_at_any_size = planes % tp_full_gpu_pack(pass) == 0;
     const int64_t width = tp_min(is_aligned_at_any_size ? tp_widest_pack(pass, choice->pipeline)
                                                         : tp_gpu_width(pass, choice->pipeline),
@@ -137,14 +138,14 @@ static void settle_flat(const tp_pass *pass, tp_choice *choice) {
 
 static void lay_out_flat(const tp_pass *pass, int64_t group, tp_work *work, tp_launch *launch) {
     tp_key *key = &launch->key;
-    const int64_t planes = tp_source_extent(pass, TP_C);
+    const int64_t planes = tp_input_extent(pass, TP_C);
     key->tails &= planes % key->width != 0;
     key->unsigned_offsets = tp_strides_are_unsigned(pass);
-    key->uncut_axes = 1 << TP_C;
+    key->untiled_axes = 1 << TP_C;
     /* Where the size decides the alignment, it must not decide this as well. */
     if (pass->is_giant || (tp_needs_alignment(pass) && planes % tp_full_gpu_pack(pass)))
         tp_allow_large_divisor(pass, key);
-    tp_join_units(work, TP_W, group);
+    tp_join_items(work, TP_W, group);
 }
 
 /* ---- Bands, and the choice among the forms ---- */
@@ -171,12 +172,13 @@ static int lane_axis(const tp_pass *pass) {
     return pass->choices.adaptive ? TP_C : pass->contiguous_axis;
 }
 
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     const bool along_channels = pass->contiguous_axis == TP_C;
-    tp_default_cpu_width(pass, choice, tp_floor_pow2(tp_dest_extent(pass, pass->contiguous_axis)));
-    const int64_t packs = pass->any_size
-                              ? USUAL_GROUP
-                              : tp_max(tp_dest_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
+    tp_default_cpu_width(pass, choice,
+                         tp_floor_pow2(tp_output_extent(pass, pass->contiguous_axis)));
+    const int64_t packs =
+        pass->any_size ? USUAL_GROUP
+                       : tp_max(tp_output_extent(pass, TP_C) / choice->knob[TP_KNOB_WIDTH], 1);
     tp_default_knob(choice, TP_KNOB_GROUP,
                     along_channels ? tp_min(tp_floor_pow2(packs), USUAL_GROUP) : 1);
     tp_default_knob(choice, TP_KNOB_BAND, along_channels ? BAND_OF_PIXELS : BAND_OF_PLANE);
@@ -185,11 +187,11 @@ static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
         tp_default_knob(choice, TP_KNOB_STREAM, 2 * TP_CACHED_KILOBYTES);
 }
 
-static void settle_band(const tp_pass *pass, tp_choice *choice) {
+static void choose_band(const tp_pass *pass, tp_choice *choice) {
     tp_default_gpu_width(pass, choice, tp_gpu_width(pass, choice->pipeline));
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
     const bool along_rows = pass->contiguous_axis == TP_W;
-    const int64_t packs = tp_ceil_div(tp_dest_extent(pass, TP_W), along_rows ? width : 1);
+    const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_W), along_rows ? width : 1);
     int64_t most = TP_LOADS_IN_FLIGHT * TP_CHUNK_BYTES / tp_pack_bytes(pass, width);
     if (along_rows) /* two stores ask for a line at most twice, however few lanes share it */
         most = tp_min(most, tp_max(packs / COALESCED_PACKS, 2));
@@ -197,13 +199,13 @@ static void settle_band(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(packs, tp_max(most, 1)));
 }
 
-static void settle_on_gpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     if (form_of(pass) == TP_SPREAD_STAGED)
-        settle_staged(pass, choice);
+        choose_staged(pass, choice);
     else if (form_of(pass) == TP_SPREAD_FLAT)
-        settle_flat(pass, choice);
+        choose_flat(pass, choice);
     else
-        settle_band(pass, choice);
+        choose_band(pass, choice);
 }
 
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
@@ -217,18 +219,18 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     } else if (form == TP_SPREAD_FLAT) {
         lay_out_flat(pass, group, work, launch);
     } else {
-        tp_step_back(pass, &launch->key);
+        tp_overlap_tail(pass, &launch->key);
         tp_allow_large_divisor(pass, &launch->key);
-        tp_join_units(work, TP_C, group);
-        tp_join_units(work, TP_W, choice->knob[TP_KNOB_BAND]);
+        tp_join_items(work, TP_C, group);
+        tp_join_items(work, TP_W, choice->knob[TP_KNOB_BAND]);
     }
     const int64_t planes = group * launch->key.width;
     tp_define(launch, "FORM", form);
     tp_define(launch, "GROUP", group);
     tp_define(launch, "STAGED_WINDOWS", is_staged ? STAGED_BYTES / staged_bytes(pass, planes) : 1);
-    tp_define(launch, "WHOLE_GROUPS", is_staged && tp_dest_extent(pass, TP_C) % planes == 0);
-    tp_argument(launch, "band", is_staged ? launch->units_per_block : choice->knob[TP_KNOB_BAND]);
-    tp_argument(launch, "planes", tp_source_extent(pass, TP_C));
+    tp_define(launch, "WHOLE_GROUPS", is_staged && tp_output_extent(pass, TP_C) % planes == 0);
+    tp_argument(launch, "band", is_staged ? launch->items_per_block : choice->knob[TP_KNOB_BAND]);
+    tp_argument(launch, "planes", tp_input_extent(pass, TP_C));
     return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MOST_GROUP);
 }
 
@@ -239,8 +241,8 @@ const tp_pipeline_def tp_pipeline_spread = {
     .packing = TP_PACKS_OF_GRADIENTS,
     .lane_axis = lane_axis,
     .refusal = refusal,
-    .cpu = {.is_best = is_best, .settle = settle_on_cpu},
-    .gpu = {.is_best = is_best, .settle = settle_on_gpu},
+    .cpu = {.is_best = is_best, .choose = choose_on_cpu},
+    .gpu = {.is_best = is_best, .choose = choose_on_gpu},
     .lay_out = lay_out,
     .reshape = flatten_planes,
 };

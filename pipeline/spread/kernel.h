@@ -5,8 +5,8 @@
  *     staged.h  adaptive windows on a GPU, in channels first */
 #pragma once
 #include "pipeline/spread/forms.h"
-#include "tile/unit.h"
-#include "tile/view/region.h"
+#include "tile/region.h"
+#include "tile/work_item.h"
 
 #if TP_FORM == TP_SPREAD_STAGED
 #include "pipeline/spread/staged.h"

@@ -8,8 +8,8 @@
  * A row here is everything at one place of the outermost spatial axis. The block stages whole rows
  * of windows, which may run on from one group of planes into the next. */
 #pragma once
-#include "tile/unit.h"
-#include "tile/view/region.h"
+#include "tile/region.h"
+#include "tile/work_item.h"
 
 enum { TP_OUTER_AXIS = TP_AXES - TP_RANK };
 
@@ -21,63 +21,62 @@ typedef struct tp_staged {
 #define TP_INDICES_OF(g) (TP_INDEXING != TP_NO_INDICES ? TP_GROUP + (g) : (g))
 
 /* Groups of planes are numbered through the whole batch. */
-TP_FN tp_coord tp_group_number(const tp_args *a, tp_spot unit) {
-    return unit.at[TP_N] * (tp_coord)a->unit_count[TP_C].value + unit.at[TP_C];
+TP_FN tp_dim tp_group_number(const tp_args *a, tp_coord item) {
+    return item.at[TP_N] * (tp_dim)a->item_count[TP_C].value + item.at[TP_C];
 }
 
 /* The number of the window at (d, h, w), counted from the first of the group `groups` before. */
-TP_FN tp_coord tp_window_number(const tp_args *a, tp_coord groups, tp_coord d, tp_coord h,
-                                tp_coord w) {
-    const tp_coord row = (groups * tp_source_extent(a, TP_D) + d) * tp_source_extent(a, TP_H) + h;
-    return row * tp_source_extent(a, TP_W) + w;
+TP_FN tp_dim tp_window_number(const tp_args *a, tp_dim groups, tp_dim d, tp_dim h, tp_dim w) {
+    const tp_dim row = (groups * tp_input_extent(a, TP_D) + d) * tp_input_extent(a, TP_H) + h;
+    return row * tp_input_extent(a, TP_W) + w;
 }
 
-TP_FN tp_coord tp_number_of_row(const tp_args *a, tp_coord groups, tp_coord row) {
+TP_FN tp_dim tp_number_of_row(const tp_args *a, tp_dim groups, tp_dim row) {
     return tp_window_number(a, groups, TP_RANK == 3 ? row : 0, TP_RANK == 2 ? row : 0,
                             TP_RANK == 1 ? row : 0);
 }
 
 /* The inverse of tp_window_number, with the group's place on C. */
-TP_FN tp_spot tp_locate_window(const tp_args *a, tp_coord first_group, tp_coord number) {
-    tp_spot window = tp_spot_at(0, 0, 0, 0, 0);
+TP_FN tp_coord tp_locate_window(const tp_args *a, tp_dim first_group, tp_dim number) {
+    tp_coord window = tp_coord_at(0, 0, 0, 0, 0);
     TP_UNROLL
     for (int axis = TP_W; axis >= TP_OUTER_AXIS; axis--) {
-        window.at[axis] = tp_remainder(number, tp_pass_window(a, axis).output);
-        number = tp_divide(number, tp_pass_window(a, axis).output);
+        window.at[axis] = tp_remainder(number, tp_pass_window(a, axis).y_extent);
+        number = tp_divide(number, tp_pass_window(a, axis).y_extent);
     }
-    window.at[TP_C] = tp_remainder(first_group + number, tp_given(&a->unit_count[TP_C]));
-    window.at[TP_N] = tp_divide(first_group + number, tp_given(&a->unit_count[TP_C]));
+    window.at[TP_C] = tp_remainder(first_group + number, tp_given(&a->item_count[TP_C]));
+    window.at[TP_N] = tp_divide(first_group + number, tp_given(&a->item_count[TP_C]));
     return window;
 }
 
-TP_FN int tp_group_has(const tp_args *a, tp_spot group, int g) {
-    return TP_WHOLE_GROUPS || (group.at[TP_C] * TP_GROUP + g) * TP_WIDTH < (tp_coord)a->channels;
+TP_FN int tp_group_has(const tp_args *a, tp_coord group, int g) {
+    return TP_WHOLE_GROUPS || (group.at[TP_C] * TP_GROUP + g) * TP_WIDTH < (tp_dim)a->channels;
 }
 
 /* Pack `g` of a group's planes. One that the last group lacks is its first again. */
-TP_FN tp_spot tp_pack_in_group(const tp_args *a, tp_spot group, int g) {
+TP_FN tp_coord tp_pack_in_group(const tp_args *a, tp_coord group, int g) {
     const int member = tp_group_has(a, group, g) ? g : 0;
     group.at[TP_C] *= TP_GROUP * TP_WIDTH;
     return tp_pack_at(a, group, group.at[TP_C] + member * TP_WIDTH);
 }
 
-TP_FN void tp_stage_windows(const tp_args *a, tp_staged *staged, tp_coord first_group,
-                            tp_coord first, tp_coord end) {
+TP_FN void tp_stage_windows(const tp_args *a, tp_staged *staged, tp_dim first_group, tp_dim first,
+                            tp_dim end) {
     TP_ROLLED
-    for (tp_coord slot = tp_thread(); slot < end - first; slot += TP_THREADS) {
+    for (tp_dim slot = tp_thread(); slot < end - first; slot += TP_THREADS) {
         tp_mark("stage");
-        const tp_spot window = tp_locate_window(a, first_group, first + slot);
+        const tp_coord window = tp_locate_window(a, first_group, first + slot);
         TP_UNROLL
         for (int g = 0; g < TP_GROUP; g++) {
             const tp_state term = tp_load_term(a, tp_pack_in_group(a, window, g));
             staged->pack[g][slot] = term.value;
-            if (tp_routed(a))
-                staged->pack[TP_INDICES_OF(g)][slot] = TP_BITS(tp_pack, term.label);
+            if (tp_scatters(a))
+                staged->pack[TP_INDICES_OF(g)][slot] = TP_BITS(tp_pack, term.argmax);
         }
     }
 }
 
-TP_FN void tp_add_window(const tp_args *a, const tp_staged *staged, tp_coord slot, tp_spot pixel,
+TP_FN void tp_add_window(const tp_args *a, const tp_staged *staged, tp_dim slot, tp_coord pixel,
                          tp_state *sums) {
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++) {
@@ -90,17 +89,17 @@ TP_FN void tp_add_window(const tp_args *a, const tp_staged *staged, tp_coord slo
 }
 
 /* `first` is the number of the window in slot 0, and the pixel's group is `groups` after its. */
-TP_FN void tp_gather_pixel(const tp_args *a, const tp_staged *staged, tp_coord first,
-                           tp_coord groups, tp_spot pixel) {
+TP_FN void tp_gather_pixel(const tp_args *a, const tp_staged *staged, tp_dim first, tp_dim groups,
+                           tp_coord pixel) {
     const tp_region over = tp_region_of(a, pixel);
-    const tp_coord corner =
+    const tp_dim corner =
         tp_window_number(a, groups, over.depth.first, over.height.first, over.width.first) - first;
     tp_state sums[TP_GROUP];
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++)
         sums[g] = tp_init(a);
     /* One loop for all the axes, so that a wave runs only as long as its busiest lane. */
-    tp_coord d = 0, h = 0, w = 0;
+    tp_dim d = 0, h = 0, w = 0;
     TP_ROLLED
     do {
         tp_mark("window");
@@ -119,21 +118,21 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_args *a = &args;
     TP_SHARED(tp_staged, staged);
     /* The block has a band of pixels, which may be fewer than its threads. */
-    const tp_coord first_unit = (tp_coord)((a->first_block + tp_block()) * a->band);
-    const tp_coord units = tp_least((tp_coord)a->band, (tp_coord)a->units - first_unit);
-    const tp_spot top = tp_locate(a, first_unit), bottom = tp_locate(a, first_unit + units - 1);
-    const tp_span top_rows = tp_span_of(a, TP_OUTER_AXIS, top.at[TP_OUTER_AXIS]),
-                  bottom_rows = tp_span_of(a, TP_OUTER_AXIS, bottom.at[TP_OUTER_AXIS]);
-    const tp_coord first_group = tp_group_number(a, top);
-    const tp_coord first = tp_number_of_row(a, 0, top_rows.first);
-    const tp_coord end = tp_number_of_row(a, tp_group_number(a, bottom) - first_group,
-                                          bottom_rows.first + bottom_rows.count);
+    const tp_dim first_item = (tp_dim)((a->first_block + tp_block()) * a->band);
+    const tp_dim items = tp_least((tp_dim)a->band, (tp_dim)a->items - first_item);
+    const tp_coord top = tp_locate(a, first_item), bottom = tp_locate(a, first_item + items - 1);
+    const tp_range top_rows = tp_inputs_of(a, TP_OUTER_AXIS, top.at[TP_OUTER_AXIS]),
+                   bottom_rows = tp_inputs_of(a, TP_OUTER_AXIS, bottom.at[TP_OUTER_AXIS]);
+    const tp_dim first_group = tp_group_number(a, top);
+    const tp_dim first = tp_number_of_row(a, 0, top_rows.first);
+    const tp_dim end = tp_number_of_row(a, tp_group_number(a, bottom) - first_group,
+                                        bottom_rows.first + bottom_rows.count);
 
     tp_stage_windows(a, staged, first_group, first, end);
     tp_barrier();
-    if (tp_thread() < units) {
+    if (tp_thread() < items) {
         tp_mark("gather");
-        const tp_spot pixel = tp_locate(a, first_unit + tp_thread());
+        const tp_coord pixel = tp_locate(a, first_item + tp_thread());
         tp_gather_pixel(a, staged, first, tp_group_number(a, pixel) - first_group, pixel);
     }
 }

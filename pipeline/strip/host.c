@@ -10,8 +10,8 @@ enum {
     MOST_OVERLAP_IN_ROWS = 16, /* past that, windows that grow along whole rows win */
     MOST_PENDING_FOR_FOUR = 5, /* rows, with which four columns fit the registers of AVX-512 */
     MOST_LIGHT_TAPS = 9,
-    LEAST_LONG_ROW = 32,       /* destinations */
-    MOST_SHORT_ROW = 2048,     /* sources */
+    LEAST_LONG_ROW = 32,       /* outputs */
+    MOST_SHORT_ROW = 2048,     /* inputs */
     MOST_PENDING_IN_CACHE = 3, /* rows, with which a short band keeps a straddled line cached */
     SHORT_BAND = 8,
     MIDDLE_BAND = 16,
@@ -23,19 +23,19 @@ enum {
 
 static bool is_best_on_cpu(const tp_pass *pass) {
     const bool grows_in_rows = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
-                               !tp_pass_is_routed(pass) && tp_overlap(pass) > MOST_OVERLAP_IN_ROWS;
+                               !tp_pass_scatters(pass) && tp_overlap(pass) > MOST_OVERLAP_IN_ROWS;
     return tp_cpu_should_roll(pass) && !grows_in_rows;
 }
 
 static bool has_narrow_pixels(const tp_pass *pass) {
-    return tp_dest_extent(pass, TP_C) * pass->lane_bytes <= TP_LINE_BYTES;
+    return tp_output_extent(pass, TP_C) * pass->lane_bytes <= TP_LINE_BYTES;
 }
 
 static bool has_short_rows(const tp_pass *pass) {
-    return tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C) <= MOST_SHORT_ROW;
+    return tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C) <= MOST_SHORT_ROW;
 }
 
-/* Columns share their taps, and the cost of setting up a unit, as far as registers allow. */
+/* Columns share their taps, and the cost of setting up a work item, as far as registers allow. */
 static int64_t cpu_columns(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     if (across->stride > 2)
@@ -47,7 +47,7 @@ static int64_t cpu_columns(const tp_pass *pass) {
                                tp_steps_pending(down) <= MOST_PENDING_FOR_FOUR;
     const bool shares_much =
         across->stride == 1 && across->length > 1 &&
-        (tp_most_sources(pass) > MOST_LIGHT_TAPS || tp_dest_extent(pass, TP_W) >= LEAST_LONG_ROW);
+        (tp_most_inputs(pass) > MOST_LIGHT_TAPS || tp_output_extent(pass, TP_W) >= LEAST_LONG_ROW);
     if (has_narrow_pixels(pass) || shares_much)
         return has_registers ? 4 : 2;
     return usual;
@@ -59,7 +59,7 @@ static int64_t cpu_band(const tp_pass *pass) {
     /* A line that two packs share must stay in the first-level cache from one to the next. */
     const bool shares_lines = !has_narrow_pixels(pass) &&
                               tp_steps_pending(down) <= MOST_PENDING_IN_CACHE &&
-                              tp_dest_extent(pass, TP_C) * pass->lane_bytes % TP_LINE_BYTES != 0;
+                              tp_output_extent(pass, TP_C) * pass->lane_bytes % TP_LINE_BYTES != 0;
     if (down->stride == 1)
         return shares_lines ? SHORT_BAND : LONG_BAND;
     if (has_narrow_pixels(pass) || has_short_rows(pass))
@@ -67,13 +67,14 @@ static int64_t cpu_band(const tp_pass *pass) {
     return tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2) ? SHORT_BAND : 1;
 }
 
-static void settle_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_COLUMNS, cpu_columns(pass));
     tp_default_knob(choice, TP_KNOB_BAND, tp_even_band(pass, cpu_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, ALL_PACKS);
-    /* A unit looks ahead to the next band if that is near, and otherwise along its own rows. */
-    const int64_t band = tp_saturating_product(choice->knob[TP_KNOB_BAND], tp_source_step(pass));
+    /* A work item looks ahead to the next band if that is near, and otherwise along its own rows.
+     */
+    const int64_t band = tp_saturating_product(choice->knob[TP_KNOB_BAND], tp_input_step(pass));
     const bool is_near = has_short_rows(pass) || (!pass->backward && band <= TP_NEAR_ELEMENTS);
     tp_default_knob(choice, TP_KNOB_AHEAD, is_near ? tp_min(band, MOST_AHEAD) : AHEAD_IN_ROW);
 }
@@ -93,7 +94,7 @@ const tp_pipeline_def tp_pipeline_strip = {
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .refusal = tp_roll_refusal,
-    .cpu = {.is_best = is_best_on_cpu, .settle = settle_on_cpu},
+    .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
     .gpu = {.is_retired = true},
     .lay_out = lay_out,
 };

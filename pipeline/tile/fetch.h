@@ -1,75 +1,75 @@
 /* Loading a pack apart from making a term of it, so that a thread can issue several loads before it
  * waits for any. */
 #pragma once
-#include "tile/ends.h"
+#include "tile/epilogue.h"
 
 #if TP_FIRST_PASS && !TP_BACKWARD
 
-#if tp_element_size(TP_SOURCE_TYPE) == 1
-#define TP_SOURCE_BITS 8
-#elif tp_element_size(TP_SOURCE_TYPE) == 2
-#define TP_SOURCE_BITS 16
-#elif tp_element_size(TP_SOURCE_TYPE) == 4
-#define TP_SOURCE_BITS 32
+#if tp_element_size(TP_INPUT_TYPE) == 1
+#define TP_INPUT_BITS 8
+#elif tp_element_size(TP_INPUT_TYPE) == 2
+#define TP_INPUT_BITS 16
+#elif tp_element_size(TP_INPUT_TYPE) == 4
+#define TP_INPUT_BITS 32
 #else
-#define TP_SOURCE_BITS 64
+#define TP_INPUT_BITS 64
 #endif
 
-typedef TP_JOIN(TP_JOIN(tp_u, TP_SOURCE_BITS), s) tp_source_bits;
+typedef TP_JOIN(TP_JOIN(tp_u, TP_INPUT_BITS), s) tp_input_bits;
 
-enum { TP_SOURCE_WORDS = (sizeof(tp_source_bits) + 3) / 4, TP_MASK_WORDS = (TP_WIDTH + 3) / 4 };
+enum { TP_INPUT_WORDS = (sizeof(tp_input_bits) + 3) / 4, TP_MASK_WORDS = (TP_WIDTH + 3) / 4 };
 
 /* The elements and their mask as they lie in memory, four bytes to a register. */
 typedef struct tp_fetched {
-    tp_u32 source[TP_SOURCE_WORDS], mask[TP_MASK_WORDS];
+    tp_u32 input[TP_INPUT_WORDS], mask[TP_MASK_WORDS];
 } tp_fetched;
 
-TP_FN tp_fetched tp_fetch(const tp_args *a, tp_spot spot) {
+TP_FN tp_fetched tp_fetch(const tp_args *a, tp_coord coord) {
     tp_fetched fetched = {{0}, {0}};
     if (tp_masked(a)) {
-        const tp_u8s mask = tp_read8(a, TP_SOURCE_MASK, spot);
-        if (tp_shared(a, TP_SOURCE_MASK) || TP_WIDTH == 1)
+        const tp_u8s mask = tp_read8(a, TP_INPUT_MASK, coord);
+        if (tp_shared(a, TP_INPUT_MASK) || TP_WIDTH == 1)
             fetched.mask[0] = mask[0];
         else
             tp_copy_bytes(fetched.mask, &mask, sizeof mask);
     }
-    const tp_source_bits bits = TP_JOIN(tp_read, TP_SOURCE_BITS)(a, TP_SOURCE, spot);
-    if (TP_WIDTH == 1 && TP_SOURCE_BITS < 32)
-        fetched.source[0] = (tp_u32)bits[0];
+    const tp_input_bits bits = TP_JOIN(tp_read, TP_INPUT_BITS)(a, TP_INPUT, coord);
+    if (TP_WIDTH == 1 && TP_INPUT_BITS < 32)
+        fetched.input[0] = (tp_u32)bits[0];
     else
-        tp_copy_bytes(fetched.source, &bits, sizeof bits);
+        tp_copy_bytes(fetched.input, &bits, sizeof bits);
     return fetched;
 }
 
-TP_FN tp_pack tp_decode_source(tp_source_bits bits) {
-#if TP_SOURCE_BITS == TP_LANE_BITS && !TP_FLOAT_LANES
-    if (TP_RANKED_TYPE != TP_NO_TYPE || tp_is_int64(TP_SOURCE_TYPE))
+TP_FN tp_pack tp_decode_input(tp_input_bits bits) {
+#if TP_INPUT_BITS == TP_LANE_BITS && !TP_FLOAT_LANES
+    if (TP_ORDERED_TYPE != TP_NO_TYPE || tp_is_int64(TP_INPUT_TYPE))
         return TP_BITS(tp_pack, bits);
 #endif
-#if TP_SOURCE_BITS == 64
-    return TP_CONVERT(tp_pack, tp_decode_64(bits, TP_SOURCE_TYPE));
+#if TP_INPUT_BITS == 64
+    return TP_CONVERT(tp_pack, tp_decode_64(bits, TP_INPUT_TYPE));
 #else
-    return TP_CONVERT(tp_pack, tp_decode(TP_CONVERT(tp_u32s, bits), TP_SOURCE_TYPE));
+    return TP_CONVERT(tp_pack, tp_decode(TP_CONVERT(tp_u32s, bits), TP_INPUT_TYPE));
 #endif
 }
 
 TP_FN tp_state tp_term_fetched(const tp_args *a, tp_fetched fetched) {
     /* A compiler would otherwise move the conversion, and so a wait, up into the load's branch. */
     TP_UNROLL
-    for (int word = 0; word < TP_SOURCE_WORDS; word++)
-        tp_settle(fetched.source[word]);
+    for (int word = 0; word < TP_INPUT_WORDS; word++)
+        tp_materialize(fetched.input[word]);
     TP_UNROLL
-    for (int word = 0; word < (tp_shared(a, TP_SOURCE_MASK) ? 1 : TP_MASK_WORDS); word++)
+    for (int word = 0; word < (tp_shared(a, TP_INPUT_MASK) ? 1 : TP_MASK_WORDS); word++)
         if (tp_masked(a))
-            tp_settle(fetched.mask[word]);
-    tp_source_bits bits;
+            tp_materialize(fetched.mask[word]);
+    tp_input_bits bits;
     tp_u8s mask;
-    tp_copy_bytes(&bits, fetched.source, sizeof bits);
+    tp_copy_bytes(&bits, fetched.input, sizeof bits);
     tp_copy_bytes(&mask, fetched.mask, sizeof mask);
-    return tp_lift(a, tp_decode_source(bits),
-                   !tp_masked(a)                  ? tp_splat_int(-1)
-                   : tp_shared(a, TP_SOURCE_MASK) ? tp_splat_int(-(fetched.mask[0] != 0))
-                                                  : tp_lanes_set(mask));
+    return tp_lift(a, tp_decode_input(bits),
+                   !tp_masked(a)                 ? tp_splat_int(-1)
+                   : tp_shared(a, TP_INPUT_MASK) ? tp_splat_int(-(fetched.mask[0] != 0))
+                                                 : tp_lanes_set(mask));
 }
 
 #else /* States need no conversion. */

@@ -30,7 +30,7 @@ static bool is_best(const tp_pass *pass) {
     if (pass->backward)
         return false;
     return ((tp_pass_is_global(pass) || pass->choices.adaptive) && !pass->generic) ||
-           (tp_most_sources(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
+           (tp_most_inputs(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
 }
 
 static int64_t widest_pack(const tp_pass *pass) {
@@ -52,17 +52,17 @@ static int64_t usual_width(const tp_pass *pass) {
 }
 
 static int64_t split(const tp_pass *pass) {
-    const int64_t taps = pass->axis[2].input;
+    const int64_t taps = pass->axis[2].x_extent;
     const int64_t at_once =
         pass->generic ? GENERIC_TAPS_AT_ONCE : tp_taps_at_once(pass, usual_width(pass));
     if (taps <= MOST_UNSPLIT_LOADS * at_once)
         return 0;
-    const bool is_large = tp_pack_bytes(pass, tp_source_elements(pass)) > LARGE_SAMPLE_BYTES;
+    const bool is_large = tp_pack_bytes(pass, tp_input_elements(pass)) > LARGE_SAMPLE_BYTES;
     const int64_t part = at_once * LOADS_IN_PART / (is_large ? 2 : 1);
     return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MOST_GENERIC_PARTS : MOST_PARTS)));
 }
 
-static void settle(const tp_pass *pass, tp_choice *choice) {
+static void choose(const tp_pass *pass, tp_choice *choice) {
     const bool has_shape = tp_block_shape_given(&choice->block_shape);
     int64_t width = usual_width(pass);
     const int64_t thread_tile = choice->block_shape.thread_tile[tp_packs_hold_taps(pass)];
@@ -83,8 +83,8 @@ static void settle(const tp_pass *pass, tp_choice *choice) {
 static bool packs_fit_rows(const tp_pass *pass, int width) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     if (tp_needs_alignment(pass))
-        return tp_can_align_packs(pass) || (g->input % width == 0 && g->length % width == 0);
-    return g->input >= width;
+        return tp_can_align_packs(pass) || (g->x_extent % width == 0 && g->length % width == 0);
+    return g->x_extent >= width;
 }
 
 /* `tile_n` is the thread tile along N, in packs. */
@@ -137,7 +137,7 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
     const int64_t threads_m = (int64_t)shape->waves[0] * block->lanes[0];
     const int64_t slots = (shape->waves[1] - 1) * threads_m;
     const int64_t slot_bytes =
-        (int64_t)key->width * key->lane_bytes * (tp_values(pass) + tp_pass_is_labelled(pass));
+        (int64_t)key->width * key->lane_bytes * (tp_values(pass) + tp_pass_tracks_argmax(pass));
     if (slots * slot_bytes > pass->chip->shared_bytes)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "block_shape %s needs %" PRId64 " bytes of shared memory, and %s has %d",
@@ -165,7 +165,7 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
 /* Takes out of the key what the length of a global or adaptive window has put there. */
 static void serve_any_size(const tp_pass *pass, tp_key *key) {
     if (tp_pass_is_global(pass) && !pass->backward)
-        key->uncut_axes = 1 << TP_D | 1 << TP_H | 1 << TP_W;
+        key->untiled_axes = 1 << TP_D | 1 << TP_H | 1 << TP_W;
     if (!pass->choices.last_pass) { /* the last part of a split may be short */
         key->padded = 1;
         key->choices.divisor = TP_DIVISOR_VALID;
@@ -182,21 +182,21 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_key *key = &launch->key;
     tp_block_layout block;
     TP_TRY(tp_block_shape_layout(shape, pass->chip->wave_width, &block));
-    const int folded = key->lanes_in_window && !pass->backward;
-    if (shape->thread_tile[folded] % key->width)
+    const int horizontal = key->lanes_in_window && !pass->backward;
+    if (shape->thread_tile[horizontal] % key->width)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline tile: width %d does not divide the thread tile %d", key->width,
-                       shape->thread_tile[folded]);
+                       shape->thread_tile[horizontal]);
     TP_TRY(define_thread_grid(pass, shape, &block, launch));
 
-    const int pack_m = folded ? 1 : key->width;
-    const int tile_n = shape->thread_tile[1] / (folded ? key->width : 1);
+    const int pack_m = horizontal ? 1 : key->width;
+    const int tile_n = shape->thread_tile[1] / (horizontal ? key->width : 1);
     if (tile_n > 1 && key->width > tp_widest_pack(pass, &tp_pipeline_tile))
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline tile: packs of width %d are not aligned here, so the thread tile "
                        "must be one pack, not %d",
                        key->width, shape->thread_tile[1]);
-    launch->units_per_block = shape->block_tile[0] / pack_m;
+    launch->items_per_block = shape->block_tile[0] / pack_m;
     tp_define_pair(launch, "THREAD_TILE", "MN", shape->thread_tile[0] / pack_m, tile_n);
     tp_define(launch, "REPEATS_M", block.repeats[0]);
     define_walk(pass, tile_n, (int64_t)shape->waves[1] * block.lanes[1],
@@ -217,6 +217,6 @@ const tp_pipeline_def tp_pipeline_tile = {
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = tp_along_memory_or_window,
     .widest_pack = widest_pack,
-    .gpu = {.is_best = is_best, .split = split, .settle = settle},
+    .gpu = {.is_best = is_best, .split = split, .choose = choose},
     .lay_out = lay_out,
 };

@@ -3,24 +3,24 @@
 #include "pipeline/tile/fetch.h"
 #include "tile/reduce.h"
 
-enum { TP_TAPS_A_LOAD = TP_FOLDS ? TP_WIDTH : 1 };
+enum { TP_TAPS_A_LOAD = TP_HORIZONTAL ? TP_WIDTH : 1 };
 
 /* A thread's loads are `apart` taps from each other, and stop short of the end of `taps`. */
 typedef struct tp_round {
     int axis;
-    tp_span taps;
-    tp_coord first, apart;
+    tp_range taps;
+    tp_dim first, apart;
 } tp_round;
 
-/* Where the inputs of `dest` lie, but for their place in its window. */
-TP_FN tp_spot tp_source_of(tp_spot dest) {
-    dest.at[TP_D] = dest.at[TP_H] = dest.at[TP_W] = 0;
-    dest.single = 0;
-    dest.end = TP_FOLDS ? TP_WIDTH : dest.end;
-    return dest;
+/* Where the inputs of `output` lie, but for their place in its window. */
+TP_FN tp_coord tp_input_of(tp_coord output) {
+    output.at[TP_D] = output.at[TP_H] = output.at[TP_W] = 0;
+    output.single = 0;
+    output.end = TP_HORIZONTAL ? TP_WIDTH : output.end;
+    return output;
 }
 
-TP_FN tp_coord tp_tap_in_round(tp_round round, int load) {
+TP_FN tp_dim tp_tap_in_round(tp_round round, int load) {
     return round.first + load * round.apart;
 }
 
@@ -30,13 +30,13 @@ TP_FN int tp_round_has(tp_round round, int load) {
 
 /* The loads from `from` on; load 0 must exist. One past the end is skipped, since even a repeated
  * load would ask for its cache lines again. */
-TP_FN void tp_fetch_round(const tp_args *a, tp_spot source, tp_round round, int from,
+TP_FN void tp_fetch_round(const tp_args *a, tp_coord input, tp_round round, int from,
                           tp_fetched *fetched) {
-    source.at[round.axis] = round.taps.first + round.first * round.taps.step;
+    input.at[round.axis] = round.taps.first + round.first * round.taps.step;
     TP_UNROLL
     for (int load = from; load < TP_ROUND; load++)
         if (load == 0 || tp_round_has(round, load))
             fetched[load] =
-                tp_fetch(a, tp_moved(source, round.axis, load * round.apart * round.taps.step));
+                tp_fetch(a, tp_moved(input, round.axis, load * round.apart * round.taps.step));
     tp_keep_order();
 }

@@ -17,7 +17,7 @@ typedef struct tp_device {
     void *state; /* the backend's */
 } tp_device;
 
-/* The entry point of a kernel for `cpu`: it computes the units from `begin` up to `end`. */
+/* The entry point of a kernel for `cpu`: it computes the items from `begin` up to `end`. */
 typedef void tp_cpu_kernel(const tp_args *args, tp_i64 begin, tp_i64 end);
 
 /* A compiled kernel: a code object, a cubin or a shared object, or a function that is linked in. */

@@ -1,4 +1,4 @@
-/* The `cpu` device: vector kernels over ranges of units, on OpenMP's threads. */
+/* The `cpu` device: vector kernels over ranges of items, on OpenMP's threads. */
 #include "problems/error.h"
 #include "src/backend/host.h"
 #include "src/backend/parallel.h"
@@ -64,7 +64,7 @@ static tilepool_status launch(tp_device *device, void *kernel, const tp_grid *gr
                               const tp_args *args, void *stream) {
     (void)device, (void)stream;
     kernel_work work = {(tp_cpu_kernel *)((tp_host_kernel *)kernel)->entry, args};
-    return tp_parallel(args->units, grid->cost, run_range, &work);
+    return tp_parallel(args->items, grid->cost, run_range, &work);
 }
 
 const tp_backend tp_cpu_backend = {

@@ -37,22 +37,22 @@ static int64_t nanoseconds(void) {
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
+tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, void *user) {
     static _Thread_local tp_lateness lateness; /* each calling thread has its own team */
-    const int64_t useful = least(units, cost / TP_COST_PER_THREAD);
+    const int64_t useful = least(items, cost / TP_COST_PER_THREAD);
     const int wanted = useful < 2 ? 1 : tp_parallel_threads();
     const int threads = wanted < 2 ? 1 : tp_team_size(wanted);
     const bool is_timed = threads > 1 && cost < COST_WORTH_A_DELAY;
     const int64_t start = is_timed ? nanoseconds() : 0;
     if (threads < 2 || (is_timed && tp_lateness_avoids_team(&lateness, start)))
-        return stack_status(tp_with_stack(work, user, 0, units));
+        return stack_status(tp_with_stack(work, user, 0, items));
     _Atomic bool had_stacks = true;
     int64_t time_alone = 0; /* judged by the caller's own part */
     /* Always the whole team: libgomp ends the threads that a smaller one leaves out. */
 #pragma omp parallel num_threads(threads)
     {
         const int64_t parts = least(useful, omp_get_num_threads()), part = omp_get_thread_num();
-        const int64_t share = units / parts, longer = units % parts;
+        const int64_t share = items / parts, longer = items % parts;
         const int64_t begin = part * share + least(part, longer);
         const int64_t part_start = part == 0 ? nanoseconds() : 0;
         const tp_float_mode mode = tp_float_mode_enter();
@@ -75,9 +75,9 @@ int tp_parallel_threads(void) {
     return 1;
 }
 
-tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user) {
+tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, void *user) {
     (void)cost;
-    return stack_status(tp_with_stack(work, user, 0, units));
+    return stack_status(tp_with_stack(work, user, 0, items));
 }
 
 #endif

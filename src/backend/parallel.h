@@ -9,9 +9,9 @@ enum { TP_COST_PER_THREAD = 48 << 10 };
 
 typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
-/* Covers the units from 0 to `units` with one contiguous range for each thread that is worth
+/* Covers the items from 0 to `items` with one contiguous range for each thread that is worth
  * waking. `cost` is roughly the bytes touched. */
-tilepool_status tp_parallel(int64_t units, int64_t cost, tp_range_work *work, void *user);
+tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, void *user);
 
 /* The most threads that tp_parallel would use now. */
 int tp_parallel_threads(void);

@@ -25,8 +25,8 @@ static uint64_t digest_of(const tp_key *key) {
 }
 
 static void print_grid(const tp_launch *launch, const tp_chip *chip, int64_t batch) {
-    const int64_t items = batch * launch->units_per_sample;
-    const int64_t blocks = tp_ceil_div(items, launch->units_per_block);
+    const int64_t items = batch * launch->items_per_sample;
+    const int64_t blocks = tp_ceil_div(items, launch->items_per_block);
     if (chip->vendor == TP_VENDOR_CPU)
         printf("%" PRId64 " work item%s", items, plural(items, "s"));
     else
@@ -39,7 +39,7 @@ static void print_use_of_workspace(const tp_launch *launch) {
     for (int operand = 0; operand < TP_OPERANDS; operand++) {
         if (launch->binding[operand].buffer != TP_BUFFER_WORKSPACE)
             continue;
-        if (operand == TP_DEST || operand == TP_DEST_LABELS)
+        if (operand == TP_OUTPUT || operand == TP_OUTPUT_INDICES)
             writes = true;
         else
             reads = true;

@@ -31,7 +31,7 @@ static void write_target(const tp_key *key, const tp_chip *chip, char *text, siz
     char name[TP_KERNEL_NAME_CAPACITY];
     tp_kernel_name(key, name);
     snprintf(text, capacity,
-             "typedef %s tp_coord, tp_offset;\n"
+             "typedef %s tp_dim, tp_offset;\n"
              "#define TP_ON_CPU %d\n"
              "#define TP_WAVE_WIDTH %d\n"
              "#define TP_SHIM \"tile/shim/%s.h\"\n"

@@ -41,21 +41,21 @@ typedef struct tp_key {
     int32_t views;     /* in its arguments */
 
     int32_t lane_bytes, float_lanes;
-    int32_t ranked_type; /* the elements whose bits integer lanes select among, if they do */
-    int32_t width;       /* lanes in a pack */
+    int32_t ordered_type; /* the elements whose bits integer lanes select among, if they do */
+    int32_t width;        /* lanes in a pack */
     int32_t lane_axis;
     int32_t lanes_in_window;  /* the lanes' axis is one that is reduced, and they share windows */
     int32_t tails;            /* some pack may be partly outside its tensor */
-    int32_t steps_back;       /* the last pack overlaps the one before it instead */
+    int32_t overlaps_tail;    /* the last pack overlaps the one before it instead */
     int32_t wide;             /* coordinates and offsets need 64 bits */
     int32_t unsigned_offsets; /* no access lies before its base, and offsets count bytes */
     int32_t prefetches;
 
     int32_t rank;
     int32_t fastest_axis;
-    int32_t uncut_axes; /* a bit for each axis that is known to have one unit */
-    int32_t one_window; /* backward: the window is global */
-    int32_t padded;     /* some tap may be outside the input */
+    int32_t untiled_axes; /* a bit for each axis that is known to have one work item */
+    int32_t one_window;   /* backward: the window is global */
+    int32_t padded;       /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments; these stay last */
 } tp_key;
 

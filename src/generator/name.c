@@ -9,7 +9,7 @@
 static int named_type(const tp_key *key) {
     if (key->generic)
         return !key->float_lanes ? TP_I64 : key->lane_bytes == 8 ? TP_F64 : TP_F32;
-    return key->backward ? key->choices.dest_type : key->choices.source_type;
+    return key->backward ? key->choices.output_type : key->choices.input_type;
 }
 
 void tp_kernel_name(const tp_key *key, char name[TP_KERNEL_NAME_CAPACITY]) {

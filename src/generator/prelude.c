@@ -12,7 +12,7 @@ _Static_assert((int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER,
                "kernels number these as the public header does");
 
 static const char *const ENDINGS[] = {"NO_ENDING", "SCALES", "BLENDS"};
-static const char *const INDEXINGS[] = {"NO_INDICES", "INDEX_IS_LABEL", "INDEX_PAST_ORIGIN",
+static const char *const INDEXINGS[] = {"NO_INDICES", "INDEX_IS_ARGMAX", "INDEX_PAST_ORIGIN",
                                         "INDEX_FROM_NUMBERS"};
 static const char *const DIVISORS[] = {"DIVISOR_VALID", "DIVISOR_PADDED", "DIVISOR_WINDOW",
                                        "DIVISOR_NUMBER"};
@@ -54,8 +54,8 @@ static void write_operation(char *prelude, const tp_key *key) {
 }
 
 static void write_choices(char *prelude, const tp_choices *choices) {
-    type(prelude, "SOURCE", choices->source_type);
-    type(prelude, "DEST", choices->dest_type);
+    type(prelude, "INPUT", choices->input_type);
+    type(prelude, "OUTPUT", choices->output_type);
     type(prelude, "ROUNDING", choices->rounding_type);
     word(prelude, "INDEXING", INDEXINGS[choices->indexing]);
     number(prelude, "SKIPS_NAN", choices->skips_nan);
@@ -91,12 +91,12 @@ static void write_lanes(char *prelude, const tp_key *key) {
     number(prelude, "LANE_BYTES", bytes);
     number(prelude, "LANE_BITS", 8 * bytes);
     number(prelude, "FLOAT_LANES", key->float_lanes);
-    type(prelude, "RANKED", key->ranked_type);
+    type(prelude, "ORDERED", key->ordered_type);
     number(prelude, "WIDTH", key->width);
     word(prelude, "LANE_AXIS", AXES[key->lane_axis]);
     number(prelude, "LANES_IN_WINDOW", key->lanes_in_window);
     number(prelude, "TAILS", key->tails);
-    number(prelude, "STEPS_BACK", key->steps_back);
+    number(prelude, "OVERLAPS_TAIL", key->overlaps_tail);
     number(prelude, "PREFETCHES", key->prefetches);
 }
 
@@ -123,7 +123,7 @@ void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     write_lanes(prelude, key);
     number(prelude, "RANK", key->rank);
     word(prelude, "FASTEST_AXIS", AXES[key->fastest_axis]);
-    number(prelude, "UNCUT_AXES", key->uncut_axes);
+    number(prelude, "UNTILED_AXES", key->untiled_axes);
     number(prelude, "PADDED", key->padded);
     number(prelude, "ONE_WINDOW", key->one_window);
     per_axis(prelude, "LENGTH", "DHW", key->length);

@@ -88,7 +88,7 @@ static void launch(FILE *out, const tp_step *step) {
     if (__builtin_mul_overflow(step->batch, step->launch->cost_per_sample, &cost))
         cost = INT64_MAX;
     const int64_t useful =
-        cost / TP_COST_PER_THREAD < step->units ? cost / TP_COST_PER_THREAD : step->units;
+        cost / TP_COST_PER_THREAD < step->items ? cost / TP_COST_PER_THREAD : step->items;
     fprintf(out,
             "        %stp_args typed;\n        __builtin_memcpy(&typed, args, sizeof typed);\n",
             step->prefix.chars);
@@ -96,17 +96,17 @@ static void launch(FILE *out, const tp_step *step) {
         fprintf(
             out,
             "#ifdef _OPENMP\n"
-            "        const long long threads = omp_get_max_threads(), units = %1$" PRId64 ";\n"
+            "        const long long threads = omp_get_max_threads(), items = %1$" PRId64 ";\n"
             "        const long long parts = threads < %2$" PRId64 " ? threads : %2$" PRId64 ";\n"
-            "        const long long share = units / parts, longer = units %% parts;\n"
+            "        const long long share = items / parts, longer = items %% parts;\n"
             "#pragma omp parallel for\n"
             "        for (long long part = 0; part < parts; part++) {\n"
             "            const long long begin = part * share + (part < longer ? part : longer);\n"
             "            %3$s(&typed, begin, begin + share + (part < longer));\n"
             "        }\n"
             "#else\n",
-            step->units, useful, step->kernel.chars);
-    fprintf(out, "        %s(&typed, 0, %" PRId64 ");\n%s", step->kernel.chars, step->units,
+            step->items, useful, step->kernel.chars);
+    fprintf(out, "        %s(&typed, 0, %" PRId64 ");\n%s", step->kernel.chars, step->items,
             useful > 1 ? "#endif\n" : "");
 }
 

@@ -65,7 +65,7 @@ static void launch(FILE *out, const tp_step *step) {
         "            if (error != hipSuccess)\n"
         "                return (int)error;\n"
         "        }\n",
-        tp_ceil_div(step->units, step->launch->units_per_block),
+        tp_ceil_div(step->items, step->launch->items_per_block),
         tp_most_blocks(step->chip, threads), TP_WORD_OF(first_block), step->kernel.chars, threads);
 }
 

@@ -52,7 +52,7 @@ static void list_parameters(const tp_job *job, const tp_schedule *schedule, para
 static tp_step step_of(const writer *to, int number) {
     const tp_launch *launch = &to->schedule->launch[number];
     tp_step step = {.launch = launch, .chip = to->chip, .batch = to->job->x.extent[0]};
-    step.units = step.batch * launch->units_per_sample;
+    step.items = step.batch * launch->items_per_sample;
     char kernel[TP_KERNEL_NAME_CAPACITY];
     tp_kernel_name(&launch->key, kernel);
     tp_append(&step.prefix, "%s_%d_", to->name, number);
@@ -149,7 +149,7 @@ static void write_arguments(const writer *to, const tp_step *step) {
     const int count = launch->args_bytes / (int)sizeof *words;
     memcpy(words, &launch->args, launch->args_bytes);
     words[TP_WORD_OF(batch)] = step->batch;
-    words[TP_WORD_OF(units)] = step->units;
+    words[TP_WORD_OF(items)] = step->items;
     fprintf(to->out, "        unsigned long long args[%d] = { /* a %stp_args */", count,
             step->prefix.chars);
     for (int i = 0; i < count; i++)

@@ -12,7 +12,7 @@ typedef struct tp_step {
     const tp_launch *launch;
     const tp_chip *chip;
     tp_text prefix, kernel;
-    int64_t batch, units;
+    int64_t batch, items;
 } tp_step;
 
 typedef struct tp_target {

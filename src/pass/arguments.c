@@ -44,8 +44,8 @@ static int64_t inverse_of(int64_t value, int64_t modulus) {
 
 static tp_axis axis_of(const tp_geometry *g) {
     const int64_t common = tp_gcd(g->stride, g->dilation), period = g->dilation / common;
-    return (tp_axis){.input = tp_divider_of(g->input),
-                     .output = tp_divider_of(g->output),
+    return (tp_axis){.x_extent = tp_divider_of(g->x_extent),
+                     .y_extent = tp_divider_of(g->y_extent),
                      .stride = tp_divider_of(g->stride),
                      .dilation = tp_divider_of(g->dilation),
                      .length = g->length,
@@ -59,10 +59,10 @@ static tp_axis axis_of(const tp_geometry *g) {
 /* A bound on the numbers that a kernel works out along an axis. */
 static int64_t largest_coord(const tp_pass *pass, const tp_geometry *g, const tp_axis *axis) {
     if (pass->choices.adaptive)
-        return tp_saturating_product(g->input + 64, g->output + 64);
+        return tp_saturating_product(g->x_extent + 64, g->y_extent + 64);
     /* A pack's last lanes, which may not exist, have window starts too. */
-    const int64_t lanes = g->output > 1 ? 64 : 1;
-    const int64_t padded = g->input + g->before + g->after + tp_reach(g) + lanes * g->stride;
+    const int64_t lanes = g->y_extent > 1 ? 64 : 1;
+    const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
     return pass->backward
                ? tp_max(padded, tp_saturating_product(axis->inverse + 1, axis->period.value))
                : padded;
@@ -132,7 +132,7 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch) {
     const int64_t *visits = work->visits;
     tp_args *args = &launch->args;
-    args->channels = tp_dest_extent(pass, TP_C);
+    args->channels = tp_output_extent(pass, TP_C);
     args->choices = launch->key.choices;
     memcpy(args->parameter, pass->parameter, sizeof args->parameter);
     args->scale = pass->ending.scale;
@@ -144,26 +144,26 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
 
     tp_axis whole[3];
     int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
-    coord = tp_max(coord, launch->units_per_sample * tp_dest_extent(pass, TP_N) / 2);
+    coord = tp_max(coord, launch->items_per_sample * tp_output_extent(pass, TP_N) / 2);
     for (int i = 0; i < 3; i++) {
         args->pass[i] = axis_of(&pass->axis[i]);
         whole[i] = axis_of(&pass->whole[i]);
-        args->label_weight[i] = tp_divider_of(pass->label_weight[i]);
+        args->tap_stride[i] = tp_divider_of(pass->tap_stride[i]);
         const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
                                        largest_coord(pass, &pass->whole[i], &whole[i]));
         if (largest == INT64_MAX)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "dilation %" PRId64 " with stride %" PRId64 " over %" PRId64
                            " elements overflows 64 bits",
-                           pass->whole[i].dilation, pass->whole[i].stride, pass->whole[i].input);
+                           pass->whole[i].dilation, pass->whole[i].stride, pass->whole[i].x_extent);
         coord = tp_max(coord, largest);
     }
     if (pass->generic || !pass->choices.first_pass || !pass->choices.last_pass)
         tp_declare(launch, "tp_axis whole[3]", whole, sizeof whole);
     if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
-        coord = tp_max(coord, pass->label_weight[0] * pass->whole[0].length);
+        coord = tp_max(coord, pass->tap_stride[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {
-        args->unit_count[axis] = tp_divider_of(work->units[axis]);
+        args->item_count[axis] = tp_divider_of(work->items[axis]);
         args->index_stride[axis] = pass->index_stride[axis];
     }
 

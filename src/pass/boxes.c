@@ -2,27 +2,27 @@
 
 /* All timed. Costs are in moves of a cell. */
 enum { CACHED_BYTES = 40 << 10, LEAST_SHARED_OVERLAP = 5 };
-enum { COST_TO_MOVE = 2, COST_TO_TURN = 4, COST_OF_RUN = 48, COST_OF_BOX = 64 };
+enum { COST_TO_MOVE = 2, COST_TO_TRANSPOSE = 4, COST_OF_RUN = 48, COST_OF_BOX = 64 };
 static const double UNCACHED_COST = 1.3;
 
-/* The most sources that `count` neighbouring destinations have. */
-static int64_t sources_for(const tp_pass *pass, int axis, int64_t count) {
+/* The most inputs that `count` neighbouring outputs have. */
+static int64_t inputs_for(const tp_pass *pass, int axis, int64_t count) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t extent = tp_source_extent(pass, axis);
+    const int64_t extent = tp_input_extent(pass, axis);
     if (pass->choices.adaptive)
-        return tp_min(tp_ceil_div(count * extent, tp_dest_extent(pass, axis)) + 1, extent);
+        return tp_min(tp_ceil_div(count * extent, tp_output_extent(pass, axis)) + 1, extent);
     return tp_min(pass->backward ? (count + tp_reach(g) - 2) / g->stride + 1
                                  : (count - 1) * g->stride + tp_reach(g),
                   extent);
 }
 
-/* How many axes of a box lie in one run, in an operand and in its labels. */
-static int64_t axes_in_run(const tp_pass *pass, int operand, const int64_t dests[3]) {
+/* How many axes of a box lie in one run, in an operand and in its tap indices. */
+static int64_t axes_in_run(const tp_pass *pass, int operand, const int64_t outputs[3]) {
     const bool has_values = pass->operand[operand].size != 0;
-    if (operand == TP_DEST && has_values && pass->choices.dest_type == TP_NO_TYPE)
-        return 0; /* a memo has all the values of a state */
+    if (operand == TP_OUTPUT && has_values && pass->choices.output_type == TP_NO_TYPE)
+        return 0; /* a saved tensor has all the values of a state */
     if (pass->operand[operand + !has_values].tensor.stride[TP_C] == 1 &&
-        tp_dest_extent(pass, TP_C) > 1)
+        tp_output_extent(pass, TP_C) > 1)
         return 0;
     int64_t places = 1, axes = 0;
     for (int axis = TP_W; axis >= TP_D; axis--) {
@@ -32,16 +32,17 @@ static int64_t axes_in_run(const tp_pass *pass, int operand, const int64_t dests
                 return places > 1 ? axes : 0;
         axes++;
         places *= extent;
-        if (dests[axis - TP_D] < tp_dest_extent(pass, axis))
+        if (outputs[axis - TP_D] < tp_output_extent(pass, axis))
             break;
     }
     return places > 1 ? axes : 0;
 }
 
 bool tp_shares_along(const tp_pass *pass, int axis) {
-    const int64_t sources = tp_source_extent(pass, axis), dests = tp_dest_extent(pass, axis);
+    const int64_t inputs = tp_input_extent(pass, axis), outputs = tp_output_extent(pass, axis);
     return tp_geometry_on(pass, axis)->dilation == 1 &&
-           tp_most_sources_on(pass, axis) * dests >= LEAST_SHARED_OVERLAP * tp_max(sources, dests);
+           tp_most_inputs_on(pass, axis) * outputs >=
+               LEAST_SHARED_OVERLAP * tp_max(inputs, outputs);
 }
 
 /* Turning moves whole packs, however few of their places exist. */
@@ -52,52 +53,52 @@ static double cost_to_move(const int64_t size[3], int64_t axes, int64_t width) {
     const int64_t runs = tp_volume(size) / run;
     if (axes == 0)
         return (double)(COST_TO_MOVE * runs);
-    const int64_t turned = run < width ? 2 * width : tp_ceil_div(run, width) * width;
-    return (double)(runs * (COST_OF_RUN + COST_TO_TURN * turned));
+    const int64_t transposed = run < width ? 2 * width : tp_ceil_div(run, width) * width;
+    return (double)(runs * (COST_OF_RUN + COST_TO_TRANSPOSE * transposed));
 }
 
 /* Returns the cost of the work between loading and storing, and finds the most cells that each of
  * the two boxes in memory holds meanwhile. */
 static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t cells[2]) {
-    int64_t side[3] = {boxes->sources[0], boxes->sources[1], boxes->sources[2]};
+    int64_t side[3] = {boxes->inputs[0], boxes->inputs[1], boxes->inputs[2]};
     cells[0] = tp_volume(side);
-    cells[1] = tp_pass_is_routed(pass) ? tp_volume(boxes->dests) : 0;
-    double cost = (double)cells[1] * (double)(1 + tp_most_sources(pass));
-    const int reduced_axes = tp_pass_is_routed(pass) ? 0 : pass->rank;
+    cells[1] = tp_pass_scatters(pass) ? tp_volume(boxes->outputs) : 0;
+    double cost = (double)cells[1] * (double)(1 + tp_most_inputs(pass));
+    const int reduced_axes = tp_pass_scatters(pass) ? 0 : pass->rank;
     for (int i = 2; i >= 0 && i >= 3 - reduced_axes; i--) {
         const int64_t before = tp_volume(side);
-        side[i] = boxes->dests[i];
+        side[i] = boxes->outputs[i];
         const int64_t after = tp_volume(side);
         cells[1 - i % 2] = tp_max(cells[1 - i % 2], after);
         cost += (double)(tp_shares_along(pass, TP_D + i)
                              ? 2 * (before + after)
-                             : after * (1 + tp_most_sources_on(pass, TP_D + i)));
+                             : after * (1 + tp_most_inputs_on(pass, TP_D + i)));
     }
     return cost;
 }
 
-static tp_boxes boxes_of(const tp_pass *pass, const int64_t dests[3], int64_t width) {
-    tp_boxes boxes = {.source_run = axes_in_run(pass, TP_SOURCE, dests),
-                      .dest_run = axes_in_run(pass, TP_DEST, dests),
+static tp_boxes boxes_of(const tp_pass *pass, const int64_t outputs[3], int64_t width) {
+    tp_boxes boxes = {.input_run = axes_in_run(pass, TP_INPUT, outputs),
+                      .output_run = axes_in_run(pass, TP_OUTPUT, outputs),
                       .loads = 1};
     double count = 1;
     for (int i = 0; i < 3; i++) {
-        const int64_t extent = tp_source_extent(pass, TP_D + i);
-        const double cuts = (double)tp_ceil_div(tp_dest_extent(pass, TP_D + i), dests[i]);
-        boxes.dests[i] = dests[i];
-        boxes.sources[i] =
-            3 - i < boxes.source_run ? extent : sources_for(pass, TP_D + i, dests[i]);
-        if (boxes.sources[i] > (pass->backward ? TP_MOST_BOX_SIDE : TP_BOX_BYTES))
+        const int64_t extent = tp_input_extent(pass, TP_D + i);
+        const double cuts = (double)tp_ceil_div(tp_output_extent(pass, TP_D + i), outputs[i]);
+        boxes.outputs[i] = outputs[i];
+        boxes.inputs[i] = 3 - i < boxes.input_run ? extent : inputs_for(pass, TP_D + i, outputs[i]);
+        if (boxes.inputs[i] > (pass->backward ? TP_MOST_BOX_SIDE : TP_BOX_BYTES))
             return boxes;
-        boxes.loads *= cuts * (double)boxes.sources[i] / (double)extent;
+        boxes.loads *= cuts * (double)boxes.inputs[i] / (double)extent;
         count *= cuts;
     }
     int64_t cells[2];
-    const double cost = COST_OF_BOX + cost_to_move(boxes.sources, boxes.source_run, width) +
+    const double cost = COST_OF_BOX + cost_to_move(boxes.inputs, boxes.input_run, width) +
                         cost_to_reduce(pass, &boxes, cells) +
-                        cost_to_move(dests, boxes.dest_run, width);
+                        cost_to_move(outputs, boxes.output_run, width);
     const int64_t packs_in_cell = tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES);
-    const int64_t slack = tp_max(width, TP_MOST_LINES_ABREAST); /* a short run is turned whole */
+    const int64_t slack =
+        tp_max(width, TP_MOST_LINES_ABREAST); /* a short run is transposed whole */
     boxes.spare = cells[0] + slack;
     const int64_t bytes =
         (boxes.spare + cells[1] + slack) * packs_in_cell * width * pass->lane_bytes;
@@ -107,7 +108,7 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t dests[3], int64_t wi
 }
 
 static int64_t first_side(const tp_pass *pass, int axis) {
-    return tp_evenly(tp_dest_extent(pass, axis), TP_MOST_BOX_SIDE);
+    return tp_evenly(tp_output_extent(pass, axis), TP_MOST_BOX_SIDE);
 }
 
 static int64_t next_side(int64_t side) {

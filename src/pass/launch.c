@@ -33,7 +33,7 @@ bool tp_window_is_small(const tp_pass *pass) {
 static bool reads_padding(const tp_geometry axis[3]) {
     for (int i = 0; i < 3; i++)
         if (axis[i].before > 0 ||
-            (axis[i].output - 1) * axis[i].stride + tp_reach(&axis[i]) > axis[i].input)
+            (axis[i].y_extent - 1) * axis[i].stride + tp_reach(&axis[i]) > axis[i].x_extent)
             return true;
     return false;
 }
@@ -49,7 +49,7 @@ static bool is_padded(const tp_pass *pass) {
 static bool runs_past_padding(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->whole[i];
-        if ((g->output - 1) * g->stride + tp_reach(g) > g->before + g->input + g->after ||
+        if ((g->y_extent - 1) * g->stride + tp_reach(g) > g->before + g->x_extent + g->after ||
             (pass->slides && pass->halo[i].overhangs))
             return true;
     }
@@ -64,24 +64,24 @@ void tp_fix_window(const tp_pass *pass, tp_key *key) {
     }
 }
 
-static bool folds(const tp_key *key) {
+static bool horizontal(const tp_key *key) {
     return key->lanes_in_window && !key->backward;
 }
 
 static bool has_tails(const tp_pass *pass, const tp_key *key) {
     if (tp_on_cpu(pass))
         return true; /* a CPU predicts the test, and one kernel then serves every size */
-    if (folds(key))
+    if (horizontal(key))
         return key->padded || pass->choices.adaptive || pass->axis[2].length % key->width;
     if (key->lane_axis != TP_C && !tp_needs_alignment(pass))
         return key->width > 1; /* at some size */
-    return tp_dest_extent(pass, key->lane_axis) % key->width != 0;
+    return tp_output_extent(pass, key->lane_axis) % key->width != 0;
 }
 
-void tp_step_back(const tp_pass *pass, tp_key *key) {
+void tp_overlap_tail(const tp_pass *pass, tp_key *key) {
     if (key->tails && pass->chip->vendor == TP_VENDOR_AMD && pass->choices.ending != TP_BLENDS &&
-        tp_dest_extent(pass, key->lane_axis) >= key->width) {
-        key->steps_back = 1;
+        tp_output_extent(pass, key->lane_axis) >= key->width) {
+        key->overlaps_tail = 1;
         key->tails = 0;
     }
 }
@@ -108,10 +108,10 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .op_values = pass->op.values,
                   .op_file = pass->op.file,
                   .op_text = pass->op.text,
-                  .steps_back = on_cpu && pass->choices.ending != TP_BLENDS,
+                  .overlaps_tail = on_cpu && pass->choices.ending != TP_BLENDS,
                   .lane_bytes = pass->lane_bytes,
                   .float_lanes = pass->float_lanes,
-                  .ranked_type = pass->ranked_type,
+                  .ordered_type = pass->ordered_type,
                   .width = (int32_t)choice->knob[TP_KNOB_WIDTH],
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
                   .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > TP_NO_LOOKAHEAD,
@@ -131,7 +131,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
         tp_allow_padding(pass, &key);
     key.tails = has_tails(pass, &key);
     if (key.lane_axis == TP_C)
-        tp_step_back(pass, &key);
+        tp_overlap_tail(pass, &key);
     for (int i = 0; i < TP_OPERANDS; i++) {
         if (!tp_has_packs(pass, key.lanes_in_window, i))
             continue;
@@ -148,23 +148,24 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
 }
 
 static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
-    tp_work work = {.units[TP_N] = 1};
+    tp_work work = {.items[TP_N] = 1};
     for (int axis = TP_C; axis < TP_AXES; axis++)
-        work.units[axis] = tp_dest_extent(pass, axis);
-    tp_join_units(&work, key->lane_axis, folds(key) ? 1 : key->width);
+        work.items[axis] = tp_output_extent(pass, axis);
+    tp_join_items(&work, key->lane_axis, horizontal(key) ? 1 : key->width);
     int64_t *visits = work.visits;
     for (int i = 0; i < 3; i++)
-        visits[i] = tp_most_sources_here(pass, TP_D + i);
+        visits[i] = tp_most_inputs_here(pass, TP_D + i);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    if (folds(key)) {
+    if (horizontal(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
     } else if (key->lanes_in_window) {
-        const int64_t more = pass->choices.adaptive
-                                 ? tp_ceil_div((key->width - 1) * across->output, across->input) + 1
-                                 : tp_ceil_div(key->width - 1, across->stride);
-        visits[2] = tp_min(visits[2] + more, across->output);
+        const int64_t more =
+            pass->choices.adaptive
+                ? tp_ceil_div((key->width - 1) * across->y_extent, across->x_extent) + 1
+                : tp_ceil_div(key->width - 1, across->stride);
+        visits[2] = tp_min(visits[2] + more, across->y_extent);
     }
-    work.chain = pass->slides ? tp_most_sources(pass) : visits[0] * visits[1] * visits[2];
+    work.chain = pass->slides ? tp_most_inputs(pass) : visits[0] * visits[1] * visits[2];
     return work;
 }
 
@@ -177,15 +178,15 @@ bool tp_is_long_sum(const tp_pass *pass, int64_t chain) {
 /* Part of a line would cost more than it saves, so every pack must be one whole line. */
 static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
                                const tp_launch *launch) {
-    const tp_operand *dest = &pass->operand[TP_DEST];
+    const tp_operand *output = &pass->operand[TP_OUTPUT];
     const tp_key *key = &launch->key;
     bool in_lines =
-        key->width * dest->size == TP_LINE_BYTES && key->choices.contiguous >> TP_DEST & 1;
+        key->width * output->size == TP_LINE_BYTES && key->choices.contiguous >> TP_OUTPUT & 1;
     for (int axis = 0; axis < TP_AXES; axis++)
         if (axis == key->lane_axis)
-            in_lines &= dest->tensor.extent[axis] % key->width == 0;
+            in_lines &= output->tensor.extent[axis] % key->width == 0;
         else
-            in_lines &= tp_launch_view(launch, TP_DEST)->stride[axis] % key->width == 0;
+            in_lines &= tp_launch_view(launch, TP_OUTPUT)->stride[axis] % key->width == 0;
     /* A blend has read the line into the cache already. */
     return in_lines && pass->choices.last_pass && pass->choices.ending != TP_BLENDS &&
                    choice->knob[TP_KNOB_STREAM]
@@ -193,7 +194,7 @@ static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
                : INT64_MAX;
 }
 
-static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
+static tilepool_status choose_knobs(const tp_pass *pass, tp_choice *choice) {
     const tp_pipeline_def *pipeline = choice->pipeline;
     const int64_t widest =
         pipeline->widest_pack ? pipeline->widest_pack(pass) : tp_widest_pack(pass, pipeline);
@@ -202,7 +203,7 @@ static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
     /* Stored lines may have the width of the sliding windows that these happen to equal. */
     if (pass->choices.adaptive && !tp_on_cpu(pass))
         choice->knob[TP_KNOB_WIDTH] = tp_min(choice->knob[TP_KNOB_WIDTH], widest);
-    tp_rules_on(choice->pipeline, pass->chip)->settle(pass, choice);
+    tp_rules_on(choice->pipeline, pass->chip)->choose(pass, choice);
     tp_default_knob(choice, TP_KNOB_WIDTH, widest);
     if (!tp_on_cpu(pass)) {
         tp_default_knob(choice, TP_KNOB_THREADS, TP_USUAL_THREADS);
@@ -226,19 +227,19 @@ static tilepool_status settle_knobs(const tp_pass *pass, tp_choice *choice) {
 }
 
 tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *launch) {
-    TP_TRY(settle_knobs(pass, choice));
+    TP_TRY(choose_knobs(pass, choice));
     memset(launch, 0, sizeof *launch);
     tp_key *key = &launch->key;
     *key = common_key(pass, choice);
-    launch->units_per_block = key->threads;
+    launch->items_per_block = key->threads;
     tp_place_views(pass, launch);
 
     tp_work work = work_by_packs(pass, key);
     TP_TRY(choice->pipeline->lay_out(pass, choice, &work, launch));
     key->choices.long_sum = tp_is_long_sum(pass, work.chain);
-    const int64_t in_plane = work.units[TP_D] * work.units[TP_H] * work.units[TP_W];
-    launch->units_per_sample = work.units[TP_C] * in_plane;
-    /* A CPU works out once what the units along its fastest axis share. */
+    const int64_t in_plane = work.items[TP_D] * work.items[TP_H] * work.items[TP_W];
+    launch->items_per_sample = work.items[TP_C] * in_plane;
+    /* A CPU works out once what the work items along its fastest axis share. */
     if (tp_on_cpu(pass) && (pass->any_size ? tp_pass_is_global(pass) : in_plane == 1))
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));

@@ -4,7 +4,7 @@
 
 #include "src/pass/define.h"
 
-/* Settles the knobs that are still open, and lays the pass out. */
+/* Chooses the knobs that are still open, and lays the pass out. */
 tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *launch);
 
 /* ---- For a pipeline's lay-out. ---- */
@@ -22,7 +22,7 @@ void tp_allow_padding(const tp_pass *pass, tp_key *key);
 void tp_allow_large_divisor(const tp_pass *pass, tp_key *key);
 
 /* On AMD, has the last pack overlap the one before it, where it would be partial. */
-void tp_step_back(const tp_pass *pass, tp_key *key);
+void tp_overlap_tail(const tp_pass *pass, tp_key *key);
 
 bool tp_is_long_sum(const tp_pass *pass, int64_t chain);
 

@@ -1,4 +1,4 @@
-/* Which type the lanes of a pack hold, and what a label means. */
+/* Which type the lanes of a pack hold, and what a tap index means. */
 #include "problems/ending.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
@@ -7,11 +7,11 @@
 #include <float.h>
 #include <math.h>
 
-/* Labels must rise in the order of the real taps, as ties are settled by comparing them. */
+/* Tap indices must rise in the order of the real taps, as ties are chosen by comparing them. */
 static bool indices_rise_with_taps(const tp_pass *pass) {
     int64_t inner = 0;
     for (int axis = TP_W; axis >= TP_D; axis--) {
-        const int64_t extent = tp_geometry_on(pass, axis)->input;
+        const int64_t extent = tp_geometry_on(pass, axis)->x_extent;
         if (extent > 1 && pass->index_stride[axis] <= inner)
             return false;
         inner += (extent - 1) * pass->index_stride[axis];
@@ -19,35 +19,35 @@ static bool indices_rise_with_taps(const tp_pass *pass) {
     return true;
 }
 
-/* Returns a bound on the labels, or INT64_MAX. */
-static int64_t weigh_labels(tp_pass *pass, bool by_tap_number) {
+/* Returns a bound on the tap indices, or INT64_MAX. */
+static int64_t set_tap_strides(tp_pass *pass, bool by_tap_number) {
     int64_t taps = 1, bound = 0;
     for (int i = 2; i >= 0; i--) {
         const tp_geometry *g = &pass->axis[i];
         const int64_t stride = pass->index_stride[TP_D + i];
-        pass->label_weight[i] = by_tap_number ? taps : tp_saturating_product(g->dilation, stride);
-        if (__builtin_add_overflow(
-                bound, tp_saturating_product(g->length - 1, pass->label_weight[i]), &bound))
+        pass->tap_stride[i] = by_tap_number ? taps : tp_saturating_product(g->dilation, stride);
+        if (__builtin_add_overflow(bound, tp_saturating_product(g->length - 1, pass->tap_stride[i]),
+                                   &bound))
             return INT64_MAX;
         taps *= g->length;
     }
     return bound;
 }
 
-/* Returns whether labels and indices need 64-bit lanes. */
-static bool settle_indexing(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass) {
+/* Returns whether tap indices and indices need 64-bit lanes. */
+static bool choose_indexing(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass) {
     if (!problem->output_index)
         return false;
-    /* Room for the label of no tap, and for `scan` to count past a window's end. */
+    /* Room for the tap index of no tap, and for `scan` to count past a window's end. */
     const int64_t most_narrow = INT64_C(1) << 29, most_wide = INT64_C(1) << 61;
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
-        indexing = TP_INDEX_IS_LABEL;
+        indexing = TP_INDEX_IS_ARGMAX;
     else if (!pass->backward && (pass->column_major || !indices_rise_with_taps(pass) ||
-                                 weigh_labels(pass, false) >= most_wide))
+                                 set_tap_strides(pass, false) >= most_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
     pass->choices.indexing = indexing;
-    return weigh_labels(pass, indexing != TP_INDEX_PAST_ORIGIN) >= most_narrow ||
+    return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN) >= most_narrow ||
            largest_index > INT32_MAX;
 }
 
@@ -61,15 +61,15 @@ static bool leaves_f32(double value) {
 
 /* Whether digits that a double lacks would show in the output. */
 static bool shows_low_bits(const tp_pass *pass) {
-    return tp_is_int64(pass->choices.dest_type) && tp_ending_only_clamps(&pass->ending);
+    return tp_is_int64(pass->choices.output_type) && tp_ending_only_clamps(&pass->ending);
 }
 
-static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
+static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
     tp_choices *choices = &pass->choices;
-    const int type = choices->source_type;
-    if (!tp_pass_has(pass, TP_RANKS_BITS))
+    const int type = choices->input_type;
+    if (!tp_pass_has(pass, TP_ORDERS_BITS))
         return;
-    const bool keeps_bits = type == choices->dest_type && tp_ending_only_clamps(&pass->ending) &&
+    const bool keeps_bits = type == choices->output_type && tp_ending_only_clamps(&pass->ending) &&
                             !choices->empty_is_nan;
     const bool is_plain_byte = tp_element_size(type) == 1 && tp_on_cpu(pass) && !choices->ending;
     /* Rounding keeps the order, so floats serve 64-bit integers unless their bits or a tie matter.
@@ -80,7 +80,7 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
         choices->counts = !pass->float_lanes && !keeps_bits && !problem->output_index;
     } else if ((tp_is_integer(type) || tp_element_size(type) == 2 || is_plain_byte) && keeps_bits &&
                !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
-        pass->ranked_type = type;
+        pass->ordered_type = type;
         pass->lane_bytes = tp_element_size(type);
         pass->float_lanes = false;
     }
@@ -88,10 +88,10 @@ static void settle_selection(const tilepool_problem *problem, tp_pass *pass) {
 
 /* Floats add small integers exactly, and a rounded quotient cannot land on a false tie while the
  * sum leaves two bits to spare. Only sums past those of f64 need integer lanes. */
-static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
+static void choose_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     const bool squares = tp_pass_has(pass, TP_SQUARES);
-    const int digits = (int)tp_max(tp_digits_of(pass->choices.source_type), 8);
-    const double bound = ldexp((double)tp_most_sources(pass), squares ? 2 * digits : digits);
+    const int digits = (int)tp_max(tp_digits_of(pass->choices.input_type), 8);
+    const double bound = ldexp((double)tp_most_inputs(pass), squares ? 2 * digits : digits);
     if (bound > 0x1p22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
     /* Large squares saturate every narrower integer type, and a float or a scale rounds them. */
@@ -99,7 +99,7 @@ static void settle_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     pass->exact_sums = bound <= 0x1p53 || !pass->float_lanes;
 }
 
-static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
+static void choose_sum(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_type compute = problem->compute_type;
     const bool integral = !tp_type_is_float(problem->in_type);
     if (tp_pass_has(pass, TP_NORM) && problem->p <= 4 && problem->p == floor(problem->p))
@@ -113,11 +113,11 @@ static void settle_sum(const tilepool_problem *problem, tp_pass *pass) {
         if (integral || problem->p < 1 || problem->p > 4)
             pass->lane_bytes = 8;
     } else if (integral && problem->op != TILEPOOL_OWN && tp_pass_has(pass, TP_ADDS)) {
-        settle_integer_sum(problem, pass);
+        choose_integer_sum(problem, pass);
     }
 }
 
-static void settle_dropped_taps(const tp_job *job, tp_pass *pass) {
+static void choose_dropped_taps(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
     tp_choices *choices = &pass->choices;
     choices->skips_nan = tp_type_is_float(problem->in_type) &&
@@ -137,15 +137,15 @@ static double largest_divisor(const tilepool_problem *problem, const tp_pass *pa
         return fabs(pass->divisor_number);
     double taps = 1;
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
-        taps *= (double)(problem->divisor == TILEPOOL_DIVISOR_VALID ? tp_min(g->length, g->input)
+        taps *= (double)(problem->divisor == TILEPOOL_DIVISOR_VALID ? tp_min(g->length, g->x_extent)
                                                                     : g->length);
     return taps;
 }
 
-void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
+void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
-    bool wide = settle_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
-    settle_dropped_taps(job, pass);
+    bool wide = choose_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
+    choose_dropped_taps(job, pass);
     const double divisor = largest_divisor(problem, pass);
     pass->choices.large_divisor = !tp_on_cpu(pass) && divisor > TP_MOST_SMALL_DIVISOR;
     wide |= divisor > 0x1p24; /* f32 would round it, and a sum of as many ones */
@@ -153,17 +153,17 @@ void tp_settle_numerics(const tp_job *job, tp_pass *pass) {
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);
     pass->lane_bytes = wide ? 8 : 4;
-    pass->float_lanes = !(job->unpools && tp_is_int64(pass->choices.source_type));
+    pass->float_lanes = !(job->unpools && tp_is_int64(pass->choices.input_type));
     if (job->unpools)
         pass->exact_sums = true;
     else if (tp_pass_selects(pass))
-        settle_selection(problem, pass);
+        choose_selection(problem, pass);
     else
-        settle_sum(problem, pass);
+        choose_sum(problem, pass);
 }
 
 double tp_bound_in_lanes(const tp_pass *pass, double bound) {
-    const int type = pass->ranked_type, digits = tp_digits_of(type);
+    const int type = pass->ordered_type, digits = tp_digits_of(type);
     if (type == TP_NO_TYPE || !pass->choices.ending)
         return bound;
     const double past = ldexp(1, digits);

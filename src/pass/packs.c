@@ -31,7 +31,7 @@ int tp_across_windows(const tp_pass *pass) {
         return uneven ? TP_C : pass->contiguous_axis;
     }
     const bool more_rows =
-        tp_on_cpu(pass) && tp_dest_extent(pass, TP_H) > tp_dest_extent(pass, TP_C);
+        tp_on_cpu(pass) && tp_output_extent(pass, TP_H) > tp_output_extent(pass, TP_C);
     return more_rows && !tp_axis_is_reduced(pass, TP_H) ? TP_H : TP_C;
 }
 
@@ -40,13 +40,13 @@ bool tp_lanes_in_window(const tp_pass *pass, const tp_pipeline_def *pipeline) {
            tp_axis_is_reduced(pass, tp_lane_axis(pass, pipeline));
 }
 
-bool tp_folds(const tp_pass *pass, const tp_pipeline_def *pipeline) {
+bool tp_is_horizontal(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     return tp_lanes_in_window(pass, pipeline) && !pass->backward;
 }
 
 bool tp_has_packs(const tp_pass *pass, bool lanes_in_window, int operand) {
     return pass->operand[operand].size &&
-           (!lanes_in_window || (operand >= TP_DEST) == pass->backward);
+           (!lanes_in_window || (operand >= TP_OUTPUT) == pass->backward);
 }
 
 bool tp_is_contiguous(const tp_operand *operand, int axis) {
@@ -65,7 +65,7 @@ static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, in
         return false;
     if (in_window && !pass->backward &&
         (pass->choices.adaptive || across->before % width ||
-         (across->output > 1 && across->stride % width)))
+         (across->y_extent > 1 && across->stride % width)))
         return false;
     for (int i = 0; i < TP_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
@@ -100,7 +100,7 @@ int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline) {
 
 static int64_t shared_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
-    return tp_min(tp_source_extent(pass, axis), tp_dest_extent(pass, axis));
+    return tp_min(tp_input_extent(pass, axis), tp_output_extent(pass, axis));
 }
 
 int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
@@ -117,9 +117,10 @@ void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes)
 /* The widest pack up to `width` that is aligned and divides its axis, where a chip needs that. */
 static int64_t aligned_width(const tp_pass *pass, const tp_pipeline_def *pipeline, int64_t width) {
     const int axis = tp_lane_axis(pass, pipeline);
-    const int64_t grain = tp_folds(pass, pipeline) ? tp_gcd(tp_source_extent(pass, axis),
-                                                            tp_geometry_on(pass, axis)->length)
-                                                   : tp_dest_extent(pass, axis);
+    const int64_t grain =
+        tp_is_horizontal(pass, pipeline)
+            ? tp_gcd(tp_input_extent(pass, axis), tp_geometry_on(pass, axis)->length)
+            : tp_output_extent(pass, axis);
     while (width > 1 && tp_needs_alignment(pass) &&
            (grain % width || !are_aligned(pass, pipeline, width, true)))
         width /= 2;
@@ -128,22 +129,22 @@ static int64_t aligned_width(const tp_pass *pass, const tp_pipeline_def *pipelin
 
 int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const int axis = tp_lane_axis(pass, pipeline);
-    const bool folds = tp_folds(pass, pipeline);
-    const int64_t extent = folds ? tp_source_extent(pass, axis) : tp_dest_extent(pass, axis);
+    const bool horizontal = tp_is_horizontal(pass, pipeline);
+    const int64_t extent = horizontal ? tp_input_extent(pass, axis) : tp_output_extent(pass, axis);
     const int64_t fitting = aligned_width(
         pass, pipeline, tp_min(tp_widest_pack(pass, pipeline), tp_floor_pow2(extent)));
     if (axis == TP_C)
         return fitting;
     /* Along a spatial axis, each width is another kernel of the same layer. */
-    if (tp_takes_any_alignment(pass) || (pass->is_giant && folds && pass->choices.adaptive))
+    if (tp_takes_any_alignment(pass) || (pass->is_giant && horizontal && pass->choices.adaptive))
         return 1;
     int64_t full = tp_full_gpu_pack(pass);
-    if (folds && pass->slides) {
+    if (horizontal && pass->slides) {
         const tp_geometry *g = tp_geometry_on(pass, axis);
         full = tp_needs_alignment(pass) ? tp_gcd(full, tp_gcd(g->length, g->stride))
                                         : tp_min(full, tp_floor_pow2(g->length));
     }
-    if (folds && pass->choices.adaptive && 2 * tp_most_sources_on(pass, axis) < full)
+    if (horizontal && pass->choices.adaptive && 2 * tp_most_inputs_on(pass, axis) < full)
         return 1;
     if (fitting >= full)
         return full;
@@ -153,13 +154,13 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
 }
 
 void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width) {
-    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const int64_t channels = tp_output_extent(pass, TP_C);
     const bool few = pass->contiguous_axis == TP_C && channels < LEAST_PACKS_FOR_TAIL * width;
     tp_default_knob(choice, TP_KNOB_WIDTH, few ? tp_gcd(width, channels) : width);
 }
 
-int64_t tp_source_step(const tp_pass *pass) {
-    return tp_saturating_product(tp_source_extent(pass, TP_W) * tp_source_extent(pass, TP_C),
+int64_t tp_input_step(const tp_pass *pass) {
+    return tp_saturating_product(tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C),
                                  pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
 }
 
@@ -170,11 +171,11 @@ static bool has_dense_pixels(const tp_operand *operand) {
 }
 
 tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
-    const int64_t channels = tp_dest_extent(pass, TP_C);
+    const int64_t channels = tp_output_extent(pass, TP_C);
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     bool merges = tp_on_cpu(pass) && !tp_has_plainest_kernel(pass) && !pass->any_size &&
                   channels > 1 && channels * pass->lane_bytes < pass->chip->vector_bytes &&
-                  !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_LABEL &&
+                  !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_ARGMAX &&
                   g->stride == 1 &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
                       TP_MOST_ELEMENTS / channels;
@@ -190,8 +191,8 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
         tensor->extent[TP_C] = tensor->stride[TP_W] = 1;
     }
     tp_geometry *row = &merged.axis[2];
-    row->input *= channels;
-    row->output *= channels;
+    row->x_extent *= channels;
+    row->y_extent *= channels;
     row->dilation *= channels;
     row->before *= channels;
     row->after *= channels;
@@ -202,15 +203,15 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
 }
 
 tp_pass tp_with_planes_in_rows(const tp_pass *pass) {
-    const int64_t channels = tp_dest_extent(pass, TP_C), plane = pass->axis[2].input;
+    const int64_t channels = tp_output_extent(pass, TP_C), plane = pass->axis[2].x_extent;
     bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->rank == 1 &&
                   tp_pass_is_global(pass) && plane > 1 && plane <= MOST_MERGED_PLANE &&
                   channels >= LEAST_MERGED_PLANES && !pass->choices.adaptive &&
-                  pass->choices.indexing <= TP_INDEX_IS_LABEL && pass->choices.first_pass;
+                  pass->choices.indexing <= TP_INDEX_IS_ARGMAX && pass->choices.first_pass;
     tp_pass merged = *pass;
     for (int i = 0; i < TP_OPERANDS && merges; i++) {
         tp_tensor *tensor = &merged.operand[i].tensor;
-        const int64_t places = (i >= TP_DEST) == pass->backward ? plane : 1;
+        const int64_t places = (i >= TP_OUTPUT) == pass->backward ? plane : 1;
         merges = !pass->operand[i].size ||
                  (tensor->stride[TP_C] == places && (places == 1 || tensor->stride[TP_W] == 1));
         tensor->extent[TP_W] = channels * places;

@@ -24,7 +24,7 @@ int tp_along_memory_or_window(const tp_pass *pass);
 
 /* Whether the packs lie along an axis that is reduced; in forward they are then folded. */
 bool tp_lanes_in_window(const tp_pass *pass, const tp_pipeline_def *pipeline);
-bool tp_folds(const tp_pass *pass, const tp_pipeline_def *pipeline);
+bool tp_is_horizontal(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
 /* Whether an operand is read or written a pack at a time, and not as single elements. */
 bool tp_has_packs(const tp_pass *pass, bool lanes_in_window, int operand);
@@ -34,7 +34,7 @@ bool tp_is_contiguous(const tp_operand *operand, int axis);
 /* The widest pack that the chip and the tensors allow. */
 int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
-/* The most lanes that both the sources and the destinations fill, as a power of two. Two
+/* The most lanes that both the inputs and the outputs fill, as a power of two. Two
  * overlapping packs cost less than part of a wider one, unless there are masks to move it with. */
 int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
@@ -56,7 +56,7 @@ void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width)
 
 /* The bytes of x or dx in a pack of this width. */
 static inline int64_t tp_pack_bytes(const tp_pass *pass, int64_t width) {
-    return width * pass->operand[pass->backward ? TP_DEST : TP_SOURCE].size;
+    return width * pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].size;
 }
 
 /* On a GPU, the elements of the widest access, as far as their states fit the registers of two. */
@@ -75,8 +75,8 @@ static inline bool tp_is_avx512(const tp_pass *pass) {
     return pass->chip->vector_bytes == 64;
 }
 
-/* In channels last, the sources from one step down H to the next. */
-int64_t tp_source_step(const tp_pass *pass);
+/* In channels last, the inputs from one step down H to the next. */
+int64_t tp_input_step(const tp_pass *pass);
 
 /* Channels too few to fill a CPU's pack are, at stride 1, one long row under a dilated window.
  * Any other job's pass comes back as it is. */
@@ -86,7 +86,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass);
 tp_pass tp_with_planes_in_rows(const tp_pass *pass);
 
 static inline bool tp_planes_make_row(const tp_pass *pass) {
-    return tp_with_planes_in_rows(pass).axis[2].output != pass->axis[2].output;
+    return tp_with_planes_in_rows(pass).axis[2].y_extent != pass->axis[2].y_extent;
 }
 
 #endif

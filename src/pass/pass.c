@@ -11,45 +11,45 @@
 enum { LEAST_COVERING_TAPS = 16 }; /* counted: a thread takes a smaller plane as well alone */
 enum { LEAST_KEPT_AXIS = 16 };     /* a guess: from here on, packs along it are worth a kernel */
 
-int64_t tp_source_extent(const tp_pass *pass, int axis) {
-    return pass->operand[TP_SOURCE].tensor.extent[axis];
+int64_t tp_input_extent(const tp_pass *pass, int axis) {
+    return pass->operand[TP_INPUT].tensor.extent[axis];
 }
 
-int64_t tp_dest_extent(const tp_pass *pass, int axis) {
-    return pass->operand[TP_DEST].tensor.extent[axis];
+int64_t tp_output_extent(const tp_pass *pass, int axis) {
+    return pass->operand[TP_OUTPUT].tensor.extent[axis];
 }
 
-int64_t tp_source_elements(const tp_pass *pass) {
-    return tp_tensor_elements(&pass->operand[TP_SOURCE].tensor) / tp_source_extent(pass, TP_N);
+int64_t tp_input_elements(const tp_pass *pass) {
+    return tp_tensor_elements(&pass->operand[TP_INPUT].tensor) / tp_input_extent(pass, TP_N);
 }
 
-int64_t tp_dest_elements(const tp_pass *pass) {
-    return tp_tensor_elements(&pass->operand[TP_DEST].tensor) / tp_dest_extent(pass, TP_N);
+int64_t tp_output_elements(const tp_pass *pass) {
+    return tp_tensor_elements(&pass->operand[TP_OUTPUT].tensor) / tp_output_extent(pass, TP_N);
 }
 
 static int64_t most_windows_over_input(const tp_geometry *g) {
     return tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation));
 }
 
-int64_t tp_most_sources_here(const tp_pass *pass, int axis) {
+int64_t tp_most_inputs_here(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->backward)
-        return tp_min(g->length, tp_ceil_div(g->input, g->dilation));
+        return tp_min(g->length, tp_ceil_div(g->x_extent, g->dilation));
     if (pass->choices.adaptive)
-        return tp_ceil_div(g->output, g->input) + (g->output % g->input != 0);
-    return tp_min(g->output, most_windows_over_input(g));
+        return tp_ceil_div(g->y_extent, g->x_extent) + (g->y_extent % g->x_extent != 0);
+    return tp_min(g->y_extent, most_windows_over_input(g));
 }
 
-int64_t tp_most_sources_on(const tp_pass *pass, int axis) {
+int64_t tp_most_inputs_on(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->slides)
-        return tp_most_sources_here(pass, axis);
+        return tp_most_inputs_here(pass, axis);
     return pass->backward ? most_windows_over_input(g) : g->length;
 }
 
-int64_t tp_most_sources(const tp_pass *pass) {
-    return tp_most_sources_on(pass, TP_D) * tp_most_sources_on(pass, TP_H) *
-           tp_most_sources_on(pass, TP_W);
+int64_t tp_most_inputs(const tp_pass *pass) {
+    return tp_most_inputs_on(pass, TP_D) * tp_most_inputs_on(pass, TP_H) *
+           tp_most_inputs_on(pass, TP_W);
 }
 
 static bool is_adaptive_on_gpu(const tp_pass *pass) {
@@ -58,15 +58,16 @@ static bool is_adaptive_on_gpu(const tp_pass *pass) {
 
 double tp_overlap(const tp_pass *pass) {
     if (pass->slides) {
-        double overlap = (double)tp_most_sources(pass);
+        double overlap = (double)tp_most_inputs(pass);
         for (int i = 0; i < 3 && !pass->backward; i++)
             overlap /= (double)pass->axis[i].stride;
         return overlap;
     }
     if (is_adaptive_on_gpu(pass))
         return 1; /* as at most sizes, so that the layer keeps its pipelines at all of them */
-    const double sources = (double)tp_source_elements(pass), dests = (double)tp_dest_elements(pass);
-    return (double)tp_most_sources(pass) * dests / (sources > dests ? sources : dests);
+    const double inputs = (double)tp_input_elements(pass),
+                 outputs = (double)tp_output_elements(pass);
+    return (double)tp_most_inputs(pass) * outputs / (inputs > outputs ? inputs : outputs);
 }
 
 bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
@@ -75,15 +76,15 @@ bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     /* An adaptive layer on a GPU keeps its kernels where a short axis happens to keep its size. */
     if (is_adaptive_on_gpu(pass) && pass->choices.first_pass && pass->choices.last_pass &&
-        g->output < LEAST_KEPT_AXIS)
+        g->y_extent < LEAST_KEPT_AXIS)
         return axis >= TP_AXES - pass->rank;
-    return g->length != 1 || g->stride != 1 || g->before != 0 || g->input != g->output;
+    return g->length != 1 || g->stride != 1 || g->before != 0 || g->x_extent != g->y_extent;
 }
 
 bool tp_pass_is_global(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->axis[i];
-        if (g->output != 1 || g->length != g->input || g->before != 0 || g->dilation != 1)
+        if (g->y_extent != 1 || g->length != g->x_extent || g->before != 0 || g->dilation != 1)
             return false;
     }
     return !pass->slides || pass->may_cover;
@@ -101,7 +102,7 @@ bool tp_strides_are_unsigned(const tp_pass *pass) {
     return true;
 }
 
-bool tp_pass_is_routed(const tp_pass *pass) {
+bool tp_pass_scatters(const tp_pass *pass) {
     return pass->backward && pass->choices.indexing != TP_NO_INDICES;
 }
 
@@ -133,9 +134,9 @@ bool tp_sums_may_round(const tp_pass *pass) {
 static bool make_sliding(tp_pass *pass) {
     bool is_global = true, is_small = pass->axis[2].length <= 2;
     for (int i = 3 - pass->rank; i < 3; i++) {
-        if (pass->axis[i].input % pass->axis[i].output != 0)
+        if (pass->axis[i].x_extent % pass->axis[i].y_extent != 0)
             return false;
-        is_global &= pass->axis[i].output == 1;
+        is_global &= pass->axis[i].y_extent == 1;
         is_small &= pass->axis[i].length == pass->axis[2].length;
     }
     if (!tp_on_cpu(pass) && !is_global && !is_small)
@@ -181,7 +182,7 @@ static bool find_plane_stride(const tp_pass *pass, const int64_t stride[5], int6
     int64_t walked = 1;
     *found = 1;
     for (int axis = TP_W; axis >= TP_D; axis--) {
-        const int64_t extent = tp_geometry_on(pass, axis)->input;
+        const int64_t extent = tp_geometry_on(pass, axis)->x_extent;
         if (extent > 1 && walked == 1)
             *found = stride[axis];
         else if (extent > 1 && stride[axis] != *found * walked)
@@ -210,12 +211,12 @@ static void swap_axes(tp_pass *pass, int axis) {
 }
 
 static bool is_idle(const tp_pass *pass, int axis) {
-    return tp_geometry_on(pass, axis)->input == 1 && !tp_axis_is_reduced(pass, axis);
+    return tp_geometry_on(pass, axis)->x_extent == 1 && !tp_axis_is_reduced(pass, axis);
 }
 
 /* Moves axes of one element outwards. If `may_sort`, puts the rest in the order of x's memory. */
 static void order_axes(tp_pass *pass, bool may_sort) {
-    const int64_t *stride = pass->operand[pass->backward ? TP_DEST : TP_SOURCE].tensor.stride;
+    const int64_t *stride = pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor.stride;
     for (int round = 0; round < 2; round++)
         for (int axis = TP_AXES - pass->rank; axis < TP_W; axis++)
             if (!is_idle(pass, axis) &&
@@ -232,7 +233,7 @@ static void flatten_planes(tp_pass *pass) {
         return;
     for (int i = 0; i < TP_OPERANDS; i++) {
         tp_tensor *tensor = &flat.operand[i].tensor;
-        if (flat.operand[i].size == 0 || (i >= TP_DEST) != pass->backward)
+        if (flat.operand[i].size == 0 || (i >= TP_OUTPUT) != pass->backward)
             continue;
         if (!find_plane_stride(pass, pass->operand[i].tensor.stride, &tensor->stride[TP_W]))
             return;
@@ -255,15 +256,15 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
     const tp_operand x = operand_of(&job->x, problem->in_type, TP_BUFFER_X);
     const tp_operand y = operand_of(&job->y, problem->out_type, TP_BUFFER_Y);
     const tp_operand dx = operand_of(&job->dx, problem->in_type, TP_BUFFER_DX);
-    pass->operand[TP_SOURCE] = job->backward ? y : x;
-    pass->operand[TP_DEST] = job->backward ? dx : y;
+    pass->operand[TP_INPUT] = job->backward ? y : x;
+    pass->operand[TP_OUTPUT] = job->backward ? dx : y;
     if (problem->output_index)
-        pass->operand[job->backward ? TP_SOURCE_LABELS : TP_DEST_LABELS] =
+        pass->operand[job->backward ? TP_INPUT_INDICES : TP_OUTPUT_INDICES] =
             operand_of(&job->indices, problem->index_type, TP_BUFFER_INDICES);
     if (job->backward && tp_job_reads_x(job))
         pass->operand[TP_X] = x;
     if (job->masked)
-        pass->operand[job->backward ? TP_DEST_MASK : TP_SOURCE_MASK] =
+        pass->operand[job->backward ? TP_OUTPUT_MASK : TP_INPUT_MASK] =
             operand_of(&job->mask, TILEPOOL_BOOL, TP_BUFFER_MASK);
     const bool is_one_pixel = tp_pass_is_global(pass) && tp_plane_elements(pass) == 1;
     const tilepool_layout layout =
@@ -295,8 +296,8 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     pass.choices = (tp_choices){
         .op = (tp_i32)problem->op,
         .facts = job->unpools ? TP_SELECTS | TP_UNIT_SLOPE : job->op.facts,
-        .source_type = tp_type_code(job->backward ? problem->out_type : problem->in_type),
-        .dest_type = tp_type_code(job->backward ? problem->in_type : problem->out_type),
+        .input_type = tp_type_code(job->backward ? problem->out_type : problem->in_type),
+        .output_type = tp_type_code(job->backward ? problem->in_type : problem->out_type),
         .masked = job->masked,
         .divisor = (tp_i32)problem->divisor,
         .ending = job->ending.blend != 0         ? TP_BLENDS
@@ -316,7 +317,7 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     for (int i = 0; i < 3; i++)
         pass.choices.dilated |= pass.axis[i].dilation > 1;
     memcpy(pass.whole, pass.axis, sizeof pass.whole);
-    pass.choices.replaces = job->unpools && tp_most_sources(&pass) > 1;
-    tp_settle_numerics(job, &pass);
+    pass.choices.replaces = job->unpools && tp_most_inputs(&pass) > 1;
+    tp_choose_numerics(job, &pass);
     return pass;
 }

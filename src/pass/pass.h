@@ -1,4 +1,4 @@
-/* A pass is what one launch reduces, before anything is settled about how. */
+/* A pass is what one launch reduces, before anything is chosen about how. */
 #ifndef TP_PASS_H
 #define TP_PASS_H
 
@@ -64,9 +64,9 @@ typedef struct tp_pass {
     int lane_bytes;
     bool float_lanes;
     bool exact_sums;
-    int ranked_type;
+    int ordered_type;
     bool column_major; /* the indices are, at every size of the layer */
-    int64_t index_stride[TP_AXES], label_weight[3];
+    int64_t index_stride[TP_AXES], tap_stride[3];
     double divisor_number, parameter[TP_MOST_PARAMETERS];
     tilepool_ending ending;
 } tp_pass;
@@ -74,25 +74,25 @@ typedef struct tp_pass {
 /* The whole job as one pass, with its geometry as simple as it can be made. */
 tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
 
-/* Settles the lanes' type and how labels become indices. */
-void tp_settle_numerics(const tp_job *job, tp_pass *pass);
+/* Chooses the lanes' type and how tap indices become indices. */
+void tp_choose_numerics(const tp_job *job, tp_pass *pass);
 
 /* A clamp's bound as the kernel takes it: for ranked lanes, the bits of the nearest element. */
 double tp_bound_in_lanes(const tp_pass *pass, double bound);
 
-int64_t tp_source_extent(const tp_pass *pass, int axis);
-int64_t tp_dest_extent(const tp_pass *pass, int axis);
+int64_t tp_input_extent(const tp_pass *pass, int axis);
+int64_t tp_output_extent(const tp_pass *pass, int axis);
 /* Of one sample. */
-int64_t tp_source_elements(const tp_pass *pass);
-int64_t tp_dest_elements(const tp_pass *pass);
+int64_t tp_input_elements(const tp_pass *pass);
+int64_t tp_output_elements(const tp_pass *pass);
 
-/* The most sources that one destination reduces along a spatial axis, at the pass's own size. */
-int64_t tp_most_sources_here(const tp_pass *pass, int axis);
+/* The most inputs that one output reduces along a spatial axis, at the pass's own size. */
+int64_t tp_most_inputs_here(const tp_pass *pass, int axis);
 /* The same, and their product. On a GPU they hold for a sliding layer at every size. */
-int64_t tp_most_sources_on(const tp_pass *pass, int axis);
-int64_t tp_most_sources(const tp_pass *pass);
+int64_t tp_most_inputs_on(const tp_pass *pass, int axis);
+int64_t tp_most_inputs(const tp_pass *pass);
 
-/* How often a plain loop over each window would read a source, on average. */
+/* How often a plain loop over each window would read an input, on average. */
 double tp_overlap(const tp_pass *pass);
 
 bool tp_axis_is_reduced(const tp_pass *pass, int axis);
@@ -100,8 +100,8 @@ bool tp_pass_is_global(const tp_pass *pass);
 /* Forward, and a global window that is one run of taps. */
 bool tp_can_split(const tp_pass *pass);
 bool tp_strides_are_unsigned(const tp_pass *pass);
-/* Backward of a selection, whose terms cannot be shared between destinations. */
-bool tp_pass_is_routed(const tp_pass *pass);
+/* Backward of a selection, whose terms cannot be shared between outputs. */
+bool tp_pass_scatters(const tp_pass *pass);
 /* Forward of a selection. */
 bool tp_pass_selects(const tp_pass *pass);
 /* Whether each term costs a call, which is then most of the work. */
@@ -124,15 +124,15 @@ static inline int tp_values(const tp_pass *pass) {
     return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1 + carries) + keeps_count;
 }
 
-/* Whether states carry labels. */
-static inline bool tp_pass_is_labelled(const tp_pass *pass) {
+/* Whether states carry tap indices. */
+static inline bool tp_pass_tracks_argmax(const tp_pass *pass) {
     return pass->backward ? pass->choices.replaces : pass->choices.indexing != TP_NO_INDICES;
 }
 
-/* Whether all the places along an axis are one element of a mask or a memo. */
+/* Whether all the places along an axis are one element of a mask or a saved tensor. */
 static inline bool tp_is_shared(const tp_pass *pass, int operand, int axis) {
     const tp_tensor *tensor = &pass->operand[operand].tensor;
-    return (operand == TP_SOURCE_MASK || operand == TP_DEST_MASK || operand == TP_MEMO) &&
+    return (operand == TP_INPUT_MASK || operand == TP_OUTPUT_MASK || operand == TP_SAVED) &&
            tensor->stride[axis] == 0 && tensor->extent[axis] > 1;
 }
 
@@ -146,7 +146,7 @@ static inline bool tp_needs_alignment(const tp_pass *pass) {
 
 /* Of x or dx. */
 static inline int64_t tp_plane_elements(const tp_pass *pass) {
-    return pass->axis[0].input * pass->axis[1].input * pass->axis[2].input;
+    return pass->axis[0].x_extent * pass->axis[1].x_extent * pass->axis[2].x_extent;
 }
 
 static inline const tp_geometry *tp_geometry_on(const tp_pass *pass, int axis) {

@@ -38,14 +38,14 @@ int64_t tp_patch_depths(const tp_pass *pass) {
 }
 
 static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
-    const int64_t sources = shape->across.sources;
+    const int64_t inputs = shape->across.inputs;
     int64_t words = 0;
-    for (int i = TP_SOURCE; i < TP_DEST; i++) {
+    for (int i = TP_INPUT; i < TP_OUTPUT; i++) {
         const int64_t pixel = tp_pixel_bytes(pass, i, shape->pixels.group);
         /* Elements that are loaded singly take a register each. */
         const bool singly = tp_needs_alignment(pass) && shape->pixels.grain == 1;
-        words += shape->pixels.joined && !singly ? (sources * pixel + 3) / 4
-                                                 : sources * ((pixel + 3) / 4);
+        words +=
+            shape->pixels.joined && !singly ? (inputs * pixel + 3) / 4 : inputs * ((pixel + 3) / 4);
     }
     return words;
 }
@@ -54,18 +54,18 @@ static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
 static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t group = shape->pixels.group, values = tp_values(pass);
     const int64_t loaded =
-        shape->planes * shape->depths * shape->down.sources * words_in_row(pass, shape);
-    const int64_t states = shape->planes * shape->down.dests * shape->across.dests * group *
-                           (values + tp_pass_is_labelled(pass));
+        shape->planes * shape->depths * shape->down.inputs * words_in_row(pass, shape);
+    const int64_t states = shape->planes * shape->down.outputs * shape->across.outputs * group *
+                           (values + tp_pass_tracks_argmax(pass));
     /* Planes share each window's divisor and its reciprocal, which then stay. */
     const bool keeps_divisors = pass->backward && shape->planes > 1 &&
                                 tp_pass_has(pass, TP_DIVIDES) && pass->halo[2].before > 0;
-    const int64_t row = shape->across.sources * (group * (values + tp_pass_is_routed(pass)) +
-                                                 (keeps_divisors ? 2 * shape->down.sources : 0));
+    const int64_t row = shape->across.inputs * (group * (values + tp_pass_scatters(pass)) +
+                                                (keeps_divisors ? 2 * shape->down.inputs : 0));
     const bool is_sliced = tp_window_has_slices(pass) && shape->depths == 1;
-    /* A gradient from one row of sources is stored as it is made. */
-    if (pass->backward && !is_sliced && shape->down.sources == 1)
-        return row + loaded + group * shape->across.dests * shape->planes;
+    /* A gradient from one row of inputs is stored as it is made. */
+    if (pass->backward && !is_sliced && shape->down.inputs == 1)
+        return row + loaded + group * shape->across.outputs * shape->planes;
     /* Joining depths frees registers faster than states can fill them. Joined rows need
      * room for the elements that the end of a tensor loads singly. */
     if (shape->depths > 1)
@@ -73,16 +73,16 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     /* Over slices they stay, beside each row's address and the rows that are not yet joined. */
     if (is_sliced)
         return row + loaded + states +
-               (shape->down.sources > 1 ? states / 2 + shape->planes * shape->down.sources : 0);
+               (shape->down.inputs > 1 ? states / 2 + shape->planes * shape->down.inputs : 0);
     /* A compiler widens the next row's elements early, which tells on a wide group. */
-    const int64_t widened = group > 4 && shape->down.sources > 2 ? row / 2 : 0;
+    const int64_t widened = group > 4 && shape->down.inputs > 2 ? row / 2 : 0;
     return row + widened + tp_max(states, loaded) + tp_min(states, loaded) / 2;
 }
 
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
-    const int64_t row = shape->pixels.group * tp_max(shape->across.sources, shape->across.dests);
+    const int64_t row = shape->pixels.group * tp_max(shape->across.inputs, shape->across.outputs);
     const int64_t rows =
-        shape->planes * shape->depths * tp_max(shape->down.sources, shape->down.dests);
+        shape->planes * shape->depths * tp_max(shape->down.inputs, shape->down.outputs);
     return row <= MOST_ROW_ELEMENTS && rows * row <= MOST_TERMS &&
            live_values(pass, shape) <= MOST_LIVE_VALUES;
 }
@@ -92,24 +92,24 @@ typedef struct effort {
     double instructions, accesses, lines, bytes;
 } effort;
 
-/* About how many accesses tile/view/run.h makes for a run of this many bytes. */
+/* About how many accesses tile/gpu/run.h makes for a run of this many bytes. */
 static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand,
                        int64_t bytes) {
     if (tp_needs_alignment(pass))
         return (double)tp_ceil_div(bytes, tp_run_alignment(pass, operand, &shape->pixels));
     const int64_t chunks = bytes / TP_CHUNK_BYTES, rest = bytes % TP_CHUNK_BYTES;
-    if (operand < TP_DEST && shape->pixels.joined)
+    if (operand < TP_OUTPUT && shape->pixels.joined)
         return (double)(chunks + (rest > 0));
     return (double)(chunks + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
 }
 
-/* The stores for a row of a tile that lacks destinations, on average over the widths of an image.
+/* The stores for a row of a tile that lacks outputs, on average over the widths of an image.
  */
 static double remainder_accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand) {
     const int64_t own = tp_pixel_bytes(pass, operand, shape->pixels.group);
     const double most = shape->across.remainder;
     const double certain =
-        accesses(pass, shape, operand, (shape->across.dests - shape->across.remainder) * own);
+        accesses(pass, shape, operand, (shape->across.outputs - shape->across.remainder) * own);
     return most / (most + 1) * (certain + (most - 1) / 2 * accesses(pass, shape, operand, own));
 }
 
@@ -119,35 +119,35 @@ static double lines_of(double bytes, int64_t alignment) {
            TP_LINE_BYTES;
 }
 
-/* The sources or destinations of an operand that one tile moves on by. */
+/* The inputs or outputs of an operand that one tile moves on by. */
 static double advance(const tp_pass *pass, int operand, int axis, const tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const double ratio = pass->choices.adaptive
-                             ? fmax(tiling->sources * ADAPTIVE_WINDOW * ADAPTIVE_ADVANCE, 1)
+                             ? fmax(tiling->inputs * ADAPTIVE_WINDOW * ADAPTIVE_ADVANCE, 1)
                              : (double)g->stride;
-    if (operand >= TP_DEST)
-        return tiling->dests;
-    return pass->backward ? tiling->dests / ratio : tiling->dests * ratio;
+    if (operand >= TP_OUTPUT)
+        return tiling->outputs;
+    return pass->backward ? tiling->outputs / ratio : tiling->outputs * ratio;
 }
 
 /* A wave's lanes cover a pixel's channels, then the tiles of a row, and then rows of tiles. Each
  * instruction asks for all lines that those touch. */
 static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int operand, double tiles) {
     const tp_pixels *pixels = &shape->pixels;
-    const bool loads = operand < TP_DEST, by_channels = pass->contiguous_axis == TP_C;
+    const bool loads = operand < TP_OUTPUT, by_channels = pass->contiguous_axis == TP_C;
     const int64_t own = tp_pixel_bytes(pass, operand, pixels->group);
     const int64_t pixel =
-        tp_pixel_bytes(pass, operand, by_channels ? tp_dest_extent(pass, TP_C) : 1);
+        tp_pixel_bytes(pass, operand, by_channels ? tp_output_extent(pass, TP_C) : 1);
     const double lanes =
-        by_channels ? (double)tp_dest_extent(pass, TP_C) / (double)pixels->group : 1;
+        by_channels ? (double)tp_output_extent(pass, TP_C) / (double)pixels->group : 1;
     const double columns = advance(pass, operand, TP_W, &shape->across);
     const double rows = advance(pass, operand, TP_H, &shape->down);
-    const int64_t places = loads ? shape->across.sources : shape->across.dests;
+    const int64_t places = loads ? shape->across.inputs : shape->across.outputs;
 
     const double per_row = pixels->joined ? accesses(pass, shape, operand, places * own)
                                           : (double)places * accesses(pass, shape, operand, own);
     const double count =
-        per_row * (double)shape->planes * (loads ? shape->down.sources : shape->down.dests);
+        per_row * (double)shape->planes * (loads ? shape->down.inputs : shape->down.outputs);
     const double row_bytes = tiles * columns * (double)pixel;
     double lines = fmin(lines_of((double)(pixels->joined ? TP_CHUNK_BYTES : pixel), pixel),
                         lines_of(row_bytes, pixel) / tiles);
@@ -168,16 +168,17 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
     const double row_cost = tp_slide_cost(pass, TP_W, across);
     const double column_cost = tp_slide_cost(pass, TP_H, down);
     /* Scattering is not separable. Both costs count a share's three instructions. */
-    const double merges = tp_pass_is_routed(pass)
+    const double merges = tp_pass_scatters(pass)
                               ? row_cost * column_cost / 3
-                              : row_cost * down->sources + column_cost * across->dests;
+                              : row_cost * down->inputs + column_cost * across->outputs;
     const double padded =
-        fmin(across->halo_before + across->overhang, across->sources) * down->sources +
-        (tp_pass_selects(pass) && !tp_has_indices(pass) ? 0 : down->sources * across->dests / 2.0);
-    const double terms = down->sources * across->sources, depths = (double)shape->depths;
+        fmin(across->halo_before + across->overhang, across->inputs) * down->inputs +
+        (tp_pass_selects(pass) && !tp_has_indices(pass) ? 0 : down->inputs * across->outputs / 2.0);
+    const double terms = down->inputs * across->inputs, depths = (double)shape->depths;
     if (depths == 1)
         return tp_term_cost(pass) * terms + padded + merges;
-    /* Labels that are in no order take twice the work. The caller counts this for each depth. */
+    /* Tap indices that are in no order take twice the work. The caller counts this for each depth.
+     */
     const bool labels = tp_has_indices(pass);
     return tp_term_cost(pass) * terms + padded +
            (terms * (depths - 1) * (labels ? 3 : 1) + merges * (labels ? 2 : 1)) / depths;
@@ -185,33 +186,33 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
 
 /* What a last tile that is not needed whole adds, on average. Most sides are even. */
 static double waste(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
-    const int64_t steps = tiling->dests / tp_dests_a_step(pass, axis) * tiling->spacing;
+    const int64_t steps = tiling->outputs / tp_outputs_a_step(pass, axis) * tiling->spacing;
     return 1 + (double)(steps - 1) / (steps == tp_floor_pow2(steps) ? 3 : 2) / (double)side;
 }
 
 double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t side) {
     const double channels = (double)(shape->pixels.group * shape->planes);
-    const double dests = channels * shape->down.dests * shape->across.dests;
+    const double outputs = channels * shape->down.outputs * shape->across.outputs;
     const double tiles =
-        ceil((double)(side * tp_dests_a_step(pass, TP_W)) / (double)shape->across.dests);
+        ceil((double)(side * tp_outputs_a_step(pass, TP_W)) / (double)shape->across.outputs);
     /* An adaptive window is taken to be square, and a row of it is a slice. */
-    const double slices = pass->choices.adaptive ? fmax(shape->across.sources * ADAPTIVE_WINDOW, 1)
-                                                 : (double)tp_most_sources_on(pass, TP_D);
+    const double slices = pass->choices.adaptive ? fmax(shape->across.inputs * ADAPTIVE_WINDOW, 1)
+                                                 : (double)tp_most_inputs_on(pass, TP_D);
     const double new_slices = pass->choices.adaptive ? slices * ADAPTIVE_ADVANCE : 1;
-    effort all = {.instructions = FIXED_COST + dests * tp_result_cost(pass) +
+    effort all = {.instructions = FIXED_COST + outputs * tp_result_cost(pass) +
                                   slices * channels * arithmetic(pass, shape)};
     if (slices > 1 && shape->depths == 1)
-        all.instructions += slices * (SLICE_COST + dests * (tp_pass_selects(pass) ? 3 : 1));
+        all.instructions += slices * (SLICE_COST + outputs * (tp_pass_selects(pass) ? 3 : 1));
     double large_bytes = 0; /* of x or dx, in one slice */
     for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
         if (!pass->operand[i].size)
             continue;
         const effort one = moving(pass, shape, i, tiles);
-        all.instructions += one.instructions * (i < TP_DEST ? slices : 1);
-        all.accesses += one.accesses * (i < TP_DEST ? slices : 1);
-        all.lines += one.lines * (i < TP_DEST ? slices : 1);
-        all.bytes += one.bytes * (i < TP_DEST ? new_slices : 1);
-        large_bytes = i == (pass->backward ? TP_DEST : TP_SOURCE) ? one.bytes : large_bytes;
+        all.instructions += one.instructions * (i < TP_OUTPUT ? slices : 1);
+        all.accesses += one.accesses * (i < TP_OUTPUT ? slices : 1);
+        all.lines += one.lines * (i < TP_OUTPUT ? slices : 1);
+        all.bytes += one.bytes * (i < TP_OUTPUT ? new_slices : 1);
+        large_bytes = i == (pass->backward ? TP_OUTPUT : TP_INPUT) ? one.bytes : large_bytes;
     }
 
     const bool is_plain = !pass->backward && !tp_has_indices(pass);

@@ -10,10 +10,10 @@
 
 typedef enum tp_knob {
     TP_KNOB_WIDTH,     /* lanes in a pack */
-    TP_KNOB_COLUMNS,   /* destinations or windows side by side in one thread */
+    TP_KNOB_COLUMNS,   /* outputs or windows side by side in one thread */
     TP_KNOB_BAND,      /* rows, or steps along a row, in one thread */
     TP_KNOB_GROUP,     /* packs or planes of channels in one thread */
-    TP_KNOB_RUN,       /* packs of destinations in one thread, along the reduced axis */
+    TP_KNOB_RUN,       /* packs of outputs in one thread, along the reduced axis */
     TP_KNOB_SPLIT,     /* taps in each part of a global window; a second pass joins them */
     TP_KNOB_THREADS,   /* GPU: in a block */
     TP_KNOB_AHEAD,     /* CPU: elements from a load to its prefetch */
@@ -47,7 +47,7 @@ static inline void tp_default_knob(tp_choice *choice, tp_knob knob, int64_t valu
 }
 
 typedef enum tp_packing {
-    TP_PACKS_OF_DESTS,     /* each lane is a destination with a window of its own */
+    TP_PACKS_OF_OUTPUTS,   /* each lane is an output with a window of its own */
     TP_PACKS_IN_WINDOW,    /* likewise, but along a reduced axis the lanes share windows */
     TP_PACKS_OF_GRADIENTS, /* like the first, but along W it reads dy an element at a time */
     TP_PACKS_AT_ANY_PLACE, /* they start at any element, so they are never aligned */
@@ -62,29 +62,29 @@ enum {
     TP_GENERIC_FORM = 8   /* on a CPU its own constants are few, so it has generic kernels */
 };
 
-/* A sample's work. It comes to a lay-out as one unit for each pack of destinations. */
+/* A sample's work. It comes to a lay-out as one work item for each pack of outputs. */
 typedef struct tp_work {
-    int64_t units[TP_AXES];
-    int64_t visits[3]; /* the most packs of sources that a pack reduces along D, H and W */
+    int64_t items[TP_AXES];
+    int64_t visits[3]; /* the most packs of inputs that a pack reduces along D, H and W */
     int64_t chain;     /* the most terms that one thread adds in a row; long chains compensate */
 } tp_work;
 
-/* Makes one unit of every `count` along an axis. */
-static inline void tp_join_units(tp_work *work, int axis, int64_t count) {
-    work->units[axis] = tp_ceil_div(work->units[axis], count);
+/* Makes one work item of every `count` along an axis. */
+static inline void tp_join_items(tp_work *work, int axis, int64_t count) {
+    work->items[axis] = tp_ceil_div(work->items[axis], count);
 }
 
 typedef struct tp_launch {
     tp_key key;
-    tp_args args;                    /* without pointers, batch and units */
+    tp_args args;                    /* without pointers, batch and work items */
     int32_t args_bytes;              /* that the kernel takes, from their start; a multiple of 8 */
     tp_binding binding[TP_OPERANDS]; /* those that it does not use have TP_BUFFER_NONE */
-    int64_t units_per_sample;
-    int64_t units_per_block; /* on a CPU a block is one unit */
+    int64_t items_per_sample;
+    int64_t items_per_block; /* on a CPU a block is one work item */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
 } tp_launch;
 
-/* A pipeline on one kind of processor. Without `settle` it does not run there. */
+/* A pipeline on one kind of processor. Without `choose` it does not run there. */
 typedef struct tp_rules {
     /* Whether it should have a pass that no pipeline before it in the list took. */
     bool (*is_best)(const tp_pass *pass);
@@ -95,7 +95,7 @@ typedef struct tp_rules {
     int (*scattered_axes)(const tp_pass *pass, int axes[3]);
     /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,
      * and then become the widest pack, the usual threads, no prefetch and the cache's size. */
-    void (*settle)(const tp_pass *pass, tp_choice *choice);
+    void (*choose)(const tp_pass *pass, tp_choice *choice);
     /* Stored lists and tuning files may name it here, which leaves the choice to the policy. */
     bool is_retired;
 } tp_rules;
@@ -114,11 +114,11 @@ struct tp_pipeline_def {
     /* Why it cannot run a pass, to follow "pipeline NAME", or NULL. Optional. */
     const char *(*refusal)(const tp_pass *pass);
     tp_rules cpu, gpu;
-    /* Says what a unit covers, and adds the kernel's own constants and arguments. */
+    /* Says what a work item covers, and adds the kernel's own constants and arguments. */
     tilepool_status (*lay_out)(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch);
 
-    /* Optional: the same pass in the form that `settle` and `lay_out` are to see. */
+    /* Optional: the same pass in the form that `choose` and `lay_out` are to see. */
     tp_pass (*reshape)(const tp_pass *pass);
     /* With these two, a pass is cut into one for each axis. They say whether it runs such a pass
      * itself or leaves it to `span`, and whether W comes first. */

@@ -11,7 +11,7 @@ bool tp_cpu_should_roll(const tp_pass *pass);
 /* Bands of equal length, none longer than `most`. */
 int64_t tp_even_band(const tp_pass *pass, int64_t most);
 
-/* A unit is a band of `windows` packs side by side, for each of `group` packs of channels. */
+/* A work item is a band of `windows` packs side by side, for each of `group` packs of channels. */
 void tp_lay_out_roll(const tp_pass *pass, int64_t band, int64_t windows, int64_t group,
                      tp_work *work, tp_launch *launch);
 

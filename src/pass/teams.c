@@ -14,7 +14,7 @@ int64_t tp_runs_on(const tp_geometry *axis, int64_t extent, int64_t length) {
 }
 
 bool tp_runs_along_memory(const tp_pass *pass, int axis) {
-    const int64_t pixel = pass->contiguous_axis == TP_C ? tp_dest_extent(pass, TP_C) : 1;
+    const int64_t pixel = pass->contiguous_axis == TP_C ? tp_output_extent(pass, TP_C) : 1;
     return axis == TP_W && tp_geometry_on(pass, TP_W)->dilation <= MOST_NEAR_ELEMENTS / pixel;
 }
 
@@ -29,5 +29,5 @@ void tp_lay_out_teams(const tp_pass *pass, int axis, int64_t team, int64_t run, 
     tp_define(launch, "TRANSPOSES", tp_runs_along_memory(pass, axis));
     launch->key.synchronises = 1;
     launch->key.unsigned_offsets = tp_strides_are_unsigned(pass);
-    launch->units_per_block = launch->key.threads / team;
+    launch->items_per_block = launch->key.threads / team;
 }

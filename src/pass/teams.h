@@ -1,4 +1,4 @@
-/* The host's side of tile/view/team.h: runs of outputs along one axis, for teams of threads. */
+/* The host's side of tile/gpu/team.h: runs of outputs along one axis, for teams of threads. */
 #ifndef TP_TEAMS_H
 #define TP_TEAMS_H
 

@@ -9,7 +9,7 @@
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
 /* A guess: those of a 3x3 window at stride 1, and of a 5x5. */
 enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
-enum { MOST_LABEL = 1 << 29 };                 /* a few may be added in 32 bits */
+enum { MOST_TAP_INDEX = 1 << 29 };             /* a few may be added in 32 bits */
 enum { MOST_REACH = 1024, MOST_SPACING = 32 }; /* these keep constants and offsets small */
 
 bool tp_window_has_slices(const tp_pass *pass) {
@@ -27,8 +27,8 @@ static bool window_is_plain(const tp_pass *pass) {
 
 tp_pass tp_with_float_lanes(const tp_pass *pass) {
     tp_pass floating = *pass;
-    if (pass->ranked_type != TP_NO_TYPE && pass->lane_bytes < 4) {
-        floating.ranked_type = TP_NO_TYPE;
+    if (pass->ordered_type != TP_NO_TYPE && pass->lane_bytes < 4) {
+        floating.ordered_type = TP_NO_TYPE;
         floating.lane_bytes = 4;
         floating.float_lanes = true;
     }
@@ -39,7 +39,7 @@ const char *tp_tiling_refusal(const tp_pass *given) {
     const tp_pass pass = tp_with_float_lanes(given);
     if (pass.generic || !pass.choices.first_pass || !pass.choices.last_pass)
         return "runs a whole job in one launch";
-    if (pass.choices.dest_type == TP_NO_TYPE && !tp_pass_has(&pass, TP_SELECTS))
+    if (pass.choices.output_type == TP_NO_TYPE && !tp_pass_has(&pass, TP_SELECTS))
         return "keeps no states for a gradient";
     if (pass.lane_bytes != 4 || !pass.float_lanes || pass.choices.rounding_type != TP_NO_TYPE)
         return "computes in f32";
@@ -58,26 +58,26 @@ const char *tp_tiling_refusal(const tp_pass *given) {
 
 static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t spacing = tiling->spacing, reach = (tp_reach(g) - 1) / spacing + 1;
-    tiling->sources = (int32_t)((tiling->dests - 1) * g->stride + reach);
+    tiling->inputs = (int32_t)((tiling->outputs - 1) * g->stride + reach);
     tiling->halo_before = (int32_t)tp_ceil_div(halo->before, spacing);
     const int64_t after = tp_ceil_div(halo->after, spacing);
-    const int64_t unused = tiling->overlaps ? 0 : tiling->sources - reach;
+    const int64_t unused = tiling->overlaps ? 0 : tiling->inputs - reach;
     tiling->halo_after = (int32_t)tp_min(after, reach);
-    tiling->overhang = (int32_t)tp_min(after + unused, tiling->sources);
-    tiling->remainder = tiling->overlaps ? 0 : tiling->dests - 1;
+    tiling->overhang = (int32_t)tp_min(after + unused, tiling->inputs);
+    tiling->remainder = tiling->overlaps ? 0 : tiling->outputs - 1;
 }
 
-/* The sources are the windows that meet the tile. */
+/* The inputs are the windows that meet the tile. */
 static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t stride = g->stride, before = halo->varies ? 0 : g->before;
     const int64_t origin = (tp_reach(g) - 1 - before) / stride;
     tiling->origin = (int32_t)origin;
     tiling->phase = (int32_t)((before + origin * stride) / tiling->spacing);
-    tiling->sources = (int32_t)((tiling->dests - 1 + tiling->phase) / stride + 1);
+    tiling->inputs = (int32_t)((tiling->outputs - 1 + tiling->phase) / stride + 1);
     tiling->halo_before = (int32_t)tp_ceil_div(tp_max(origin, 0), tiling->spacing);
-    tiling->overhang = tiling->sources;
-    /* A tile that begins in the padding may lack even its first destination. */
-    tiling->remainder = tiling->shifts ? tiling->dests : tiling->dests - 1;
+    tiling->overhang = tiling->inputs;
+    /* A tile that begins in the padding may lack even its first output. */
+    tiling->remainder = tiling->shifts ? tiling->outputs : tiling->outputs - 1;
     if (!tiling->overlaps)
         return;
     /* An axis that ends one element into a stride has the fewest windows for its tiles. */
@@ -87,25 +87,25 @@ static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling 
     tiling->remainder = (int32_t)stride - 1;
 }
 
-bool tp_tile_axis(const tp_pass *pass, int axis, int64_t dests, int allowed, tp_tiling *tiling) {
+bool tp_tile_axis(const tp_pass *pass, int axis, int64_t outputs, int allowed, tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const tp_halo *halo = &pass->halo[axis - TP_D];
-    if (dests > TP_LONGEST_LINE || g->length > TP_LONGEST_LINE ||
-        dests % tp_dests_a_step(pass, axis))
+    if (outputs > TP_LONGEST_LINE || g->length > TP_LONGEST_LINE ||
+        outputs % tp_outputs_a_step(pass, axis))
         return false;
     const bool spaces =
-        allowed & TP_MAY_SPACE && g->stride == 1 && dests > 1 && g->dilation <= MOST_SPACING;
-    *tiling = (tp_tiling){.dests = (int32_t)dests,
+        allowed & TP_MAY_SPACE && g->stride == 1 && outputs > 1 && g->dilation <= MOST_SPACING;
+    *tiling = (tp_tiling){.outputs = (int32_t)outputs,
                           .taps = (int32_t)g->length,
                           .spacing = spaces ? (int32_t)g->dilation : 1,
                           .shifts = pass->backward && halo->varies && halo->before > 0};
-    tiling->by_blocks = g->dilation == tiling->spacing && dests > 2 &&
+    tiling->by_blocks = g->dilation == tiling->spacing && outputs > 2 &&
                         g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                        !window_is_plain(pass) && !tp_pass_is_routed(pass) &&
+                        !window_is_plain(pass) && !tp_pass_scatters(pass) &&
                         (!pass->backward || g->stride == 1);
-    /* By blocks, labels count along the whole line. */
+    /* By blocks, tap indices count along the whole line. */
     tiling->by_blocks &=
-        !tp_has_indices(pass) || pass->label_weight[axis - TP_D] < MOST_LABEL / TP_LONGEST_LINE;
+        !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_LINE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
     const bool repeats_exactly =
         pass->choices.ending != TP_BLENDS && (!tiling->by_blocks || tp_pass_selects(pass));
@@ -115,18 +115,18 @@ bool tp_tile_axis(const tp_pass *pass, int axis, int64_t dests, int allowed, tp_
         place_backward(g, halo, tiling);
     else
         place_forward(g, halo, tiling);
-    return tiling->sources <= TP_LONGEST_LINE;
+    return tiling->inputs <= TP_LONGEST_LINE;
 }
 
-tp_tiling tp_adaptive_tiling(int64_t sources) {
-    const int32_t most = (int32_t)sources;
+tp_tiling tp_adaptive_tiling(int64_t inputs) {
+    const int32_t most = (int32_t)inputs;
     return (tp_tiling){1, most, most, .spacing = 1, .halo_after = most - 1, .overhang = most - 1};
 }
 
 int64_t tp_count_tiles(const tp_pass *pass, int axis, const tp_tiling *tiling) {
     const int64_t extent =
-        tp_dest_extent(pass, axis) + (tiling->shifts ? tp_geometry_on(pass, axis)->before : 0);
-    return tp_ceil_div(extent, (int64_t)tiling->dests * tiling->spacing) * tiling->spacing;
+        tp_output_extent(pass, axis) + (tiling->shifts ? tp_geometry_on(pass, axis)->before : 0);
+    return tp_ceil_div(extent, (int64_t)tiling->outputs * tiling->spacing) * tiling->spacing;
 }
 
 tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t grain) {
@@ -143,7 +143,7 @@ bool tp_rows_divide(const tp_pass *pass, int64_t grain) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     const tp_halo *halo = &pass->halo[2];
     return !pass->choices.adaptive && !(pass->backward && halo->varies && halo->before > 0) &&
-           g->input % (grain * g->stride) == 0 && g->output % grain == 0;
+           g->x_extent % (grain * g->stride) == 0 && g->y_extent % grain == 0;
 }
 
 int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels) {
@@ -151,7 +151,7 @@ int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixe
     const int64_t size = pass->operand[operand].size;
     int64_t advance = tp_pixel_bytes(pass, operand, pixels->group);
     if (pixels->joined && pixels->grain > 1) {
-        const bool is_like_x = (operand >= TP_DEST) == pass->backward;
+        const bool is_like_x = (operand >= TP_OUTPUT) == pass->backward;
         advance *= pixels->grain * (is_like_x ? tp_geometry_on(pass, TP_W)->stride : 1);
     }
     int64_t bits = TP_CHUNK_BYTES | tensor->alignment | advance;
@@ -184,14 +184,14 @@ static void define_alignment(const tp_pass *pass, const tp_pixels *pixels, const
     const int64_t skew = pass->backward ? across->origin : tp_geometry_on(pass, TP_W)->before;
     tp_define(launch, "ALIGNS", aligns);
     tp_define(launch, "ALIGNMENTS", exponents);
-    /* The columns by which a line of sources begins before an aligned place. */
+    /* The columns by which a line of inputs begins before an aligned place. */
     tp_define(launch, "SKEW", aligns && pixels->grain > 1 ? skew : 0);
 }
 
 void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
                       const tp_tiling *across, tp_launch *launch) {
     tp_key *key = &launch->key;
-    bool disjoint = tp_pass_is_routed(pass) && !pass->choices.adaptive;
+    bool disjoint = tp_pass_scatters(pass) && !pass->choices.adaptive;
     for (int i = 0; i < 3; i++)
         disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
     tp_define(launch, "GROUP", pixels->group);
@@ -200,8 +200,8 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     tp_define(launch, "MAY_BE_EMPTY", tp_windows_may_be_empty(pass));
     define_alignment(pass, pixels, across, launch);
 #define DEFINE(name, field) tp_define_pair(launch, name, "HW", down->field, across->field)
-    DEFINE("DESTS", dests);
-    DEFINE("SOURCES", sources);
+    DEFINE("OUTPUTS", outputs);
+    DEFINE("INPUTS", inputs);
     DEFINE("TAPS", taps);
     DEFINE("SPACING", spacing);
     DEFINE("HALO_BEFORE", halo_before);
@@ -223,28 +223,28 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
 
 double tp_term_cost(const tp_pass *pass) {
     const bool scales = pass->backward && tp_pass_has(pass, TP_DIVIDES);
-    return (pass->operand[TP_SOURCE].size < 4) + tp_pass_selects(pass) + 4 * scales +
-           tp_pass_is_routed(pass);
+    return (pass->operand[TP_INPUT].size < 4) + tp_pass_selects(pass) + 4 * scales +
+           tp_pass_scatters(pass);
 }
 
 double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
     const double merge = tp_has_indices(pass) ? 3 : tp_values(pass);
     if (tiling->by_blocks)
-        return merge * (tiling->sources + tiling->dests * 1.5);
+        return merge * (tiling->inputs + tiling->outputs * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const double terms = pass->backward && !pass->choices.adaptive
                              ? (double)g->length / (double)g->stride
                              : tiling->taps;
-    if (tp_pass_is_routed(pass))
-        return merge * tiling->dests * terms;
+    if (tp_pass_scatters(pass))
+        return merge * tiling->outputs * terms;
     const int triples = tiling->taps / 2;
     if (tp_pass_selects(pass) && !tp_has_indices(pass))
-        return tiling->dests * triples;
-    return merge * tiling->dests * (terms > 1 ? terms - 1 : 0);
+        return tiling->outputs * triples;
+    return merge * tiling->outputs * (terms > 1 ? terms - 1 : 0);
 }
 
 double tp_result_cost(const tp_pass *pass) {
     const bool divides = !pass->backward && tp_pass_has(pass, TP_DIVIDES);
-    return (pass->operand[TP_DEST].size < 4 ? 1.5 : 0) + 4 * divides +
+    return (pass->operand[TP_OUTPUT].size < 4 ? 1.5 : 0) + 4 * divides +
            tp_pass_selects(pass) * (tp_has_indices(pass) ? 3 : 1);
 }

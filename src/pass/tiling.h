@@ -5,20 +5,20 @@
 
 #include "src/pass/launch.h"
 
-/* Of H or W. tile/view/line.h has the words. */
+/* Of H or W. tile/gpu/line.h has the words. */
 typedef struct tp_tiling {
-    int32_t dests, sources, taps;
+    int32_t outputs, inputs, taps;
     int32_t spacing;
     int32_t halo_before, halo_after, overhang, remainder;
     int32_t overlaps;  /* the last tile ends with the axis */
     int32_t by_blocks; /* windows share suffixes and prefixes */
     /* Backward: */
-    int32_t origin; /* how far the first tile's sources begin before the real ones */
-    int32_t phase;  /* the first destination's distance from the first window's start */
+    int32_t origin; /* how far the first tile's inputs begin before the real ones */
+    int32_t phase;  /* the first output's distance from the first window's start */
     int32_t shifts; /* tiles begin with the padding, whose size is an argument */
 } tp_tiling;
 
-/* The longest line of sources or destinations. It is unrolled, and stays in registers. */
+/* The longest line of inputs or outputs. It is unrolled, and stays in registers. */
 enum { TP_LONGEST_LINE = 64 };
 
 static inline bool tp_has_indices(const tp_pass *pass) {
@@ -43,21 +43,21 @@ enum {
     TP_MAY_OVERLAP = 2 /* count on the axis being no shorter than a tile */
 };
 
-/* Tiles a sliding window's axis, `dests` destinations at a time. False if that cannot be done. */
-bool tp_tile_axis(const tp_pass *pass, int axis, int64_t dests, int allowed, tp_tiling *tiling);
+/* Tiles a sliding window's axis, `outputs` outputs at a time. False if that cannot be done. */
+bool tp_tile_axis(const tp_pass *pass, int axis, int64_t outputs, int allowed, tp_tiling *tiling);
 
-/* The same for an adaptive window of up to `sources` sources. */
-tp_tiling tp_adaptive_tiling(int64_t sources);
+/* The same for an adaptive window of up to `inputs` inputs. */
+tp_tiling tp_adaptive_tiling(int64_t inputs);
 
-/* The destinations of one stride, of which a tile has a whole number. */
-static inline int64_t tp_dests_a_step(const tp_pass *pass, int axis) {
+/* The outputs of one stride, of which a tile has a whole number. */
+static inline int64_t tp_outputs_a_step(const tp_pass *pass, int axis) {
     return pass->backward ? tp_geometry_on(pass, axis)->stride : 1;
 }
 
 int64_t tp_count_tiles(const tp_pass *pass, int axis, const tp_tiling *tiling);
 
 /* The operands before this one. The rest are read an element at a time. */
-enum { TP_MOVED_IN_RUNS = TP_DEST_LABELS + 1 };
+enum { TP_MOVED_IN_RUNS = TP_OUTPUT_INDICES + 1 };
 
 /* How a thread's pixels lie in memory. */
 typedef struct tp_pixels {
@@ -78,7 +78,7 @@ static inline int64_t tp_pixel_bytes(const tp_pass *pass, int operand, int64_t g
 /* What divides the address of each tile's first pixel, up to the widest access. */
 int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels);
 
-/* Defines the constants of tile/view/line.h and row.h. */
+/* Defines the constants of tile/gpu/line.h and row.h. */
 void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
                       const tp_tiling *across, tp_launch *launch);
 

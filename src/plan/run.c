@@ -94,8 +94,8 @@ static tilepool_status start(const tilepool_plan *plan, int number, const operan
                                                          binding->offset +
                                                          first * binding->sample_bytes;
     args.batch = batch;
-    args.units = batch * launch->units_per_sample;
-    tp_grid grid = {.blocks = (args.units + launch->units_per_block - 1) / launch->units_per_block,
+    args.items = batch * launch->items_per_sample;
+    tp_grid grid = {.blocks = (args.items + launch->items_per_block - 1) / launch->items_per_block,
                     .threads = launch->key.threads,
                     .args_bytes = launch->args_bytes};
     if (__builtin_mul_overflow(batch, launch->cost_per_sample, &grid.cost))

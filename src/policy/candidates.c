@@ -55,7 +55,7 @@ int tp_nearby_candidates(const tp_job *job, const tp_chip *chip,
     int count = 0;
     if (tp_choice_of_job(job, chip, &choice) != TILEPOOL_OK || !choice.pipeline)
         return 0;
-    /* The passes for single axes each settle their own run, so the text may name none. */
+    /* The passes for single axes each choose their own run, so the text may name none. */
     if (choice.pipeline->takes_axis)
         tp_default_knob(&choice, TP_KNOB_RUN, FIRST_RUN_TRIED);
     for (int sign = -1; sign <= 1; sign += 2) {

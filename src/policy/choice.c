@@ -90,7 +90,7 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
     if (choice->knob[foreign])
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s: %s is no setting for %s", name,
                        KNOBS[foreign].name, chip->name);
-    if (chip->vendor == TP_VENDOR_CPU && !choice->pipeline->cpu.settle)
+    if (chip->vendor == TP_VENDOR_CPU && !choice->pipeline->cpu.choose)
         return tp_fail(
             TILEPOOL_UNSUPPORTED,
             "%s%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",

@@ -6,7 +6,7 @@ TP_EACH_PIPELINE(DECLARE)
 const tp_pipeline_def *const tp_pipelines[TP_PIPELINES] = {TP_EACH_PIPELINE(ADDRESS)};
 
 const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
-    if (!tp_rules_on(pipeline, pass->chip)->settle)
+    if (!tp_rules_on(pipeline, pass->chip)->choose)
         return tp_on_cpu(pass) ? "is for GPUs" : "is for cpu";
     if (tp_values(pass) > 1 && !(pipeline->supports & TP_MANY_VALUES))
         return "has no state of several values";

@@ -46,34 +46,34 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
     const int contiguous_axis = rest->contiguous_axis;
     tp_pass pass = *rest;
     int64_t extent[TP_AXES];
-    memcpy(extent, rest->operand[TP_SOURCE].tensor.extent, sizeof extent);
+    memcpy(extent, rest->operand[TP_INPUT].tensor.extent, sizeof extent);
     for (int i = 0; i < 3; i++)
         pass.axis[i] = (tp_geometry){extent[TP_D + i], extent[TP_D + i], 1, 1, 1, 0, 0};
     pass.axis[axis - TP_D] = geometry;
-    extent[axis] = pass.backward ? geometry.input : geometry.output;
+    extent[axis] = pass.backward ? geometry.x_extent : geometry.y_extent;
     rest->axis[axis - TP_D] = (tp_geometry){extent[axis], extent[axis], 1, 1, 1, 0, 0};
 
     pass.choices.last_pass = rest->choices.first_pass = 0;
     pass.choices.ending = TP_NO_ENDING;
-    for (int i = TP_DEST; i < TP_OPERANDS; i++)
+    for (int i = TP_OUTPUT; i < TP_OPERANDS; i++)
         pass.operand[i] = (tp_operand){0};
-    pass.operand[TP_DEST] =
+    pass.operand[TP_OUTPUT] =
         borrow(schedule, extent, contiguous_axis, pass.lane_bytes, tp_values(&pass));
     if (pass.choices.indexing)
-        pass.operand[TP_DEST_LABELS] =
+        pass.operand[TP_OUTPUT_INDICES] =
             borrow(schedule, extent, contiguous_axis, pass.lane_bytes, 1);
 
     /* A norm that leaves its range is worked out again, from what the first pass read. */
     if (pass.choices.first_pass)
-        rest->operand[TP_ORIGINAL] = pass.operand[TP_SOURCE];
-    static const int left_behind[] = {TP_ORIGINAL, TP_SOURCE_MASK, TP_MEMO};
+        rest->operand[TP_ORIGINAL] = pass.operand[TP_INPUT];
+    static const int left_behind[] = {TP_ORIGINAL, TP_INPUT_MASK, TP_SAVED};
     for (size_t i = 0; i < sizeof left_behind / sizeof *left_behind; i++) {
         rest->operand[left_behind[i]].size = 0;
         if (!tp_pass_has(rest, TP_NORM))
             rest->operand[left_behind[i]].binding.buffer = TP_BUFFER_NONE;
     }
-    rest->operand[TP_SOURCE] = pass.operand[TP_DEST];
-    rest->operand[TP_SOURCE_LABELS] = pass.operand[TP_DEST_LABELS];
+    rest->operand[TP_INPUT] = pass.operand[TP_OUTPUT];
+    rest->operand[TP_INPUT_INDICES] = pass.operand[TP_OUTPUT_INDICES];
     return pass;
 }
 
@@ -86,8 +86,8 @@ static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_sc
 /* Padding may grow one axis before the next one shrinks. */
 static bool partial_results_fit(const tp_pass *rest, int axis) {
     const tp_geometry *geometry = tp_geometry_on(rest, axis);
-    tp_tensor partial = rest->operand[TP_SOURCE].tensor;
-    partial.extent[axis] = rest->backward ? geometry->input : geometry->output;
+    tp_tensor partial = rest->operand[TP_INPUT].tensor;
+    partial.extent[axis] = rest->backward ? geometry->x_extent : geometry->y_extent;
     return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
 }
 
@@ -113,20 +113,20 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
 }
 
 /* Each launch but the last leaves sums in the workspace, with what remains of their indices, and
- * the next has those as its memo. All keep the job's windows, dy and indices. */
+ * the next has those as its saved tensor. All keep the job's windows, dy and indices. */
 static tilepool_status add_scatters(tp_pass last, tp_choice *choice, tp_schedule *schedule) {
     int axes[3];
     const int count = tp_rules_on(choice->pipeline, last.chip)->scattered_axes(&last, axes);
     int64_t extent[TP_AXES];
-    memcpy(extent, last.operand[TP_SOURCE].tensor.extent, sizeof extent);
+    memcpy(extent, last.operand[TP_INPUT].tensor.extent, sizeof extent);
     for (int i = 0; i + 1 < count; i++) {
         tp_pass pass = last;
         pass.scattered_axis = axes[i];
         pass.choices.ending = TP_NO_ENDING;
-        for (int operand = TP_DEST; operand < TP_OPERANDS; operand++)
+        for (int operand = TP_OUTPUT; operand < TP_OPERANDS; operand++)
             pass.operand[operand] = (tp_operand){0};
-        extent[axes[i]] = tp_dest_extent(&last, axes[i]);
-        last.operand[TP_MEMO] = pass.operand[TP_DEST] =
+        extent[axes[i]] = tp_output_extent(&last, axes[i]);
+        last.operand[TP_SAVED] = pass.operand[TP_OUTPUT] =
             borrow(schedule, extent, pass.contiguous_axis, pass.lane_bytes, 2);
         TP_TRY(add_launch(&pass, choice, schedule));
     }
@@ -140,13 +140,13 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "pipeline %s: split is for a forward global window over planes without gaps",
                        choice->pipeline->name);
-    const int64_t taps = rest.axis[2].input, part = tp_min(choice->knob[TP_KNOB_SPLIT], taps);
+    const int64_t taps = rest.axis[2].x_extent, part = tp_min(choice->knob[TP_KNOB_SPLIT], taps);
     const int64_t parts = tp_ceil_div(taps, part);
     const tp_pass first =
         take_pass(&rest, TP_W, (tp_geometry){taps, parts, part, part, 1, 0, 0}, schedule);
     TP_TRY(add_launch(&first, choice, schedule));
     rest.axis[2] = (tp_geometry){parts, 1, parts, parts, 1, 0, 0};
-    rest.label_weight[2] *= part;
+    rest.tap_stride[2] *= part;
     tp_choice second = {.pipeline = tp_best_pipeline(&rest)};
     return add_launch(&rest, &second, schedule);
 }
@@ -176,12 +176,13 @@ static tilepool_status add_reduction(const tp_pass *pass, tp_choice *choice,
 /* Adds a forward pass that keeps its indices, or else its states, in the workspace. */
 static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_schedule *schedule) {
     const bool selects = tp_pass_selects(&pass);
-    *kept = borrow(schedule, pass.operand[TP_DEST].tensor.extent, pass.contiguous_axis,
-                   selects ? pass.operand[TP_DEST_LABELS].size : pass.lane_bytes, tp_values(&pass));
-    pass.choices.dest_type = TP_NO_TYPE;
-    pass.operand[TP_DEST].size = 0;
-    pass.operand[TP_DEST].binding.buffer = TP_BUFFER_NONE;
-    pass.operand[selects ? TP_DEST_LABELS : TP_DEST] = *kept;
+    *kept =
+        borrow(schedule, pass.operand[TP_OUTPUT].tensor.extent, pass.contiguous_axis,
+               selects ? pass.operand[TP_OUTPUT_INDICES].size : pass.lane_bytes, tp_values(&pass));
+    pass.choices.output_type = TP_NO_TYPE;
+    pass.operand[TP_OUTPUT].size = 0;
+    pass.operand[TP_OUTPUT].binding.buffer = TP_BUFFER_NONE;
+    pass.operand[selects ? TP_OUTPUT_INDICES : TP_OUTPUT] = *kept;
     tp_choice choice = {0};
     return add_reduction(&pass, &choice, schedule);
 }
@@ -217,11 +218,11 @@ static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *sched
     job.masked = false;
     problem->nan = TILEPOOL_NAN_PROPAGATE;
     *pass = pass_like(pass, &job);
-    return add_forward_first(pass_like(pass, &forward), &pass->operand[TP_SOURCE_LABELS], schedule);
+    return add_forward_first(pass_like(pass, &forward), &pass->operand[TP_INPUT_INDICES], schedule);
 }
 
 /* Finds each window's state or count, for a gradient that needs it. */
-static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
+static tilepool_status add_saved_tensor(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
     tp_job forward = forward_of(*job);
     /* A count needs only the mask, which stands in for x, and channels may share it. */
     const bool by_mask = pass->choices.counts && !pass->choices.skips_nan;
@@ -236,11 +237,11 @@ static tilepool_status add_memo(const tp_job *job, tp_pass *pass, tp_schedule *s
     first.lane_bytes = pass->lane_bytes;
     first.float_lanes = true;
     if (by_mask)
-        first.operand[TP_SOURCE].binding.buffer = TP_BUFFER_MASK;
-    tp_operand *memo = &pass->operand[TP_MEMO];
-    TP_TRY(add_forward_first(first, memo, schedule));
-    memo->tensor.extent[TP_C] = job->y.extent[TP_C];
-    memo->tensor.stride[TP_C] *= !shared;
+        first.operand[TP_INPUT].binding.buffer = TP_BUFFER_MASK;
+    tp_operand *saved = &pass->operand[TP_SAVED];
+    TP_TRY(add_forward_first(first, saved, schedule));
+    saved->tensor.extent[TP_C] = job->y.extent[TP_C];
+    saved->tensor.stride[TP_C] *= !shared;
     return TILEPOOL_OK;
 }
 
@@ -281,7 +282,7 @@ static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const t
     if (job.backward && tp_pass_has(&pass, TP_SELECTS) && !job.problem.output_index)
         TP_TRY(add_indices(job, &pass, schedule));
     else if (job.backward && (pass.choices.counts || tp_pass_has(&pass, TP_SLOPE | TP_NORM)))
-        TP_TRY(add_memo(&job, &pass, schedule));
+        TP_TRY(add_saved_tensor(&job, &pass, schedule));
 
     schedule->main = schedule->count;
     TP_TRY(add_reduction(&pass, &choice, schedule));

@@ -16,17 +16,17 @@ static const int64_t MOST_ELEMENTS = INT64_C(1) << 33;
 static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_AXES]) {
     const tp_tensor old = *tensor;
     const tilepool_layout layout = tp_nearest_layout(&old, spatial_rank);
-    int64_t old_span = 1, span = 1; /* of the axes so far */
+    int64_t old_size = 1, size = 1; /* of the axes so far */
     for (int position = spatial_rank + 1; position >= 0; position--) {
         const int axis = tp_axis_at(position, spatial_rank, layout);
         const int64_t step = llabs(old.stride[axis]);
         tensor->extent[axis] = extent[axis];
         if (step == 0)
             continue;
-        span += tp_max(step - old_span, 0);
-        tensor->stride[axis] = old.stride[axis] < 0 ? -span : span;
-        span *= extent[axis];
-        old_span = step * old.extent[axis];
+        size += tp_max(step - old_size, 0);
+        tensor->stride[axis] = old.stride[axis] < 0 ? -size : size;
+        size *= extent[axis];
+        old_size = step * old.extent[axis];
     }
 }
 
@@ -47,7 +47,7 @@ bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp
         return false;
     sample = extent[TP_C];
     for (int i = 0; i < 3; i++) {
-        extent[TP_D + i] = resized->axis[i].output;
+        extent[TP_D + i] = resized->axis[i].y_extent;
         sample = tp_saturating_product(sample, extent[TP_D + i]);
     }
     if (sample > MOST_ELEMENTS)
@@ -73,7 +73,7 @@ static tilepool_status visit_image(const sweep *over, int64_t batch, const int64
 static int64_t natural_side(const tp_job *job, int i) {
     if (job->window.kind == TILEPOOL_SLIDING)
         return tp_reach(&job->axis[i]);
-    return job->axis[i].output;
+    return job->axis[i].y_extent;
 }
 
 /* A square image, and oblong ones whose other sides are short. A second sample may be less aligned

@@ -30,12 +30,13 @@ static span span_of(const tp_job *job, int a, int64_t output) {
     span window = {output * axis->stride - axis->before, .step = axis->dilation,
                    .taps = axis->length};
     if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        window.start = output * axis->input / axis->output;
-        window.taps = ((output + 1) * axis->input + axis->output - 1) / axis->output - window.start;
+        window.start = output * axis->x_extent / axis->y_extent;
+        window.taps =
+            ((output + 1) * axis->x_extent + axis->y_extent - 1) / axis->y_extent - window.start;
     }
     const int64_t skipped = taps_before(&window, 0);
-    window.real = taps_before(&window, axis->input) - skipped;
-    window.padded = taps_before(&window, axis->input + axis->after);
+    window.real = taps_before(&window, axis->x_extent) - skipped;
+    window.padded = taps_before(&window, axis->x_extent + axis->after);
     window.first = window.start + skipped * window.step;
     window.last = window.first + (window.real - 1) * window.step;
     return window;
@@ -321,10 +322,10 @@ static span nearby_outputs(const tp_job *job, int a, int64_t position) {
                     .last = padded / axis->stride,
                     .step = 1};
     if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        outputs.first = position * axis->output / axis->input;
-        outputs.last = (position + 1) * axis->output / axis->input;
+        outputs.first = position * axis->y_extent / axis->x_extent;
+        outputs.last = (position + 1) * axis->y_extent / axis->x_extent;
     }
-    outputs.last = least(outputs.last, axis->output - 1);
+    outputs.last = least(outputs.last, axis->y_extent - 1);
     outputs.first = least(outputs.first, outputs.last);
     return outputs;
 }

@@ -20,7 +20,7 @@ static const double ENDING_TOLERANCE = 1e-5;
 static double real_taps(const tp_job *job) {
     double taps = 1;
     for (int a = 0; a < 3; a++)
-        taps *= fmin((double)job->axis[a].length, (double)job->axis[a].input);
+        taps *= fmin((double)job->axis[a].length, (double)job->axis[a].x_extent);
     return taps;
 }
 

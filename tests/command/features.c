@@ -131,7 +131,7 @@ TEST(a_sum_of_integers_widens_unless_its_type_is_named) {
     succeeds(RUN "--op sum --out-type u8 x.npy -o y.npy");
     assert_npy("y.npy", "|u1", "1, 1, 1", DATA(uint8_t, 255));
     succeeds("gen --op sumsq --type u64 --window 2 --shape 1x1x4 --target cpu");
-    assert_contains(output, "TP_DEST_TYPE 0x4008 /* u64 */");
+    assert_contains(output, "TP_OUTPUT_TYPE 0x4008 /* u64 */");
     refuses(2, "gen --op sum --type u8 --window 2 --shape 1x1x4 --target cpu --launcher add",
             "needs an out_type");
 }

@@ -44,7 +44,7 @@ TEST(it_prints_the_schedule_without_a_compiler) {
     for (int i = 0; i < 2; i++) {
         const tp_launch *launch = &schedule.launch[i];
         snprintf(expected, sizeof expected, ", %d blocks of %d threads, %s workspace\n",
-                 (int)tp_ceil_div(8 * launch->units_per_sample, launch->units_per_block),
+                 (int)tp_ceil_div(8 * launch->items_per_sample, launch->items_per_block),
                  launch->key.threads, i ? "reads" : "writes");
         assert_contains(output, expected);
     }

@@ -42,7 +42,7 @@ endforeach()
 file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tile/*.h)
 # These never stand alone in C; clang-tidy sees those that a sample includes.
 list(FILTER files EXCLUDE REGEX "/tile/(entry_|ops/|shim/|vector_struct)[^/]*$")
-file(GLOB bands ${PROJECT_SOURCE_DIR}/tile/view/band*.h)
+file(GLOB bands ${PROJECT_SOURCE_DIR}/tile/cpu/band*.h)
 list(REMOVE_ITEM files ${bands})
 if(bands)
   add_with_prelude(band strip ${bands})

@@ -74,8 +74,8 @@ int on_hip_launch(const hip_launch *given) {
     if (!seen.only_counts)
         assert_ok(
             device->backend->launch(device, seen.plan->kernel[seen.launch], &grid, &args, NULL));
-    const int64_t units = seen.plan->job.x.extent[0] * launch->units_per_sample;
-    if (seen.blocks == tp_ceil_div(units, launch->units_per_block))
+    const int64_t units = seen.plan->job.x.extent[0] * launch->items_per_sample;
+    if (seen.blocks == tp_ceil_div(units, launch->items_per_block))
         seen.launch++, seen.blocks = 0;
     return 0;
 }

@@ -24,8 +24,8 @@ static tp_job job_of(const char *flags, const char *mode) {
 static int64_t tap_at(const tp_job *job, int a, int64_t output, int64_t position) {
     const tp_geometry *axis = &job->axis[a];
     if (job->window.kind == TILEPOOL_ADAPTIVE)
-        return (position + 1) * axis->output > output * axis->input &&
-                       position * axis->output < (output + 1) * axis->input
+        return (position + 1) * axis->y_extent > output * axis->x_extent &&
+                       position * axis->y_extent < (output + 1) * axis->x_extent
                    ? 0
                    : -1;
     for (int64_t tap = 0; tap < axis->length; tap++)

@@ -37,9 +37,9 @@ static tilepool_status probe(int behaviour, int parameter, int64_t blocks, bool 
     const tp_key key = {.pipeline = "tile",
                         .threads = PROBE_THREADS,
                         .synchronises = synchronises,
-                        .choices.source_type = TP_F32};
+                        .choices.input_type = TP_F32};
     assert_ok(device.backend->load(&device, &key, &code, &kernel));
-    const tp_args args = {.batch = behaviour, .units = parameter, .view[TP_DEST].base = out};
+    const tp_args args = {.batch = behaviour, .items = parameter, .view[TP_OUTPUT].base = out};
     const tp_grid grid = {.blocks = blocks, .threads = PROBE_THREADS};
     memset(out, 0, sizeof out);
     const tilepool_status status = device.backend->launch(&device, kernel, &grid, &args, NULL);

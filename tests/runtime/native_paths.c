@@ -10,7 +10,7 @@
 /* The macros that choose a path in the kernel text, as a compiler with this one of its own sees
  * them. Widening bytes only works round a compiler's fault, and so has no model. */
 static tp_text paths_of(const tp_key *key, const tp_chip *chip, const char *compilers_macro) {
-    static const char *const starts[] = {"#define TP_NATIVE_", "#define TP_BITS_ARE_RANKS 1",
+    static const char *const starts[] = {"#define TP_NATIVE_", "#define TP_BITS_ARE_ORDERED 1",
                                          "#define tp_reciprocal_f32"};
     char *source, *macros, log[TP_OUTPUT_CAPACITY];
     size_t size;

@@ -31,7 +31,7 @@ typedef struct {
 
 /* `batch` picks the behaviour, and `units` is its parameter. */
 TP_KERNEL(tilepool_tile_max_f32_forward, args) {
-    tp_i64 *out = (tp_i64 *)args.view[TP_DEST].base;
+    tp_i64 *out = (tp_i64 *)args.view[TP_OUTPUT].base;
     const int thread = tp_thread();
     TP_SHARED(probe_shared, shared);
     if (args.batch == PROBE_IDS) {
@@ -40,7 +40,7 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
         out[2] += thread;
     } else if (args.batch == PROBE_SUM) {
         tp_u32 sum = thread;
-        for (int distance = 1; distance < args.units; distance *= 2)
+        for (int distance = 1; distance < args.items; distance *= 2)
             sum += tp_shuffle_xor(sum, distance);
         shared->value[thread] = sum;
         tp_barrier();
@@ -69,7 +69,7 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
         if (thread >= 100)
             tp_mark("branch");
     } else if (args.batch == PROBE_VOTE) {
-        if (thread % 64 >= args.units)
+        if (thread % 64 >= args.items)
             out[thread] = (tp_i64)((tp_u64)out[thread] + tp_lanes_where(thread % 3 == 0));
     } else if (args.batch == PROBE_DIVERGENT_VOTES) {
         tp_u64 seen[3] = {0};
@@ -80,7 +80,7 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
         for (int pass = 0; pass < thread % 4; pass++)
             seen[1] = tp_lanes_where(1);
         seen[2] = tp_lanes_where(thread == 4);
-        out[thread] = (tp_i64)seen[args.units];
+        out[thread] = (tp_i64)seen[args.items];
     } else if (args.batch == PROBE_VOTE_THEN_JOIN) {
         tp_u32 voters = thread % 2 ? __builtin_popcountll(tp_lanes_where(1)) : 0;
         voters += tp_shuffle_xor(voters, 1);
@@ -88,10 +88,10 @@ TP_KERNEL(tilepool_tile_max_f32_forward, args) {
         tp_barrier();
         out[thread] = shared->value[PROBE_THREADS - 1 - thread];
     } else if (args.batch == PROBE_NEIGHBOUR) {
-        out[thread] = tp_shuffle_xor(thread, (int)args.units);
+        out[thread] = tp_shuffle_xor(thread, (int)args.items);
     } else {
         for (int pass = 0; pass < 2; pass++)
-            tp_trace((char *)out + thread * args.units, 16, 0);
+            tp_trace((char *)out + thread * args.items, 16, 0);
         tp_trace((char *)out + thread * 4, 4, 1);
     }
 }

@@ -4,8 +4,8 @@
  * here, by itself, from the job's own inputs and with ratios that cannot leave it. Two numbers
  * whose ratio is out of range have fourth roots whose ratio is not.
  *
- * Backward's memo holds the norms. One that was worked out again may not fit there, so it is stored
- * as minus its fourth root. */
+ * Backward's saved tensor holds the norms. One that was worked out again may not fit there, so it
+ * is stored as minus its fourth root. */
 OP_FACTS(adds, norm);
 
 #define tp_p(a) ((a)->parameter[0])
@@ -13,7 +13,7 @@ OP_FACTS(adds, norm);
 /* Whether a sum may leave the range that its result is in. If so, only the power of 0 is minus
  * zero, and a sum tells a window of zeros from one whose powers underflow. */
 TP_FN int op_tells_zeros(const tp_args *a) {
-    const int type = tp_source_type(a);
+    const int type = tp_input_type(a);
     const int squares_fit = TP_LANE_BYTES == 8 ? type != TP_F64 : type != TP_F32 && type != TP_BF16;
     const int powers_fit = tp_power(a) == 1 || (tp_power(a) == 2 && !TP_BACKWARD && squares_fit);
     return !powers_fit || tp_rounding_type(a) != TP_NO_TYPE;
@@ -105,89 +105,89 @@ TP_FN void tp_add_real(tp_real *sum, tp_real *excess, tp_real term) {
     *excess = *sum * 0 == 0 ? (*sum - before) - term : 0;
 }
 
-/* The sources of one destination in the whole job, whatever this pass reduces. */
+/* The inputs of one output in the whole job, whatever this pass reduces. */
 typedef struct tp_tour {
-    tp_spot source;
-    tp_span span[3];
+    tp_coord input;
+    tp_range range[3];
 } tp_tour;
 
-/* The destination must have a source. */
-TP_FN tp_tour tp_tour_of(const tp_args *a, tp_spot dest) {
-    const tp_span only = {0, 1, 1, 0, 1};
-    tp_tour tour = {dest, {only, only, only}};
+/* The output must have an input. */
+TP_FN tp_tour tp_tour_of(const tp_args *a, tp_coord output) {
+    const tp_range only = {0, 1, 1, 0, 1};
+    tp_tour tour = {output, {only, only, only}};
     TP_UNROLL
     for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
         const tp_window window = tp_whole_window(a, axis);
-        tour.span[axis - TP_D] = TP_BACKWARD ? tp_windows_over(a, window, dest.at[axis])
-                                             : tp_taps_of(a, window, dest.at[axis]);
-        tour.source.at[axis] = tour.span[axis - TP_D].first;
+        tour.range[axis - TP_D] = TP_BACKWARD ? tp_windows_over(a, window, output.at[axis])
+                                              : tp_taps_of(a, window, output.at[axis]);
+        tour.input.at[axis] = tour.range[axis - TP_D].first;
     }
     return tour;
 }
 
-/* After the last source it is back at the first, and returns 0. */
+/* After the last input it is back at the first, and returns 0. */
 TP_FN int tp_tour_goes_on(tp_tour *tour) {
     int moved = 0;
     TP_UNROLL
     for (int axis = TP_W; axis >= TP_AXES - TP_RANK; axis--) {
-        const tp_span span = tour->span[axis - TP_D];
+        const tp_range range = tour->range[axis - TP_D];
         if (!moved) {
-            moved = tour->source.at[axis] < span.first + (span.count - 1) * span.step;
-            tour->source.at[axis] = moved ? tour->source.at[axis] + span.step : span.first;
+            moved = tour->input.at[axis] < range.first + (range.count - 1) * range.step;
+            tour->input.at[axis] = moved ? tour->input.at[axis] + range.step : range.first;
         }
     }
     return moved;
 }
 
 /* An element of x, or in backward of dy. One that is padding is 0. */
-TP_FN tp_pack tp_job_source(const tp_args *a, tp_spot spot) {
-    const tp_pack source = tp_first_pass(a) ? tp_load(a, TP_SOURCE, spot, tp_source_type(a))
-                                            : tp_load(a, TP_ORIGINAL, spot, tp_source_type(a));
+TP_FN tp_pack tp_job_source(const tp_args *a, tp_coord coord) {
+    const tp_pack input = tp_first_pass(a) ? tp_load(a, TP_INPUT, coord, tp_input_type(a))
+                                           : tp_load(a, TP_ORIGINAL, coord, tp_input_type(a));
     if (TP_BACKWARD || !tp_drops_taps(a))
-        return source;
-    const tp_ints real = tp_load_mask(a, TP_SOURCE_MASK, spot);
-    return tp_select(tp_skips_nan(a) ? real & ~tp_is_nan(source) : real, source, tp_splat(0));
+        return input;
+    const tp_ints real = tp_load_mask(a, TP_INPUT_MASK, coord);
+    return tp_select(tp_skips_nan(a) ? real & ~tp_is_nan(input) : real, input, tp_splat(0));
 }
 
-TP_FN tp_real tp_norm_again(const tp_args *a, tp_spot dest) {
-    const int for_backward = tp_dest_type(a) == TP_NO_TYPE;
-    tp_tour tour = tp_tour_of(a, dest);
+TP_FN tp_real tp_norm_again(const tp_args *a, tp_coord output) {
+    const int for_backward = tp_output_type(a) == TP_NO_TYPE;
+    tp_tour tour = tp_tour_of(a, output);
     tp_real largest = 0, sum = 0, excess = 0;
     do {
-        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.source))[0];
+        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.input))[0];
         largest = size > largest ? size : largest;
     } while (tp_tour_goes_on(&tour));
     /* Valgrind loses the sign that marks a window of zeros, so those may come here too. */
     if (largest == 0 || largest * 0 != 0)
         return for_backward ? -largest : largest;
 
-    const tp_real unit = tp_fourth_root(largest);
+    const tp_real item = tp_fourth_root(largest);
     do {
-        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.source))[0];
+        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.input))[0];
         const tp_real ratio = size / largest;
         tp_add_real(&sum, &excess,
                     tp_power(a) == 2 ? ratio * ratio
-                                     : tp_real_pow(tp_fourth_root(size) / unit, 4 * tp_p(a)));
+                                     : tp_real_pow(tp_fourth_root(size) / item, 4 * tp_p(a)));
     } while (tp_tour_goes_on(&tour));
 
     if (tp_power(a) == 2)
-        return for_backward ? -unit * tp_fourth_root(tp_real_sqrt(sum))
+        return for_backward ? -item * tp_fourth_root(tp_real_sqrt(sum))
                             : largest * tp_real_sqrt(sum);
     const tp_real growth = tp_real_pow(sum, 0.25 / tp_p(a));
-    return for_backward ? -unit * growth : tp_times_fourth_power(largest, growth);
+    return for_backward ? -item * growth : tp_times_fourth_power(largest, growth);
 }
 
-TP_FN tp_real tp_gradient_again(const tp_args *a, tp_spot dest) {
-    const tp_real x = (tp_real)tp_load(a, TP_X, dest, tp_dest_type(a))[0];
+TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
+    const tp_real x = (tp_real)tp_load(a, TP_X, output, tp_output_type(a))[0];
     const tp_real root = tp_fourth_root(x < 0 ? -x : x);
-    tp_tour tour = tp_tour_of(a, dest);
+    tp_tour tour = tp_tour_of(a, output);
     tp_real sum = 0, excess = 0;
     do {
-        const tp_real norm = (tp_real)tp_read_lanes(a, TP_MEMO, tour.source)[0];
+        const tp_real norm = (tp_real)tp_read_lanes(a, TP_SAVED, tour.input)[0];
         tp_real ratio = root / (norm < 0 ? -norm : tp_fourth_root(norm));
         ratio = ratio > 1 ? 1 : ratio; /* a high power would magnify that rounding */
         const tp_real part = tp_power(a) == 2 ? ratio : tp_real_pow(ratio, tp_p(a) - 1);
-        const tp_real dy = (tp_real)tp_job_source(a, tour.source)[0];
+        const tp_real dy = (tp_real)tp_job_source(a, tour.input)[0];
         tp_add_real(&sum, &excess, tp_times_fourth_power(dy, part));
     } while (tp_tour_goes_on(&tour));
     return x < 0 ? -sum : sum;
@@ -200,42 +200,42 @@ TP_FN tp_real tp_gradient_again(const tp_args *a, tp_spot dest) {
 #define TP_RARE_FN TP_FN
 #endif
 
-/* Takes no spot, which its callers would have to keep in memory. */
-TP_RARE_FN tp_pack tp_redo_at(const tp_args *a, tp_pack result, tp_ints lost, tp_coord n,
-                              tp_coord c, tp_coord d, tp_coord h, tp_coord w) {
+/* Takes no coordinate, which its callers would have to keep in memory. */
+TP_RARE_FN tp_pack tp_redo_at(const tp_args *a, tp_pack result, tp_ints lost, tp_dim n, tp_dim c,
+                              tp_dim d, tp_dim h, tp_dim w) {
     tp_u32 lanes = 0;
     TP_EACH_LANE(lane) lanes |= (tp_u32)(lost[lane] < 0) << lane % 32;
     for (int lane = 0; lanes; lane++, lanes >>= 1) {
         if (!(lanes & 1))
             continue;
-        tp_spot dest = tp_single(tp_spot_at(n, c, d, h, w));
-        dest.at[TP_LANE_AXIS] += lane;
-        const tp_real again = TP_BACKWARD ? tp_gradient_again(a, dest) : tp_norm_again(a, dest);
+        tp_coord output = tp_single(tp_coord_at(n, c, d, h, w));
+        output.at[TP_LANE_AXIS] += lane;
+        const tp_real again = TP_BACKWARD ? tp_gradient_again(a, output) : tp_norm_again(a, output);
         result = tp_select(tp_lanes_between(lane, lane + 1), tp_splat((tp_value)again), result);
     }
     return result;
 }
 
-/* Works out again the results at `spot` whose `lost` is negative. */
-TP_FN tp_pack tp_redo(const tp_args *a, tp_spot spot, tp_pack result, tp_ints lost) {
-    return tp_redo_at(a, result, lost & tp_lanes_between(spot.first, spot.end), spot.at[TP_N],
-                      spot.at[TP_C], spot.at[TP_D], spot.at[TP_H], spot.at[TP_W]);
+/* Works out again the results at `coord` whose `lost` is negative. */
+TP_FN tp_pack tp_redo(const tp_args *a, tp_coord coord, tp_pack result, tp_ints lost) {
+    return tp_redo_at(a, result, lost & tp_lanes_between(coord.first, coord.end), coord.at[TP_N],
+                      coord.at[TP_C], coord.at[TP_D], coord.at[TP_H], coord.at[TP_W]);
 }
 
 /* ---- The usual path ---- */
 
-/* The norms at `spot`. A sum of minus zero is that of a window of zeros. Backward
+/* The norms at `coord`. A sum of minus zero is that of a window of zeros. Backward
  * gets a norm of 1 for those, which it can divide by. */
-TP_FN tp_pack op_finish_at(const tp_args *a, tp_spot spot, tp_pack sum) {
+TP_FN tp_pack op_finish_at(const tp_args *a, tp_coord coord, tp_pack sum) {
     tp_pack norm = op_finish(a, op_tells_zeros(a) ? sum + 0 : sum);
     const tp_ints spared = TP_BITS(tp_ints, sum);
     tp_ints lost = tp_outside(sum, tp_least_safe_sum(a));
     if (tp_power(a) == 0)
         lost = lost | tp_outside(norm, TP_LEAST_NORMAL);
-    if (tp_dest_type(a) == TP_NO_TYPE)
+    if (tp_output_type(a) == TP_NO_TYPE)
         norm = tp_select(sum == 0, tp_splat(1), norm);
     if (op_tells_zeros(a) && TP_RARELY(tp_any_but(lost, spared)))
-        norm = tp_redo(a, spot, norm, lost & ~spared & ~tp_is_nan(sum));
+        norm = tp_redo(a, coord, norm, lost & ~spared & ~tp_is_nan(sum));
     return norm;
 }
 
@@ -260,9 +260,9 @@ TP_FN tp_pack op_window_slope(const tp_args *a, tp_pack dy, tp_pack norm) {
     return tp_nan_where(underflowed | (norm < 0), slope);
 }
 
-/* The elements of dx at `spot`, from the sums of their windows' factors. With p = 2 a finite
+/* The elements of dx at `coord`, from the sums of their windows' factors. With p = 2 a finite
  * product is right as it is. */
-TP_FN tp_pack op_gradient_at(const tp_args *a, tp_spot spot, tp_pack gathered, tp_pack x) {
+TP_FN tp_pack op_gradient_at(const tp_args *a, tp_coord coord, tp_pack gathered, tp_pack x) {
     const tp_ints flat = tp_is_minus_zero(gathered) | (x == 0);
     tp_pack dx = gathered * x + 0;
     if (tp_power(a) != 2) {
@@ -272,5 +272,5 @@ TP_FN tp_pack op_gradient_at(const tp_args *a, tp_spot spot, tp_pack gathered, t
     const tp_ints lost = tp_is_nan(dx * 0);
     if (!op_tells_zeros(a) || !TP_RARELY(tp_any(lost)))
         return dx;
-    return tp_redo(a, spot, tp_select(flat, tp_splat(0), dx), lost & ~flat & ~tp_is_nan(x));
+    return tp_redo(a, coord, tp_select(flat, tp_splat(0), dx), lost & ~flat & ~tp_is_nan(x));
 }

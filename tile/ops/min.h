@@ -1,10 +1,10 @@
 /* The smallest tap. Also called: minimum. */
-OP_FACTS(selects, unit_slope, ranks_bits);
+OP_FACTS(selects, unit_slope, orders_bits);
 
 TP_FN op_state op_lift(const tp_args *a, tp_pack x) {
-    return tp_rank_of(a, tp_reversed(x));
+    return tp_ordered_key(a, tp_reversed(x));
 }
 
-TP_FN tp_pack op_finish(const tp_args *a, op_state rank) {
-    return tp_reversed(tp_value_of_rank(a, rank));
+TP_FN tp_pack op_finish(const tp_args *a, op_state key) {
+    return tp_reversed(tp_value_of_key(a, key));
 }

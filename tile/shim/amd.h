@@ -63,7 +63,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #endif
 
 /* Has a value worked out here. A compiler would put that off, and keep all its terms till then. */
-#define tp_settle(value) asm volatile("" : "+v"(value))
+#define tp_materialize(value) asm volatile("" : "+v"(value))
 
 /* Keeps a compiler from seeing how a value came about. */
 #define tp_hide(value) asm("" : "+v"(value))
@@ -131,7 +131,7 @@ typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
     TP_EACH_LANE(lane) asm("" : "+v"(words[lane]))
 #endif
 
-/* Within one unit in the last place, at a tenth of a division's cost. */
+/* Within one work item in the last place, at a tenth of a division's cost. */
 #define tp_reciprocal_f32 __builtin_amdgcn_rcpf
 #define tp_fma_f32 __builtin_fmaf
 #define tp_fmin_f32 __builtin_fminf

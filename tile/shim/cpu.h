@@ -91,7 +91,7 @@ typedef tp_u16 tp_mask;
 #define TP_NATIVE_WINS(mask, y, x)                                                                 \
     do {                                                                                           \
         tp_mask earlier, greater, ties, nan, first_nan;                                            \
-        TP_X86_TEST("vpcmpltud", earlier, (y).label, (x).label);                                   \
+        TP_X86_TEST("vpcmpltud", earlier, (y).argmax, (x).argmax);                                 \
         TP_X86_TEST("vcmpgtps", greater, (y).value, (x).value);                                    \
         TP_X86_TEST("vcmpunordps", nan, (y).value, (y).value);                                     \
         TP_X86_AND_TEST("vcmpeqps", ties, earlier, (y).value, (x).value);                          \
@@ -105,7 +105,7 @@ typedef tp_u16 tp_mask;
     do {                                                                                           \
         TP_X86_TEST("vcmpordps", mask, (later).value, (later).value);                              \
         if (!(has_tap))                                                                            \
-            TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).label, (tp_ints){0});                 \
+            TP_X86_AND_TEST("vpcmpnltd", mask, mask, (state).argmax, (tp_ints){0});                \
         TP_X86_AND_TEST("vcmpngtps", mask, mask, (later).value, (state).value);                    \
     } while (0)
 #endif

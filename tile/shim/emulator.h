@@ -44,7 +44,7 @@ TP_FN void tp_trace(const void *address, int bytes, int is_store) {
 
 #define tp_mark(name) tilepool_emulator.mark(name)
 #define tp_keep_order() ((void)0)
-#define tp_settle(value) ((void)(value))
+#define tp_materialize(value) ((void)(value))
 #define tp_hide(value) ((void)(value))
 
 /* A bit for each lane of the wave. */

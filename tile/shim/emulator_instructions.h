@@ -123,18 +123,18 @@ TP_FN tp_u16 tp_maximum_16(tp_u16 x, tp_u16 y, int type) {
     TP_EACH_LANE(lane)                                                                             \
     (out)[lane] = TP_LANE_BYTES == 4 ? tp_maximum_f32((kept)[lane], (next)[lane])                  \
                                      : tp_maximum_f64((kept)[lane], (next)[lane])
-#elif TP_SM >= 80 && TP_LANE_BYTES == 2 && tp_form_of(TP_RANKED_TYPE) == TP_IEEE
-#define TP_BITS_ARE_RANKS 1
+#elif TP_SM >= 80 && TP_LANE_BYTES == 2 && tp_form_of(TP_ORDERED_TYPE) == TP_IEEE
+#define TP_BITS_ARE_ORDERED 1
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     TP_EACH_LANE(lane)                                                                             \
-    (out)[lane] = (tp_i16)tp_maximum_16((kept)[lane], (next)[lane], TP_RANKED_TYPE)
+    (out)[lane] = (tp_i16)tp_maximum_16((kept)[lane], (next)[lane], TP_ORDERED_TYPE)
 #endif
 
 /* ---- The reciprocal ---- */
 
-/* v_rcp_f32 and rcp.approx.f32 promise one unit in the last place. This is as bad as that allows:
- * the farther of the two floats around the exact value. A subnormal result is flushed to zero, and
- * on AMD a subnormal operand too. */
+/* v_rcp_f32 and rcp.approx.f32 promise one work item in the last place. This is as bad as that
+ * allows: the farther of the two floats around the exact value. A subnormal result is flushed to
+ * zero, and on AMD a subnormal operand too. */
 TP_FN float tp_approximate_reciprocal(float x) {
     if (__builtin_isnan(x))
         return tp_resulting_nan(x);

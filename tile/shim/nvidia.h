@@ -34,7 +34,7 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 #define tp_trace(address, bytes, is_store) ((void)0)
 #define tp_mark(name) ((void)0)
 #define tp_keep_order() ((void)0)
-#define tp_settle(value) ((void)(value))
+#define tp_materialize(value) ((void)(value))
 #define tp_hide(value) ((void)(value))
 
 #define tp_wave_agrees(condition) __all_sync(0xffffffffu, condition)
@@ -74,13 +74,13 @@ typedef bool tp_lanes;
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     TP_EACH_LANE(lane)                                                                             \
     asm("max.NaN.f32 %0, %1, %2;" : "=f"(out[lane]) : "f"(kept[lane]), "f"(next[lane]))
-#elif TP_LANE_BYTES == 2 && tp_form_of(TP_RANKED_TYPE) == TP_IEEE
+#elif TP_LANE_BYTES == 2 && tp_form_of(TP_ORDERED_TYPE) == TP_IEEE
 /* These chips compare 16-bit floats two at a time, so their bits serve as ranks. */
-#define TP_BITS_ARE_RANKS 1
+#define TP_BITS_ARE_ORDERED 1
 #define TP_NATIVE_MAX(out, kept, next) out = tp_by_words(kept, next, tp_max_of_halves)
 
 TP_FN tp_u32 tp_max_of_halves(tp_u32 x, tp_u32 y) {
-    if (TP_RANKED_TYPE == TP_F16)
+    if (TP_ORDERED_TYPE == TP_F16)
         asm("max.NaN.f16x2 %0, %0, %1;" : "+r"(x) : "r"(y));
     else
         asm("max.NaN.bf16x2 %0, %0, %1;" : "+r"(x) : "r"(y));

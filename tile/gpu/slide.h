@@ -1,25 +1,25 @@
-/* Reducing a line of terms in registers into the destinations of its tile. Which term meets which
- * destination is a constant, so only the merges are left of these loops. */
+/* Reducing a line of terms in registers into the outputs of its tile. Which term meets which
+ * output is a constant, so only the merges are left of these loops. */
 #pragma once
-#include "tile/view/line.h"
+#include "tile/gpu/line.h"
 
 enum {
-    TP_MOST_SOURCES = TP_LARGER(TP_SOURCES_H, TP_SOURCES_W),
+    TP_MOST_INPUTS = TP_LARGER(TP_INPUTS_H, TP_INPUTS_W),
     TP_MOST_TAPS = TP_LARGER(TP_TAPS_H, TP_TAPS_W)
 };
 
 TP_FN tp_state tp_at_tap(const tp_args *a, tp_state term, int tap, tp_u32 weight) {
-    return tp_relabel(a, term, tp_splat_int((tp_i32)((tp_u32)tap * weight)));
+    return tp_offset_argmax(a, term, tp_splat_int((tp_i32)((tp_u32)tap * weight)));
 }
 
 TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const tp_state *terms,
-                                int dest, tp_u32 weight) {
+                                int output, tp_u32 weight) {
     tp_state met[TP_MOST_TAPS];
     int count = 0;
     TP_UNROLL
     for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
-        if (tp_source_met(axis, dest, tap) >= 0)
-            met[count++] = tp_at_tap(a, terms[tp_source_met(axis, dest, tap)], tap, weight);
+        if (tp_input_met(axis, output, tap) >= 0)
+            met[count++] = tp_at_tap(a, terms[tp_input_met(axis, output, tap)], tap, weight);
     return tp_join_all(a, in_order, met, count);
 }
 
@@ -28,19 +28,19 @@ TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const 
  * value never outlives its window. */
 TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const tp_state *terms,
                                tp_u32 weight, tp_state *states) {
-    const int length = TP_ALONG(TAPS, axis), sources = TP_ALONG(SOURCES, axis);
-    tp_state prefix[TP_MOST_SOURCES], suffix[TP_MOST_SOURCES];
+    const int length = TP_ALONG(TAPS, axis), inputs = TP_ALONG(INPUTS, axis);
+    tp_state prefix[TP_MOST_INPUTS], suffix[TP_MOST_INPUTS];
     TP_UNROLL
-    for (int i = 0; i < sources; i++) {
-        const int back = sources - 1 - i;
+    for (int i = 0; i < inputs; i++) {
+        const int back = inputs - 1 - i;
         prefix[i] = tp_at_tap(a, terms[i], i, weight);
         suffix[back] = tp_at_tap(a, terms[back], back, weight);
         if (i % length != 0)
             prefix[i] = tp_join(a, in_order, prefix[i - 1], prefix[i]);
-        /* Windows start only at the first TP_DESTS sources. Past those, a suffix is needed only on
+        /* Windows start only at the first TP_OUTPUTS inputs. Past those, a suffix is needed only on
          * the way to the next, so it takes two terms a step and the one between is never formed. */
         const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
-        if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(DESTS, axis) - 1)
+        if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(OUTPUTS, axis) - 1)
             suffix[back] =
                 tp_join_three(a, in_order, suffix[back],
                               tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
@@ -48,16 +48,16 @@ TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const t
             suffix[back] = tp_join(a, in_order, suffix[back], suffix[back + 1]);
     }
     TP_UNROLL
-    for (int dest = 0; dest < TP_ALONG(DESTS, axis); dest++) {
-        const int start = tp_source_met(axis, dest, TP_BACKWARD ? length - 1 : 0);
+    for (int output = 0; output < TP_ALONG(OUTPUTS, axis); output++) {
+        const int start = tp_input_met(axis, output, TP_BACKWARD ? length - 1 : 0);
         const tp_state state =
             start % length == 0 ? suffix[start]
                                 : tp_join(a, in_order, suffix[start], prefix[start + length - 1]);
-        states[dest] = tp_at_tap(a, state, -start, weight);
+        states[output] = tp_at_tap(a, state, -start, weight);
     }
 }
 
-/* Gives each destination the state of its window. Each tap adds `weight` to a label. The terms are
+/* Gives each output the state of its window. Each tap adds `weight` to a tap index. The terms are
  * `in_order` if a later one never has an earlier tap of the whole window. */
 TP_FN void tp_slide(const tp_args *a, int in_order, int axis, const tp_state *terms, tp_u32 weight,
                     tp_state *states) {
@@ -66,32 +66,32 @@ TP_FN void tp_slide(const tp_args *a, int in_order, int axis, const tp_state *te
         return;
     }
     TP_UNROLL
-    for (int dest = 0; dest < TP_ALONG(DESTS, axis); dest++)
-        states[dest] = tp_reduce_window(a, in_order, axis, terms, dest, weight);
+    for (int output = 0; output < TP_ALONG(OUTPUTS, axis); output++)
+        states[output] = tp_reduce_window(a, in_order, axis, terms, output, weight);
 }
 
-TP_FN int tp_may_begin_in_padding(tp_line line, int dest) {
-    return !TP_BACKWARD && tp_may_precede(line, tp_source_met(line.axis, dest, 0));
+TP_FN int tp_may_begin_in_padding(tp_line line, int output) {
+    return !TP_BACKWARD && tp_may_precede(line, tp_input_met(line.axis, output, 0));
 }
 
-/* What this axis adds to the label of a destination's first real tap. */
-TP_FN tp_ints tp_first_real_label(const tp_args *a, tp_line line, int dest) {
-    if (!tp_may_begin_in_padding(line, dest))
+/* What this axis adds to the tap index of an output's first real tap. */
+TP_FN tp_ints tp_first_real_tap_index(const tp_args *a, tp_line line, int output) {
+    if (!tp_may_begin_in_padding(line, output))
         return tp_splat_int(0);
-    const tp_span taps = tp_span_of(a, line.axis, line.dest + tp_distance(line.axis, dest));
-    return tp_tap_label(a, line.axis, taps.tap);
+    const tp_range taps = tp_inputs_of(a, line.axis, line.output + tp_distance(line.axis, output));
+    return tp_tap_index(a, line.axis, taps.tap);
 }
 
 /* ---- The gradient of a selection ---- */
 
-/* What one term has for one destination. */
+/* What one term has for one output. */
 typedef struct tp_share {
     int meets; /* through some tap; this is a constant */
     float value;
 } tp_share;
 
 TP_FN tp_share tp_share_of(int meets, tp_state term, tp_u32 own_index) {
-    const tp_share share = {meets, (tp_u32)term.label[0] == own_index ? term.value[0] : 0};
+    const tp_share share = {meets, (tp_u32)term.argmax[0] == own_index ? term.value[0] : 0};
     return share;
 }
 
@@ -108,11 +108,11 @@ TP_FN void tp_add_shares(tp_state *sums, const tp_share *shares, int count) {
     }
 }
 
-TP_FN int tp_meets_any(int axis, int dest) {
+TP_FN int tp_meets_any(int axis, int output) {
     int meets = 0;
     TP_UNROLL
     for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
-        meets |= tp_source_met(axis, dest, tap) >= 0;
+        meets |= tp_input_met(axis, output, tap) >= 0;
     return meets;
 }
 

@@ -5,18 +5,18 @@
  * dropped later. That takes the fewest instructions, each of which asks for every line of its wave
  * again. Only a row at either end of the tensor is loaded an element at a time. */
 #pragma once
-#include "tile/view/line.h"
-#include "tile/view/run.h"
+#include "tile/gpu/line.h"
+#include "tile/gpu/run.h"
 
-/* Beside its sources a kernel reads at most one side operand: a mask, indices or counts. */
+/* Beside its inputs a kernel reads at most one side operand: a mask, indices or counts. */
 enum {
-    TP_SIDE = !TP_BACKWARD ? TP_SOURCE_MASK
-              : TP_COUNTS  ? TP_MEMO
-                           : TP_SOURCE_LABELS,
+    TP_SIDE = !TP_BACKWARD ? TP_INPUT_MASK
+              : TP_COUNTS  ? TP_SAVED
+                           : TP_INPUT_INDICES,
     TP_LOADED_OPERANDS = 1 + (TP_SIZE_IN(TP_SIZES, TP_SIDE) != 0)
 };
 
-#define TP_LOADED(number) ((number) ? (int)TP_SIDE : (int)TP_SOURCE)
+#define TP_LOADED(number) ((number) ? (int)TP_SIDE : (int)TP_INPUT)
 
 /* ---- Addresses, which are in bytes from an operand's base ---- */
 
@@ -37,14 +37,14 @@ TP_FN tp_offset tp_step(const tp_args *a, int operand, int axis) {
     return (tp_offset)tp_view_of(a, operand)->step[axis];
 }
 
-/* Of the plane that `spot` lies in. */
-TP_FN tp_offset tp_plane_address(const tp_args *a, int operand, tp_spot spot) {
+/* Of the plane that `coord` lies in. */
+TP_FN tp_offset tp_plane_address(const tp_args *a, int operand, tp_coord coord) {
     tp_offset address =
-        operand == TP_MEMO ? tp_offset_of_value(a, TP_MEMO, TP_COUNT_PLACE) * TP_LANE_BYTES : 0;
+        operand == TP_SAVED ? tp_offset_of_value(a, TP_SAVED, TP_COUNT_PLACE) * TP_LANE_BYTES : 0;
     TP_UNROLL
     for (int axis = TP_N; axis <= TP_D; axis++)
         if (tp_has_axis(axis))
-            address += spot.at[axis] * tp_step(a, operand, axis);
+            address += coord.at[axis] * tp_step(a, operand, axis);
     return address;
 }
 
@@ -60,7 +60,7 @@ TP_FN char *tp_pointer(const tp_args *a, int operand, tp_offset address) {
 }
 
 /* `pixels` neighbours, from `column` columns past a tile's aligned place on. That is its first
- * destination, or the source that lies TP_SKEW columns into its line. */
+ * output, or the input that lies TP_SKEW columns into its line. */
 TP_FN tp_run tp_run_of(const tp_args *a, int operand, int column, int pixels) {
     const int alignment = 1 << (TP_ALIGNMENTS >> 4 * operand & 15); /* an exponent for each */
     const int offset = TP_JOINED ? (column * tp_pixel_bytes(a, operand)) & (alignment - 1) : 0;
@@ -72,20 +72,20 @@ TP_FN tp_run tp_run_of(const tp_args *a, int operand, int column, int pixels) {
 
 enum { TP_PIXEL_WORDS = 2 * TP_GROUP }; /* at most */
 
-/* A row of sources as it was loaded. Pixels that are not joined each begin a word. */
+/* A row of inputs as it was loaded. Pixels that are not joined each begin a word. */
 typedef struct tp_raw_row {
-    tp_u32 words[TP_SOURCES_W * TP_PIXEL_WORDS + 1];
+    tp_u32 words[TP_INPUTS_W * TP_PIXEL_WORDS + 1];
 } tp_raw_row;
 
 /* Of a joined row, the bytes that are loaded before its first, so that no access straddles two of
  * its words. */
 TP_FN int tp_bytes_before_row(const tp_args *a, int operand) {
-    return TP_ALIGNS ? tp_run_of(a, operand, -TP_SKEW, TP_SOURCES_W).offset % 4 : 0;
+    return TP_ALIGNS ? tp_run_of(a, operand, -TP_SKEW, TP_INPUTS_W).offset % 4 : 0;
 }
 
 /* What is loaded for a joined row: whole words, if that takes fewer accesses. */
 TP_FN tp_run tp_run_of_row(const tp_args *a, int operand) {
-    tp_run run = tp_run_of(a, operand, -TP_SKEW, TP_SOURCES_W);
+    tp_run run = tp_run_of(a, operand, -TP_SKEW, TP_INPUTS_W);
     run.bytes += tp_bytes_before_row(a, operand);
     run.offset -= tp_bytes_before_row(a, operand);
     if (run.bytes > 2 && (!TP_ALIGNS || run.alignment >= 4))
@@ -116,13 +116,13 @@ TP_FN int tp_runs_are_inside(const tp_args *a, int operand, tp_offset first, tp_
                              tp_line across) {
     const int bytes = tp_run_of_row(a, operand).bytes;
     if (!TP_JOINED ||
-        (!TP_HALO_BEFORE_W && !TP_OVERHANG_W && bytes == TP_SOURCES_W * tp_pixel_bytes(a, operand)))
+        (!TP_HALO_BEFORE_W && !TP_OVERHANG_W && bytes == TP_INPUTS_W * tp_pixel_bytes(a, operand)))
         return 1;
-    tp_spot end = tp_spot_at((tp_coord)a->batch - 1, (tp_coord)a->channels - TP_GROUP,
-                             tp_source_extent(a, TP_D) - 1, 0, 0);
+    tp_coord end = tp_coord_at((tp_dim)a->batch - 1, (tp_dim)a->channels - TP_GROUP,
+                               tp_input_extent(a, TP_D) - 1, 0, 0);
     const tp_offset size = tp_plane_address(a, operand, end) +
-                           (tp_source_extent(a, TP_H) - 1) * tp_step(a, operand, TP_H) +
-                           tp_source_extent(a, TP_W) * tp_step(a, operand, TP_W);
+                           (tp_input_extent(a, TP_H) - 1) * tp_step(a, operand, TP_H) +
+                           tp_input_extent(a, TP_W) * tp_step(a, operand, TP_W);
     const tp_offset start = tp_start_of_run(a, operand, across);
     return (first + start >= 0) & (last + start <= size - bytes);
 }
@@ -136,7 +136,7 @@ TP_FN void tp_load_row(const tp_args *a, int operand, tp_offset row, tp_line acr
         return;
     }
     TP_UNROLL
-    for (int column = 0; column < TP_SOURCES_W; column++)
+    for (int column = 0; column < TP_INPUTS_W; column++)
         tp_read_run(
             tp_pointer(a, operand, row + tp_clamped(across, column, 0, tp_step(a, operand, TP_W))),
             tp_run_of(a, operand, 0, 1), raw->words + column * TP_PIXEL_WORDS);
@@ -156,7 +156,7 @@ TP_FN void tp_load_row_by_elements(const tp_args *a, int operand, tp_offset row,
     const int size = tp_size_of(a, operand), channels = tp_channels_in(a, operand);
     tp_clear_words(raw->words, tp_run_of_row(a, operand).bytes);
     TP_UNROLL
-    for (int i = 0; i < TP_SOURCES_W * channels; i++) {
+    for (int i = 0; i < TP_INPUTS_W * channels; i++) {
         const int column = i / channels, channel = i % channels;
         const tp_offset pixel = row + tp_clamped(across, column, 0, tp_step(a, operand, TP_W));
         tp_put_element(raw->words, tp_byte_in_row(a, operand, column, channel), size,
@@ -168,37 +168,37 @@ TP_FN void tp_load_row_by_elements(const tp_args *a, int operand, tp_offset row,
 TP_FN void tp_await_row(const tp_args *a, int operand, tp_raw_row *raw) {
     const int bytes = TP_JOINED ? tp_run_of_row(a, operand).bytes : tp_pixel_bytes(a, operand);
     TP_UNROLL
-    for (int run = 0; run < (TP_JOINED ? 1 : TP_SOURCES_W); run++) {
+    for (int run = 0; run < (TP_JOINED ? 1 : TP_INPUTS_W); run++) {
         TP_UNROLL
         for (int word = 0; word < (bytes + 3) / 4; word++)
-            tp_settle(raw->words[run * TP_PIXEL_WORDS + word]);
+            tp_materialize(raw->words[run * TP_PIXEL_WORDS + word]);
     }
 }
 
 /* ---- Stores ---- */
 
 /* A row of the tile that begins at `first`. */
-TP_FN void tp_write_row(const tp_args *a, int operand, tp_spot first, int row, tp_line across,
+TP_FN void tp_write_row(const tp_args *a, int operand, tp_coord first, int row, tp_line across,
                         const tp_u32 *elements) {
     const int size = tp_size_of(a, operand);
     const tp_offset down = tp_step(a, operand, TP_H), step = tp_step(a, operand, TP_W);
     const tp_offset start = tp_plane_address(a, operand, first) + first.at[TP_H] * down +
                             first.at[TP_W] * step + tp_distance(TP_H, row) * down;
-    if (TP_JOINED && tp_has_dest(a, across, 0) && tp_has_dest(a, across, TP_DESTS_W - 1)) {
-        tp_write_elements(tp_pointer(a, operand, start), tp_run_of(a, operand, 0, TP_DESTS_W), size,
-                          elements);
+    if (TP_JOINED && tp_has_output(a, across, 0) && tp_has_output(a, across, TP_OUTPUTS_W - 1)) {
+        tp_write_elements(tp_pointer(a, operand, start), tp_run_of(a, operand, 0, TP_OUTPUTS_W),
+                          size, elements);
         return;
     }
     /* The pixels that every tile has are still one run. */
-    const int certain = TP_JOINED ? TP_DESTS_W - TP_REMAINDER_W : 0;
+    const int certain = TP_JOINED ? TP_OUTPUTS_W - TP_REMAINDER_W : 0;
     if (TP_JOINED)
         tp_mark("remainder");
     if (certain > 0)
         tp_write_elements(tp_pointer(a, operand, start), tp_run_of(a, operand, 0, certain), size,
                           elements);
     TP_UNROLL
-    for (int column = certain; column < TP_DESTS_W; column++)
-        if (tp_has_dest(a, across, column))
+    for (int column = certain; column < TP_OUTPUTS_W; column++)
+        if (tp_has_output(a, across, column))
             tp_write_elements(tp_pointer(a, operand, start + tp_distance(TP_W, column) * step),
                               tp_run_of(a, operand, column, 1), size, elements + column * TP_GROUP);
 }

@@ -13,8 +13,8 @@
  *       moved by   0 1 2 0 1 2 0 1 2 0  1  2
  */
 #pragma once
-#include "tile/unit.h"
-#include "tile/view/axis.h"
+#include "tile/axis.h"
+#include "tile/work_item.h"
 
 enum {
     TP_TEAMS = TP_THREADS / TP_TEAM,               /* in a block */
@@ -45,9 +45,9 @@ TP_FN int tp_moved_place(int i) {
     return (TP_TRANSPOSES ? tp_team_member() : tp_worked_place(0)) + i * TP_MOVED_STEP;
 }
 
-/* The spot of that place, as a constant distance from the thread's first, so that the addresses of
- * a run share their work. `first` is the team's place 0. */
-TP_FN tp_spot tp_moved_spot(const tp_args *a, tp_spot first, int i) {
+/* The coordinate of that place, as a constant distance from the thread's first, so that the
+ * addresses of a run share their work. `first` is the team's place 0. */
+TP_FN tp_coord tp_moved_coord(const tp_args *a, tp_coord first, int i) {
     first = tp_moved_by_taps(a, first, TP_TEAM_AXIS, tp_moved_place(0));
     first.moved[TP_TEAM_AXIS] = 0;
     return tp_moved_by_taps(a, first, TP_TEAM_AXIS, i * TP_MOVED_STEP);
@@ -56,28 +56,29 @@ TP_FN tp_spot tp_moved_spot(const tp_args *a, tp_spot first, int i) {
 /* A team past the grid's end repeats the last work item, since it must reach every barrier. It
  * stores nothing. */
 typedef struct tp_team {
-    tp_spot first; /* its place 0 */
+    tp_coord first; /* its place 0 */
     int stores;
 } tp_team;
 
 /* Each work item has `places` places. */
-TP_FN tp_team tp_team_of(const tp_args *a, tp_coord places) {
+TP_FN tp_team tp_team_of(const tp_args *a, tp_dim places) {
     const tp_u32 thread = (tp_u32)tp_thread();
-    const tp_coord item = (tp_coord)(a->first_block + tp_block()) * TP_TEAMS +
-                          (tp_coord)(TP_TRANSPOSES ? thread / TP_TEAM : thread % TP_TEAMS);
-    const tp_spot located = tp_locate(a, tp_least(item, (tp_coord)a->units - 1));
+    const tp_dim item = (tp_dim)(a->first_block + tp_block()) * TP_TEAMS +
+                        (tp_dim)(TP_TRANSPOSES ? thread / TP_TEAM : thread % TP_TEAMS);
+    const tp_coord located = tp_locate(a, tp_least(item, (tp_dim)a->items - 1));
     const tp_team team = {tp_start_of_run(a, TP_TEAM_AXIS, located, places),
-                          item < (tp_coord)a->units};
+                          item < (tp_dim)a->items};
     return team;
 }
 
-/* Unlike tp_moved_to, this forgets where the spot was, which may be far outside the operand. */
-TP_FN tp_spot tp_placed(tp_spot spot, tp_coord position) {
-    spot.at[TP_TEAM_AXIS] = spot.moved[TP_TEAM_AXIS] = position;
-    return spot;
+/* Unlike tp_moved_to, this forgets where the coordinate was, which may be far outside the operand.
+ */
+TP_FN tp_coord tp_placed(tp_coord coord, tp_dim position) {
+    coord.at[TP_TEAM_AXIS] = coord.moved[TP_TEAM_AXIS] = position;
+    return coord;
 }
 
 /* Whether 0 <= value < end, in one comparison. */
-TP_FN int tp_is_within(tp_coord value, tp_coord end) {
+TP_FN int tp_is_within(tp_dim value, tp_dim end) {
     return TP_WIDE ? (tp_u64)value < (tp_u64)end : (tp_u32)value < (tp_u32)end;
 }

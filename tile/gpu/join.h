@@ -5,7 +5,7 @@
  * beside the vector ones. */
 #pragma once
 #define TP_STATES_NOTE_NAN
-#include "tile/ends.h"
+#include "tile/epilogue.h"
 
 /* Whether a maximum that drops NaN joins the states. That is all it takes where NaN is skipped.
  * Otherwise a chip with TP_NATIVE_MAX does better with that one, which passes NaN on. */
@@ -14,7 +14,7 @@ TP_FN int tp_joins_numbers(const tp_args *a) {
     if (!tp_skips_nan(a))
         return 0;
 #endif
-    return tp_selects(a) && !tp_labelled(a);
+    return tp_selects(a) && !tp_tracks_argmax(a);
 }
 
 #define tp_notes_nan(a) (tp_joins_numbers(a) && !tp_skips_nan(a))
@@ -32,9 +32,10 @@ TP_FN tp_state tp_with_nan_restored(const tp_args *a, tp_state state) {
 }
 
 /* Whether a selection can treat padding as minus infinity. Padding then wins only a window of
- * nothing else, and tp_past_padding puts that right. Otherwise it must have the label of no tap. */
+ * nothing else, and tp_past_padding puts that right. Otherwise it must have the tap index of no
+ * tap. */
 TP_FN int tp_pads_by_value(const tp_args *a) {
-    return tp_selects(a) && !(tp_labelled(a) && (tp_drops_taps(a) || TP_MAY_BE_EMPTY));
+    return tp_selects(a) && !(tp_tracks_argmax(a) && (tp_drops_taps(a) || TP_MAY_BE_EMPTY));
 }
 
 /* The state of padding, as the first tap of a window. */
@@ -45,44 +46,44 @@ TP_FN tp_state tp_padding(const tp_args *a) {
 /* Makes a term padding if `is_padding`. It must hold its own NaN, and not just a note of one. */
 TP_FN tp_state tp_blanked(const tp_args *a, tp_state term, int is_padding) {
     const tp_ints real = tp_splat_int(-!is_padding);
-    if (tp_routed(a))
-        return tp_state_of(term.value, tp_select_int(real, term.label, tp_splat_int(TP_NO_TAP)));
+    if (tp_scatters(a))
+        return tp_state_of(term.value, tp_select_int(real, term.argmax, tp_splat_int(TP_NO_TAP)));
     if (!tp_pads_by_value(a))
         return tp_keep(a, term, real);
-    return tp_state_of(tp_select(real, term.value, tp_init(a).value), term.label);
+    return tp_state_of(tp_select(real, term.value, tp_init(a).value), term.argmax);
 }
 
-/* `first` is the label of the window's first real tap. */
+/* `first` is the tap index of the window's first real tap. */
 TP_FN tp_state tp_past_padding(const tp_args *a, tp_state state, tp_ints first) {
-    if (tp_labelled(a) && tp_pads_by_value(a))
-        state.label = tp_select_int(state.label < first, first, state.label);
+    if (tp_tracks_argmax(a) && tp_pads_by_value(a))
+        state.argmax = tp_select_int(state.argmax < first, first, state.argmax);
     return state;
 }
 
 /* Value by value, since a compiler would fuse the fields of a plain copy into wider numbers. */
 TP_FN tp_state tp_copy_of(tp_state state) {
-    tp_state copy = tp_state_of(state.value, state.label);
+    tp_state copy = tp_state_of(state.value, state.argmax);
     TP_EACH_VALUE(k) TP_VALUE(copy, k) = TP_VALUE(state, k);
     copy.lanes_with_nan = state.lanes_with_nan;
     return copy;
 }
 
 /* Has a state worked out here, and not behind the test of whether it is stored. */
-TP_FN tp_state tp_settled(const tp_args *a, tp_state state) {
-    int label = state.label[0];
+TP_FN tp_state tp_materialized(const tp_args *a, tp_state state) {
+    int argmax = state.argmax[0];
     tp_state settled = tp_init(a);
     TP_EACH_VALUE(k) {
         float value = TP_VALUE(state, k)[0];
-        tp_settle(value);
+        tp_materialize(value);
         TP_VALUE(settled, k) = tp_splat(value);
     }
-    if (tp_labelled(a))
-        tp_settle(label);
-    settled.label = tp_splat_int(label);
+    if (tp_tracks_argmax(a))
+        tp_materialize(argmax);
+    settled.argmax = tp_splat_int(argmax);
     return settled;
 }
 
-/* Labels that are not `in_order` are compared to settle a tie. */
+/* Tap indices that are not `in_order` are compared to choose a tie. */
 TP_FN tp_state tp_join(const tp_args *a, int in_order, tp_state state, tp_state later) {
     if (!tp_joins_numbers(a))
         return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))

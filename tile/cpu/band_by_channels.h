@@ -1,0 +1,54 @@
+/* A band whose packs run along C. */
+#pragma once
+#include "tile/cpu/band.h"
+
+TP_FN tp_coord tp_with_channel_tail(const tp_args *a, tp_coord coord, const tp_columns *columns) {
+    return columns->edge == TP_PARTIAL ? tp_with_tail(coord, tp_output_extent(a, TP_C)) : coord;
+}
+
+TP_FN tp_dim tp_nearest_column(const tp_args *a, tp_dim position) {
+    return tp_clamp(position, 0, tp_input_extent(a, TP_W) - 1);
+}
+
+TP_FN tp_coord tp_last_pack(const tp_args *a, tp_coord input) {
+    if (TP_GROUP > 1 && !TP_OVERLAPS_TAIL)
+        input.at[TP_C] = tp_least(input.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH,
+                                  (tp_output_extent(a, TP_C) - 1) & -TP_WIDTH);
+    return tp_moved_to(input, TP_W, tp_nearest_column(a, input.at[TP_W] + TP_INPUT_COLUMNS - 1));
+}
+
+TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
+    const tp_dim channels = tp_output_extent(a, TP_C);
+    if (TP_TAILS &&
+        tp_pack_start(output.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH, TP_WIDTH, 1, channels) +
+                TP_WIDTH >
+            channels)
+        return TP_PARTIAL;
+    const int inside = input.at[TP_W] >= 0 &&
+                       input.at[TP_W] + TP_INPUT_COLUMNS <= tp_input_extent(a, TP_W) &&
+                       output.at[TP_W] + TP_COLUMNS <= tp_output_extent(a, TP_W);
+    return inside ? TP_INTERIOR : TP_EDGE;
+}
+
+/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
+TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_columns *columns) {
+    const tp_dim wanted = input.at[TP_W] + column, extent = tp_input_extent(a, TP_W);
+    const tp_dim read = tp_nearest_column(a, wanted);
+    columns->distance[column] = columns->edge == TP_INTERIOR ? column : read - input.at[TP_W];
+    columns->real[column] = tp_splat_int(-(wanted >= 0 && wanted < extent));
+}
+
+TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
+                              const tp_columns *columns) {
+    return tp_load_term(
+        a, tp_moved(tp_with_channel_tail(a, input, columns), TP_W, columns->distance[column]));
+}
+
+TP_FN void tp_store_row(const tp_args *a, tp_coord output, const tp_columns *columns,
+                        const tp_state *states) {
+    output = tp_with_channel_tail(a, output, columns);
+    TP_UNROLL
+    for (int column = 0; column < TP_COLUMNS; column++)
+        if (columns->edge == TP_INTERIOR || output.at[TP_W] + column < tp_output_extent(a, TP_W))
+            tp_store_column(a, tp_moved(output, TP_W, column), column, columns, states[column]);
+}

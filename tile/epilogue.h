@@ -1,0 +1,156 @@
+/* The epilogue turns a finished state into an output: it calls op_finish, divides, applies the
+ * job's ending, rounds once and stores the result with its index. A pass that is not the last of
+ * its plan stores the state as it is. */
+#pragma once
+#include "tile/exact.h"
+#include "tile/prologue.h"
+
+TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_coord coord, tp_pack gathered) {
+    tp_ints real = tp_load_mask(a, TP_OUTPUT_MASK, coord);
+    if (tp_slopes_last(a) || tp_skips_nan(a)) {
+        const tp_pack x = tp_load(a, TP_X, coord, tp_output_type(a));
+        if (tp_skips_nan(a))
+            real = real & ~tp_is_nan(x);
+        /* An element that gathered nothing has no gradient, whatever it holds. */
+        if (tp_has(a, TP_TAP_SLOPE))
+            gathered =
+                tp_select(tp_is_minus_zero(gathered), tp_splat(0), op_tap_slope(a, gathered, x));
+        if (tp_has(a, TP_NORM))
+            gathered = op_gradient_at(a, coord, gathered,
+                                      tp_drops_taps(a) ? tp_select(real, x, tp_splat(0)) : x);
+    }
+    return tp_drops_taps(a) ? tp_select(real, gathered, tp_splat(0)) : gathered;
+}
+
+/* Before the divisor and the ending. */
+TP_FN tp_pack tp_finished(const tp_args *a, tp_coord coord, tp_state state) {
+    if (TP_BACKWARD)
+        return tp_gradient_at(a, tp_exactly(coord), state.value);
+    return tp_has(a, TP_NORM) ? op_finish_at(a, coord, state.value) : op_finish(a, tp_to_op(state));
+}
+
+TP_FN tp_reals tp_ended(const tp_args *a, tp_coord coord, tp_reals result) {
+    if (tp_ending(a) == TP_NO_ENDING)
+        return result;
+    result = result * (tp_real)a->scale;
+    if (!TP_BACKWARD)
+        result = tp_bounded(result + (tp_real)a->shift, (tp_real)a->low, (tp_real)a->high);
+    if (tp_ending(a) != TP_BLENDS)
+        return result;
+    return result +
+           tp_load_reals(a, TP_OUTPUT, tp_exactly(coord), tp_output_type(a)) * (tp_real)a->blend;
+}
+
+/* Where the results are reals, they are as wide as the lanes. */
+#if TP_LANE_BYTES >= 4
+#define TP_SAME_BITS TP_BITS
+#else
+#define TP_SAME_BITS TP_CONVERT
+#endif
+
+/* `taps` is what the geometry counts. */
+TP_FN tp_reals tp_divisor_for(const tp_args *a, tp_state state, tp_reals taps) {
+    return tp_counts(a) ? tp_as_divisor(TP_COUNT(state)) : taps;
+}
+
+/* The outputs at `coord`, before they are rounded. */
+TP_FN tp_reals tp_result_at(const tp_args *a, tp_coord coord, tp_state state, tp_reals taps) {
+#if TP_INT64_LANES
+    tp_reals result = tp_exact_as_reals(a, state, tp_divisor_for(a, state, taps));
+#else
+    const tp_pack value = tp_finished(a, coord, state);
+    tp_reals result = TP_CONVERT(tp_reals, value);
+    if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
+        result = tp_divided(a, value, tp_divisor_for(a, state, taps));
+#endif
+    if (tp_empty_is_nan(a))
+        result = TP_SAME_BITS(tp_reals,
+                              tp_select(tp_is_empty(a, state), TP_SAME_BITS(tp_pack, tp_nans()),
+                                        TP_SAME_BITS(tp_pack, result)));
+    return tp_ended(a, coord, result);
+}
+
+TP_FN tp_pack tp_at_least(const tp_args *a, tp_pack bits, tp_pack bound) {
+    return tp_value_of_key(a, tp_max(tp_ordered_key(a, bits), tp_ordered_key(a, bound)));
+}
+
+/* The only ending of ranked lanes is a clamp, whose bounds come as the bits of elements. */
+TP_FN tp_pack tp_clamped_bits(const tp_args *a, tp_pack bits) {
+    const tp_pack low = tp_splat((tp_value)(tp_i64)a->low),
+                  high = tp_splat((tp_value)(tp_i64)a->high);
+    return tp_reversed(tp_at_least(a, tp_reversed(tp_at_least(a, bits, low)), tp_reversed(high)));
+}
+
+/* Whether integer lanes hold the very bits of the output. */
+#define tp_stores_lanes(a)                                                                         \
+    (TP_ORDERED_TYPE != TP_NO_TYPE ||                                                              \
+     (TP_INT64_LANES && tp_is_int64(tp_output_type(a)) && tp_only_clamps(a)))
+
+TP_FN tp_pack tp_result_bits(const tp_args *a, tp_coord coord, tp_state state) {
+#if TP_INT64_LANES
+    return tp_exact_as_words(a, state, tp_divisor_for(a, state, tp_divisor_at(a, coord)));
+#else
+    const tp_pack bits = tp_in_range(tp_finished(a, coord, state), TP_ORDERED_TYPE);
+    return tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
+#endif
+}
+
+#define TP_TILES(axis)                                                                             \
+    (TP_LENGTH_##axis != 0 && TP_LENGTH_##axis * TP_DILATION_##axis <= TP_STRIDE_##axis)
+
+/* Whether a result is just one of its inputs, or 0. */
+TP_FN int tp_needs_no_rounding(const tp_args *a) {
+    const int has_one_window = TP_ONE_WINDOW || (TP_TILES(D) && TP_TILES(H) && TP_TILES(W));
+    return tp_passes_on(a) || (TP_ON_CPU && tp_scatters(a) && has_one_window &&
+                               tp_has(a, TP_UNIT_SLOPE) && !tp_ending(a));
+}
+
+/* The outputs at `coord` and their indices, which need only be stored. */
+TP_FN tp_state tp_outcome_of(const tp_args *a, tp_coord coord, tp_state state) {
+    tp_state outcome = state;
+    if (tp_gives_indices(a))
+        outcome.argmax = tp_index_of(a, coord, state.argmax);
+    if (tp_output_type(a) == TP_NO_TYPE) { /* backward needs only the indices, or a saved tensor */
+        if (tp_has(a, TP_NORM))
+            outcome.value = op_finish_at(a, coord, state.value);
+    } else if (tp_stores_lanes(a)) {
+        outcome.value = tp_result_bits(a, coord, state);
+    } else {
+        outcome.value =
+            TP_SAME_BITS(tp_pack, tp_result_at(a, coord, state, tp_divisor_at(a, coord)));
+    }
+    return outcome;
+}
+
+TP_FN void tp_store_result(const tp_args *a, tp_coord coord, tp_pack lanes) {
+    const tp_reals result = TP_SAME_BITS(tp_reals, lanes);
+    const tp_u32s bits = TP_BITS(tp_u32s, TP_CONVERT(tp_f32s, result));
+    const int keeps_bf16 =
+        !(TP_GENERIC && TP_ON_CPU) && tp_input_type(a) == TP_BF16 && tp_output_type(a) == TP_BF16;
+    if (tp_stores_lanes(a)) {
+        tp_write_lanes(a, TP_OUTPUT, coord, lanes);
+    } else if (keeps_bf16 && tp_needs_no_rounding(a)) {
+        tp_write16(a, TP_OUTPUT, coord, tp_top_halves(bits));
+    } else if (keeps_bf16 && TP_ON_CPU && TP_BACKWARD && tp_has(a, TP_UNIT_SLOPE)) {
+        /* Arithmetic on bf16 sets no low bits in a NaN, so rounding cannot carry out of one. */
+        tp_write16(a, TP_OUTPUT, coord, tp_top_halves(tp_nudge(bits, 16)));
+    } else {
+        tp_store(a, TP_OUTPUT, coord, tp_output_type(a), result);
+    }
+}
+
+TP_FN void tp_store_outcome(const tp_args *a, tp_coord coord, tp_state outcome) {
+    if (tp_gives_indices(a))
+        tp_store_indices(a, coord, outcome.argmax);
+    if (tp_output_type(a) != TP_NO_TYPE)
+        tp_store_result(a, coord, outcome.value);
+    else if (!tp_selects(a))
+        tp_spill(a, coord, outcome);
+}
+
+TP_FN void tp_store_state(const tp_args *a, tp_coord coord, tp_state state) {
+    if (tp_last_pass(a))
+        tp_store_outcome(a, coord, tp_outcome_of(a, coord, state));
+    else
+        tp_spill(a, coord, state);
+}

@@ -1,0 +1,144 @@
+/* The box of inputs that one pack of outputs reduces, for windows of any size and kind.
+ *
+ * Along an axis that is not reduced, such as C, all lanes have boxes of one shape. Lanes may also
+ * run along W within the window. In forward they are then taps of one output, folded at the end; in
+ * backward they are elements of dx, and each window is spread over those that it covers. */
+#pragma once
+#include "tile/epilogue.h"
+
+#define TP_HORIZONTAL (TP_LANES_IN_WINDOW && !TP_BACKWARD)
+#define TP_SPREADS (TP_LANES_IN_WINDOW && TP_BACKWARD)
+
+typedef struct tp_region {
+    tp_range depth, height, width;
+} tp_region;
+
+/* The outputs of a work item of work. */
+TP_FN tp_coord tp_output_of(const tp_args *a, tp_coord item) {
+    if (TP_HORIZONTAL)
+        return tp_single(item);
+    item.at[TP_LANE_AXIS] = tp_pack_start(item.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1,
+                                          tp_output_extent(a, TP_LANE_AXIS));
+    return TP_TAILS ? tp_with_tail(item, tp_output_extent(a, TP_LANE_AXIS)) : item;
+}
+
+TP_FN tp_region tp_region_of(const tp_args *a, tp_coord output) {
+    tp_region region = {tp_inputs_of(a, TP_D, output.at[TP_D]),
+                        tp_inputs_of(a, TP_H, output.at[TP_H]),
+                        tp_inputs_of(a, TP_W, output.at[TP_W])};
+    if (TP_SPREADS) {
+        const tp_range last = tp_inputs_of(a, TP_W, output.at[TP_W] + output.end - 1);
+        region.width.count = tp_most(last.first + last.count - region.width.first, 0);
+    }
+    return region;
+}
+
+/* Whether its folded packs may be read whole. Asking once spares every visit. */
+TP_FN int tp_region_may_overread(const tp_args *a, tp_coord output, tp_region region) {
+    output.at[TP_D] = region.depth.first + (region.depth.count - 1) * region.depth.step;
+    output.at[TP_H] = region.height.first + (region.height.count - 1) * region.height.step;
+    output.at[TP_W] = region.width.first + region.width.count - 1;
+    return tp_inputs_may_overread(a, output, output);
+}
+
+/* Visits along W, where one visit is a pack of taps if those are folded. */
+TP_FN tp_dim tp_width_visits(tp_region region) {
+    return TP_HORIZONTAL ? tp_divide_up(region.width.count, tp_constant(TP_WIDTH))
+                         : region.width.count;
+}
+
+/* The term at place (d, h, w) of the region. `whole` promises that a folded pack is full. */
+TP_FN tp_state tp_visit(const tp_args *a, tp_coord output, tp_region region, tp_dim d, tp_dim h,
+                        tp_dim w, int whole) {
+    w *= TP_HORIZONTAL ? TP_WIDTH : 1;
+    tp_coord input = TP_SPREADS ? tp_single(output) : output;
+    input.at[TP_D] = region.depth.first;
+    input.at[TP_H] = region.height.first;
+    input.at[TP_W] = region.width.first;
+    input = tp_moved(input, TP_D, d * region.depth.step);
+    input = tp_moved(input, TP_H, h * region.height.step);
+    input = tp_moved(input, TP_W, w * region.width.step);
+    if (TP_HORIZONTAL) {
+        input.single = 0;
+        input.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);
+    }
+    input = tp_with_overread(a, input);
+    if (!TP_BACKWARD)
+        tp_prefetch_inputs(a, input, a->lookahead, 1);
+    tp_state term = tp_sloped(a, tp_load_term(a, input), input, output);
+
+    const tp_dim tap = region.width.tap + w * region.width.tap_step;
+    tp_ints argmax = tp_tap_index(a, TP_W, tap);
+    if (TP_HORIZONTAL) {
+        if (!whole)
+            term = tp_keep(a, term, tp_lanes_between(0, input.end));
+        argmax = tp_add_wrapping(argmax, tp_ramp(0, tp_tap_stride(a, TP_W)));
+    } else if (TP_SPREADS && TP_ONE_WINDOW) {
+        argmax = tp_ramp((tp_u64)tap, 1);
+    } else if (TP_SPREADS) {
+        const tp_range covered = tp_taps_of(a, tp_pass_window(a, TP_W), input.at[TP_W]);
+        const tp_dim first = covered.first - output.at[TP_W];
+        term = tp_keep(a, term,
+                       tp_lanes_between((int)tp_clamp(first, 0, TP_WIDTH),
+                                        (int)tp_clamp(first + covered.count, 0, TP_WIDTH)));
+        argmax = tp_ramp((tp_u64)(covered.tap - first), 1);
+    }
+    const tp_dim depth_tap = region.depth.tap + d * region.depth.tap_step;
+    const tp_dim height_tap = region.height.tap + h * region.height.tap_step;
+    argmax = tp_add_wrapping(argmax, tp_add_wrapping(tp_tap_index(a, TP_D, depth_tap),
+                                                     tp_tap_index(a, TP_H, height_tap)));
+    term = tp_through_tap(a, term, argmax, output, 1);
+    if (tp_replaces(a))
+        term = tp_offset_argmax(
+            a, term, tp_splat_int((d * region.height.count + h) * region.width.count + w));
+    return term;
+}
+
+TP_FN tp_state tp_exchange_states(const tp_args *a, tp_state low, tp_state high, int bit,
+                                  int half) {
+    TP_EACH_VALUE(k) TP_VALUE(low, k) = tp_exchange(TP_VALUE(low, k), TP_VALUE(high, k), bit, half);
+    if (tp_tracks_argmax(a))
+        low.argmax = TP_BITS(tp_ints, tp_exchange(TP_BITS(tp_pack, low.argmax),
+                                                  TP_BITS(tp_pack, high.argmax), bit, half));
+    return low;
+}
+
+/* Merges the lanes of each of `count` packs, if they are taps of one window. Two packs share each
+ * merge until one is left, of which each has had TP_WIDTH / count neighbouring lanes. */
+TP_FN tp_state tp_reduce_lanes_together(const tp_args *a, tp_state *states, int count) {
+    TP_UNROLL
+    for (int level = 1; level <= 6; level++) {
+        const int distance = TP_HORIZONTAL ? TP_WIDTH >> level : 0, pairs = count >> level;
+        TP_UNROLL
+        for (int i = 0; i < pairs; i++)
+            states[i] =
+                tp_merge(a, tp_exchange_states(a, states[i], states[i + pairs], distance, 0),
+                         tp_exchange_states(a, states[i], states[i + pairs], distance, 1));
+        if (distance > 0 && pairs == 0) {
+            tp_state other;
+            TP_MOVE_STATE(a, other, states[0], tp_swap_lanes, distance);
+            states[0] = tp_merge(a, states[0], other);
+        }
+    }
+    return states[0];
+}
+
+TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
+    return tp_reduce_lanes_together(a, &state, 1);
+}
+
+/* The whole region of an output, by the plainest loop. */
+TP_FN tp_state tp_reduce_region(const tp_args *a, tp_coord output) {
+    const tp_region region = tp_region_of(a, output);
+    tp_total total = tp_init_total(a);
+    TP_ROLLED
+    for (tp_dim d = 0; d < region.depth.count; d++) {
+        TP_ROLLED
+        for (tp_dim h = 0; h < region.height.count; h++) {
+            TP_ROLLED
+            for (tp_dim w = 0; w < tp_width_visits(region); w++)
+                total = tp_accumulate(a, total, tp_visit(a, output, region, d, h, w, 0));
+        }
+    }
+    return tp_reduce_lanes(a, total.state);
+}

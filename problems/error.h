@@ -1,8 +1,13 @@
-/* The message behind tilepool_error(). */
+/* Sets the message that tilepool_error() returns. It is for people; code looks only at a status. */
 #ifndef TP_ERROR_H
 #define TP_ERROR_H
 
 #include <tilepool/tilepool.h>
+
+/* Kinds of TILEPOOL_FAILED that planning tells apart. No public call returns them. */
+#define TP_TIMED_OUT ((tilepool_status)6)   /* a compiler passed its time limit */
+#define TP_INTERRUPTED ((tilepool_status)7) /* Ctrl-C ended the wait for a compiler */
+#define TP_BAD_SOURCE ((tilepool_status)8)  /* a compiler found an error in a kernel's source */
 
 /* Sets this thread's message. The arguments may include tilepool_error(), to add to a cause. */
 __attribute__((format(printf, 1, 2))) void tp_set_error(const char *format, ...);

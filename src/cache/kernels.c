@@ -191,7 +191,8 @@ static tilepool_status load_from_tables(tp_kernels *kernels, slot *entry, const 
 }
 
 static bool is_missing(tilepool_status status) {
-    return status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_FAILED || status == TP_TIMED_OUT;
+    return status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_FAILED || status == TP_TIMED_OUT ||
+           status == TP_BAD_SOURCE;
 }
 
 static tilepool_status fill(tp_kernels *kernels, slot *entry, const tp_key *key, bool may_compile,

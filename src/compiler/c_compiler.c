@@ -104,40 +104,43 @@ static tilepool_status write_source(const char *path, const char *source) {
     return status;
 }
 
-static tilepool_status compile_in(const tp_workshop *workshop, const char *compiler,
+static tilepool_status compile_in(const tp_process_group *group, const char *compiler,
                                   const tp_chip *chip, const char *source, char **object,
                                   size_t *size) {
-    char input[PATH_MAX], output[PATH_MAX], log[TP_OUTPUT_CAPACITY];
+    char input[PATH_MAX], output[PATH_MAX], log[TP_OUTPUT_CAPACITY] = "";
     double seconds;
     TP_TRY(tp_compile_time_limit(&seconds));
-    snprintf(input, sizeof input, "%s/kernel.c", workshop->folder);
-    snprintf(output, sizeof output, "%s/kernel.so", workshop->folder);
+    snprintf(input, sizeof input, "%s/kernel.c", group->temp_dir);
+    snprintf(output, sizeof output, "%s/kernel.so", group->temp_dir);
     TP_TRY(write_source(input, source));
     tp_command command = {0};
     TP_COMMAND_ADD(&command, compiler);
     tp_c_flags(chip, &command);
     tp_add_strictness(source, &command);
     TP_COMMAND_ADD(&command, "-shared", input, "-o", output, "-lm");
-    TP_TRY(tp_workshop_run(workshop, command.argument, seconds, log));
+    const tilepool_status status = tp_process_group_run(group, command.argument, seconds, log);
+    if (status != TILEPOOL_OK)
+        return status == TILEPOOL_FAILED && tp_log_blames_source(log) ? TP_BAD_SOURCE : status;
     return tp_file_read(output, object, size);
 }
 
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size) {
-    tp_workshop workshop;
-    TP_TRY(tp_workshop_open(&workshop, true));
-    const tilepool_status status = compile_in(&workshop, compiler, chip, source, object, size);
-    tp_workshop_close(&workshop);
+    tp_process_group group;
+    TP_TRY(tp_process_group_open(&group, true));
+    const tilepool_status status = compile_in(&group, compiler, chip, source, object, size);
+    tp_process_group_close(&group);
     return status;
 }
 
-/* As in "kernel.c:7:3: error", or NVRTC's "kernel.cu(7): error". */
-bool tp_blames_source(const char *message) {
-    for (const char *at = strstr(message, ": error"); at; at = strstr(at + 1, ": error")) {
-        const char *end = at > message && at[-1] == ')' ? at - 1 : at, *start = end;
-        while (start > message && start[-1] >= '0' && start[-1] <= '9')
+/* Looks for a line number before the word, as in "kernel.c:7:3: error" or NVRTC's
+ * "kernel.cu(7): error". */
+bool tp_log_blames_source(const char *log) {
+    for (const char *at = strstr(log, ": error"); at; at = strstr(at + 1, ": error")) {
+        const char *end = at > log && at[-1] == ')' ? at - 1 : at, *start = end;
+        while (start > log && start[-1] >= '0' && start[-1] <= '9')
             start--;
-        if (start < end && start > message && strchr(":(", start[-1]))
+        if (start < end && start > log && strchr(":(", start[-1]))
             return true;
     }
     return false;

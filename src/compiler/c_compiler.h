@@ -30,15 +30,16 @@ void tp_add_strictness(const char *source, tp_command *command);
 tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
                                    char identity[TP_IDENTITY_CAPACITY]);
 
-/* Makes a shared object, which the caller frees. */
+/* Makes a shared object, which the caller frees. Returns TP_BAD_SOURCE if the source is at fault.
+ */
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size);
 
 /* How long planning waits for any compiler. */
 tilepool_status tp_compile_time_limit(double *seconds);
 
-/* Whether a compiler's message has an error at a line of the source, which is the kernel's fault.
- * Any other failure is the machine's. */
-bool tp_blames_source(const char *message);
+/* Returns true if a compiler's log has an error at a line of the source. Compilers exit in the same
+ * way for that as for a full disk, so only the log tells TP_BAD_SOURCE from TILEPOOL_FAILED. */
+bool tp_log_blames_source(const char *log);
 
 #endif

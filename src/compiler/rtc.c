@@ -154,15 +154,14 @@ tilepool_status tp_rtc_open_for_driver(const tp_chip *chip, const void *runtime,
     return identify(rtc, identity);
 }
 
-/* Puts the compiler's log after the message. False if it has none. */
-static bool report_log(const tp_rtc *rtc, void *program, const char *message) {
+/* Returns the compiler's log, which the caller frees, or NULL if it printed nothing. */
+static char *read_log(const tp_rtc *rtc, void *program) {
     size_t size = 0;
     char *log = rtc->log_size(program, &size) == 0 && size > 1 ? calloc(1, size + 1) : NULL;
-    const bool any = log && rtc->log(program, log) == 0 && log[0];
-    if (any)
-        tp_set_error("%s\n%s", message, log);
+    if (log && rtc->log(program, log) == 0 && log[0])
+        return log;
     free(log);
-    return any;
+    return NULL;
 }
 
 static tilepool_status build(const tp_rtc *rtc, void *program, const char *source, bool *warned,
@@ -172,11 +171,17 @@ static tilepool_status build(const tp_rtc *rtc, void *program, const char *sourc
     tp_command_add(&options, rtc->options);
     if (rtc->options == tp_amd_options)
         tp_add_strictness(source, &options);
-    if (check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument))) {
-        report_log(rtc, program, tilepool_error());
-        return TILEPOOL_FAILED;
-    }
-    *warned = report_log(rtc, program, rtc->name);
+    const bool failed =
+        check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument)) !=
+        TILEPOOL_OK;
+    char *log = read_log(rtc, program);
+    if (log)
+        tp_set_error("%s\n%s", failed ? tilepool_error() : rtc->name, log);
+    const bool blames_source = log && tp_log_blames_source(log);
+    *warned = !failed && log;
+    free(log);
+    if (failed)
+        return blames_source ? TP_BAD_SOURCE : TILEPOOL_FAILED;
     TP_TRY(check(rtc, "GetCodeSize", rtc->code_size(program, size)));
     *code = malloc(*size);
     if (!*code)

@@ -30,8 +30,7 @@ static tilepool_status compile_for_cpu(tp_job job) {
 }
 
 tilepool_status tp_launcher_check_own_op(const tp_job *job) {
-    if (job->problem.op != TILEPOOL_OWN || compile_for_cpu(*job) != TILEPOOL_FAILED ||
-        !tp_blames_source(tilepool_error()))
+    if (job->problem.op != TILEPOOL_OWN || compile_for_cpu(*job) != TP_BAD_SOURCE)
         return TILEPOOL_OK;
     tp_op_shorten_error(&job->op);
     return TILEPOOL_FAILED;

@@ -26,9 +26,9 @@ static void redirect(posix_spawn_file_actions_t *files, int file, int stream) {
         posix_spawn_file_actions_adddup2(files, file, stream);
 }
 
-/* Group 0 is a new one. */
+/* The program joins the group of `leader`, or starts a new group if that is 0. */
 static tilepool_status start(const char *const *arguments, char *const *environment, int input,
-                             int output, pid_t group, pid_t *child) {
+                             int output, pid_t leader, pid_t *child) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     /* In a program that has closed its own streams, a given file may have the number of one. */
@@ -46,7 +46,7 @@ static tilepool_status start(const char *const *arguments, char *const *environm
     posix_spawnattr_init(&settings);
     posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                             POSIX_SPAWN_SETSIGDEF);
-    posix_spawnattr_setpgroup(&settings, group);
+    posix_spawnattr_setpgroup(&settings, leader);
     posix_spawnattr_setsigmask(&settings, &none);
     posix_spawnattr_setsigdefault(&settings, &all);
     const int error =
@@ -59,48 +59,47 @@ static tilepool_status start(const char *const *arguments, char *const *environm
     return TILEPOOL_OK;
 }
 
-static void end_group(const tp_workshop *workshop) {
-    kill(-workshop->guard, SIGKILL);
-    while (TEMP_FAILURE_RETRY(waitpid(-workshop->guard, NULL, 0)) > 0)
+static void end_group(const tp_process_group *group) {
+    kill(-group->guard, SIGKILL);
+    while (TEMP_FAILURE_RETRY(waitpid(-group->guard, NULL, 0)) > 0)
         continue;
 }
 
 /* The guard comes before the folder and goes after it, so that no moment is left to die in. */
-tilepool_status tp_workshop_open(tp_workshop *workshop, bool with_folder) {
-    workshop->folder[0] = '\0';
-    if (with_folder)
-        TP_TRY(tp_scratch_name(workshop->folder));
+tilepool_status tp_process_group_open(tp_process_group *group, bool with_temp_dir) {
+    group->temp_dir[0] = '\0';
+    if (with_temp_dir)
+        TP_TRY(tp_scratch_name(group->temp_dir));
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return tp_fail(TILEPOOL_FAILED, "cannot make a pipe: %s", strerror(errno));
-    workshop->lifeline = ends[1];
-    const char *arguments[] = {"/bin/sh", "-c", guard_script, "tilepool", workshop->folder, NULL};
-    tilepool_status status =
-        start(arguments, (char *[]){NULL}, ends[0], NO_FILE, 0, &workshop->guard);
+    group->guard_input = ends[1];
+    const char *arguments[] = {"/bin/sh", "-c", guard_script, "tilepool", group->temp_dir, NULL};
+    tilepool_status status = start(arguments, (char *[]){NULL}, ends[0], NO_FILE, 0, &group->guard);
     close(ends[0]);
-    if (status == TILEPOOL_OK && with_folder) {
-        status = tp_scratch_make_named(workshop->folder);
+    if (status == TILEPOOL_OK && with_temp_dir) {
+        status = tp_scratch_make_named(group->temp_dir);
         if (status != TILEPOOL_OK)
-            end_group(workshop);
+            end_group(group);
     }
     if (status != TILEPOOL_OK)
-        close(workshop->lifeline);
+        close(group->guard_input);
     return status;
 }
 
-void tp_workshop_close(tp_workshop *workshop) {
-    if (workshop->folder[0])
-        tp_scratch_remove(workshop->folder);
-    end_group(workshop);
-    if (workshop->folder[0]) /* a program that was still running may have written more */
-        tp_scratch_remove(workshop->folder);
-    close(workshop->lifeline);
+void tp_process_group_close(tp_process_group *group) {
+    if (group->temp_dir[0])
+        tp_scratch_remove(group->temp_dir);
+    end_group(group);
+    if (group->temp_dir[0]) /* a program that was still running may have written more */
+        tp_scratch_remove(group->temp_dir);
+    close(group->guard_input);
 }
 
-/* This process's variables, with the workshop's TMPDIR, and messages in the words that
- * tp_blames_source knows. */
-static tilepool_status start_in(const tp_workshop *workshop, const char *const *arguments, int log,
-                                pid_t *child) {
+/* The program gets this process's environment with the group's TMPDIR. It also gets the C locale,
+ * so that a compiler's log is in the English that tp_log_blames_source reads. */
+static tilepool_status start_in(const tp_process_group *group, const char *const *arguments,
+                                int log, pid_t *child) {
     size_t count = 0, kept = 0;
     while (environ && environ[count])
         count++;
@@ -108,9 +107,9 @@ static tilepool_status start_in(const tp_workshop *workshop, const char *const *
     if (!environment)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     char temporary[sizeof "TMPDIR=" + TP_FOLDER_CAPACITY];
-    snprintf(temporary, sizeof temporary, "TMPDIR=%s", workshop->folder);
+    snprintf(temporary, sizeof temporary, "TMPDIR=%s", group->temp_dir);
     environment[kept++] = "LC_ALL=C";
-    if (workshop->folder[0])
+    if (group->temp_dir[0])
         environment[kept++] = temporary;
     const size_t own = kept;
     for (size_t i = 0; i < count; i++) {
@@ -120,8 +119,7 @@ static tilepool_status start_in(const tp_workshop *workshop, const char *const *
         if (!replaced)
             environment[kept++] = environ[i];
     }
-    const tilepool_status status =
-        start(arguments, environment, NO_FILE, log, workshop->guard, child);
+    const tilepool_status status = start(arguments, environment, NO_FILE, log, group->guard, child);
     free(environment);
     return status;
 }
@@ -136,14 +134,14 @@ static bool has_ended(void *user) {
     return waitpid(program->id, &program->status, WNOHANG) != 0;
 }
 
-tilepool_status tp_workshop_run(const tp_workshop *workshop, const char *const *arguments,
-                                double seconds, char output[TP_OUTPUT_CAPACITY]) {
+tilepool_status tp_process_group_run(const tp_process_group *group, const char *const *arguments,
+                                     double seconds, char output[TP_OUTPUT_CAPACITY]) {
     /* A pipe would never end if another thread forked while it was open. */
     const int log = memfd_create("tilepool-log", MFD_CLOEXEC);
     if (log < 0)
         return tp_fail(TILEPOOL_FAILED, "cannot run %s: %s", arguments[0], strerror(errno));
     child program = {0};
-    tilepool_status status = start_in(workshop, arguments, log, &program.id);
+    tilepool_status status = start_in(group, arguments, log, &program.id);
     if (status == TILEPOOL_OK)
         status = tp_wait(arguments[0], seconds, has_ended, &program);
     const ssize_t length = pread(log, output, TP_OUTPUT_CAPACITY - 1, 0);
@@ -161,10 +159,10 @@ tilepool_status tp_workshop_run(const tp_workshop *workshop, const char *const *
 
 tilepool_status tp_process_run_for(const char *const *arguments, double seconds,
                                    char output[TP_OUTPUT_CAPACITY]) {
-    tp_workshop workshop;
-    TP_TRY(tp_workshop_open(&workshop, false));
-    const tilepool_status status = tp_workshop_run(&workshop, arguments, seconds, output);
-    tp_workshop_close(&workshop);
+    tp_process_group group;
+    TP_TRY(tp_process_group_open(&group, false));
+    const tilepool_status status = tp_process_group_run(&group, arguments, seconds, output);
+    tp_process_group_close(&group);
     return status;
 }
 

@@ -1,13 +1,10 @@
-/* Waiting for a compiler, but neither for ever nor past a Ctrl-C. */
+/* Waits for a compiler until it ends, its time limit passes or the user presses Ctrl-C. */
 #ifndef TP_WAIT_H
 #define TP_WAIT_H
 
-#include <stdbool.h>
-#include <tilepool/tilepool.h>
+#include "problems/error.h"
 
-/* Kinds of TILEPOOL_FAILED that planning tells apart. No public call returns them. */
-#define TP_TIMED_OUT ((tilepool_status)6)
-#define TP_INTERRUPTED ((tilepool_status)7)
+#include <stdbool.h>
 
 /* TILEPOOL_COMPILE_TIMEOUT in seconds, or else `usual`. */
 tilepool_status tp_time_limit(double usual, double *seconds);

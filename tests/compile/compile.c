@@ -1,6 +1,7 @@
 /* GPU kernels compile without warnings. Arguments: hipcc, hiprtc, clang or nvrtc; its program or
  * library; and a chip. In each direction it tries each operation, float type and pipeline, or with
  * TILEPOOL_TEST_ALL each pair of operation and type, and the generic kernels too. */
+#include "problems/error.h"
 #include "problems/flags.h"
 #include "problems/op_file.h"
 #include "problems/op_mistakes.h"
@@ -215,9 +216,8 @@ static void check_mistake(const char *op_source) {
     assert_ok(tp_job_resolve(given, &job));
     assert_ok(tp_schedule_job(&job, &chip, TP_FITTED, &schedule));
     assert_ok(tp_generate(&schedule.launch[0].key, &chip, &source));
-    require_that(tp_rtc_compile(&rtc, source, NULL, &code, &size) == TILEPOOL_FAILED, "%s",
+    require_that(tp_rtc_compile(&rtc, source, NULL, &code, &size) == TP_BAD_SOURCE, "%s",
                  op_source);
-    assert_true(tp_blames_source(tilepool_error()));
     tp_op_shorten_error(&job.op);
     assert_contains(tilepool_error(), "op.h:3: ");
     free(source);

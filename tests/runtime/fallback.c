@@ -85,9 +85,9 @@ TEST(an_error_in_the_kernel_is_not_hidden) {
     tilepool_context *context = open_context(OPTIONS(.tables = tables));
     assert_fails(try_plan(context, UNLISTED_LINE, &plan), TILEPOOL_FAILED, "made to fail");
     tilepool_context_destroy(context);
-    assert_true(tp_blames_source("kernel.cu(12): error: made to fail"));
-    assert_false(tp_blames_source("collect2: error: ld returned 1 exit status"));
-    assert_false(tp_blames_source("clang-14: error: unable to execute command"));
+    assert_true(tp_log_blames_source("kernel.cu(12): error: made to fail"));
+    assert_false(tp_log_blames_source("collect2: error: ld returned 1 exit status"));
+    assert_false(tp_log_blames_source("clang-14: error: unable to execute command"));
 }
 
 int main(void) {

@@ -95,7 +95,7 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
             TILEPOOL_UNSUPPORTED,
             "%s%s needs waves, and cpu has none; the device emu:gfx942 runs it without a GPU",
             has_shape ? "block_shape" : "pipeline ", has_shape ? "" : name);
-    if (!tp_rules_on(choice->pipeline, chip)->settle)
+    if (!tp_rules_on(choice->pipeline, chip)->choose)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s is for cpu", name);
     return TILEPOOL_OK;
 }

@@ -29,6 +29,9 @@ enum {
 /* Up to here, a GPU divides by way of its reciprocal. `divisor.h` says why no further. */
 enum { TP_MOST_SMALL_DIVISOR = 1 << 16 };
 
+/* The kinds of window map. */
+enum { TP_SLIDING, TP_ADAPTIVE };
+
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
 /* A tap index names a tap while a window is reduced: the sum of its tap numbers times tap_stride.
@@ -58,7 +61,7 @@ typedef struct tp_choices {
     tp_i32 replaces;      /* unpooling where windows overlap */
     tp_i32 power;         /* of a norm, if it is 1, 2, 3 or 4 */
     tp_i32 large_divisor; /* on a GPU, it may be past TP_MOST_SMALL_DIVISOR */
-    tp_i32 adaptive, dilated;
+    tp_i32 window_kind, dilated;
     tp_i32 first_pass, last_pass;
     tp_i32 long_sum; /* too many terms for a plain loop */
     /* For each operand: four bits for its element's size, and a bit each for whether its lanes are

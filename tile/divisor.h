@@ -4,7 +4,7 @@
 #include "tile/apart.h"
 
 TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) {
-    if (tp_adaptive(a) || tp_divisor(a) == TP_DIVISOR_VALID)
+    if (!tp_is_regular(a) || tp_divisor(a) == TP_DIVISOR_VALID)
         return tp_taps_of(a, window, output).count;
     if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
         return window.length;
@@ -15,11 +15,11 @@ TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) 
 /* The counts of TP_WIDTH neighbouring outputs. */
 TP_APART_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_dim output) {
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
-    if (!tp_adaptive(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
+    if (tp_is_regular(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;
-    if (tp_adaptive(a) || tp_dilated(a) || (TP_WIDE && TP_LANE_BYTES < 8)) {
+    if (!tp_is_regular(a) || tp_dilated(a) || (TP_WIDE && TP_LANE_BYTES < 8)) {
         const tp_dim halo = (window.length - 1) * window.dilation.value;
-        if (TP_ON_CPU && !tp_adaptive(a) && tp_window_start(a, window, output) >= 0 &&
+        if (TP_ON_CPU && tp_is_regular(a) && tp_window_start(a, window, output) >= 0 &&
             tp_window_start(a, window, output + TP_WIDTH - 1) + halo < window.x_extent.value)
             return counts;
         TP_EACH_LANE(lane) {

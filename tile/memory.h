@@ -1,6 +1,6 @@
 /* Moving the bits of a pack between lanes and a tensor. */
 #pragma once
-#include "tile/geometry.h"
+#include "tile/window_map.h"
 
 /* Where a pack lies. Its lanes run along TP_LANE_AXIS, and those from `first` up to `end` exist. */
 typedef struct tp_coord {

@@ -27,7 +27,7 @@ static int64_t bins_in_pack(const tp_pass *pass, int64_t width) {
         return 0;
     if (g->x_extent <= 2 * width)
         return width;
-    const int64_t step = pass->choices.adaptive ? tp_ceil_div(g->x_extent, g->y_extent) : g->stride;
+    const int64_t step = !tp_is_regular(pass) ? tp_ceil_div(g->x_extent, g->y_extent) : g->stride;
     return tp_min((2 * width - g->length) / step + 1, width);
 }
 

@@ -1,4 +1,4 @@
-/* bins: adaptive windows and long strides in channels first, on a CPU.
+/* bins: irregular windows and long strides in channels first, on a CPU.
  *
  * Such windows are too short to fill a pack, and do not start evenly apart. So two packs of input
  * columns are reduced down D and H as they lie, and each lane then picks its own window's columns

@@ -78,7 +78,7 @@ static bool is_best_channels_first(const tp_pass *pass, const tp_boxes *boxes) {
     const double used =
         (double)across->y_extent / (double)(tp_ceil_div(across->y_extent, lanes) * lanes);
     if (tp_pass_scatters(pass))
-        return tp_most_inputs(pass) <= MOST_OFFERS && (is_short || pass->choices.adaptive);
+        return tp_most_inputs(pass) <= MOST_OFFERS && (is_short || !tp_is_regular(pass));
     if (!tp_cpu_should_roll(pass) && tp_overlap(pass) >= LEAST_LARGE_OVERLAP && across->stride > 1)
         return true; /* `scan` would share nothing */
     if (tp_cpu_should_roll(pass) || tp_overlap(pass) >= LEAST_LARGE_OVERLAP)
@@ -99,8 +99,8 @@ static bool is_best_channels_last(const tp_pass *pass, const tp_boxes *boxes) {
     if (tp_cpu_should_roll(pass))
         return false;
     return pass->backward
-               ? packs <= MOST_FEW_PACKS && (pass->choices.adaptive || !tp_pass_scatters(pass))
-               : pass->choices.adaptive && packs <= MOST_FEW_PACKS / 2;
+               ? packs <= MOST_FEW_PACKS && (!tp_is_regular(pass) || !tp_pass_scatters(pass))
+               : !tp_is_regular(pass) && packs <= MOST_FEW_PACKS / 2;
 }
 
 /* A generic kernel pays most for each load and store, of which this has the fewest. */

@@ -192,7 +192,7 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
     *best = (block){.cost = INFINITY};
     /* A window that may be the whole image has one more kernel for that, and so one class less. */
     const int classes =
-        pass->is_giant ? 1 : (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
+        pass->large_tensor ? 1 : (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
     for (int i = 0; i < classes && rows && columns; i++) {
         const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
         const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);

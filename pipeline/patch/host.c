@@ -13,7 +13,7 @@ enum {
     MOST_PLANES = 8,
     MOST_SHARED_OVERLAP = 25, /* on H and W; past that, `cross` does less work */
     MOST_NARROW_WINDOW = 3,   /* on one of them, which leaves `cross` little to share */
-    MOST_ADAPTIVE_COLUMNS = 12
+    MOST_IRREGULAR_COLUMNS = 12
 };
 
 /* Sides are in steps, which are outputs forward and strides backward. */
@@ -34,9 +34,9 @@ static int64_t steps_across(const tp_pass *pass) {
 
 /* A window that may be the whole image has one more kernel for that, and so one class less. */
 static size_class class_of(const tp_pass *pass) {
-    if (pass->choices.adaptive)
+    if (!tp_is_regular(pass))
         return (size_class){1, tp_geometry_on(pass, TP_W)->y_extent, 1};
-    if (pass->is_giant)
+    if (pass->large_tensor)
         return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
         const int64_t step = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
@@ -51,8 +51,8 @@ static size_class class_of(const tp_pass *pass) {
     return side >= SHORT_ROWS.least_side ? SHORT_ROWS : TINY_ROWS;
 }
 
-/* Adaptive windows have classes by their width instead. */
-static int64_t adaptive_columns(const tp_pass *pass) {
+/* Irregular windows have classes by their width instead. */
+static int64_t irregular_columns(const tp_pass *pass) {
     const int64_t most = tp_most_inputs_on(pass, TP_W);
     int64_t columns = pass->backward ? 2 : 3;
     while (columns < most)
@@ -61,15 +61,15 @@ static int64_t adaptive_columns(const tp_pass *pass) {
 }
 
 static bool tile_down(const tp_pass *pass, int64_t rows, tp_tiling *down) {
-    *down = tp_adaptive_tiling(1);
-    return pass->choices.adaptive ? rows == 1 : tp_tile_axis(pass, TP_H, rows, TP_MAY_SPACE, down);
+    *down = tp_irregular_tiling(1);
+    return !tp_is_regular(pass) ? rows == 1 : tp_tile_axis(pass, TP_H, rows, TP_MAY_SPACE, down);
 }
 
 /* A run of joined pixels has no spaces. */
 static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t columns,
                         tp_patch_shape *shape) {
-    if (pass->choices.adaptive) {
-        shape->across = tp_adaptive_tiling(tp_min(adaptive_columns(pass), TP_LONGEST_LINE));
+    if (!tp_is_regular(pass)) {
+        shape->across = tp_irregular_tiling(tp_min(irregular_columns(pass), TP_LONGEST_LINE));
         return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_LINE;
     }
     const int64_t steps = tp_max(columns / tp_outputs_a_step(pass, TP_W), 1);
@@ -167,8 +167,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
 
 /* A sum over the slices is a plain chain. */
 static const char *refusal(const tp_pass *pass) {
-    const int64_t slices = tp_most_inputs_on(pass, TP_D) *
-                           (pass->choices.adaptive ? tp_most_inputs_on(pass, TP_H) : 1);
+    const int64_t slices =
+        tp_most_inputs_on(pass, TP_D) * (!tp_is_regular(pass) ? tp_most_inputs_on(pass, TP_H) : 1);
     return slices > TP_MOST_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
                                         : tp_tiling_refusal(pass);
 }
@@ -180,8 +180,8 @@ static bool is_best(const tp_pass *given) {
     if (tp_pass_is_global(&pass) ||
         !shape_of(&pass, 1, tp_outputs_a_step(&pass, TP_W), tp_outputs_a_step(&pass, TP_H), &least))
         return false;
-    if (pass.choices.adaptive)
-        return !pass.backward && across->length <= MOST_ADAPTIVE_COLUMNS;
+    if (!tp_is_regular(&pass))
+        return !pass.backward && across->length <= MOST_IRREGULAR_COLUMNS;
     if (down->length * across->length <= MOST_SHARED_OVERLAP * down->stride * across->stride)
         return true;
     /* A longer sum on one axis takes `scan` half the work, and one launch too. */

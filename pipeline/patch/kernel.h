@@ -12,7 +12,7 @@
  * that a wave's lanes still read neighbouring memory.
  *
  * Shapes are constants, so that arrays are registers. The depths of a window, and the rows of an
- * adaptive one, are slices. With TP_SLICED, one loop is left when this is compiled, which takes
+ * irregular one, are slices. With TP_SLICED, one loop is left when this is compiled, which takes
  * them in turn. Where windows overlap in a few TP_DEPTHS, it is less work to join those first. */
 #pragma once
 #include "tile/gpu/epilogue.h"
@@ -45,7 +45,7 @@ TP_FN tp_tile tp_tile_of(const tp_args *a, tp_coord item) {
     const tp_range own_depth = {item.at[TP_D], 1, 1, 0, 1}, one_row = {0, 1, 1, 0, 1};
     tp_tile tile = {item, tp_line_of(a, TP_H, item.at[TP_H]), tp_line_of(a, TP_W, item.at[TP_W]),
                     TP_SLICED || TP_DEPTHS > 1 ? tp_inputs_of(a, TP_D, item.at[TP_D]) : own_depth,
-                    TP_ADAPTIVE ? tp_inputs_of(a, TP_H, item.at[TP_H]) : one_row};
+                    !TP_REGULAR ? tp_inputs_of(a, TP_H, item.at[TP_H]) : one_row};
     tile.output.at[TP_C] *= TP_GROUP;
     tile.output.at[TP_H] = tile.down.output;
     tile.output.at[TP_W] = tile.across.output;

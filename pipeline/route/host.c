@@ -59,7 +59,7 @@ static const char *refusal(const tp_pass *pass) {
     if (!tp_pass_scatters(pass) || tp_has_plainest_kernel(pass) ||
         pass->choices.rounding_type != TP_NO_TYPE)
         return "is for the gradient of a selection, in the usual compute type";
-    if (pass->choices.adaptive)
+    if (!tp_is_regular(pass))
         return "needs a sliding window";
     if (pass->choices.replaces && !tp_on_cpu(pass))
         return "cannot unpool windows that overlap on a GPU";

@@ -44,7 +44,7 @@ static int64_t most_row_reach(const tp_pass *pass) {
 /* Whether a scan of W would have its packs along W. It reads each input only once. */
 static bool scans_along_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && !pass->choices.adaptive &&
+    return tp_on_cpu(pass) && pass->contiguous_axis == TP_W && tp_is_regular(pass) &&
            slides_by_one(g);
 }
 
@@ -64,7 +64,7 @@ static int scan_axis(const tp_pass *pass) {
 
 static bool takes_axis(const tp_pass *pass) {
     const int axis = scan_axis(pass);
-    if (axis < 0 || pass->choices.adaptive || tp_has_plainest_kernel(pass))
+    if (axis < 0 || !tp_is_regular(pass) || tp_has_plainest_kernel(pass))
         return false;
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (tp_on_cpu(pass) || g->stride == 1)

@@ -101,10 +101,10 @@ static int64_t split_on_cpu(const tp_pass *pass) {
     return taps >= LEAST_PARTS * part ? part : 0;
 }
 
-/* In channels first, an adaptive gradient comes here only where its windows are too many for shared
- * memory. One kernel serves all those sizes. */
+/* In channels first, an irregular gradient comes here only where its windows are too many for
+ * shared memory. One kernel serves all those sizes. */
 static bool is_left_by_spread(const tp_pass *pass) {
-    return !tp_on_cpu(pass) && pass->backward && pass->choices.adaptive &&
+    return !tp_on_cpu(pass) && pass->backward && !tp_is_regular(pass) &&
            pass->contiguous_axis != TP_C;
 }
 
@@ -131,12 +131,12 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
                          work->visits[2] >= LEAST_DEALT_VISITS;
-    if (pass->any_size || is_left_by_spread(pass) || (pass->is_giant && pass->choices.adaptive))
+    if (pass->any_size || is_left_by_spread(pass) || (pass->large_tensor && !tp_is_regular(pass)))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
     if (!tp_on_cpu(pass) && pass->backward) {
         tp_overlap_tail(pass, key);
-        if (pass->choices.adaptive && (pass->is_giant || is_left_by_spread(pass)))
+        if (!tp_is_regular(pass) && (pass->large_tensor || is_left_by_spread(pass)))
             tp_allow_large_divisor(pass, key);
         key->unsigned_offsets =
             group > 1 && pass->choices.first_pass && tp_strides_are_unsigned(pass);

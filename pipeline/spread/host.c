@@ -18,7 +18,7 @@ enum {
 
 extern const tp_pipeline_def tp_pipeline_spread;
 
-/* ---- Adaptive windows on a GPU: see staged.h ---- */
+/* ---- Irregular windows on a GPU: see staged.h ---- */
 
 /* The elements of dx, or the windows, that share a place on the outermost spatial axis. */
 static int64_t row_length(const tp_pass *pass, int operand) {
@@ -42,12 +42,11 @@ static int64_t most_staged_planes(const tp_pass *pass) {
 
 /* The most pixels that a block can take, in whole waves, if the windows over them are to fit. */
 static int64_t staged_pixels(const tp_pass *pass, int64_t planes, int64_t threads) {
-    const tp_geometry *outer = &pass->axis[3 - pass->rank];
     const int64_t most_rows =
         STAGED_BYTES / staged_bytes(pass, planes) / row_length(pass, TP_INPUT);
     for (int64_t pixels = threads; pixels > 0; pixels -= pass->chip->wave_width) {
         const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_OUTPUT)) + 1;
-        if (tp_ceil_div(rows * outer->y_extent, outer->x_extent) + 1 <= most_rows)
+        if (tp_inputs_spanned(pass, TP_AXES - pass->rank, rows) <= most_rows)
             return pixels;
     }
     return 0;
@@ -84,7 +83,7 @@ static void lay_out_staged(const tp_pass *pass, int64_t group, tp_work *work, tp
     tp_join_items(work, TP_C, group);
     key->fastest_axis = TP_W;
     key->synchronises = 1;
-    if (pass->is_giant)
+    if (pass->large_tensor)
         tp_allow_large_divisor(pass, key);
     key->unsigned_offsets = tp_strides_are_unsigned(pass);
 }
@@ -107,7 +106,7 @@ static bool suits_bands(const tp_pass *pass) {
 static tp_pass flatten_planes(const tp_pass *pass) {
     const int64_t plane = tp_plane_elements(pass);
     /* A norm that leaves its range is worked out again from each element's own coordinates. */
-    if (tp_on_cpu(pass) || pass->choices.adaptive || pass->rank > 1 ||
+    if (tp_on_cpu(pass) || !tp_is_regular(pass) || pass->rank > 1 ||
         pass->contiguous_axis == TP_C || tp_pass_has(pass, TP_NORM) || suits_bands(pass))
         return *pass;
     tp_pass flat = *pass;
@@ -143,7 +142,7 @@ static void lay_out_flat(const tp_pass *pass, int64_t group, tp_work *work, tp_l
     key->unsigned_offsets = tp_strides_are_unsigned(pass);
     key->untiled_axes = 1 << TP_C;
     /* Where the size decides the alignment, it must not decide this as well. */
-    if (pass->is_giant || (tp_needs_alignment(pass) && planes % tp_full_gpu_pack(pass)))
+    if (pass->large_tensor || (tp_needs_alignment(pass) && planes % tp_full_gpu_pack(pass)))
         tp_allow_large_divisor(pass, key);
     tp_join_items(work, TP_W, group);
 }
@@ -151,14 +150,14 @@ static void lay_out_flat(const tp_pass *pass, int64_t group, tp_work *work, tp_l
 /* ---- Bands, and the choice among the forms ---- */
 
 static int form_of(const tp_pass *pass) {
-    if (pass->choices.adaptive)
+    if (!tp_is_regular(pass))
         return TP_SPREAD_STAGED;
     return is_flattened(pass) ? TP_SPREAD_FLAT : TP_SPREAD_BAND;
 }
 
 static const char *refusal(const tp_pass *pass) {
     if (pass->backward && !pass->generic &&
-        (pass->choices.adaptive ? can_stage(pass) : tp_pass_is_global(pass)))
+        (!tp_is_regular(pass) ? can_stage(pass) : tp_pass_is_global(pass)))
         return NULL;
     return "is for the gradient of a global window, and on a GPU of adaptive windows in channels "
            "first that fit shared memory";
@@ -169,7 +168,7 @@ static bool is_best(const tp_pass *pass) {
 }
 
 static int lane_axis(const tp_pass *pass) {
-    return pass->choices.adaptive ? TP_C : pass->contiguous_axis;
+    return !tp_is_regular(pass) ? TP_C : pass->contiguous_axis;
 }
 
 static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {

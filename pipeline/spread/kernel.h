@@ -2,7 +2,7 @@
  *
  *     band.h    a global window
  *     flat.h    the same on a GPU, where planes are small or unaligned and follow each other
- *     staged.h  adaptive windows on a GPU, in channels first */
+ *     staged.h  irregular windows on a GPU, in channels first */
 #pragma once
 #include "pipeline/spread/forms.h"
 #include "tile/region.h"

@@ -1,4 +1,4 @@
-/* The gradient of adaptive windows in channels first.
+/* The gradient of irregular windows in channels first.
  *
  * Which windows cover a pixel takes several divisions to find, and is the same in every plane. So a
  * thread has one pixel of TP_GROUP packs of planes, and neighbouring threads have neighbouring

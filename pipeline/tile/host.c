@@ -29,7 +29,7 @@ extern const tp_pipeline_def tp_pipeline_tile;
 static bool is_best(const tp_pass *pass) {
     if (pass->backward)
         return false;
-    return ((tp_pass_is_global(pass) || pass->choices.adaptive) && !pass->generic) ||
+    return ((tp_pass_is_global(pass) || !tp_is_regular(pass)) && !pass->generic) ||
            (tp_most_inputs(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
 }
 
@@ -71,7 +71,7 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     if (has_shape && thread_tile > width) /* only the walk of a run aligns its packs */
         width = tp_min(width, tp_widest_pack(pass, &tp_pipeline_tile));
     tp_default_gpu_width(pass, choice, width);
-    if (has_shape && pass->choices.adaptive) /* a stored line may have had its packs along M */
+    if (has_shape && !tp_is_regular(pass)) /* a stored line may have had its packs along M */
         choice->knob[TP_KNOB_WIDTH] = tp_gcd(choice->knob[TP_KNOB_WIDTH], thread_tile);
     if (!has_shape)
         choice->block_shape = tp_choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
@@ -97,7 +97,7 @@ static int choose_walk(const tp_pass *pass, int width, int tile_n) {
 /* The most terms that a thread adds in a row. It is the same for all windows of one kernel. */
 static int64_t chain_of(const tp_pass *pass, const tp_work *work, int walk, int64_t threads_n,
                         int64_t round) {
-    if (pass->choices.adaptive || !pass->choices.last_pass ||
+    if (!tp_is_regular(pass) || !pass->choices.last_pass ||
         (walk == TP_WALK_COLUMNS && !pass->slides))
         return INT64_MAX;
     if (walk == TP_WALK_RUN)
@@ -162,7 +162,7 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
     return TILEPOOL_OK;
 }
 
-/* Takes out of the key what the length of a global or adaptive window has put there. */
+/* Takes out of the key what the length of a global or irregular window has put there. */
 static void serve_any_size(const tp_pass *pass, tp_key *key) {
     if (tp_pass_is_global(pass) && !pass->backward)
         key->untiled_axes = 1 << TP_D | 1 << TP_H | 1 << TP_W;
@@ -171,7 +171,7 @@ static void serve_any_size(const tp_pass *pass, tp_key *key) {
         key->choices.divisor = TP_DIVISOR_VALID;
         key->choices.large_divisor = 0;
     } else if (!pass->slides &&
-               (pass->choices.adaptive || !pass->choices.first_pass || pass->rank > 1)) {
+               (!tp_is_regular(pass) || !pass->choices.first_pass || pass->rank > 1)) {
         tp_allow_large_divisor(pass, key);
     }
 }

@@ -67,7 +67,7 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     number(prelude, "REPLACES", choices->replaces);
     number(prelude, "POWER", choices->power);
     number(prelude, "LARGE_DIVISOR", choices->large_divisor);
-    number(prelude, "ADAPTIVE", choices->adaptive);
+    number(prelude, "WINDOW_KIND", choices->window_kind);
     number(prelude, "DILATED", choices->dilated);
     number(prelude, "FIRST_PASS", choices->first_pass);
     number(prelude, "LAST_PASS", choices->last_pass);

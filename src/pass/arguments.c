@@ -4,6 +4,7 @@
 #include "problems/job_limits.h"
 #include "problems/tensor.h"
 #include "src/pass/define.h"
+#include "src/pass/numerics.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -12,61 +13,6 @@
 
 /* Coordinates below this leave room for a few of them to be added in 32 bits. */
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
-
-/* Granlund and Montgomery's multiplier. Kernels with larger values are wide, and divide plainly. */
-tp_divider tp_divider_of(int64_t value) {
-    tp_divider divider = {.value = value};
-    if (value < 1 || value > INT32_MAX)
-        return divider;
-    while ((INT64_C(1) << divider.shift) < value)
-        divider.shift++;
-    const uint64_t excess = (UINT64_C(1) << divider.shift) - (uint64_t)value;
-    divider.multiplier = (tp_u32)((excess << 32) / (uint64_t)value + 1);
-    return divider;
-}
-
-/* By Euclid's algorithm; value and modulus share no factor. */
-static int64_t inverse_of(int64_t value, int64_t modulus) {
-    if (modulus < 2)
-        return 0;
-    int64_t rest = modulus, next_rest = value % modulus, factor = 0, next_factor = 1;
-    while (next_rest) {
-        const int64_t times = rest / next_rest;
-        const int64_t later_rest = rest - times * next_rest,
-                      later_factor = factor - times * next_factor;
-        rest = next_rest;
-        factor = next_factor;
-        next_rest = later_rest;
-        next_factor = later_factor;
-    }
-    return (factor + modulus) % modulus;
-}
-
-static tp_axis axis_of(const tp_geometry *g) {
-    const int64_t common = tp_gcd(g->stride, g->dilation), period = g->dilation / common;
-    return (tp_axis){.x_extent = tp_divider_of(g->x_extent),
-                     .y_extent = tp_divider_of(g->y_extent),
-                     .stride = tp_divider_of(g->stride),
-                     .dilation = tp_divider_of(g->dilation),
-                     .length = g->length,
-                     .before = g->before,
-                     .after = g->after,
-                     .common = tp_divider_of(common),
-                     .period = tp_divider_of(period),
-                     .inverse = inverse_of(g->stride / common, period)};
-}
-
-/* A bound on the numbers that a kernel works out along an axis. */
-static int64_t largest_coord(const tp_pass *pass, const tp_geometry *g, const tp_axis *axis) {
-    if (pass->choices.adaptive)
-        return tp_saturating_product(g->x_extent + 64, g->y_extent + 64);
-    /* A pack's last lanes, which may not exist, have window starts too. */
-    const int64_t lanes = g->y_extent > 1 ? 64 : 1;
-    const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
-    return pass->backward
-               ? tp_max(padded, tp_saturating_product(axis->inverse + 1, axis->period.value))
-               : padded;
-}
 
 /* A bound on the offsets into an operand, those just outside it included. */
 static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, const tp_pass *pass) {
@@ -146,11 +92,11 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
     coord = tp_max(coord, launch->items_per_sample * tp_output_extent(pass, TP_N) / 2);
     for (int i = 0; i < 3; i++) {
-        args->pass[i] = axis_of(&pass->axis[i]);
-        whole[i] = axis_of(&pass->whole[i]);
+        args->pass[i] = tp_axis_argument(&pass->axis[i]);
+        whole[i] = tp_axis_argument(&pass->whole[i]);
         args->tap_stride[i] = tp_divider_of(pass->tap_stride[i]);
-        const int64_t largest = tp_max(largest_coord(pass, &pass->axis[i], &args->pass[i]),
-                                       largest_coord(pass, &pass->whole[i], &whole[i]));
+        const int64_t largest = tp_max(tp_largest_in_map(pass, &pass->axis[i]),
+                                       tp_largest_in_map(pass, &pass->whole[i]));
         if (largest == INT64_MAX)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "dilation %" PRId64 " with stride %" PRId64 " over %" PRId64
@@ -178,7 +124,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
                                 largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
-    launch->key.wide = pass->is_giant || coord >= MOST_NARROW_COORD ||
+    launch->key.wide = pass->large_tensor || coord >= MOST_NARROW_COORD ||
                        (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
     return TILEPOOL_OK;
 }

@@ -2,9 +2,8 @@
 #ifndef TP_ARGUMENTS_H
 #define TP_ARGUMENTS_H
 
+#include "src/pass/divider.h"
 #include "src/pass/pipeline.h"
-
-tp_divider tp_divider_of(int64_t value);
 
 /* Gives each operand that the kernel reads or writes a view and a binding, and finds the cost. */
 void tp_place_views(const tp_pass *pass, tp_launch *launch);

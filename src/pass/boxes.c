@@ -1,20 +1,11 @@
 #include "src/pass/boxes.h"
 
+#include "src/pass/window_map.h"
+
 /* All timed. Costs are in moves of a cell. */
 enum { CACHED_BYTES = 40 << 10, LEAST_SHARED_OVERLAP = 5 };
 enum { COST_TO_MOVE = 2, COST_TO_TRANSPOSE = 4, COST_OF_RUN = 48, COST_OF_BOX = 64 };
 static const double UNCACHED_COST = 1.3;
-
-/* The most inputs that `count` neighbouring outputs have. */
-static int64_t inputs_for(const tp_pass *pass, int axis, int64_t count) {
-    const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t extent = tp_input_extent(pass, axis);
-    if (pass->choices.adaptive)
-        return tp_min(tp_ceil_div(count * extent, tp_output_extent(pass, axis)) + 1, extent);
-    return tp_min(pass->backward ? (count + tp_reach(g) - 2) / g->stride + 1
-                                 : (count - 1) * g->stride + tp_reach(g),
-                  extent);
-}
 
 /* How many axes of a box lie in one run, in an operand and in its tap indices. */
 static int64_t axes_in_run(const tp_pass *pass, int operand, const int64_t outputs[3]) {
@@ -86,7 +77,8 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t outputs[3], int64_t 
         const int64_t extent = tp_input_extent(pass, TP_D + i);
         const double cuts = (double)tp_ceil_div(tp_output_extent(pass, TP_D + i), outputs[i]);
         boxes.outputs[i] = outputs[i];
-        boxes.inputs[i] = 3 - i < boxes.input_run ? extent : inputs_for(pass, TP_D + i, outputs[i]);
+        boxes.inputs[i] =
+            3 - i < boxes.input_run ? extent : tp_inputs_spanned(pass, TP_D + i, outputs[i]);
         if (boxes.inputs[i] > (pass->backward ? TP_MOST_BOX_SIDE : TP_BOX_BYTES))
             return boxes;
         boxes.loads *= cuts * (double)boxes.inputs[i] / (double)extent;

@@ -27,33 +27,7 @@ bool tp_window_is_small(const tp_pass *pass) {
             g->stride > MOST_SMALL_STRIDE || tp_max(g->before, g->after) > MOST_SMALL_PAD)
             return false;
     }
-    return !pass->choices.adaptive && pass->choices.first_pass && pass->choices.last_pass;
-}
-
-static bool reads_padding(const tp_geometry axis[3]) {
-    for (int i = 0; i < 3; i++)
-        if (axis[i].before > 0 ||
-            (axis[i].y_extent - 1) * axis[i].stride + tp_reach(&axis[i]) > axis[i].x_extent)
-            return true;
-    return false;
-}
-
-/* This and the next ask about the layer at any size, where a GPU's kernel is to serve them all. */
-static bool is_padded(const tp_pass *pass) {
-    for (int i = 0; i < 3 && pass->slides; i++)
-        if (pass->halo[i].before > 0 || pass->halo[i].after > 0)
-            return true;
-    return !pass->choices.adaptive && (reads_padding(pass->axis) || reads_padding(pass->whole));
-}
-
-static bool runs_past_padding(const tp_pass *pass) {
-    for (int i = 0; i < 3; i++) {
-        const tp_geometry *g = &pass->whole[i];
-        if ((g->y_extent - 1) * g->stride + tp_reach(g) > g->before + g->x_extent + g->after ||
-            (pass->slides && pass->halo[i].overhangs))
-            return true;
-    }
-    return false;
+    return tp_is_regular(pass) && pass->choices.first_pass && pass->choices.last_pass;
 }
 
 void tp_fix_window(const tp_pass *pass, tp_key *key) {
@@ -72,7 +46,7 @@ static bool has_tails(const tp_pass *pass, const tp_key *key) {
     if (tp_on_cpu(pass))
         return true; /* a CPU predicts the test, and one kernel then serves every size */
     if (horizontal(key))
-        return key->padded || pass->choices.adaptive || pass->axis[2].length % key->width;
+        return key->padded || !tp_is_regular(pass) || pass->axis[2].length % key->width;
     if (key->lane_axis != TP_C && !tp_needs_alignment(pass))
         return key->width > 1; /* at some size */
     return tp_output_extent(pass, key->lane_axis) % key->width != 0;
@@ -87,7 +61,7 @@ void tp_overlap_tail(const tp_pass *pass, tp_key *key) {
 }
 
 void tp_allow_padding(const tp_pass *pass, tp_key *key) {
-    if (key->padded || pass->choices.adaptive)
+    if (key->padded || !tp_is_regular(pass))
         return;
     key->padded = 1;
     if (tp_pass_has(pass, TP_DIVIDES) && !pass->choices.counts &&
@@ -119,13 +93,13 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   /* A norm's last pass may look at the job's windows, which can be more. */
                   .one_window = pass->backward && tp_pass_is_global(pass) &&
                                 (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
-                  .padded = is_padded(pass)};
+                  .padded = tp_may_read_padding(pass)};
     snprintf(key.pipeline, sizeof key.pipeline, "%s", choice->pipeline->name);
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
-    if (key.choices.divisor == TP_DIVISOR_PADDED && !runs_past_padding(pass))
+    if (key.choices.divisor == TP_DIVISOR_PADDED && !tp_may_overhang_padding(pass))
         key.choices.divisor = TP_DIVISOR_WINDOW; /* so do these two, and this one needs no count */
     if (pass->any_size && tp_steps_pending(&pass->axis[2]) > 1 && !tp_pass_is_global(pass))
         tp_allow_padding(pass, &key);
@@ -155,15 +129,10 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     int64_t *visits = work.visits;
     for (int i = 0; i < 3; i++)
         visits[i] = tp_most_inputs_here(pass, TP_D + i);
-    const tp_geometry *across = tp_geometry_on(pass, TP_W);
     if (horizontal(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
     } else if (key->lanes_in_window) {
-        const int64_t more =
-            pass->choices.adaptive
-                ? tp_ceil_div((key->width - 1) * across->y_extent, across->x_extent) + 1
-                : tp_ceil_div(key->width - 1, across->stride);
-        visits[2] = tp_min(visits[2] + more, across->y_extent);
+        visits[2] = tp_inputs_spanned(pass, TP_W, key->width);
     }
     work.chain = pass->slides ? tp_most_inputs(pass) : visits[0] * visits[1] * visits[2];
     return work;
@@ -201,7 +170,7 @@ static tilepool_status choose_knobs(const tp_pass *pass, tp_choice *choice) {
     if (pass->generic)
         choice->knob[TP_KNOB_WIDTH] = widest;
     /* Stored lines may have the width of the sliding windows that these happen to equal. */
-    if (pass->choices.adaptive && !tp_on_cpu(pass))
+    if (!tp_is_regular(pass) && !tp_on_cpu(pass))
         choice->knob[TP_KNOB_WIDTH] = tp_min(choice->knob[TP_KNOB_WIDTH], widest);
     tp_rules_on(choice->pipeline, pass->chip)->choose(pass, choice);
     tp_default_knob(choice, TP_KNOB_WIDTH, widest);

@@ -1,8 +1,9 @@
-/* Which type the lanes of a pack hold, and what a tap index means. */
+#include "src/pass/numerics.h"
+
 #include "problems/ending.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
-#include "src/pass/pass.h"
+#include "src/pass/window_map.h"
 
 #include <float.h>
 #include <math.h>

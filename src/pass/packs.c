@@ -25,9 +25,9 @@ int tp_along_memory_or_window(const tp_pass *pass) {
 
 int tp_across_windows(const tp_pass *pass) {
     if (!tp_axis_is_reduced(pass, pass->contiguous_axis)) {
-        /* The windows of neighbouring adaptive outputs do not start evenly apart. */
+        /* The windows of neighbouring irregular outputs do not start evenly apart. */
         const bool uneven =
-            pass->choices.adaptive && pass->choices.last_pass && pass->choices.indexing;
+            !tp_is_regular(pass) && pass->choices.last_pass && pass->choices.indexing;
         return uneven ? TP_C : pass->contiguous_axis;
     }
     const bool more_rows =
@@ -64,7 +64,7 @@ static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, in
     if (pipeline->packing == TP_PACKS_AT_ANY_PLACE)
         return false;
     if (in_window && !pass->backward &&
-        (pass->choices.adaptive || across->before % width ||
+        (!tp_is_regular(pass) || across->before % width ||
          (across->y_extent > 1 && across->stride % width)))
         return false;
     for (int i = 0; i < TP_OPERANDS; i++) {
@@ -136,7 +136,7 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     if (axis == TP_C)
         return fitting;
     /* Along a spatial axis, each width is another kernel of the same layer. */
-    if (tp_takes_any_alignment(pass) || (pass->is_giant && horizontal && pass->choices.adaptive))
+    if (tp_takes_any_alignment(pass) || (pass->large_tensor && horizontal && !tp_is_regular(pass)))
         return 1;
     int64_t full = tp_full_gpu_pack(pass);
     if (horizontal && pass->slides) {
@@ -144,7 +144,7 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
         full = tp_needs_alignment(pass) ? tp_gcd(full, tp_gcd(g->length, g->stride))
                                         : tp_min(full, tp_floor_pow2(g->length));
     }
-    if (horizontal && pass->choices.adaptive && 2 * tp_most_inputs_on(pass, axis) < full)
+    if (horizontal && !tp_is_regular(pass) && 2 * tp_most_inputs_on(pass, axis) < full)
         return 1;
     if (fitting >= full)
         return full;
@@ -175,7 +175,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     bool merges = tp_on_cpu(pass) && !tp_has_plainest_kernel(pass) && !pass->any_size &&
                   channels > 1 && channels * pass->lane_bytes < pass->chip->vector_bytes &&
-                  !pass->choices.adaptive && pass->choices.indexing <= TP_INDEX_IS_ARGMAX &&
+                  tp_is_regular(pass) && pass->choices.indexing <= TP_INDEX_IS_ARGMAX &&
                   g->stride == 1 &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
                       TP_MOST_ELEMENTS / channels;
@@ -206,7 +206,7 @@ tp_pass tp_with_planes_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_output_extent(pass, TP_C), plane = pass->axis[2].x_extent;
     bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->rank == 1 &&
                   tp_pass_is_global(pass) && plane > 1 && plane <= MOST_MERGED_PLANE &&
-                  channels >= LEAST_MERGED_PLANES && !pass->choices.adaptive &&
+                  channels >= LEAST_MERGED_PLANES && tp_is_regular(pass) &&
                   pass->choices.indexing <= TP_INDEX_IS_ARGMAX && pass->choices.first_pass;
     tp_pass merged = *pass;
     for (int i = 0; i < TP_OPERANDS && merges; i++) {

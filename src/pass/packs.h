@@ -41,11 +41,11 @@ int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline);
 /* On a CPU, defaults the width to `lanes`, a power of two, as far as registers allow. */
 void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes);
 
-/* Whether a size is too rare for a kernel of its own where it happens to be aligned: a giant, or a
- * global window whose mean needs wider lanes than the layer's others. */
+/* Whether a size is too rare for a kernel of its own where it happens to be aligned: a large
+ * tensor, or a global window whose mean needs wider lanes than the layer's others. */
 static inline bool tp_takes_any_alignment(const tp_pass *pass) {
     const bool is_widened = pass->lane_bytes == 8 && pass->whole[2].length > INT64_C(1) << 24;
-    return tp_needs_alignment(pass) && (pass->is_giant || is_widened);
+    return tp_needs_alignment(pass) && (pass->large_tensor || is_widened);
 }
 
 /* On a GPU, the widest pack that the tensors fill, of the few that a layer has over all sizes: a

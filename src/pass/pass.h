@@ -46,8 +46,8 @@ typedef struct tp_halo {
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
-    bool any_size; /* on a CPU, the key is to depend on no extent */
-    bool is_giant; /* on a GPU, offsets need 64 bits. One class of sizes serves all such jobs */
+    bool any_size;     /* on a CPU, the key is to depend on no extent */
+    bool large_tensor; /* on a GPU, offsets need 64 bits. One class of sizes serves all such jobs */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
@@ -71,34 +71,12 @@ typedef struct tp_pass {
     tilepool_ending ending;
 } tp_pass;
 
-/* The whole job as one pass, with its geometry as simple as it can be made. */
-tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
-
-/* Chooses the lanes' type and how tap indices become indices. */
-void tp_choose_numerics(const tp_job *job, tp_pass *pass);
-
-/* A clamp's bound as the kernel takes it: for ranked lanes, the bits of the nearest element. */
-double tp_bound_in_lanes(const tp_pass *pass, double bound);
-
 int64_t tp_input_extent(const tp_pass *pass, int axis);
 int64_t tp_output_extent(const tp_pass *pass, int axis);
 /* Of one sample. */
 int64_t tp_input_elements(const tp_pass *pass);
 int64_t tp_output_elements(const tp_pass *pass);
 
-/* The most inputs that one output reduces along a spatial axis, at the pass's own size. */
-int64_t tp_most_inputs_here(const tp_pass *pass, int axis);
-/* The same, and their product. On a GPU they hold for a sliding layer at every size. */
-int64_t tp_most_inputs_on(const tp_pass *pass, int axis);
-int64_t tp_most_inputs(const tp_pass *pass);
-
-/* How often a plain loop over each window would read an input, on average. */
-double tp_overlap(const tp_pass *pass);
-
-bool tp_axis_is_reduced(const tp_pass *pass, int axis);
-bool tp_pass_is_global(const tp_pass *pass);
-/* Forward, and a global window that is one run of taps. */
-bool tp_can_split(const tp_pass *pass);
 bool tp_strides_are_unsigned(const tp_pass *pass);
 /* Backward of a selection, whose terms cannot be shared between outputs. */
 bool tp_pass_scatters(const tp_pass *pass);

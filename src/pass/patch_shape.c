@@ -23,15 +23,15 @@ static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_R
 /* A guess, which makes wide accesses win where neither of those is near its limit. */
 static const double ACCESS_WEIGHT = 0.4;
 
-/* Of the longest window that an adaptive kernel takes, the share that a usual one has; and of that,
- * the share that the window before it has not read. */
-static const double ADAPTIVE_WINDOW = 0.8, ADAPTIVE_ADVANCE = 0.85;
+/* Of the longest window that an irregular kernel takes, the share that a usual one has; and of
+ * that, the share that the window before it has not read. */
+static const double IRREGULAR_WINDOW = 0.8, IRREGULAR_ADVANCE = 0.85;
 
 /* Without overlap in depth, each slice is reduced only once anyway. Every window must have a depth.
  */
 int64_t tp_patch_depths(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_D);
-    const bool shares = !pass->backward && !pass->choices.adaptive && g->length > g->stride;
+    const bool shares = !pass->backward && tp_is_regular(pass) && g->length > g->stride;
     const bool is_small = pass->axis[1].length * pass->axis[2].length <= MOST_JOINED_AREA &&
                           g->length <= MOST_JOINED_DEPTHS && tp_values(pass) == 1;
     return shares && is_small && !tp_windows_may_be_empty(pass) ? g->length : 1;
@@ -122,8 +122,8 @@ static double lines_of(double bytes, int64_t alignment) {
 /* The inputs or outputs of an operand that one tile moves on by. */
 static double advance(const tp_pass *pass, int operand, int axis, const tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const double ratio = pass->choices.adaptive
-                             ? fmax(tiling->inputs * ADAPTIVE_WINDOW * ADAPTIVE_ADVANCE, 1)
+    const double ratio = !tp_is_regular(pass)
+                             ? fmax(tiling->inputs * IRREGULAR_WINDOW * IRREGULAR_ADVANCE, 1)
                              : (double)g->stride;
     if (operand >= TP_OUTPUT)
         return tiling->outputs;
@@ -195,10 +195,10 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     const double outputs = channels * shape->down.outputs * shape->across.outputs;
     const double tiles =
         ceil((double)(side * tp_outputs_a_step(pass, TP_W)) / (double)shape->across.outputs);
-    /* An adaptive window is taken to be square, and a row of it is a slice. */
-    const double slices = pass->choices.adaptive ? fmax(shape->across.inputs * ADAPTIVE_WINDOW, 1)
-                                                 : (double)tp_most_inputs_on(pass, TP_D);
-    const double new_slices = pass->choices.adaptive ? slices * ADAPTIVE_ADVANCE : 1;
+    /* An irregular window is taken to be square, and a row of it is a slice. */
+    const double slices = !tp_is_regular(pass) ? fmax(shape->across.inputs * IRREGULAR_WINDOW, 1)
+                                               : (double)tp_most_inputs_on(pass, TP_D);
+    const double new_slices = !tp_is_regular(pass) ? slices * IRREGULAR_ADVANCE : 1;
     effort all = {.instructions = FIXED_COST + outputs * tp_result_cost(pass) +
                                   slices * channels * arithmetic(pass, shape)};
     if (slices > 1 && shape->depths == 1)

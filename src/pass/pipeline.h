@@ -6,7 +6,7 @@
 #define TP_PIPELINE_H
 
 #include "src/generator/key.h"
-#include "src/pass/pass.h"
+#include "src/pass/window_map.h"
 
 typedef enum tp_knob {
     TP_KNOB_WIDTH,     /* lanes in a pack */

@@ -14,7 +14,7 @@ enum { MOST_REACH = 1024, MOST_SPACING = 32 }; /* these keep constants and offse
 
 bool tp_window_has_slices(const tp_pass *pass) {
     const tp_geometry *depth = tp_geometry_on(pass, TP_D);
-    return pass->choices.adaptive || depth->length > 1 || depth->stride > 1 ||
+    return !tp_is_regular(pass) || depth->length > 1 || depth->stride > 1 ||
            pass->halo[0].before > 0 || pass->halo[0].after > 0;
 }
 
@@ -47,7 +47,7 @@ const char *tp_tiling_refusal(const tp_pass *given) {
         return "has no norms, and no gradient that reads x";
     if (!tp_strides_are_unsigned(&pass))
         return "takes no negative stride";
-    for (int i = 0; i < 3 && !pass.choices.adaptive; i++) {
+    for (int i = 0; i < 3 && tp_is_regular(&pass); i++) {
         const tp_geometry *g = &pass.axis[i];
         const int64_t halo = tp_max(pass.halo[i].before, pass.halo[i].after);
         if (tp_max(tp_max(tp_reach(g), g->stride), tp_max(g->dilation, halo)) > MOST_REACH)
@@ -118,7 +118,7 @@ bool tp_tile_axis(const tp_pass *pass, int axis, int64_t outputs, int allowed, t
     return tiling->inputs <= TP_LONGEST_LINE;
 }
 
-tp_tiling tp_adaptive_tiling(int64_t inputs) {
+tp_tiling tp_irregular_tiling(int64_t inputs) {
     const int32_t most = (int32_t)inputs;
     return (tp_tiling){1, most, most, .spacing = 1, .halo_after = most - 1, .overhang = most - 1};
 }
@@ -142,7 +142,7 @@ tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t grain) {
 bool tp_rows_divide(const tp_pass *pass, int64_t grain) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     const tp_halo *halo = &pass->halo[2];
-    return !pass->choices.adaptive && !(pass->backward && halo->varies && halo->before > 0) &&
+    return tp_is_regular(pass) && !(pass->backward && halo->varies && halo->before > 0) &&
            g->x_extent % (grain * g->stride) == 0 && g->y_extent % grain == 0;
 }
 
@@ -191,7 +191,7 @@ static void define_alignment(const tp_pass *pass, const tp_pixels *pixels, const
 void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
                       const tp_tiling *across, tp_launch *launch) {
     tp_key *key = &launch->key;
-    bool disjoint = tp_pass_scatters(pass) && !pass->choices.adaptive;
+    bool disjoint = tp_pass_scatters(pass) && tp_is_regular(pass);
     for (int i = 0; i < 3; i++)
         disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
     tp_define(launch, "GROUP", pixels->group);
@@ -213,7 +213,7 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     DEFINE("ORIGIN", origin);
     DEFINE("PHASE", phase);
     DEFINE("SHIFTS", shifts);
-    if (!pass->choices.adaptive)
+    if (tp_is_regular(pass))
         tp_fix_window(pass, key);
     key->least_waves = 4; /* unrolled code would otherwise take every register that there is */
     key->fastest_axis = pass->contiguous_axis;
@@ -232,7 +232,7 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
     if (tiling->by_blocks)
         return merge * (tiling->inputs + tiling->outputs * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const double terms = pass->backward && !pass->choices.adaptive
+    const double terms = pass->backward && tp_is_regular(pass)
                              ? (double)g->length / (double)g->stride
                              : tiling->taps;
     if (tp_pass_scatters(pass))

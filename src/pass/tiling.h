@@ -25,7 +25,7 @@ static inline bool tp_has_indices(const tp_pass *pass) {
     return pass->choices.indexing != TP_NO_INDICES;
 }
 
-/* Whether a kernel must loop over a window's depths, or over the rows of an adaptive one. */
+/* Whether a kernel must loop over a window's depths, or over the rows of an irregular one. */
 bool tp_window_has_slices(const tp_pass *pass);
 
 /* Whether, at some size, a window lies wholly in the padding. */
@@ -46,8 +46,8 @@ enum {
 /* Tiles a sliding window's axis, `outputs` outputs at a time. False if that cannot be done. */
 bool tp_tile_axis(const tp_pass *pass, int axis, int64_t outputs, int allowed, tp_tiling *tiling);
 
-/* The same for an adaptive window of up to `inputs` inputs. */
-tp_tiling tp_adaptive_tiling(int64_t inputs);
+/* The same for an irregular window of up to `inputs` inputs. */
+tp_tiling tp_irregular_tiling(int64_t inputs);
 
 /* The outputs of one stride, of which a tile has a whole number. */
 static inline int64_t tp_outputs_a_step(const tp_pass *pass, int axis) {

@@ -8,6 +8,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/generator/operations.h"
+#include "src/pass/from_job.h"
 #include "src/policy/choice.h"
 
 #include <string.h>
@@ -190,7 +191,7 @@ static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_sche
 static tp_pass pass_like(const tp_pass *other, const tp_job *job) {
     tp_pass pass = tp_pass_of_job(job, other->chip, other->generic);
     pass.any_size = other->any_size;
-    pass.is_giant = other->is_giant;
+    pass.large_tensor = other->large_tensor;
     return pass;
 }
 
@@ -277,7 +278,7 @@ static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const t
         return TILEPOOL_OK;
 
     tp_pass pass = tp_pass_of_job(&job, chip, generic);
-    pass.is_giant = fit == TP_FOR_GIANTS;
+    pass.large_tensor = fit == TP_FOR_LARGE_TENSORS;
     pass.any_size = fit == TP_FOR_ANY_SIZE && tp_on_cpu(&pass) && !choice.pipeline;
     if (job.backward && tp_pass_has(&pass, TP_SELECTS) && !job.problem.output_index)
         TP_TRY(add_indices(job, &pass, schedule));
@@ -329,5 +330,5 @@ tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit f
         if (!is_wide(schedule))
             return schedule_in_sub_batches(job, chip, schedule);
     }
-    return schedule_sub_batch(*job, batch, chip, TP_FOR_GIANTS, schedule);
+    return schedule_sub_batch(*job, batch, chip, TP_FOR_LARGE_TENSORS, schedule);
 }

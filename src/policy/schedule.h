@@ -20,12 +20,13 @@ typedef struct tp_schedule {
 } tp_schedule;
 
 typedef enum tp_fit {
-    TP_FITTED,      /* the fastest kernels for the job */
-    TP_WHOLE_BATCH, /* the same, but each launch takes the whole batch */
-    TP_FOR_GIANTS, /* on a GPU, the layer's kernels with 64-bit offsets, which those two may come to
-                    */
-    TP_FOR_ANY_SIZE, /* on a CPU, those that its problem and window have at every size */
-    TP_FOR_ANY_JOB   /* those of tp_generic_keys */
+    TP_FITTED,            /* the fastest kernels for the job */
+    TP_WHOLE_BATCH,       /* the same, but each launch takes the whole batch */
+    TP_FOR_LARGE_TENSORS, /* on a GPU, the layer's kernels with 64-bit offsets, which those two may
+                           * come to
+                           */
+    TP_FOR_ANY_SIZE,      /* on a CPU, those that its problem and window have at every size */
+    TP_FOR_ANY_JOB        /* those of tp_generic_keys */
 } tp_fit;
 
 tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit fit,

@@ -7,7 +7,7 @@
 /* What an average divides by, on one axis, for the window at `place` of a line. */
 TP_FN tp_reals tp_taps_counted(const tp_args *a, tp_line line, int place) {
     const int axis = line.axis;
-    if (!TP_ADAPTIVE && !TP_BACKWARD && !tp_may_begin_in_padding(line, place) &&
+    if (TP_REGULAR && !TP_BACKWARD && !tp_may_begin_in_padding(line, place) &&
         !tp_may_follow(line, tp_input_met(axis, place, TP_ALONG(TAPS, axis) - 1)))
         return TP_SPLAT(tp_reals, TP_ALONG(TAPS, axis));
     const tp_dim output =

@@ -28,7 +28,7 @@
  * it if the first lie wholly in the padding.
  *
  * The places of a tile are TP_SPACING apart. With the dilation as its spacing, a tile's windows
- * share as many inputs as they would without one. An adaptive tile is a single output, and
+ * share as many inputs as they would without one. An irregular tile is a single output, and
  * its line is as long as the longest window of its kernel. */
 #pragma once
 #include "tile/gpu/join.h"
@@ -44,13 +44,13 @@ typedef struct tp_line {
     int inside;    /* promises that no input is padding */
 } tp_line;
 
-/* An adaptive window has no constant stride. */
+/* An irregular window has no constant stride. */
 TP_FN int tp_stride_along(int axis) {
     return TP_LARGER(TP_ALONG(STRIDE, axis), 1);
 }
 
 TP_FN tp_line tp_line_of(const tp_args *a, int axis, tp_dim tile) {
-    if (TP_ADAPTIVE) {
+    if (!TP_REGULAR) {
         const tp_range range = tp_inputs_of(a, axis, tile);
         const tp_line window = {axis, tile, range.first, range.first + range.count, 0};
         return window;
@@ -86,7 +86,7 @@ TP_FN int tp_distance(int axis, int place) {
 
 /* The input that an output meets through a tap, or -1. This is a constant. */
 TP_FN int tp_input_met(int axis, int output, int tap) {
-    if (TP_ADAPTIVE)
+    if (!TP_REGULAR)
         return tap;
     const int stride = tp_stride_along(axis);
     const int reach = tap * TP_ALONG(DILATION, axis) / TP_ALONG(SPACING, axis);

@@ -1,0 +1,154 @@
+#include "src/pass/from_job.h"
+
+#include "problems/ending.h"
+#include "problems/names.h"
+#include "problems/tensor.h"
+#include "src/pass/numerics.h"
+#include "src/pass/window_map.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The one stride that walks all spatial positions in order, if there is one. */
+static bool find_plane_stride(const tp_pass *pass, const int64_t stride[5], int64_t *found) {
+    int64_t walked = 1;
+    *found = 1;
+    for (int axis = TP_W; axis >= TP_D; axis--) {
+        const int64_t extent = tp_geometry_on(pass, axis)->x_extent;
+        if (extent > 1 && walked == 1)
+            *found = stride[axis];
+        else if (extent > 1 && stride[axis] != *found * walked)
+            return false;
+        walked *= extent;
+    }
+    return true;
+}
+
+static void swap(int64_t *x, int64_t *y) {
+    const int64_t was = *x;
+    *x = *y;
+    *y = was;
+}
+
+/* Of a spatial axis and the next one. */
+static void swap_axes(tp_pass *pass, int axis) {
+    const tp_geometry was = pass->axis[axis - TP_D];
+    pass->axis[axis - TP_D] = pass->axis[axis - TP_D + 1];
+    pass->axis[axis - TP_D + 1] = was;
+    swap(&pass->index_stride[axis], &pass->index_stride[axis + 1]);
+    for (tp_operand *operand = pass->operand; operand < pass->operand + TP_OPERANDS; operand++) {
+        swap(&operand->tensor.extent[axis], &operand->tensor.extent[axis + 1]);
+        swap(&operand->tensor.stride[axis], &operand->tensor.stride[axis + 1]);
+    }
+}
+
+static bool is_idle(const tp_pass *pass, int axis) {
+    return tp_geometry_on(pass, axis)->x_extent == 1 && !tp_axis_is_reduced(pass, axis);
+}
+
+/* Moves axes of one element outwards. If `may_sort`, puts the rest in the order of x's memory. */
+static void order_axes(tp_pass *pass, bool may_sort) {
+    const int64_t *stride = pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor.stride;
+    for (int round = 0; round < 2; round++)
+        for (int axis = TP_AXES - pass->rank; axis < TP_W; axis++)
+            if (!is_idle(pass, axis) &&
+                (is_idle(pass, axis + 1) ||
+                 (may_sort && llabs(stride[axis]) < llabs(stride[axis + 1]))))
+                swap_axes(pass, axis);
+}
+
+/* A global window over planes without gaps is one long axis, which fills packs and can be split. */
+static void flatten_planes(tp_pass *pass) {
+    tp_pass flat = *pass;
+    const int64_t plane = tp_plane_elements(pass);
+    if (!find_plane_stride(pass, pass->index_stride, &flat.index_stride[TP_W]))
+        return;
+    for (int i = 0; i < TP_OPERANDS; i++) {
+        tp_tensor *tensor = &flat.operand[i].tensor;
+        if (flat.operand[i].size == 0 || (i >= TP_OUTPUT) != pass->backward)
+            continue;
+        if (!find_plane_stride(pass, pass->operand[i].tensor.stride, &tensor->stride[TP_W]))
+            return;
+        tensor->extent[TP_D] = tensor->extent[TP_H] = 1;
+        tensor->extent[TP_W] = plane;
+    }
+    flat.axis[0] = flat.axis[1] = (tp_geometry){1, 1, 1, 1, 1, 0, 0};
+    flat.axis[2] = (tp_geometry){plane, 1, plane, plane, 1, 0, 0};
+    flat.rank = 1;
+    *pass = flat;
+}
+
+static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buffer buffer) {
+    const int size = tp_type_size(type);
+    return (tp_operand){*tensor, size, {buffer, .sample_bytes = tensor->stride[TP_N] * size}, 0};
+}
+
+static void bind_operands(const tp_job *job, tp_pass *pass) {
+    const tilepool_problem *problem = &job->problem;
+    const tp_operand x = operand_of(&job->x, problem->in_type, TP_BUFFER_X);
+    const tp_operand y = operand_of(&job->y, problem->out_type, TP_BUFFER_Y);
+    const tp_operand dx = operand_of(&job->dx, problem->in_type, TP_BUFFER_DX);
+    pass->operand[TP_INPUT] = job->backward ? y : x;
+    pass->operand[TP_OUTPUT] = job->backward ? dx : y;
+    if (problem->output_index)
+        pass->operand[job->backward ? TP_INPUT_INDICES : TP_OUTPUT_INDICES] =
+            operand_of(&job->indices, problem->index_type, TP_BUFFER_INDICES);
+    if (job->backward && tp_job_reads_x(job))
+        pass->operand[TP_X] = x;
+    if (job->masked)
+        pass->operand[job->backward ? TP_OUTPUT_MASK : TP_INPUT_MASK] =
+            operand_of(&job->mask, TILEPOOL_BOOL, TP_BUFFER_MASK);
+    const bool is_one_pixel = tp_pass_is_global(pass) && tp_plane_elements(pass) == 1;
+    const tilepool_layout layout =
+        tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
+    pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST || is_one_pixel ? TP_C : TP_W;
+}
+
+tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
+    const tilepool_problem *problem = &job->problem;
+    tp_pass pass = {.chip = chip,
+                    .generic = generic,
+                    .backward = job->backward,
+                    .rank = job->spatial_rank,
+                    .op = job->op,
+                    .ending = job->ending,
+                    .divisor_number = (double)problem->divisor_number};
+    memcpy(pass.parameter, problem->op_parameters, sizeof pass.parameter);
+    if (tp_op_has(&job->op, TP_NORM))
+        pass.parameter[0] = problem->p;
+    if (problem->output_index)
+        tp_index_strides(job, pass.index_stride);
+    for (int axis = 0; axis < TP_AXES; axis++)
+        if (job->x.extent[axis] == 1)
+            pass.index_stride[axis] = 0; /* it may be anything, and padding would multiply it */
+
+    pass.choices = (tp_choices){
+        .op = (tp_i32)problem->op,
+        .facts = job->unpools ? TP_SELECTS | TP_UNIT_SLOPE : job->op.facts,
+        .input_type = tp_type_code(job->backward ? problem->out_type : problem->in_type),
+        .output_type = tp_type_code(job->backward ? problem->in_type : problem->out_type),
+        .masked = job->masked,
+        .divisor = (tp_i32)problem->divisor,
+        .ending = job->ending.blend != 0         ? TP_BLENDS
+                  : tp_ending_acts(&job->ending) ? TP_SCALES
+                                                 : TP_NO_ENDING,
+        .first_pass = 1,
+        .last_pass = 1};
+    tp_map_windows(job, &pass);
+    bind_operands(job, &pass);
+    pass.column_major = !tp_on_cpu(&pass) && job->spatial_rank > 1 &&
+                        problem->index_mode == TILEPOOL_INDEX_FLAT_COLMAJOR;
+
+    const bool is_global = tp_is_regular(&pass) && tp_pass_is_global(&pass);
+    if (tp_on_cpu(&pass) || is_global) /* on a GPU another order would be another kernel */
+        order_axes(&pass, is_global && !problem->output_index);
+    if (is_global) {
+        pass.slides = pass.may_cover = false;
+        memset(pass.halo, 0, sizeof pass.halo);
+        flatten_planes(&pass);
+    }
+    memcpy(pass.whole, pass.axis, sizeof pass.whole);
+    pass.choices.replaces = job->unpools && tp_most_inputs(&pass) > 1;
+    tp_choose_numerics(job, &pass);
+    return pass;
+}

@@ -1,0 +1,200 @@
+#include "src/pass/window_map.h"
+
+#include "problems/job_limits.h"
+#include "src/pass/divider.h"
+
+#include <string.h>
+
+enum {
+    LEAST_COVERING_TAPS = 16, /* counted: one thread takes a smaller plane as well alone */
+    LEAST_KEPT_AXIS = 16,     /* a guess: from here on, packs along it are worth a kernel */
+    MOST_LANES = 64
+};
+
+/* ---- From a job's windows to a map ---- */
+
+/* Adaptive windows that divide their axes evenly are sliding ones. On a GPU each such window would
+ * be a kernel of its own, so only a global one counts, and those that copy or halve every axis. */
+static bool adaptive_windows_slide(const tp_pass *pass) {
+    bool is_global = true, is_small = pass->axis[2].length <= 2;
+    for (int i = 3 - pass->rank; i < 3; i++) {
+        if (pass->axis[i].x_extent % pass->axis[i].y_extent != 0)
+            return false;
+        is_global &= pass->axis[i].y_extent == 1;
+        is_small &= pass->axis[i].length == pass->axis[2].length;
+    }
+    return tp_on_cpu(pass) || is_global || is_small;
+}
+
+static tp_halo halo_of(const tilepool_window *window, const tp_geometry *g) {
+    const int64_t most = tp_reach(g) - 1;
+    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
+        const int64_t before = (most + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
+        return (tp_halo){before, most - before, .varies = g->stride > 1};
+    }
+    if (window->kind != TILEPOOL_SLIDING || window->rounding == TILEPOOL_FLOOR)
+        return (tp_halo){.before = g->before, .after = g->after};
+    const int64_t after = g->after + g->stride - 1;
+    /* `ceil` drops a last window that begins past x. */
+    const bool drops = window->rounding == TILEPOOL_CEIL;
+    return (tp_halo){g->before, drops ? tp_min(after, tp_max(most, g->after)) : after,
+                     .overhangs = g->stride > 1};
+}
+
+void tp_map_windows(const tp_job *job, tp_pass *pass) {
+    memcpy(pass->axis, job->axis, sizeof pass->axis);
+    bool is_plain = true;
+    int64_t taps = 1;
+    for (int i = 0; i < 3; i++) {
+        pass->halo[i] = halo_of(&job->window, &job->axis[i]);
+        pass->choices.dilated |= job->axis[i].dilation > 1;
+        is_plain &= job->axis[i].dilation == 1 && pass->halo[i].before == 0;
+        taps *= job->axis[i].length;
+    }
+    pass->slides = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
+    pass->may_cover = pass->slides && is_plain && taps >= LEAST_COVERING_TAPS;
+
+    pass->choices.window_kind = TP_SLIDING;
+    if (job->window.kind == TILEPOOL_ADAPTIVE && !adaptive_windows_slide(pass))
+        pass->choices.window_kind = TP_ADAPTIVE;
+    else if (job->window.kind == TILEPOOL_ADAPTIVE)
+        for (int i = 0; i < 3; i++)
+            pass->axis[i].stride = pass->axis[i].length;
+}
+
+/* ---- What the windows cover ---- */
+
+static bool is_adaptive(const tp_pass *pass) {
+    return pass->choices.window_kind == TP_ADAPTIVE;
+}
+
+bool tp_pass_is_global(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_geometry *g = &pass->axis[i];
+        if (g->y_extent != 1 || g->length != g->x_extent || g->before != 0 || g->dilation != 1)
+            return false;
+    }
+    return !pass->slides || pass->may_cover;
+}
+
+bool tp_can_split(const tp_pass *pass) {
+    return !pass->backward && pass->rank == 1 && tp_pass_is_global(pass);
+}
+
+bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
+    if (axis < TP_D)
+        return false;
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    /* On a GPU, a layer keeps its kernels where a short axis happens to keep its size. */
+    if (!tp_is_regular(pass) && !tp_on_cpu(pass) && pass->choices.first_pass &&
+        pass->choices.last_pass && g->y_extent < LEAST_KEPT_AXIS)
+        return axis >= TP_AXES - pass->rank;
+    return g->length != 1 || g->stride != 1 || g->before != 0 || g->x_extent != g->y_extent;
+}
+
+static int64_t most_sliding_windows_over(const tp_geometry *g) {
+    return tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation));
+}
+
+int64_t tp_most_inputs_here(const tp_pass *pass, int axis) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (!pass->backward)
+        return tp_min(g->length, tp_ceil_div(g->x_extent, g->dilation));
+    if (is_adaptive(pass))
+        return tp_ceil_div(g->y_extent, g->x_extent) + (g->y_extent % g->x_extent != 0);
+    return tp_min(g->y_extent, most_sliding_windows_over(g));
+}
+
+int64_t tp_most_inputs_on(const tp_pass *pass, int axis) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (!pass->slides)
+        return tp_most_inputs_here(pass, axis);
+    return pass->backward ? most_sliding_windows_over(g) : g->length;
+}
+
+int64_t tp_most_inputs(const tp_pass *pass) {
+    return tp_most_inputs_on(pass, TP_D) * tp_most_inputs_on(pass, TP_H) *
+           tp_most_inputs_on(pass, TP_W);
+}
+
+int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    const int64_t extent = tp_input_extent(pass, axis);
+    if (is_adaptive(pass))
+        return tp_min(tp_ceil_div(outputs * extent, tp_output_extent(pass, axis)) + 1, extent);
+    return tp_min(pass->backward ? (outputs + tp_reach(g) - 2) / g->stride + 1
+                                 : (outputs - 1) * g->stride + tp_reach(g),
+                  extent);
+}
+
+double tp_overlap(const tp_pass *pass) {
+    if (pass->slides) {
+        double overlap = (double)tp_most_inputs(pass);
+        for (int i = 0; i < 3 && !pass->backward; i++)
+            overlap /= (double)pass->axis[i].stride;
+        return overlap;
+    }
+    /* This is about right at most sizes, and the layer must keep its pipelines at all of them. */
+    if (is_adaptive(pass) && !tp_on_cpu(pass))
+        return 1;
+    const double inputs = (double)tp_input_elements(pass),
+                 outputs = (double)tp_output_elements(pass);
+    return (double)tp_most_inputs(pass) * outputs / (inputs > outputs ? inputs : outputs);
+}
+
+/* ---- The border ---- */
+
+/* One past the last tap of the last window, counted from the start of the padding. */
+static int64_t end_of_windows(const tp_geometry *g) {
+    return (g->y_extent - 1) * g->stride + tp_reach(g);
+}
+
+static bool reads_padding(const tp_geometry *g) {
+    return g->before > 0 || end_of_windows(g) > g->x_extent;
+}
+
+bool tp_may_read_padding(const tp_pass *pass) {
+    for (int i = 0; i < 3 && tp_is_regular(pass); i++)
+        if (reads_padding(&pass->axis[i]) || reads_padding(&pass->whole[i]) ||
+            (pass->slides && (pass->halo[i].before > 0 || pass->halo[i].after > 0)))
+            return true;
+    return false;
+}
+
+bool tp_may_overhang_padding(const tp_pass *pass) {
+    for (int i = 0; i < 3; i++) {
+        const tp_geometry *g = &pass->whole[i];
+        if (end_of_windows(g) > g->before + g->x_extent + g->after ||
+            (pass->slides && pass->halo[i].overhangs))
+            return true;
+    }
+    return false;
+}
+
+/* ---- The kernel's arguments ---- */
+
+tp_axis tp_axis_argument(const tp_geometry *g) {
+    const int64_t common = tp_gcd(g->stride, g->dilation), period = g->dilation / common;
+    return (tp_axis){.x_extent = tp_divider_of(g->x_extent),
+                     .y_extent = tp_divider_of(g->y_extent),
+                     .stride = tp_divider_of(g->stride),
+                     .dilation = tp_divider_of(g->dilation),
+                     .length = g->length,
+                     .before = g->before,
+                     .after = g->after,
+                     .common = tp_divider_of(common),
+                     .period = tp_divider_of(period),
+                     .inverse = tp_modular_inverse(g->stride / common, period)};
+}
+
+/* A pack's last lanes have windows too, though they may not exist. */
+int64_t tp_largest_in_map(const tp_pass *pass, const tp_geometry *g) {
+    if (is_adaptive(pass))
+        return tp_saturating_product(g->x_extent + MOST_LANES, g->y_extent + MOST_LANES);
+    const int64_t lanes = g->y_extent > 1 ? MOST_LANES : 1;
+    const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
+    if (!pass->backward || g->dilation == 1)
+        return padded;
+    const tp_axis axis = tp_axis_argument(g);
+    return tp_max(padded, tp_saturating_product(axis.inverse + 1, axis.period.value));
+}

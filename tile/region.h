@@ -105,7 +105,7 @@ TP_FN tp_state tp_exchange_states(const tp_args *a, tp_state low, tp_state high,
 
 /* Merges the lanes of each of `count` packs, if they are taps of one window. Two packs share each
  * merge until one is left, of which each has had TP_WIDTH / count neighbouring lanes. */
-TP_FN tp_state tp_reduce_lanes_together(const tp_args *a, tp_state *states, int count) {
+TP_FN tp_state tp_reduce_packs_horizontally(const tp_args *a, tp_state *states, int count) {
     TP_UNROLL
     for (int level = 1; level <= 6; level++) {
         const int distance = TP_HORIZONTAL ? TP_WIDTH >> level : 0, pairs = count >> level;
@@ -123,8 +123,8 @@ TP_FN tp_state tp_reduce_lanes_together(const tp_args *a, tp_state *states, int 
     return states[0];
 }
 
-TP_FN tp_state tp_reduce_lanes(const tp_args *a, tp_state state) {
-    return tp_reduce_lanes_together(a, &state, 1);
+TP_FN tp_state tp_reduce_horizontally(const tp_args *a, tp_state state) {
+    return tp_reduce_packs_horizontally(a, &state, 1);
 }
 
 /* The whole region of an output, by the plainest loop. */
@@ -140,5 +140,5 @@ TP_FN tp_state tp_reduce_region(const tp_args *a, tp_coord output) {
                 total = tp_accumulate(a, total, tp_visit(a, output, region, d, h, w, 0));
         }
     }
-    return tp_reduce_lanes(a, total.state);
+    return tp_reduce_horizontally(a, total.state);
 }

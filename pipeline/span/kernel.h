@@ -61,7 +61,7 @@ TP_FN tp_pack tp_lane_of(tp_pack pack, int lane) {
 /* Planes are folded together. Where their results are neighbours, and do not depend on which plane
  * they are of, they are finished together too. */
 TP_FN void tp_store_planes(const tp_args *a, tp_coord output, int members, tp_state *states) {
-    const tp_state horizontal = tp_reduce_lanes_together(a, states, members);
+    const tp_state horizontal = tp_reduce_packs_horizontally(a, states, members);
     tp_state state;
     if (tp_last_pass(a) && !tp_tracks_argmax(a) && !tp_has(a, TP_NORM) &&
         tp_ending(a) != TP_BLENDS && tp_output_type(a) != TP_NO_TYPE &&
@@ -114,7 +114,7 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_coord output, tp_group group, tp
     TP_EACH_MEMBER(g, group) {
         if (TP_BACKWARD)
             tp_prefetch_outputs(a, tp_member(output, group, g), a->lookahead, 1);
-        tp_store_state(a, tp_member(output, group, g), tp_reduce_lanes(a, part[g]));
+        tp_store_state(a, tp_member(output, group, g), tp_reduce_horizontally(a, part[g]));
     }
 }
 

@@ -46,7 +46,7 @@ static int64_t staged_pixels(const tp_pass *pass, int64_t planes, int64_t thread
         STAGED_BYTES / staged_bytes(pass, planes) / row_length(pass, TP_INPUT);
     for (int64_t pixels = threads; pixels > 0; pixels -= pass->chip->wave_width) {
         const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_OUTPUT)) + 1;
-        if (tp_inputs_spanned(pass, TP_AXES - pass->rank, rows) <= most_rows)
+        if (tp_inputs_spanned_unbounded(pass, TP_AXES - pass->rank, rows) <= most_rows)
             return pixels;
     }
     return 0;

@@ -50,7 +50,7 @@ TP_FN tp_partial tp_add_column(const tp_args *a, tp_partial result, tp_coord inp
             part = tp_keep(
                 a, part,
                 tp_lanes_between((int)(w - tap), (int)tp_least(width.count - tap, TP_WIDTH)));
-        part = tp_reduce_lanes(a, part);
+        part = tp_reduce_horizontally(a, part);
         /* Columns do not come in the order of their taps. */
         result = tp_tracks_argmax(a) ? tp_merge_partial(a, result, part)
                                      : tp_accumulate_partial(a, result, part);

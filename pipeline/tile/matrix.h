@@ -41,5 +41,5 @@ TP_FN tp_partial tp_walk_matrix(const tp_args *a, tp_thread_grid grid, tp_coord 
         }
         total = tp_accumulate(a, total, part);
     }
-    return tp_partial_of(tp_reduce_lanes(a, total.state));
+    return tp_partial_of(tp_reduce_horizontally(a, total.state));
 }

@@ -36,7 +36,8 @@ TP_FN tp_state tp_reduce_load(const tp_args *a, tp_state term, tp_dim tap, int i
     if (TP_HORIZONTAL && tp_tracks_argmax(a) && tp_first_pass(a))
         term = tp_select_in_order(a, term, is_whole);
     else if (TP_HORIZONTAL)
-        term = tp_reduce_lanes(a, tp_offset_argmax(a, term, tp_ramp(0, tp_tap_stride(a, TP_W))));
+        term = tp_reduce_horizontally(
+            a, tp_offset_argmax(a, term, tp_ramp(0, tp_tap_stride(a, TP_W))));
     return tp_offset_argmax(a, tp_state_in(tp_partial_of(term)), tp_tap_index(a, TP_W, tap));
 }
 

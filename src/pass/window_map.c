@@ -117,14 +117,16 @@ int64_t tp_most_inputs(const tp_pass *pass) {
            tp_most_inputs_on(pass, TP_W);
 }
 
-int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs) {
+int64_t tp_inputs_spanned_unbounded(const tp_pass *pass, int axis, int64_t outputs) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t extent = tp_input_extent(pass, axis);
     if (is_adaptive(pass))
-        return tp_min(tp_ceil_div(outputs * extent, tp_output_extent(pass, axis)) + 1, extent);
-    return tp_min(pass->backward ? (outputs + tp_reach(g) - 2) / g->stride + 1
-                                 : (outputs - 1) * g->stride + tp_reach(g),
-                  extent);
+        return tp_ceil_div(outputs * tp_input_extent(pass, axis), tp_output_extent(pass, axis)) + 1;
+    return pass->backward ? (outputs + tp_reach(g) - 2) / g->stride + 1
+                          : (outputs - 1) * g->stride + tp_reach(g);
+}
+
+int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs) {
+    return tp_min(tp_inputs_spanned_unbounded(pass, axis, outputs), tp_input_extent(pass, axis));
 }
 
 double tp_overlap(const tp_pass *pass) {

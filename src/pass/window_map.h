@@ -33,6 +33,9 @@ int64_t tp_most_inputs(const tp_pass *pass);
 /* The most positions of the input that `outputs` neighbouring outputs reach over. */
 int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs);
 
+/* The same where the outputs may run on into the next plane, as if the axis went on. */
+int64_t tp_inputs_spanned_unbounded(const tp_pass *pass, int axis, int64_t outputs);
+
 /* How often a plain loop over each window would read an input, on average. */
 double tp_overlap(const tp_pass *pass);
 

@@ -77,6 +77,8 @@ TEST(a_gradient_crosses_planes) {
 TEST(adaptive_gradients_share_their_windows) {
     sweep("spread", "--grad --op avg --adaptive 7x6 --type f16 --shape 2x37x10x%d",
           SIZES(5, 7, 16, 60, 300));
+    /* Planes so small that the rows of one block run through several groups of them. */
+    sweep("spread", "--grad --adaptive 6 --output-index --type f16 --shape 2x64x5x%d", SIZES(13));
     sweep("spread", "--grad --adaptive 2x3x2 --output-index --shape 2x8x5x7x%d", SIZES(3, 21));
     sweep("span", "--grad --op avg --adaptive 3x4 --layout nhwc --shape 2x7x%dx52", SIZES(3, 9));
     sweep("span", "--grad --op avg --window 16 --pipeline span --shape 1x5x17x%d", SIZES(16, 35));

@@ -1,6 +1,7 @@
 #include "problems/ending.h"
 
 #include "problems/error.h"
+#include "problems/sized.h"
 #include "problems/text.h"
 
 #include <math.h>
@@ -40,8 +41,8 @@ static tilepool_status check_values(const tilepool_ending *ending) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_ending_resolve(const tilepool_ending *given, tp_job *job) {
-    tilepool_ending *ending = &job->ending;
+tilepool_status tp_ending_resolve(const tilepool_ending *given, tilepool_direction direction,
+                                  tilepool_ending *ending) {
     *ending = tp_no_ending;
     if (given)
         TP_TRY(tp_read_sized("ending", given, TP_SIZE_THROUGH(tilepool_ending, blend), ending,
@@ -62,9 +63,9 @@ tilepool_status tp_ending_resolve(const tilepool_ending *given, tp_job *job) {
     ending->blend += 0.0;
     TP_TRY(check_values(ending));
 
-    if (job->unpools && tp_ending_acts(ending))
+    if (direction == TILEPOOL_UNPOOL && tp_ending_acts(ending))
         return tp_fail(TILEPOOL_INVALID, "unpooling takes no scale, shift, clamp or blend");
-    if (job->backward && (ending->shift != 0 || tp_ending_clamps(ending)))
+    if (direction == TILEPOOL_BACKWARD && (ending->shift != 0 || tp_ending_clamps(ending)))
         return tp_fail(TILEPOOL_INVALID,
                        "%s does not go with a gradient, which takes only scale and blend",
                        ending->shift != 0 ? "shift" : "clamp");

@@ -2,12 +2,14 @@
 #ifndef TP_ENDING_H
 #define TP_ENDING_H
 
-#include "problems/job.h"
+#include <stdbool.h>
+#include <tilepool/tilepool.h>
 
 extern const tilepool_ending tp_no_ending; /* resolved */
 
-/* Sets job->ending, for the direction that `job` has. `given` may be NULL. */
-tilepool_status tp_ending_resolve(const tilepool_ending *given, tp_job *job);
+/* Fills in the defaults, and refuses what the direction does not take. `given` may be NULL. */
+tilepool_status tp_ending_resolve(const tilepool_ending *given, tilepool_direction direction,
+                                  tilepool_ending *ending);
 
 bool tp_ending_clamps(const tilepool_ending *resolved);
 

@@ -6,45 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-const tp_flag_name tp_flag_names[TP_FLAGS] = {
-    [TP_FLAG_OP] = {"--op", false},
-    [TP_FLAG_TYPE] = {"--type", false},
-    [TP_FLAG_OUT_TYPE] = {"--out-type", false},
-    [TP_FLAG_COMPUTE_TYPE] = {"--compute-type", false},
-    [TP_FLAG_INDEX_TYPE] = {"--index-type", false},
-    [TP_FLAG_INDEX_MODE] = {"--index-mode", false},
-    [TP_FLAG_NAN] = {"--nan", false},
-    [TP_FLAG_DIVISOR] = {"--divisor", false},
-    [TP_FLAG_P] = {"--p", false},
-    [TP_FLAG_ROUNDING] = {"--rounding", false},
-    [TP_FLAG_LAYOUT] = {"--layout", false},
-    [TP_FLAG_OUT_LAYOUT] = {"--out-layout", false},
-    [TP_FLAG_SCALE] = {"--scale", false},
-    [TP_FLAG_SHIFT] = {"--shift", false},
-    [TP_FLAG_BLEND] = {"--blend", false},
-    [TP_FLAG_GRAD] = {"--grad", true},
-    [TP_FLAG_UNPOOL] = {"--unpool", true},
-    [TP_FLAG_OUTPUT_INDEX] = {"--output-index", true},
-    [TP_FLAG_SHAPE] = {"--shape", false},
-    [TP_FLAG_MASK_SHAPE] = {"--mask-shape", false},
-    [TP_FLAG_OP_PARAMETERS] = {"--op-parameters", false},
-    [TP_FLAG_CLAMP] = {"--clamp", false},
-    [TP_FLAG_WINDOW] = {"--window", false},
-    [TP_FLAG_STRIDE] = {"--stride", false},
-    [TP_FLAG_DILATION] = {"--dilation", false},
-    [TP_FLAG_PAD] = {"--pad", false},
-    [TP_FLAG_PAD_BEFORE] = {"--pad-before", false},
-    [TP_FLAG_PAD_AFTER] = {"--pad-after", false},
-    [TP_FLAG_ADAPTIVE] = {"--adaptive", false},
-    [TP_FLAG_X_STRIDES] = {"--x-strides", false},
-    [TP_FLAG_Y_STRIDES] = {"--y-strides", false},
-    [TP_FLAG_INDEX_STRIDES] = {"--index-strides", false},
-    [TP_FLAG_MASK_STRIDES] = {"--mask-strides", false},
-    [TP_FLAG_DX_STRIDES] = {"--dx-strides", false},
-    [TP_FLAG_ALIGNMENT] = {"--alignment", false},
-    [TP_FLAG_BLOCK_SHAPE] = {"--block-shape", false},
-    [TP_FLAG_PIPELINE] = {"--pipeline", false},
-};
+#define NAME_OF(flag, name, is_switch) {name, is_switch},
+const tp_flag_name tp_flag_names[TP_FLAGS] = {TP_EACH_FLAG(NAME_OF)};
 
 static tilepool_status refuse_unknown(const char *name, const tp_extra_flags tables[2]) {
     if (tp_same_word("--op-file", strlen("--op-file"), name))

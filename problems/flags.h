@@ -4,46 +4,50 @@
 
 #include "problems/job.h"
 
-typedef enum tp_flag {
-    TP_FLAG_OP,
-    TP_FLAG_TYPE,
-    TP_FLAG_OUT_TYPE,
-    TP_FLAG_COMPUTE_TYPE,
-    TP_FLAG_INDEX_TYPE,
-    TP_FLAG_INDEX_MODE,
-    TP_FLAG_NAN,
-    TP_FLAG_DIVISOR,
-    TP_FLAG_P,
-    TP_FLAG_ROUNDING,
-    TP_FLAG_LAYOUT,
-    TP_FLAG_OUT_LAYOUT,
-    TP_FLAG_SCALE,
-    TP_FLAG_SHIFT,
-    TP_FLAG_BLEND,
-    TP_FLAG_GRAD,
-    TP_FLAG_UNPOOL,
-    TP_FLAG_OUTPUT_INDEX,
-    TP_FLAG_SHAPE, /* the values of this and the rest may hold commas */
-    TP_FLAG_MASK_SHAPE,
-    TP_FLAG_OP_PARAMETERS,
-    TP_FLAG_CLAMP,
-    TP_FLAG_WINDOW,
-    TP_FLAG_STRIDE,
-    TP_FLAG_DILATION,
-    TP_FLAG_PAD,
-    TP_FLAG_PAD_BEFORE,
-    TP_FLAG_PAD_AFTER,
-    TP_FLAG_ADAPTIVE,
-    TP_FLAG_X_STRIDES,
-    TP_FLAG_Y_STRIDES,
-    TP_FLAG_INDEX_STRIDES,
-    TP_FLAG_MASK_STRIDES,
-    TP_FLAG_DX_STRIDES,
-    TP_FLAG_ALIGNMENT,
-    TP_FLAG_BLOCK_SHAPE,
-    TP_FLAG_PIPELINE,
-    TP_FLAGS
-} tp_flag;
+/* Each flag, with its name and whether it is a switch. The values of SHAPE and of all flags after
+ * it may hold commas. */
+#define TP_EACH_FLAG(X)                                                                            \
+    X(OP, "--op", false)                                                                           \
+    X(TYPE, "--type", false)                                                                       \
+    X(OUT_TYPE, "--out-type", false)                                                               \
+    X(COMPUTE_TYPE, "--compute-type", false)                                                       \
+    X(INDEX_TYPE, "--index-type", false)                                                           \
+    X(INDEX_MODE, "--index-mode", false)                                                           \
+    X(NAN, "--nan", false)                                                                         \
+    X(DIVISOR, "--divisor", false)                                                                 \
+    X(P, "--p", false)                                                                             \
+    X(ROUNDING, "--rounding", false)                                                               \
+    X(LAYOUT, "--layout", false)                                                                   \
+    X(OUT_LAYOUT, "--out-layout", false)                                                           \
+    X(SCALE, "--scale", false)                                                                     \
+    X(SHIFT, "--shift", false)                                                                     \
+    X(BLEND, "--blend", false)                                                                     \
+    X(GRAD, "--grad", true)                                                                        \
+    X(UNPOOL, "--unpool", true)                                                                    \
+    X(OUTPUT_INDEX, "--output-index", true)                                                        \
+    X(SHAPE, "--shape", false)                                                                     \
+    X(MASK_SHAPE, "--mask-shape", false)                                                           \
+    X(OP_PARAMETERS, "--op-parameters", false)                                                     \
+    X(CLAMP, "--clamp", false)                                                                     \
+    X(WINDOW, "--window", false)                                                                   \
+    X(STRIDE, "--stride", false)                                                                   \
+    X(DILATION, "--dilation", false)                                                               \
+    X(PAD, "--pad", false)                                                                         \
+    X(PAD_BEFORE, "--pad-before", false)                                                           \
+    X(PAD_AFTER, "--pad-after", false)                                                             \
+    X(ADAPTIVE, "--adaptive", false)                                                               \
+    X(X_STRIDES, "--x-strides", false)                                                             \
+    X(Y_STRIDES, "--y-strides", false)                                                             \
+    X(INDEX_STRIDES, "--index-strides", false)                                                     \
+    X(MASK_STRIDES, "--mask-strides", false)                                                       \
+    X(DX_STRIDES, "--dx-strides", false)                                                           \
+    X(ALIGNMENT, "--alignment", false)                                                             \
+    X(BLOCK_SHAPE, "--block-shape", false)                                                         \
+    X(PIPELINE, "--pipeline", false)
+
+#define TP_FLAG_NUMBER(flag, name, is_switch) TP_FLAG_##flag,
+typedef enum tp_flag { TP_EACH_FLAG(TP_FLAG_NUMBER) TP_FLAGS } tp_flag;
+#undef TP_FLAG_NUMBER
 
 typedef struct tp_flag_name {
     const char *name; /* with its dashes */

@@ -2,165 +2,120 @@
 #include "problems/block_shape.h"
 #include "problems/ending.h"
 #include "problems/error.h"
+#include "problems/flag_values.h"
 #include "problems/flags.h"
 #include "problems/names.h"
 #include "problems/problem.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
+#include "problems/window_flags.h"
 
 #include <string.h>
 
-/* `value` is NULL for a switch. */
-static void put(tp_text *line, tp_flag flag, const char *value) {
-    tp_append(line, "%s%s%s%s", line->length ? " " : "", tp_flag_names[flag].name, value ? " " : "",
-              value ? value : "");
-}
-
-static void put_word(tp_text *line, tp_flag flag, const tp_word *words, int value, int usual) {
+static void write_real(tp_text *line, tp_flag flag, double value, double usual) {
     if (value != usual)
-        put(line, flag, tp_word_name(words, value));
+        tp_flag_write(line, flag, tp_real_text(value).chars);
 }
 
-static void put_real(tp_text *line, tp_flag flag, double value, double usual) {
-    if (value != usual)
-        put(line, flag, tp_real_text(value).chars);
-}
-
-static bool same_values(const int64_t *a, const int64_t *b, int count) {
-    return !memcmp(a, b, (size_t)count * sizeof *a);
-}
-
-/* One value stands for several equal ones. */
-static void put_list(tp_text *line, tp_flag flag, const int64_t *values, int count,
-                     const int64_t *usual) {
-    if (!same_values(values, usual, count))
-        put(line, flag,
-            tp_list_text(values, same_values(values, values + 1, count - 1) ? 1 : count).chars);
-}
-
-static void put_problem(tp_text *line, const tilepool_problem *problem,
-                        const tp_operation *operation) {
+static void write_problem(tp_text *line, const tilepool_problem *problem,
+                          const tp_operation *operation) {
     /* Zeros too, where the command would ask for them. */
     const int parameters = operation->text ? operation->parameters : tp_parameters_set(problem);
-    put(line, TP_FLAG_OP, tp_op_name(problem->op));
+    tp_flag_write(line, TP_FLAG_OP, tp_op_name(problem->op));
     if (parameters)
-        put(line, TP_FLAG_OP_PARAMETERS, tp_reals_text(problem->op_parameters, parameters).chars);
-    put_real(line, TP_FLAG_P, problem->p, 2);
+        tp_flag_write(line, TP_FLAG_OP_PARAMETERS,
+                      tp_reals_text(problem->op_parameters, parameters).chars);
+    write_real(line, TP_FLAG_P, problem->p, 2);
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
-        put(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
+        tp_flag_write(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
     else
-        put_word(line, TP_FLAG_DIVISOR, tp_divisors, problem->divisor, TILEPOOL_DIVISOR_VALID);
-    put_word(line, TP_FLAG_NAN, tp_nan_modes, problem->nan, TILEPOOL_NAN_PROPAGATE);
-    put(line, TP_FLAG_TYPE, tp_type_name(problem->in_type));
-    put_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type,
-             tp_sums_integers(problem) ? TILEPOOL_TYPE_DEFAULT : problem->in_type);
-    put_word(line, TP_FLAG_COMPUTE_TYPE, tp_compute_types, problem->compute_type,
-             TILEPOOL_TYPE_DEFAULT);
+        tp_flag_write_word(line, TP_FLAG_DIVISOR, tp_divisors, problem->divisor,
+                           TILEPOOL_DIVISOR_VALID);
+    tp_flag_write_word(line, TP_FLAG_NAN, tp_nan_modes, problem->nan, TILEPOOL_NAN_PROPAGATE);
+    tp_flag_write(line, TP_FLAG_TYPE, tp_type_name(problem->in_type));
+    tp_flag_write_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type,
+                       tp_sums_integers(problem) ? TILEPOOL_TYPE_DEFAULT : problem->in_type);
+    tp_flag_write_word(line, TP_FLAG_COMPUTE_TYPE, tp_compute_types, problem->compute_type,
+                       TILEPOOL_TYPE_DEFAULT);
     if (problem->output_index)
-        put(line, TP_FLAG_OUTPUT_INDEX, NULL);
-    put_word(line, TP_FLAG_INDEX_MODE, tp_index_modes, problem->index_mode, TILEPOOL_INDEX_PLANE);
-    put_word(line, TP_FLAG_INDEX_TYPE, tp_index_types, problem->index_type, TILEPOOL_I64);
+        tp_flag_write(line, TP_FLAG_OUTPUT_INDEX, NULL);
+    tp_flag_write_word(line, TP_FLAG_INDEX_MODE, tp_index_modes, problem->index_mode,
+                       TILEPOOL_INDEX_PLANE);
+    tp_flag_write_word(line, TP_FLAG_INDEX_TYPE, tp_index_types, problem->index_type, TILEPOOL_I64);
 }
 
-static void put_ending(tp_text *line, const tilepool_ending *ending) {
-    put_real(line, TP_FLAG_SCALE, ending->scale, 1);
-    put_real(line, TP_FLAG_SHIFT, ending->shift, 0);
+static void write_ending(tp_text *line, const tilepool_ending *ending) {
+    write_real(line, TP_FLAG_SCALE, ending->scale, 1);
+    write_real(line, TP_FLAG_SHIFT, ending->shift, 0);
     if (tp_ending_clamps(ending))
-        put(line, TP_FLAG_CLAMP,
-            tp_reals_text((const double[]){ending->low, ending->high}, 2).chars);
-    put_real(line, TP_FLAG_BLEND, ending->blend, 0);
+        tp_flag_write(line, TP_FLAG_CLAMP,
+                      tp_reals_text((const double[]){ending->low, ending->high}, 2).chars);
+    write_real(line, TP_FLAG_BLEND, ending->blend, 0);
 }
 
-static void put_window(tp_text *line, const tp_job *job) {
-    static const int64_t zeros[3], ones[3] = {1, 1, 1};
-    const tilepool_window *window = &job->window;
-    const int rank = job->spatial_rank;
-    if (window->kind == TILEPOOL_GLOBAL)
-        put(line, TP_FLAG_WINDOW, "global");
-    put_list(line, TP_FLAG_ADAPTIVE, window->outputs, rank, zeros);
-    if (window->kind != TILEPOOL_SLIDING)
-        return;
-
-    int64_t stride[3] = {0}, dilation[3] = {0};
-    for (int a = 0; a < rank; a++) {
-        stride[a] = job->axis[3 - rank + a].stride;
-        dilation[a] = job->axis[3 - rank + a].dilation;
-    }
-    put_list(line, TP_FLAG_WINDOW, window->length, rank, zeros);
-    put_list(line, TP_FLAG_STRIDE, stride, rank, window->length);
-    put_list(line, TP_FLAG_DILATION, dilation, rank, ones);
-    put_word(line, TP_FLAG_PAD, tp_same_paddings, window->padding, TILEPOOL_PAD_EXPLICIT);
-    if (same_values(window->pad_before, window->pad_after, rank)) {
-        put_list(line, TP_FLAG_PAD, window->pad_before, rank, zeros);
-    } else {
-        put_list(line, TP_FLAG_PAD_BEFORE, window->pad_before, rank, zeros);
-        put_list(line, TP_FLAG_PAD_AFTER, window->pad_after, rank, zeros);
-    }
-    put_word(line, TP_FLAG_ROUNDING, tp_roundings, window->rounding, TILEPOOL_FLOOR);
-}
-
-static void put_axes(tp_text *line, tp_flag flag, const tp_job *job, const int64_t values[5]) {
+static void write_axes(tp_text *line, tp_flag flag, const tp_job *job, const int64_t values[5]) {
     const int rank = job->spatial_rank;
     int64_t ordered[5] = {0};
     tp_in_layout_order(values, rank, tp_nearest_layout(&job->x, rank), ordered);
-    put(line, flag, tp_list_text(ordered, 2 + rank).chars);
+    tp_flag_write(line, flag, tp_list_text(ordered, 2 + rank).chars);
 }
 
-static void put_strides(tp_text *line, tp_flag flag, const tp_job *job, const tp_tensor *tensor,
-                        tilepool_layout usual) {
+static void write_strides(tp_text *line, tp_flag flag, const tp_job *job, const tp_tensor *tensor,
+                          tilepool_layout usual) {
     if (!tp_tensor_is_dense(tensor, job->spatial_rank, usual))
-        put_axes(line, flag, job, tensor->stride);
+        write_axes(line, flag, job, tensor->stride);
 }
 
-static void put_mask(tp_text *line, const tp_job *job, tilepool_layout usual) {
+static void write_mask(tp_text *line, const tp_job *job, tilepool_layout usual) {
     const tp_tensor stored = tp_mask_as_stored(&job->mask);
     const tp_tensor dense = tp_dense_tensor(stored.extent, job->spatial_rank, usual);
-    put_axes(line, TP_FLAG_MASK_SHAPE, job, stored.extent);
+    write_axes(line, TP_FLAG_MASK_SHAPE, job, stored.extent);
     bool is_dense = true;
     for (int a = 0; a < 5; a++)
         is_dense = is_dense && (!stored.stride[a] || stored.stride[a] == dense.stride[a]);
     if (!is_dense)
-        put_axes(line, TP_FLAG_MASK_STRIDES, job, stored.stride);
+        write_axes(line, TP_FLAG_MASK_STRIDES, job, stored.stride);
 }
 
-static void put_tensors(tp_text *line, const tp_job *job) {
+static void write_tensors(tp_text *line, const tp_job *job) {
     const int rank = job->spatial_rank;
     const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
     const tilepool_layout out_layout = tp_nearest_layout(&job->y, rank);
-    put(line, TP_FLAG_LAYOUT, tp_word_name(tp_layouts, layout));
-    put_axes(line, TP_FLAG_SHAPE, job, job->x.extent);
-    put_strides(line, TP_FLAG_X_STRIDES, job, &job->x, layout);
+    tp_flag_write(line, TP_FLAG_LAYOUT, tp_word_name(tp_layouts, layout));
+    write_axes(line, TP_FLAG_SHAPE, job, job->x.extent);
+    write_strides(line, TP_FLAG_X_STRIDES, job, &job->x, layout);
     if (!tp_tensor_is_dense(&job->y, rank, layout) && tp_tensor_is_dense(&job->y, rank, out_layout))
-        put(line, TP_FLAG_OUT_LAYOUT, tp_word_name(tp_layouts, out_layout));
+        tp_flag_write(line, TP_FLAG_OUT_LAYOUT, tp_word_name(tp_layouts, out_layout));
     else
-        put_strides(line, TP_FLAG_Y_STRIDES, job, &job->y, layout);
-    put_strides(line, TP_FLAG_INDEX_STRIDES, job, &job->indices, out_layout);
-    put_strides(line, TP_FLAG_DX_STRIDES, job, &job->dx, layout);
+        write_strides(line, TP_FLAG_Y_STRIDES, job, &job->y, layout);
+    write_strides(line, TP_FLAG_INDEX_STRIDES, job, &job->indices, out_layout);
+    write_strides(line, TP_FLAG_DX_STRIDES, job, &job->dx, layout);
     if (job->masked)
-        put_mask(line, job, layout);
+        write_mask(line, job, layout);
 
     static const int64_t usual[4] = {TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT,
                                      TP_DEFAULT_ALIGNMENT, TP_DEFAULT_ALIGNMENT};
     const int64_t alignment[5] = {job->x.alignment, job->y.alignment, job->indices.alignment,
                                   job->dx.alignment, job->mask.alignment};
     if (job->mask.alignment > 1)
-        put(line, TP_FLAG_ALIGNMENT, tp_list_text(alignment, 5).chars);
+        tp_flag_write(line, TP_FLAG_ALIGNMENT, tp_list_text(alignment, 5).chars);
     else
-        put_list(line, TP_FLAG_ALIGNMENT, alignment, 4, usual);
+        tp_flag_write_list(line, TP_FLAG_ALIGNMENT, alignment, 4, usual);
 }
 
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]) {
     tp_text text = {0};
     if (job->backward)
-        put(&text, job->unpools ? TP_FLAG_UNPOOL : TP_FLAG_GRAD, NULL);
-    put_problem(&text, &job->problem, &job->op);
-    put_window(&text, job);
-    put_ending(&text, &job->ending);
-    put_tensors(&text, job);
+        tp_flag_write(&text, job->unpools ? TP_FLAG_UNPOOL : TP_FLAG_GRAD, NULL);
+    write_problem(&text, &job->problem, &job->op);
+    tp_window_write_flags(&text, job);
+    write_ending(&text, &job->ending);
+    write_tensors(&text, job);
     if (tp_block_shape_given(&job->problem.block_shape))
-        put(&text, TP_FLAG_BLOCK_SHAPE, tp_block_shape_text(&job->problem.block_shape).chars);
+        tp_flag_write(&text, TP_FLAG_BLOCK_SHAPE,
+                      tp_block_shape_text(&job->problem.block_shape).chars);
     if (job->pipeline[0])
-        put(&text, TP_FLAG_PIPELINE, job->pipeline);
+        tp_flag_write(&text, TP_FLAG_PIPELINE, job->pipeline);
     memcpy(line, text.chars, text.length + 1);
 }
 

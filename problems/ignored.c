@@ -2,15 +2,6 @@
 
 #include "problems/names.h"
 
-static const char *why_no_rounding(const tilepool_window *window) {
-    if (window->kind == TILEPOOL_GLOBAL)
-        return "a global window has one output";
-    if (window->kind == TILEPOOL_ADAPTIVE)
-        return "adaptive pooling is told its number of outputs";
-    return window->padding == TILEPOOL_PAD_EXPLICIT ? NULL
-                                                    : "same padding fixes the number of outputs";
-}
-
 static const char *when(bool ignored, const char *reason) {
     return ignored ? reason : NULL;
 }
@@ -44,7 +35,7 @@ const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag fla
     case TP_FLAG_DX_STRIDES:
         return when(!job->backward, "only a gradient has a dx");
     case TP_FLAG_ROUNDING:
-        return why_no_rounding(&job->window);
+        return tp_why_no_rounding(&job->window);
     case TP_FLAG_PAD:
         return when(job->window.padding == TILEPOOL_PAD_EXPLICIT && given[TP_FLAG_PAD_BEFORE] &&
                         given[TP_FLAG_PAD_AFTER],

@@ -16,15 +16,11 @@ typedef struct terms {
 
 static terms terms_of(const tp_job *job, int a, int64_t output, int64_t index_stride) {
     const tp_geometry *axis = &job->axis[a];
-    if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        const int64_t start = output * axis->x_extent / axis->y_extent;
-        const int64_t end = ((output + 1) * axis->x_extent + axis->y_extent - 1) / axis->y_extent;
-        return (terms){start * index_stride, end - start > 1 ? index_stride : 1, end - start};
-    }
-    const int64_t start = output * axis->stride - axis->before, dilation = axis->dilation;
+    const tp_window_taps taps = tp_window_taps_of(&job->window, axis, output);
+    const int64_t start = taps.start, dilation = axis->dilation;
     const int64_t tap = start < 0 ? (dilation - 1 - start) / dilation : 0;
     const int64_t inside = start < axis->x_extent ? (axis->x_extent - 1 - start) / dilation + 1 : 0;
-    const int64_t count = (inside < axis->length ? inside : axis->length) - tap;
+    const int64_t count = (inside < taps.count ? inside : taps.count) - tap;
     if (count < 1)
         return (terms){0, 1, 0};
     if (job->problem.index_mode != TILEPOOL_INDEX_WINDOW)

@@ -6,6 +6,7 @@
 #include "problems/names.h"
 #include "problems/overlap.h"
 #include "problems/problem.h"
+#include "problems/sized.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "problems/window.h"
@@ -79,9 +80,9 @@ static tilepool_status check_offsets(const tp_job *job) {
 static tilepool_status check_indices(const tp_job *job) {
     const tilepool_index_mode mode = job->problem.index_mode;
     const tilepool_type type = job->problem.index_type;
-    if (mode == TILEPOOL_INDEX_WINDOW && job->window.kind == TILEPOOL_ADAPTIVE)
-        return tp_fail(TILEPOOL_INVALID,
-                       "index_mode window needs windows of one size, so not adaptive pooling");
+    if (mode == TILEPOOL_INDEX_WINDOW && !tp_windows_have_one_shape(&job->window))
+        return tp_fail(TILEPOOL_INVALID, "index_mode window needs windows of one size, so not %s",
+                       tp_window_kind_name(&job->window));
     if (mode == TILEPOOL_INDEX_OFFSET)
         TP_TRY(check_offsets(job));
 
@@ -107,7 +108,7 @@ static tilepool_status check_growth(const tp_job *job) {
     return tp_fail(TILEPOOL_UNSUPPORTED,
                    "%s makes each %s plane an output of %s, which is too large: past 2^26 elements "
                    "the limit is %" PRId64 " times the input",
-                   job->window.kind == TILEPOOL_ADAPTIVE ? "adaptive size" : "pad size",
+                   tp_window_growth_cause(&job->window),
                    tp_list_text(job->x.extent + 5 - rank, rank).chars,
                    tp_list_text(job->y.extent + 5 - rank, rank).chars, TP_MOST_GROWTH);
 }
@@ -162,11 +163,11 @@ static tilepool_status resolve(const tilepool_job *given, bool may_lack_text, tp
         return tp_fail(TILEPOOL_INVALID, "unpooling takes no mask; the indices name no masked tap");
     TP_TRY(
         tp_problem_resolve(copy.problem, copy.direction, may_lack_text, &job->problem, &job->op));
-    TP_TRY(tp_ending_resolve(copy.ending, job));
+    TP_TRY(tp_ending_resolve(copy.ending, copy.direction, &job->ending));
     TP_TRY(tp_input_resolve(copy.x, job->problem.in_type, &job->x, &job->spatial_rank));
     if (job->masked)
         TP_TRY(tp_mask_resolve(copy.mask, &job->x, job->spatial_rank, &job->mask));
-    TP_TRY(tp_window_resolve(copy.window, job));
+    TP_TRY(tp_window_resolve(copy.window, &job->x, job->spatial_rank, &job->window, job->axis));
     TP_TRY(resolve_results(&copy, job));
     if (job->problem.output_index)
         TP_TRY(check_indices(job));

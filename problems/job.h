@@ -3,21 +3,9 @@
 #define TP_JOB_H
 
 #include "problems/operation.h"
-
-/* Axes N, C, D, H, W. A job with fewer spatial axes has leading ones of extent 1 and stride 0. */
-typedef struct tp_tensor {
-    int64_t extent[5];
-    int64_t stride[5];
-    int32_t alignment; /* a power of two, at least the element's size */
-} tp_tensor;
-
-/* One spatial axis. A global window is one sliding window as long as the input. An adaptive axis
- * has the length of its longest window, stride and dilation 1, and no padding. */
-typedef struct tp_geometry {
-    int64_t x_extent, y_extent;
-    int64_t length, stride, dilation;
-    int64_t before, after; /* the declared padding, with `same` worked out */
-} tp_geometry;
+#include "problems/tensor.h"
+#include "problems/types.h"
+#include "problems/window.h"
 
 enum { TP_PIPELINE_CAPACITY = 96 };
 
@@ -54,17 +42,5 @@ bool tp_job_reads_x(const tp_job *job);
 void tp_index_strides(const tp_job *job, int64_t stride[5]);
 
 int64_t tp_largest_index(const tp_job *job);
-
-/* The bytes of a struct up to and including `field`. */
-#define TP_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
-
-/* Copies a size-first struct of any release into this release's, zeroing the fields it lacks.
- * Refuses a size below `first_size`, that of the first release, and unknown fields that are set. */
-tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
-                              size_t size);
-
-/* The reverse: fills in the fields that the caller's struct and this release's both have. */
-tilepool_status tp_write_sized(const char *name, void *given, size_t first_size, const void *own,
-                               size_t size);
 
 #endif

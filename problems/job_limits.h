@@ -2,13 +2,13 @@
 #ifndef TP_JOB_LIMITS_H
 #define TP_JOB_LIMITS_H
 
-#include <stdint.h>
+#include "problems/arithmetic.h"
 
 /* Of a tensor's elements and span, and of a window's reach, stride, dilation and padding. Sums of
  * a few such numbers, and their sizes in bytes, stay far from overflow. */
 #define TP_MOST_ELEMENTS (INT64_C(1) << 48)
 
-/* Of a window's taps, and of an adaptive axis's inputs times its outputs. */
+/* Of a window's taps, and of any product that locates a window. */
 #define TP_MOST_PRODUCT (INT64_C(1) << 62)
 
 /* An output with more elements than the first may be at most the second times its input. */
@@ -17,11 +17,5 @@
 
 /* Of a block shape. Kernels unroll a thread's share, so these bound the time to compile. */
 enum { TP_MOST_THREADS = 1024, TP_MOST_THREAD_OUTPUTS = 256, TP_MOST_THREAD_ELEMENTS = 1024 };
-
-/* For factors that are not negative. INT64_MAX stands for anything larger. */
-static inline int64_t tp_saturating_product(int64_t a, int64_t b) {
-    int64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
-}
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef TP_NAMES_H
 #define TP_NAMES_H
 
-#include "problems/types.h"
+#include <stdbool.h>
+#include <tilepool/tilepool.h>
 
 /* One value of an enum. A vocabulary is an array of these that ends with a NULL name. */
 typedef struct tp_word {

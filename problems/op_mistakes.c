@@ -2,31 +2,9 @@
 
 #include "problems/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OPEN_BRACKETS = 256, MOST_MESSAGE_BYTES = 512 };
-
-static int line_of(const tp_operation *operation, const char *place) {
-    int line = 1;
-    for (const char *c = operation->text; c < place; c++)
-        line += *c == '\n';
-    return line;
-}
-
-tilepool_status tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...) {
-    char what[MOST_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(what, sizeof what, format, arguments);
-    va_end(arguments);
-    return tp_fail(TILEPOOL_INVALID, "%s:%d: %s", operation->file, line_of(operation, at.start),
-                   what);
-}
-
-/* ---- Before compiling ---- */
+enum { MOST_OPEN_BRACKETS = 256 };
 
 static tp_token find(const tp_operation *operation, const char *name) {
     tp_token at = tp_first_token(operation->text);
@@ -185,46 +163,4 @@ tilepool_status tp_op_check_text(const tp_operation *operation) {
     }
     TP_TRY(check_packs(operation));
     return check_functions(operation);
-}
-
-/* ---- After compiling ---- */
-
-/* The line of the operation that a line of a log names, as "file:7:" or NVRTC's "file(7):", or 0.
- */
-static long line_named(const tp_operation *operation, const char *log_line) {
-    const size_t length = strlen(operation->file);
-    if (strncmp(log_line, operation->file, length) != 0 ||
-        (log_line[length] != ':' && log_line[length] != '('))
-        return 0;
-    return strtol(log_line + length + 1, NULL, 10);
-}
-
-/* What to do about errors whose words are of vector types, and not of packs and masks. */
-static const char *advice_for(const char *error) {
-    if (strstr(error, "braces"))
-        return "; tp_splat makes a pack of a scalar";
-    if (strstr(error, "vector") || strstr(error, "tp_ints"))
-        return "; a comparison gives a mask for tp_select, and tp_splat makes a pack of a scalar";
-    return "";
-}
-
-void tp_op_shorten_error(const tp_operation *operation) {
-    const char *log = tilepool_error(), *error = NULL;
-    long line = 0;
-    /* An error inside a macro, or at a call of the user's function, has a note that leads back. */
-    for (const char *at = strchr(log, '\n'); at && !line; at = strchr(at + 1, '\n')) {
-        const char *found = error ? NULL : strstr(at + 1, " error: ");
-        if (found && found < strchrnul(at + 1, '\n'))
-            error = found + strlen(" error: ");
-        line = error ? line_named(operation, at + 1) : 0;
-    }
-    if (!error)
-        return;
-    char what[MOST_MESSAGE_BYTES];
-    snprintf(what, sizeof what, "%.*s", (int)strcspn(error, "\n"), error);
-    if (line)
-        tp_set_error("%s:%ld: %s%s", operation->file, line, what, advice_for(what));
-    else
-        tp_set_error("%s:%d: the kernel text that follows this file does not compile: %s",
-                     operation->file, line_of(operation, strchr(operation->text, '\0')), log);
 }

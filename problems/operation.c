@@ -1,11 +1,12 @@
 #include "problems/operation.h"
 
 #include "problems/error.h"
-#include "problems/op_mistakes.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MOST_FILE_NAME = 1024, MOST_LISTED = 16 };
+enum { MOST_FILE_NAME = 1024, MOST_LISTED = 16, MOST_MESSAGE_BYTES = 512 };
 
 static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_ADDS, "adds", ""},
@@ -18,6 +19,23 @@ static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_NORM, "norm", ""},
                                 {TP_MAGNITUDE, "magnitude", ""},
                                 {0}};
+
+int tp_op_line_of(const tp_operation *operation, const char *place) {
+    int line = 1;
+    for (const char *c = operation->text; c < place; c++)
+        line += *c == '\n';
+    return line;
+}
+
+tilepool_status tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...) {
+    char what[MOST_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof what, format, arguments);
+    va_end(arguments);
+    return tp_fail(TILEPOOL_INVALID, "%s:%d: %s", operation->file,
+                   tp_op_line_of(operation, at.start), what);
+}
 
 /* Reads "(name, ...)" after `at`, and leaves that at the closing bracket. */
 static tilepool_status read_list(const tp_operation *operation, tp_token *at, tp_token *names,
@@ -127,8 +145,7 @@ tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *o
                        operation->file);
     if (strncmp(operation->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         operation->text += strlen(BYTE_ORDER_MARK);
-    TP_TRY(read_statements(operation, true));
-    return tp_op_check_text(operation);
+    return read_statements(operation, true);
 }
 
 const char *tp_op_name(tilepool_op op) {

@@ -4,6 +4,7 @@
 #define TP_OPERATION_H
 
 #include "problems/names.h"
+#include "problems/token.h"
 #include "tile/facts.h"
 
 enum { TP_MOST_OP_BYTES = 1 << 20 }; /* of the text, with its ending zero */
@@ -17,6 +18,13 @@ typedef struct tp_operation {
 
 /* The built-in file of problem->op, or problem->op_source. A mistake is told with file and line. */
 tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *operation);
+
+/* The number of the line of the operation's text in which `place` lies. */
+int tp_op_line_of(const tp_operation *operation, const char *place);
+
+/* Returns TILEPOOL_INVALID, with a message that begins with the file and line of the token. */
+__attribute__((format(printf, 3, 4))) tilepool_status
+tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...);
 
 /* Refuses, by its name, the first of the user's OP_PARAMETERS that lies past the `given` ones. */
 tilepool_status tp_op_require_parameters(const tp_operation *operation, int given);

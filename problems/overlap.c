@@ -1,7 +1,6 @@
 #include "problems/overlap.h"
 
-#include "problems/tensor.h"
-#include "problems/window.h"
+#include "problems/arithmetic.h"
 
 #include <stdlib.h>
 #include <string.h>

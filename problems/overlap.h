@@ -2,7 +2,7 @@
 #ifndef TP_OVERLAP_H
 #define TP_OVERLAP_H
 
-#include "problems/job.h"
+#include "problems/tensor.h"
 
 typedef enum tp_overlap_verdict { TP_DISJOINT, TP_OVERLAPS, TP_MAY_OVERLAP } tp_overlap_verdict;
 

@@ -1,39 +1,25 @@
 /* From the flags' texts to descriptors. */
 #include "problems/error.h"
+#include "problems/flag_values.h"
 #include "problems/flags.h"
 #include "problems/names.h"
 #include "problems/problem.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
+#include "problems/window_flags.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static tilepool_status refuse(const tp_flags *flags, tp_flag flag, const char *cause) {
-    return tp_fail(TILEPOOL_INVALID, "%s '%.100s' %s", tp_flag_names[flag].name, flags->value[flag],
-                   cause);
-}
-
-/* Leaves the enum at `field` alone if the flag was not given. */
-static tilepool_status read_word(const tp_flags *flags, tp_flag flag, const tp_word *words,
-                                 void *field) {
-    int value = 0;
-    if (!flags->value[flag])
-        return TILEPOOL_OK;
-    TP_TRY(tp_word_read(tp_flag_names[flag].name, words, flags->value[flag], &value));
-    memcpy(field, &value, sizeof value);
-    return TILEPOOL_OK;
-}
-
 static tilepool_status read_divisor(const tp_flags *flags, tilepool_problem *problem) {
     const char *text = flags->value[TP_FLAG_DIVISOR];
     if (!text || tp_word_find(tp_divisors, text))
-        return read_word(flags, TP_FLAG_DIVISOR, tp_divisors, &problem->divisor);
+        return tp_flag_read_word(flags, TP_FLAG_DIVISOR, tp_divisors, &problem->divisor);
     problem->divisor = TILEPOOL_DIVISOR_NUMBER;
     if (!tp_read_integers(text, &problem->divisor_number, 1) || !problem->divisor_number)
-        return refuse(flags, TP_FLAG_DIVISOR,
-                      "is not valid, padded, window or an integer other than 0");
+        return tp_flag_refuse(flags, TP_FLAG_DIVISOR,
+                              "is not valid, padded, window or an integer other than 0");
     return TILEPOOL_OK;
 }
 
@@ -43,12 +29,14 @@ static tilepool_status read_block_shape(const tp_flags *flags, tilepool_block_sh
     if (!flags->value[TP_FLAG_BLOCK_SHAPE])
         return TILEPOOL_OK;
     if (tp_read_integers(flags->value[TP_FLAG_BLOCK_SHAPE], sizes, 8) != 8)
-        return refuse(flags, TP_FLAG_BLOCK_SHAPE,
-                      "is not four MxN pairs (waves, block tile, wave tile, thread tile), such as "
-                      "1x1,128x1,128x1,2x1");
+        return tp_flag_refuse(
+            flags, TP_FLAG_BLOCK_SHAPE,
+            "is not four MxN pairs (waves, block tile, wave tile, thread tile), such as "
+            "1x1,128x1,128x1,2x1");
     for (int i = 0; i < 8; i++) {
         if (sizes[i] < 0 || sizes[i] > INT32_MAX)
-            return refuse(flags, TP_FLAG_BLOCK_SHAPE, "has a size that is negative or too large");
+            return tp_flag_refuse(flags, TP_FLAG_BLOCK_SHAPE,
+                                  "has a size that is negative or too large");
         pairs[i / 2][i % 2] = (int32_t)sizes[i];
     }
     return TILEPOOL_OK;
@@ -57,11 +45,13 @@ static tilepool_status read_block_shape(const tp_flags *flags, tilepool_block_sh
 static tilepool_status read_own_op(const tp_flags *flags, tilepool_problem *problem) {
     const char *parameters = flags->value[TP_FLAG_OP_PARAMETERS];
     if (parameters && !tp_read_reals(parameters, problem->op_parameters, TP_MOST_PARAMETERS))
-        return refuse(flags, TP_FLAG_OP_PARAMETERS, "is not one to four numbers, such as 0.5,2");
+        return tp_flag_refuse(flags, TP_FLAG_OP_PARAMETERS,
+                              "is not one to four numbers, such as 0.5,2");
     if (!flags->own.source)
         return TILEPOOL_OK;
     if (flags->value[TP_FLAG_OP] && problem->op != TILEPOOL_OWN)
-        return refuse(flags, TP_FLAG_OP, "does not go with an operation's file; leave it out");
+        return tp_flag_refuse(flags, TP_FLAG_OP,
+                              "does not go with an operation's file; leave it out");
     problem->op = TILEPOOL_OWN;
     problem->op_source = flags->own.source;
     problem->op_file = flags->own.file;
@@ -84,7 +74,7 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
         {TP_FLAG_OUTPUT_INDEX, tp_booleans, &problem->output_index},
     };
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
-        TP_TRY(read_word(flags, named[i].flag, named[i].words, named[i].field));
+        TP_TRY(tp_flag_read_word(flags, named[i].flag, named[i].words, named[i].field));
     TP_TRY(read_own_op(flags, problem));
     if (!problem->out_type && tp_sums_integers(problem) && flags->sum_default != TP_SUM_REFUSED)
         problem->out_type = flags->sum_default == TP_SUM_WIDENS
@@ -95,18 +85,19 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
             flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];
     const char *p = flags->value[TP_FLAG_P];
     if (p && !(tp_read_real(p, &problem->p) && isfinite(problem->p) && problem->p > 0))
-        return refuse(flags, TP_FLAG_P, "is not a finite number above 0");
+        return tp_flag_refuse(flags, TP_FLAG_P, "is not a finite number above 0");
     TP_TRY(read_divisor(flags, problem));
     for (tp_flag flag = TP_FLAG_DIVISOR; flag <= TP_FLAG_P; flag++)
         if (flags->value[flag] && !flags->value[TP_FLAG_OP] && !flags->own.source)
-            return refuse(flags, flag, flag == TP_FLAG_P ? "needs --op lp" : "needs --op avg");
+            return tp_flag_refuse(flags, flag,
+                                  flag == TP_FLAG_P ? "needs --op lp" : "needs --op avg");
     return read_block_shape(flags, &problem->block_shape);
 }
 
 static tilepool_status read_direction(const tp_flags *flags, tilepool_direction *direction) {
     int grad = false, unpool = false;
-    TP_TRY(read_word(flags, TP_FLAG_GRAD, tp_booleans, &grad));
-    TP_TRY(read_word(flags, TP_FLAG_UNPOOL, tp_booleans, &unpool));
+    TP_TRY(tp_flag_read_word(flags, TP_FLAG_GRAD, tp_booleans, &grad));
+    TP_TRY(tp_flag_read_word(flags, TP_FLAG_UNPOOL, tp_booleans, &unpool));
     if (grad && unpool)
         return tp_fail(TILEPOOL_INVALID, "--unpool does not go with --grad");
     *direction = unpool ? TILEPOOL_UNPOOL : grad ? TILEPOOL_BACKWARD : TILEPOOL_FORWARD;
@@ -120,7 +111,7 @@ static tilepool_status read_ending(const tp_flags *flags, tp_described_job *desc
         if (!flags->value[flag])
             continue;
         if (!tp_read_real(flags->value[flag], fields[flag - TP_FLAG_SCALE]))
-            return refuse(flags, flag, "is not a number, such as 0.5");
+            return tp_flag_refuse(flags, flag, "is not a number, such as 0.5");
         described->job.ending = ending;
     }
     if (flags->value[TP_FLAG_SCALE])
@@ -129,75 +120,12 @@ static tilepool_status read_ending(const tp_flags *flags, tp_described_job *desc
         return TILEPOOL_OK;
     double bounds[2];
     if (tp_read_reals(flags->value[TP_FLAG_CLAMP], bounds, 2) != 2)
-        return refuse(flags, TP_FLAG_CLAMP, "is not two numbers, such as 0,6 or 0,inf");
+        return tp_flag_refuse(flags, TP_FLAG_CLAMP, "is not two numbers, such as 0,6 or 0,inf");
     ending->low = bounds[0];
     ending->high = bounds[1];
     ending->given |= TILEPOOL_GIVEN_CLAMP;
     described->job.ending = ending;
     return TILEPOOL_OK;
-}
-
-/* `others` ends the message for a text that is no list, with the words that the flag takes. */
-static tilepool_status read_per_axis(const tp_flags *flags, tp_flag flag, int rank, int least,
-                                     const char *others, int64_t values[3]) {
-    const char *name = tp_flag_names[flag].name, *text = flags->value[flag];
-    int64_t read[8];
-    if (!text)
-        return TILEPOOL_OK;
-    const int count = tp_read_integers(text, read, 8);
-    if (!count)
-        return tp_fail(TILEPOOL_INVALID,
-                       "%s '%.100s' is not a 64-bit integer or a list such as 3x2%s", name, text,
-                       others);
-    if (count != 1 && count != rank)
-        return tp_fail(TILEPOOL_INVALID, "%s '%.100s' has %d values, but x has %d spatial ax%cs",
-                       name, text, count, rank, rank == 1 ? 'i' : 'e');
-    for (int a = 0; a < rank; a++) {
-        values[a] = read[count == 1 ? 0 : a];
-        if (values[a] < least)
-            return refuse(flags, flag, least ? "must be at least 1" : "must not be negative");
-    }
-    return TILEPOOL_OK;
-}
-
-static tilepool_status read_padding(const tp_flags *flags, int rank, tilepool_window *window) {
-    const char *pad = flags->value[TP_FLAG_PAD];
-    if (pad && tp_word_find(tp_same_paddings, pad))
-        TP_TRY(read_word(flags, TP_FLAG_PAD, tp_same_paddings, &window->padding));
-    else
-        TP_TRY(read_per_axis(flags, TP_FLAG_PAD, rank, 0, ", nor same-upper or same-lower",
-                             window->pad_before));
-    memcpy(window->pad_after, window->pad_before, sizeof window->pad_after);
-    TP_TRY(read_per_axis(flags, TP_FLAG_PAD_BEFORE, rank, 0, "", window->pad_before));
-    return read_per_axis(flags, TP_FLAG_PAD_AFTER, rank, 0, "", window->pad_after);
-}
-
-static tilepool_status read_window(const tp_flags *flags, int rank, tilepool_window *window) {
-    const char *length = flags->value[TP_FLAG_WINDOW];
-    TP_TRY(read_word(flags, TP_FLAG_ROUNDING, tp_roundings, &window->rounding));
-    if (flags->value[TP_FLAG_ADAPTIVE]) {
-        window->kind = TILEPOOL_ADAPTIVE;
-        if (length)
-            return refuse(flags, TP_FLAG_WINDOW, "does not go with --adaptive");
-    } else if (!length) {
-        return tp_fail(TILEPOOL_INVALID,
-                       "--window is missing; give --window K, --window global or --adaptive O");
-    } else if (tp_same_word("global", strlen("global"), length)) {
-        window->kind = TILEPOOL_GLOBAL;
-    }
-
-    if (window->kind != TILEPOOL_SLIDING) {
-        for (tp_flag flag = TP_FLAG_STRIDE; flag <= TP_FLAG_PAD_AFTER; flag++)
-            if (flags->value[flag])
-                return refuse(flags, flag,
-                              length ? "does not go with --window global"
-                                     : "does not go with --adaptive");
-        return read_per_axis(flags, TP_FLAG_ADAPTIVE, rank, 1, "", window->outputs);
-    }
-    TP_TRY(read_per_axis(flags, TP_FLAG_WINDOW, rank, 1, ", nor global", window->length));
-    TP_TRY(read_per_axis(flags, TP_FLAG_STRIDE, rank, 1, "", window->stride));
-    TP_TRY(read_per_axis(flags, TP_FLAG_DILATION, rank, 1, "", window->dilation));
-    return read_padding(flags, rank, window);
 }
 
 /* Reads one value for each axis, into the order N, C, spatial. Returns how many, or 0. */
@@ -219,18 +147,18 @@ static tilepool_status read_strides(const tp_flags *flags, tp_flag flag, int ran
         return TILEPOOL_OK;
     tensor->layout = TILEPOOL_STRIDED;
     if (read_axes(flags, flag, tensor->stride) != rank)
-        return refuse(flags, flag, "is not one integer for each axis of --shape");
+        return tp_flag_refuse(flags, flag, "is not one integer for each axis of --shape");
     return TILEPOOL_OK;
 }
 
 static tilepool_status read_shape(const tp_flags *flags, tilepool_tensor *x) {
     if (!flags->value[TP_FLAG_SHAPE])
         return tp_fail(TILEPOOL_INVALID, "--shape is missing; give one such as 1x64x112x112");
-    TP_TRY(read_word(flags, TP_FLAG_LAYOUT, tp_layouts, &x->layout));
+    TP_TRY(tp_flag_read_word(flags, TP_FLAG_LAYOUT, tp_layouts, &x->layout));
     x->rank = read_axes(flags, TP_FLAG_SHAPE, x->extent);
     if (x->rank < 3)
-        return refuse(flags, TP_FLAG_SHAPE,
-                      "is not 3 to 5 integers: N, C and one to three spatial axes");
+        return tp_flag_refuse(flags, TP_FLAG_SHAPE,
+                              "is not 3 to 5 integers: N, C and one to three spatial axes");
     return read_strides(flags, TP_FLAG_X_STRIDES, x->rank, x);
 }
 
@@ -240,7 +168,7 @@ static tilepool_status read_mask(const tp_flags *flags, tp_described_job *descri
     tilepool_tensor *mask = &described->mask;
     if (!flags->value[TP_FLAG_MASK_SHAPE])
         return flags->value[TP_FLAG_MASK_STRIDES]
-                   ? refuse(flags, TP_FLAG_MASK_STRIDES, "needs --mask-shape")
+                   ? tp_flag_refuse(flags, TP_FLAG_MASK_STRIDES, "needs --mask-shape")
                    : TILEPOOL_OK;
     mask->rank = read_axes(flags, TP_FLAG_MASK_SHAPE, mask->extent);
     bool fits = mask->rank == x->rank;
@@ -270,12 +198,14 @@ static tilepool_status read_alignments(const tp_flags *flags, const tilepool_pro
     int64_t bytes[5];
     const int count = tp_read_integers(flags->value[TP_FLAG_ALIGNMENT], bytes, 5);
     if (count != 1 && count < 4)
-        return refuse(flags, TP_FLAG_ALIGNMENT,
-                      "is not one integer, or four: x, y, indices, dx; a fifth is the mask's");
+        return tp_flag_refuse(
+            flags, TP_FLAG_ALIGNMENT,
+            "is not one integer, or four: x, y, indices, dx; a fifth is the mask's");
     for (int i = 0; i < (count == 1 ? 4 : count); i++) {
         const int64_t given = bytes[count == 1 ? 0 : i], size = tp_type_size(types[i]);
         if (given < 1 || given > INT32_MAX)
-            return refuse(flags, TP_FLAG_ALIGNMENT, "is not between 1 and 2147483647 bytes");
+            return tp_flag_refuse(flags, TP_FLAG_ALIGNMENT,
+                                  "is not between 1 and 2147483647 bytes");
         tensors[i]->alignment = (int32_t)(count == 1 && given % size ? size : given);
     }
     return TILEPOOL_OK;
@@ -291,7 +221,7 @@ static tilepool_status read_results(const tp_flags *flags, tp_described_job *des
     dx->layout = tp_nearest_layout(&job->x, spatial_rank);
     *y = *dx;
     tp_in_layout_order(job->y.extent, spatial_rank, TILEPOOL_CHANNELS_FIRST, y->extent);
-    TP_TRY(read_word(flags, TP_FLAG_OUT_LAYOUT, tp_layouts, &y->layout));
+    TP_TRY(tp_flag_read_word(flags, TP_FLAG_OUT_LAYOUT, tp_layouts, &y->layout));
     TP_TRY(read_strides(flags, TP_FLAG_Y_STRIDES, rank, y));
     TP_TRY(read_strides(flags, TP_FLAG_DX_STRIDES, rank, dx));
     described->job.y = y;
@@ -332,7 +262,7 @@ tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *descr
     TP_TRY(read_ending(flags, described));
     TP_TRY(read_problem(flags, &described->problem));
     TP_TRY(read_shape(flags, &described->x));
-    TP_TRY(read_window(flags, described->x.rank - 2, &described->window));
+    TP_TRY(tp_window_read_flags(flags, described->x.rank - 2, &described->window));
     TP_TRY(resolve(flags, described));
     TP_TRY(tp_check_parameter_count(&described->resolved.problem, &described->resolved.op,
                                     tp_flags_parameter_count(flags)));

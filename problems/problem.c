@@ -2,9 +2,11 @@
 
 #include "problems/block_shape.h"
 #include "problems/error.h"
-#include "problems/job.h"
 #include "problems/names.h"
+#include "problems/op_mistakes.h"
+#include "problems/sized.h"
 #include "problems/text.h"
+#include "problems/types.h"
 #include "tile/types.h"
 
 #include <math.h>
@@ -78,8 +80,10 @@ static tilepool_status find_operation(tilepool_problem *problem, bool may_lack_t
     if (problem->op_file && !problem->op_source)
         return tp_fail(TILEPOOL_INVALID, "op_file is set, but op_source is NULL; the library opens "
                                          "no file, so put the text there");
-    if (problem->op != TILEPOOL_OWN || problem->op_source || !may_lack_text)
-        return tp_operation_of(problem, operation);
+    if (problem->op != TILEPOOL_OWN || problem->op_source || !may_lack_text) {
+        TP_TRY(tp_operation_of(problem, operation));
+        return problem->op == TILEPOOL_OWN ? tp_op_check_text(operation) : TILEPOOL_OK;
+    }
     /* With every fact that a field asks for, nothing of the problem is refused or reset. */
     *operation = (tp_operation){.parameters = TP_MOST_PARAMETERS,
                                 .facts = TP_SELECTS | TP_DIVIDES | TP_NORM};

@@ -1,5 +1,6 @@
+#include "problems/sized.h"
+
 #include "problems/error.h"
-#include "problems/job.h"
 
 #include <string.h>
 

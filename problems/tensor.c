@@ -3,7 +3,9 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
+#include "problems/sized.h"
 #include "problems/text.h"
+#include "problems/types.h"
 
 #include <stdlib.h>
 #include <string.h>

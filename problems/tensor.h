@@ -2,10 +2,17 @@
 #ifndef TP_TENSOR_H
 #define TP_TENSOR_H
 
-#include "problems/job.h"
 #include "problems/text.h"
 
 enum { TP_DEFAULT_ALIGNMENT = 16 };
+
+/* The axes are always N, C, D, H and W. A tensor with fewer spatial axes has leading ones of extent
+ * 1 and stride 0. Strides count elements. */
+typedef struct tp_tensor {
+    int64_t extent[5];
+    int64_t stride[5];
+    int32_t alignment; /* in bytes; a power of two, and at least the element's size */
+} tp_tensor;
 
 /* Gives x, and the spatial rank that all other tensors share. */
 tilepool_status tp_input_resolve(const tilepool_tensor *given, tilepool_type type, tp_tensor *x,

@@ -3,9 +3,141 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/names.h"
+#include "problems/sized.h"
 #include "problems/text.h"
 
 #include <inttypes.h>
+
+static int64_t ceil_divide(int64_t a, int64_t b) {
+    return -tp_floor_divide(-a, b);
+}
+
+/* ---- Sliding windows ---- */
+
+static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_geometry *axis) {
+    axis->length = window->length[a];
+    axis->stride = window->stride[a] ? window->stride[a] : axis->length;
+    axis->dilation = window->dilation[a] && axis->length > 1 ? window->dilation[a] : 1;
+    if (tp_saturating_product(axis->dilation, axis->length - 1) >= TP_MOST_ELEMENTS)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "window %" PRId64 " at dilation %" PRId64 " reaches past the limit of 2^48",
+                       axis->length, axis->dilation);
+    const int64_t reach = axis->dilation * (axis->length - 1) + 1;
+
+    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
+        axis->y_extent = ceil_divide(axis->x_extent, axis->stride);
+        const int64_t overhang = (axis->y_extent - 1) * axis->stride + reach - axis->x_extent;
+        const int64_t total = overhang > 0 ? overhang : 0;
+        axis->before = (total + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
+        axis->after = total - axis->before;
+        return TILEPOOL_OK;
+    }
+
+    axis->before = window->pad_before[a];
+    axis->after = window->pad_after[a];
+    const int64_t padded = axis->x_extent + axis->before + axis->after;
+    axis->y_extent =
+        1 + (window->rounding == TILEPOOL_FLOOR ? tp_floor_divide(padded - reach, axis->stride)
+                                                : ceil_divide(padded - reach, axis->stride));
+    if (window->rounding == TILEPOOL_CEIL &&
+        (axis->y_extent - 1) * axis->stride >= axis->x_extent + axis->before)
+        axis->y_extent--;
+    if (axis->y_extent < 1)
+        return tp_fail(TILEPOOL_INVALID,
+                       "window %" PRId64 " at dilation %" PRId64 " spans %" PRId64
+                       " elements, but spatial axis %d has %" PRId64
+                       " with its padding, so the output would be empty",
+                       axis->length, axis->dilation, reach, a, padded);
+    return TILEPOOL_OK;
+}
+
+static tp_window_taps sliding_taps(const tp_geometry *axis, int64_t output) {
+    return (tp_window_taps){output * axis->stride - axis->before, axis->length};
+}
+
+/* ---- Global windows ---- */
+
+static tilepool_status resolve_global(const tilepool_window *window, int a, tp_geometry *axis) {
+    (void)window, (void)a;
+    axis->length = axis->stride = axis->x_extent;
+    return TILEPOOL_OK;
+}
+
+/* ---- Adaptive windows ---- */
+
+static tilepool_status resolve_adaptive(const tilepool_window *window, int a, tp_geometry *axis) {
+    const int64_t outputs = window->outputs[a];
+    if (tp_saturating_product(axis->x_extent, outputs) > TP_MOST_PRODUCT)
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "adaptive outputs %" PRId64 " times the extent %" PRId64
+                       " are past the limit of 2^62",
+                       outputs, axis->x_extent);
+    axis->y_extent = outputs;
+    /* Windows start at multiples of gcd / outputs, and the latest start makes the longest. */
+    const int64_t latest = outputs - tp_gcd(axis->x_extent, outputs);
+    axis->length = ceil_divide(latest + axis->x_extent, outputs);
+    return TILEPOOL_OK;
+}
+
+static tp_window_taps adaptive_taps(const tp_geometry *axis, int64_t output) {
+    const int64_t start = output * axis->x_extent / axis->y_extent;
+    return (tp_window_taps){start, ceil_divide((output + 1) * axis->x_extent, axis->y_extent) - start};
+}
+
+/* ---- The table of kinds ---- */
+
+static const struct {
+    const char *name, *growth_cause, *why_no_rounding;
+    bool has_one_shape, has_fixed_length;
+    /* Completes an axis that has its input, from entry `a` of the window's lists. */
+    tilepool_status (*resolve)(const tilepool_window *window, int a, tp_geometry *axis);
+    tp_window_taps (*taps)(const tp_geometry *axis, int64_t output);
+} KINDS[] = {
+    [TILEPOOL_SLIDING] = {.name = "a sliding window",
+                          .growth_cause = "pad size",
+                          .has_one_shape = true,
+                          .has_fixed_length = true,
+                          .resolve = resolve_sliding,
+                          .taps = sliding_taps},
+    [TILEPOOL_GLOBAL] = {.name = "a global window",
+                         .why_no_rounding = "a global window has one output",
+                         .has_one_shape = true,
+                         .resolve = resolve_global,
+                         .taps = sliding_taps},
+    [TILEPOOL_ADAPTIVE] = {.name = "adaptive pooling",
+                           .growth_cause = "adaptive size",
+                           .why_no_rounding = "adaptive pooling is told its number of outputs",
+                           .resolve = resolve_adaptive,
+                           .taps = adaptive_taps},
+};
+
+tp_window_taps tp_window_taps_of(const tilepool_window *window, const tp_geometry *axis,
+                                 int64_t output) {
+    return KINDS[window->kind].taps(axis, output);
+}
+
+bool tp_windows_have_one_shape(const tilepool_window *window) {
+    return KINDS[window->kind].has_one_shape;
+}
+
+bool tp_window_length_is_fixed(const tilepool_window *window) {
+    return KINDS[window->kind].has_fixed_length;
+}
+
+const char *tp_window_kind_name(const tilepool_window *window) {
+    return KINDS[window->kind].name;
+}
+
+const char *tp_window_growth_cause(const tilepool_window *window) {
+    return KINDS[window->kind].growth_cause;
+}
+
+const char *tp_why_no_rounding(const tilepool_window *window) {
+    return window->padding == TILEPOOL_PAD_EXPLICIT ? KINDS[window->kind].why_no_rounding
+                                                    : "same padding fixes the number of outputs";
+}
+
+/* ---- Checking a window ---- */
 
 static bool any_set(const int64_t values[3], int from) {
     for (int a = from; a < 3; a++)
@@ -35,13 +167,12 @@ static tilepool_status check_list(const char *name, const int64_t values[3], int
 }
 
 static tilepool_status check_fields(const tilepool_window *window, int rank) {
-    static const char *const kinds[] = {"a sliding window", "a global window", "adaptive pooling"};
-    if ((unsigned)window->kind > TILEPOOL_ADAPTIVE)
+    if ((unsigned)window->kind >= sizeof KINDS / sizeof *KINDS)
         return tp_fail(TILEPOOL_INVALID, "window kind is %d, which is no tilepool_window_kind",
                        (int)window->kind);
     TP_TRY(tp_word_check("rounding", tp_roundings, (int)window->rounding));
 
-    const char *kind = kinds[window->kind];
+    const char *kind = tp_window_kind_name(window);
     const char *no_sliding = window->kind == TILEPOOL_SLIDING ? NULL : kind;
     if (window->padding != TILEPOOL_PAD_EXPLICIT) {
         TP_TRY(tp_word_check("padding", tp_same_paddings, (int)window->padding));
@@ -59,97 +190,25 @@ static tilepool_status check_fields(const tilepool_window *window, int rank) {
                       window->kind == TILEPOOL_ADAPTIVE ? NULL : kind);
 }
 
-int64_t tp_floor_divide(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
-
-static int64_t ceil_divide(int64_t a, int64_t b) {
-    return -tp_floor_divide(-a, b);
-}
-
-static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_geometry *axis) {
-    axis->length = window->length[a];
-    axis->stride = window->stride[a] ? window->stride[a] : axis->length;
-    axis->dilation = window->dilation[a] && axis->length > 1 ? window->dilation[a] : 1;
-    if (tp_saturating_product(axis->dilation, axis->length - 1) >= TP_MOST_ELEMENTS)
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "window %" PRId64 " at dilation %" PRId64 " reaches past the limit of 2^48",
-                       axis->length, axis->dilation);
-    const int64_t reach = axis->dilation * (axis->length - 1) + 1;
-
-    if (window->padding != TILEPOOL_PAD_EXPLICIT) {
-        axis->y_extent = ceil_divide(axis->x_extent, axis->stride);
-        const int64_t lacking = (axis->y_extent - 1) * axis->stride + reach - axis->x_extent;
-        const int64_t total = lacking > 0 ? lacking : 0;
-        axis->before = (total + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
-        axis->after = total - axis->before;
-        return TILEPOOL_OK;
-    }
-
-    axis->before = window->pad_before[a];
-    axis->after = window->pad_after[a];
-    const int64_t padded = axis->x_extent + axis->before + axis->after;
-    axis->y_extent =
-        1 + (window->rounding == TILEPOOL_FLOOR ? tp_floor_divide(padded - reach, axis->stride)
-                                                : ceil_divide(padded - reach, axis->stride));
-    if (window->rounding == TILEPOOL_CEIL &&
-        (axis->y_extent - 1) * axis->stride >= axis->x_extent + axis->before)
-        axis->y_extent--;
-    if (axis->y_extent < 1)
-        return tp_fail(TILEPOOL_INVALID,
-                       "window %" PRId64 " at dilation %" PRId64 " spans %" PRId64
-                       " elements, but spatial axis %d has %" PRId64
-                       " with its padding, so the output would be empty",
-                       axis->length, axis->dilation, reach, a, padded);
-    return TILEPOOL_OK;
-}
-
-int64_t tp_gcd(int64_t a, int64_t b) {
-    while (b) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-static tilepool_status resolve_adaptive(int64_t outputs, tp_geometry *axis) {
-    if (tp_saturating_product(axis->x_extent, outputs) > TP_MOST_PRODUCT)
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "adaptive outputs %" PRId64 " times the extent %" PRId64
-                       " are past the limit of 2^62",
-                       outputs, axis->x_extent);
-    axis->y_extent = outputs;
-    /* Windows start at multiples of gcd / outputs, and the latest start makes the longest. */
-    const int64_t latest = outputs - tp_gcd(axis->x_extent, outputs);
-    axis->length = ceil_divide(latest + axis->x_extent, outputs);
-    return TILEPOOL_OK;
-}
-
-tilepool_status tp_window_resolve(const tilepool_window *given, tp_job *job) {
-    const tilepool_window *window = &job->window;
-    TP_TRY(tp_read_sized("window", given, TP_SIZE_THROUGH(tilepool_window, outputs), &job->window,
-                         sizeof job->window));
-    TP_TRY(check_fields(window, job->spatial_rank));
+tilepool_status tp_window_resolve(const tilepool_window *given, const tp_tensor *x,
+                                  int spatial_rank, tilepool_window *window, tp_geometry axes[3]) {
+    TP_TRY(tp_read_sized("window", given, TP_SIZE_THROUGH(tilepool_window, outputs), window,
+                         sizeof *window));
+    TP_TRY(check_fields(window, spatial_rank));
 
     int64_t taps = 1;
     for (int slot = 0; slot < 3; slot++) {
-        const int a = slot - (3 - job->spatial_rank);
-        const int64_t input = job->x.extent[2 + slot];
-        tp_geometry *axis = &job->axis[slot];
+        const int a = slot - (3 - spatial_rank);
+        const int64_t input = x->extent[2 + slot];
+        tp_geometry *axis = &axes[slot];
         *axis = (tp_geometry){input, .y_extent = 1, .length = 1, .stride = 1, .dilation = 1};
         if (a < 0)
             continue;
-        if (window->kind == TILEPOOL_SLIDING)
-            TP_TRY(resolve_sliding(window, a, axis));
-        else if (window->kind == TILEPOOL_ADAPTIVE)
-            TP_TRY(resolve_adaptive(window->outputs[a], axis));
-        else
-            axis->length = axis->stride = input;
+        TP_TRY(KINDS[window->kind].resolve(window, a, axis));
         taps = tp_saturating_product(taps, axis->length);
     }
     if (taps > TP_MOST_PRODUCT)
         return tp_fail(TILEPOOL_UNSUPPORTED, "window %s has more taps than the limit of 2^62",
-                       tp_list_text(window->length, job->spatial_rank).chars);
+                       tp_list_text(window->length, spatial_rank).chars);
     return TILEPOOL_OK;
 }

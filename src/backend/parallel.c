@@ -1,7 +1,6 @@
 #include "src/backend/parallel.h"
 
 #include "problems/error.h"
-#include "src/backend/stack.h"
 
 static tilepool_status stack_status(bool had_stack) {
     return had_stack ? TILEPOOL_OK

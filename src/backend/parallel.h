@@ -2,12 +2,12 @@
 #ifndef TP_PARALLEL_H
 #define TP_PARALLEL_H
 
+#include "src/backend/stack.h"
+
 #include <tilepool/tilepool.h>
 
 /* Less than this is done sooner than another thread is told of it. */
 enum { TP_COST_PER_THREAD = 48 << 10 };
-
-typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
 /* Covers the items from 0 to `items` with one contiguous range for each thread that is worth
  * waking. `cost` is roughly the bytes touched. */

@@ -2,8 +2,10 @@
 #ifndef TP_STACK_H
 #define TP_STACK_H
 
-#include "src/backend/parallel.h"
 #include <stdbool.h>
+#include <stdint.h>
+
+typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
 /* Does the work on this stack if enough of it is left, and else on a spare one, which the thread
  * then keeps. False only when there is no memory for that. */

@@ -1,3 +1,5 @@
+/* Prints `tilepool --help`. */
+#include "problems/window_flags.h"
 #include "src/command/command.h"
 #include "src/policy/choice.h"
 
@@ -33,7 +35,7 @@ static const char USAGE[] =
     "Operation:\n"
     "  --op ";
 
-static const char FLAGS[] =
+static const char OPERATION_FLAGS[] =
     "  --op-file FILE                    your own operation, which is compiled and run\n"
     "  --op-parameters A,B,...           a number for each of its parameters\n"
     "  --divisor valid|padded|window|N   what avg divides by\n"
@@ -48,13 +50,9 @@ static const char FLAGS[] =
     "  --scale S, --shift B, --clamp LO,HI   a bound may be inf or -inf\n"
     "  --blend B --prior OLD.npy             grad takes only this and --scale\n"
     "\n"
-    "Window:\n"
-    "  --window K|global, or --adaptive O\n"
-    "  --stride S                        default K\n"
-    "  --dilation D\n"
-    "  --pad N|same-upper|same-lower, --pad-before N, --pad-after N\n"
-    "  --rounding floor|ceil|ceil-keep\n"
-    "\n"
+    "Window:\n";
+
+static const char OTHER_FLAGS[] =
     "Tensors:\n"
     "  --layout nchw|nhwc                at any rank; files and --shape are in its axis order\n"
     "  --out-layout nchw|nhwc            default --layout\n"
@@ -81,7 +79,7 @@ void tp_print_help(FILE *out) {
     for (const tp_word *op = tp_ops; op->name; op++)
         if (op->value != TILEPOOL_OWN)
             fprintf(out, "%s%s", op == tp_ops ? "" : "|", op->name);
-    fprintf(out, "\n%s", FLAGS);
+    fprintf(out, "\n%s%s\n%s", OPERATION_FLAGS, tp_window_flags_help, OTHER_FLAGS);
     fputs("\nPipelines, and their settings:\n", out);
     for (int i = 0; i < TP_PIPELINES; i++)
         fprintf(out, "  %-8s%s\n%10s%s\n", tp_pipelines[i]->name, tp_pipelines[i]->purpose, "",

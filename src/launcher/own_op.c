@@ -2,7 +2,7 @@
  * wrong numbers in silence. So the operation is first compiled here, as a plan on a CPU would do
  * it. */
 #include "problems/error.h"
-#include "problems/op_mistakes.h"
+#include "problems/op_log.h"
 #include "src/compiler/c_compiler.h"
 #include "src/generator/generator.h"
 #include "src/launcher/launcher.h"

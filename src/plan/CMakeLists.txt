@@ -1,1 +1,1 @@
-target_sources(tilepool_runtime PRIVATE context.c devices.c load.c plan.c run.c tuning.c)
+target_sources(tilepool_runtime PRIVATE context.c create.c devices.c load.c run.c tuning.c)

@@ -2,6 +2,7 @@
 
 #include "problems/error.h"
 #include "problems/names.h"
+#include "problems/sized.h"
 #include "src/cache/default_folder.h"
 #include "src/system/environment.h"
 #include <strings.h>

@@ -1,6 +1,7 @@
 /* The list of devices. */
 #include "problems/error.h"
 #include "problems/job.h"
+#include "problems/sized.h"
 #include "src/backend/backend.h"
 #include "src/cache/table.h"
 #include <stdio.h>

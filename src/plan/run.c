@@ -1,6 +1,7 @@
 /* Running a plan: check the caller's pointers, put them into the arguments, launch. */
 #include "problems/error.h"
 #include "problems/overlap.h"
+#include "problems/sized.h"
 #include "problems/types.h"
 #include "src/plan/plan.h"
 #include "src/system/float_mode.h"

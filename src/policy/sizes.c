@@ -43,7 +43,8 @@ bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp
     resize(&resized->x, rank, extent);
     resize(&resized->dx, rank, extent);
     resize(&resized->mask, rank, extent);
-    if (tp_window_resolve(&job->window, resized) != TILEPOOL_OK)
+    if (tp_window_resolve(&job->window, &resized->x, rank, &resized->window, resized->axis) !=
+        TILEPOOL_OK)
         return false;
     sample = extent[TP_C];
     for (int i = 0; i < 3; i++) {

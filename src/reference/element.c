@@ -1,6 +1,6 @@
 #include "src/reference/element.h"
 
-#include "problems/names.h"
+#include "problems/types.h"
 
 #include <float.h>
 #include <math.h>

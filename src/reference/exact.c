@@ -2,54 +2,22 @@
 
 #include "problems/ending.h"
 #include "problems/names.h"
+#include "src/reference/bounds.h"
 #include "src/reference/element.h"
 #include "src/reference/walk.h"
 
 #include <math.h>
 #include <string.h>
 
-/* One output's window on one axis. Its taps inside x lie at first, first + step, ... last. */
-typedef struct span {
-    int64_t start; /* where tap 0 reads */
-    int64_t first, last, step;
-    int64_t real, padded, taps; /* inside x, inside x or its declared padding, and all */
-} span;
-
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t taps_before(const span *window, int64_t position) {
-    if (position <= window->start)
-        return 0;
-    return least(window->taps, (position - window->start - 1) / window->step + 1);
-}
-
-static span span_of(const tp_job *job, int a, int64_t output) {
-    const tp_geometry *axis = &job->axis[a];
-    span window = {output * axis->stride - axis->before, .step = axis->dilation,
-                   .taps = axis->length};
-    if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        window.start = output * axis->x_extent / axis->y_extent;
-        window.taps =
-            ((output + 1) * axis->x_extent + axis->y_extent - 1) / axis->y_extent - window.start;
-    }
-    const int64_t skipped = taps_before(&window, 0);
-    window.real = taps_before(&window, axis->x_extent) - skipped;
-    window.padded = taps_before(&window, axis->x_extent + axis->after);
-    window.first = window.start + skipped * window.step;
-    window.last = window.first + (window.real - 1) * window.step;
-    return window;
-}
-
 /* Returns whether the window has a tap inside x. */
-static bool window_of(const tp_job *job, const int64_t output[5], span window[3]) {
+static bool window_of(const tp_job *job, const int64_t output[5], tp_bounds window[3]) {
     for (int a = 0; a < 3; a++)
-        window[a] = span_of(job, a, output[2 + a]);
+        window[a] = tp_window_bounds(job, a, output[2 + a]);
     return window[0].real && window[1].real && window[2].real;
 }
 
-static long double divisor_of(const tilepool_problem *problem, const span window[3], int64_t real) {
+static long double divisor_of(const tilepool_problem *problem, const tp_bounds window[3],
+                              int64_t real) {
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         return problem->divisor_number;
     if (problem->divisor == TILEPOOL_DIVISOR_VALID)
@@ -60,7 +28,7 @@ static long double divisor_of(const tilepool_problem *problem, const span window
     return count;
 }
 
-static int64_t index_of(const tp_job *job, const span window[3], const int64_t tap[5]) {
+static int64_t index_of(const tp_job *job, const tp_bounds window[3], const int64_t tap[5]) {
     const int64_t *extent = job->x.extent;
     const int64_t in_plane = (tap[2] * extent[3] + tap[3]) * extent[4] + tap[4];
     const int64_t plane = (tap[0] * extent[1] + tap[1]) * extent[2] * extent[3] * extent[4];
@@ -84,7 +52,7 @@ static int64_t index_of(const tp_job *job, const span window[3], const int64_t t
 }
 
 int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice) {
-    span window[3];
+    tp_bounds window[3];
     int64_t tap[5] = {at[0], at[1]};
     if (!window_of(job, at, window))
         return -1;
@@ -125,22 +93,22 @@ static uint64_t mixed(uint64_t bits) {
     return (bits ^ bits >> 29) * 0xBF58476D1CE4E5B9;
 }
 
-/* The made-up input ranks its columns, then the rows of each, then the layers of each of those. So
+/* The made-up input orders its columns, then the rows of each, then the layers of each of those. So
  * a window's best costs about the sum of its lengths, and not their product. */
-static bool find_best(const tp_reference *reference, const span window[3], int a, uint64_t seed,
-                      int64_t best[5]) {
+static bool find_best(const tp_reference *reference, const tp_bounds window[3], int a,
+                      uint64_t seed, int64_t best[5]) {
     if (a < 0)
         return is_real(reference, best);
     bool found = false;
     uint64_t highest = 0;
     for (int64_t position = window[a].first; position <= window[a].last;
          position += window[a].step) {
-        const uint64_t rank = mixed(seed + (uint64_t)position);
+        const uint64_t score = mixed(seed + (uint64_t)position);
         int64_t tap[5] = {best[0], best[1], best[2], best[3], best[4]};
         tap[2 + a] = position;
-        if (rank >= highest && find_best(reference, window, a - 1, rank, tap)) {
+        if (score >= highest && find_best(reference, window, a - 1, score, tap)) {
             memcpy(best, tap, sizeof tap);
-            highest = rank;
+            highest = score;
             found = true;
         }
     }
@@ -149,7 +117,7 @@ static bool find_best(const tp_reference *reference, const span window[3], int a
 
 int64_t tp_pooled_index(const tp_reference *reference, const int64_t at[5], uint64_t seed) {
     const tp_job *job = reference->job;
-    span window[3];
+    tp_bounds window[3];
     int64_t tap[5] = {at[0], at[1]};
     seed = mixed(seed + (uint64_t)(at[0] * job->x.extent[1] + at[1]));
     return window_of(job, at, window) && find_best(reference, window, 2, seed, tap)
@@ -158,7 +126,7 @@ int64_t tp_pooled_index(const tp_reference *reference, const int64_t at[5], uint
 }
 
 /* Moves `at` through a box in row-major order. Returns false after its last point. */
-static bool advance(int64_t at[5], const span box[3]) {
+static bool advance(int64_t at[5], const tp_bounds box[3]) {
     for (int a = 2; a >= 0; a--) {
         at[2 + a] += box[a].step;
         if (at[2 + a] <= box[a].last)
@@ -182,7 +150,7 @@ static long double term_of(const tilepool_problem *problem, long double value) {
 
 /* What lp measures a window's taps in, so that no power overflows: the largest magnitude. */
 static long double unit_of(const tp_reference *reference, const int64_t output[5],
-                           const span window[3]) {
+                           const tp_bounds window[3]) {
     int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
     double largest = 0;
     do
@@ -222,7 +190,7 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_wind
         !tp_type_is_float(problem->in_type) && (op == TILEPOOL_SUM || op == TILEPOOL_AVG);
     tp_exact result = {.index = -1};
     int128 integer_sum = 0;
-    span window[3];
+    tp_bounds window[3];
     *found = (tp_window_memo){.position = {-1, -1, -1}};
     if (!window_of(reference->job, output, window))
         return nothing;
@@ -272,7 +240,8 @@ static const tp_window_memo *recall(tp_reference *reference, const int64_t outpu
     return memo;
 }
 
-static int64_t real_taps(tp_reference *reference, const int64_t output[5], const span window[3]) {
+static int64_t real_taps(tp_reference *reference, const int64_t output[5],
+                         const tp_bounds window[3]) {
     return hides_taps(reference->job) ? recall(reference, output)->real
                                       : window[0].real * window[1].real * window[2].real;
 }
@@ -281,7 +250,7 @@ static double sign_of(double value) {
     return value > 0 ? 1 : value < 0 ? -1 : value;
 }
 
-static bool is_selected(tp_reference *reference, const int64_t output[5], const span window[3],
+static bool is_selected(tp_reference *reference, const int64_t output[5], const tp_bounds window[3],
                         const int64_t tap[5]) {
     const tp_job *job = reference->job;
     if (!job->problem.output_index)
@@ -292,8 +261,8 @@ static bool is_selected(tp_reference *reference, const int64_t output[5], const 
 }
 
 /* The derivative of an output by one of its real taps. */
-static long double slope_of(tp_reference *reference, const int64_t output[5], const span window[3],
-                            const int64_t tap[5]) {
+static long double slope_of(tp_reference *reference, const int64_t output[5],
+                            const tp_bounds window[3], const int64_t tap[5]) {
     const tilepool_problem *problem = &reference->job->problem;
     const double x = tp_job_reads_x(reference->job) ? (double)x_at(reference, tap) : 0;
     switch (problem->op) {
@@ -314,23 +283,7 @@ static long double slope_of(tp_reference *reference, const int64_t output[5], co
     }
 }
 
-/* A range of outputs that holds every one whose window has `position`, and at least one. */
-static span nearby_outputs(const tp_job *job, int a, int64_t position) {
-    const tp_geometry *axis = &job->axis[a];
-    const int64_t padded = position + axis->before, reach = (axis->length - 1) * axis->dilation;
-    span outputs = {.first = (padded - least(padded, reach)) / axis->stride,
-                    .last = padded / axis->stride,
-                    .step = 1};
-    if (job->window.kind == TILEPOOL_ADAPTIVE) {
-        outputs.first = position * axis->y_extent / axis->x_extent;
-        outputs.last = (position + 1) * axis->y_extent / axis->x_extent;
-    }
-    outputs.last = least(outputs.last, axis->y_extent - 1);
-    outputs.first = least(outputs.first, outputs.last);
-    return outputs;
-}
-
-static bool has_tap(const span window[3], const int64_t tap[5]) {
+static bool has_tap(const tp_bounds window[3], const int64_t tap[5]) {
     for (int a = 0; a < 3; a++)
         if (tap[2 + a] < window[a].first || tap[2 + a] > window[a].last ||
             (tap[2 + a] - window[a].first) % window[a].step)
@@ -342,12 +295,12 @@ static bool has_tap(const span window[3], const int64_t tap[5]) {
 static tp_exact gather(tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
     tp_exact result = {.index = -1};
-    span outputs[3], window[3];
+    tp_bounds outputs[3], window[3];
     int64_t output[5] = {at[0], at[1]};
     if (!is_real(reference, at))
         return result;
     for (int a = 0; a < 3; a++) {
-        outputs[a] = nearby_outputs(job, a, at[2 + a]);
+        outputs[a] = tp_nearby_outputs(job, a, at[2 + a]);
         output[2 + a] = outputs[a].first;
     }
     do {

@@ -2,17 +2,13 @@
 #ifndef TP_REFERENCE_H
 #define TP_REFERENCE_H
 
+#include "src/reference/coverage.h"
+
 #include <tilepool/tilepool.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* How much of a result to check. */
-typedef struct tp_coverage {
-    int64_t most_taps;         /* a job with more is checked in pieces, from end to end */
-    int64_t checked, elements; /* filled in */
-} tp_coverage;
 
 /* `host` has the inputs and results of a run, in host memory. TILEPOOL_FAILED names the first
  * element that is wrong. Without `coverage`, every element is checked. A job that blends, or has

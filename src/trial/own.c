@@ -19,7 +19,7 @@ typedef struct scalar_run {
     tilepool_job job;
     tp_trial trial;
     tp_role role;     /* of the result */
-    double tolerance; /* of the job that is judged */
+    double tolerance; /* of the job that is checked */
     double *shifts;   /* how far each result moves when x moves by the tolerance, or NULL */
     double least_scale;
 } scalar_run;
@@ -75,28 +75,28 @@ static const tilepool_tensor *realigned(const tilepool_tensor *given, tilepool_t
 }
 
 /* A selection keeps its precision, since ranks that tie in f32 need not do so in f64. */
-static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_trial *judged) {
+static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_trial *checked) {
     tilepool_problem *problem = &run->problem;
-    *problem = judged->job.problem;
-    const bool narrow = tp_op_selects(&judged->job.op) && !is_wide(problem->in_type) &&
+    *problem = checked->job.problem;
+    const bool narrow = tp_op_selects(&checked->job.op) && !is_wide(problem->in_type) &&
                         !is_wide(problem->out_type) && problem->compute_type != TILEPOOL_F64;
     problem->out_type = problem->compute_type = narrow ? TILEPOOL_F32 : TILEPOOL_F64;
     /* A double would lose the digits that decide a selection among 64-bit integers. */
-    if (tp_type_size(problem->in_type) < 8 || !tp_op_selects(&judged->job.op))
+    if (tp_type_size(problem->in_type) < 8 || !tp_op_selects(&checked->job.op))
         problem->in_type = problem->out_type;
     problem->block_shape = (tilepool_block_shape){0};
-    run->job = judged->given;
+    run->job = checked->given;
     run->job.problem = problem;
     run->job.x = realigned(run->job.x, &run->x);
     run->job.y = realigned(run->job.y, &run->y);
     run->job.dx = realigned(run->job.dx, &run->dx);
     run->job.ending = NULL;
     run->job.pipeline = IN_ORDER;
-    run->role = tp_result_role(&judged->job);
-    run->tolerance = tp_tolerance(&judged->job);
+    run->role = tp_result_role(&checked->job);
+    run->tolerance = tp_tolerance(&checked->job);
     const tilepool_status status = tp_trial_open(&run->trial, cpu, &run->job, 0);
     if (status != TILEPOOL_OK)
-        return tp_fail(status, "no scalar run of %s to compare with: %s", judged->job.op.file,
+        return tp_fail(status, "no scalar run of %s to compare with: %s", checked->job.op.file,
                        tilepool_error());
     return TILEPOOL_OK;
 }
@@ -108,22 +108,22 @@ static double finite_size(double value) {
 /* Nobody knows the size of the terms inside the user's functions. So errors are held to a share of
  * the result, plus what the same share of x does to it, plus the mean of both over all results: any
  * one of them may be near 0 by chance. */
-static tilepool_status run_and_measure(scalar_run *run, const tp_trial *judged) {
+static tilepool_status run_and_measure(scalar_run *run, const tp_trial *checked) {
     const tp_storage *result = &run->trial.storage[run->role];
     const size_t count = span_elements(result);
-    if (count && !tp_op_selects(&judged->job.op)) {
+    if (count && !tp_op_selects(&checked->job.op)) {
         run->shifts = calloc(count, sizeof *run->shifts);
         if (!run->shifts)
             return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the scalar run");
-        TP_TRY(run_on_inputs(run, judged, run->tolerance));
+        TP_TRY(run_on_inputs(run, checked, run->tolerance));
         for (size_t i = 0; i < count; i++)
             run->shifts[i] = (double)element_of(result, i);
     }
-    TP_TRY(run_on_inputs(run, judged, 0));
+    TP_TRY(run_on_inputs(run, checked, 0));
 
     const size_t origin = (result->origin - result->begin) / tp_type_size(result->type);
     const double elements = (double)tp_tensor_elements(result->tensor);
-    run->least_scale = judged->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
+    run->least_scale = checked->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
     for (tp_walk walk = tp_walk_start(result->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
          run->shifts && walk.left; tp_walk_next(&walk)) {
         double *shift = &run->shifts[origin + walk.offset];
@@ -152,16 +152,16 @@ static tp_exact scalar_result(const void *user, const int64_t at[5]) {
     return exact;
 }
 
-static tilepool_status compare(tilepool_context *cpu, const tp_trial *trial, tp_evidence evidence,
+static tilepool_status compare(tilepool_context *cpu, const tp_trial *trial, tp_results results,
                                tp_coverage *coverage) {
     scalar_run run = {0};
     tilepool_status status = open_run(&run, cpu, trial);
     if (status == TILEPOOL_OK)
         status = run_and_measure(&run, trial);
-    evidence.own_result = scalar_result;
-    evidence.user = &run;
+    results.own_result = scalar_result;
+    results.user = &run;
     if (status == TILEPOOL_OK) {
-        status = tp_judge(&evidence, coverage);
+        status = tp_compare(&results, coverage);
         if (status == TILEPOOL_FAILED && !tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
             status = tp_fail(status,
                              "%s; op_merge of %s may not be associative and commutative, or its "
@@ -198,8 +198,7 @@ static tilepool_status check_grouping(tilepool_context *cpu, const tp_job *job) 
     if (status == TILEPOOL_OK)
         status = tp_trial_run(&trial);
     if (status == TILEPOOL_OK)
-        status =
-            compare(cpu, &trial, (tp_evidence){.job = &trial.job, .host = trial.buffers}, NULL);
+        status = compare(cpu, &trial, (tp_results){.job = &trial.job, .host = trial.buffers}, NULL);
     tp_trial_close(&trial);
     if (status != TILEPOOL_OK)
         return tp_fail(status, "with the odd and the even of %d made-up taps merged apart, %s",
@@ -207,7 +206,7 @@ static tilepool_status check_grouping(tilepool_context *cpu, const tp_job *job) 
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_judge_own(const tp_trial *trial, tp_evidence evidence, tp_coverage *coverage) {
+tilepool_status tp_compare_own(const tp_trial *trial, tp_results results, tp_coverage *coverage) {
     const tilepool_options options = {.size = sizeof options, .tuning_file = ""};
     tilepool_context *cpu;
     TP_TRY(tilepool_context_create(&options, &cpu));
@@ -215,7 +214,7 @@ tilepool_status tp_judge_own(const tp_trial *trial, tp_evidence evidence, tp_cov
     if (!tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
         status = check_grouping(cpu, &trial->job);
     if (status == TILEPOOL_OK)
-        status = compare(cpu, trial, evidence, coverage);
+        status = compare(cpu, trial, results, coverage);
     tilepool_context_destroy(cpu);
     return status;
 }

@@ -4,7 +4,6 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/plan/context.h"
-#include "src/trial/own.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -118,6 +117,7 @@ tilepool_status tp_trial_open(tp_trial *trial, tilepool_context *context, const 
                            tilepool_error());
     }
     trial->buffers = buffers_of(trial, false);
+    trial->host_buffers = buffers_of(trial, true);
     if (resolved->ending.blend) {
         trial->old = malloc(storage[tp_result_role(resolved)].bytes);
         if (!trial->old)
@@ -162,15 +162,4 @@ tilepool_status tp_trial_run(tp_trial *trial) {
     TP_TRY(copy_all(trial, TP_TO_DEVICE));
     TP_TRY(tilepool_run(trial->plan, &trial->buffers));
     return copy_all(trial, TP_TO_HOST);
-}
-
-tilepool_status tp_trial_verify(const tp_trial *trial, tp_coverage *coverage) {
-    const tp_job *job = &trial->job;
-    const size_t origin = trial->storage[tp_result_role(job)].origin;
-    const tp_evidence evidence = {.job = job,
-                                  .host = buffers_of(trial, true),
-                                  .old = trial->old ? trial->old + origin : NULL};
-    if (job->problem.op == TILEPOOL_OWN && !job->unpools)
-        return tp_judge_own(trial, evidence, coverage);
-    return tp_judge(&evidence, coverage);
 }

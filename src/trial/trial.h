@@ -38,7 +38,8 @@ typedef struct tp_trial {
     tilepool_plan *plan; /* its owner may put another plan of the same job here, if it fits */
     tp_storage storage[TP_ROLES]; /* TP_ROLE_Y is dy in backward */
     tilepool_buffers buffers;     /* on the device */
-    unsigned char *old;           /* if the job blends: the result's storage before the last run */
+    tilepool_buffers host_buffers;
+    unsigned char *old; /* if the job blends: the result's storage before the last run */
 } tp_trial;
 
 static inline tp_role tp_result_role(const tp_job *job) {

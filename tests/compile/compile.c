@@ -4,7 +4,7 @@
 #include "problems/error.h"
 #include "problems/flags.h"
 #include "problems/op_file.h"
-#include "problems/op_mistakes.h"
+#include "problems/op_log.h"
 #include "src/compiler/rtc.h"
 #include "src/generator/generator.h"
 #include "src/policy/generic_keys.h"

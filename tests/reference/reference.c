@@ -1,6 +1,7 @@
 /* The judge of the other tests: its conversions are right, and it notices a wrong result. */
 #include "src/reference/reference.h"
 #include "problems/names.h"
+#include "problems/types.h"
 #include "src/reference/element.h"
 #include "tests/support/check.h"
 

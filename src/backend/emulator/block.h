@@ -2,7 +2,7 @@
 #ifndef TP_BLOCK_H
 #define TP_BLOCK_H
 
-#include "src/backend/emu.h"
+#include "src/backend/emulator/controls.h"
 #include "src/backend/host.h"
 #include "tile/shim/emulator_link.h"
 

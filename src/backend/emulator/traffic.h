@@ -2,7 +2,10 @@
 #ifndef TP_TRAFFIC_H
 #define TP_TRAFFIC_H
 
-#include "src/backend/emu.h"
+#include "src/backend/emulator/controls.h"
+
+#include <stdbool.h>
+#include <tilepool/tilepool.h>
 
 /* Starts as zeros but for the first two fields. Its owner frees `pieces`. */
 typedef struct tp_trace {

@@ -1,11 +1,12 @@
-#include "src/plan/plan.h"
-
+/* Creates, describes and destroys plans. */
 #include "problems/error.h"
-#include "problems/op_mistakes.h"
+#include "problems/op_log.h"
 #include "problems/overlap.h"
+#include "problems/sized.h"
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/plan/load.h"
+#include "src/plan/plan.h"
 #include "src/system/float_mode.h"
 #include <stdio.h>
 #include <stdlib.h>

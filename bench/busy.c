@@ -1,6 +1,6 @@
 /* What small jobs take on the CPU when it is idle, and beside two busy processes for each core. */
 #include "bench/measure.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,14 +15,14 @@ typedef struct timing {
     double median, mean;
 } timing;
 
-static timing measure(const tp_trial *trial) {
+static timing measure(const tp_harness *harness) {
     static double times[MOST_RUNS];
     const double start = microseconds();
     double now = start;
     int runs = 0;
     do {
         const double before = now;
-        check(tilepool_run(trial->plan, &trial->buffers));
+        check(tilepool_run(harness->plan, &harness->buffers));
         now = microseconds();
         times[runs++] = now - before;
     } while (runs < MOST_RUNS && now - start < MICROSECONDS_EACH);
@@ -43,11 +43,11 @@ static pid_t start_busy_process(void) {
     _exit(0);
 }
 
-static timing measure_when_busy(const tp_trial *trial, int processes) {
+static timing measure_when_busy(const tp_harness *harness, int processes) {
     pid_t busy[2 * CPU_SETSIZE];
     for (int i = 0; i < processes; i++)
         busy[i] = start_busy_process();
-    const timing found = measure(trial);
+    const timing found = measure(harness);
     for (int i = 0; i < processes; i++) {
         kill(busy[i], SIGKILL);
         waitpid(busy[i], NULL, 0);
@@ -66,7 +66,7 @@ int main(void) {
     }
     tilepool_context *context;
     check(tilepool_context_create(NULL, &context));
-    tp_trial trials[SHAPES];
+    tp_harness harnesses[SHAPES];
     tilepool_job *jobs[SHAPES];
     timing idle[SHAPES];
     /* All idle times come first, as runs keep to one thread for a while after a busy spell. */
@@ -74,18 +74,18 @@ int main(void) {
         char line[128];
         snprintf(line, sizeof line, "--window 3 --stride 2 --pad 1 --shape %s", shapes[i]);
         check(tilepool_job_parse(line, &jobs[i]));
-        check(tp_trial_open(&trials[i], context, jobs[i], 0));
-        tp_trial_fill(&trials[i], TP_DATA_SMOOTH, 1);
-        check(tp_trial_run(&trials[i]));
-        idle[i] = measure(&trials[i]);
+        check(tp_harness_open(&harnesses[i], context, jobs[i], 0));
+        tp_harness_fill(&harnesses[i], TP_DATA_SMOOTH, 1);
+        check(tp_harness_run(&harnesses[i]));
+        idle[i] = measure(&harnesses[i]);
     }
     printf("%-14s%27s%27s\n", "", "median us: idle, busy", "mean us: idle, busy");
     for (int i = 0; i < SHAPES; i++) {
-        const timing busy = measure_when_busy(&trials[i], 2 * CPU_COUNT(&cores));
+        const timing busy = measure_when_busy(&harnesses[i], 2 * CPU_COUNT(&cores));
         printf("%-14s%9.1f%9.1f (%5.1fx)%9.1f%9.1f (%5.1fx)\n", shapes[i], idle[i].median,
                busy.median, busy.median / idle[i].median, idle[i].mean, busy.mean,
                busy.mean / idle[i].mean);
-        tp_trial_close(&trials[i]);
+        tp_harness_close(&harnesses[i]);
         tilepool_job_destroy(jobs[i]);
     }
     tilepool_context_destroy(context);

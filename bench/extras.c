@@ -4,7 +4,7 @@
 #include "problems/flags.h"
 #include "problems/op_file.h"
 #include "problems/text.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -46,7 +46,7 @@ static const extra EXTRAS[] = {
 typedef struct contender {
     char *source;
     tilepool_job *job;
-    tp_trial trial;
+    tp_harness harness;
 } contender;
 
 static void enter(contender *entry, tilepool_context *context, const char *layer, const char *flags,
@@ -56,13 +56,13 @@ static void enter(contender *entry, tilepool_context *context, const char *layer
     if (op_file)
         check(tp_op_file_read(op_file, &entry->source));
     check(tp_job_parse_with_op(line.chars, entry->source, op_file, &entry->job));
-    check(tp_trial_open(&entry->trial, context, entry->job, 0));
-    tp_trial_fill(&entry->trial, TP_DATA_SMOOTH, 1);
-    check(tp_trial_run(&entry->trial));
+    check(tp_harness_open(&entry->harness, context, entry->job, 0));
+    tp_harness_fill(&entry->harness, TP_DATA_SMOOTH, 1);
+    check(tp_harness_run(&entry->harness));
 }
 
 static void leave(contender *entry) {
-    tp_trial_close(&entry->trial);
+    tp_harness_close(&entry->harness);
     tilepool_job_destroy(entry->job);
     free(entry->source);
 }
@@ -72,13 +72,13 @@ static double median_ratio(tilepool_context *context, const char *layer, const e
     contender plain = {0}, other = {0};
     enter(&plain, context, layer, added->plain, NULL);
     enter(&other, context, layer, added->flags, added->op_file);
-    other.trial.buffers.x = plain.trial.buffers.x;
-    other.trial.buffers.y = plain.trial.buffers.y;
+    other.harness.buffers.x = plain.harness.buffers.x;
+    other.harness.buffers.y = plain.harness.buffers.y;
     double ratios[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         double before = 0, after = 0;
-        check(tp_trial_time(&plain.trial, ROUND_SECONDS, &before, NULL));
-        check(tp_trial_time(&other.trial, ROUND_SECONDS, &after, NULL));
+        check(tp_harness_time(&plain.harness, ROUND_SECONDS, &before, NULL));
+        check(tp_harness_time(&other.harness, ROUND_SECONDS, &after, NULL));
         ratios[round] = after / before;
     }
     leave(&plain);

@@ -4,9 +4,9 @@
 #include "problems/tensor.h"
 #include "src/backend/emu.h"
 #include "src/generator/generator.h"
+#include "src/harness/harness.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
-#include "src/trial/trial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,55 +54,55 @@ static int64_t sample_step(int64_t blocks) {
     return step;
 }
 
-static tilepool_status survey_launch(const tp_trial *trial, int number) {
-    tilepool_plan alone = *trial->plan;
-    const tp_launch *launch = &trial->plan->schedule.launch[number];
+static tilepool_status survey_launch(const tp_harness *harness, int number) {
+    tilepool_plan alone = *harness->plan;
+    const tp_launch *launch = &harness->plan->schedule.launch[number];
     alone.schedule.count = 1;
     alone.schedule.launch[0] = *launch;
-    alone.kernel[0] = trial->plan->kernel[number];
-    const int64_t batch = trial->job.x.extent[0];
+    alone.kernel[0] = harness->plan->kernel[number];
+    const int64_t batch = harness->job.x.extent[0];
     const int64_t blocks =
         (batch * launch->items_per_sample + launch->items_per_block - 1) / launch->items_per_block;
     const int64_t step = sample_step(blocks);
-    tp_emu_controls *controls = tp_emu_controls_of(trial->device);
+    tp_emu_controls *controls = tp_emu_controls_of(harness->device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};
     for (int64_t block = step / 2; block < blocks && controls->blocks_run < SAMPLED_BLOCKS &&
                                    controls->loads.accesses < MOST_SAMPLED_ACCESSES;
          block += step) {
         controls->first_block = block;
-        TP_TRY(tilepool_run(&alone, &trial->buffers));
+        TP_TRY(tilepool_run(&alone, &harness->buffers));
     }
 
     const tp_key *key = &launch->key;
     printf("{\"pipeline\": \"%s\", \"threads\": %d, \"wave_width\": %d, \"blocks\": %" PRId64
            ", \"blocks_run\": %" PRId64 ", \"bytes\": %" PRId64 ", \"job_bytes\": %" PRId64
            ", \"outputs\": %" PRId64 ", ",
-           key->pipeline, key->threads, trial->device->chip.wave_width, blocks,
-           controls->blocks_run, batch * launch->cost_per_sample, tp_trial_traffic(trial),
-           tp_tensor_elements(&trial->job.y));
-    printf("\"choice\": \"%s\", ", trial->plan->schedule.pipeline);
+           key->pipeline, key->threads, harness->device->chip.wave_width, blocks,
+           controls->blocks_run, batch * launch->cost_per_sample, tp_harness_traffic(harness),
+           tp_tensor_elements(&harness->job.y));
+    printf("\"choice\": \"%s\", ", harness->plan->schedule.pipeline);
     print_traffic("loads", &controls->loads);
     print_traffic("stores", &controls->stores);
     print_marks(controls->mark);
-    return print_source(key, trial->device->chip);
+    return print_source(key, harness->device->chip);
 }
 
 /* The paths that a kernel takes are counted on zeros. A larger tensor is fresh pages anyway. */
-static void clear_tensors(const tp_trial *trial) {
+static void clear_tensors(const tp_harness *harness) {
     enum { MOST_REUSED_BYTES = 32 << 20 };
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        if (trial->storage[role].bytes && trial->storage[role].bytes <= MOST_REUSED_BYTES)
-            memset(trial->storage[role].host, 0, trial->storage[role].bytes);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        if (harness->storage[buffer].bytes && harness->storage[buffer].bytes <= MOST_REUSED_BYTES)
+            memset(harness->storage[buffer].host, 0, harness->storage[buffer].bytes);
 }
 
 static tilepool_status survey(tilepool_context *context, const tilepool_job *job) {
-    tp_trial trial;
-    tilepool_status status = tp_trial_open(&trial, context, job, 0);
+    tp_harness harness;
+    tilepool_status status = tp_harness_open(&harness, context, job, 0);
     if (status == TILEPOOL_OK)
-        clear_tensors(&trial);
-    for (int i = 0; status == TILEPOOL_OK && i < trial.plan->schedule.count; i++)
-        status = survey_launch(&trial, i);
-    tp_trial_close(&trial);
+        clear_tensors(&harness);
+    for (int i = 0; status == TILEPOOL_OK && i < harness.plan->schedule.count; i++)
+        status = survey_launch(&harness, i);
+    tp_harness_close(&harness);
     return status;
 }
 

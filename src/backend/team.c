@@ -23,14 +23,14 @@ static size_t openmp_stack_bytes(void) {
     return number << (unit == 'b' ? 0 : unit == 'm' ? 20 : unit == 'g' ? 30 : 10);
 }
 
-typedef struct trial_thread {
+typedef struct probe_thread {
     pthread_t handle;
     pthread_mutex_t *gate;
     long id;
-} trial_thread;
+} probe_thread;
 
 static void *wait_at_gate(void *user) {
-    trial_thread *self = user;
+    probe_thread *self = user;
     self->id = syscall(SYS_gettid);
     pthread_mutex_lock(self->gate);
     pthread_mutex_unlock(self->gate);
@@ -38,7 +38,7 @@ static void *wait_at_gate(void *user) {
 }
 
 /* A thread still counts against the limits for a moment after it is joined. */
-static void await_end(const trial_thread *thread) {
+static void await_end(const probe_thread *thread) {
     pthread_join(thread->handle, NULL);
     for (int i = 0; i < MOST_YIELDS && syscall(SYS_tgkill, getpid(), thread->id, 0) == 0; i++)
         sched_yield();
@@ -46,7 +46,7 @@ static void await_end(const trial_thread *thread) {
 
 /* How many of `count` more threads can exist at once. */
 static int threads_to_be_had(int count) {
-    trial_thread *threads = calloc(count, sizeof *threads);
+    probe_thread *threads = calloc(count, sizeof *threads);
     pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
     pthread_attr_t settings;
     pthread_attr_init(&settings);

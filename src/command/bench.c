@@ -2,8 +2,8 @@
 #include "problems/error.h"
 #include "problems/tensor.h"
 #include "src/command/command.h"
+#include "src/harness/harness.h"
 #include "src/plan/plan.h"
-#include "src/trial/trial.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,9 +11,9 @@
 static const double TIMING_SECONDS = 0.5;
 static const int64_t MOST_VERIFIED_TAPS = 200000000; /* a few seconds of the reference */
 
-static tilepool_status verify(const tp_trial *trial) {
+static tilepool_status verify(const tp_harness *harness) {
     tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
-    TP_TRY(tp_trial_verify(trial, &coverage));
+    TP_TRY(tp_harness_verify(harness, &coverage));
     if (coverage.checked == coverage.elements)
         printf("verified  all %" PRId64 " elements equal the reference\n", coverage.elements);
     else
@@ -31,30 +31,30 @@ static void print_quoted(const char *word) {
     putchar('\'');
 }
 
-static tilepool_status bench(const tp_request *request, tp_trial *trial) {
-    const tp_device *device = trial->device;
+static tilepool_status bench(const tp_request *request, tp_harness *harness) {
+    const tp_device *device = harness->device;
     tilepool_plan_info info = {.size = sizeof info};
-    TP_TRY(tilepool_plan_describe(trial->plan, &info));
+    TP_TRY(tilepool_plan_describe(harness->plan, &info));
     printf("problem   %s\n", info.line);
     printf("device    %s (%s)\n", device->name, device->description);
     printf("pipeline  %s (%s, %d launch%s)\n", info.pipeline, info.origin, info.launches,
            info.launches == 1 ? "" : "es");
     fflush(stdout);
 
-    tp_trial_fill(trial, TP_DATA_SMOOTH, 1);
-    TP_TRY(tp_trial_run(trial));
+    tp_harness_fill(harness, TP_DATA_SMOOTH, 1);
+    TP_TRY(tp_harness_run(harness));
     if (request->option[TP_OPTION_VERIFY])
-        TP_TRY(verify(trial));
+        TP_TRY(verify(harness));
 
     double seconds = 0, copy_seconds = 0;
-    TP_TRY(tp_trial_time(trial, TIMING_SECONDS, &seconds, &copy_seconds));
-    const double gigabytes = (double)tp_trial_traffic(trial) / 1e9;
+    TP_TRY(tp_harness_time(harness, TIMING_SECONDS, &seconds, &copy_seconds));
+    const double gigabytes = (double)tp_harness_traffic(harness) / 1e9;
     printf("time      %.4g ms%s\n", seconds * 1e3,
            device->chip.emulated ? " in the emulator, which says nothing of the GPU" : "");
     printf("speed     %.4g GB/s, %.2f of a copy's %.4g GB/s\n", gigabytes / seconds,
            copy_seconds / seconds, gigabytes / copy_seconds);
     /* A CPU's own choice of pipeline may not suit a GPU. */
-    const bool as_hip = device->chip.vendor == TP_VENDOR_CPU && !trial->plan->job.pipeline[0];
+    const bool as_hip = device->chip.vendor == TP_VENDOR_CPU && !harness->plan->job.pipeline[0];
     printf("kernel    tilepool gen --target %s %s", as_hip ? "gfx942" : device->chip.name,
            info.line);
     if (request->op_text) {
@@ -72,10 +72,10 @@ tilepool_status tp_verb_bench(tp_request *request) {
         return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements to time",
                        request->flags.value[TP_FLAG_SHAPE]);
     TP_TRY(tp_request_open(request));
-    tp_trial trial;
-    tilepool_status status = tp_trial_open(&trial, request->context, &described.job, 0);
+    tp_harness harness;
+    tilepool_status status = tp_harness_open(&harness, request->context, &described.job, 0);
     if (status == TILEPOOL_OK)
-        status = bench(request, &trial);
-    tp_trial_close(&trial);
+        status = bench(request, &harness);
+    tp_harness_close(&harness);
     return status;
 }

@@ -2,7 +2,7 @@
 #include "problems/error.h"
 #include "src/command/check.h"
 #include "src/command/messages.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -37,28 +37,28 @@ static const struct layer {
 enum { LAYER_COUNT = sizeof LAYERS / sizeof *LAYERS };
 
 /* Adds the cells that follow the layer's problem. */
-static tilepool_status measure(tp_trial *trial, tp_text *cells) {
+static tilepool_status measure(tp_harness *harness, tp_text *cells) {
     tilepool_plan_info info = {.size = sizeof info};
     double seconds = 0, copy_seconds = 0;
-    TP_TRY(tilepool_plan_describe(trial->plan, &info));
-    tp_trial_fill(trial, TP_DATA_SMOOTH, 1);
-    TP_TRY(tp_trial_run(trial));
-    TP_TRY(tp_trial_verify(trial, &(tp_coverage){.most_taps = MOST_VERIFIED_TAPS}));
-    TP_TRY(tp_trial_time(trial, TIMING_SECONDS, &seconds, &copy_seconds));
+    TP_TRY(tilepool_plan_describe(harness->plan, &info));
+    tp_harness_fill(harness, TP_DATA_SMOOTH, 1);
+    TP_TRY(tp_harness_run(harness));
+    TP_TRY(tp_harness_verify(harness, &(tp_coverage){.most_taps = MOST_VERIFIED_TAPS}));
+    TP_TRY(tp_harness_time(harness, TIMING_SECONDS, &seconds, &copy_seconds));
     tp_append(cells, "`%s` | %.3f | %.1f | %.2f",
               strcmp(info.origin, "generic") ? info.pipeline : info.origin, seconds * 1e3,
-              (double)tp_trial_traffic(trial) / 1e9 / seconds, copy_seconds / seconds);
+              (double)tp_harness_traffic(harness) / 1e9 / seconds, copy_seconds / seconds);
     return TILEPOOL_OK;
 }
 
 static tilepool_status run_layer(tilepool_context *context, const char *line, tp_text *cells) {
     tilepool_job *job = NULL;
-    tp_trial trial;
+    tp_harness harness;
     TP_TRY(tilepool_job_parse(line, &job));
-    tilepool_status status = tp_trial_open(&trial, context, job, 0);
+    tilepool_status status = tp_harness_open(&harness, context, job, 0);
     if (status == TILEPOOL_OK)
-        status = measure(&trial, cells);
-    tp_trial_close(&trial);
+        status = measure(&harness, cells);
+    tp_harness_close(&harness);
     tilepool_job_destroy(job);
     return status;
 }

@@ -2,8 +2,8 @@
 #include "problems/error.h"
 #include "src/command/check.h"
 #include "src/command/messages.h"
-#include "src/trial/sweep.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
+#include "src/harness/sweep.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -18,25 +18,25 @@ static const char *row_name(int row) {
     return row == TP_ROW_OF_POLICY ? "the policy's choice" : tp_pipeline_name((tp_pipeline)row);
 }
 
-static tilepool_status check_margins(const tp_trial *trial) {
-    for (tp_role role = 0; role < TP_ROLES; role++) {
-        const tp_storage *storage = &trial->storage[role];
+static tilepool_status check_margins(const tp_harness *harness) {
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        const tp_storage *storage = &harness->storage[buffer];
         for (size_t at = 0; at < storage->bytes; at++)
             if ((at < storage->begin || at >= storage->end) && storage->host[at] != MARGIN_BYTE)
                 return tp_fail(TILEPOOL_FAILED, "a stray write landed beside %s",
-                               tp_role_names[role]);
+                               harness->use[buffer].name);
     }
     return TILEPOOL_OK;
 }
 
-static tilepool_status verify_on_all_data(tp_trial *trial, uint64_t seed) {
+static tilepool_status verify_on_all_data(tp_harness *harness, uint64_t seed) {
     static const char *const names[TP_DATA_KINDS] = {"smooth data", "ties", "NaN and infinities"};
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        if (trial->storage[role].bytes)
-            memset(trial->storage[role].host, MARGIN_BYTE, trial->storage[role].bytes);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        if (harness->storage[buffer].bytes)
+            memset(harness->storage[buffer].host, MARGIN_BYTE, harness->storage[buffer].bytes);
     for (tp_data data = 0; data < TP_DATA_KINDS; data++) {
-        tp_trial_fill(trial, data, seed);
-        if (tp_trial_run(trial) || tp_trial_verify(trial, NULL) || check_margins(trial))
+        tp_harness_fill(harness, data, seed);
+        if (tp_harness_run(harness) || tp_harness_verify(harness, NULL) || check_margins(harness))
             return tp_fail(TILEPOOL_FAILED, "on %s: %s", names[data], tilepool_error());
     }
     return TILEPOOL_OK;
@@ -44,12 +44,12 @@ static tilepool_status verify_on_all_data(tp_trial *trial, uint64_t seed) {
 
 static tilepool_status verify(tilepool_context *context, const char *line, uint64_t seed) {
     tilepool_job *job = NULL;
-    tp_trial trial;
+    tp_harness harness;
     TP_TRY(tilepool_job_parse(line, &job));
-    tilepool_status status = tp_trial_open(&trial, context, job, MARGIN);
+    tilepool_status status = tp_harness_open(&harness, context, job, MARGIN);
     if (status == TILEPOOL_OK)
-        status = verify_on_all_data(&trial, seed);
-    tp_trial_close(&trial);
+        status = verify_on_all_data(&harness, seed);
+    tp_harness_close(&harness);
     tilepool_job_destroy(job);
     return status;
 }

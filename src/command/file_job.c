@@ -9,24 +9,25 @@
 #include <inttypes.h>
 #include <string.h>
 
-static tilepool_layout order_of(const tp_file_job *work, tp_role role) {
+static tilepool_layout order_of(const tp_file_job *work, tp_buffer buffer) {
     const tilepool_layout order =
         tp_request_layout(work->request, TP_FLAG_LAYOUT, TILEPOOL_CHANNELS_FIRST);
-    if (role == TP_ROLE_Y || role == TP_ROLE_INDICES)
+    if (buffer == TP_BUFFER_Y || buffer == TP_BUFFER_INDICES)
         return tp_request_layout(work->request, TP_FLAG_OUT_LAYOUT, order);
     return order;
 }
 
-static tp_array array_of(const tp_file_job *work, tp_role role) {
+static tp_array array_of(const tp_file_job *work, tp_buffer buffer) {
     const tp_job *job = &work->described.resolved;
-    const bool mask = role == TP_ROLE_MASK;
-    const tp_tensor *tensors[] = {&job->x, &job->y, &job->indices, &job->dx};
-    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : *tensors[role],
+    const bool mask = buffer == TP_BUFFER_MASK;
+    tp_buffer_use uses[TP_BUFFERS];
+    tp_list_buffers(job, 0, uses);
+    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : uses[buffer].tensor,
                       job->spatial_rank,
-                      order_of(work, role),
-                      mask && work->file[role].size == 1 ? work->file[role].type
-                                                         : work->trial.storage[role].type,
-                      tp_trial_host(&work->trial, role),
+                      order_of(work, buffer),
+                      mask && work->file[buffer].size == 1 ? work->file[buffer].type
+                                                           : work->harness.storage[buffer].type,
+                      tp_harness_host(&work->harness, buffer),
                       .is_mask = mask};
 }
 
@@ -35,7 +36,7 @@ static tp_text shape_text(const tp_npy *npy) {
 }
 
 tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path) {
-    tp_npy *x = &work->file[TP_ROLE_X];
+    tp_npy *x = &work->file[TP_BUFFER_X];
     TP_TRY(tp_npy_open(path, x));
     work->shape = shape_text(x);
     if (x->rank < 3 || x->rank > 5)
@@ -44,7 +45,7 @@ tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path) {
                        "to three spatial axes",
                        path, x->rank, work->shape.chars);
     for (int a = 1; a < x->rank; a++)
-        if (!x->shape[a] && tp_axis_at(a, x->rank - 2, order_of(work, TP_ROLE_X)) > 1)
+        if (!x->shape[a] && tp_axis_at(a, x->rank - 2, order_of(work, TP_BUFFER_X)) > 1)
             return tp_fail(TILEPOOL_INVALID, "%s has the shape %s, with an empty spatial axis",
                            path, work->shape.chars);
     if (!work->flags.value[TP_FLAG_SHAPE])
@@ -54,7 +55,7 @@ tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path) {
 
 /* Indices are never converted, since a marker or a large index would not survive it. */
 tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path) {
-    tp_npy *npy = &work->file[TP_ROLE_INDICES];
+    tp_npy *npy = &work->file[TP_BUFFER_INDICES];
     TP_TRY(tp_npy_open(path, npy));
     const char *own = tp_word_name(tp_index_types, (int)npy->type);
     const char *given = work->flags.value[TP_FLAG_INDEX_TYPE];
@@ -71,7 +72,7 @@ tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path) {
 
 /* A mask of floats is refused, since it may be weights, or have 0 for the taps to keep. */
 static tilepool_status open_mask(tp_file_job *work, const char *path) {
-    tp_npy *mask = &work->file[TP_ROLE_MASK];
+    tp_npy *mask = &work->file[TP_BUFFER_MASK];
     TP_TRY(tp_npy_open(path, mask));
     work->mask_shape = shape_text(mask);
     if (mask->kind == 'f')
@@ -88,7 +89,7 @@ static tilepool_status open_mask(tp_file_job *work, const char *path) {
 static tilepool_status open_prior(tp_file_job *work, const char *path) {
     const tp_job *job = &work->described.resolved;
     if (job->ending.blend != 0)
-        return path ? tp_npy_open(path, &work->file[tp_result_role(job)])
+        return path ? tp_npy_open(path, &work->file[tp_result_buffer(job)])
                     : tp_fail(TILEPOOL_INVALID,
                               "--blend needs the output's old values: --prior FILE.npy");
     if (path)
@@ -96,7 +97,7 @@ static tilepool_status open_prior(tp_file_job *work, const char *path) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_file_job_describe(tp_file_job *work, tp_role typed) {
+tilepool_status tp_file_job_describe(tp_file_job *work, tp_buffer typed) {
     const char *const *option = work->request->option;
     if (!work->flags.value[TP_FLAG_TYPE])
         work->flags.value[TP_FLAG_TYPE] = tp_type_name(work->file[typed].type);
@@ -109,23 +110,26 @@ tilepool_status tp_file_job_describe(tp_file_job *work, tp_role typed) {
     return open_prior(work, option[TP_OPTION_PRIOR]);
 }
 
-static tilepool_status check_shape(const tp_file_job *work, tp_role role) {
+static tilepool_status check_shape(const tp_file_job *work, tp_buffer buffer) {
     const tp_job *job = &work->described.resolved;
-    const tp_npy *npy = &work->file[role];
-    const tp_array array = array_of(work, role);
+    const tp_npy *npy = &work->file[buffer];
+    const tp_array array = array_of(work, buffer);
     const int rank = 2 + array.spatial_rank;
     int64_t shape[5] = {0};
     tp_in_layout_order(array.tensor.extent, array.spatial_rank, array.order, shape);
     if (npy->rank == rank && memcmp(npy->shape, shape, rank * sizeof *shape) == 0)
         return TILEPOOL_OK;
-    const bool prior = role == tp_result_role(job);
-    const char *name = prior                                ? "the prior"
-                       : role == TP_ROLE_Y && !job->unpools ? "dy"
-                                                            : tp_role_names[role];
-    const char *source = prior                  ? "the output has"
-                         : role == TP_ROLE_X    ? "--shape is"
-                         : role == TP_ROLE_MASK ? "--mask-shape is"
-                                                : "x and the window give";
+    const bool prior = buffer == tp_result_buffer(job);
+    tp_buffer_use uses[TP_BUFFERS];
+    tp_list_buffers(job, 0, uses);
+    const char *name = prior                                   ? "the prior"
+                       : buffer == TP_BUFFER_MASK              ? "the mask"
+                       : buffer == TP_BUFFER_Y && job->unpools ? "y"
+                                                               : uses[buffer].name;
+    const char *source = prior                      ? "the output has"
+                         : buffer == TP_BUFFER_X    ? "--shape is"
+                         : buffer == TP_BUFFER_MASK ? "--mask-shape is"
+                                                    : "x and the window give";
     return tp_fail(TILEPOOL_INVALID, "%s: %s has the shape %s, but %s %s", npy->path, name,
                    shape_text(npy).chars, source, tp_list_text(shape, rank).chars);
 }
@@ -165,9 +169,9 @@ static tilepool_status read_values(const tp_npy *npy, const tp_array *array) {
 /* A gradient is defined for any indices, but unpooling would lose a value. */
 static tilepool_status check_indices(const tp_file_job *work) {
     const tp_job *job = &work->described.resolved;
-    const char *path = work->file[TP_ROLE_INDICES].path;
+    const char *path = work->file[TP_BUFFER_INDICES].path;
     const tilepool_status status = tp_indices_check(
-        job, tp_trial_host(&work->trial, TP_ROLE_INDICES), order_of(work, TP_ROLE_INDICES));
+        job, tp_harness_host(&work->harness, TP_BUFFER_INDICES), order_of(work, TP_BUFFER_INDICES));
     if (status == TILEPOOL_INVALID && !job->unpools) {
         tp_warn("%s: some of dy is dropped: %s", path, tilepool_error());
         return TILEPOOL_OK;
@@ -182,35 +186,35 @@ static void write_array(FILE *file, const void *array) {
 static tilepool_status write_results(const tp_file_job *work) {
     const tp_job *job = &work->described.resolved;
     const char *const *option = work->request->option;
-    const tp_array result = array_of(work, tp_result_role(job));
-    const tp_array indices = array_of(work, TP_ROLE_INDICES);
+    const tp_array result = array_of(work, tp_result_buffer(job));
+    const tp_array indices = array_of(work, TP_BUFFER_INDICES);
     const tp_output outputs[] = {{option[TP_OPTION_OUTPUT], write_array, &result},
                                  {option[TP_OPTION_INDICES], write_array, &indices}};
     return tp_outputs_write(job->problem.output_index && !job->backward ? 2 : 1, outputs);
 }
 
 tilepool_status tp_file_job_run(tp_file_job *work) {
-    for (tp_role role = 0; role <= TP_ROLE_MASK; role++)
-        if (work->file[role].path)
-            TP_TRY(check_shape(work, role));
+    for (tp_buffer buffer = TP_BUFFER_X; buffer <= TP_BUFFER_MASK; buffer++)
+        if (work->file[buffer].path)
+            TP_TRY(check_shape(work, buffer));
     TP_TRY(check_outputs(work));
     TP_TRY(tp_request_open(work->request));
-    TP_TRY(tp_trial_open(&work->trial, work->request->context, &work->described.job, 0));
-    for (tp_role role = 0; role <= TP_ROLE_MASK; role++) {
-        const tp_array array = array_of(work, role);
-        if (work->file[role].path && array.origin)
-            TP_TRY(read_values(&work->file[role], &array));
+    TP_TRY(tp_harness_open(&work->harness, work->request->context, &work->described.job, 0));
+    for (tp_buffer buffer = TP_BUFFER_X; buffer <= TP_BUFFER_MASK; buffer++) {
+        const tp_array array = array_of(work, buffer);
+        if (work->file[buffer].path && array.origin)
+            TP_TRY(read_values(&work->file[buffer], &array));
     }
-    if (work->file[TP_ROLE_INDICES].path)
+    if (work->file[TP_BUFFER_INDICES].path)
         TP_TRY(check_indices(work));
-    TP_TRY(tp_trial_run(&work->trial));
+    TP_TRY(tp_harness_run(&work->harness));
     if (work->request->option[TP_OPTION_VERIFY])
-        TP_TRY(tp_trial_verify(&work->trial, NULL));
+        TP_TRY(tp_harness_verify(&work->harness, NULL));
     return write_results(work);
 }
 
 void tp_file_job_close(tp_file_job *work) {
-    tp_trial_close(&work->trial);
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        tp_npy_close(&work->file[role]);
+    tp_harness_close(&work->harness);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        tp_npy_close(&work->file[buffer]);
 }

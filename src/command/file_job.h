@@ -4,16 +4,16 @@
 
 #include "src/command/command.h"
 #include "src/command/npy.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 
 /* Starts with its request and that request's flags, and must not move. */
 typedef struct tp_file_job {
     tp_request *request;
-    tp_flags flags;        /* with what the files say added */
-    tp_npy file[TP_ROLES]; /* to read, if it has a path; that of the result is --prior */
+    tp_flags flags;          /* with what the files say added */
+    tp_npy file[TP_BUFFERS]; /* to read, if it has a path; that of the result is --prior */
     tp_text shape, mask_shape;
     tp_described_job described;
-    tp_trial trial;
+    tp_harness harness;
 } tp_file_job;
 
 /* Each opens a file, and takes its shape or its type as a flag. */
@@ -22,7 +22,7 @@ tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path);
 
 /* Makes the job, of the type of the file `typed` unless --type is given. Opens --mask and --prior.
  */
-tilepool_status tp_file_job_describe(tp_file_job *work, tp_role typed);
+tilepool_status tp_file_job_describe(tp_file_job *work, tp_buffer typed);
 
 /* Reads the files, runs the job and writes the results. */
 tilepool_status tp_file_job_run(tp_file_job *work);

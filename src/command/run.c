@@ -33,12 +33,12 @@ static tilepool_status forward(tp_file_job *work) {
     TP_TRY(refuse_direction(work->request, TP_FLAG_UNPOOL, "run"));
     TP_TRY(check_flags(work->request, "X.npy"));
     TP_TRY(tp_file_job_open_x(work, work->request->file));
-    TP_TRY(tp_file_job_describe(work, TP_ROLE_X));
+    TP_TRY(tp_file_job_describe(work, TP_BUFFER_X));
     return tp_file_job_run(work);
 }
 
 static tilepool_status check_gradient_types(const tp_file_job *work) {
-    const tp_npy *x = &work->file[TP_ROLE_X], *dy = &work->file[TP_ROLE_Y];
+    const tp_npy *x = &work->file[TP_BUFFER_X], *dy = &work->file[TP_BUFFER_Y];
     const tp_flags *given = &work->request->flags;
     if (dy->kind != 'f')
         return tp_fail(TILEPOOL_INVALID, "%s: dy has dtype %s, but a gradient needs a float type",
@@ -72,14 +72,14 @@ static tilepool_status backward(tp_file_job *work) {
     if (!x && !work->flags.value[TP_FLAG_SHAPE])
         return tp_fail(TILEPOOL_INVALID, "--input X.npy is missing; where the gradient does not "
                                          "depend on x, its --shape will do");
-    TP_TRY(tp_npy_open(request->file, &work->file[TP_ROLE_Y]));
+    TP_TRY(tp_npy_open(request->file, &work->file[TP_BUFFER_Y]));
     if (x)
         TP_TRY(tp_file_job_open_x(work, x));
     if (indices)
         TP_TRY(tp_file_job_open_indices(work, indices));
     TP_TRY(check_gradient_types(work));
     work->flags.value[TP_FLAG_GRAD] = "yes";
-    TP_TRY(tp_file_job_describe(work, x ? TP_ROLE_X : TP_ROLE_Y));
+    TP_TRY(tp_file_job_describe(work, x ? TP_BUFFER_X : TP_BUFFER_Y));
     if (!x && tp_job_reads_x(&work->described.resolved))
         return ask_for_x(&work->described.resolved);
     return tp_file_job_run(work);
@@ -93,10 +93,10 @@ static tilepool_status unpool(tp_file_job *work) {
         return tp_fail(TILEPOOL_INVALID, "--indices I.npy is missing; `tilepool run` writes them");
     if (!work->flags.value[TP_FLAG_SHAPE])
         return tp_fail(TILEPOOL_INVALID, "--shape is missing; give that of the x that was pooled");
-    TP_TRY(tp_npy_open(request->file, &work->file[TP_ROLE_Y]));
+    TP_TRY(tp_npy_open(request->file, &work->file[TP_BUFFER_Y]));
     TP_TRY(tp_file_job_open_indices(work, request->option[TP_OPTION_INDICES]));
     work->flags.value[TP_FLAG_UNPOOL] = "yes";
-    TP_TRY(tp_file_job_describe(work, TP_ROLE_Y));
+    TP_TRY(tp_file_job_describe(work, TP_BUFFER_Y));
     return tp_file_job_run(work);
 }
 

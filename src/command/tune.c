@@ -4,8 +4,8 @@
 #include "problems/tensor.h"
 #include "src/command/command.h"
 #include "src/command/output.h"
+#include "src/harness/search.h"
 #include "src/plan/context.h"
-#include "src/trial/search.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -12,7 +12,7 @@
 
 enum { MOST_PARAMETERS = 7 };
 
-/* One of the function's. All are pointers. */
+/* A parameter of the launcher's function. All of them are pointers. */
 typedef struct parameter {
     const char *name;
     tp_buffer buffer;
@@ -32,21 +32,25 @@ typedef struct writer {
     parameter parameters[MOST_PARAMETERS + 1]; /* ends with no name */
 } writer;
 
+static parameter parameter_for(tp_buffer buffer, const tp_buffer_use *use,
+                               const tp_schedule *schedule) {
+    return (parameter){use->name, buffer, use->tensor.alignment, use->used && schedule->count > 0,
+                       use->written};
+}
+
+/* The order of the parameters is part of a launcher's documented signature. */
 static void list_parameters(const tp_job *job, const tp_schedule *schedule, parameter *next) {
-    const bool runs = schedule->count > 0, forward = !job->backward;
-    const parameter x = {"x", TP_BUFFER_X, job->x.alignment, runs && tp_job_reads_x(job), false};
-    const parameter y = {forward ? "y" : "dy", TP_BUFFER_Y, job->y.alignment, runs, forward};
-    *next++ = forward ? x : y;
-    *next++ = forward ? y : x;
-    *next++ = (parameter){"indices", TP_BUFFER_INDICES, job->indices.alignment,
-                          runs && job->problem.output_index, forward};
-    if (job->backward)
-        *next++ = (parameter){"dx", TP_BUFFER_DX, job->dx.alignment, runs, true};
-    *next++ = (parameter){"workspace", TP_BUFFER_WORKSPACE, TP_DEFAULT_ALIGNMENT,
-                          schedule->workspace_bytes > 0, true};
+    static const tp_buffer forward[] = {TP_BUFFER_X, TP_BUFFER_Y, TP_BUFFER_INDICES,
+                                        TP_BUFFER_WORKSPACE, TP_BUFFER_NONE};
+    static const tp_buffer backward[] = {TP_BUFFER_Y,  TP_BUFFER_X,         TP_BUFFER_INDICES,
+                                         TP_BUFFER_DX, TP_BUFFER_WORKSPACE, TP_BUFFER_NONE};
+    tp_buffer_use uses[TP_BUFFERS];
+    tp_list_buffers(job, schedule->workspace_bytes, uses);
+    for (const tp_buffer *buffer = job->backward ? backward : forward; *buffer; buffer++)
+        *next++ = parameter_for(*buffer, &uses[*buffer], schedule);
     *next++ = (parameter){"stream", TP_BUFFER_NONE, 1, false, true};
     if (job->masked)
-        *next = (parameter){"mask", TP_BUFFER_MASK, job->mask.alignment, runs, false};
+        *next = parameter_for(TP_BUFFER_MASK, &uses[TP_BUFFER_MASK], schedule);
 }
 
 static tp_step step_of(const writer *to, int number) {

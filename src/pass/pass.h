@@ -2,23 +2,13 @@
 #ifndef TP_PASS_H
 #define TP_PASS_H
 
-#include "problems/job.h"
+#include "problems/buffers.h"
 #include "problems/window.h"
 #include "src/chip/chip.h"
 #include "tile/args.h"
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
 enum { TP_MOST_PLAIN_TERMS = 50 };
-
-typedef enum tp_buffer {
-    TP_BUFFER_NONE,
-    TP_BUFFER_X,
-    TP_BUFFER_Y, /* dy in backward */
-    TP_BUFFER_INDICES,
-    TP_BUFFER_DX,
-    TP_BUFFER_WORKSPACE,
-    TP_BUFFER_MASK
-} tp_buffer;
 
 /* Where a kernel's operand lies, until a run brings the pointers. */
 typedef struct tp_binding {

@@ -66,6 +66,7 @@ tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *jo
         free(made);
         return status;
     }
+    tp_list_buffers(&made->job, made->schedule.workspace_bytes, made->buffer);
     name_pipeline(made);
     if (context->log) {
         tilepool_plan_info info = {.size = sizeof info};

@@ -10,6 +10,7 @@ struct tilepool_plan {
     tp_device *device;
     tp_job job;
     tp_schedule schedule;
+    tp_buffer_use buffer[TP_BUFFERS];
     void *kernel[TP_MOST_LAUNCHES];
     const char *origin;
     char fallback[1024]; /* empty unless compiling failed */

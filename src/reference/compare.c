@@ -165,7 +165,7 @@ tilepool_status tp_compare(const tp_results *results, tp_coverage *coverage) {
     if ((job->ending.blend && !results->old) ||
         (job->problem.op == TILEPOOL_OWN && !job->unpools && !results->own_result))
         return tp_fail(TILEPOOL_INVALID,
-                       "a job that blends or has its own operation needs a trial");
+                       "a job that blends or has its own operation needs a harness");
     comparison state = {results,
                         {job, results->host, calloc(TP_WINDOW_MEMOS, sizeof(tp_window_memo))},
                         tp_tolerance(job)};

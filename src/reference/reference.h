@@ -12,7 +12,7 @@ extern "C" {
 
 /* `host` has the inputs and results of a run, in host memory. TILEPOOL_FAILED names the first
  * element that is wrong. Without `coverage`, every element is checked. A job that blends, or has
- * its own operation, needs a trial. */
+ * its own operation, needs a harness. */
 tilepool_status tp_reference_verify(const tilepool_job *job, const tilepool_buffers *host,
                                     tp_coverage *coverage);
 

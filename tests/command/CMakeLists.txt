@@ -1,6 +1,6 @@
 foreach(part command check features outputs plan warnings)
   string(REPLACE command_command command name command_${part})
-  tilepool_add_test(${name} SOURCES ${part}.c scratch.c LIBRARIES tilepool_trial
+  tilepool_add_test(${name} SOURCES ${part}.c scratch.c LIBRARIES tilepool_harness
     ARGS $<TARGET_FILE:tilepool_command>
     ENVIRONMENT TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels REAL_CC=${CMAKE_C_COMPILER})
   target_compile_definitions(test_${name} PRIVATE

@@ -1,5 +1,5 @@
 /* `tilepool check`, and the sweep of jobs behind it. */
-#include "src/trial/sweep.h"
+#include "src/harness/sweep.h"
 #include "tests/command/scratch.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 add_executable(tilepool_sample_prelude sample_prelude.c)
-target_link_libraries(tilepool_sample_prelude PRIVATE tilepool_trial)
+target_link_libraries(tilepool_sample_prelude PRIVATE tilepool_harness)
 
 # The files after `pipelines` get the first one's prelude, with the constants of the rest.
 function(add_with_prelude name pipelines)

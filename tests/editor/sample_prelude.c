@@ -3,8 +3,8 @@
  * for a pipeline's GPU kernel, though it has one for CPUs too. */
 #include "problems/error.h"
 #include "src/generator/generator.h"
+#include "src/harness/sweep.h"
 #include "src/policy/schedule.h"
-#include "src/trial/sweep.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +44,7 @@ static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_
                 return prelude_of(key, &chip, source);
         }
     }
-    return tp_fail(TILEPOOL_UNSUPPORTED, "it takes no job of src/trial/sweep.c");
+    return tp_fail(TILEPOOL_UNSUPPORTED, "it takes no job of src/harness/sweep.c");
 }
 
 static tilepool_status generate(const char *name, tp_mode first, char **source) {

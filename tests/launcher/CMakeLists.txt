@@ -1,7 +1,7 @@
 tilepool_add_test(launcher_command SOURCES command.c ../command/scratch.c
   LIBRARIES tilepool_launcher ARGS $<TARGET_FILE:tilepool_command>)
 tilepool_add_test_program(launcher SOURCES launches.c hip_runtime.c ../command/scratch.c
-  LIBRARIES tilepool_trial)
+  LIBRARIES tilepool_harness)
 # It is the HIP runtime of the launchers that it loads.
 set_target_properties(test_launcher PROPERTIES ENABLE_EXPORTS ON)
 foreach(program test_launcher test_launcher_command)

@@ -6,11 +6,11 @@
 #include "problems/text.h"
 #include "src/backend/emu.h"
 #include "src/generator/generator.h"
+#include "src/harness/harness.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
 #include "src/system/file.h"
 #include "src/system/process.h"
-#include "src/trial/trial.h"
 #include "tests/command/scratch.h"
 #include "tests/launcher/hip_runtime.h"
 
@@ -24,7 +24,7 @@ enum { MOST_JOBS = 64, HIP_INVALID_VALUE = 1, HIP_LAUNCH_FAILURE = 719 };
 #define STREAM ((void *)0x5700)
 #define HUGE_LINE "--type u8 --window 2 --shape 3x5x4000000x1024 --block-shape 1x1,64x1,64x1,1x1"
 
-typedef int launcher(void *const pointers[TP_ROLES], void *stream);
+typedef int launcher(void *const pointers[TP_BUFFERS], void *stream);
 
 static const char *target, *const *compiler;
 static const char *lines[MOST_JOBS + 1];
@@ -85,9 +85,9 @@ static void write_caller(FILE *program, int number) {
     const bool backward = strstr(lines[number], "--grad") || strstr(lines[number], "--unpool");
     const bool masked = strstr(lines[number], "--mask-shape");
     const tp_text pointers =
-        backward ? format("p[%d], p[%d], p[%d], p[%d]", TP_ROLE_Y, TP_ROLE_X, TP_ROLE_INDICES,
-                          TP_ROLE_DX)
-                 : format("p[%d], p[%d], p[%d]", TP_ROLE_X, TP_ROLE_Y, TP_ROLE_INDICES);
+        backward ? format("p[%d], p[%d], p[%d], p[%d]", TP_BUFFER_Y, TP_BUFFER_X, TP_BUFFER_INDICES,
+                          TP_BUFFER_DX)
+                 : format("p[%d], p[%d], p[%d]", TP_BUFFER_X, TP_BUFFER_Y, TP_BUFFER_INDICES);
     fprintf(program,
             "EXPORT long long bytes%1$d(void) { return job%1$d_workspace_bytes; }\n"
             "EXPORT int call%1$d(void *const *p, void *stream) {\n"
@@ -96,8 +96,8 @@ static void write_caller(FILE *program, int number) {
             number,
             backward ? "const void *, const void *, const void *, void *"
                      : "const void *, void *, void *",
-            masked ? ", const void *" : "", pointers.chars, TP_ROLE_WORKSPACE,
-            masked ? format(", p[%d]", TP_ROLE_MASK).chars : "");
+            masked ? ", const void *" : "", pointers.chars, TP_BUFFER_WORKSPACE,
+            masked ? format(", p[%d]", TP_BUFFER_MASK).chars : "");
 }
 
 static void write_program(const char *path) {
@@ -152,15 +152,15 @@ static void *find(const char *stem, int number) {
     return function;
 }
 
-static int call(int number, void *const pointers[TP_ROLES]) {
+static int call(int number, void *const pointers[TP_BUFFERS]) {
     return ((launcher *)find("call", number))(pointers, STREAM);
 }
 
 typedef struct opened_job {
     char *op_text;
     tilepool_job *job;
-    tp_trial trial;
-    void *pointers[TP_ROLES];
+    tp_harness harness;
+    void *pointers[TP_BUFFERS];
 } opened_job;
 
 static void open_job(int number, opened_job *opened) {
@@ -170,45 +170,46 @@ static void open_job(int number, opened_job *opened) {
     if (sscanf(lines[number], "--op-file %127s%n", op_file, &skipped) == 1)
         assert_ok(tp_op_file_read(op_file, &opened->op_text));
     assert_ok(tp_job_parse_with_op(lines[number] + skipped, opened->op_text, NULL, &opened->job));
-    assert_ok(tp_trial_open(&opened->trial, context, opened->job, 64));
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        opened->pointers[role] = tp_trial_host(&opened->trial, role);
+    assert_ok(tp_harness_open(&opened->harness, context, opened->job, 64));
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        opened->pointers[buffer] = tp_harness_host(&opened->harness, buffer);
     memset(&seen, 0, sizeof seen);
-    seen.plan = opened->trial.plan;
+    seen.plan = opened->harness.plan;
 }
 
 static void close_job(opened_job *opened) {
-    tp_trial_close(&opened->trial);
+    tp_harness_close(&opened->harness);
     tilepool_job_destroy(opened->job);
     free(opened->op_text);
 }
 
-static void fill(tp_trial *trial, tp_data data) {
-    for (const tp_storage *one = trial->storage; one < trial->storage + TP_ROLES; one++)
+static void fill(tp_harness *harness, tp_data data) {
+    for (const tp_storage *one = harness->storage; one < harness->storage + TP_BUFFERS; one++)
         if (one->bytes)
             memset(one->host, 0xa5, one->bytes);
-    tp_trial_fill(trial, data, 7);
+    tp_harness_fill(harness, data, 7);
 }
 
 static void compare(int number, opened_job *opened, tp_data data) {
-    tp_trial *trial = &opened->trial;
-    void *expected[TP_ROLES] = {0};
-    fill(trial, data);
-    assert_ok(tp_trial_run(trial));
-    for (tp_role role = 0; role < TP_ROLE_WORKSPACE; role++)
-        if (trial->storage[role].bytes) {
-            require(expected[role] = malloc(trial->storage[role].bytes));
-            memcpy(expected[role], trial->storage[role].host, trial->storage[role].bytes);
+    tp_harness *harness = &opened->harness;
+    void *expected[TP_BUFFERS] = {0};
+    fill(harness, data);
+    assert_ok(tp_harness_run(harness));
+    for (tp_buffer buffer = 0; buffer < TP_BUFFER_WORKSPACE; buffer++)
+        if (harness->storage[buffer].bytes) {
+            require(expected[buffer] = malloc(harness->storage[buffer].bytes));
+            memcpy(expected[buffer], harness->storage[buffer].host, harness->storage[buffer].bytes);
         }
-    fill(trial, data);
+    fill(harness, data);
     seen.launch = 0;
     assert_int_equal(call(number, opened->pointers), 0);
-    require(!on_gpu || seen.launch == trial->plan->schedule.count);
-    for (tp_role role = 0; role < TP_ROLE_WORKSPACE; role++) {
-        const tp_storage *storage = &trial->storage[role];
-        require_that(!expected[role] || memcmp(expected[role], storage->host, storage->bytes) == 0,
-                     "%s differs: %s", tp_role_names[role], lines[number]);
-        free(expected[role]);
+    require(!on_gpu || seen.launch == harness->plan->schedule.count);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFER_WORKSPACE; buffer++) {
+        const tp_storage *storage = &harness->storage[buffer];
+        require_that(!expected[buffer] ||
+                         memcmp(expected[buffer], storage->host, storage->bytes) == 0,
+                     "%s differs: %s", harness->use[buffer].name, lines[number]);
+        free(expected[buffer]);
     }
 }
 
@@ -217,7 +218,7 @@ TEST(results_are_the_librarys) {
     for (int number = 0; number < job_count; number++) {
         opened_job opened;
         open_job(number, &opened);
-        const tp_schedule *schedule = &opened.trial.plan->schedule;
+        const tp_schedule *schedule = &opened.harness.plan->schedule;
         assert_int_equal(((long long (*)(void))find("bytes", number))(), schedule->workspace_bytes);
         most_launches = schedule->count > most_launches ? schedule->count : most_launches;
         compare(number, &opened, TP_DATA_SMOOTH);
@@ -232,18 +233,18 @@ TEST(bad_pointers_are_refused) {
     for (int number = 0; number < job_count; number++) {
         opened_job opened;
         open_job(number, &opened);
-        const tp_role result = tp_result_role(&opened.trial.job);
-        for (tp_role role = 0; role < TP_ROLES && seen.plan->schedule.count; role++) {
-            char *good = opened.pointers[role];
+        const tp_buffer result = tp_result_buffer(&opened.harness.job);
+        for (tp_buffer buffer = 0; buffer < TP_BUFFERS && seen.plan->schedule.count; buffer++) {
+            char *good = opened.pointers[buffer];
             if (!good)
                 continue;
-            void *const bad[] = {NULL, role == result ? NULL : opened.pointers[result],
-                                 role == TP_ROLE_MASK ? NULL : good + 4};
+            void *const bad[] = {NULL, buffer == result ? NULL : opened.pointers[result],
+                                 buffer == TP_BUFFER_MASK ? NULL : good + 4};
             for (int i = 0; i < COUNT(bad); i++) {
-                opened.pointers[role] = bad[i];
+                opened.pointers[buffer] = bad[i];
                 assert_int_equal(call(number, opened.pointers), invalid);
             }
-            opened.pointers[role] = good;
+            opened.pointers[buffer] = good;
         }
         assert_int_equal(seen.calls, 0);
         close_job(&opened);
@@ -257,8 +258,8 @@ TEST(gpu_grids_are_split_and_stop_at_an_error) {
     assert_ok(tp_job_resolve(job, &plan.job));
     tilepool_job_destroy(job);
     assert_ok(tp_schedule_job(&plan.job, &context->device.chip, TP_FITTED, &plan.schedule));
-    void *const imaginary[TP_ROLES] = {
-        [TP_ROLE_X] = (void *)0x100000000000, [TP_ROLE_Y] = (void *)0x200000000000};
+    void *const imaginary[TP_BUFFERS] = {
+        [TP_BUFFER_X] = (void *)0x100000000000, [TP_BUFFER_Y] = (void *)0x200000000000};
     for (int failing_call = 0; failing_call < 2; failing_call++) {
         memset(&seen, 0, sizeof seen);
         seen.plan = &plan, seen.only_counts = true, seen.failing_call = failing_call;

@@ -1,8 +1,8 @@
 /* What holds for the policy's choices on every chip. Nothing is compiled. */
 #include "src/generator/generator.h"
+#include "src/harness/sweep.h"
 #include "src/policy/candidates.h"
 #include "src/policy/generic_keys.h"
-#include "src/trial/sweep.h"
 #include "tests/support/check.h"
 
 #include <stdlib.h>

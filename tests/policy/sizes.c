@@ -2,8 +2,8 @@
  * compiled. */
 #include "src/policy/sizes.h"
 #include "problems/text.h"
+#include "src/harness/harness.h"
 #include "src/policy/schedule.h"
-#include "src/trial/trial.h"
 #include "tests/support/check.h"
 
 enum { MOST_KERNELS = 64, DRAWS = 400 };

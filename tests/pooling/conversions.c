@@ -16,7 +16,7 @@ static int pattern_count(tilepool_type type) {
 
 static void run_and_close(tp_case *test) {
     assert_ok(tp_case_run(test));
-    require_that(tp_trial_verify(&test->trial, NULL) == TILEPOOL_OK, "%s\n%s", test->line,
+    require_that(tp_harness_verify(&test->harness, NULL) == TILEPOOL_OK, "%s\n%s", test->line,
                  tilepool_error());
     tp_case_close(test);
 }
@@ -28,7 +28,7 @@ TEST(every_pattern_widens_exactly) {
         tp_case_open(&test, "--type %s --out-type f32 --window 1 --layout nhwc --shape 1x%dx64",
                      tp_type_name(TYPES[t]), patterns / 64);
         for (int bits = 0; bits < patterns; bits++)
-            memcpy((char *)tp_trial_host(&test.trial, TP_ROLE_X) + bits * size, &bits, size);
+            memcpy((char *)tp_harness_host(&test.harness, TP_BUFFER_X) + bits * size, &bits, size);
         run_and_close(&test);
     }
 }
@@ -40,7 +40,7 @@ TEST(every_value_and_tie_narrows_to_nearest_even) {
         tp_case test;
         tp_case_open(&test, "--out-type %s --window 1 --layout nhwc --shape 1x%dx64",
                      tp_type_name(TYPES[t]), patterns / 8);
-        float *x = tp_trial_host(&test.trial, TP_ROLE_X);
+        float *x = tp_harness_host(&test.harness, TP_BUFFER_X);
         for (int bits = 0; bits < patterns; bits++, x += 8) {
             const float extremes[] = {INFINITY, -INFINITY, NAN, FLT_MAX, -FLT_MAX, FLT_TRUE_MIN};
             const double value = tp_element_load(TYPES[t], &bits, 0);
@@ -72,7 +72,7 @@ TEST(every_pair_of_8_bit_floats_selects_rightly) {
         tp_case_open(&test,
                      "%s --type %s --window 2 --pipeline span --layout nwc --shape 1x2x65536",
                      problems[i % COUNT(problems)], tp_type_name(type));
-        unsigned char *x = tp_trial_host(&test.trial, TP_ROLE_X);
+        unsigned char *x = tp_harness_host(&test.harness, TP_BUFFER_X);
         for (int pair = 0; pair < 1 << 16; pair++) {
             x[pair] = (unsigned char)pair;
             x[pair + (1 << 16)] = (unsigned char)(pair >> 8);

@@ -6,10 +6,10 @@
 
 /* The dot product of y with dy, whose gradient is dx. */
 static double loss(tp_case *forward, const double *dy) {
-    const double *y = tp_trial_host(&forward->trial, TP_ROLE_Y);
+    const double *y = tp_harness_host(&forward->harness, TP_BUFFER_Y);
     double total = 0;
     assert_ok(tp_case_run(forward));
-    for (int64_t i = 0; i < tp_tensor_elements(&forward->trial.job.y); i++)
+    for (int64_t i = 0; i < tp_tensor_elements(&forward->harness.job.y); i++)
         total += y[i] * dy[i];
     return total;
 }
@@ -19,17 +19,17 @@ static void check_differences(const char *flags) {
     tp_case forward, backward;
     tp_case_open(&forward, "--type f64 %s", flags);
     tp_case_open(&backward, "--type f64 --grad %s", flags);
-    tp_trial_fill(&backward.trial, TP_DATA_SMOOTH, 1);
-    double *x = tp_trial_host(&forward.trial, TP_ROLE_X);
-    const double *dy = tp_trial_host(&backward.trial, TP_ROLE_Y);
-    const double *dx = tp_trial_host(&backward.trial, TP_ROLE_DX);
+    tp_harness_fill(&backward.harness, TP_DATA_SMOOTH, 1);
+    double *x = tp_harness_host(&forward.harness, TP_BUFFER_X);
+    const double *dy = tp_harness_host(&backward.harness, TP_BUFFER_Y);
+    const double *dx = tp_harness_host(&backward.harness, TP_BUFFER_DX);
 
     /* Distinct magnitudes, so that no step crosses a tie or 0. */
-    const int elements = (int)tp_tensor_elements(&forward.trial.job.x);
+    const int elements = (int)tp_tensor_elements(&forward.harness.job.x);
     for (int i = 0; i < elements; i++)
         x[i] = (i * 37 % 101 + 10) * (i % 3 ? 0.02 : -0.02);
-    if (tp_job_reads_x(&backward.trial.job))
-        memcpy(tp_trial_host(&backward.trial, TP_ROLE_X), x, elements * sizeof *x);
+    if (tp_job_reads_x(&backward.harness.job))
+        memcpy(tp_harness_host(&backward.harness, TP_BUFFER_X), x, elements * sizeof *x);
     assert_ok(tp_case_run(&backward));
 
     for (int i = 0; i < elements; i++) {

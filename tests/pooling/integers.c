@@ -93,9 +93,9 @@ TEST(any_byte_but_0_is_true) {
     static const uint8_t x[8] = {255, 0, 0, 0, 2, 128, 0, 1};
     tp_case test;
     tp_case_open(&test, "--op avg --type bool --out-type f32 --window 4 --shape 1x1x8");
-    memcpy(tp_trial_host(&test.trial, TP_ROLE_X), x, sizeof x);
+    memcpy(tp_harness_host(&test.harness, TP_BUFFER_X), x, sizeof x);
     assert_ok(tp_case_run(&test));
-    const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
+    const float *y = tp_harness_host(&test.harness, TP_BUFFER_Y);
     require(y[0] == 0.25 && y[1] == 0.75);
     tp_case_close(&test);
 }

@@ -78,9 +78,9 @@ TEST(a_gpu_scans_long_windows_along_and_across_memory) {
 
 /* How often the emulator saw a wave give up on a run of slots, with this kind of indices. */
 static int64_t times_mixed(tp_case *test, tp_data data) {
-    tp_emu_controls *controls = tp_emu_controls_of(test->trial.device);
+    tp_emu_controls *controls = tp_emu_controls_of(test->harness.device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES};
-    tp_trial_fill(&test->trial, data, 1);
+    tp_harness_fill(&test->harness, data, 1);
     assert_ok(tp_case_run(test));
     int64_t times = 0;
     for (int i = 0; i < TP_MOST_MARKS; i++)

@@ -19,8 +19,8 @@ static void check_quotients(const char *direction, int divisor) {
     tp_case test;
     tp_case_open(&test, "%s --op avg --divisor %d --window 1 --shape 1x1x%d", direction, divisor,
                  SUMS);
-    float *sums = tp_trial_host(&test.trial, *direction ? TP_ROLE_Y : TP_ROLE_X);
-    const float *means = tp_trial_host(&test.trial, tp_result_role(&test.trial.job));
+    float *sums = tp_harness_host(&test.harness, *direction ? TP_BUFFER_Y : TP_BUFFER_X);
+    const float *means = tp_harness_host(&test.harness, tp_result_buffer(&test.harness.job));
     uint64_t seed = (uint64_t)divisor;
     for (int i = 0; i < SUMS; i++)
         sums[i] = i < COUNT(edges) ? edges[i] : any_float(&seed);
@@ -43,14 +43,14 @@ TEST(any_sum_is_divided_exactly) {
 static void check_mean_of_ones(const char *line, const char *mask) {
     tp_case test;
     tp_case_open(&test, "--op avg %s", line);
-    tp_case_put(&test, TP_ROLE_X, "1");
-    tp_case_put(&test, TP_ROLE_MASK, mask);
+    tp_case_put(&test, TP_BUFFER_X, "1");
+    tp_case_put(&test, TP_BUFFER_MASK, mask);
     assert_ok(tp_case_run(&test));
-    const tp_job *job = &test.trial.job;
+    const tp_job *job = &test.harness.job;
     for (int64_t i = 0; i < tp_tensor_elements(&job->y); i++)
-        require_that(
-            tp_element_load(job->problem.out_type, tp_trial_host(&test.trial, TP_ROLE_Y), i) == 1,
-            "%s\ny[%d] is not 1", test.line, (int)i);
+        require_that(tp_element_load(job->problem.out_type,
+                                     tp_harness_host(&test.harness, TP_BUFFER_Y), i) == 1,
+                     "%s\ny[%d] is not 1", test.line, (int)i);
     tp_case_close(&test);
 }
 

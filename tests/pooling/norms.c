@@ -25,16 +25,16 @@ static void check_pair(const char *flags, const double x[2], double dy, const do
                  backward ? "yes" : "no", flags);
         tp_case test;
         assert_ok(tp_case_try_open(&test, TILEPOOL_KERNELS_GENERIC, line));
-        const tilepool_type type = test.trial.job.problem.in_type;
+        const tilepool_type type = test.harness.job.problem.in_type;
         for (int i = 0; i < 2; i++)
-            tp_element_store(type, tp_trial_host(&test.trial, TP_ROLE_X), i, x[i]);
-        tp_element_store(type, tp_trial_host(&test.trial, TP_ROLE_Y), 0, dy);
+            tp_element_store(type, tp_harness_host(&test.harness, TP_BUFFER_X), i, x[i]);
+        tp_element_store(type, tp_harness_host(&test.harness, TP_BUFFER_Y), 0, dy);
         assert_ok(tp_case_run(&test));
-        assert_ok(tp_trial_verify(&test.trial, NULL));
+        assert_ok(tp_harness_verify(&test.harness, NULL));
         for (int i = 0; i <= backward; i++) {
             const double wanted = expected[backward + i];
             const double got = tp_element_load(
-                type, tp_trial_host(&test.trial, backward ? TP_ROLE_DX : TP_ROLE_Y), i);
+                type, tp_harness_host(&test.harness, backward ? TP_BUFFER_DX : TP_BUFFER_Y), i);
             const double share = type == TILEPOOL_F64 ? 1e-13 : 1e-6;
             require_that(isinf(wanted) ? got == wanted : fabs(got - wanted) <= share * fabs(wanted),
                          "%s\ngives %.17g for %g and %g, not %.17g", line, got, x[0], x[1], wanted);
@@ -70,13 +70,13 @@ static const double SIZES[] = {1, 0.55, 0, -0.55, -1.04, -INFINITY};
 enum { MIDDLE = 2, TINY = 3, ZEROS = 5, MIXED = COUNT(SIZES) };
 
 /* dy stays positive, since infinite terms of both signs have no sum to agree on. */
-static void resize(tp_trial *trial, tp_role role, int size) {
-    const tp_storage *storage = &trial->storage[role];
+static void resize(tp_harness *harness, tp_buffer buffer, int size) {
+    const tp_storage *storage = &harness->storage[buffer];
     const int exponents = storage->type == TILEPOOL_F64   ? 1020
                           : storage->type == TILEPOOL_F16 ? 12
                                                           : 124;
-    void *base = tp_trial_host(trial, role);
-    uint64_t state = role;
+    void *base = tp_harness_host(harness, buffer);
+    uint64_t state = buffer;
     int now = size % MIXED;
     for (tp_walk walk = tp_walk_start(storage->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
          tp_walk_next(&walk)) {
@@ -84,17 +84,18 @@ static void resize(tp_trial *trial, tp_role role, int size) {
             now = (int)(tp_random(&state) % MIXED);
         const double value =
             tp_element_load(storage->type, base, walk.offset) * exp2(SIZES[now] * exponents);
-        tp_element_store(storage->type, base, walk.offset, role == TP_ROLE_Y ? fabs(value) : value);
+        tp_element_store(storage->type, base, walk.offset,
+                         buffer == TP_BUFFER_Y ? fabs(value) : value);
     }
 }
 
 static void run_sized(tp_case *test, int x_size, int dy_size) {
-    tp_trial_fill(&test->trial, TP_DATA_SMOOTH, 1);
-    resize(&test->trial, TP_ROLE_X, x_size);
-    if (test->trial.job.backward)
-        resize(&test->trial, TP_ROLE_Y, dy_size);
+    tp_harness_fill(&test->harness, TP_DATA_SMOOTH, 1);
+    resize(&test->harness, TP_BUFFER_X, x_size);
+    if (test->harness.job.backward)
+        resize(&test->harness, TP_BUFFER_Y, dy_size);
     require_that(tp_case_run(test) == TILEPOOL_OK &&
-                     tp_trial_verify(&test->trial, NULL) == TILEPOOL_OK,
+                     tp_harness_verify(&test->harness, NULL) == TILEPOOL_OK,
                  "%s\n%s, with x of size %d and dy of size %d", test->line, tilepool_error(),
                  x_size, dy_size);
 }
@@ -109,7 +110,7 @@ static void check_sizes(tilepool_kernels kernels, const char *flags, const char 
     require_that(tp_case_plan(&test).launches >= least_launches, "%s has too few passes", line);
     for (int size = 0; size <= MIXED; size++) {
         run_sized(&test, size, MIDDLE);
-        if (test.trial.job.backward)
+        if (test.harness.job.backward)
             run_sized(&test, size, MIXED);
     }
     tp_case_close(&test);
@@ -167,7 +168,7 @@ TEST(plans_of_several_passes) {
 }
 
 static int64_t bytes_loaded(tp_case *test, int x_size) {
-    tp_emu_controls *controls = tp_emu_controls_of(test->trial.device);
+    tp_emu_controls *controls = tp_emu_controls_of(test->harness.device);
     *controls = (tp_emu_controls){.line_bytes = 64};
     run_sized(test, x_size, MIDDLE);
     const int64_t bytes = controls->loads.bytes;
@@ -199,15 +200,15 @@ TEST(powers_are_right_at_every_magnitude) {
             &test,
             "--op lp --p %g --grad=%s --window 2 --pipeline span --layout nwc --shape 1x2x%d",
             powers[i / 2], i % 2 ? "yes" : "no", PAIRS);
-        float *x = tp_trial_host(&test.trial, TP_ROLE_X),
-              *dy = tp_trial_host(&test.trial, TP_ROLE_Y);
+        float *x = tp_harness_host(&test.harness, TP_BUFFER_X),
+              *dy = tp_harness_host(&test.harness, TP_BUFFER_Y);
         for (int pair = 0; pair < PAIRS; pair++) {
             x[pair] = (float)exp2(-149 + 276.0 * pair / PAIRS);
             x[pair + PAIRS] = pair % 3 ? -0.7F * x[pair] : 0;
             dy[pair] = 1;
         }
         assert_ok(tp_case_run(&test));
-        require_that(tp_trial_verify(&test.trial, NULL) == TILEPOOL_OK, "%s\n%s", test.line,
+        require_that(tp_harness_verify(&test.harness, NULL) == TILEPOOL_OK, "%s\n%s", test.line,
                      tilepool_error());
         tp_case_close(&test);
     }

@@ -65,11 +65,11 @@ TEST(parameters_are_arguments_and_the_text_is_in_the_key) {
     verb[5] = 'n';
     another_text = (tp_case){0};
     assert_ok(tp_job_parse_with_op(one.line + strlen(HINGE), one.op_source, one.op_file, &job));
-    assert_ok(tp_trial_open(&another_text.trial, one.trial.context, job, 0));
+    assert_ok(tp_harness_open(&another_text.harness, one.harness.context, job, 0));
     another_text.job = job;
-    tp_case_put(&another_text, TP_ROLE_X, "1 5 4");
-    assert_ok(tp_trial_run(&another_text.trial));
-    assert_true(*(const float *)tp_trial_host(&another_text.trial, TP_ROLE_Y) == -0.5F);
+    tp_case_put(&another_text, TP_BUFFER_X, "1 5 4");
+    assert_ok(tp_harness_run(&another_text.harness));
+    assert_true(*(const float *)tp_harness_host(&another_text.harness, TP_BUFFER_Y) == -0.5F);
     tp_case_close(&another_text);
     tp_case_close(&other);
     tp_case_close(&one);
@@ -98,11 +98,11 @@ static void check_verb(tilepool_type type, int verb) {
                  "--op-file tests/pooling/ops/verbs.h --op-parameters %d,%g --type %s --window 1 "
                  "--shape 1x1x%d",
                  verb, operand, tp_type_name(type), VALUES);
-    tp_case_put(&test, TP_ROLE_X, values);
+    tp_case_put(&test, TP_BUFFER_X, values);
     assert_ok(tp_case_run(&test));
     for (int i = 0; i < VALUES; i++) {
-        const double x = tp_element_load(type, tp_trial_host(&test.trial, TP_ROLE_X), i);
-        const double got = tp_element_load(type, tp_trial_host(&test.trial, TP_ROLE_Y), i);
+        const double x = tp_element_load(type, tp_harness_host(&test.harness, TP_BUFFER_X), i);
+        const double got = tp_element_load(type, tp_harness_host(&test.harness, TP_BUFFER_Y), i);
         const double wanted = tp_element_round(type, verb_by_libm(verb, x, operand));
         require_that(isfinite(wanted) ? fabs(got - wanted) <= tolerance * fabs(wanted) + least
                                       : got == wanted || (isnan(got) && isnan(wanted)),
@@ -129,9 +129,9 @@ TEST(a_merge_that_is_not_associative_is_caught) {
     tp_case test;
     /* Two taps merge in only one way, so this job's own result is beyond doubt. */
     tp_case_open(&test, "--op-file tests/pooling/ops/halving.h --window 2 --shape 1x1x8");
-    tp_trial_fill(&test.trial, TP_DATA_SMOOTH, 1);
+    tp_harness_fill(&test.harness, TP_DATA_SMOOTH, 1);
     assert_ok(tp_case_run(&test));
-    assert_fails(tp_trial_verify(&test.trial, NULL), TILEPOOL_FAILED,
+    assert_fails(tp_harness_verify(&test.harness, NULL), TILEPOOL_FAILED,
                  "op_merge of tests/pooling/ops/halving.h may not be associative");
     tp_case_close(&test);
 }
@@ -139,10 +139,10 @@ TEST(a_merge_that_is_not_associative_is_caught) {
 TEST(a_wrong_result_is_caught) {
     tp_case test;
     tp_case_open(&test, VARIANCE "--window 3 --stride 2 --pad 1 --shape 1x1x5");
-    tp_case_put(&test, TP_ROLE_X, "1 3 5 10 4");
+    tp_case_put(&test, TP_BUFFER_X, "1 3 5 10 4");
     assert_ok(tp_case_run(&test));
-    ((float *)tp_trial_host(&test.trial, TP_ROLE_Y))[2] = 9.01F;
-    assert_fails(tp_trial_verify(&test.trial, NULL), TILEPOOL_FAILED, "y[0][0][2] is 9.01");
+    ((float *)tp_harness_host(&test.harness, TP_BUFFER_Y))[2] = 9.01F;
+    assert_fails(tp_harness_verify(&test.harness, NULL), TILEPOOL_FAILED, "y[0][0][2] is 9.01");
     tp_case_close(&test);
 }
 
@@ -157,7 +157,7 @@ TEST(backward_needs_a_slope) {
 static tilepool_status try_source(tp_case *test, const char *source) {
     *test = (tp_case){0};
     assert_ok(tp_job_parse_with_op("--window 2 --shape 1x1x4", source, "my ops/sum.h", &test->job));
-    return tp_trial_open(&test->trial, tp_test_context(TILEPOOL_KERNELS_COMPILE), test->job, 0);
+    return tp_harness_open(&test->harness, tp_test_context(TILEPOOL_KERNELS_COMPILE), test->job, 0);
 }
 
 static void check_mistake(const char *source) {
@@ -179,9 +179,9 @@ TEST(a_mistake_is_told_in_one_line_with_its_own_file_and_line) {
 static void check_results(const char *source, float first, float second) {
     tp_case test;
     assert_ok(try_source(&test, source));
-    tp_case_put(&test, TP_ROLE_X, "1 2 4 100");
+    tp_case_put(&test, TP_BUFFER_X, "1 2 4 100");
     assert_ok(tp_case_run(&test));
-    const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
+    const float *y = tp_harness_host(&test.harness, TP_BUFFER_Y);
     require_that(y[0] == first && y[1] == second, "%s\ngives %g and %g", source, y[0], y[1]);
     tp_case_close(&test);
 }

@@ -13,11 +13,11 @@ static void run(outcome *result, const char *flags, const char *change) {
     *result = (outcome){0};
     tp_case *test = &result->test;
     tp_case_open(test, "--window 2 --shape 1x1x8 %s %s", flags, change);
-    tp_case_put(test, TP_ROLE_X, "0.1 -3 nan 2 0x1p-30 1 5 7");
+    tp_case_put(test, TP_BUFFER_X, "0.1 -3 nan 2 0x1p-30 1 5 7");
     assert_ok(tp_case_run(test));
-    assert_ok(tp_trial_verify(&test->trial, NULL));
-    const tp_storage *y = &test->trial.storage[TP_ROLE_Y];
-    const tp_storage *indices = &test->trial.storage[TP_ROLE_INDICES];
+    assert_ok(tp_harness_verify(&test->harness, NULL));
+    const tp_storage *y = &test->harness.storage[TP_BUFFER_Y];
+    const tp_storage *indices = &test->harness.storage[TP_BUFFER_INDICES];
     memcpy(result->y, y->host + y->begin, y->end - y->begin);
     if (indices->bytes)
         memcpy(result->indices, indices->host + indices->begin, indices->end - indices->begin);
@@ -55,12 +55,12 @@ TEST(a_block_shape_changes_the_order_of_a_sum) {
     for (int i = 0; i < COUNT(shapes); i++) {
         tp_case test;
         tp_case_open(&test, "%s %s --x-strides 1,1,2", line, shapes[i]);
-        float *x = tp_trial_host(&test.trial, TP_ROLE_X);
+        float *x = tp_harness_host(&test.harness, TP_BUFFER_X);
         for (int tap = 0; tap < 8; tap++)
             x[2 * tap] = tap ? 0x1p-24F : 1;
         assert_ok(tp_case_run(&test));
-        assert_ok(tp_trial_verify(&test.trial, NULL));
-        sums[i] = *(const float *)tp_trial_host(&test.trial, TP_ROLE_Y);
+        assert_ok(tp_harness_verify(&test.harness, NULL));
+        sums[i] = *(const float *)tp_harness_host(&test.harness, TP_BUFFER_Y);
         tp_case_close(&test);
     }
     assert_true(sums[0] != sums[1]);
@@ -69,11 +69,12 @@ TEST(a_block_shape_changes_the_order_of_a_sum) {
 static double sum_of(const char *flags, double first, double second) {
     tp_case test;
     tp_case_open(&test, "--op sum --window 2 --shape 1x1x2 %s", flags);
-    const tilepool_problem *problem = &test.trial.job.problem;
-    tp_element_store(problem->in_type, tp_trial_host(&test.trial, TP_ROLE_X), 0, first);
-    tp_element_store(problem->in_type, tp_trial_host(&test.trial, TP_ROLE_X), 1, second);
+    const tilepool_problem *problem = &test.harness.job.problem;
+    tp_element_store(problem->in_type, tp_harness_host(&test.harness, TP_BUFFER_X), 0, first);
+    tp_element_store(problem->in_type, tp_harness_host(&test.harness, TP_BUFFER_X), 1, second);
     assert_ok(tp_case_run(&test));
-    const double sum = tp_element_load(problem->out_type, tp_trial_host(&test.trial, TP_ROLE_Y), 0);
+    const double sum =
+        tp_element_load(problem->out_type, tp_harness_host(&test.harness, TP_BUFFER_Y), 0);
     tp_case_close(&test);
     return sum;
 }
@@ -95,15 +96,15 @@ static void check_smaller_batch(const char *line) {
     tp_case test;
     tp_case_open(&test, "%s", line);
     const tp_storage *result =
-        &test.trial.storage[test.trial.job.backward ? TP_ROLE_DX : TP_ROLE_Y];
+        &test.harness.storage[test.harness.job.backward ? TP_BUFFER_DX : TP_BUFFER_Y];
     const int64_t batch = result->tensor->extent[0];
     const size_t bytes = result->end - result->begin;
     const unsigned char *got = result->host + result->begin;
     unsigned char *whole = test_malloc(bytes);
     for (int64_t samples = batch; samples > 0; samples--) {
         const size_t written = bytes / batch * samples;
-        test.trial.buffers.batch = samples;
-        tp_trial_fill(&test.trial, TP_DATA_SMOOTH, 1);
+        test.harness.buffers.batch = samples;
+        tp_harness_fill(&test.harness, TP_DATA_SMOOTH, 1);
         assert_ok(tp_case_run(&test));
         if (samples == batch)
             memcpy(whole, got, bytes);

@@ -47,8 +47,8 @@ TEST(a_benchmarks_indices_are_those_of_a_pooling) {
     tp_case test;
     tp_case_open(&test, "--unpool --window %d --stride 1 --shape 1x1x%d", WINDOW,
                  OUTPUTS + WINDOW - 1);
-    tp_trial_fill(&test.trial, TP_DATA_SMOOTH, 1);
-    const int64_t *index = tp_trial_host(&test.trial, TP_ROLE_INDICES);
+    tp_harness_fill(&test.harness, TP_DATA_SMOOTH, 1);
+    const int64_t *index = tp_harness_host(&test.harness, TP_BUFFER_INDICES);
     int taps_chosen = 0;
     for (int o = 0; o + 1 < OUTPUTS; o++) {
         assert_in_range(index[o], o, o + WINDOW - 1);

@@ -16,7 +16,7 @@ static void needs_gpu(void) {
 static void open_as(tp_case *test, tp_pipeline pipeline, const char *line) {
     needs_gpu();
     tp_case_open(test, "%s", line);
-    const tp_schedule *schedule = &test->trial.plan->schedule;
+    const tp_schedule *schedule = &test->harness.plan->schedule;
     require_that(!strcmp(schedule->launch[schedule->main].key.pipeline, tp_pipeline_name(pipeline)),
                  "%s runs %s", line, schedule->pipeline);
 }
@@ -128,12 +128,12 @@ TEST(no_shape_of_patch_changes_the_order_of_a_sum) {
             "--pipeline patch:columns=4,band=5");
     for (int i = 0; i < 2; i++) {
         tp_case *test = i ? &large : &small;
-        tp_trial_fill(&test->trial, TP_DATA_SMOOTH, 1);
+        tp_harness_fill(&test->harness, TP_DATA_SMOOTH, 1);
         assert_ok(tp_case_run(test));
     }
-    assert_memory_equal(tp_trial_host(&small.trial, TP_ROLE_Y),
-                        tp_trial_host(&large.trial, TP_ROLE_Y),
-                        tp_tensor_elements(&small.trial.job.y) * sizeof(float));
+    assert_memory_equal(tp_harness_host(&small.harness, TP_BUFFER_Y),
+                        tp_harness_host(&large.harness, TP_BUFFER_Y),
+                        tp_tensor_elements(&small.harness.job.y) * sizeof(float));
     tp_case_close(&small);
     tp_case_close(&large);
 }
@@ -173,13 +173,13 @@ TEST(a_window_of_31_by_31_takes_one_launch_and_no_workspace) {
 static void check_lone_nans(tp_pipeline pipeline, const char *line, double rest) {
     tp_case test;
     open_as(&test, pipeline, line);
-    const int64_t elements = tp_tensor_elements(&test.trial.job.x);
+    const int64_t elements = tp_tensor_elements(&test.harness.job.x);
     for (int64_t nan = -1; nan < elements; nan += 1 + elements / 40) {
         for (int64_t i = 0; i < elements; i++)
-            tp_element_store(test.trial.job.problem.in_type, tp_trial_host(&test.trial, TP_ROLE_X),
-                             i, i == nan ? NAN : rest);
+            tp_element_store(test.harness.job.problem.in_type,
+                             tp_harness_host(&test.harness, TP_BUFFER_X), i, i == nan ? NAN : rest);
         assert_ok(tp_case_run(&test));
-        assert_ok(tp_trial_verify(&test.trial, NULL));
+        assert_ok(tp_harness_verify(&test.harness, NULL));
     }
     tp_case_close(&test);
 }

@@ -93,17 +93,17 @@ TEST(a_sample_has_the_same_bits_in_any_batch) {
         tp_case one, many;
         tp_case_open(&one, "--op sum --window global --shape 1x%dx%d", channels, TAPS);
         tp_case_open(&many, "--op sum --window global --shape %dx%dx%d", BATCH, channels, TAPS);
-        tp_trial_fill(&one.trial, TP_DATA_SMOOTH, 1);
-        float *x = tp_trial_host(&many.trial, TP_ROLE_X);
+        tp_harness_fill(&one.harness, TP_DATA_SMOOTH, 1);
+        float *x = tp_harness_host(&many.harness, TP_BUFFER_X);
         for (int n = 0; n < BATCH; n++)
-            memcpy(x + (ptrdiff_t)n * channels * TAPS, tp_trial_host(&one.trial, TP_ROLE_X),
+            memcpy(x + (ptrdiff_t)n * channels * TAPS, tp_harness_host(&one.harness, TP_BUFFER_X),
                    sizeof *x * channels * TAPS);
         assert_ok(tp_case_run(&one));
         assert_ok(tp_case_run(&many));
-        const float *y = tp_trial_host(&many.trial, TP_ROLE_Y);
+        const float *y = tp_harness_host(&many.harness, TP_BUFFER_Y);
         for (int n = 0; n < BATCH; n++)
-            assert_memory_equal(y + (ptrdiff_t)n * channels, tp_trial_host(&one.trial, TP_ROLE_Y),
-                                sizeof *y * channels);
+            assert_memory_equal(y + (ptrdiff_t)n * channels,
+                                tp_harness_host(&one.harness, TP_BUFFER_Y), sizeof *y * channels);
         tp_case_close(&one);
         tp_case_close(&many);
     }

@@ -84,12 +84,12 @@ TEST(sums_by_axis_keep_their_digits) {
                  "--op sum --window %d --stride 1 --layout nhwc --pipeline scan "
                  "--shape 1x%dx%dx%d",
                  TAPS, SIDE, SIDE, CHANNELS);
-    float(*x)[SIDE][CHANNELS] = tp_trial_host(&test.trial, TP_ROLE_X);
-    tp_case_put(&test, TP_ROLE_X, "0");
+    float(*x)[SIDE][CHANNELS] = tp_harness_host(&test.harness, TP_BUFFER_X);
+    tp_case_put(&test, TP_BUFFER_X, "0");
     for (int i = 0; i < TAPS; i++)
         x[TAPS - 1][i][0] = x[i][TAPS - 1][0] = i == TAPS - 1 ? 1 : 0x1p-24F;
     assert_ok(tp_case_run(&test));
-    const float *y = tp_trial_host(&test.trial, TP_ROLE_Y);
+    const float *y = tp_harness_host(&test.harness, TP_BUFFER_Y);
     assert_true(fabs(y[0] - (1 + 2 * (TAPS - 1) * 0x1p-24)) < 1e-5);
     tp_case_close(&test);
 }

@@ -1,7 +1,7 @@
 /* Offsets name elements only where x does not overlap itself, and no output overlaps an input. */
 #include "problems/overlap.h"
+#include "src/harness/harness.h"
 #include "src/reference/walk.h"
-#include "src/trial/trial.h"
 #include "tests/support/check.h"
 
 static bool visits_an_offset_twice(const tp_tensor *tensor) {

@@ -1,5 +1,5 @@
 add_library(tilepool_test_helpers STATIC helpers.c)
-target_link_libraries(tilepool_test_helpers PUBLIC tilepool_trial)
+target_link_libraries(tilepool_test_helpers PUBLIC tilepool_harness)
 target_include_directories(tilepool_test_helpers SYSTEM PRIVATE ${TILEPOOL_CMOCKA_INCLUDE_DIR})
 target_compile_definitions(tilepool_test_helpers PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" C_COMPILER="${CMAKE_C_COMPILER}")

@@ -1,5 +1,5 @@
 /* Each allocation and system call of the library fails in turn. The linker sends them here. */
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 #include "tests/runtime/helpers.h"
 #include <errno.h>
 #include <spawn.h>
@@ -112,16 +112,16 @@ TEST(on_the_emulator) {
 TEST(running_makes_none_of_these_calls) {
     tilepool_context *context = open_context(NULL);
     tilepool_job *job;
-    tp_trial trial;
+    tp_harness harness;
     assert_ok(tilepool_job_parse("--grad --op max --window 2 --shape 8x16x64x64", &job));
-    assert_ok(tp_trial_open(&trial, context, job, 0));
-    tp_trial_fill(&trial, TP_DATA_SMOOTH, 1);
-    assert_ok(tilepool_run(trial.plan, &trial.buffers)); /* the first makes threads */
+    assert_ok(tp_harness_open(&harness, context, job, 0));
+    tp_harness_fill(&harness, TP_DATA_SMOOTH, 1);
+    assert_ok(tilepool_run(harness.plan, &harness.buffers)); /* the first makes threads */
     calls = 0;
-    assert_ok(tilepool_run(trial.plan, &trial.buffers));
+    assert_ok(tilepool_run(harness.plan, &harness.buffers));
     assert_int_equal(calls, 0);
-    assert_ok(tp_trial_verify(&trial, NULL));
-    tp_trial_close(&trial);
+    assert_ok(tp_harness_verify(&harness, NULL));
+    tp_harness_close(&harness);
     tilepool_job_destroy(job);
     tilepool_context_destroy(context);
 }

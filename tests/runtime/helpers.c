@@ -1,8 +1,8 @@
 #include "tests/runtime/helpers.h"
 
 #include "src/compiler/c_compiler.h"
+#include "src/harness/harness.h"
 #include "src/system/file.h"
-#include "src/trial/trial.h"
 #include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -48,17 +48,17 @@ tilepool_status try_line(tilepool_context *context, const char *line, const char
     tilepool_status status = tilepool_job_parse(line, &job);
     if (status != TILEPOOL_OK)
         return status;
-    tp_trial trial;
-    status = tp_trial_open(&trial, context, job, 0);
+    tp_harness harness;
+    status = tp_harness_open(&harness, context, job, 0);
     if (status == TILEPOOL_OK) {
         if (origin)
-            *origin = plan_info(trial.plan).origin;
-        tp_trial_fill(&trial, TP_DATA_SMOOTH, 1);
-        status = tp_trial_run(&trial);
+            *origin = plan_info(harness.plan).origin;
+        tp_harness_fill(&harness, TP_DATA_SMOOTH, 1);
+        status = tp_harness_run(&harness);
     }
     if (status == TILEPOOL_OK)
-        status = tp_trial_verify(&trial, NULL);
-    tp_trial_close(&trial);
+        status = tp_harness_verify(&harness, NULL);
+    tp_harness_close(&harness);
     tilepool_job_destroy(job);
     return status;
 }

@@ -1,10 +1,10 @@
 /* The emulator takes the native paths that a chip's own shim takes, and gets right answers. */
 #include "problems/flags.h"
 #include "src/generator/generator.h"
+#include "src/harness/harness.h"
 #include "src/policy/schedule.h"
 #include "src/system/file.h"
 #include "src/system/process.h"
-#include "src/trial/trial.h"
 #include "tests/runtime/helpers.h"
 
 /* The macros that choose a path in the kernel text, as a compiler with this one of its own sees
@@ -80,15 +80,15 @@ TEST(those_paths_are_right_on_nan_and_infinities) {
     for (int i = 0; i < COUNT(cases); i++) {
         tilepool_context *context = open_context(OPTIONS(.device = cases[i][0]));
         tilepool_job *job;
-        tp_trial trial;
+        tp_harness harness;
         const tp_text line = format(
             "%s --window 3 --stride 2 --pad 1 --layout nhwc --shape 2x13x15x16", cases[i][1]);
         assert_ok(tilepool_job_parse(line.chars, &job));
-        assert_ok(tp_trial_open(&trial, context, job, 0));
-        tp_trial_fill(&trial, TP_DATA_SPECIAL, 1);
-        assert_ok(tp_trial_run(&trial));
-        assert_ok(tp_trial_verify(&trial, NULL));
-        tp_trial_close(&trial);
+        assert_ok(tp_harness_open(&harness, context, job, 0));
+        tp_harness_fill(&harness, TP_DATA_SPECIAL, 1);
+        assert_ok(tp_harness_run(&harness));
+        assert_ok(tp_harness_verify(&harness, NULL));
+        tp_harness_close(&harness);
         tilepool_job_destroy(job);
         tilepool_context_destroy(context);
     }

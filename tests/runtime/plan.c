@@ -1,7 +1,7 @@
 /* Contexts, plans and runs, through the public API. */
 #include "src/plan/plan.h"
 #include "src/generator/generator.h"
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 #include "tests/runtime/helpers.h"
 #include <sys/wait.h>
 #include <unistd.h>

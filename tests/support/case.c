@@ -25,7 +25,7 @@ static const tp_case *running;
 /* AddressSanitizer calls this before it reports, so that the report comes with its line. */
 __attribute__((visibility("default"))) void __asan_on_error(void) {
     if (running)
-        fprintf(stderr, "--device %s %s\n", running->trial.device->name, running->line);
+        fprintf(stderr, "--device %s %s\n", running->harness.device->name, running->line);
 }
 
 tilepool_status tp_case_parse(tp_case *test, const char *line) {
@@ -42,11 +42,11 @@ tilepool_status tp_case_parse(tp_case *test, const char *line) {
 
 tilepool_status tp_case_try_open(tp_case *test, tilepool_kernels kernels, const char *line) {
     TP_TRY(tp_case_parse(test, line));
-    TP_TRY(tp_trial_open(&test->trial, tp_test_context(kernels), test->job, MARGIN));
+    TP_TRY(tp_harness_open(&test->harness, tp_test_context(kernels), test->job, MARGIN));
     uint64_t state = 0;
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        for (size_t at = 0; at < test->trial.storage[role].bytes; at++)
-            test->trial.storage[role].host[at] = (unsigned char)tp_random(&state);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        for (size_t at = 0; at < test->harness.storage[buffer].bytes; at++)
+            test->harness.storage[buffer].host[at] = (unsigned char)tp_random(&state);
     return TILEPOOL_OK;
 }
 
@@ -65,19 +65,19 @@ void tp_case_open(tp_case *test, const char *format, ...) {
 }
 
 void tp_case_close(tp_case *test) {
-    tp_trial_close(&test->trial);
+    tp_harness_close(&test->harness);
     tilepool_job_destroy(test->job);
     free(test->op_source);
 }
 
 tilepool_plan_info tp_case_plan(const tp_case *test) {
     tilepool_plan_info info = {.size = sizeof info};
-    assert_ok(tilepool_plan_describe(test->trial.plan, &info));
+    assert_ok(tilepool_plan_describe(test->harness.plan, &info));
     return info;
 }
 
 bool tp_case_runs_on(const tp_case *test, const char *pipeline) {
-    const tp_schedule *schedule = &test->trial.plan->schedule;
+    const tp_schedule *schedule = &test->harness.plan->schedule;
     for (int i = schedule->main; i < schedule->count; i++) {
         const tp_key *key = &schedule->launch[i].key;
         if (!strcmp(pipeline, key->pipeline))
@@ -87,7 +87,7 @@ bool tp_case_runs_on(const tp_case *test, const char *pipeline) {
 }
 
 bool tp_cases_share_kernels(const tp_case *one, const tp_case *other) {
-    const tp_schedule *a = &one->trial.plan->schedule, *b = &other->trial.plan->schedule;
+    const tp_schedule *a = &one->harness.plan->schedule, *b = &other->harness.plan->schedule;
     bool same = a->count == b->count;
     for (int i = 0; same && i < a->count; i++)
         same = tp_keys_are_equal(&a->launch[i].key, &b->launch[i].key);
@@ -95,10 +95,11 @@ bool tp_cases_share_kernels(const tp_case *one, const tp_case *other) {
 }
 
 /* Carries over into `before` what the run was allowed to change. */
-static bool only_results_changed(const tp_trial *trial, tp_role role, unsigned char *before) {
-    const tp_storage *storage = &trial->storage[role];
+static bool only_results_changed(const tp_harness *harness, tp_buffer buffer,
+                                 unsigned char *before) {
+    const tp_storage *storage = &harness->storage[buffer];
     const int size = tp_type_size(storage->type);
-    if (role == TP_ROLE_WORKSPACE)
+    if (buffer == TP_BUFFER_WORKSPACE)
         memcpy(before + storage->begin, storage->host + storage->begin,
                storage->end - storage->begin);
     if (storage->written)
@@ -111,46 +112,47 @@ static bool only_results_changed(const tp_trial *trial, tp_role role, unsigned c
 }
 
 tilepool_status tp_case_run(tp_case *test) {
-    unsigned char *before[TP_ROLES] = {0};
-    for (tp_role role = 0; role < TP_ROLES; role++) {
-        const tp_storage *storage = &test->trial.storage[role];
+    unsigned char *before[TP_BUFFERS] = {0};
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        const tp_storage *storage = &test->harness.storage[buffer];
         if (!storage->bytes)
             continue;
-        before[role] = malloc(storage->bytes);
-        require_that(before[role], "out of memory for %zu bytes", storage->bytes);
-        memcpy(before[role], storage->host, storage->bytes);
+        before[buffer] = malloc(storage->bytes);
+        require_that(before[buffer], "out of memory for %zu bytes", storage->bytes);
+        memcpy(before[buffer], storage->host, storage->bytes);
         if (storage->host == storage->device) {
             ASAN_POISON_MEMORY_REGION(storage->host, storage->begin);
             ASAN_POISON_MEMORY_REGION(storage->host + storage->end, storage->bytes - storage->end);
         }
     }
     running = test;
-    tilepool_status status = tp_trial_run(&test->trial);
+    tilepool_status status = tp_harness_run(&test->harness);
     running = NULL;
-    for (tp_role role = 0; role < TP_ROLES; role++) {
-        ASAN_UNPOISON_MEMORY_REGION(test->trial.storage[role].host,
-                                    test->trial.storage[role].bytes);
-        if (before[role] && !only_results_changed(&test->trial, role, before[role]))
-            status =
-                tp_fail(TILEPOOL_FAILED, "a stray write hit the memory of %s", tp_role_names[role]);
-        free(before[role]);
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        ASAN_UNPOISON_MEMORY_REGION(test->harness.storage[buffer].host,
+                                    test->harness.storage[buffer].bytes);
+        if (before[buffer] && !only_results_changed(&test->harness, buffer, before[buffer]))
+            status = tp_fail(TILEPOOL_FAILED, "a stray write hit the memory of %s",
+                             test->harness.use[buffer].name);
+        free(before[buffer]);
     }
     return status;
 }
 
 bool tp_case_passes(tp_case *test, uint64_t seed) {
-    const tp_job *job = &test->trial.job;
+    const tp_job *job = &test->harness.job;
     /* A norm that is not finite has no gradient to agree on. */
     const tp_data kinds =
         job->backward && job->problem.op == TILEPOOL_LP ? TP_DATA_SPECIAL : TP_DATA_KINDS;
     for (tp_data data = 0; data < kinds; data++) {
-        tp_trial_fill(&test->trial, data, seed);
-        if (tp_case_run(test) == TILEPOOL_OK && tp_trial_verify(&test->trial, NULL) == TILEPOOL_OK)
+        tp_harness_fill(&test->harness, data, seed);
+        if (tp_case_run(test) == TILEPOOL_OK &&
+            tp_harness_verify(&test->harness, NULL) == TILEPOOL_OK)
             continue;
         print_error("%s\n    on data of kind %d: ", tilepool_error(), (int)data);
         const tilepool_plan_info info = tp_case_plan(test);
         print_error("%s, %s\n    --device %s %s\n", info.pipeline, info.origin,
-                    test->trial.device->name, test->line);
+                    test->harness.device->name, test->line);
         return false;
     }
     return true;

@@ -2,7 +2,7 @@
 #ifndef TP_CASE_H
 #define TP_CASE_H
 
-#include "src/trial/trial.h"
+#include "src/harness/harness.h"
 #include "tests/support/check.h"
 
 /* Runs the tests once on each device in TILEPOOL_TEST_DEVICES, a list with commas whose default is
@@ -19,7 +19,7 @@ typedef struct tp_case {
     char line[TILEPOOL_LINE_CAPACITY];
     char op_file[64], *op_source;
     tilepool_job *job;
-    tp_trial trial;
+    tp_harness harness;
 } tp_case;
 
 /* The line may begin with `--op-file PATH`, from the project's folder. Close the case even if these

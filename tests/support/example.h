@@ -17,7 +17,7 @@ typedef struct tp_example {
 void tp_check_example(tp_example example);
 
 /* Sets a gap-free tensor from such a list, if the job uses it. */
-void tp_case_put(const tp_case *test, tp_role role, const char *list);
+void tp_case_put(const tp_case *test, tp_buffer buffer, const char *list);
 
 #define worked(flags, ...) tp_check_example((tp_example){.line = flags, __VA_ARGS__})
 

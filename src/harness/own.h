@@ -2,11 +2,12 @@
 #ifndef TP_OWN_H
 #define TP_OWN_H
 
+#include "src/harness/harness.h"
 #include "src/reference/compare.h"
-#include "src/trial/trial.h"
 
 /* As tp_compare. It first refuses a merge whose result depends on how the taps are grouped, even if
- * the trial's own kernel groups them as the scalar run does. */
-tilepool_status tp_compare_own(const tp_trial *trial, tp_results results, tp_coverage *coverage);
+ * the harness's own kernel groups them as the scalar run does. */
+tilepool_status tp_compare_own(const tp_harness *harness, tp_results results,
+                               tp_coverage *coverage);
 
 #endif

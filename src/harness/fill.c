@@ -1,10 +1,10 @@
-/* Seeded data for a trial. */
+/* Seeded data for a harness. */
 #include "problems/names.h"
 #include "problems/overlap.h"
+#include "src/harness/harness.h"
 #include "src/reference/element.h"
 #include "src/reference/exact.h"
 #include "src/reference/walk.h"
-#include "src/trial/trial.h"
 #include "tile/types.h"
 
 #include <math.h>
@@ -84,10 +84,10 @@ static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bo
 }
 
 /* Hides single elements, blocks and whole planes, so that windows of any size may have no tap. */
-static void fill_mask(const tp_trial *trial, uint64_t *state) {
+static void fill_mask(const tp_harness *harness, uint64_t *state) {
     static const uint8_t bytes[8] = {0, 0, 1, 1, 1, 2, 0x80, 0xFF};
-    uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
-    const tp_tensor distinct = tp_mask_as_stored(&trial->job.mask);
+    uint8_t *mask = tp_harness_host(harness, TP_BUFFER_MASK);
+    const tp_tensor distinct = tp_mask_as_stored(&harness->job.mask);
     for (tp_walk walk = tp_walk_start(&distinct, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
          tp_walk_next(&walk)) {
         const int64_t *at = walk.at, plane = at[0] * distinct.extent[1] + at[1];
@@ -106,11 +106,11 @@ static bool may_overlap_itself(tp_tensor tensor) {
 }
 
 /* An element that also stands where the mask is not 0 must keep its value. */
-static void poison_under_mask(const tp_trial *trial, uint64_t *state) {
+static void poison_under_mask(const tp_harness *harness, uint64_t *state) {
     static const double poisons[4] = {NAN, 1e37, -1e37, INFINITY};
-    const tp_job *job = &trial->job;
-    const uint8_t *mask = tp_trial_host(trial, TP_ROLE_MASK);
-    unsigned char *x = tp_trial_host(trial, TP_ROLE_X);
+    const tp_job *job = &harness->job;
+    const uint8_t *mask = tp_harness_host(harness, TP_BUFFER_MASK);
+    unsigned char *x = tp_harness_host(harness, TP_BUFFER_X);
     const int size = tp_type_size(job->problem.in_type);
     if (!x || may_overlap_itself(job->x))
         return;
@@ -124,13 +124,13 @@ static void poison_under_mask(const tp_trial *trial, uint64_t *state) {
             memcpy(x + walk.offset * size, &palette[tp_random(state) % 4], size);
 }
 
-static void fill_indices(const tp_trial *trial, tp_data data, uint64_t *state) {
-    const tp_job *job = &trial->job;
+static void fill_indices(const tp_harness *harness, tp_data data, uint64_t *state) {
+    const tp_job *job = &harness->job;
     const int rank = job->spatial_rank;
     const uint64_t indices = (uint64_t)tp_largest_index(job) + 3, seed = tp_random(state);
-    const tp_reference inputs = {
-        .job = job,
-        .host = {.x = tp_trial_host(trial, TP_ROLE_X), .mask = tp_trial_host(trial, TP_ROLE_MASK)}};
+    const tp_reference inputs = {.job = job,
+                                 .host = {.x = tp_harness_host(harness, TP_BUFFER_X),
+                                          .mask = tp_harness_host(harness, TP_BUFFER_MASK)}};
     for (tp_walk walk =
              tp_walk_start(&job->indices, rank, tp_nearest_layout(&job->indices, rank), 0);
          walk.left; tp_walk_next(&walk)) {
@@ -146,28 +146,28 @@ static void fill_indices(const tp_trial *trial, tp_data data, uint64_t *state) {
                                     real,
                                     real,
                                     real};
-        tp_index_store(job->problem.index_type, tp_trial_host(trial, TP_ROLE_INDICES), walk.offset,
-                       data == TP_DATA_SPECIAL ? choices[tp_random(state) % 8] : real);
+        tp_index_store(job->problem.index_type, tp_harness_host(harness, TP_BUFFER_INDICES),
+                       walk.offset, data == TP_DATA_SPECIAL ? choices[tp_random(state) % 8] : real);
     }
 }
 
-void tp_trial_fill(tp_trial *trial, tp_data data, uint64_t seed) {
-    const tp_job *job = &trial->job;
-    for (tp_role role = 0; role < TP_ROLES; role++) {
-        tp_storage *storage = &trial->storage[role];
-        const bool blended = job->ending.blend && role == tp_result_role(job);
+void tp_harness_fill(tp_harness *harness, tp_data data, uint64_t seed) {
+    const tp_job *job = &harness->job;
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        tp_storage *storage = &harness->storage[buffer];
+        const bool blended = job->ending.blend && buffer == tp_result_buffer(job);
         if (storage->begin == storage->end)
             continue;
-        if ((storage->written && !blended) || role == TP_ROLE_WORKSPACE)
+        if ((storage->written && !blended) || buffer == TP_BUFFER_WORKSPACE)
             memset(storage->host + storage->begin, 0xFF, storage->end - storage->begin);
-        else if (role == TP_ROLE_MASK)
-            fill_mask(trial, &seed);
-        else if (role != TP_ROLE_INDICES)
+        else if (buffer == TP_BUFFER_MASK)
+            fill_mask(harness, &seed);
+        else if (buffer != TP_BUFFER_INDICES)
             fill_values(job, storage, data,
-                        role == TP_ROLE_X && job->problem.nan == TILEPOOL_NAN_OMIT, &seed);
+                        buffer == TP_BUFFER_X && job->problem.nan == TILEPOOL_NAN_OMIT, &seed);
     }
     if (job->masked)
-        poison_under_mask(trial, &seed);
+        poison_under_mask(harness, &seed);
     if (job->backward && job->problem.output_index)
-        fill_indices(trial, data, &seed);
+        fill_indices(harness, data, &seed);
 }

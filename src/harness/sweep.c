@@ -1,4 +1,4 @@
-#include "src/trial/sweep.h"
+#include "src/harness/sweep.h"
 
 #include "problems/flags.h"
 #include "src/policy/schedule.h"

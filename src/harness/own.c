@@ -1,4 +1,4 @@
-#include "src/trial/own.h"
+#include "src/harness/own.h"
 
 #include "problems/error.h"
 #include "src/reference/element.h"
@@ -12,13 +12,13 @@
  * and the even taps apart, and merges the two. */
 static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:width=2,group=1";
 
-/* A trial's job again: on the CPU, in order, with wide elements and no ending. */
+/* A harness's job again: on the CPU, in order, with wide elements and no ending. */
 typedef struct scalar_run {
     tilepool_problem problem;
     tilepool_tensor x, y, dx;
     tilepool_job job;
-    tp_trial trial;
-    tp_role role;     /* of the result */
+    tp_harness harness;
+    tp_buffer buffer; /* of the result */
     double tolerance; /* of the job that is checked */
     double *shifts;   /* how far each result moves when x moves by the tolerance, or NULL */
     double least_scale;
@@ -41,24 +41,24 @@ static double factor_for(double value, double most) {
     return 1 + most * (ldexp((double)tp_random(&seed.bits), -63) - 1);
 }
 
-/* Both trials have the same strides, so their spans match element for element. */
-static tilepool_status run_on_inputs(scalar_run *run, const tp_trial *from, double shake) {
-    for (tp_role role = 0; role < TP_ROLES; role++) {
-        const tp_storage *source = &from->storage[role], *copy = &run->trial.storage[role];
+/* Both harnesses have the same strides, so their spans match element for element. */
+static tilepool_status run_on_inputs(scalar_run *run, const tp_harness *from, double shake) {
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        const tp_storage *source = &from->storage[buffer], *copy = &run->harness.storage[buffer];
         for (size_t i = 0, count = copy->written ? 0 : span_elements(copy); i < count; i++) {
-            if (role == TP_ROLE_INDICES) {
+            if (buffer == TP_BUFFER_INDICES) {
                 tp_index_store(
                     copy->type, copy->host + copy->begin, (int64_t)i,
                     tp_index_load(source->type, source->host + source->begin, (int64_t)i));
                 continue;
             }
             long double value = element_of(source, i);
-            if (role == TP_ROLE_X && shake)
+            if (buffer == TP_BUFFER_X && shake)
                 value *= factor_for((double)value, shake);
             tp_element_store(copy->type, copy->host + copy->begin, (int64_t)i, value);
         }
     }
-    return tp_trial_run(&run->trial);
+    return tp_harness_run(&run->harness);
 }
 
 static bool is_wide(tilepool_type type) {
@@ -75,7 +75,7 @@ static const tilepool_tensor *realigned(const tilepool_tensor *given, tilepool_t
 }
 
 /* A selection keeps its precision, since ranks that tie in f32 need not do so in f64. */
-static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_trial *checked) {
+static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_harness *checked) {
     tilepool_problem *problem = &run->problem;
     *problem = checked->job.problem;
     const bool narrow = tp_op_selects(&checked->job.op) && !is_wide(problem->in_type) &&
@@ -92,9 +92,9 @@ static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp
     run->job.dx = realigned(run->job.dx, &run->dx);
     run->job.ending = NULL;
     run->job.pipeline = IN_ORDER;
-    run->role = tp_result_role(&checked->job);
+    run->buffer = tp_result_buffer(&checked->job);
     run->tolerance = tp_tolerance(&checked->job);
-    const tilepool_status status = tp_trial_open(&run->trial, cpu, &run->job, 0);
+    const tilepool_status status = tp_harness_open(&run->harness, cpu, &run->job, 0);
     if (status != TILEPOOL_OK)
         return tp_fail(status, "no scalar run of %s to compare with: %s", checked->job.op.file,
                        tilepool_error());
@@ -108,8 +108,8 @@ static double finite_size(double value) {
 /* Nobody knows the size of the terms inside the user's functions. So errors are held to a share of
  * the result, plus what the same share of x does to it, plus the mean of both over all results: any
  * one of them may be near 0 by chance. */
-static tilepool_status run_and_measure(scalar_run *run, const tp_trial *checked) {
-    const tp_storage *result = &run->trial.storage[run->role];
+static tilepool_status run_and_measure(scalar_run *run, const tp_harness *checked) {
+    const tp_storage *result = &run->harness.storage[run->buffer];
     const size_t count = span_elements(result);
     if (count && !tp_op_selects(&checked->job.op)) {
         run->shifts = calloc(count, sizeof *run->shifts);
@@ -136,8 +136,8 @@ static tilepool_status run_and_measure(scalar_run *run, const tp_trial *checked)
 
 static tp_exact scalar_result(const void *user, const int64_t at[5]) {
     const scalar_run *run = user;
-    const tp_job *job = &run->trial.job;
-    const tp_storage *result = &run->trial.storage[run->role];
+    const tp_job *job = &run->harness.job;
+    const tp_storage *result = &run->harness.storage[run->buffer];
     const size_t number = (result->origin - result->begin) / tp_type_size(result->type) +
                           tp_offset(result->tensor, at);
     tp_exact exact = {element_of(result, number), .index = -1};
@@ -146,29 +146,29 @@ static tp_exact scalar_result(const void *user, const int64_t at[5]) {
     /* Whether such a gradient is infinite or NaN depends on the order, and on what underflows. */
     exact.unspecified = job->backward && !isfinite(exact.value);
     if (job->problem.output_index && !job->backward)
-        exact.index =
-            tp_index_load(job->problem.index_type, tp_trial_host(&run->trial, TP_ROLE_INDICES),
-                          tp_offset(&job->indices, at));
+        exact.index = tp_index_load(job->problem.index_type,
+                                    tp_harness_host(&run->harness, TP_BUFFER_INDICES),
+                                    tp_offset(&job->indices, at));
     return exact;
 }
 
-static tilepool_status compare(tilepool_context *cpu, const tp_trial *trial, tp_results results,
+static tilepool_status compare(tilepool_context *cpu, const tp_harness *harness, tp_results results,
                                tp_coverage *coverage) {
     scalar_run run = {0};
-    tilepool_status status = open_run(&run, cpu, trial);
+    tilepool_status status = open_run(&run, cpu, harness);
     if (status == TILEPOOL_OK)
-        status = run_and_measure(&run, trial);
+        status = run_and_measure(&run, harness);
     results.own_result = scalar_result;
     results.user = &run;
     if (status == TILEPOOL_OK) {
         status = tp_compare(&results, coverage);
-        if (status == TILEPOOL_FAILED && !tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
+        if (status == TILEPOOL_FAILED && !tp_op_has(&harness->job.op, TP_SELECTS | TP_ADDS))
             status = tp_fail(status,
                              "%s; op_merge of %s may not be associative and commutative, or its "
                              "op_init not neutral",
-                             tilepool_error(), trial->job.op.file);
+                             tilepool_error(), harness->job.op.file);
     }
-    tp_trial_close(&run.trial);
+    tp_harness_close(&run.harness);
     free(run.shifts);
     return status;
 }
@@ -189,32 +189,34 @@ static tilepool_status check_grouping(tilepool_context *cpu, const tp_job *job) 
                                     .window = &window,
                                     .x = &shape,
                                     .pipeline = IN_TWO_LANES};
-    tp_trial trial;
-    tilepool_status status = tp_trial_open(&trial, cpu, &regrouped, 0);
-    double *x = tp_trial_host(&trial, TP_ROLE_X);
+    tp_harness harness;
+    tilepool_status status = tp_harness_open(&harness, cpu, &regrouped, 0);
+    double *x = tp_harness_host(&harness, TP_BUFFER_X);
     uint64_t state = 1;
     for (int i = 0; status == TILEPOOL_OK && i < WINDOWS * TAPS; i++)
         x[i] = ldexp((double)tp_random(&state), -62) - (i / TAPS % 2 ? 2 : 0);
     if (status == TILEPOOL_OK)
-        status = tp_trial_run(&trial);
+        status = tp_harness_run(&harness);
     if (status == TILEPOOL_OK)
-        status = compare(cpu, &trial, (tp_results){.job = &trial.job, .host = trial.buffers}, NULL);
-    tp_trial_close(&trial);
+        status = compare(cpu, &harness, (tp_results){.job = &harness.job, .host = harness.buffers},
+                         NULL);
+    tp_harness_close(&harness);
     if (status != TILEPOOL_OK)
         return tp_fail(status, "with the odd and the even of %d made-up taps merged apart, %s",
                        TAPS, tilepool_error());
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_compare_own(const tp_trial *trial, tp_results results, tp_coverage *coverage) {
+tilepool_status tp_compare_own(const tp_harness *harness, tp_results results,
+                               tp_coverage *coverage) {
     const tilepool_options options = {.size = sizeof options, .tuning_file = ""};
     tilepool_context *cpu;
     TP_TRY(tilepool_context_create(&options, &cpu));
     tilepool_status status = TILEPOOL_OK;
-    if (!tp_op_has(&trial->job.op, TP_SELECTS | TP_ADDS))
-        status = check_grouping(cpu, &trial->job);
+    if (!tp_op_has(&harness->job.op, TP_SELECTS | TP_ADDS))
+        status = check_grouping(cpu, &harness->job);
     if (status == TILEPOOL_OK)
-        status = compare(cpu, trial, results, coverage);
+        status = compare(cpu, harness, results, coverage);
     tilepool_context_destroy(cpu);
     return status;
 }

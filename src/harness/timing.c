@@ -1,9 +1,9 @@
-/* Times a trial beside a copy. */
+/* Times a harness beside a copy. */
 #include "problems/error.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
+#include "src/harness/harness.h"
 #include "src/plan/plan.h"
-#include "src/trial/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { MOST_ROUNDS = 31, MOST_REPEATS = 10000 };
 
 typedef struct contender {
-    tp_trial *trial;
+    tp_harness *harness;
     const tilepool_plan *plan;
     void *from, *to; /* of the copy; NULL for the plan */
     size_t bytes;
@@ -19,10 +19,11 @@ typedef struct contender {
     double seconds[MOST_ROUNDS];
 } contender;
 
-int64_t tp_trial_traffic(const tp_trial *trial) {
-    const tp_storage *blended = trial->old ? &trial->storage[tp_result_role(&trial->job)] : NULL;
+int64_t tp_harness_traffic(const tp_harness *harness) {
+    const tp_storage *blended =
+        harness->old ? &harness->storage[tp_result_buffer(&harness->job)] : NULL;
     int64_t bytes = 0;
-    for (const tp_storage *storage = trial->storage; storage < trial->storage + TP_ROLES;
+    for (const tp_storage *storage = harness->storage; storage < harness->storage + TP_BUFFERS;
          storage++) {
         if (!storage->tensor)
             continue;
@@ -36,16 +37,16 @@ int64_t tp_trial_traffic(const tp_trial *trial) {
 
 static tilepool_status work(void *user) {
     const contender *timed = user;
-    tp_device *device = timed->trial->device;
+    tp_device *device = timed->harness->device;
     for (int i = 0; i < timed->repeats; i++)
         TP_TRY(timed->to ? device->backend->copy(device, timed->to, timed->from, timed->bytes,
                                                  TP_WITHIN_DEVICE)
-                         : tilepool_run(timed->plan, &timed->trial->buffers));
+                         : tilepool_run(timed->plan, &timed->harness->buffers));
     return TILEPOOL_OK;
 }
 
 static tilepool_status time_stretch(contender *timed, double *seconds) {
-    tp_device *device = timed->trial->device;
+    tp_device *device = timed->harness->device;
     return device->backend->time(device, work, timed, seconds);
 }
 
@@ -77,30 +78,30 @@ static tilepool_status race(contender *contenders, int count, double budget) {
 /* Untouched pages would all read as one page of zeros, from the cache. So both halves are written
  * first, from the largest tensor, whose values do not matter. */
 static tilepool_status touch(const contender *copy) {
-    tp_trial *trial = copy->trial;
-    const tp_storage *largest = trial->storage;
-    for (tp_role role = 0; role < TP_ROLES; role++)
-        if (trial->storage[role].bytes > largest->bytes)
-            largest = &trial->storage[role];
+    tp_harness *harness = copy->harness;
+    const tp_storage *largest = harness->storage;
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
+        if (harness->storage[buffer].bytes > largest->bytes)
+            largest = &harness->storage[buffer];
     const size_t total = (size_t)((char *)copy->to - (char *)copy->from) + copy->bytes;
     for (size_t at = 0; at < total; at += largest->bytes)
-        TP_TRY(trial->device->backend->copy(
-            trial->device, (char *)copy->from + at, largest->device,
+        TP_TRY(harness->device->backend->copy(
+            harness->device, (char *)copy->from + at, largest->device,
             total - at < largest->bytes ? total - at : largest->bytes, TP_WITHIN_DEVICE));
     return TILEPOOL_OK;
 }
 
-static tilepool_status time_plan(tp_trial *trial, const tilepool_plan *plan, double budget,
+static tilepool_status time_plan(tp_harness *harness, const tilepool_plan *plan, double budget,
                                  double *seconds, double *copy_seconds) {
-    contender contenders[2] = {{.trial = trial, .plan = plan, .repeats = 1},
-                               {.trial = trial, .repeats = 1}};
+    contender contenders[2] = {{.harness = harness, .plan = plan, .repeats = 1},
+                               {.harness = harness, .repeats = 1}};
     contender *copy = &contenders[1];
     tilepool_status status = TILEPOOL_OK;
     if (copy_seconds) {
-        copy->bytes = (size_t)tp_trial_traffic(trial) / 2;
+        copy->bytes = (size_t)tp_harness_traffic(harness) / 2;
         const size_t half = (copy->bytes / 4096 + 1) * 4096;
-        TP_TRY(tp_trial_check_memory(trial, 2 * half));
-        TP_TRY(trial->device->backend->allocate(trial->device, 2 * half, &copy->from));
+        TP_TRY(tp_harness_check_memory(harness, 2 * half));
+        TP_TRY(harness->device->backend->allocate(harness->device, 2 * half, &copy->from));
         copy->to = (char *)copy->from + half;
         status = touch(copy);
     }
@@ -109,33 +110,33 @@ static tilepool_status time_plan(tp_trial *trial, const tilepool_plan *plan, dou
     *seconds = contenders[0].seconds[0];
     if (copy_seconds) {
         *copy_seconds = copy->seconds[0];
-        trial->device->backend->release(trial->device, copy->from);
+        harness->device->backend->release(harness->device, copy->from);
     }
     return status;
 }
 
 /* Run after run, a blend takes its result down to subnormal numbers or up to infinity, and those
  * may have other speeds. A blend of -1 has the same kernels, and swings between two results. */
-static tilepool_status plan_steady_blend(const tp_trial *trial, tilepool_plan **plan) {
-    const tp_job *chosen = &trial->plan->job;
-    tilepool_problem problem = trial->job.problem;
-    tilepool_ending ending = *trial->given.ending;
-    tilepool_job job = trial->given;
+static tilepool_status plan_steady_blend(const tp_harness *harness, tilepool_plan **plan) {
+    const tp_job *chosen = &harness->plan->job;
+    tilepool_problem problem = harness->job.problem;
+    tilepool_ending ending = *harness->given.ending;
+    tilepool_job job = harness->given;
     problem.block_shape = chosen->problem.block_shape;
     ending.blend = -1;
     job.problem = &problem;
     job.ending = &ending;
     job.pipeline = chosen->pipeline;
-    return tilepool_plan_create(trial->context, &job, plan);
+    return tilepool_plan_create(harness->context, &job, plan);
 }
 
-tilepool_status tp_trial_time(tp_trial *trial, double budget, double *seconds,
-                              double *copy_seconds) {
+tilepool_status tp_harness_time(tp_harness *harness, double budget, double *seconds,
+                                double *copy_seconds) {
     tilepool_plan *steady = NULL;
-    if (trial->job.ending.blend)
-        TP_TRY(plan_steady_blend(trial, &steady));
+    if (harness->job.ending.blend)
+        TP_TRY(plan_steady_blend(harness, &steady));
     const tilepool_status status =
-        time_plan(trial, steady ? steady : trial->plan, budget, seconds, copy_seconds);
+        time_plan(harness, steady ? steady : harness->plan, budget, seconds, copy_seconds);
     tilepool_plan_destroy(steady);
     return status;
 }

@@ -1,11 +1,11 @@
-#include "src/trial/search.h"
+#include "src/harness/search.h"
 
 #include "problems/error.h"
 #include "problems/flags.h"
+#include "src/harness/harness.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
 #include "src/policy/candidates.h"
-#include "src/trial/trial.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,9 +19,9 @@ static const int64_t MOST_VERIFIED_TAPS = 50000000;
 typedef struct search {
     tilepool_context *context;
     tp_search_progress *progress;
-    tp_trial trial; /* its plan is the leader's */
+    tp_harness harness; /* its plan is the leader's */
     tp_finding leader;
-    void *workspace; /* for plans that need more than the trial has */
+    void *workspace; /* for plans that need more than the harness has */
     int tried;
     tp_schedule schedules[MOST_TRIED];
 } search;
@@ -48,23 +48,23 @@ static bool is_new(search *state, const tp_job *job) {
 }
 
 static tilepool_status lend_workspace(search *state, size_t bytes) {
-    tp_device *device = state->trial.device;
-    if (bytes <= state->trial.buffers.workspace_bytes)
+    tp_device *device = state->harness.device;
+    if (bytes <= state->harness.buffers.workspace_bytes)
         return TILEPOOL_OK;
     void *larger;
-    TP_TRY(tp_trial_check_memory(&state->trial, bytes));
+    TP_TRY(tp_harness_check_memory(&state->harness, bytes));
     TP_TRY(device->backend->allocate(device, bytes, &larger));
     device->backend->release(device, state->workspace);
-    state->trial.buffers.workspace = state->workspace = larger;
-    state->trial.buffers.workspace_bytes = bytes;
+    state->harness.buffers.workspace = state->workspace = larger;
+    state->harness.buffers.workspace_bytes = bytes;
     return TILEPOOL_OK;
 }
 
 static tilepool_status time_plan(search *state, tilepool_plan *plan, double *seconds) {
-    tilepool_plan *leading = state->trial.plan;
-    state->trial.plan = plan;
-    const tilepool_status status = tp_trial_time(&state->trial, TIMING_SECONDS, seconds, NULL);
-    state->trial.plan = leading;
+    tilepool_plan *leading = state->harness.plan;
+    state->harness.plan = plan;
+    const tilepool_status status = tp_harness_time(&state->harness, TIMING_SECONDS, seconds, NULL);
+    state->harness.plan = leading;
     return status;
 }
 
@@ -76,15 +76,15 @@ static tilepool_status challenge(search *state, tilepool_plan **plan) {
     bool leads = true;
     for (int bout = 0; bout < 2 && leads; bout++) {
         double again = 0;
-        TP_TRY(time_plan(state, state->trial.plan, &again));
+        TP_TRY(time_plan(state, state->harness.plan, &again));
         state->leader.seconds = fmin(state->leader.seconds, again);
         TP_TRY(time_plan(state, *plan, &challenger.seconds));
         leads = challenger.seconds * MARGIN < state->leader.seconds;
     }
     state->progress(&challenger, leads);
     if (leads) {
-        tilepool_plan *loser = state->trial.plan;
-        state->trial.plan = *plan;
+        tilepool_plan *loser = state->harness.plan;
+        state->harness.plan = *plan;
         state->leader = challenger;
         *plan = loser;
     }
@@ -111,13 +111,13 @@ static tilepool_status try_candidates(search *state, const tp_job *candidates, i
 
 static tilepool_status climb(search *state) {
     tp_job candidates[TP_MOST_CANDIDATES];
-    TP_TRY(time_plan(state, state->trial.plan, &state->leader.seconds));
+    TP_TRY(time_plan(state, state->harness.plan, &state->leader.seconds));
     state->progress(&state->leader, true);
     TP_TRY(
         try_candidates(state, candidates, tp_pipeline_candidates(&state->leader.job, candidates)));
     /* A round that has no new leader finds nothing new to try. */
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        const tp_chip *chip = &state->trial.device->chip;
+        const tp_chip *chip = &state->harness.device->chip;
         const int count = tp_nearby_candidates(&state->leader.job, chip, candidates);
         TP_TRY(try_candidates(state, candidates, count));
     }
@@ -126,26 +126,26 @@ static tilepool_status climb(search *state) {
 
 static tilepool_status verify(search *state) {
     tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
-    if (tp_trial_verify(&state->trial, &coverage) != TILEPOOL_OK)
+    if (tp_harness_verify(&state->harness, &coverage) != TILEPOOL_OK)
         return tp_fail(TILEPOOL_FAILED, "the fastest choice, %s, is wrong: %s",
                        state->leader.job.pipeline, tilepool_error());
     return TILEPOOL_OK;
 }
 
 /* Opens the leader's job afresh, runs it once on seeded data, and goes on with `next`. */
-static tilepool_status on_trial(search *state, tilepool_status (*next)(search *)) {
+static tilepool_status on_harness(search *state, tilepool_status (*next)(search *)) {
     tilepool_job *job = NULL;
     TP_TRY(describe(&state->leader.job, &job));
-    tilepool_status status = tp_trial_open(&state->trial, state->context, job, 0);
+    tilepool_status status = tp_harness_open(&state->harness, state->context, job, 0);
     if (status == TILEPOOL_OK) {
-        tp_trial_fill(&state->trial, TP_DATA_SMOOTH, 1);
-        status = tp_trial_run(&state->trial);
+        tp_harness_fill(&state->harness, TP_DATA_SMOOTH, 1);
+        status = tp_harness_run(&state->harness);
     }
     if (status == TILEPOOL_OK)
         status = next(state);
-    state->trial.device->backend->release(state->trial.device, state->workspace);
+    state->harness.device->backend->release(state->harness.device, state->workspace);
     state->workspace = NULL;
-    tp_trial_close(&state->trial);
+    tp_harness_close(&state->harness);
     tilepool_job_destroy(job);
     return status;
 }
@@ -162,9 +162,9 @@ tilepool_status tp_search(tilepool_context *context, const tp_job *job,
         tp_schedule_job(job, &context->device.chip, TP_FITTED, state->schedules);
     state->leader = (tp_finding){.job = tp_job_with_choice(job, state->schedules)};
     if (status == TILEPOOL_OK)
-        status = on_trial(state, climb);
+        status = on_harness(state, climb);
     if (status == TILEPOOL_OK)
-        status = on_trial(state, verify);
+        status = on_harness(state, verify);
     *winner = state->leader;
     free(state);
     return status;

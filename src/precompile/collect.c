@@ -104,12 +104,17 @@ static tilepool_status check_line(const tp_table_build *table, tp_job job, const
     return check_runs(table, &job, only);
 }
 
+static bool gets_lists(const tp_table_build *table, const tp_chip *chip) {
+    return chip->vendor != TP_VENDOR_CPU || !table->list_level ||
+           strcmp(table->list_level, chip->name) == 0;
+}
+
 static tilepool_status add_line(const tp_job *listed, const char *only, void *user) {
     tp_table_build *table = user;
     table->has_own_line |= listed->problem.op == TILEPOOL_OWN;
     TP_TRY(check_line(table, *listed, only));
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++) {
-        if (only && strcmp(only, chip->name) != 0)
+        if ((only && strcmp(only, chip->name) != 0) || !gets_lists(table, chip))
             continue;
         tp_job job = *listed;
         tp_drop_unusable_choice(&job, chip);

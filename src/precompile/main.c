@@ -16,6 +16,7 @@ static const char usage[] =
     "  --op-file FILE the operation of the lines that say --op own; its text becomes\n"
     "                 the string SYMBOL_op_source\n"
     "  --generic      add the generic kernels\n"
+    "  --list-level L of the CPU levels, only L gets the kernels of the lists\n"
     "  --cc WORD      the C compiler (default cc); repeated, its flags\n"
     "  --hipcc WORD   the same for hipcc (the default), amdclang++ or clang\n"
     "  --rocprim DIR  reduce across lanes with the rocPRIM whose headers are in DIR\n";
@@ -41,12 +42,24 @@ static tilepool_status add_chips(tp_table_build *table, const char *name) {
     return TILEPOOL_OK;
 }
 
+static tilepool_status set_list_level(tp_table_build *table, const char *name) {
+    for (const char *const *level = tp_cpu_levels; *level; level++) {
+        if (strcmp(name, *level) == 0) {
+            table->list_level = *level;
+            return TILEPOOL_OK;
+        }
+    }
+    return tp_fail(TILEPOOL_INVALID,
+                   "--list-level is '%s', not baseline or, on x86-64, avx2 or avx512", name);
+}
+
 static tilepool_status read_flags(int argc, char **argv, tp_table_build *table, const char **folder,
                                   bool *generic) {
-    static const struct option flags[] = {
-        {"name", 1, NULL, 'n'},    {"folder", 1, NULL, 'f'},  {"chip", 1, NULL, 't'},
-        {"generic", 0, NULL, 'g'}, {"cc", 1, NULL, 'c'},      {"hipcc", 1, NULL, 'h'},
-        {"rocprim", 1, NULL, 'r'}, {"op-file", 1, NULL, 'o'}, {0}};
+    static const struct option flags[] = {{"name", 1, NULL, 'n'},       {"folder", 1, NULL, 'f'},
+                                          {"chip", 1, NULL, 't'},       {"generic", 0, NULL, 'g'},
+                                          {"cc", 1, NULL, 'c'},         {"hipcc", 1, NULL, 'h'},
+                                          {"rocprim", 1, NULL, 'r'},    {"op-file", 1, NULL, 'o'},
+                                          {"list-level", 1, NULL, 'l'}, {0}};
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         if (flag == 'n')
             table->symbol = optarg;
@@ -58,6 +71,8 @@ static tilepool_status read_flags(int argc, char **argv, tp_table_build *table, 
             *generic = true;
         else if (flag == 'c' || flag == 'h')
             TP_COMMAND_ADD(flag == 'c' ? &table->cc : &table->hipcc, optarg);
+        else if (flag == 'l')
+            TP_TRY(set_list_level(table, optarg));
         else if (flag == 'r')
             table->rocprim = optarg;
         else if (flag == 'o' && table->op_file)

@@ -17,10 +17,11 @@ typedef struct tp_listed_kernel {
 
 typedef struct tp_table_build {
     const char *symbol;
-    tp_command cc, hipcc; /* the programs, with any flags that the build adds */
-    const char *rocprim;  /* the folder of its headers, or NULL */
-    const char *op_file;  /* of the lines that say --op own, or NULL */
-    char *op_text;        /* which their keys borrow */
+    tp_command cc, hipcc;   /* the programs, with any flags that the build adds */
+    const char *rocprim;    /* the folder of its headers, or NULL */
+    const char *op_file;    /* of the lines that say --op own, or NULL */
+    char *op_text;          /* which their keys borrow */
+    const char *list_level; /* the only CPU level that gets the lists' kernels, or NULL for all */
     bool has_own_line;
     int chip_count;
     tp_chip chips[TP_MOST_CHIPS];

@@ -95,15 +95,50 @@ TP_FN tp_pack tp_result_bits(const tp_args *a, tp_coord coord, tp_state state) {
 #endif
 }
 
-#define TP_TILES(axis)                                                                             \
-    (TP_LENGTH_##axis != 0 && TP_LENGTH_##axis * TP_DILATION_##axis <= TP_STRIDE_##axis)
+/* ---- Rounding to bf16, which takes several instructions on most chips ---- */
 
-/* Whether a result is just one of its inputs, or 0. */
+#define TP_DISJOINT(axis)                                                                          \
+    (TP_LENGTH_##axis != 0 && (TP_LENGTH_##axis - 1) * TP_DILATION_##axis < TP_STRIDE_##axis)
+
+/* Returns whether a result is just one of its inputs, or 0. */
 TP_FN int tp_needs_no_rounding(const tp_args *a) {
-    const int has_one_window = TP_ONE_WINDOW || (TP_TILES(D) && TP_TILES(H) && TP_TILES(W));
-    return tp_passes_on(a) || (TP_ON_CPU && tp_scatters(a) && has_one_window &&
-                               tp_has(a, TP_UNIT_SLOPE) && !tp_ending(a));
+    const int has_one_window =
+        tp_first_pass(a) && (TP_ONE_WINDOW || (TP_DISJOINT(D) && TP_DISJOINT(H) && TP_DISJOINT(W)));
+    return tp_passes_on(a) ||
+           (tp_scatters(a) && has_one_window && tp_has(a, TP_UNIT_SLOPE) && !tp_ending(a));
 }
+
+/* Returns whether rounding needs no test for NaN. Plain arithmetic on bf16 values sets no low bits
+ * in a NaN, except on NVIDIA's chips, so rounding cannot carry out of one. */
+TP_FN int tp_rounds_nan_safely(const tp_args *a) {
+    const int is_plain =
+        tp_has(a, TP_UNIT_SLOPE) && tp_rounding_type(a) == TP_NO_TYPE && !tp_ending(a);
+#ifdef TP_KEEPS_NAN_BITS
+    return is_plain && !tp_narrows_natively(TP_BF16);
+#else
+    return is_plain && TP_ON_CPU && TP_BACKWARD;
+#endif
+}
+
+TP_FN int tp_has_bf16_shortcut(const tp_args *a) {
+    return !(TP_GENERIC && TP_ON_CPU) && tp_input_type(a) == TP_BF16 &&
+           tp_output_type(a) == TP_BF16 && (tp_needs_no_rounding(a) || tp_rounds_nan_safely(a));
+}
+
+/* Rounds by that shortcut, and leaves each bf16 in the top half of its word. */
+TP_FN tp_u32s tp_round_to_bf16(const tp_args *a, tp_reals result) {
+    const tp_u32s bits = TP_BITS(tp_u32s, TP_CONVERT(tp_f32s, result));
+    return tp_needs_no_rounding(a) ? bits : tp_nudge(bits, 16);
+}
+
+/* Rounds results of up to four bytes to the output's type, for a caller that stores them itself. */
+TP_FN tp_u32s tp_encode_result(const tp_args *a, tp_reals result) {
+    if (tp_has_bf16_shortcut(a))
+        return tp_round_to_bf16(a, result) >> (tp_u32)16;
+    return tp_encode(result, tp_output_type(a));
+}
+
+/* ---- Storing ---- */
 
 /* The outputs at `coord` and their indices, which need only be stored. */
 TP_FN tp_state tp_outcome_of(const tp_args *a, tp_coord coord, tp_state state) {
@@ -124,19 +159,12 @@ TP_FN tp_state tp_outcome_of(const tp_args *a, tp_coord coord, tp_state state) {
 
 TP_FN void tp_store_result(const tp_args *a, tp_coord coord, tp_pack lanes) {
     const tp_reals result = TP_SAME_BITS(tp_reals, lanes);
-    const tp_u32s bits = TP_BITS(tp_u32s, TP_CONVERT(tp_f32s, result));
-    const int keeps_bf16 =
-        !(TP_GENERIC && TP_ON_CPU) && tp_input_type(a) == TP_BF16 && tp_output_type(a) == TP_BF16;
-    if (tp_stores_lanes(a)) {
+    if (tp_stores_lanes(a))
         tp_write_lanes(a, TP_OUTPUT, coord, lanes);
-    } else if (keeps_bf16 && tp_needs_no_rounding(a)) {
-        tp_write16(a, TP_OUTPUT, coord, tp_top_halves(bits));
-    } else if (keeps_bf16 && TP_ON_CPU && TP_BACKWARD && tp_has(a, TP_UNIT_SLOPE)) {
-        /* Arithmetic on bf16 sets no low bits in a NaN, so rounding cannot carry out of one. */
-        tp_write16(a, TP_OUTPUT, coord, tp_top_halves(tp_nudge(bits, 16)));
-    } else {
+    else if (tp_has_bf16_shortcut(a))
+        tp_write16(a, TP_OUTPUT, coord, tp_top_halves(tp_round_to_bf16(a, result)));
+    else
         tp_store(a, TP_OUTPUT, coord, tp_output_type(a), result);
-    }
 }
 
 TP_FN void tp_store_outcome(const tp_args *a, tp_coord coord, tp_state outcome) {

@@ -12,25 +12,39 @@ TP_FN tp_pack tp_load_input(const tp_args *a, tp_coord coord) {
     return tp_load(a, TP_INPUT, coord, tp_input_type(a));
 }
 
-/* Only the count is of use in the saved tensor of an operation that counts. */
-TP_FN tp_reals tp_saved_count(const tp_args *a, tp_coord coord) {
-    return tp_as_divisor(tp_read_lanes(a, TP_SAVED, tp_of_value(coord, TP_COUNT_PLACE)));
+/* Loads what backward needs of a window's saved tensor: its norm, or its count of real taps. */
+TP_FN tp_pack tp_load_saved(const tp_args *a, tp_coord coord) {
+    if (tp_has(a, TP_NORM))
+        return tp_read_lanes(a, TP_SAVED, coord);
+    if (tp_has(a, TP_DIVIDES) && tp_counts(a))
+        return tp_read_lanes(a, TP_SAVED, tp_of_value(coord, TP_COUNT_PLACE));
+    return tp_splat(0);
 }
 
-/* `term` comes as the inputs lie in memory, with the indices of scattered ones. */
-TP_FN tp_state tp_term_from(const tp_args *a, tp_coord coord, tp_state term) {
+/* Makes a term of the inputs at `coord`, which are already loaded. `input` has their values, and
+ * backward their indices. Forward reads `real` from the mask, and backward reads `saved`. */
+TP_FN tp_state tp_prologue(const tp_args *a, tp_coord coord, tp_state input, tp_ints real,
+                           tp_pack saved) {
     if (!TP_BACKWARD)
-        return tp_lift(a, term.value, tp_load_mask(a, TP_INPUT_MASK, coord));
+        return tp_lift(a, input.value, real);
+    tp_state term = input;
     if (tp_has(a, TP_NORM))
-        term.value = op_window_slope(a, term.value, tp_read_lanes(a, TP_SAVED, coord));
+        term.value = op_window_slope(a, term.value, saved);
     else if (tp_has(a, TP_DIVIDES))
         term.value = TP_CONVERT(
             tp_pack, tp_divided(a, term.value,
-                                tp_counts(a) ? tp_saved_count(a, coord) : tp_divisor_at(a, coord)));
+                                tp_counts(a) ? tp_as_divisor(saved) : tp_divisor_at(a, coord)));
     term.value = tp_rounded(a, term.value);
     if (tp_slopes_last(a))
-        term.value = term.value + 0; /* never minus zero: see tp_init */
+        term.value = term.value + 0; /* A term is never minus zero: see tp_init. */
     return term;
+}
+
+/* Does the same, but loads the mask or the saved tensor itself. */
+TP_FN tp_state tp_term_from(const tp_args *a, tp_coord coord, tp_state input) {
+    return tp_prologue(a, coord, input,
+                       TP_BACKWARD ? tp_splat_int(-1) : tp_load_mask(a, TP_INPUT_MASK, coord),
+                       TP_BACKWARD ? tp_load_saved(a, coord) : tp_splat(0));
 }
 
 TP_FN tp_state tp_load_term(const tp_args *a, tp_coord coord) {

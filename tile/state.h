@@ -25,7 +25,7 @@ typedef struct tp_state {
     tp_pack value;
     tp_ints argmax;
 #ifdef TP_STATES_NOTE_NAN
-    tp_lanes lanes_with_nan; /* see tile/gpu/join.h */
+    tp_lanes lanes_with_nan; /* see tile/gpu/merge.h */
 #endif
 #if TP_VALUES > 1
     tp_pack more[TP_VALUES - 1];

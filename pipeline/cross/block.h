@@ -11,7 +11,10 @@
  *     held       the most real ones among those, each of which has a thread going down
  *     pitch      slots from one row of shared memory to the next */
 #pragma once
-#include "tile/gpu/epilogue.h"
+#include "tile/gpu/load_row.h"
+#include "tile/gpu/scatter.h"
+#include "tile/gpu/slide.h"
+#include "tile/gpu/store_row.h"
 #include "tile/work_item.h"
 
 enum { TP_CHANNELS_LAST = TP_FASTEST_AXIS == TP_C, TP_NO_PLACE = -1 };
@@ -24,9 +27,9 @@ typedef struct __attribute__((aligned(16))) tp_shared_tile {
 } tp_shared_tile;
 
 typedef struct tp_block_place {
-    tp_coord first;       /* channel */
-    tp_dim tile[2];       /* the first down and across */
-    tp_line down, across; /* of that tile */
+    tp_coord first;            /* channel */
+    tp_dim tile[2];            /* the first down and across */
+    tp_tile_axis down, across; /* of that tile */
 } tp_block_place;
 
 TP_FN tp_block_place tp_place_block(const tp_args *a) {
@@ -35,13 +38,14 @@ TP_FN tp_block_place tp_place_block(const tp_args *a) {
     block.first.at[TP_C] *= (tp_dim)a->planes.value;
     block.tile[0] = block.first.at[TP_H] * (tp_dim)a->tiles_down.value;
     block.tile[1] = block.first.at[TP_W] * (tp_dim)a->tiles_across;
-    block.down = tp_line_of(a, TP_H, block.tile[0]);
-    block.across = tp_line_of(a, TP_W, block.tile[1]);
+    block.down = tp_tile_axis_of(a, TP_H, block.tile[0]);
+    block.across = tp_tile_axis_of(a, TP_W, block.tile[1]);
     return block;
 }
 
 TP_FN int tp_meets_top_or_bottom(const tp_args *a, const tp_block_place *block) {
-    const tp_line last = tp_line_of(a, TP_H, block->tile[0] + (tp_dim)a->tiles_down.value - 1);
+    const tp_tile_axis last =
+        tp_tile_axis_of(a, TP_H, block->tile[0] + (tp_dim)a->tiles_down.value - 1);
     return block->down.start < 0 || last.start + TP_INPUTS_H > last.end;
 }
 
@@ -70,7 +74,7 @@ TP_FN void tp_clear_slots(const tp_args *a, tp_shared_tile *shared) {
 typedef struct tp_task {
     int exists;
     tp_coord coord; /* down H, the column of its inputs; along W, its first output */
-    tp_line line;
+    tp_tile_axis line;
     int slot, slot_step; /* down H, of its outputs; along W, of its inputs */
 } tp_task;
 
@@ -90,7 +94,8 @@ TP_FN tp_task tp_task_down(const tp_args *a, const tp_block_place *block) {
     const int plane = TP_CHANNELS_LAST ? inner : rest, tile = TP_CHANNELS_LAST ? rest : middle;
     const int column = TP_CHANNELS_LAST ? middle : inner;
 
-    tp_task task = {0, block->first, tp_line_of(a, TP_H, block->tile[0] + tile), 0, (int)a->pitch};
+    tp_task task = {0, block->first, tp_tile_axis_of(a, TP_H, block->tile[0] + tile), 0,
+                    (int)a->pitch};
     task.coord.at[TP_C] += plane;
     task.coord.at[TP_W] = tp_most(block->across.start, 0) + column;
     const int place = (int)(task.coord.at[TP_W] - block->across.start), row = tile * TP_OUTPUTS_H;
@@ -112,13 +117,13 @@ TP_FN tp_task tp_task_across(const tp_args *a, const tp_block_place *block) {
     int outer = shared_row;
     const int inner = tp_digit(&outer, TP_CHANNELS_LAST ? &a->planes : &a->rows);
 
-    tp_task task = {0, block->first, tp_line_of(a, TP_W, block->tile[1] + tile), 0, 1};
+    tp_task task = {0, block->first, tp_tile_axis_of(a, TP_W, block->tile[1] + tile), 0, 1};
     task.coord.at[TP_C] += TP_CHANNELS_LAST ? inner : outer;
     task.coord.at[TP_H] = block->down.output + (TP_CHANNELS_LAST ? outer : inner);
     task.coord.at[TP_W] = task.line.output;
     task.slot = shared_row * (int)a->pitch + (int)(task.line.start - block->across.start);
     task.exists = (tile < (int)a->tiles_across) && (task.coord.at[TP_C] < (tp_dim)a->channels) &&
-                  (!TP_SHIFTS_H || task.coord.at[TP_H] >= 0) &&
+                  (!TP_STARTS_IN_PADDING_H || task.coord.at[TP_H] >= 0) &&
                   (task.coord.at[TP_H] < tp_output_extent(a, TP_H)) &&
                   (task.line.output < tp_output_extent(a, TP_W));
     return task;
@@ -134,42 +139,41 @@ typedef struct tp_raw_term {
 
 /* Rows inside are as far apart in every lane, so they share the first one's address, and scalar
  * instructions step down from it. */
-TP_FN tp_raw_term tp_locate_down(const tp_args *a, const tp_task *task, tp_line down, int row) {
+TP_FN tp_raw_term tp_locate_down(const tp_args *a, const tp_task *task, tp_tile_axis down,
+                                 int row) {
     tp_raw_term raw;
     TP_UNROLL
     for (int number = 0; number < TP_LOADED_OPERANDS; number++) {
         const int operand = TP_LOADED(number);
         const tp_offset top = tp_plane_address(a, operand, task->coord) +
-                              task->coord.at[TP_W] * tp_step(a, operand, TP_W);
-        raw.address[number] =
-            tp_clamped(down, down.inside ? 0 : row, top, tp_step(a, operand, TP_H));
+                              task->coord.at[TP_W] * tp_byte_stride(a, operand, TP_W);
+        raw.address[number] = tp_clamped_offset(down, down.is_interior ? 0 : row, top,
+                                                tp_byte_stride(a, operand, TP_H));
         raw.element[number] = 0;
     }
     return raw;
 }
 
-TP_FN tp_raw_term tp_load_down(const tp_args *a, tp_line down, int row, tp_raw_term raw) {
+TP_FN tp_raw_term tp_load_down(const tp_args *a, tp_tile_axis down, int row, tp_raw_term raw) {
     TP_UNROLL
     for (int number = 0; number < TP_LOADED_OPERANDS; number++) {
         const int operand = TP_LOADED(number);
-        const tp_offset below = down.inside ? row * tp_step(a, operand, TP_H) : 0;
-        raw.element[number] = tp_load_element(
-            a, operand, tp_pointer(a, operand, below) + tp_unsigned(raw.address[number]));
+        const tp_offset below = down.is_interior ? row * tp_byte_stride(a, operand, TP_H) : 0;
+        raw.element[number] =
+            tp_read_element(tp_pointer(a, operand, below) + tp_unsigned(raw.address[number]),
+                            tp_size_of(a, operand));
     }
     return raw;
 }
 
-TP_FN tp_state tp_term_down(const tp_args *a, const tp_task *task, tp_line down, int row,
+TP_FN tp_state tp_term_down(const tp_args *a, const tp_task *task, tp_tile_axis down, int row,
                             tp_raw_term raw) {
-    tp_reals divisor = TP_SPLAT(tp_reals, 1);
-    if (TP_BACKWARD && tp_has(a, TP_DIVIDES))
-        divisor =
-            tp_divisor_of(a, task->coord,
-                          tp_counted_taps_at(a, task->coord, TP_W) * tp_taps_counted(a, down, row));
-    return tp_term_of(a, raw.element[0], raw.element[TP_LOADED_OPERANDS - 1], divisor);
+    tp_coord input = task->coord;
+    input.at[TP_H] = tp_clamped_position(down, row);
+    return tp_term_of_elements(a, input, raw.element);
 }
 
-TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_state *terms) {
+TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_tile_axis down, tp_state *terms) {
     enum { TP_ROWS_AHEAD = 32 }; /* that are in flight before the first is used */
     tp_raw_term raw[TP_INPUTS_H];
     TP_UNROLL
@@ -178,7 +182,7 @@ TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_
         /* A product takes a pair of registers, and waits if a load is to fill one of them. */
         TP_UNROLL
         for (int number = 0; number < TP_LOADED_OPERANDS; number++)
-            if (!down.inside && TP_INPUTS_H <= TP_ROWS_AHEAD)
+            if (!down.is_interior && TP_INPUTS_H <= TP_ROWS_AHEAD)
                 tp_materialize(raw[row].address[number]);
     }
     if (TP_INPUTS_H <= TP_ROWS_AHEAD)
@@ -191,10 +195,9 @@ TP_FN void tp_load_line(const tp_args *a, const tp_task *task, tp_line down, tp_
     }
     TP_UNROLL
     for (int row = 0; row < TP_INPUTS_H; row++)
-        terms[row] = tp_unless_padding(a, down, row, 1, tp_term_down(a, task, down, row, raw[row]));
+        terms[row] = tp_mask_padding(a, down, row, 1, tp_term_down(a, task, down, row, raw[row]));
 }
 
 TP_FN void tp_store_task(const tp_args *a, const tp_task *across, const tp_state *states) {
-    tp_store_row(a, across->coord, 0, tp_counted_taps_at(a, across->coord, TP_H), across->line,
-                 states);
+    tp_store_row(a, across->coord, 0, across->line, states);
 }

@@ -65,17 +65,17 @@ static const char *refusal(const tp_pass *pass) {
 }
 
 static bool tile_axis(const tp_pass *pass, int axis, int64_t outputs, tp_tiling *tiling) {
-    if (!tp_tile_axis(pass, axis, outputs, 0, tiling))
+    if (!tp_make_tiling(pass, axis, outputs, 0, tiling))
         return false;
     if (tp_pass_scatters(pass))
         return axis == TP_W || tiling->inputs <= MOST_SCATTERED_INPUTS;
     return tiling->inputs * tp_values(pass) <=
-           (tp_has_indices(pass) ? MOST_INPUTS_WITH_ARGMAX : TP_LONGEST_LINE);
+           (tp_has_indices(pass) ? MOST_INPUTS_WITH_ARGMAX : TP_LONGEST_TILE);
 }
 
 /* The most steps that fit a tile, up to `outputs` outputs, or 0. */
 static int64_t most_steps(const tp_pass *pass, int axis, int64_t outputs) {
-    const int64_t step = tp_outputs_a_step(pass, axis);
+    const int64_t step = tp_outputs_per_stride(pass, axis);
     int64_t steps = tp_max(outputs / step, 1);
     for (tp_tiling tiling; steps > 0 && !tile_axis(pass, axis, steps * step, &tiling);)
         steps--;
@@ -98,7 +98,7 @@ static int64_t pitch_of(const tp_pass *pass, const block *b) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     if (b->tiles[1] < tp_count_tiles(pass, TP_W, &b->across))
         return b->columns | 1;
-    const int64_t before = pass->backward ? b->across.origin : g->before;
+    const int64_t before = pass->backward ? b->across.windows_before : g->before;
     const int64_t after =
         pass->backward ? (g->x_extent - 1 + g->before) / g->stride + 1 - g->y_extent
                        : (g->y_extent - 1) * g->stride + tp_reach(g) - g->before - g->x_extent;
@@ -197,8 +197,8 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
         const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
         const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);
         const int64_t across = tp_ceil_div(columns * (knob[TP_KNOB_COLUMNS] ? whole : size), whole);
-        tile_axis(pass, TP_H, down * tp_outputs_a_step(pass, TP_H), &b.down);
-        tile_axis(pass, TP_W, across * tp_outputs_a_step(pass, TP_W), &b.across);
+        tile_axis(pass, TP_H, down * tp_outputs_per_stride(pass, TP_H), &b.down);
+        tile_axis(pass, TP_W, across * tp_outputs_per_stride(pass, TP_W), &b.across);
         try_widths(pass, &b, best);
     }
     return best->threads != 0;

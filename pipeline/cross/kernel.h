@@ -12,7 +12,7 @@
 #pragma once
 #include "pipeline/cross/scatter.h"
 
-TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_line line,
+TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_tile_axis line,
                             tp_shared_tile *shared) {
     tp_state terms[TP_INPUTS_H], states[TP_OUTPUTS_H];
     tp_load_line(a, down, line, terms);
@@ -20,7 +20,7 @@ TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_line line,
     TP_UNROLL
     for (int row = 0; row < TP_OUTPUTS_H; row++) {
         const int slot = down->slot + row * down->slot_step, tap = states[row].argmax[0];
-        tp_state state = tp_materialized(a, tp_with_nan_restored(a, states[row]));
+        tp_state state = tp_materialized(a, tp_apply_nan_mask(a, states[row]));
         TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k)[0];
         if (tp_tracks_argmax(a))
             shared->tap[slot] = (tp_i8)(!tp_pads_by_value(a) && tap < 0 ? TP_NO_PLACE : tap);
@@ -31,10 +31,10 @@ TP_FN tp_state tp_term_in_slot(const tp_args *a, const tp_shared_tile *shared, i
     tp_state term = tp_state_of(tp_splat(0), tp_splat_int(0));
     TP_EACH_VALUE(k) TP_VALUE(term, k) = tp_splat(shared->value[k][slot]);
     if (!tp_tracks_argmax(a))
-        return tp_with_nan_noted(a, term);
+        return tp_with_nan_mask(a, term);
     const int tap = shared->tap[slot];
     term.argmax = tp_tap_index(a, TP_H, tap);
-    return tp_blanked(a, term, !tp_pads_by_value(a) && tap == TP_NO_PLACE);
+    return tp_padding_if(a, term, !tp_pads_by_value(a) && tap == TP_NO_PLACE);
 }
 
 /* Rows come first in a window, so the taps that columns have selected are in no order. */
@@ -49,9 +49,9 @@ TP_FN void tp_reduce_row(const tp_args *a, const tp_task *across, const tp_share
         tp_tap_index(a, TP_H, tp_inputs_of(a, TP_H, across->coord.at[TP_H]).tap);
     TP_UNROLL
     for (int column = 0; column < TP_OUTPUTS_W; column++) {
-        states[column] = tp_materialized(a, tp_with_nan_restored(a, states[column]));
+        states[column] = tp_materialized(a, tp_apply_nan_mask(a, states[column]));
         if (TP_PADDED)
-            states[column] = tp_past_padding(
+            states[column] = tp_clamp_argmax(
                 a, states[column],
                 tp_add_wrapping(first_row, tp_first_real_tap_index(a, across->line, column)));
     }
@@ -70,7 +70,7 @@ TP_FN void tp_reduce_block(const tp_args *a, const tp_block_place *block, tp_sha
         tp_reduce_column(a, &down, down.line, shared);
     } else if (down.exists) {
         tp_mark("inside");
-        tp_reduce_column(a, &down, tp_inside(down.line), shared);
+        tp_reduce_column(a, &down, tp_interior(down.line), shared);
     }
     tp_barrier();
     const tp_task across = tp_task_across(a, block);

@@ -4,6 +4,31 @@
 #pragma once
 #include "pipeline/cross/block.h"
 
+typedef struct tp_tap {
+    tp_u32 down, across;
+    int is_in_row; /* of the window. `down` may be anything */
+} tp_tap;
+
+/* The tap that `index` names in the undilated window of `output`. */
+TP_FN tp_tap tp_tap_named(const tp_args *a, tp_coord output, tp_u32 index) {
+    const tp_u32 length = TP_LARGER(TP_LENGTH_W, 1);
+    tp_tap tap = {index / length, index % length, 1};
+    if (tp_indexing(a) == TP_INDEX_IS_ARGMAX)
+        return tap;
+    const tp_dim top = tp_window_start(a, tp_pass_window(a, TP_H), output.at[TP_H]);
+    const tp_dim left = tp_window_start(a, tp_pass_window(a, TP_W), output.at[TP_W]);
+    /* Without dilation, a tap weighs as much as a step in the indices. */
+    const tp_factor rows = tp_given(&a->tap_stride[1]), columns = tp_given(&a->tap_stride[2]);
+    output.at[TP_H] = output.at[TP_W] = 0;
+    const tp_u32 place = index - (tp_u32)tp_index_at(a, output.at, 0)[0];
+    const tp_dim known = (tp_dim)(place & 0x7fffffff), in_row = tp_remainder(known, rows);
+    tap.down = (tp_u32)tp_divide(known, rows) - (tp_u32)top;
+    tap.across = (tp_u32)tp_divide(in_row, columns) - (tp_u32)left;
+    tap.is_in_row =
+        (tp_u32)known == place && tp_remainder(in_row, columns) == 0 && tap.across < length;
+    return tap;
+}
+
 /* Adds input `i` of a column to the row that it names, if this thread owns that row. Returns true
  * if it must wait, because the row's sum is for another column. */
 TP_FN int tp_scatter_term(const tp_args *a, const tp_task *down, int i, tp_state term,
@@ -35,7 +60,7 @@ TP_FN tp_u64 tp_scatter_down(const tp_args *a, const tp_task *down, int meets_ed
         tp_keep_order(); /* or a compiler would give both branches the same loads */
     } else {
         tp_mark("inside");
-        tp_load_line(a, down, tp_inside(down->line), terms);
+        tp_load_line(a, down, tp_interior(down->line), terms);
     }
     tp_u64 waiting = 0;
     TP_UNROLL
@@ -71,13 +96,13 @@ TP_FN void tp_scatter_slot(const tp_task *across, int i, const tp_shared_tile *s
                            tp_state *sums) {
     const tp_state term = tp_state_of(tp_splat(shared->value[0][across->slot + i]),
                                       tp_splat_int(shared->tap[across->slot + i]));
-    tp_share shares[TP_OUTPUTS_W];
+    tp_addend shares[TP_OUTPUTS_W];
     TP_UNROLL
     for (int column = 0; column < TP_OUTPUTS_W; column++) {
         const int tap = column + TP_PHASE_W - i * TP_STRIDE_W;
-        shares[column] = tp_share_of(tap >= 0 && tap < TP_LENGTH_W, term, (tp_u32)tap);
+        shares[column] = tp_addend_of(tap >= 0 && tap < TP_LENGTH_W, term, (tp_u32)tap);
     }
-    tp_add_shares(sums, shares, TP_OUTPUTS_W);
+    tp_add_in_pairs(sums, shares, TP_OUTPUTS_W);
 }
 
 TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_shared_tile *shared) {
@@ -99,7 +124,7 @@ TP_FN void tp_scatter_block(const tp_args *a, const tp_block_place *block, tp_sh
     tp_state sums[TP_OUTPUTS_W];
     TP_UNROLL
     for (int column = 0; column < TP_OUTPUTS_W; column++)
-        sums[column] = tp_nothing_collected(tp_meets_any(TP_W, column));
+        sums[column] = tp_empty_sum(tp_has_inputs(TP_W, column));
     if (across.exists) {
         tp_mark("across");
         TP_UNROLL

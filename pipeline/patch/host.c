@@ -20,7 +20,7 @@ enum {
 typedef struct size_class {
     int64_t least_side; /* so a tile no wider may overlap the one before it */
     int64_t usual_side;
-    int64_t grain; /* see tp_pixels */
+    int64_t start_multiple; /* see tp_pixels */
 } size_class;
 
 static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 12, 1}, TINY_ROWS = {0, 4, 1};
@@ -29,7 +29,7 @@ static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
                         ANY_ROWS = {0, 27, 1};
 
 static int64_t steps_across(const tp_pass *pass) {
-    return tp_ceil_div(tp_output_extent(pass, TP_W), tp_outputs_a_step(pass, TP_W));
+    return tp_ceil_div(tp_output_extent(pass, TP_W), tp_outputs_per_stride(pass, TP_W));
 }
 
 /* A window that may be the whole image has one more kernel for that, and so one class less. */
@@ -62,27 +62,28 @@ static int64_t irregular_columns(const tp_pass *pass) {
 
 static bool tile_down(const tp_pass *pass, int64_t rows, tp_tiling *down) {
     *down = tp_irregular_tiling(1);
-    return !tp_is_regular(pass) ? rows == 1 : tp_tile_axis(pass, TP_H, rows, TP_MAY_SPACE, down);
+    return !tp_is_regular(pass) ? rows == 1
+                                : tp_make_tiling(pass, TP_H, rows, TP_MAY_INTERLEAVE, down);
 }
 
 /* A run of joined pixels has no spaces. */
 static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t columns,
                         tp_patch_shape *shape) {
     if (!tp_is_regular(pass)) {
-        shape->across = tp_irregular_tiling(tp_min(irregular_columns(pass), TP_LONGEST_LINE));
-        return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_LINE;
+        shape->across = tp_irregular_tiling(tp_min(irregular_columns(pass), TP_LONGEST_TILE));
+        return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_TILE;
     }
-    const int64_t steps = tp_max(columns / tp_outputs_a_step(pass, TP_W), 1);
+    const int64_t steps = tp_max(columns / tp_outputs_per_stride(pass, TP_W), 1);
     const bool is_wide_enough = steps == 1 || (sizes->least_side && steps <= steps_across(pass));
-    shape->pixels.grain = tp_gcd(sizes->grain, steps);
-    return tp_tile_axis(pass, TP_W, columns,
-                        (shape->pixels.joined ? 0 : TP_MAY_SPACE) |
-                            (is_wide_enough ? TP_MAY_OVERLAP : 0),
-                        &shape->across);
+    shape->pixels.start_multiple = tp_gcd(sizes->start_multiple, steps);
+    return tp_make_tiling(pass, TP_W, columns,
+                          (shape->pixels.contiguous_rows ? 0 : TP_MAY_INTERLEAVE) |
+                              (is_wide_enough ? TP_MAY_OVERLAP : 0),
+                          &shape->across);
 }
 
 static bool channels_are_neighbours(const tp_pass *pass) {
-    for (int i = 0; i < TP_MOVED_IN_RUNS; i++)
+    for (int i = 0; i < TP_VECTOR_OPERANDS; i++)
         if (pass->operand[i].size && !tp_is_contiguous(&pass->operand[i], TP_C) &&
             !tp_is_shared(pass, i, TP_C))
             return false;
@@ -128,8 +129,8 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
     const options groups = options_of(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
     const options columns =
-        options_of(knob[TP_KNOB_COLUMNS], tp_outputs_a_step(pass, TP_W), most_steps);
-    const options rows = options_of(knob[TP_KNOB_BAND], tp_outputs_a_step(pass, TP_H),
+        options_of(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), most_steps);
+    const options rows = options_of(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
                                     pass->rank > 1 ? tp_min(sizes.usual_side, 8) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
@@ -177,8 +178,8 @@ static bool is_best(const tp_pass *given) {
     const tp_pass pass = tp_with_float_lanes(given);
     const tp_geometry *down = tp_geometry_on(&pass, TP_H), *across = tp_geometry_on(&pass, TP_W);
     tp_patch_shape least;
-    if (tp_pass_is_global(&pass) ||
-        !shape_of(&pass, 1, tp_outputs_a_step(&pass, TP_W), tp_outputs_a_step(&pass, TP_H), &least))
+    if (tp_pass_is_global(&pass) || !shape_of(&pass, 1, tp_outputs_per_stride(&pass, TP_W),
+                                              tp_outputs_per_stride(&pass, TP_H), &least))
         return false;
     if (!tp_is_regular(&pass))
         return !pass.backward && across->length <= MOST_IRREGULAR_COLUMNS;

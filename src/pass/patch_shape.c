@@ -43,9 +43,9 @@ static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
     for (int i = TP_INPUT; i < TP_OUTPUT; i++) {
         const int64_t pixel = tp_pixel_bytes(pass, i, shape->pixels.group);
         /* Elements that are loaded singly take a register each. */
-        const bool singly = tp_needs_alignment(pass) && shape->pixels.grain == 1;
-        words +=
-            shape->pixels.joined && !singly ? (inputs * pixel + 3) / 4 : inputs * ((pixel + 3) / 4);
+        const bool singly = tp_needs_alignment(pass) && shape->pixels.start_multiple == 1;
+        words += shape->pixels.contiguous_rows && !singly ? (inputs * pixel + 3) / 4
+                                                          : inputs * ((pixel + 3) / 4);
     }
     return words;
 }
@@ -69,7 +69,7 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     /* Joining depths frees registers faster than states can fill them. Joined rows need
      * room for the elements that the end of a tensor loads singly. */
     if (shape->depths > 1)
-        return loaded + (shape->pixels.joined ? loaded / 3 + (group > 1 ? row : 0) : 0);
+        return loaded + (shape->pixels.contiguous_rows ? loaded / 3 + (group > 1 ? row : 0) : 0);
     /* Over slices they stay, beside each row's address and the rows that are not yet joined. */
     if (is_sliced)
         return row + loaded + states +
@@ -92,13 +92,13 @@ typedef struct effort {
     double instructions, accesses, lines, bytes;
 } effort;
 
-/* About how many accesses tile/gpu/run.h makes for a run of this many bytes. */
+/* About how many accesses tile/gpu/access.h makes for a run of this many bytes. */
 static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand,
                        int64_t bytes) {
     if (tp_needs_alignment(pass))
-        return (double)tp_ceil_div(bytes, tp_run_alignment(pass, operand, &shape->pixels));
+        return (double)tp_ceil_div(bytes, tp_tile_alignment(pass, operand, &shape->pixels));
     const int64_t chunks = bytes / TP_CHUNK_BYTES, rest = bytes % TP_CHUNK_BYTES;
-    if (operand < TP_OUTPUT && shape->pixels.joined)
+    if (operand < TP_OUTPUT && shape->pixels.contiguous_rows)
         return (double)(chunks + (rest > 0));
     return (double)(chunks + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
 }
@@ -144,18 +144,19 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
     const double rows = advance(pass, operand, TP_H, &shape->down);
     const int64_t places = loads ? shape->across.inputs : shape->across.outputs;
 
-    const double per_row = pixels->joined ? accesses(pass, shape, operand, places * own)
-                                          : (double)places * accesses(pass, shape, operand, own);
+    const double per_row = pixels->contiguous_rows
+                               ? accesses(pass, shape, operand, places * own)
+                               : (double)places * accesses(pass, shape, operand, own);
     const double count =
         per_row * (double)shape->planes * (loads ? shape->down.inputs : shape->down.outputs);
     const double row_bytes = tiles * columns * (double)pixel;
-    double lines = fmin(lines_of((double)(pixels->joined ? TP_CHUNK_BYTES : pixel), pixel),
+    double lines = fmin(lines_of((double)(pixels->contiguous_rows ? TP_CHUNK_BYTES : pixel), pixel),
                         lines_of(row_bytes, pixel) / tiles);
     lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
     /* A joined row needs one clamped address, and otherwise each access needs its own. */
-    effort all = {count * (pixels->joined ? 1 + 2 / per_row : 2), count, count * lines / lanes,
-                  (double)shape->planes * rows * columns * (double)own};
-    if (!loads && pixels->joined) {
+    effort all = {count * (pixels->contiguous_rows ? 1 + 2 / per_row : 2), count,
+                  count * lines / lanes, (double)shape->planes * rows * columns * (double)own};
+    if (!loads && pixels->contiguous_rows) {
         const double more = count / per_row * remainder_accesses(pass, shape, operand);
         all.instructions += more;
         all.lines += more * fmin(rows * row_bytes / TP_LINE_BYTES, 1) / tiles;
@@ -186,7 +187,7 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
 
 /* What a last tile that is not needed whole adds, on average. Most sides are even. */
 static double waste(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
-    const int64_t steps = tiling->outputs / tp_outputs_a_step(pass, axis) * tiling->spacing;
+    const int64_t steps = tiling->outputs / tp_outputs_per_stride(pass, axis) * tiling->interleave;
     return 1 + (double)(steps - 1) / (steps == tp_floor_pow2(steps) ? 3 : 2) / (double)side;
 }
 
@@ -194,7 +195,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     const double channels = (double)(shape->pixels.group * shape->planes);
     const double outputs = channels * shape->down.outputs * shape->across.outputs;
     const double tiles =
-        ceil((double)(side * tp_outputs_a_step(pass, TP_W)) / (double)shape->across.outputs);
+        ceil((double)(side * tp_outputs_per_stride(pass, TP_W)) / (double)shape->across.outputs);
     /* An irregular window is taken to be square, and a row of it is a slice. */
     const double slices = !tp_is_regular(pass) ? fmax(shape->across.inputs * IRREGULAR_WINDOW, 1)
                                                : (double)tp_most_inputs_on(pass, TP_D);
@@ -204,7 +205,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     if (slices > 1 && shape->depths == 1)
         all.instructions += slices * (SLICE_COST + outputs * (tp_pass_selects(pass) ? 3 : 1));
     double large_bytes = 0; /* of x or dx, in one slice */
-    for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
+    for (int i = 0; i < TP_VECTOR_OPERANDS; i++) {
         if (!pass->operand[i].size)
             continue;
         const effort one = moving(pass, shape, i, tiles);

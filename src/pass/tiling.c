@@ -9,8 +9,8 @@
 enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
 /* A guess: those of a 3x3 window at stride 1, and of a 5x5. */
 enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
-enum { MOST_TAP_INDEX = 1 << 29 };             /* a few may be added in 32 bits */
-enum { MOST_REACH = 1024, MOST_SPACING = 32 }; /* these keep constants and offsets small */
+enum { MOST_TAP_INDEX = 1 << 29 };                /* a few may be added in 32 bits */
+enum { MOST_REACH = 1024, MOST_INTERLEAVE = 32 }; /* these keep constants and offsets small */
 
 bool tp_window_has_slices(const tp_pass *pass) {
     const tp_geometry *depth = tp_geometry_on(pass, TP_D);
@@ -57,28 +57,28 @@ const char *tp_tiling_refusal(const tp_pass *given) {
 }
 
 static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
-    const int64_t spacing = tiling->spacing, reach = (tp_reach(g) - 1) / spacing + 1;
+    const int64_t interleave = tiling->interleave, reach = (tp_reach(g) - 1) / interleave + 1;
     tiling->inputs = (int32_t)((tiling->outputs - 1) * g->stride + reach);
-    tiling->halo_before = (int32_t)tp_ceil_div(halo->before, spacing);
-    const int64_t after = tp_ceil_div(halo->after, spacing);
-    const int64_t unused = tiling->overlaps ? 0 : tiling->inputs - reach;
+    tiling->halo_before = (int32_t)tp_ceil_div(halo->before, interleave);
+    const int64_t after = tp_ceil_div(halo->after, interleave);
+    const int64_t unused = tiling->overlaps_tail ? 0 : tiling->inputs - reach;
     tiling->halo_after = (int32_t)tp_min(after, reach);
     tiling->overhang = (int32_t)tp_min(after + unused, tiling->inputs);
-    tiling->remainder = tiling->overlaps ? 0 : tiling->outputs - 1;
+    tiling->remainder = tiling->overlaps_tail ? 0 : tiling->outputs - 1;
 }
 
 /* The inputs are the windows that meet the tile. */
 static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t stride = g->stride, before = halo->varies ? 0 : g->before;
-    const int64_t origin = (tp_reach(g) - 1 - before) / stride;
-    tiling->origin = (int32_t)origin;
-    tiling->phase = (int32_t)((before + origin * stride) / tiling->spacing);
+    const int64_t windows_before = (tp_reach(g) - 1 - before) / stride;
+    tiling->windows_before = (int32_t)windows_before;
+    tiling->phase = (int32_t)((before + windows_before * stride) / tiling->interleave);
     tiling->inputs = (int32_t)((tiling->outputs - 1 + tiling->phase) / stride + 1);
-    tiling->halo_before = (int32_t)tp_ceil_div(tp_max(origin, 0), tiling->spacing);
+    tiling->halo_before = (int32_t)tp_ceil_div(tp_max(windows_before, 0), tiling->interleave);
     tiling->overhang = tiling->inputs;
     /* A tile that begins in the padding may lack even its first output. */
-    tiling->remainder = tiling->shifts ? tiling->outputs : tiling->outputs - 1;
-    if (!tiling->overlaps)
+    tiling->remainder = tiling->starts_in_padding ? tiling->outputs : tiling->outputs - 1;
+    if (!tiling->overlaps_tail)
         return;
     /* An axis that ends one element into a stride has the fewest windows for its tiles. */
     const int64_t after = halo->varies ? 0 : tp_min(g->after, tp_reach(g) - 1);
@@ -87,75 +87,77 @@ static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling 
     tiling->remainder = (int32_t)stride - 1;
 }
 
-bool tp_tile_axis(const tp_pass *pass, int axis, int64_t outputs, int allowed, tp_tiling *tiling) {
+bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
+                    tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const tp_halo *halo = &pass->halo[axis - TP_D];
-    if (outputs > TP_LONGEST_LINE || g->length > TP_LONGEST_LINE ||
-        outputs % tp_outputs_a_step(pass, axis))
+    if (outputs > TP_LONGEST_TILE || g->length > TP_LONGEST_TILE ||
+        outputs % tp_outputs_per_stride(pass, axis))
         return false;
-    const bool spaces =
-        allowed & TP_MAY_SPACE && g->stride == 1 && outputs > 1 && g->dilation <= MOST_SPACING;
+    const bool spaces = allowed & TP_MAY_INTERLEAVE && g->stride == 1 && outputs > 1 &&
+                        g->dilation <= MOST_INTERLEAVE;
     *tiling = (tp_tiling){.outputs = (int32_t)outputs,
                           .taps = (int32_t)g->length,
-                          .spacing = spaces ? (int32_t)g->dilation : 1,
-                          .shifts = pass->backward && halo->varies && halo->before > 0};
-    tiling->by_blocks = g->dilation == tiling->spacing && outputs > 2 &&
+                          .interleave = spaces ? (int32_t)g->dilation : 1,
+                          .starts_in_padding = pass->backward && halo->varies && halo->before > 0};
+    tiling->by_blocks = g->dilation == tiling->interleave && outputs > 2 &&
                         g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
                         !window_is_plain(pass) && !tp_pass_scatters(pass) &&
                         (!pass->backward || g->stride == 1);
     /* By blocks, tap indices count along the whole line. */
     tiling->by_blocks &=
-        !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_LINE;
+        !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_TILE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
     const bool repeats_exactly =
         pass->choices.ending != TP_BLENDS && (!tiling->by_blocks || tp_pass_selects(pass));
-    tiling->overlaps =
-        allowed & TP_MAY_OVERLAP && repeats_exactly && tiling->spacing == 1 && !tiling->shifts;
+    tiling->overlaps_tail = allowed & TP_MAY_OVERLAP && repeats_exactly &&
+                            tiling->interleave == 1 && !tiling->starts_in_padding;
     if (pass->backward)
         place_backward(g, halo, tiling);
     else
         place_forward(g, halo, tiling);
-    return tiling->inputs <= TP_LONGEST_LINE;
+    return tiling->inputs <= TP_LONGEST_TILE;
 }
 
 tp_tiling tp_irregular_tiling(int64_t inputs) {
     const int32_t most = (int32_t)inputs;
-    return (tp_tiling){1, most, most, .spacing = 1, .halo_after = most - 1, .overhang = most - 1};
+    return (tp_tiling){
+        1, most, most, .interleave = 1, .halo_after = most - 1, .overhang = most - 1};
 }
 
 int64_t tp_count_tiles(const tp_pass *pass, int axis, const tp_tiling *tiling) {
-    const int64_t extent =
-        tp_output_extent(pass, axis) + (tiling->shifts ? tp_geometry_on(pass, axis)->before : 0);
-    return tp_ceil_div(extent, (int64_t)tiling->outputs * tiling->spacing) * tiling->spacing;
+    const int64_t extent = tp_output_extent(pass, axis) +
+                           (tiling->starts_in_padding ? tp_geometry_on(pass, axis)->before : 0);
+    return tp_ceil_div(extent, (int64_t)tiling->outputs * tiling->interleave) * tiling->interleave;
 }
 
-tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t grain) {
-    tp_pixels pixels = {group, true, grain};
-    for (int i = 0; i < TP_MOVED_IN_RUNS; i++) {
+tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t start_multiple) {
+    tp_pixels pixels = {group, true, start_multiple};
+    for (int i = 0; i < TP_VECTOR_OPERANDS; i++) {
         const tp_operand *operand = &pass->operand[i];
-        pixels.joined &=
+        pixels.contiguous_rows &=
             operand->tensor.stride[TP_W] * operand->size == tp_pixel_bytes(pass, i, group);
     }
     return pixels;
 }
 
-bool tp_rows_divide(const tp_pass *pass, int64_t grain) {
+bool tp_rows_divide(const tp_pass *pass, int64_t start_multiple) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     const tp_halo *halo = &pass->halo[2];
     return tp_is_regular(pass) && !(pass->backward && halo->varies && halo->before > 0) &&
-           g->x_extent % (grain * g->stride) == 0 && g->y_extent % grain == 0;
+           g->x_extent % (start_multiple * g->stride) == 0 && g->y_extent % start_multiple == 0;
 }
 
-int64_t tp_run_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels) {
+int64_t tp_tile_alignment(const tp_pass *pass, int operand, const tp_pixels *pixels) {
     const tp_tensor *tensor = &pass->operand[operand].tensor;
     const int64_t size = pass->operand[operand].size;
     int64_t advance = tp_pixel_bytes(pass, operand, pixels->group);
-    if (pixels->joined && pixels->grain > 1) {
+    if (pixels->contiguous_rows && pixels->start_multiple > 1) {
         const bool is_like_x = (operand >= TP_OUTPUT) == pass->backward;
-        advance *= pixels->grain * (is_like_x ? tp_geometry_on(pass, TP_W)->stride : 1);
+        advance *= pixels->start_multiple * (is_like_x ? tp_geometry_on(pass, TP_W)->stride : 1);
     }
     int64_t bits = TP_CHUNK_BYTES | tensor->alignment | advance;
-    for (int axis = 0; axis < (pixels->joined ? TP_W : TP_AXES); axis++) {
+    for (int axis = 0; axis < (pixels->contiguous_rows ? TP_W : TP_AXES); axis++) {
         const int64_t at_once = axis == TP_C ? pixels->group : 1;
         if (tensor->extent[axis] > at_once)
             bits |= at_once * tensor->stride[axis] * size;
@@ -178,41 +180,38 @@ static void define_alignment(const tp_pass *pass, const tp_pixels *pixels, const
                              tp_launch *launch) {
     const bool aligns = tp_needs_alignment(pass);
     int64_t exponents = 0; /* four bits for each operand */
-    for (int i = 0; i < TP_MOVED_IN_RUNS && aligns; i++)
+    for (int i = 0; i < TP_VECTOR_OPERANDS && aligns; i++)
         if (pass->operand[i].size)
-            exponents |= __builtin_ctzll(tp_run_alignment(pass, i, pixels)) << 4 * i;
-    const int64_t skew = pass->backward ? across->origin : tp_geometry_on(pass, TP_W)->before;
+            exponents |= __builtin_ctzll(tp_tile_alignment(pass, i, pixels)) << 4 * i;
+    const int64_t skew =
+        pass->backward ? across->windows_before : tp_geometry_on(pass, TP_W)->before;
     tp_define(launch, "ALIGNS", aligns);
     tp_define(launch, "ALIGNMENTS", exponents);
     /* The columns by which a line of inputs begins before an aligned place. */
-    tp_define(launch, "SKEW", aligns && pixels->grain > 1 ? skew : 0);
+    tp_define(launch, "ALIGNED_INPUT", aligns && pixels->start_multiple > 1 ? skew : 0);
 }
 
 void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
                       const tp_tiling *across, tp_launch *launch) {
     tp_key *key = &launch->key;
-    bool disjoint = tp_pass_scatters(pass) && tp_is_regular(pass);
-    for (int i = 0; i < 3; i++)
-        disjoint &= tp_reach(&pass->axis[i]) <= pass->axis[i].stride;
     tp_define(launch, "GROUP", pixels->group);
-    tp_define(launch, "JOINED", pixels->joined);
-    tp_define(launch, "DISJOINT", disjoint);
+    tp_define(launch, "CONTIGUOUS_ROWS", pixels->contiguous_rows);
     tp_define(launch, "MAY_BE_EMPTY", tp_windows_may_be_empty(pass));
     define_alignment(pass, pixels, across, launch);
 #define DEFINE(name, field) tp_define_pair(launch, name, "HW", down->field, across->field)
     DEFINE("OUTPUTS", outputs);
     DEFINE("INPUTS", inputs);
     DEFINE("TAPS", taps);
-    DEFINE("SPACING", spacing);
+    DEFINE("INTERLEAVE", interleave);
     DEFINE("HALO_BEFORE", halo_before);
     DEFINE("HALO_AFTER", halo_after);
     DEFINE("OVERHANG", overhang);
     DEFINE("REMAINDER", remainder);
-    DEFINE("OVERLAPS", overlaps);
+    DEFINE("OVERLAPS_TAIL", overlaps_tail);
     DEFINE("BY_BLOCKS", by_blocks);
-    DEFINE("ORIGIN", origin);
+    DEFINE("WINDOWS_BEFORE", windows_before);
     DEFINE("PHASE", phase);
-    DEFINE("SHIFTS", shifts);
+    DEFINE("STARTS_IN_PADDING", starts_in_padding);
     if (tp_is_regular(pass))
         tp_fix_window(pass, key);
     key->least_waves = 4; /* unrolled code would otherwise take every register that there is */

@@ -33,6 +33,17 @@ TEST(every_pattern_widens_exactly) {
     }
 }
 
+/* A compute type gives a NaN its own bits, and rounding those to bf16 must not carry. */
+TEST(a_nan_gradient_stays_nan_through_a_narrow_compute_type) {
+    tp_case test;
+    tp_case_open(&test, "--op sum --grad --type bf16 --compute-type f16 --window 2 --stride 1 "
+                        "--layout nhwc --shape 1x3x16");
+    tp_harness_fill(&test.harness, TP_DATA_SMOOTH, 1);
+    const uint16_t nan = 0x7fff;
+    memcpy(tp_harness_host(&test.harness, TP_BUFFER_Y), &nan, sizeof nan);
+    run_and_close(&test);
+}
+
 /* Each value, the tie with the next one, the floats on either side of both, and the extremes. */
 TEST(every_value_and_tie_narrows_to_nearest_even) {
     for (int t = 0; t < COUNT(TYPES); t++) {
@@ -85,6 +96,7 @@ int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_pattern_widens_exactly),
+        cmocka_unit_test(a_nan_gradient_stays_nan_through_a_narrow_compute_type),
         cmocka_unit_test(every_value_and_tie_narrows_to_nearest_even),
         cmocka_unit_test(every_pair_of_8_bit_floats_selects_rightly),
     };

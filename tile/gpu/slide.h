@@ -1,7 +1,7 @@
 /* Reducing a line of terms in registers into the outputs of its tile. Which term meets which
  * output is a constant, so only the merges are left of these loops. */
 #pragma once
-#include "tile/gpu/line.h"
+#include "tile/gpu/tile_axis.h"
 
 enum {
     TP_MOST_INPUTS = TP_LARGER(TP_INPUTS_H, TP_INPUTS_W),
@@ -18,9 +18,9 @@ TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const 
     int count = 0;
     TP_UNROLL
     for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
-        if (tp_input_met(axis, output, tap) >= 0)
-            met[count++] = tp_at_tap(a, terms[tp_input_met(axis, output, tap)], tap, weight);
-    return tp_join_all(a, in_order, met, count);
+        if (tp_input_at_tap(axis, output, tap) >= 0)
+            met[count++] = tp_at_tap(a, terms[tp_input_at_tap(axis, output, tap)], tap, weight);
+    return tp_merge_all(a, in_order, met, count);
 }
 
 /* After van Herk, Gil and Werman: cut the line into blocks as long as the window. Each window is
@@ -36,23 +36,23 @@ TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const t
         prefix[i] = tp_at_tap(a, terms[i], i, weight);
         suffix[back] = tp_at_tap(a, terms[back], back, weight);
         if (i % length != 0)
-            prefix[i] = tp_join(a, in_order, prefix[i - 1], prefix[i]);
+            prefix[i] = tp_merge_two(a, in_order, prefix[i - 1], prefix[i]);
         /* Windows start only at the first TP_OUTPUTS inputs. Past those, a suffix is needed only on
          * the way to the next, so it takes two terms a step and the one between is never formed. */
         const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
         if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(OUTPUTS, axis) - 1)
             suffix[back] =
-                tp_join_three(a, in_order, suffix[back],
-                              tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
+                tp_merge_three(a, in_order, suffix[back],
+                               tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
         else if (after > 0)
-            suffix[back] = tp_join(a, in_order, suffix[back], suffix[back + 1]);
+            suffix[back] = tp_merge_two(a, in_order, suffix[back], suffix[back + 1]);
     }
     TP_UNROLL
     for (int output = 0; output < TP_ALONG(OUTPUTS, axis); output++) {
-        const int start = tp_input_met(axis, output, TP_BACKWARD ? length - 1 : 0);
-        const tp_state state =
-            start % length == 0 ? suffix[start]
-                                : tp_join(a, in_order, suffix[start], prefix[start + length - 1]);
+        const int start = tp_input_at_tap(axis, output, TP_BACKWARD ? length - 1 : 0);
+        const tp_state state = start % length == 0 ? suffix[start]
+                                                   : tp_merge_two(a, in_order, suffix[start],
+                                                                  prefix[start + length - 1]);
         states[output] = tp_at_tap(a, state, -start, weight);
     }
 }
@@ -68,55 +68,4 @@ TP_FN void tp_slide(const tp_args *a, int in_order, int axis, const tp_state *te
     TP_UNROLL
     for (int output = 0; output < TP_ALONG(OUTPUTS, axis); output++)
         states[output] = tp_reduce_window(a, in_order, axis, terms, output, weight);
-}
-
-TP_FN int tp_may_begin_in_padding(tp_line line, int output) {
-    return !TP_BACKWARD && tp_may_precede(line, tp_input_met(line.axis, output, 0));
-}
-
-/* What this axis adds to the tap index of an output's first real tap. */
-TP_FN tp_ints tp_first_real_tap_index(const tp_args *a, tp_line line, int output) {
-    if (!tp_may_begin_in_padding(line, output))
-        return tp_splat_int(0);
-    const tp_range taps = tp_inputs_of(a, line.axis, line.output + tp_distance(line.axis, output));
-    return tp_tap_index(a, line.axis, taps.tap);
-}
-
-/* ---- The gradient of a selection ---- */
-
-/* What one term has for one output. */
-typedef struct tp_share {
-    int meets; /* through some tap; this is a constant */
-    float value;
-} tp_share;
-
-TP_FN tp_share tp_share_of(int meets, tp_state term, tp_u32 own_index) {
-    const tp_share share = {meets, (tp_u32)term.argmax[0] == own_index ? term.value[0] : 0};
-    return share;
-}
-
-/* Two at a time, which from gfx90a on is one instruction. */
-TP_FN void tp_add_shares(tp_state *sums, const tp_share *shares, int count) {
-    TP_UNROLL
-    for (int i = 0; i < count; i += 2) {
-        const int twin = i + 1 < count ? i + 1 : i;
-        const tp_pair old = {sums[i].value[0], sums[twin].value[0]};
-        const tp_pair more = {shares[i].value, shares[twin].value}, both = old + more;
-        const int first = shares[i].meets, second = shares[twin].meets && twin > i;
-        sums[twin].value[0] = first && second ? both[1] : second ? old[1] + more[1] : old[1];
-        sums[i].value[0] = first && second ? both[0] : first ? old[0] + more[0] : old[0];
-    }
-}
-
-TP_FN int tp_meets_any(int axis, int output) {
-    int meets = 0;
-    TP_UNROLL
-    for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
-        meets |= tp_input_met(axis, output, tap) >= 0;
-    return meets;
-}
-
-/* Where a term will come this is minus zero, so that a compiler can leave one addition out. */
-TP_FN tp_state tp_nothing_collected(int will_come) {
-    return tp_state_of(will_come ? tp_negate(tp_splat(0)) : tp_splat(0), tp_splat_int(0));
 }

@@ -1,18 +1,19 @@
-/* The one struct that every kernel takes by value. The host includes this file too. */
+/* The one struct that every kernel takes by value. The host includes this file too, so it holds
+ * all that the two must agree on. */
 #ifndef TP_ARGS_H
 #define TP_ARGS_H
 
 #include "tile/facts.h"
 #include "tile/types.h"
 
-/* With the values of their public namesakes. */
+/* These have the values of their public namesakes. */
 enum { TP_DIVISOR_VALID, TP_DIVISOR_PADDED, TP_DIVISOR_WINDOW, TP_DIVISOR_NUMBER };
 
 enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
 
-/* The roles of operands. A kernel reduces its input into its output, and each of the others
- * has the shape of one of those two. Between the passes of a plan, they are states and tap indices.
- */
+/* The roles of operands. A kernel reduces its input into its output. The others are side operands,
+ * each with the shape of one of those two. Between the passes of a plan, the values are states
+ * and the indices are their argmaxes. */
 enum {
     TP_INPUT,          /* x, or dy */
     TP_INPUT_INDICES,  /* backward: the indices */
@@ -26,7 +27,7 @@ enum {
     TP_OPERANDS
 };
 
-/* Up to here, a GPU divides by way of its reciprocal. `divisor.h` says why no further. */
+/* Up to this divisor a GPU divides by way of its reciprocal. divisor.h says why it stops there. */
 enum { TP_MOST_SMALL_DIVISOR = 1 << 16 };
 
 /* The kinds of window map. */
@@ -34,55 +35,60 @@ enum { TP_SLIDING, TP_ADAPTIVE };
 
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
-/* A tap index names a tap while a window is reduced: the sum of its tap numbers times tap_stride.
- */
+/* A tap index names a tap within its window: it is the sum, over the axes, of the tap's number
+ * times `tap_stride`. A state's argmax is the tap index of the tap that it has selected. These are
+ * the ways in which an argmax becomes the index that the caller sees. */
 enum {
     TP_NO_INDICES,
-    TP_INDEX_IS_ARGMAX,    /* the `window` mode */
-    TP_INDEX_PAST_ORIGIN,  /* the tap index plus the index of the window's first tap */
+    TP_INDEX_IS_ARGMAX,    /* it is stored as it is, in the `window` mode */
+    TP_INDEX_PAST_ORIGIN,  /* it is added to the index of the window's first tap */
     TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the tap index is taken apart */
 };
 
-/* Which choices a generic kernel takes as arguments. The rare ones are in choices.h. */
+/* A generic kernel takes all the choices as arguments, or only those that choices.h calls usual. */
 #define TP_ALL_CHOICES 1
 #define TP_USUAL_CHOICES 2
 
-/* Constants in a specialised kernel, arguments of a generic one. */
+/* What a job asks of a kernel beyond its sizes. These are constants in a specialised kernel, and
+ * arguments of a generic one. */
 typedef struct tp_choices {
     tp_i32 op, facts;
-    tp_i32 input_type, output_type; /* of the job. No output_type: only what backward needs */
+    tp_i32 input_type, output_type; /* with no output type, only saved tensors are stored */
     tp_i32 rounding_type;           /* a compute type narrower than the lanes */
     tp_i32 indexing;
     tp_i32 skips_nan, masked;
-    tp_i32 counts; /* of the taps that were not dropped: to divide by, or to tell an empty window */
-    tp_i32 empty_is_nan; /* the result of a window with no real tap */
+    tp_i32 counts;       /* states count their real taps, to divide by or to tell an empty window */
+    tp_i32 empty_is_nan; /* a window with no real tap gives NaN */
     tp_i32 divisor;
     tp_i32 ending;
-    tp_i32 replaces;      /* unpooling where windows overlap */
+    tp_i32 replaces;      /* unpooling where windows overlap: a later term replaces the sum */
     tp_i32 power;         /* of a norm, if it is 1, 2, 3 or 4 */
     tp_i32 large_divisor; /* on a GPU, it may be past TP_MOST_SMALL_DIVISOR */
     tp_i32 window_kind, dilated;
     tp_i32 first_pass, last_pass;
-    tp_i32 long_sum; /* too many terms for a plain loop */
+    tp_i32 long_sum; /* there are so many terms that their sum needs compensation */
     /* For each operand: four bits for its element's size, and a bit each for whether its lanes are
      * neighbours in memory, or all the same element. */
     tp_i32 sizes, contiguous, shared;
 } tp_choices;
 
-/* For n below 2^31, n / value is (high half of n * multiplier, plus n) >> shift. */
+/* For n below 2^31, n / value is (the high half of n * multiplier, plus n) >> shift. */
 typedef struct tp_divider {
     tp_i64 value;
     tp_u32 multiplier, shift;
 } tp_divider;
 
+/* The sizes of one spatial axis, which window_map.h reads. */
 typedef struct tp_axis {
     tp_divider x_extent, y_extent, stride, dilation;
     tp_i64 length, before, after;
-    /* Dilated backward: gcd(stride, dilation), dilation / gcd, and 1 / (stride / gcd) mod that. */
+    /* For the gradient of a dilated window: gcd(stride, dilation), dilation / gcd, and the inverse
+     * of stride / gcd modulo that. */
     tp_divider common, period;
     tp_i64 inverse;
 } tp_axis;
 
+/* A strided tensor. */
 typedef struct tp_view {
     void *base;
     tp_i64 stride[TP_AXES];
@@ -90,20 +96,19 @@ typedef struct tp_view {
     tp_i64 dense_sample;  /* elements in a sample if the tensor has no gaps, else 0 */
 } tp_view;
 
-/* The widest access of a GPU's lane is a chunk, and memory moves lines. */
+/* A GPU's lane moves at most a chunk in one access, and its memory moves whole cache lines. */
 enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 
-/* AMD exchanges values between any two rows of this many lanes, but within a row only in patterns.
- */
+/* AMD's DPP moves values within a row of this many lanes, but only in fixed patterns. */
 enum { TP_ROW_OF_LANES = 16 };
 
 enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
 enum { TP_MOST_OWN_WORDS = 64 };
 enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in a workspace */
 
-/* A kernel has views of only the operands that it uses, and then its own arguments: its pipeline's,
- * and the job's windows if those are not its own. The host has room for the most of both, and packs
- * them the same way. */
+/* A kernel gets views of only the operands that it uses, and then the arguments that its pipeline
+ * declares. The host's copy of the struct is large enough for any kernel, and is filled in the
+ * same order. */
 #ifdef TP_VIEWS
 #define tp_view_of(a, operand) (&(a)->view[TP_SLOTS >> 4 * (operand)&15])
 #else
@@ -113,7 +118,7 @@ enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in
 
 typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
-    tp_i64 items;       /* pieces of work in the whole grid */
+    tp_i64 items;       /* work items in the whole grid */
     tp_i64 batch, channels;
     tp_divider item_count[TP_AXES];
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */

@@ -1,8 +1,11 @@
-/* Each choice is a constant, or an argument in a generic kernel. See tp_choices. */
+/* The choices of a job, such as its types and whether it has a mask. Each has one accessor, which
+ * gives a constant in a specialised kernel and reads an argument in a generic one. So kernel text
+ * tests a choice with a plain `if`, and the compiler drops the branch that cannot be taken. */
 #pragma once
 #include "tile/pack.h"
 
 #define TP_CHOICE(a, field, constant) (TP_GENERIC ? (a)->choices.field : (constant))
+/* The faster generic kernels serve only jobs without these, and so have them as constants too. */
 #define TP_RARE_CHOICE(a, field, constant)                                                         \
     (TP_GENERIC == TP_ALL_CHOICES ? (a)->choices.field : (constant))
 
@@ -25,7 +28,7 @@
 #define tp_last_pass(a) TP_CHOICE(a, last_pass, TP_LAST_PASS)
 #define tp_long_sum(a) TP_CHOICE(a, long_sum, TP_LONG_SUM)
 
-/* The columns of the table of operands. */
+/* The size of an operand's elements, and whether its lanes are neighbours or one shared element. */
 #define TP_SIZE_IN(sizes, operand) ((int)((tp_u64)(tp_u32)(sizes) >> 4 * (operand)) & 15)
 #define tp_size_of(a, operand) TP_SIZE_IN(TP_CHOICE(a, sizes, (tp_i32)TP_SIZES), operand)
 #define tp_contiguous(a, operand) ((TP_CHOICE(a, contiguous, TP_CONTIGUOUS) >> (operand)) & 1)
@@ -36,11 +39,11 @@
 #define tp_merges_by_op(a) (!TP_BACKWARD && !tp_has(a, TP_SELECTS | TP_ADDS))
 #define tp_gives_indices(a) (!TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
 #define tp_tracks_argmax(a) (tp_gives_indices(a) || tp_replaces(a))
-/* Whether a tap inside x may be padding all the same. */
+/* Whether a mask or a NaN may drop a tap that lies inside x. */
 #define tp_drops_taps(a) (tp_masked(a) || tp_skips_nan(a))
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
 #define tp_scatters(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
 /* Whether what an element of dx gathers is still to be multiplied by a function of its x. */
 #define tp_slopes_last(a) (TP_BACKWARD && tp_has(a, TP_TAP_SLOPE | TP_NORM))
-/* Whether a result is an input, but perhaps for its sign. */
+/* Whether a result is one of its inputs, but perhaps for its sign. */
 #define tp_passes_on(a) (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a))

@@ -1,7 +1,7 @@
 /* What an average divides by: the product of a count on each axis, a number, or the count that a
  * state keeps where taps may be dropped. */
 #pragma once
-#include "tile/apart.h"
+#include "tile/out_of_line.h"
 
 TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) {
     if (!tp_is_regular(a) || tp_divisor(a) == TP_DIVISOR_VALID)
@@ -13,7 +13,8 @@ TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) 
 }
 
 /* The counts of TP_WIDTH neighbouring outputs. */
-TP_APART_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window, tp_dim output) {
+TP_OUT_OF_LINE_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window,
+                                                   tp_dim output) {
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
     if (tp_is_regular(a) && (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED))
         return counts;

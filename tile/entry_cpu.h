@@ -1,4 +1,4 @@
-/* On a CPU each thread does a range of work items. */
+/* The entry point on a CPU, where each thread does a range of work items. */
 #pragma once
 
 #include "tile/work_item.h"
@@ -14,15 +14,15 @@ TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
     /* No store can change a copy, so what is read from it stays in registers. */
     const tp_args args = *given, *a = &args;
     while (begin < end) {
-        /* Within a run only one coordinate changes, so what the others choose is worked out once.
-         */
+        /* Only one coordinate changes in the inner loop, so the compiler can lift out of it
+         * whatever the others decide. */
         tp_coord item = tp_locate(a, (tp_dim)begin);
         const tp_dim first = item.at[TP_FASTEST_AXIS];
-        const tp_dim run =
+        const tp_dim count =
             tp_least((tp_dim)a->item_count[TP_FASTEST_AXIS].value - first, (tp_dim)(end - begin));
-        for (; item.at[TP_FASTEST_AXIS] < first + run; item.at[TP_FASTEST_AXIS]++)
+        for (; item.at[TP_FASTEST_AXIS] < first + count; item.at[TP_FASTEST_AXIS]++)
             tp_work(a, item);
-        begin += run;
+        begin += count;
     }
 #ifdef TP_NATIVE_STREAM
     TP_END_STREAM();

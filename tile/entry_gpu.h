@@ -1,4 +1,4 @@
-/* On a GPU each thread does one work item of work. */
+/* The entry point on a GPU, where each thread does one work item. */
 #pragma once
 
 #include "tile/work_item.h"

@@ -1,7 +1,8 @@
-/* What an operation's file may say of itself in OP_FACTS. The host includes this file too. */
+/* The facts of an operation are its traits, which its file declares in OP_FACTS. The host includes
+ * this file too. */
 #pragma once
 
-/* Its merge. With neither, the file has op_init and op_merge. */
+/* How it merges two states. With neither of these, the file has op_init and op_merge. */
 #define TP_SELECTS 1 /* the highest op_lift wins, so there are indices */
 #define TP_ADDS 2    /* the sum of every op_lift */
 
@@ -13,10 +14,9 @@
 #define TP_DIVIDES 32 /* the result, and so the gradient, is over the job's divisor */
 
 /* These are not promised to users' files. */
-#define TP_ORDERS_BITS                                                                             \
-    64                 /* it uses only the verbs of ordered_key.h, so it can run on integer lanes */
-#define TP_SQUARES 128 /* integer terms are squares */
-#define TP_NORM 256    /* a root of a sum of powers, which may leave the range of the lanes */
-#define TP_MAGNITUDE 512 /* an integer result is unsigned, whatever the elements are */
+#define TP_ORDERS_BITS 64 /* it uses only ordered_key.h, so it can run on integer lanes */
+#define TP_SQUARES 128    /* integer terms are squares */
+#define TP_NORM 256       /* a root of a sum of powers, which may leave the range of the lanes */
+#define TP_MAGNITUDE 512  /* an integer result is unsigned, whatever the elements are */
 
 enum { TP_MOST_VALUES = 4, TP_MOST_PARAMETERS = 4 };

@@ -1,5 +1,5 @@
-/* Between tap indices and the indices that callers see. Indices wrap round in the lanes, which the
- * policy makes wide enough for the largest. */
+/* Converts between a state's argmax and the index that the caller sees. Indices wrap round in the
+ * lanes, which the policy makes wide enough for the largest. */
 #pragma once
 #include "tile/state.h"
 
@@ -34,7 +34,7 @@ TP_FN tp_ints tp_index_at(const tp_args *a, const tp_dim *at, tp_dim step) {
     return tp_ramp(index, (tp_u64)step * (tp_u64)a->index_stride[TP_LANE_AXIS]);
 }
 
-/* How far each tap index's tap is from tap 0, in indices. */
+/* How far each argmax lies from tap 0 of its window, in indices. */
 TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints argmax) {
     TP_EACH_LANE(lane) {
         tp_dim rest = argmax[lane] < 0 ? 0 : (tp_dim)argmax[lane];
@@ -70,19 +70,19 @@ TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_coord coord, tp_ints argmax) 
     return index;
 }
 
-/* The same, or the marker of no tap. */
-TP_APART_FN tp_ints tp_index_of(const tp_args *a, tp_coord coord, tp_ints argmax) {
+/* The same, but -1 where a window has no real tap. */
+TP_OUT_OF_LINE_FN tp_ints tp_index_of(const tp_args *a, tp_coord coord, tp_ints argmax) {
     return tp_index_of_tap(a, coord, argmax) | (argmax < 0);
 }
 
-/* What a window's index would be if it had selected the dx elements at `coord`, `step` apart, which
- * are its taps of this tap index. Backward only compares indices with this; none is ever an
- * address. */
-TP_FN tp_ints tp_own_index(const tp_args *a, tp_coord coord, tp_dim step, tp_ints argmax) {
-    return tp_indexing(a) == TP_INDEX_IS_ARGMAX ? argmax : tp_index_at(a, coord.at, step);
+/* The index that a window would have if it had selected the elements of dx at `coord`, which lie
+ * `step` apart and have this tap index in it. Backward only compares the caller's indices with
+ * this, so a bad index is never used as an address. */
+TP_FN tp_ints tp_own_index(const tp_args *a, tp_coord coord, tp_dim step, tp_ints tap_index) {
+    return tp_indexing(a) == TP_INDEX_IS_ARGMAX ? tap_index : tp_index_at(a, coord.at, step);
 }
 
-TP_APART_FN void tp_store_indices(const tp_args *a, tp_coord coord, tp_ints index) {
+TP_OUT_OF_LINE_FN void tp_store_indices(const tp_args *a, tp_coord coord, tp_ints index) {
     const int size = tp_size_of(a, TP_OUTPUT_INDICES);
 #ifdef TP_SPLITS_INDICES
     if (size == 8 && tp_is_packed(a, TP_OUTPUT_INDICES, coord) && tp_is_whole(coord)) {
@@ -102,7 +102,7 @@ TP_APART_FN void tp_store_indices(const tp_args *a, tp_coord coord, tp_ints inde
 }
 
 /* An index too large for the lanes becomes -1. */
-TP_APART_FN tp_ints tp_load_indices(const tp_args *a, tp_coord coord) {
+TP_OUT_OF_LINE_FN tp_ints tp_load_indices(const tp_args *a, tp_coord coord) {
     const int size = tp_size_of(a, TP_INPUT_INDICES);
     if (size < 8)
         return TP_CONVERT(tp_ints, tp_read_words(a, TP_INPUT_INDICES, coord, size));

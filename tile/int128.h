@@ -4,7 +4,7 @@
  * two words, and only the result is saturated. NVRTC has no such type unless asked, and no compiler
  * has vectors of it. */
 #pragma once
-#include "tile/apart.h"
+#include "tile/out_of_line.h"
 
 #if TP_INT64_LANES
 
@@ -54,7 +54,7 @@ typedef struct tp_quotient {
 } tp_quotient;
 
 /* Long division by a divisor of up to 2^63, with digits as wide as fit beside a remainder. */
-TP_APART_FN tp_quotient tp_long_division(tp_u64 high, tp_u64 low, tp_u64 divisor) {
+TP_OUT_OF_LINE_FN tp_quotient tp_long_division(tp_u64 high, tp_u64 low, tp_u64 divisor) {
     if (high == 0) {
         const tp_quotient plain = {0, low / divisor, low % divisor};
         return plain;
@@ -71,7 +71,7 @@ TP_APART_FN tp_quotient tp_long_division(tp_u64 high, tp_u64 low, tp_u64 divisor
 
 /* The quotient is brought to between 55 and 64 bits, of which the last says whether any were left
  * out. Converting that rounds as the exact quotient would. */
-TP_APART_FN double tp_nearest_double(tp_u64 high, tp_u64 low, tp_u64 divisor) {
+TP_OUT_OF_LINE_FN double tp_nearest_double(tp_u64 high, tp_u64 low, tp_u64 divisor) {
     if (high == 0 && low >> 53 == 0)
         return (double)low / (double)divisor;
     tp_quotient quotient = tp_long_division(high, low, divisor);

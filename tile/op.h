@@ -1,8 +1,8 @@
 /* The job's operation: a file of `tile/ops/`, or the user's own. docs/operations.md has the form.
  * A generic kernel holds all the built-in ones, and picks among them at each call. */
 #pragma once
-#include "tile/apart.h"
 #include "tile/ordered_key.h"
+#include "tile/out_of_line.h"
 
 /* The host reads these statements too, and sets TP_FACTS and TP_OP_VALUES from them. */
 #define OP_FACTS(...) struct op_facts
@@ -30,9 +30,9 @@ typedef tp_pack op_state;
     (_Generic(comparison, int : 1, default : tp_splat_int(-1)) & (comparison))
 #endif
 
-/* What compilers only warn of, though it gives wrong numbers: a missing return, an unknown
- * function, a value that was never set, scalars in place of packs, and a mask in place of a pack.
- */
+/* Compilers only warn of these mistakes, though they give wrong numbers: a missing return, an
+ * unknown function, a value that was never set, scalars in place of packs, and a mask in place of
+ * a pack. */
 #ifdef __CUDACC_RTC__
 #pragma nv_diag_error 117, 549, 940
 #else

@@ -1,8 +1,9 @@
-/* Selecting operations look for the highest rank, whatever they select.
+/* An operation that selects looks for the highest ordered key, whatever it selects.
  *
- * In float lanes a number is its own rank. Where only the value is wanted and its type does not
- * change, lanes are integers as wide as the elements instead: nothing is converted, more lanes fit
- * a register, and an integer maximum is one instruction on every target. */
+ * In float lanes a number is its own key. Where only the value is wanted and its type does not
+ * change, the lanes are integers as wide as the elements instead, and a key is the element's bits
+ * put in integer order, as in a radix sort. Then nothing is converted, more lanes fit a register,
+ * and the maximum is one instruction on every target. */
 #pragma once
 #include "tile/choices.h"
 #include "tile/math.h"
@@ -22,7 +23,7 @@
 #define TP_ORDERS_FLOATS (tp_form_of(TP_ORDERED_TYPE) >= TP_IEEE)
 #define TP_ORDERS_ONE_ZERO (tp_form_of(TP_ORDERED_TYPE) == TP_ONE_ZERO)
 #define tp_orders_unsigned(a) (tp_form_of(tp_input_type(a)) == TP_UNSIGNED)
-/* How many NaNs have each sign. If there is only one, 1. */
+/* How many NaNs the type has of each sign, or 1 if it has only one in all. */
 #define TP_NANS                                                                                    \
     ((tp_uint)(tp_form_of(TP_ORDERED_TYPE) == TP_IEEE ? (1 << tp_digits_of(TP_ORDERED_TYPE)) - 1   \
                                                       : TP_ORDERS_FLOATS))
@@ -83,7 +84,8 @@ TP_FN tp_pack tp_value_of_key(const tp_args *a, tp_pack key) {
                    tp_in_integer_order(TP_BITS(tp_pack, TP_BITS(tp_uints, key) + TP_NANS)));
 }
 
-/* That of a signed integer is ranked as an unsigned one, since the lowest's fits no other. */
+/* The magnitude of a signed integer is ordered as an unsigned one, since that of the lowest fits
+ * no signed type. */
 TP_FN tp_pack tp_ordered_key_of_magnitude(const tp_args *a, tp_pack bits) {
     if (TP_ORDERS_ONE_ZERO)
         return tp_max(tp_ordered_key(a, bits), tp_ordered_key(a, tp_reversed(bits)));

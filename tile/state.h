@@ -1,16 +1,17 @@
-/* A reduction in progress, of any operation, and the verbs that pipelines use on it. */
+/* A state is a reduction in progress: the accumulator of any operation, with its argmax and its
+ * count where the job needs them. The state of a single input is called a term. Pipelines only
+ * create, mask, merge and move states, so none of them knows which operation it runs. */
 #pragma once
 #include "tile/int128.h"
 #include "tile/op.h"
+#include "tile/shuffle.h"
 
 /* A sum in integer lanes has two values: a low word, and a high one that it carries into. */
 #define TP_CARRIES (TP_INT64_LANES && !TP_BACKWARD && (TP_FACTS & TP_ADDS))
 #define tp_carries(a) (TP_CARRIES && tp_has(a, TP_ADDS))
 
 /* Where an empty window gives NaN, it must be told from one of zeros or of minus infinity. A mean
- * counts its taps for that. A selection without indices starts from NaN, which then loses to any
- * tap.
- */
+ * counts its taps for that. A selection without indices starts from NaN, which any tap beats. */
 #define TP_KEEPS_COUNT (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)))
 #define tp_keeps_count(a) (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)))
 #define tp_starts_from_nan(a)                                                                      \
@@ -20,7 +21,7 @@
 #define TP_COUNT_PLACE (TP_OP_VALUES ? TP_OP_VALUES : TP_CARRIES ? 2 : 1)
 #define TP_VALUES (TP_BACKWARD ? 1 : TP_COUNT_PLACE + TP_KEEPS_COUNT)
 
-/* In a term of backward, `argmax` is the index that it is addressed to. */
+/* In a term of a scattered gradient, `argmax` is the index that it is addressed to. */
 typedef struct tp_state {
     tp_pack value;
     tp_ints argmax;
@@ -40,7 +41,7 @@ typedef struct tp_state {
     for (int k = 0; k < TP_VALUES; k++)
 #define TP_COUNT(state) TP_VALUE(state, TP_VALUES - 1)
 
-/* The tap index of no tap stays negative under any shift that a pipeline makes. */
+/* The argmax of no tap. It stays negative under any offset that a pipeline adds. */
 #define TP_NO_TAP (-((tp_i64)1 << (TP_LANE_BITS - 2)))
 
 TP_FN tp_state tp_state_of(tp_pack value, tp_ints argmax) {
@@ -53,7 +54,7 @@ TP_FN tp_state tp_state_of(tp_pack value, tp_ints argmax) {
     return state;
 }
 
-/* Between a state and the operation's own form of it. */
+/* These convert between a state and the op_state of the operation. */
 #if TP_OP_VALUES && !TP_BACKWARD
 TP_FN op_state tp_to_op(tp_state state) {
     op_state own;
@@ -101,8 +102,8 @@ TP_FN tp_ints tp_is_empty(const tp_args *a, tp_state state) {
     return tp_splat_int(0);
 }
 
-/* Where the slope may be NaN, gathering nothing differs from gathering 0. Such a sum starts at
- * minus zero, which no term is. */
+/* The identity, which is the state of no tap. Where a slope may be NaN, gathering nothing differs
+ * from gathering 0, so such a sum starts at minus zero, which no term is. */
 TP_FN tp_state tp_init(const tp_args *a) {
     const tp_pack nothing = tp_slopes_last(a) || (tp_has(a, TP_NORM) && op_tells_zeros(a))
                                 ? tp_negate(tp_splat(0))
@@ -112,7 +113,7 @@ TP_FN tp_state tp_init(const tp_args *a) {
     return tp_merges_by_op(a) ? tp_with_op(state, op_init(a)) : state;
 }
 
-/* Lanes outside `real` become padding. */
+/* Puts the identity into the lanes that are not `real`. */
 TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints real) {
 #ifdef TP_NATIVE_TELLING_SQUARE
     /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
@@ -151,7 +152,7 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
     return tp_drops_taps(a) ? tp_keep(a, state, real) : state;
 }
 
-/* For states of one value. */
+/* Picks each lane from one of two states, which have one value each. */
 #ifdef TP_NATIVE_MASKS
 TP_FN tp_state tp_choose(tp_mask mask, tp_state yes, tp_state no) {
     TP_NATIVE_BLEND(no.value, mask, yes.value, no.value);
@@ -175,7 +176,7 @@ TP_FN tp_pack tp_added(const tp_args *a, tp_pack x, tp_pack y) {
     return tp_rounded(a, x + y);
 }
 
-/* Joins two states whose taps may lie in any order. */
+/* Merges two states whose taps may lie in any order. */
 TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
     if (tp_merges_by_op(a))
         return tp_with_op(tp_count_both(x, y), op_merge(a, tp_to_op(x), tp_to_op(y)));
@@ -191,8 +192,8 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
         x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_added(a, x.value, y.value);
         return tp_count_both(x, y);
     }
-    if (TP_BACKWARD) { /* unpooling: the later output wins, by its tap index or else by coming
-                          second */
+    /* In unpooling the later window wins: by its argmax, or else by coming second. */
+    if (TP_BACKWARD) {
         const tp_ints stands = x.argmax > y.argmax;
         return tp_state_of(tp_select(stands, x.value, y.value),
                            tp_select_int(stands, x.argmax, y.argmax));
@@ -202,7 +203,7 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
     TP_NATIVE_WINS(wins, y, x);
     return tp_choose(wins, y, x);
 #else
-    /* Unsigned, no tap comes after every tap. */
+    /* As an unsigned number, the argmax of no tap comes after every real one. */
     const tp_ints earlier = TP_BITS(tp_uints, y.argmax) < TP_BITS(tp_uints, x.argmax);
     tp_ints wins = (y.value > x.value) | ((y.value == x.value) & earlier);
     if (!tp_skips_nan(a))
@@ -211,9 +212,9 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 #endif
 }
 
-/* Joins a state with one further along an axis, which is cheaper. After a pass over another axis
- * that says nothing about the order of their taps. `is_inside` promises that no lane of the first
- * lies only in the padding. */
+/* Merges a state with one whose taps all come later. A tie then needs no comparison of argmaxes,
+ * except in a later pass, whose states have reduced another axis already. `is_inside` promises
+ * that every lane of the first state has a tap inside x. */
 TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, int is_inside) {
     const int has_tap = is_inside && !tp_drops_taps(a);
     if (!tp_gives_indices(a) || !tp_first_pass(a))
@@ -236,10 +237,11 @@ TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
     return tp_take_after(a, state, later, 0);
 }
 
-/* A reduction of any length. Pipelines merge up to TP_CHUNK terms plainly, and accumulate those. */
+/* An accumulator for a reduction of any length. A pipeline merges up to TP_CHUNK terms plainly, and
+ * adds each such chunk here with Kahan's compensation. */
 typedef struct tp_total {
     tp_state state;
-    tp_pack excess; /* what rounding has added to a sum so far, after Kahan */
+    tp_pack excess; /* what rounding has added to the sum so far */
 } tp_total;
 
 enum { TP_CHUNK = 32 };
@@ -274,8 +276,7 @@ TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
 
 /* ---- States in the workspace ---- */
 
-/* A generic kernel's state has room for values that the job may not need, and those are not stored.
- */
+/* A generic kernel's state has values that the job may not need, and those are not stored. */
 TP_FN int tp_has_value(const tp_args *a, int k) {
     return k == TP_COUNT_PLACE ? tp_keeps_count(a) : k == 0 || !TP_CARRIES || tp_carries(a);
 }

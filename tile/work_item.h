@@ -1,8 +1,9 @@
-/* Work items of work form a grid with the axes of a tensor. TP_FASTEST_AXIS varies fastest, then
- * the rest from W to N, so a smaller batch is just fewer work items. */
+/* A work item is what one GPU thread does; a CPU's thread does a range of them. Work items form a
+ * grid with the axes of a tensor. TP_FASTEST_AXIS varies fastest, and then the rest from W to N, so
+ * a smaller batch is just fewer work items. */
 #pragma once
 
-#include "tile/memory.h"
+#include "tile/coord.h"
 
 TP_FN int tp_axis_in_order(int place) {
     if (place == 0)
@@ -10,6 +11,7 @@ TP_FN int tp_axis_in_order(int place) {
     return TP_AXES - place > TP_FASTEST_AXIS ? TP_AXES - place : TP_AXES - 1 - place;
 }
 
+/* The place in the grid of the work item with this number. */
 TP_FN tp_coord tp_locate(const tp_args *a, tp_dim id) {
     tp_coord item = tp_coord_at(0, 0, 0, 0, 0);
     TP_UNROLL

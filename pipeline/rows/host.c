@@ -46,7 +46,6 @@ const tp_pipeline_def tp_pipeline_rows = {
     .lane_axis = tp_along_rows,
     .refusal = tp_roll_refusal,
     .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
-    .gpu = {.is_retired = true},
     .lay_out = lay_out,
     .reshape = reshape,
 };

@@ -95,6 +95,5 @@ const tp_pipeline_def tp_pipeline_strip = {
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
     .refusal = tp_roll_refusal,
     .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
-    .gpu = {.is_retired = true},
     .lay_out = lay_out,
 };

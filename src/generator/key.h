@@ -1,5 +1,5 @@
-/* Everything that is a constant in a kernel. Equal keys have equal bytes, so a field that a kernel
- * does not read stays zero. */
+/* A kernel's key holds everything that is a constant in it. Equal keys have equal bytes, so a field
+ * that a kernel does not read stays zero. */
 #ifndef TP_KEY_H
 #define TP_KEY_H
 

@@ -6,8 +6,7 @@
 
 #include <stdio.h>
 
-/* Generic kernels hold the built-in operations that have neither a merge nor a memo of their own.
- */
+/* Generic kernels hold the built-in operations that have neither a merge nor a saved tensor. */
 bool tp_op_is_generic(tilepool_op op);
 
 /* Those of all such operations. */

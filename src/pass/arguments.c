@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Coordinates below this leave room for a few of them to be added in 32 bits. */
+/* A few coordinates below this can be added in 32 bits. */
 static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
 
 /* A bound on the offsets into an operand, those just outside it included. */

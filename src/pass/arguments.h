@@ -1,4 +1,4 @@
-/* The run-time half of a launch. */
+/* Fills in the arguments that every kernel takes. */
 #ifndef TP_ARGUMENTS_H
 #define TP_ARGUMENTS_H
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* What does not fit marks the launch, which then fails. */
+/* A key that has overflowed is marked, and its launch then fails. */
 static void overflow(tp_key *key) {
     key->constants = TP_MOST_CONSTANTS + 1;
 }
@@ -31,9 +31,9 @@ void tp_define_pair(tp_launch *launch, const char *name, const char *letters, in
 void tp_declare(tp_launch *launch, const char *declaration, const void *value, size_t bytes) {
     tp_key *key = &launch->key;
     const size_t unused_views = (TP_OPERANDS - key->views) * sizeof(tp_view);
-    const size_t length = strlen(key->declarations), room = sizeof key->declarations - length;
+    const size_t length = strlen(key->declarations), space = sizeof key->declarations - length;
     if (launch->args_bytes + unused_views + bytes > sizeof launch->args ||
-        (size_t)snprintf(key->declarations + length, room, "%s;", declaration) >= room) {
+        (size_t)snprintf(key->declarations + length, space, "%s;", declaration) >= space) {
         overflow(key);
         return;
     }

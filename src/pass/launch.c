@@ -38,14 +38,15 @@ void tp_fix_window(const tp_pass *pass, tp_key *key) {
     }
 }
 
-static bool horizontal(const tp_key *key) {
+/* Whether the lanes of a pack are taps of one window, and so are reduced horizontally. */
+static bool is_horizontal(const tp_key *key) {
     return key->lanes_in_window && !key->backward;
 }
 
 static bool has_tails(const tp_pass *pass, const tp_key *key) {
     if (tp_on_cpu(pass))
         return true; /* a CPU predicts the test, and one kernel then serves every size */
-    if (horizontal(key))
+    if (is_horizontal(key))
         return key->padded || !tp_is_regular(pass) || pass->axis[2].length % key->width;
     if (key->lane_axis != TP_C && !tp_needs_alignment(pass))
         return key->width > 1; /* at some size */
@@ -125,11 +126,11 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     tp_work work = {.items[TP_N] = 1};
     for (int axis = TP_C; axis < TP_AXES; axis++)
         work.items[axis] = tp_output_extent(pass, axis);
-    tp_join_items(&work, key->lane_axis, horizontal(key) ? 1 : key->width);
+    tp_join_items(&work, key->lane_axis, is_horizontal(key) ? 1 : key->width);
     int64_t *visits = work.visits;
     for (int i = 0; i < 3; i++)
         visits[i] = tp_most_inputs_here(pass, TP_D + i);
-    if (horizontal(key)) {
+    if (is_horizontal(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
     } else if (key->lanes_in_window) {
         visits[2] = tp_inputs_spanned(pass, TP_W, key->width);

@@ -15,13 +15,13 @@ bool tp_window_is_small(const tp_pass *pass);
 /* Puts the window's length, stride and dilation into the key. */
 void tp_fix_window(const tp_pass *pass, tp_key *key);
 
-/* Has a job without padding share the kernel of one with it. */
+/* Lets a job without padding share the kernel of one that has it. */
 void tp_allow_padding(const tp_pass *pass, tp_key *key);
 
-/* On a GPU, has a small window share the kernel of a large one, which divides more slowly. */
+/* On a GPU, lets a small window share the kernel of a large one, which divides more slowly. */
 void tp_allow_large_divisor(const tp_pass *pass, tp_key *key);
 
-/* On AMD, has the last pack overlap the one before it, where it would be partial. */
+/* On AMD, makes the last pack overlap the one before it, where it would be partial. */
 void tp_overlap_tail(const tp_pass *pass, tp_key *key);
 
 bool tp_is_long_sum(const tp_pass *pass, int64_t chain);

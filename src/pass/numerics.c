@@ -39,7 +39,7 @@ static int64_t set_tap_strides(tp_pass *pass, bool by_tap_number) {
 static bool choose_indexing(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass) {
     if (!problem->output_index)
         return false;
-    /* Room for the tap index of no tap, and for `scan` to count past a window's end. */
+    /* The lanes must also hold the argmax of no tap, and `scan` counts past a window's end. */
     const int64_t most_narrow = INT64_C(1) << 29, most_wide = INT64_C(1) << 61;
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
@@ -73,8 +73,8 @@ static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
     const bool keeps_bits = type == choices->output_type && tp_ending_only_clamps(&pass->ending) &&
                             !choices->empty_is_nan;
     const bool is_plain_byte = tp_element_size(type) == 1 && tp_on_cpu(pass) && !choices->ending;
-    /* Rounding keeps the order, so floats serve 64-bit integers unless their bits or a tie matter.
-     */
+    /* Rounding keeps the order, so floats serve 64-bit integers too, unless their low bits or a
+     * tie matter. */
     if (tp_is_int64(type)) {
         pass->float_lanes = !shows_low_bits(pass) && !problem->output_index;
         /* Integers have no value to spare for an empty window, so an index or a count tells it. */

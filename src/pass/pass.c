@@ -40,8 +40,8 @@ bool tp_calls_pow(const tp_pass *pass) {
 
 bool tp_has_plainest_kernel(const tp_pass *pass) {
     const tp_choices *c = &pass->choices;
-    /* Each of the others adds seconds to every build, so only the usual jobs and chips have them.
-     */
+    /* Each faster generic kernel adds seconds to every build, so only the usual jobs and chips
+     * have one. */
     const bool has_wide_vectors = pass->chip->vector_bytes > TP_CHUNK_BYTES;
     const bool is_rare = c->rounding_type || c->skips_nan || c->masked || c->counts || c->ending ||
                          c->empty_is_nan || c->replaces || tp_pass_has(pass, TP_NORM);

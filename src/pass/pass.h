@@ -1,4 +1,5 @@
-/* A pass is what one launch reduces, before anything is chosen about how. */
+/* A pass is what one launch reduces: its operands, its windows and its choices. It says nothing yet
+ * of the pipeline that will run it. Most jobs are one pass. */
 #ifndef TP_PASS_H
 #define TP_PASS_H
 
@@ -15,8 +16,8 @@ typedef struct tp_binding {
     tp_buffer buffer;
     int64_t offset; /* in bytes */
     int32_t place;  /* of its pointer in the arguments, in bytes */
-    int64_t
-        sample_bytes; /* from one sample to the next; 0 in the workspace, which sub-batches share */
+    /* From one sample to the next. It is 0 in the workspace, which sub-batches share. */
+    int64_t sample_bytes;
 } tp_binding;
 
 typedef struct tp_operand {
@@ -37,13 +38,14 @@ typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
     bool any_size;     /* on a CPU, the key is to depend on no extent */
-    bool large_tensor; /* on a GPU, offsets need 64 bits. One class of sizes serves all such jobs */
+    bool large_tensor; /* on a GPU, offsets need 64 bits; one kernel serves all such sizes */
     int rank;
     tp_geometry axis[3];  /* of this pass */
     tp_geometry whole[3]; /* of the job */
     tp_halo halo[3];      /* of the job */
-    /* On a GPU, sliding windows keep the kernels of their layer where they happen to cover x. Only
-     * a large one without padding then counts as global. */
+    /* `slides` says that the window is the same at every size of the image and that one GPU kernel
+     * is to serve them all, even one where the window happens to cover x. Only a large window
+     * without padding, for which `may_cover` is set, then counts as global. */
     bool slides, may_cover;
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
@@ -63,19 +65,19 @@ typedef struct tp_pass {
 
 int64_t tp_input_extent(const tp_pass *pass, int axis);
 int64_t tp_output_extent(const tp_pass *pass, int axis);
-/* Of one sample. */
+/* The elements of one sample. */
 int64_t tp_input_elements(const tp_pass *pass);
 int64_t tp_output_elements(const tp_pass *pass);
 
 bool tp_strides_are_unsigned(const tp_pass *pass);
-/* Backward of a selection, whose terms cannot be shared between outputs. */
+/* Whether it is the gradient of a selection, where each term of dy goes to just one element. */
 bool tp_pass_scatters(const tp_pass *pass);
-/* Forward of a selection. */
+/* Whether it is a forward pass of an operation that selects. */
 bool tp_pass_selects(const tp_pass *pass);
 /* Whether each term costs a call, which is then most of the work. */
 bool tp_calls_pow(const tp_pass *pass);
-/* Whether the only kernel to be had is the generic `span` of all choices, with its packs along C.
- */
+/* Whether the only kernel available is the generic `span` that takes every choice as an argument.
+ * Its packs lie along C. */
 bool tp_has_plainest_kernel(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
@@ -84,7 +86,7 @@ static inline bool tp_pass_has(const tp_pass *pass, int any_of_facts) {
     return (pass->choices.facts & any_of_facts) != 0;
 }
 
-/* In a state, as `tile/state.h` lays it out. Backward has just a sum. */
+/* The values in a state, as tile/state.h lays it out. Backward has just a sum. */
 static inline int tp_values(const tp_pass *pass) {
     const bool carries = !pass->float_lanes && tp_pass_has(pass, TP_ADDS);
     const bool keeps_count =
@@ -92,7 +94,7 @@ static inline int tp_values(const tp_pass *pass) {
     return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1 + carries) + keeps_count;
 }
 
-/* Whether states carry tap indices. */
+/* Whether states carry an argmax. */
 static inline bool tp_pass_tracks_argmax(const tp_pass *pass) {
     return pass->backward ? pass->choices.replaces : pass->choices.indexing != TP_NO_INDICES;
 }
@@ -112,7 +114,7 @@ static inline bool tp_needs_alignment(const tp_pass *pass) {
     return pass->chip->vendor == TP_VENDOR_NVIDIA;
 }
 
-/* Of x or dx. */
+/* The elements in one plane of x or dx. */
 static inline int64_t tp_plane_elements(const tp_pass *pass) {
     return pass->axis[0].x_extent * pass->axis[1].x_extent * pass->axis[2].x_extent;
 }
@@ -121,6 +123,7 @@ static inline const tp_geometry *tp_geometry_on(const tp_pass *pass, int axis) {
     return &pass->axis[axis - TP_D];
 }
 
+/* The positions from the first tap of a window to its last: its effective size. */
 static inline int64_t tp_reach(const tp_geometry *axis) {
     return (axis->length - 1) * axis->dilation + 1;
 }
@@ -137,7 +140,8 @@ static inline int64_t tp_ceil_div(int64_t a, int64_t b) {
     return (a + b - 1) / b;
 }
 
-/* As many of `all` as `most` allows, but no more than it takes to cover them as few times. */
+/* The size of a part, if `all` is split as evenly as possible into the fewest parts of up to
+ * `most`. */
 static inline int64_t tp_evenly(int64_t all, int64_t most) {
     return tp_ceil_div(all, tp_ceil_div(all, most));
 }

@@ -1,7 +1,7 @@
-/* What a pipeline's host.c tells the policy, and the choice of one with its knobs.
+/* What a pipeline's host.c tells the policy, and the choice of a pipeline with its knobs.
  *
  * Each threshold of a pipeline says where it came from: "timed" on the CPU of docs/performance.md,
- * "counted" by the kernel report (docs/gpu.md) or in its assembly, or "a guess". */
+ * "counted" by the kernel report or in a kernel's assembly, or "a guess". */
 #ifndef TP_PIPELINE_H
 #define TP_PIPELINE_H
 
@@ -18,7 +18,6 @@ typedef enum tp_knob {
     TP_KNOB_THREADS,   /* GPU: in a block */
     TP_KNOB_AHEAD,     /* CPU: elements from a load to its prefetch */
     TP_KNOB_ARGUMENTS, /* 1 keeps even a small window out of the kernel */
-    TP_KNOB_SHARED,    /* only in old tuning files */
     TP_KNOB_STREAM,    /* CPU: kilobytes that a run must touch for results to bypass the cache */
     TP_KNOBS
 } tp_knob;
@@ -51,18 +50,19 @@ typedef enum tp_packing {
     TP_PACKS_IN_WINDOW,    /* likewise, but along a reduced axis the lanes share windows */
     TP_PACKS_OF_GRADIENTS, /* like the first, but along W it reads dy an element at a time */
     TP_PACKS_AT_ANY_PLACE, /* they start at any element, so they are never aligned */
-    TP_NO_PACKS            /* single elements, which the view moves in runs */
+    TP_NO_PACKS            /* it keeps single elements, and moves them in wide accesses */
 } tp_packing;
 
-/* What the view and the ends cannot give a pipeline without its help. */
+/* Masks, endings and types come with the prologue and the epilogue. These features need help from
+ * the pipeline itself. */
 enum {
-    TP_MANY_VALUES = 1, /* it moves states only by the verbs of `tile/state.h`, or value by value */
+    TP_MANY_VALUES = 1,  /* it moves states only through tile/state.h, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
     TP_WINDOW_SLOPES = 4, /* it calls tp_sloped for each pair of a window and its tap */
     TP_GENERIC_FORM = 8   /* on a CPU its own constants are few, so it has generic kernels */
 };
 
-/* A sample's work. It comes to a lay-out as one work item for each pack of outputs. */
+/* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */
 typedef struct tp_work {
     int64_t items[TP_AXES];
     int64_t visits[3]; /* the most packs of inputs that a pack reduces along D, H and W */
@@ -96,8 +96,6 @@ typedef struct tp_rules {
     /* Fills in the knobs that are still 0. `width`, `threads`, `ahead` and `stream` may stay so,
      * and then become the widest pack, the usual threads, no prefetch and the cache's size. */
     void (*choose)(const tp_pass *pass, tp_choice *choice);
-    /* Stored lists and tuning files may name it here, which leaves the choice to the policy. */
-    bool is_retired;
 } tp_rules;
 
 struct tp_pipeline_def {
@@ -120,8 +118,8 @@ struct tp_pipeline_def {
 
     /* Optional: the same pass in the form that `choose` and `lay_out` are to see. */
     tp_pass (*reshape)(const tp_pass *pass);
-    /* With these two, a pass is cut into one for each axis. They say whether it runs such a pass
-     * itself or leaves it to `span`, and whether W comes first. */
+    /* With these two, a pass becomes one pass for each axis. They say whether the pipeline runs
+     * such a pass itself or leaves it to `span`, and whether W comes first. */
     bool (*takes_axis)(const tp_pass *pass);
     bool (*starts_across)(const tp_pass *pass);
 };

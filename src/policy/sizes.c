@@ -70,9 +70,10 @@ static tilepool_status visit_image(const sweep *over, int64_t batch, const int64
                                                              : TILEPOOL_OK;
 }
 
-/* The least side that a sliding window fits without padding, or an adaptive one only copies. */
+/* The shortest side that a window of fixed length fits without padding, or that any other only
+ * copies. */
 static int64_t natural_side(const tp_job *job, int i) {
-    if (job->window.kind == TILEPOOL_SLIDING)
+    if (tp_window_length_is_fixed(&job->window))
         return tp_reach(&job->axis[i]);
     return job->axis[i].y_extent;
 }

@@ -4,9 +4,9 @@
 
 #include "problems/job.h"
 
-/* False if the layer has no such size, as when its window does not fit. `image` is D, H and W, of
- * which only the job's own axes are read. Gaps between a tensor's rows or planes stay as they are.
- */
+/* Returns false if the layer has no such size, as when its window does not fit. `image` is D, H and
+ * W, of which only the job's own axes are read. Gaps between the rows or planes of a tensor stay
+ * as they are. */
 bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized);
 
 typedef tilepool_status tp_job_visitor(const tp_job *job, void *user);

@@ -53,8 +53,8 @@ TP_FN double tp_least_normal(const tp_args *a) {
     return tp_rounding_type(a) == TP_F16 ? 6.103515625e-5 : 1.1754943508222875e-38;
 }
 
-/* From here up, what 2^32 terms lose by underflow is less than one rounding. f16 has no such room,
- * and loses as much in any sum. */
+/* From here up, what 2^32 terms lose by underflow is less than one rounding. f16 has no such
+ * margin, and loses as much in any sum. */
 TP_FN double tp_least_safe_sum(const tp_args *a) {
     return tp_least_normal(a) * (tp_rounding_type(a) == TP_F16 ? 1 : 4294967296.0);
 }
@@ -97,7 +97,7 @@ TP_FN tp_real tp_times_fourth_power(tp_real value, tp_real root) {
                                                                : value * root * root * root * root;
 }
 
-/* After Kahan. */
+/* Adds a term with Kahan's compensation. */
 TP_FN void tp_add_real(tp_real *sum, tp_real *excess, tp_real term) {
     const tp_real before = *sum;
     term -= *excess;
@@ -105,42 +105,42 @@ TP_FN void tp_add_real(tp_real *sum, tp_real *excess, tp_real term) {
     *excess = *sum * 0 == 0 ? (*sum - before) - term : 0;
 }
 
-/* The inputs of one output in the whole job, whatever this pass reduces. */
-typedef struct tp_tour {
+/* Goes through the inputs of one output in the whole job, whatever this pass reduces. */
+typedef struct tp_cursor {
     tp_coord input;
     tp_range range[3];
-} tp_tour;
+} tp_cursor;
 
 /* The output must have an input. */
-TP_FN tp_tour tp_tour_of(const tp_args *a, tp_coord output) {
+TP_FN tp_cursor tp_cursor_of(const tp_args *a, tp_coord output) {
     const tp_range only = {0, 1, 1, 0, 1};
-    tp_tour tour = {output, {only, only, only}};
+    tp_cursor cursor = {output, {only, only, only}};
     TP_UNROLL
     for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
         const tp_window window = tp_whole_window(a, axis);
-        tour.range[axis - TP_D] = TP_BACKWARD ? tp_windows_over(a, window, output.at[axis])
-                                              : tp_taps_of(a, window, output.at[axis]);
-        tour.input.at[axis] = tour.range[axis - TP_D].first;
+        cursor.range[axis - TP_D] = TP_BACKWARD ? tp_windows_over(a, window, output.at[axis])
+                                                : tp_taps_of(a, window, output.at[axis]);
+        cursor.input.at[axis] = cursor.range[axis - TP_D].first;
     }
-    return tour;
+    return cursor;
 }
 
 /* After the last input it is back at the first, and returns 0. */
-TP_FN int tp_tour_goes_on(tp_tour *tour) {
+TP_FN int tp_advance_cursor(tp_cursor *cursor) {
     int moved = 0;
     TP_UNROLL
     for (int axis = TP_W; axis >= TP_AXES - TP_RANK; axis--) {
-        const tp_range range = tour->range[axis - TP_D];
+        const tp_range range = cursor->range[axis - TP_D];
         if (!moved) {
-            moved = tour->input.at[axis] < range.first + (range.count - 1) * range.step;
-            tour->input.at[axis] = moved ? tour->input.at[axis] + range.step : range.first;
+            moved = cursor->input.at[axis] < range.first + (range.count - 1) * range.step;
+            cursor->input.at[axis] = moved ? cursor->input.at[axis] + range.step : range.first;
         }
     }
     return moved;
 }
 
 /* An element of x, or in backward of dy. One that is padding is 0. */
-TP_FN tp_pack tp_job_source(const tp_args *a, tp_coord coord) {
+TP_FN tp_pack tp_job_input(const tp_args *a, tp_coord coord) {
     const tp_pack input = tp_first_pass(a) ? tp_load(a, TP_INPUT, coord, tp_input_type(a))
                                            : tp_load(a, TP_ORIGINAL, coord, tp_input_type(a));
     if (TP_BACKWARD || !tp_drops_taps(a))
@@ -151,45 +151,46 @@ TP_FN tp_pack tp_job_source(const tp_args *a, tp_coord coord) {
 
 TP_FN tp_real tp_norm_again(const tp_args *a, tp_coord output) {
     const int for_backward = tp_output_type(a) == TP_NO_TYPE;
-    tp_tour tour = tp_tour_of(a, output);
+    tp_cursor cursor = tp_cursor_of(a, output);
     tp_real largest = 0, sum = 0, excess = 0;
     do {
-        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.input))[0];
+        const tp_real size = (tp_real)tp_abs(tp_job_input(a, cursor.input))[0];
         largest = size > largest ? size : largest;
-    } while (tp_tour_goes_on(&tour));
+    } while (tp_advance_cursor(&cursor));
     /* Valgrind loses the sign that marks a window of zeros, so those may come here too. */
     if (largest == 0 || largest * 0 != 0)
         return for_backward ? -largest : largest;
 
-    const tp_real item = tp_fourth_root(largest);
+    const tp_real largest_root = tp_fourth_root(largest);
     do {
-        const tp_real size = (tp_real)tp_abs(tp_job_source(a, tour.input))[0];
+        const tp_real size = (tp_real)tp_abs(tp_job_input(a, cursor.input))[0];
         const tp_real ratio = size / largest;
         tp_add_real(&sum, &excess,
-                    tp_power(a) == 2 ? ratio * ratio
-                                     : tp_real_pow(tp_fourth_root(size) / item, 4 * tp_p(a)));
-    } while (tp_tour_goes_on(&tour));
+                    tp_power(a) == 2
+                        ? ratio * ratio
+                        : tp_real_pow(tp_fourth_root(size) / largest_root, 4 * tp_p(a)));
+    } while (tp_advance_cursor(&cursor));
 
     if (tp_power(a) == 2)
-        return for_backward ? -item * tp_fourth_root(tp_real_sqrt(sum))
+        return for_backward ? -largest_root * tp_fourth_root(tp_real_sqrt(sum))
                             : largest * tp_real_sqrt(sum);
     const tp_real growth = tp_real_pow(sum, 0.25 / tp_p(a));
-    return for_backward ? -item * growth : tp_times_fourth_power(largest, growth);
+    return for_backward ? -largest_root * growth : tp_times_fourth_power(largest, growth);
 }
 
 TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
     const tp_real x = (tp_real)tp_load(a, TP_X, output, tp_output_type(a))[0];
     const tp_real root = tp_fourth_root(x < 0 ? -x : x);
-    tp_tour tour = tp_tour_of(a, output);
+    tp_cursor cursor = tp_cursor_of(a, output);
     tp_real sum = 0, excess = 0;
     do {
-        const tp_real norm = (tp_real)tp_read_lanes(a, TP_SAVED, tour.input)[0];
+        const tp_real norm = (tp_real)tp_read_lanes(a, TP_SAVED, cursor.input)[0];
         tp_real ratio = root / (norm < 0 ? -norm : tp_fourth_root(norm));
         ratio = ratio > 1 ? 1 : ratio; /* a high power would magnify that rounding */
         const tp_real part = tp_power(a) == 2 ? ratio : tp_real_pow(ratio, tp_p(a) - 1);
-        const tp_real dy = (tp_real)tp_job_source(a, tour.input)[0];
+        const tp_real dy = (tp_real)tp_job_input(a, cursor.input)[0];
         tp_add_real(&sum, &excess, tp_times_fourth_power(dy, part));
-    } while (tp_tour_goes_on(&tour));
+    } while (tp_advance_cursor(&cursor));
     return x < 0 ? -sum : sum;
 }
 
@@ -200,7 +201,7 @@ TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
 #define TP_RARE_FN TP_FN
 #endif
 
-/* Takes no coordinate, which its callers would have to keep in memory. */
+/* This takes five numbers and not a tp_coord, which its callers would have to keep in memory. */
 TP_RARE_FN tp_pack tp_redo_at(const tp_args *a, tp_pack result, tp_ints lost, tp_dim n, tp_dim c,
                               tp_dim d, tp_dim h, tp_dim w) {
     tp_u32 lanes = 0;

@@ -54,18 +54,19 @@ TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
 /* Keeps a branch a branch, and names it in the assembly. The emulator counts who takes it. */
 #define tp_mark(name) __extension__({ asm volatile("; mark: " name); })
 
-/* Nothing is scheduled across this: not a use, and so a wait, in among the loads before it, nor
- * the next row's work, and its registers, into this row's. */
+/* A scheduling barrier. It keeps the first use of a load, which waits for memory, from moving in
+ * among the other loads. It also keeps the next row's registers from being live during this row. */
 #if __has_builtin(__builtin_amdgcn_sched_barrier)
 #define tp_keep_order() __builtin_amdgcn_sched_barrier(0)
 #else
 #define tp_keep_order() ((void)0)
 #endif
 
-/* Has a value worked out here. A compiler would put that off, and keep all its terms till then. */
+/* Makes the compiler work a value out here. It would otherwise put that off, and keep all the
+ * value's terms in registers until then. */
 #define tp_materialize(value) asm volatile("" : "+v"(value))
 
-/* Keeps a compiler from seeing how a value came about. */
+/* Hides from the compiler how a value came about, so that it cannot rearrange a sum. */
 #define tp_hide(value) asm("" : "+v"(value))
 
 #if __clang_major__ >= 18
@@ -131,7 +132,7 @@ typedef _Float16 tp_halves __attribute__((vector_size(2 * TP_WIDTH)));
     TP_EACH_LANE(lane) asm("" : "+v"(words[lane]))
 #endif
 
-/* Within one work item in the last place, at a tenth of a division's cost. */
+/* Within one unit in the last place, at a tenth of a division's cost. */
 #define tp_reciprocal_f32 __builtin_amdgcn_rcpf
 #define tp_fma_f32 __builtin_fmaf
 #define tp_fmin_f32 __builtin_fminf

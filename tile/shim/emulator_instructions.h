@@ -132,7 +132,7 @@ TP_FN tp_u16 tp_maximum_16(tp_u16 x, tp_u16 y, int type) {
 
 /* ---- The reciprocal ---- */
 
-/* v_rcp_f32 and rcp.approx.f32 promise one work item in the last place. This is as bad as that
+/* v_rcp_f32 and rcp.approx.f32 promise one unit in the last place. This is as bad as that
  * allows: the farther of the two floats around the exact value. A subnormal result is flushed to
  * zero, and on AMD a subnormal operand too. */
 TP_FN float tp_approximate_reciprocal(float x) {

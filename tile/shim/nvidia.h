@@ -75,7 +75,7 @@ typedef bool tp_lanes;
     TP_EACH_LANE(lane)                                                                             \
     asm("max.NaN.f32 %0, %1, %2;" : "=f"(out[lane]) : "f"(kept[lane]), "f"(next[lane]))
 #elif TP_LANE_BYTES == 2 && tp_form_of(TP_ORDERED_TYPE) == TP_IEEE
-/* These chips compare 16-bit floats two at a time, so their bits serve as ranks. */
+/* These chips compare 16-bit floats two at a time, so their bits serve as ordered keys. */
 #define TP_BITS_ARE_ORDERED 1
 #define TP_NATIVE_MAX(out, kept, next) out = tp_by_words(kept, next, tp_max_of_halves)
 

@@ -1,0 +1,166 @@
+#include "src/policy/launches.h"
+
+#include "problems/error.h"
+#include "problems/job_limits.h"
+#include "problems/tensor.h"
+
+#include <string.h>
+
+tp_operand tp_borrow_workspace(tp_schedule *schedule, const int64_t extent[TP_AXES],
+                               int contiguous_axis, int size, int values) {
+    tp_operand operand = {.size = size,
+                          .more_values = values - 1,
+                          .binding = {TP_BUFFER_WORKSPACE, .offset = schedule->workspace_bytes}};
+    memcpy(operand.tensor.extent, extent, sizeof operand.tensor.extent);
+    operand.tensor.alignment = TP_DEFAULT_ALIGNMENT;
+    operand.tensor.stride[contiguous_axis] = 1;
+    int64_t elements = extent[contiguous_axis];
+    for (int axis = TP_W; axis >= TP_N; axis--) {
+        if (axis != contiguous_axis) {
+            operand.tensor.stride[axis] = elements;
+            elements *= extent[axis];
+        }
+    }
+    elements = tp_ceil_div(elements, TP_VALUE_ALIGNMENT) * TP_VALUE_ALIGNMENT * values;
+    schedule->workspace_bytes += tp_ceil_div(elements * size, 256) * 256;
+    return operand;
+}
+
+/* Completes `choice`, and adds the launch that it makes of the pass. */
+static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
+    if (tp_has_plainest_kernel(pass) ||
+        (pass->generic && !(choice->pipeline->supports & TP_GENERIC_FORM)))
+        *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
+    return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
+}
+
+/* Takes from `rest` a pass that reduces one axis by `geometry` into the workspace. */
+static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_schedule *schedule) {
+    const int contiguous_axis = rest->contiguous_axis;
+    tp_pass pass = *rest;
+    int64_t extent[TP_AXES];
+    memcpy(extent, rest->operand[TP_INPUT].tensor.extent, sizeof extent);
+    for (int i = 0; i < 3; i++)
+        pass.axis[i] = (tp_geometry){extent[TP_D + i], extent[TP_D + i], 1, 1, 1, 0, 0};
+    pass.axis[axis - TP_D] = geometry;
+    extent[axis] = pass.backward ? geometry.x_extent : geometry.y_extent;
+    rest->axis[axis - TP_D] = (tp_geometry){extent[axis], extent[axis], 1, 1, 1, 0, 0};
+
+    pass.choices.last_pass = rest->choices.first_pass = 0;
+    pass.choices.ending = TP_NO_ENDING;
+    for (int i = TP_OUTPUT; i < TP_OPERANDS; i++)
+        pass.operand[i] = (tp_operand){0};
+    pass.operand[TP_OUTPUT] =
+        tp_borrow_workspace(schedule, extent, contiguous_axis, pass.lane_bytes, tp_values(&pass));
+    if (pass.choices.indexing)
+        pass.operand[TP_OUTPUT_INDICES] =
+            tp_borrow_workspace(schedule, extent, contiguous_axis, pass.lane_bytes, 1);
+
+    /* A norm that leaves its range is worked out again, from what the first pass read. */
+    if (pass.choices.first_pass)
+        rest->operand[TP_ORIGINAL] = pass.operand[TP_INPUT];
+    static const int left_behind[] = {TP_ORIGINAL, TP_INPUT_MASK, TP_SAVED};
+    for (size_t i = 0; i < sizeof left_behind / sizeof *left_behind; i++) {
+        rest->operand[left_behind[i]].size = 0;
+        if (!tp_pass_has(rest, TP_NORM))
+            rest->operand[left_behind[i]].binding.buffer = TP_BUFFER_NONE;
+    }
+    rest->operand[TP_INPUT] = pass.operand[TP_OUTPUT];
+    rest->operand[TP_INPUT_INDICES] = pass.operand[TP_OUTPUT_INDICES];
+    return pass;
+}
+
+static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_schedule *schedule) {
+    if (!choice.pipeline->takes_axis(pass))
+        choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
+    return add_launch(pass, &choice, schedule);
+}
+
+/* Padding may grow one axis before the next one shrinks. */
+static bool partial_results_fit(const tp_pass *rest, int axis) {
+    const tp_geometry *geometry = tp_geometry_on(rest, axis);
+    tp_tensor partial = rest->operand[TP_INPUT].tensor;
+    partial.extent[axis] = rest->backward ? geometry->x_extent : geometry->y_extent;
+    return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
+}
+
+/* W usually comes last, so that in channels first the passes before it have packs along W. */
+static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
+                                        tp_schedule *schedule) {
+    const bool across_first = choice->pipeline->starts_across(&rest);
+    int axes[3], count = 0;
+    for (int i = 0; i < 3; i++) {
+        const int axis = across_first ? TP_W - i : TP_D + i;
+        if (tp_axis_is_reduced(&rest, axis))
+            axes[count++] = axis;
+    }
+    for (int i = 0; i + 1 < count; i++) {
+        if (!partial_results_fit(&rest, axes[i]))
+            return tp_fail(TILEPOOL_UNSUPPORTED,
+                           "pad size makes partial results past the limit of 2^48 elements");
+
+        const tp_pass pass = take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), schedule);
+        TP_TRY(add_one_axis(&pass, *choice, schedule));
+    }
+    return add_one_axis(&rest, *choice, schedule);
+}
+
+/* Each launch but the last leaves sums in the workspace, with what remains of their indices, and
+ * the next has those as its saved tensor. All keep the job's windows, dy and indices. */
+static tilepool_status add_scatters(tp_pass last, tp_choice *choice, tp_schedule *schedule) {
+    int axes[3];
+    const int count = tp_rules_on(choice->pipeline, last.chip)->scattered_axes(&last, axes);
+    int64_t extent[TP_AXES];
+    memcpy(extent, last.operand[TP_INPUT].tensor.extent, sizeof extent);
+    for (int i = 0; i + 1 < count; i++) {
+        tp_pass pass = last;
+        pass.scattered_axis = axes[i];
+        pass.choices.ending = TP_NO_ENDING;
+        for (int operand = TP_OUTPUT; operand < TP_OPERANDS; operand++)
+            pass.operand[operand] = (tp_operand){0};
+        extent[axes[i]] = tp_output_extent(&last, axes[i]);
+        last.operand[TP_SAVED] = pass.operand[TP_OUTPUT] =
+            tp_borrow_workspace(schedule, extent, pass.contiguous_axis, pass.lane_bytes, 2);
+        TP_TRY(add_launch(&pass, choice, schedule));
+    }
+    last.scattered_axis = axes[count - 1];
+    return add_launch(&last, choice, schedule);
+}
+
+/* One pass reduces each part of a global window, and a second the parts, in a fixed order. */
+static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *schedule) {
+    if (!tp_can_split(&rest))
+        return tp_fail(TILEPOOL_UNSUPPORTED,
+                       "pipeline %s: split is for a forward global window over planes without gaps",
+                       choice->pipeline->name);
+    const int64_t taps = rest.axis[2].x_extent, part = tp_min(choice->knob[TP_KNOB_SPLIT], taps);
+    const int64_t parts = tp_ceil_div(taps, part);
+    const tp_pass first =
+        take_pass(&rest, TP_W, (tp_geometry){taps, parts, part, part, 1, 0, 0}, schedule);
+    TP_TRY(add_launch(&first, choice, schedule));
+    rest.axis[2] = (tp_geometry){parts, 1, parts, parts, 1, 0, 0};
+    rest.tap_stride[2] *= part;
+    tp_choice second = {.pipeline = tp_best_pipeline(&rest)};
+    return add_launch(&rest, &second, schedule);
+}
+
+tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
+    if (!choice->pipeline) {
+        choice->pipeline = tp_best_pipeline(pass);
+        const tp_rules *rules = tp_rules_on(choice->pipeline, pass->chip);
+        if (rules->split && tp_can_split(pass) && !pass->any_size)
+            choice->knob[TP_KNOB_SPLIT] = rules->split(pass);
+    }
+    const tp_pipeline_def *pipeline = choice->pipeline;
+    const char *refusal = tp_refusal(pipeline, pass);
+    if (refusal)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", pipeline->name, refusal);
+    const tp_pass shaped = pipeline->reshape ? pipeline->reshape(pass) : *pass;
+    if (pipeline->takes_axis)
+        return add_axis_by_axis(shaped, choice, schedule);
+    if (tp_rules_on(pipeline, pass->chip)->scattered_axes)
+        return add_scatters(shaped, choice, schedule);
+    if (choice->knob[TP_KNOB_SPLIT])
+        return add_split(shaped, choice, schedule);
+    return add_launch(&shaped, choice, schedule);
+}

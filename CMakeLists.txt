@@ -13,11 +13,20 @@ set(TILEPOOL_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 set(TILEPOOL_PROBLEM_LISTS
     ${PROJECT_SOURCE_DIR}/problems/precompiled.txt ${PROJECT_SOURCE_DIR}/problems/training.txt
     CACHE STRING "The lists whose kernels are built in; empty leaves only the generic kernels")
+# pip builds on the machine that will run the wheel, unless it is told otherwise.
+if(SKBUILD)
+  set(default_list_level native)
+else()
+  set(default_list_level all)
+endif()
+set(TILEPOOL_LIST_LEVEL ${default_list_level} CACHE STRING
+    "The CPU level that gets the kernels of those lists: all, native, baseline, avx2 or avx512")
 
 include(GNUInstallDirs)
 include(cmake/Precompile.cmake)
 include(cmake/Launcher.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/NativeLevel.cmake)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)

@@ -15,8 +15,12 @@ tilepool_add_test(nvidia_instructions SOURCES instructions.c LIBRARIES tilepool_
 target_compile_definitions(test_nvidia_instructions PRIVATE TP_GFX=0 TP_SM=90)
 if(CMAKE_CROSSCOMPILING)
   tilepool_skip_test(fallback "it needs a native build")
+elseif(TARGET tilepool_builtin_kernels)
+  tilepool_add_test(fallback SOURCES fallback.c LIBRARIES tilepool_test_helpers
+    ENVIRONMENT TILEPOOL_CPU_LEVEL=baseline)
+  target_compile_definitions(test_fallback PRIVATE generic_kernels=tp_builtin_kernels)
 else()
-  # Its own generic kernels, so that it also runs in a build that precompiles none.
+  # A build that precompiles nothing makes generic kernels for this test alone.
   set(table ${CMAKE_CURRENT_BINARY_DIR}/generic_kernels)
   _tilepool_add_table(generic_kernels ${table} "" baseline --generic)
   tilepool_add_test(fallback SOURCES fallback.c ${table}/table.o LIBRARIES tilepool_test_helpers
@@ -33,13 +37,13 @@ endforeach()
 
 if(OpenMP_C_FOUND)
   tilepool_add_test(scarce_threads SOURCES scarce_threads.c LIBRARIES tilepool_test_helpers
-    ENVIRONMENT OMP_NUM_THREADS=16 OMP_STACKSIZE=64M OMP_WAIT_POLICY=passive)
+    ENVIRONMENT OMP_NUM_THREADS=16 OMP_STACKSIZE=64M)
 endif()
 set_property(TEST callers APPEND PROPERTY ENVIRONMENT OMP_NUM_THREADS=3 OMP_STACKSIZE=128K)
 
 foreach(list precompiled training)
   set(built_in 0)
-  if(TARGET tilepool_builtin_kernels AND
+  if(TARGET tilepool_builtin_kernels AND tilepool_list_level STREQUAL "all" AND
      "${PROJECT_SOURCE_DIR}/problems/${list}.txt" IN_LIST TILEPOOL_PROBLEM_LISTS)
     set(built_in 1)
   endif()

@@ -16,13 +16,20 @@ if(tilepool_cuda_headers)
   find_library(TILEPOOL_TEST_NVRTC nvrtc HINTS ${tilepool_cuda_headers}/.. PATH_SUFFIXES lib64 lib)
 endif()
 
-# These get the label `thorough`, which scripts/test leaves to .ci/run to stay under ten minutes.
+# These get the label `thorough`, which scripts/test leaves to .ci/run.
 set(TILEPOOL_THOROUGH_TESTS
   command_check compile_clang_gfx1201 compile_hipcc_gfx90a compile_hipcc_gfx1030
   compile_hiprtc_gfx1030 compile_nvrtc_sm_90 kernel_report package_clang package_fetch_content
   package_hipcc pooling_block_shapes pooling_long_windows pooling_norms pooling_own
-  pooling_pack_edges pooling_pack_edges_baseline pooling_pack_edges_wide pooling_parameters
-  pooling_property pooling_sizes)
+  pooling_pack_edges pooling_pack_edges_avx2 pooling_pack_edges_baseline pooling_pack_edges_wide
+  pooling_parameters pooling_property pooling_sizes precompiled)
+
+# These start first, from the last to the first, so that no core waits for one of them at the end.
+set(TILEPOOL_LONG_TESTS
+  pooling_whole_axes pooling_conversions compile_hiprtc_gfx90a pooling_endings pooling_integers
+  kernel_report pooling_masks pooling_gradients pooling_norms pooling_view pooling_sizes
+  compile_nvrtc_sm_90 pooling_own pooling_long_windows compile_hipcc_gfx90a compile_hipcc_gfx1030
+  pooling_worked pooling_pack_edges pooling_pack_edges_wide pooling_property)
 
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])
 # Any command as a test. Exit status 77 means that it was skipped.
@@ -33,9 +40,14 @@ function(tilepool_register_test name)
   endif()
   # No folder can be made in there, so the command keeps no kernels unless a test says where.
   list(PREPEND arg_ENVIRONMENT XDG_CACHE_HOME=/dev/null)
+  # Threads that spin would take the cores from the tests that run beside this one.
+  list(PREPEND arg_ENVIRONMENT OMP_WAIT_POLICY=passive)
+  list(FIND TILEPOOL_LONG_TESTS ${name} position)
+  math(EXPR cost "${position} + 1")
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
-    SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
+    SKIP_RETURN_CODE 77 TIMEOUT 1800 COST ${cost}
+    LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
 endfunction()
 
 # Stands for a test that this machine cannot build, so that CTest lists it as skipped.

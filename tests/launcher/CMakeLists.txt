@@ -17,7 +17,7 @@ function(add_launcher_test name target compiler)
     tilepool_register_test(launcher_${name}
       COMMAND test_launcher $<TARGET_FILE:tilepool_command> ${CMAKE_CURRENT_SOURCE_DIR}/jobs.txt
               ${target} ${compiler} ${ARGN}
-      ENVIRONMENT HIP_PLATFORM=amd OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive)
+      ENVIRONMENT HIP_PLATFORM=amd OMP_NUM_THREADS=3)
   endif()
 endfunction()
 

@@ -36,14 +36,14 @@ int main(int argc, char **argv) {
     static const char listed[] = "--window 3 --stride 2 --pad 1 --shape 16x64x112x112";
     static const char unlisted[] = "--op min --window 3 --stride 2 --pad 1 --shape 16x64x112x112";
     char cache[TP_FOLDER_CAPACITY];
-    check(tp_scratch_make(cache));
+    check(tp_temp_dir_make(cache));
     tilepool_options options = {
         .size = sizeof options, .device = argc > 1 ? argv[1] : NULL, .cache_dir = cache};
     measure(&options, unlisted, 1, 1);
     measure(&options, unlisted, ROUNDS, 1);
     measure(&options, listed, ROUNDS, 1);
     measure(&options, listed, ROUNDS, 2);
-    tp_scratch_remove(cache);
+    tp_temp_dir_remove(cache);
     options.kernels = TILEPOOL_KERNELS_GENERIC;
     options.cache_dir = "off";
     measure(&options, unlisted, ROUNDS, 1);

@@ -43,17 +43,18 @@ tilepool_status tp_block_shape_check(const tilepool_block_shape *shape) {
     return TILEPOOL_OK;
 }
 
-/* The axis with more threads gives up lanes until the wave tile fits one wave. */
-static tilepool_status fold_onto_lanes(const tilepool_block_shape *shape, int wave_width,
-                                       int32_t lanes[2]) {
+/* If the wave tile has more threads than a wave has lanes, the axis with more threads gives up
+ * lanes until it fits. */
+static tilepool_status fit_to_lanes(const tilepool_block_shape *shape, int wave_width,
+                                    int32_t lanes[2]) {
     for (int a = 0; a < 2; a++)
         lanes[a] = shape->wave_tile[a] / shape->thread_tile[a];
     const int64_t threads = (int64_t)lanes[0] * lanes[1];
     const int longer = lanes[1] >= lanes[0];
     if (threads % wave_width || lanes[longer] % (threads / wave_width))
         return refuse(TILEPOOL_UNSUPPORTED, shape,
-                      "a wave tile of %dx%d threads does not fold onto %d lanes", lanes[0],
-                      lanes[1], wave_width);
+                      "a wave tile of %dx%d threads does not map onto %d lanes", lanes[0], lanes[1],
+                      wave_width);
     lanes[longer] /= (int32_t)(threads / wave_width);
     return TILEPOOL_OK;
 }
@@ -63,7 +64,7 @@ tilepool_status tp_block_shape_layout(const tilepool_block_shape *shape, int wav
     if (wave_width != 32 && wave_width != 64)
         return tp_fail(TILEPOOL_INVALID, "wave_width is %d; it must be 32 or 64", wave_width);
     TP_TRY(tp_block_shape_check(shape));
-    TP_TRY(fold_onto_lanes(shape, wave_width, layout->lanes));
+    TP_TRY(fit_to_lanes(shape, wave_width, layout->lanes));
 
     const int64_t waves = (int64_t)shape->waves[0] * shape->waves[1];
     if (waves > TP_MOST_THREADS / wave_width)

@@ -1,4 +1,4 @@
-/* How a block shape falls onto the lanes of a wave. */
+/* Checks a block shape, and works out how its tiles map onto the lanes of a wave. */
 #ifndef TP_BLOCK_SHAPE_H
 #define TP_BLOCK_SHAPE_H
 
@@ -16,10 +16,10 @@ typedef struct tp_block_layout {
 
 bool tp_block_shape_given(const tilepool_block_shape *shape);
 
-/* As in 1x1,128x1,128x1,2x1. */
+/* Formats the shape, as in 1x1,128x1,128x1,2x1. */
 tp_text tp_block_shape_text(const tilepool_block_shape *shape);
 
-/* The rules that hold at any wave width. */
+/* Checks the rules that hold at any wave width. */
 tilepool_status tp_block_shape_check(const tilepool_block_shape *shape);
 
 tilepool_status tp_block_shape_layout(const tilepool_block_shape *shape, int wave_width,

@@ -1,4 +1,5 @@
-/* Checks a tilepool_ending. */
+/* Checks a tilepool_ending, which is the scale, shift, clamp and blend that are applied to each
+ * result. Other libraries call it an epilogue. */
 #ifndef TP_ENDING_H
 #define TP_ENDING_H
 
@@ -13,10 +14,10 @@ tilepool_status tp_ending_resolve(const tilepool_ending *given, tilepool_directi
 
 bool tp_ending_clamps(const tilepool_ending *resolved);
 
-/* Whether it leaves alone every result that it does not bound. */
+/* Returns true if the ending has no scale, shift or blend. */
 bool tp_ending_only_clamps(const tilepool_ending *resolved);
 
-/* Whether it changes any result. */
+/* Returns true if the ending can change any result. */
 bool tp_ending_acts(const tilepool_ending *resolved);
 
 #endif

@@ -12,7 +12,8 @@
 /* Sets this thread's message. The arguments may include tilepool_error(), to add to a cause. */
 __attribute__((format(printf, 1, 2))) void tp_set_error(const char *format, ...);
 
-/* A macro, so that analysers see which status comes back. */
+/* Sets the message and yields the status. It is a macro so that analysers see which status that
+ * is. */
 #define tp_fail(status, ...) (tp_set_error(__VA_ARGS__), (status))
 
 /* Returns from the calling function if `call` fails. */

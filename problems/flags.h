@@ -1,4 +1,5 @@
-/* The flags of a problem line: first split from words, then read into descriptors. */
+/* The flags of a problem line. flags.c splits a line into flags, and parse.c reads their values
+ * into the public descriptors. */
 #ifndef TP_FLAGS_H
 #define TP_FLAGS_H
 
@@ -56,21 +57,22 @@ typedef struct tp_flag_name {
 
 extern const tp_flag_name tp_flag_names[TP_FLAGS];
 
-/* The user's own operation, which is code and so comes beside a line, never in it. */
+/* The user's own operation. It is code, so it is passed beside a problem line and never in it. */
 typedef struct tp_own_op {
     const char *source, *file; /* as op_source and op_file; NULL for none */
     bool may_lack_text;       /* `--op own` without a source gives an outline: see tp_job_outline */
     bool may_lack_parameters; /* they are then 0, for those that want only a kernel or a shape */
 } tp_own_op;
 
-/* What a sum of integers gives if there is no --out-type. */
+/* The output type of a sum of integers that has no --out-type. */
 typedef enum tp_sum_default {
     TP_SUM_REFUSED,   /* for a caller who brings y, and so must know its type */
     TP_SUM_WIDENS,    /* to tp_widest_sum_type, for those that make y themselves */
     TP_SUM_KEEPS_TYPE /* in lists and tuning files, where lines were stored with that meaning */
 } tp_sum_default;
 
-/* Starts as {0}. The texts are borrowed, and NULL for a flag that was not given. */
+/* The text of each flag, which is borrowed, or NULL if the flag was not given. Initialise it to
+ * {0}. */
 typedef struct tp_flags {
     const char *value[TP_FLAGS];
     const char *axis_order; /* the layout whose order --shape is in; default --layout */
@@ -78,7 +80,7 @@ typedef struct tp_flags {
     tp_sum_default sum_default;
 } tp_flags;
 
-/* Flags that a caller reads beside the problem's. */
+/* Flags that a caller accepts in addition to those of a problem line. */
 typedef struct tp_extra_flags {
     const tp_flag_name *names;
     const char **values;
@@ -93,7 +95,7 @@ tilepool_status tp_flags_take(tp_flags *flags, const tp_extra_flags *extra, char
 /* Takes all the flags of a line, cutting it into words in place. */
 tilepool_status tp_flags_split(char *line, tp_flags *flags);
 
-/* How many numbers --op-parameters holds. */
+/* Returns how many numbers --op-parameters holds. */
 int tp_flags_parameter_count(const tp_flags *flags);
 
 /* A job with its descriptors. It points into itself, so it must not be copied. */
@@ -109,8 +111,8 @@ typedef struct tp_described_job {
 /* Reads the flags' values and checks the job. */
 tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described);
 
-/* tilepool_job_parse for a line of the operation `op_source`, which the job borrows, as it does
- * `op_file`. With op_source NULL it is tilepool_job_parse. */
+/* Parses a line whose operation is `op_source`. The job borrows that text and `op_file`. If
+ * op_source is NULL, this is the same as tilepool_job_parse. */
 tilepool_status tp_job_parse_with_op(const char *line, const char *op_source, const char *op_file,
                                      tilepool_job **job);
 

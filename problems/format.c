@@ -1,4 +1,4 @@
-/* From a job to its problem line. What has its default is left out. */
+/* Writes a job as a problem line. Flags that have their default value are left out. */
 #include "problems/block_shape.h"
 #include "problems/ending.h"
 #include "problems/error.h"
@@ -19,7 +19,7 @@ static void write_real(tp_text *line, tp_flag flag, double value, double usual) 
 
 static void write_problem(tp_text *line, const tilepool_problem *problem,
                           const tp_operation *operation) {
-    /* Zeros too, where the command would ask for them. */
+    /* Parameters that are 0 are written too, because the command asks for every one. */
     const int parameters = operation->text ? operation->parameters : tp_parameters_set(problem);
     tp_flag_write(line, TP_FLAG_OP, tp_op_name(problem->op));
     if (parameters)

@@ -1,5 +1,5 @@
-/* The flags that a job was given and makes no use of. Release 1.0 took them, so they are not
- * refused, but a front end warns of them. */
+/* Finds the flags that have no effect on a job. Release 1.0 accepted them, so the command and
+ * Python warn of them and do not refuse them. */
 #ifndef TP_IGNORED_H
 #define TP_IGNORED_H
 

@@ -9,7 +9,8 @@
 
 enum { MOST_TABLE_BYTES = 1 << 20 };
 
-/* What one axis adds to an index: its window's real taps add first, first + step, ... */
+/* What one axis contributes to an index. The window's real taps contribute first, first + step, and
+ * so on. */
 typedef struct terms {
     int64_t first, step, count;
 } terms;
@@ -32,7 +33,8 @@ static terms terms_of(const tp_job *job, int a, int64_t output, int64_t index_st
     return (terms){tap * step, step, count};
 }
 
-/* Which row won is not predictable, so no branch asks. */
+/* Returns true if the index names a tap of the window. The winning row cannot be predicted, so the
+ * loop has no branch on it. */
 static inline bool is_sum_of(uint64_t index, const terms *d, const terms *h, const terms *w) {
     const uint64_t step = (uint64_t)w->step, end = (uint64_t)w->count * step;
     bool found = false;
@@ -77,7 +79,8 @@ typedef struct checker {
     terms *terms[3]; /* by output */
     int64_t group;   /* channels that lie side by side */
     tilepool_layout layout;
-    /* Most windows are like the middle one. `is_tap` is by distance from its first tap. */
+    /* Most windows have the same taps as the middle one. `is_tap` says for each distance from such
+     * a window's first tap whether a tap lies there. */
     terms usual[3];
     bool *is_tap;
     uint64_t reach; /* 0 if there is no table */
@@ -106,8 +109,8 @@ static bool is_usual(const checker *check, int a, int64_t output) {
     return check->terms[a][output].count == check->usual[a].count;
 }
 
-/* How many indices of the row the table finds, from output `w` on, for the channel at[1]. The size
- * is a constant where this is inlined. */
+/* Returns how many indices in a row, from output `w` on, the table accepts for the channel at[1].
+ * `size` is a constant wherever this is inlined. */
 static inline int64_t count_found(const checker *check, const int64_t at[4], int64_t w, int size) {
     const int64_t *stride = check->job->indices.stride, *index_stride = check->index_stride;
     const int64_t row =
@@ -124,7 +127,8 @@ static inline int64_t count_found(const checker *check, const int64_t at[4], int
     return w - start;
 }
 
-/* A row of outputs of the channel at[1]. What the table does not find is looked for tap by tap. */
+/* Checks one row of indices of the channel at[1]. An index that the table does not accept is
+ * searched for tap by tap. */
 static tilepool_status check_row(const checker *check, const int64_t at[4]) {
     const tp_tensor *tensor = &check->job->indices;
     const int size = tp_type_size(check->job->problem.index_type);

@@ -1,4 +1,5 @@
-/* A job after validation: defaults filled in, and always three spatial axes. */
+/* A checked job, which is what the rest of the library works with. Its defaults are filled in, and
+ * it always has three spatial axes. */
 #ifndef TP_JOB_H
 #define TP_JOB_H
 
@@ -10,7 +11,7 @@
 enum { TP_PIPELINE_CAPACITY = 96 };
 
 typedef struct tp_job {
-    tilepool_problem problem; /* no defaults left, but for compute_type, which the policy settles */
+    tilepool_problem problem; /* no defaults left, but for compute_type, which the policy chooses */
     tp_operation op;
     tilepool_window window; /* as it was given */
     tilepool_ending ending; /* no defaults left: with none, scale is 1 and the bounds infinite */
@@ -27,18 +28,19 @@ typedef struct tp_job {
 /* Makes every check that needs no device. */
 tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job);
 
-/* The same, but it takes an own operation without its text, as a problem line gives it. Then
- * job->op.text is NULL, and the job has its shapes and its line but must not be scheduled. */
+/* Like tp_job_resolve, but accepts a user's operation without its text, as a problem line gives it.
+ * job->op.text is then NULL. Such a job has its shapes and its line, but must not be scheduled. */
 tilepool_status tp_job_outline(const tilepool_job *given, tp_job *job);
 
 /* Writes the problem line, which parses back to the same job. */
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]);
 
-/* Whether a run reads x: always in forward, and in backward when the gradient depends on it. */
+/* Returns true if a run reads x. A forward job always does, and a backward job does if its gradient
+ * depends on x. */
 bool tp_job_reads_x(const tp_job *job);
 
-/* The index of element (n, c, d, h, w) of x is its dot product with `stride`. All zeros in the
- * `window` mode, whose indices do not depend on the position. */
+/* The index of element (n, c, d, h, w) of x is its dot product with `stride`. The strides are all 0
+ * in the `window` mode, whose indices do not depend on the position. */
 void tp_index_strides(const tp_job *job, int64_t stride[5]);
 
 int64_t tp_largest_index(const tp_job *job);

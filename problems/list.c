@@ -18,7 +18,8 @@ typedef struct list_reader {
     void *user;
 } list_reader;
 
-/* A flag's alternatives lie one after another, each ending in a zero byte. */
+/* Splits a flag's value in place, so that each alternative ends in a zero byte. Returns their
+ * number. */
 static int cut_alternatives(tp_flag flag, char *value) {
     const char *separators = flag < TP_FLAG_SHAPE ? ",|" : "|";
     int count = 1;

@@ -15,13 +15,14 @@
 /* `chip` is in lower case, or NULL for a line that is for any. */
 typedef tilepool_status tp_list_visitor(const tp_job *job, const char *chip, void *user);
 
-/* Calls `visit` with each job. A failure, the visitor's too, gets "path:line: " before its cause.
- */
+/* Calls `visit` with each job. If reading or the visitor fails, the message begins with "path:line:
+ * ". */
 tilepool_status tp_list_read(const char *path, tp_list_visitor *visit, void *user);
 tilepool_status tp_list_read_stream(const char *path, FILE *file, tp_list_visitor *visit,
                                     void *user);
 
-/* Hears of a flag that none of its line's problems uses, with the reason of tp_why_ignored. */
+/* Is called for a flag that none of its line's problems uses, with the reason from
+ * tp_why_ignored. */
 typedef void tp_list_warner(const char *path, long line, tp_flag flag, const char *reason);
 
 /* `own` serves the lines that say `--op own`, which tp_list_read refuses. `warn` may be NULL. */

@@ -1,4 +1,4 @@
-/* The names that text gives to each enum. */
+/* The words that problem lines and messages use for the values of each enum. */
 #ifndef TP_NAMES_H
 #define TP_NAMES_H
 
@@ -16,10 +16,10 @@ extern const tp_word tp_element_types[], tp_compute_types[], tp_index_types[], t
     tp_nan_modes[], tp_index_modes[], tp_divisors[], tp_roundings[], tp_same_paddings[],
     tp_layouts[], tp_booleans[];
 
-/* NULL for a value that the vocabulary lacks. */
+/* Returns NULL if the vocabulary has no such value. */
 const char *tp_word_name(const tp_word *words, int value);
 
-/* NULL for a text that the vocabulary lacks. */
+/* Returns NULL if the vocabulary has no such word. */
 const tp_word *tp_word_find(const tp_word *words, const char *text);
 
 /* Fails with a message that lists the choices. */

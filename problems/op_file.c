@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A text that fills the buffer is refused with its job, as one from memory is. */
+/* A text that fills the buffer is too long. It is refused later, when its job is checked. */
 static tilepool_status read_text(const char *path, FILE *file, char *text) {
     const size_t length = fread(text, 1, TP_MOST_OP_BYTES, file);
     if (ferror(file))

@@ -1,4 +1,5 @@
-/* For the programs that take --op-file. The library itself is only ever given the text. */
+/* Reads the file of --op-file for the programs that take it. The library is only ever given the
+ * text. */
 #ifndef TP_OP_FILE_H
 #define TP_OP_FILE_H
 

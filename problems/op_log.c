@@ -8,8 +8,8 @@
 
 enum { MOST_MESSAGE_BYTES = 512 };
 
-/* The line of the operation that a line of a log names, as "file:7:" or NVRTC's "file(7):", or 0.
- */
+/* Returns the line of the operation that a line of the log names, as "file:7:" or NVRTC's
+ * "file(7):", or else 0. */
 static long line_named(const tp_operation *operation, const char *log_line) {
     const size_t length = strlen(operation->file);
     if (strncmp(log_line, operation->file, length) != 0 ||
@@ -18,7 +18,7 @@ static long line_named(const tp_operation *operation, const char *log_line) {
     return strtol(log_line + length + 1, NULL, 10);
 }
 
-/* What to do about errors whose words are of vector types, and not of packs and masks. */
+/* Compilers speak of vector types, so this adds advice in terms of packs and masks. */
 static const char *advice_for(const char *error) {
     if (strstr(error, "braces"))
         return "; tp_splat makes a pack of a scalar";

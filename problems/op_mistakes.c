@@ -37,7 +37,7 @@ static tilepool_status check_functions(const tp_operation *operation) {
     return TILEPOOL_OK;
 }
 
-/* Whether only a preprocessor could tell which brackets and functions the text has. */
+/* Returns true if only a preprocessor could tell which brackets and functions the text has. */
 static bool needs_preprocessing(const tp_operation *operation) {
     TP_EACH_TOKEN(at, operation->text) {
         if (at.in_directive ? tp_token_is(at, "TP_FN") : at.conditionals > 0)
@@ -70,8 +70,8 @@ static tilepool_status check_brackets(const tp_operation *operation) {
                  : TILEPOOL_OK;
 }
 
-/* A GPU's compiler would refuse such a function, and on a CPU one of the C library's might take its
- * place. */
+/* A GPU's compiler would refuse a function without TP_FN. On a CPU, a function of the C library
+ * with the same name might take its place. */
 static tilepool_status check_functions_are_marked(const tp_operation *operation) {
     tp_token last = {.start = ""}, name = last;
     bool is_marked = false, is_data = false;
@@ -99,7 +99,7 @@ static bool is_zero(tp_token token) {
     return tp_token_is_number(token) && strspn(token.start, "0.fF") >= token.length;
 }
 
-/* As in `{1e30f}`, which sets one lane of a pack and leaves the others 0. */
+/* Matches `{1e30f}` and the like, which set one lane of a pack and leave the others 0. */
 static bool starts_lone_scalar(tp_token brace) {
     tp_token number = tp_next_token(brace);
     if (tp_token_is(number, "- +"))
@@ -108,14 +108,14 @@ static bool starts_lone_scalar(tp_token brace) {
            tp_token_is(tp_next_token(number), "}");
 }
 
-/* Whether braces give values to single lanes. `{}` and `{0}` make them all 0. */
+/* Returns true if the braces give values to single lanes. `{}` and `{0}` set them all to 0. */
 static bool sets_lanes(tp_token brace) {
     const tp_token value = tp_next_token(brace);
     return tp_token_is(brace, "{") &&
            !tp_token_is(is_zero(value) ? tp_next_token(value) : value, "}");
 }
 
-/* As in `tp_pack gain = {k}`, or in the inner braces of `op_state s = {{k}, {-k}}`. */
+/* Matches `tp_pack gain = {k}`, and the inner braces of `op_state s = {{k}, {-k}}`. */
 static bool starts_pack_in_braces(const tp_operation *operation, tp_token before) {
     const tp_token pack =
         tp_initialiser_after(before, operation->values ? "tp_pack" : "tp_pack op_state");

@@ -16,17 +16,18 @@ typedef struct tp_operation {
     int facts;               /* in OP_FACTS */
 } tp_operation;
 
-/* The built-in file of problem->op, or problem->op_source. A mistake is told with file and line. */
+/* Reads the statements of problem->op's built-in file, or of problem->op_source. */
 tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *operation);
 
-/* The number of the line of the operation's text in which `place` lies. */
+/* Returns the number of the line of the operation's text in which `place` lies. */
 int tp_op_line_of(const tp_operation *operation, const char *place);
 
 /* Returns TILEPOOL_INVALID, with a message that begins with the file and line of the token. */
 __attribute__((format(printf, 3, 4))) tilepool_status
 tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...);
 
-/* Refuses, by its name, the first of the user's OP_PARAMETERS that lies past the `given` ones. */
+/* Fails if the operation has more than `given` OP_PARAMETERS, and names the first one that is
+ * missing. */
 tilepool_status tp_op_require_parameters(const tp_operation *operation, int given);
 
 static inline bool tp_op_has(const tp_operation *operation, int any_of_facts) {
@@ -43,7 +44,7 @@ static inline bool tp_op_has_gradient(const tp_operation *operation) {
 
 const char *tp_op_name(tilepool_op op);
 
-/* By tilepool_op. The build makes this and `tp_ops` from `tile/ops/`. */
+/* It is indexed by tilepool_op. The build generates it and `tp_ops` from `tile/ops/`. */
 extern const tp_operation tp_op_files[];
 
 #endif

@@ -9,8 +9,8 @@ enum { MOST_STEPS = 1 << 20 };
 
 typedef struct axis {
     int64_t stride, last;
-    int64_t inner_span; /* of the axes after this one */
-    int64_t common;     /* the greatest common divisor of this stride and theirs */
+    int64_t inner_reach; /* of the axes after this one */
+    int64_t common;      /* the greatest common divisor of this stride and theirs */
 } axis;
 
 static int by_falling_stride(const void *a, const void *b) {
@@ -18,14 +18,15 @@ static int by_falling_stride(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-/* Whether moves along these axes can cover `distance`; until `moved`, they must not all be 0. */
+/* Returns true if steps along these axes can add up to `distance`. Unless `moved` is set, at least
+ * one step must not be 0. */
 // NOLINTNEXTLINE(misc-no-recursion): five deep at most
 static tp_overlap_verdict cover(const axis *first, const axis *end, int64_t distance, bool moved,
                                 int *steps) {
     if (first == end)
         return moved && !distance ? TP_OVERLAPS : TP_DISJOINT;
-    const int64_t most = (distance + first->inner_span) / first->stride;
-    const int64_t least = moved ? (distance - first->inner_span) / first->stride : 0;
+    const int64_t most = (distance + first->inner_reach) / first->stride;
+    const int64_t least = moved ? (distance - first->inner_reach) / first->stride : 0;
     for (int64_t move = least > -first->last ? least : -first->last;
          move <= most && move <= first->last; move++) {
         if (++*steps > MOST_STEPS)
@@ -41,7 +42,7 @@ static tp_overlap_verdict cover(const axis *first, const axis *end, int64_t dist
 tp_overlap_verdict tp_self_overlap(const tp_tensor *tensor) {
     axis axes[5];
     int count = 0, steps = 0;
-    int64_t span = 0;
+    int64_t reach = 0;
     if (!tp_tensor_elements(tensor))
         return TP_DISJOINT;
     for (int a = 0; a < 5; a++)
@@ -50,10 +51,10 @@ tp_overlap_verdict tp_self_overlap(const tp_tensor *tensor) {
                 (axis){.stride = llabs(tensor->stride[a]), .last = tensor->extent[a] - 1};
     qsort(axes, count, sizeof *axes, by_falling_stride);
     for (int a = count - 1; a >= 0; a--) {
-        axes[a].inner_span = span;
-        span += axes[a].last * axes[a].stride;
+        axes[a].inner_reach = reach;
+        reach += axes[a].last * axes[a].stride;
     }
-    if (tp_tensor_elements(tensor) > span + 1)
+    if (tp_tensor_elements(tensor) > reach + 1)
         return TP_OVERLAPS;
     return cover(axes, axes + count, 0, false, &steps);
 }
@@ -74,7 +75,7 @@ static int64_t last_on(tp_placed placed, int a) {
     return (a ? placed.tensor->extent[a] : placed.batch) - 1;
 }
 
-/* The address of the highest byte, or else of the lowest. */
+/* Returns the address of the tensor's highest byte, or of its lowest. */
 static uintptr_t end_of(tp_placed placed, bool highest) {
     int64_t elements = 0;
     for (int a = 0; a < 5; a++)
@@ -93,30 +94,30 @@ static void add_steps(steps_in_bytes *steps, tp_placed placed) {
                        .last = last_on(placed, a)};
 }
 
-/* An axis whose steps a finer one fills without a gap only makes that one longer. This leaves few
- * axes of two slices of one buffer. */
+/* Merges an axis into one of smaller stride that fills its steps without a gap. Few axes are left
+ * of two slices of one buffer. */
 static void join_axes(steps_in_bytes *steps) {
     axis *axes = steps->axes;
     qsort(axes, steps->count, sizeof *axes, by_falling_stride);
     for (int a = steps->count - 1; a >= 0; a--) {
-        const int64_t span = axes[a].stride * axes[a].last;
+        const int64_t reach = axes[a].stride * axes[a].last;
         int finer = a + 1;
         while (finer < steps->count && (axes[a].stride % axes[finer].stride != 0 ||
                                         axes[a].stride / axes[finer].stride > axes[finer].last + 1))
             finer++;
         if (axes[a].stride <= steps->slack + 1)
-            steps->slack += span;
+            steps->slack += reach;
         else if (finer < steps->count)
-            axes[finer].last += span / axes[finer].stride;
+            axes[finer].last += reach / axes[finer].stride;
         else
             continue;
         memmove(axes + a, axes + a + 1, (size_t)(--steps->count - a) * sizeof *axes);
     }
-    int64_t span = steps->slack, common = 0;
+    int64_t reach = steps->slack, common = 0;
     for (int a = steps->count - 1; a >= 0; a--) {
-        axes[a].inner_span = span;
+        axes[a].inner_reach = reach;
         axes[a].common = common = tp_gcd(axes[a].stride, common);
-        span += axes[a].stride * axes[a].last;
+        reach += axes[a].stride * axes[a].last;
     }
 }
 
@@ -127,7 +128,8 @@ static tp_overlap_verdict add_up(const steps_in_bytes *steps, int a, int64_t dis
     const axis *own = &steps->axes[a];
     if (distance % own->common > steps->slack)
         return TP_DISJOINT;
-    for (int64_t move = distance > own->inner_span ? (distance - own->inner_span) / own->stride : 0;
+    for (int64_t move = distance > own->inner_reach ? (distance - own->inner_reach) / own->stride
+                                                    : 0;
          move <= own->last && move * own->stride <= distance; move++) {
         if (++*tries > MOST_STEPS)
             return TP_MAY_OVERLAP;

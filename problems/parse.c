@@ -1,4 +1,4 @@
-/* From the flags' texts to descriptors. */
+/* Reads the values of a problem line's flags into the public descriptors. */
 #include "problems/error.h"
 #include "problems/flag_values.h"
 #include "problems/flags.h"
@@ -189,8 +189,8 @@ static tilepool_status resolve(const tp_flags *flags, tp_described_job *describe
                                                                         &described->resolved);
 }
 
-/* One value serves all tensors but the mask, and rises to the size of an element where that is
- * more. */
+/* A single value applies to every tensor but the mask, and is raised to the size of an element
+ * where that is larger. */
 static tilepool_status read_alignments(const tp_flags *flags, const tilepool_problem *problem,
                                        tilepool_tensor *const tensors[5]) {
     const tilepool_type types[5] = {problem->in_type, problem->out_type, problem->index_type,

@@ -11,8 +11,8 @@
 
 #include <math.h>
 
-/* The user knows their own operation by its file. */
-static const char *label(const tilepool_problem *problem) {
+/* Names the operation in a message. Users know their own operation by its file. */
+static const char *op_title(const tilepool_problem *problem) {
     return problem->op_source && problem->op_file ? problem->op_file : tp_op_name(problem->op);
 }
 
@@ -25,14 +25,15 @@ tilepool_type tp_widest_sum_type(tilepool_type in_type) {
     return in_type == TILEPOOL_U64 ? TILEPOOL_U64 : TILEPOOL_I64;
 }
 
-/* The input's type would saturate such a sum in silence, and a wider one overrun the caller's y. */
+/* The input's type would silently saturate such a sum, and a wider type would overrun the caller's
+ * y. */
 static tilepool_status ask_for_out_type(const tilepool_problem *problem) {
     const char *in = tp_type_name(problem->in_type);
     const char *wide = tp_type_name(tp_widest_sum_type(problem->in_type));
     return tp_fail(TILEPOOL_INVALID,
                    "op %s of %s needs an out_type (--out-type), since a sum may outgrow its terms: "
                    "%s has the most room, and a sum past the type's range saturates",
-                   label(problem), in, wide);
+                   op_title(problem), in, wide);
 }
 
 static tilepool_status resolve_types(tilepool_problem *problem, tilepool_direction direction,
@@ -60,11 +61,11 @@ static tilepool_status resolve_types(tilepool_problem *problem, tilepool_directi
         return TILEPOOL_OK;
     if (tp_op_has(operation, TP_NORM))
         return tp_fail(TILEPOOL_INVALID, "compute_type %s cannot take the root that op %s needs",
-                       tp_type_name(compute), label(problem));
+                       tp_type_name(compute), op_title(problem));
     if (!tp_op_has(operation, TP_SELECTS | TP_ADDS))
         return tp_fail(TILEPOOL_INVALID,
                        "compute_type %s cannot hold the state of op %s, which is of floats",
-                       tp_type_name(compute), label(problem));
+                       tp_type_name(compute), op_title(problem));
     return TILEPOOL_OK;
 }
 
@@ -84,7 +85,8 @@ static tilepool_status find_operation(tilepool_problem *problem, bool may_lack_t
         TP_TRY(tp_operation_of(problem, operation));
         return problem->op == TILEPOOL_OWN ? tp_op_check_text(operation) : TILEPOOL_OK;
     }
-    /* With every fact that a field asks for, nothing of the problem is refused or reset. */
+    /* The text is missing, so the operation gets every fact that a field may need. Then no field of
+     * the problem is refused or reset. */
     *operation = (tp_operation){.parameters = TP_MOST_PARAMETERS,
                                 .facts = TP_SELECTS | TP_DIVIDES | TP_NORM};
     return TILEPOOL_OK;
@@ -101,7 +103,7 @@ tilepool_status tp_check_parameter_count(const tilepool_problem *problem,
                                          const tp_operation *operation, int count) {
     if (count > operation->parameters)
         return tp_fail(TILEPOOL_INVALID, "op_parameters has %d value%s, but op %s takes %d", count,
-                       count == 1 ? "" : "s", label(problem), operation->parameters);
+                       count == 1 ? "" : "s", op_title(problem), operation->parameters);
     return TILEPOOL_OK;
 }
 
@@ -114,7 +116,7 @@ static tilepool_status check_parameters(const tilepool_problem *problem,
                            tp_reals_text(problem->op_parameters, count).chars);
     if (operation->text && tp_op_has(operation, TP_NORM) && problem->op_parameters[0] != 0)
         return tp_fail(TILEPOOL_INVALID, "op_parameters is %s, but op %s takes its power as p",
-                       tp_reals_text(problem->op_parameters, count).chars, label(problem));
+                       tp_reals_text(problem->op_parameters, count).chars, op_title(problem));
     return tp_check_parameter_count(problem, operation, count);
 }
 
@@ -124,7 +126,7 @@ static tilepool_status check_gradient(const tilepool_problem *problem,
         return tp_fail(TILEPOOL_INVALID,
                        "op %s has no slope, so it has no gradient; give it op_slope and "
                        "OP_FACTS(slope), or another kind of slope",
-                       label(problem));
+                       op_title(problem));
     const bool in = !tp_type_is_float(problem->in_type);
     if (in || !tp_type_is_float(problem->out_type))
         return tp_fail(TILEPOOL_INVALID, "%s is %s, but a gradient needs a float type",
@@ -152,7 +154,7 @@ static tilepool_status check_operation(const tilepool_problem *problem,
     if (problem->output_index && !tp_op_selects(operation))
         return tp_fail(TILEPOOL_INVALID,
                        "op %s selects no tap, so it has no indices; max, min and absmax do",
-                       label(problem));
+                       op_title(problem));
     return TILEPOOL_OK;
 }
 

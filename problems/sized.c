@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* A size beyond this is a field that was never set, not a later release. */
+/* A larger size means that the field was never set. No later release will have such a struct. */
 enum { MOST_BYTES = 4096 };
 
 static tilepool_status read_size(const char *name, const void *given, size_t first_size,

@@ -13,7 +13,8 @@
 tilepool_status tp_read_sized(const char *name, const void *given, size_t first_size, void *copy,
                               size_t size);
 
-/* The reverse: fills in the fields that the caller's struct and this release's both have. */
+/* Copies the other way. It fills in the fields that the caller's struct and this release's both
+ * have. */
 tilepool_status tp_write_sized(const char *name, void *given, size_t first_size, const void *own,
                                size_t size);
 

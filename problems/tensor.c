@@ -67,7 +67,7 @@ tp_text tp_logical_text(const int64_t values[5], int spatial_rank) {
 
 /* An empty axis counts as 1 here, because the strides of the others must still fit. */
 static tilepool_status check_size(const char *name, const tp_tensor *tensor, int spatial_rank) {
-    int64_t elements = 1, span = 0;
+    int64_t elements = 1, reach = 0;
     for (int a = 0; a < 5; a++)
         elements = tp_saturating_product(elements, tensor->extent[a] ? tensor->extent[a] : 1);
     if (elements > TP_MOST_ELEMENTS)
@@ -78,11 +78,11 @@ static tilepool_status check_size(const char *name, const tp_tensor *tensor, int
         const int64_t stride = tensor->stride[a];
         const int64_t steps = tensor->extent[a] ? tensor->extent[a] - 1 : 0;
         if (stride < -TP_MOST_ELEMENTS || stride > TP_MOST_ELEMENTS ||
-            tp_saturating_product(llabs(stride), steps) > TP_MOST_ELEMENTS - span)
+            tp_saturating_product(llabs(stride), steps) > TP_MOST_ELEMENTS - reach)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "%s has the strides %s, which span more than the limit of 2^48 elements",
                            name, tp_logical_text(tensor->stride, spatial_rank).chars);
-        span += llabs(stride) * steps;
+        reach += llabs(stride) * steps;
     }
     return TILEPOOL_OK;
 }

@@ -7,7 +7,7 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Of a backslash that joins two lines, or 0. */
+/* Returns the length of a backslash and the line end that it escapes, or 0. */
 static size_t splice_length(const char *text) {
     return starts_with(text, "\\\n") ? 2 : starts_with(text, "\\\r\n") ? 3 : 0;
 }
@@ -113,7 +113,7 @@ static tp_token token_after(tp_token token) {
     return token;
 }
 
-/* `#ifndef NAME` and then `#define NAME`. */
+/* Matches `#ifndef NAME` followed by `#define NAME`. */
 static bool is_include_guard(tp_token directive) {
     const tp_token name = token_after(directive), define = token_after(name);
     return tp_token_is_directive(directive, "ifndef") && tp_token_is_directive(define, "define") &&

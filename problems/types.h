@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <tilepool/tilepool.h>
 
-/* The type as kernels know it: see `tile/types.h`. 0 for the default. */
+/* Returns the code by which kernels know the type (`tile/types.h`), or 0 for the default type. */
 int tp_type_code(tilepool_type type);
-/* "default" for a code that no type has. */
+/* Returns "default" for a code that no type has. */
 const char *tp_code_name(int code);
 
 const char *tp_type_name(tilepool_type type);

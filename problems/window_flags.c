@@ -12,7 +12,8 @@ const char tp_window_flags_help[] =
     "  --pad N|same-upper|same-lower, --pad-before N, --pad-after N\n"
     "  --rounding floor|ceil|ceil-keep\n";
 
-/* `others` ends the message for a text that is no list, with the words that the flag takes. */
+/* Reads one value for each spatial axis. `others` names the words that the flag also takes, for the
+ * error message. */
 static tilepool_status read_per_axis(const tp_flags *flags, tp_flag flag, int rank, int least,
                                      const char *others, int64_t values[3]) {
     const char *name = tp_flag_names[flag].name, *text = flags->value[flag];

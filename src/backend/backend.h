@@ -1,4 +1,5 @@
-/* A backend is one table of functions. A device is one that has been opened. */
+/* The interface to a processor. A backend is a table of functions (cpu, hip, cuda or emu), and a
+ * device is a backend that has been opened. */
 #ifndef TP_BACKEND_H
 #define TP_BACKEND_H
 
@@ -40,15 +41,17 @@ typedef tilepool_status tp_timed_work(void *user);
 
 struct tp_backend {
     const char *name;
-    /* How many GPUs there are, or why there is none. NULL for a backend on the host. */
+    /* Counts the GPUs, or fails with the reason why there are none. It is NULL for a backend on the
+     * host. */
     tilepool_status (*count)(int *count);
     /* `which` is the text after the colon, or "". Fills in all of `device` but `backend`. */
     tilepool_status (*open)(tp_device *device, const char *which);
     void (*close)(tp_device *device);
 
-    /* Names the compiler, its version and options. TILEPOOL_UNSUPPORTED when there is none. */
+    /* Names the compiler, its version and its options. Returns TILEPOOL_UNSUPPORTED if there is
+     * none. */
     tilepool_status (*compiler)(tp_device *device, char identity[TP_IDENTITY_CAPACITY]);
-    /* Only after `compiler` has succeeded. The caller frees code->bytes. */
+    /* It may be called only after `compiler` has succeeded. The caller frees code->bytes. */
     tilepool_status (*compile)(tp_device *device, const char *source, tp_code *code);
     /* code->bytes must last until the kernel is unloaded. */
     tilepool_status (*load)(tp_device *device, const tp_key *key, const tp_code *code,
@@ -57,13 +60,14 @@ struct tp_backend {
     tilepool_status (*launch)(tp_device *device, void *kernel, const tp_grid *grid,
                               const tp_args *args, void *stream);
 
-    /* For the command and the tests; running a plan uses none of these. */
+    /* The rest are for the command and the tests. Running a plan uses none of them. */
     tilepool_status (*allocate)(tp_device *device, size_t bytes, void **memory);
     void (*release)(tp_device *device, void *memory);
-    /* Ordered with the null stream. A copy to or from the host has ended when it returns. */
+    /* Copies are ordered with the null stream. A copy to or from the host has ended when this
+     * returns. */
     tilepool_status (*copy)(tp_device *device, void *to, const void *from, size_t bytes,
                             tp_copy_kind kind);
-    /* The device's time for what `work` puts on the null stream. */
+    /* Measures the device's time for what `work` puts on the null stream. */
     tilepool_status (*time)(tp_device *device, tp_timed_work *work, void *user, double *seconds);
 };
 
@@ -77,7 +81,7 @@ static inline int64_t tp_most_blocks(const tp_chip *chip, int threads) {
 /* Opens "cpu", "hip:0", "emu:gfx942" and so on. */
 tilepool_status tp_device_open(const char *name, tp_device *device);
 
-/* In the order of preference. */
+/* The backends are listed in the order of preference. */
 enum { TP_BACKENDS = 4 };
 extern const tp_backend *const tp_backends[TP_BACKENDS];
 

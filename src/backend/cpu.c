@@ -1,4 +1,4 @@
-/* The `cpu` device: vector kernels over ranges of items, on OpenMP's threads. */
+/* The `cpu` device, which runs vector kernels over ranges of work items on OpenMP's threads. */
 #include "problems/error.h"
 #include "src/backend/host.h"
 #include "src/backend/parallel.h"
@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-/* An index into tp_cpu_levels. The compiler's checks include the kernel's support for the state. */
+/* Returns an index into tp_cpu_levels. These built-ins also check that the operating system saves
+ * the vector registers. */
 static int best_level(void) {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||

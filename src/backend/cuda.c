@@ -4,7 +4,7 @@
 
 #define GPU_DRIVER_FILE "/dev/nvidiactl"
 
-/* Only the driver's own library: the toolkit's libcuda.so is a stub. */
+/* Only the driver's own library will do, because the toolkit's libcuda.so is a stub. */
 static const tp_library_search runtime_search = {"libcuda", "TILEPOOL_CUDA_LIBRARY",
                                                  .versions = {".1"}};
 
@@ -16,7 +16,7 @@ static const char *error_text(const gpu_api *api, gpu_result result) {
     return text ? text : "unknown error";
 }
 
-/* The driver's API keeps none. */
+/* CUDA's driver API keeps no last error, so there is nothing to clear. */
 static void forget_error(const gpu_api *api) {
     (void)api;
 }

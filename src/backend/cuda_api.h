@@ -1,5 +1,6 @@
-/* What tilepool uses of CUDA's driver, so that it builds without the toolkit. The other gpu_ types
- * are in gpu_backend.h; tests/runtime/declarations.c holds all this to the real header. */
+/* Declares what tilepool uses of CUDA's driver, so that it builds without the toolkit. The other
+ * gpu_ types are in gpu_backend.h. tests/runtime/declarations.c checks all of this against the real
+ * header. */
 #ifndef TP_CUDA_API_H
 #define TP_CUDA_API_H
 

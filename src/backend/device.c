@@ -1,4 +1,4 @@
-/* Device names. */
+/* Opens a device by its name. */
 #include "problems/error.h"
 #include "problems/text.h"
 #include "src/backend/backend.h"

@@ -1,4 +1,4 @@
-/* The `emu` device: a GPU's kernels and launches, on this processor. */
+/* The backend of the `emu` device, which runs a GPU's launches block by block on the host. */
 #include "src/backend/emu.h"
 
 #include "problems/error.h"

@@ -39,7 +39,7 @@ typedef struct gpu_kernel {
 } gpu_kernel;
 
 static const char *error_text(const gpu_api *api, gpu_result result);
-/* So that the program's own next check of the runtime does not find an error of ours. */
+/* Clears the runtime's last error, so that the program's next check does not find one of ours. */
 static void forget_error(const gpu_api *api);
 /* Fills in the device, and self->context. */
 static tilepool_status attach(gpu *self, tp_device *device);
@@ -52,7 +52,7 @@ static tilepool_status check(const gpu_api *api, const char *function, gpu_resul
                    "%s failed: %s (error %d)", function, error_text(api, result), (int)result);
 }
 
-/* For a call that cleans up, whose failure must not replace the message of an earlier one. */
+/* Is for calls that clean up. Their failure must not replace the message of an earlier one. */
 static void ignore(const gpu_api *api, gpu_result result) {
     if (result)
         forget_error(api);
@@ -107,7 +107,7 @@ static tilepool_status ask_facts(const gpu_api *api, int handle, tp_chip *report
     return CALL(api, attribute, &reported->block_threads, GPU_BLOCK_THREADS, handle);
 }
 
-/* The table's facts, with what this very GPU reports. */
+/* Fills in the chip from the table of chips, and corrects it with what this GPU reports. */
 static tilepool_status describe(tp_device *device, int number, const char *product,
                                 const char *chip_name, const tp_chip *reported) {
     tp_chip *chip = &device->chip;

@@ -23,7 +23,8 @@ static void forget_error(const gpu_api *api) {
     (void)api->take_error();
 }
 
-/* On RDNA, HIP counts pairs of compute units, unless a variable of its own says not. */
+/* On RDNA, HIP counts pairs of compute units, unless one of its environment variables says
+ * otherwise. */
 static bool counts_pairs(const char *chip) {
     const char *mode = tp_environment("GPU_ENABLE_WGP_MODE");
     return strlen(chip) == strlen("gfx1030") && strncmp(chip, "gfx125", strlen("gfx125")) != 0 &&

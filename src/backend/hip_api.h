@@ -1,5 +1,6 @@
-/* What tilepool uses of HIP's runtime, so that it builds without ROCm. The other gpu_ types
- * are in gpu_backend.h; tests/runtime/declarations.c holds all this to the real header. */
+/* Declares what tilepool uses of HIP's runtime, so that it builds without ROCm. The other gpu_
+ * types are in gpu_backend.h. tests/runtime/declarations.c checks all of this against the real
+ * header. */
 #ifndef TP_HIP_API_H
 #define TP_HIP_API_H
 

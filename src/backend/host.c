@@ -110,7 +110,7 @@ static void copy_range(void *user, int64_t begin, int64_t end) {
         memcpy(work->to + begin, work->from + begin, end - begin);
 }
 
-/* A copy is the yardstick for kernels, so it gets the same threads. */
+/* Kernels are timed against this copy, so it gets the same threads as they do. */
 tilepool_status tp_host_copy(tp_device *device, void *to, const void *from, size_t bytes,
                              tp_copy_kind kind) {
     (void)device, (void)kind;

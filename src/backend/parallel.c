@@ -8,14 +8,14 @@ static tilepool_status stack_status(bool had_stack) {
 }
 
 #ifdef _OPENMP
-#include "src/backend/lateness.h"
+#include "src/backend/backoff.h"
 #include "src/backend/team.h"
 #include "src/system/float_mode.h"
 #include "src/system/fork.h"
 #include <omp.h>
 #include <time.h>
 
-/* One thread needs about a time slice for this, so even a late team is no loss. */
+/* One thread needs about a time slice for this much work, so even a delayed team loses nothing. */
 enum { COST_WORTH_A_DELAY = 64 << 20 };
 
 static int64_t least(int64_t a, int64_t b) {
@@ -37,17 +37,18 @@ static int64_t nanoseconds(void) {
 }
 
 tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, void *user) {
-    static _Thread_local tp_lateness lateness; /* each calling thread has its own team */
+    static _Thread_local tp_backoff backoff; /* each calling thread has its own team */
     const int64_t useful = least(items, cost / TP_COST_PER_THREAD);
     const int wanted = useful < 2 ? 1 : tp_parallel_threads();
     const int threads = wanted < 2 ? 1 : tp_team_size(wanted);
     const bool is_timed = threads > 1 && cost < COST_WORTH_A_DELAY;
     const int64_t start = is_timed ? nanoseconds() : 0;
-    if (threads < 2 || (is_timed && tp_lateness_avoids_team(&lateness, start)))
+    if (threads < 2 || (is_timed && tp_backoff_avoids_team(&backoff, start)))
         return stack_status(tp_with_stack(work, user, 0, items));
     _Atomic bool had_stacks = true;
     int64_t time_alone = 0; /* judged by the caller's own part */
-    /* Always the whole team: libgomp ends the threads that a smaller one leaves out. */
+    /* The whole team always takes part, because libgomp ends the threads that a smaller team leaves
+     * out. */
 #pragma omp parallel num_threads(threads)
     {
         const int64_t parts = least(useful, omp_get_num_threads()), part = omp_get_thread_num();
@@ -63,7 +64,7 @@ tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, vo
     }
     if (is_timed) {
         const int64_t end = nanoseconds();
-        tp_lateness_note(&lateness, end, end - start - time_alone);
+        tp_backoff_note(&backoff, end, end - start - time_alone);
     }
     return stack_status(had_stacks);
 }

@@ -6,14 +6,14 @@
 
 #include <tilepool/tilepool.h>
 
-/* Less than this is done sooner than another thread is told of it. */
+/* One thread finishes less work than this sooner than it could wake another. */
 enum { TP_COST_PER_THREAD = 48 << 10 };
 
 /* Covers the items from 0 to `items` with one contiguous range for each thread that is worth
  * waking. `cost` is roughly the bytes touched. */
 tilepool_status tp_parallel(int64_t items, int64_t cost, tp_range_work *work, void *user);
 
-/* The most threads that tp_parallel would use now. */
+/* Returns the most threads that tp_parallel would use now. */
 int tp_parallel_threads(void);
 
 #endif

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* The largest array of any kernel, and as much again for spills and signal handlers. */
+/* This holds the largest array of any kernel, and as much again for spills and signal handlers. */
 enum { KERNEL_STACK_BYTES = 2 * TP_MOST_ARRAY_BYTES };
 
 typedef struct range_call {
@@ -15,7 +15,7 @@ typedef struct range_call {
 } range_call;
 
 static _Thread_local struct {
-    uintptr_t lowest, span; /* a frame in this range has enough room below it */
+    uintptr_t lowest, usable; /* a frame in this range has enough stack below it */
     bool measured;
     range_call on_spare;
 } thread;
@@ -46,7 +46,7 @@ static void measure(void) {
         return;
     if (pthread_attr_getstack(&facts, &bottom, &bytes) == 0 && bytes > KERNEL_STACK_BYTES) {
         thread.lowest = (uintptr_t)bottom + KERNEL_STACK_BYTES;
-        thread.span = bytes - KERNEL_STACK_BYTES;
+        thread.usable = bytes - KERNEL_STACK_BYTES;
     }
     pthread_attr_destroy(&facts);
 }
@@ -72,24 +72,24 @@ static bool use_spare(range_call call) {
     return true;
 }
 
-static bool has_room(void) {
-    return (uintptr_t)__builtin_frame_address(0) - thread.lowest < thread.span;
+static bool has_enough_stack(void) {
+    return (uintptr_t)__builtin_frame_address(0) - thread.lowest < thread.usable;
 }
 
-/* Apart, so that the usual call saves no registers for it. */
-__attribute__((noinline)) static bool find_room(tp_range_work *work, void *user, int64_t begin,
-                                                int64_t end) {
+/* It is not inlined, so that the usual call saves no registers for it. */
+__attribute__((noinline)) static bool find_stack(tp_range_work *work, void *user, int64_t begin,
+                                                 int64_t end) {
     if (!thread.measured)
         measure();
-    if (!has_room())
+    if (!has_enough_stack())
         return use_spare((range_call){work, user, begin, end});
     work(user, begin, end);
     return true;
 }
 
 bool tp_with_stack(tp_range_work *work, void *user, int64_t begin, int64_t end) {
-    if (!has_room())
-        return find_room(work, user, begin, end);
+    if (!has_enough_stack())
+        return find_stack(work, user, begin, end);
     work(user, begin, end);
     return true;
 }

@@ -1,4 +1,5 @@
-/* Room for a CPU kernel's frames, on a thread or coroutine with a stack of any size. */
+/* Gives a CPU kernel enough stack, however small the stack of the calling thread or coroutine
+ * is. */
 #ifndef TP_STACK_H
 #define TP_STACK_H
 
@@ -8,7 +9,7 @@
 typedef void tp_range_work(void *user, int64_t begin, int64_t end);
 
 /* Does the work on this stack if enough of it is left, and else on a spare one, which the thread
- * then keeps. False only when there is no memory for that. */
+ * then keeps. Returns false only if there is no memory for that. */
 bool tp_with_stack(tp_range_work *work, void *user, int64_t begin, int64_t end);
 
 #endif

@@ -10,8 +10,8 @@
 
 enum { RUNS_BETWEEN_TRIES = 1000, MOST_YIELDS = 1000 };
 
-/* What libgomp gives each thread, in kilobytes unless a letter follows. 0 for the system's default.
- */
+/* Returns the stack size that libgomp gives each thread, or 0 for the system's default. The
+ * variable counts kilobytes unless a letter follows. */
 static size_t openmp_stack_bytes(void) {
     const char *given = tp_environment("OMP_STACKSIZE");
     given = given ? given : tp_environment("GOMP_STACKSIZE");
@@ -44,7 +44,7 @@ static void await_end(const probe_thread *thread) {
         sched_yield();
 }
 
-/* How many of `count` more threads can exist at once. */
+/* Returns how many of `count` more threads can exist at once. */
 static int threads_to_be_had(int count) {
     probe_thread *threads = calloc(count, sizeof *threads);
     pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;

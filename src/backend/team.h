@@ -1,8 +1,10 @@
-/* How many of OpenMP's threads a run may have. libgomp ends the process when it cannot make one. */
+/* Sizes the OpenMP team, which is the set of threads that a run uses. libgomp ends the process if
+ * it cannot create a thread, so the threads are tried first. */
 #ifndef TP_TEAM_H
 #define TP_TEAM_H
 
-/* Up to `wanted`, counting the caller. They exist when it returns, and wait for this thread. */
+/* Returns a size of up to `wanted`, which counts the caller. The other threads then exist, and wait
+ * for work from this one. */
 int tp_team_size(int wanted);
 
 #endif

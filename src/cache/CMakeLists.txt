@@ -1,1 +1,1 @@
-target_sources(tilepool_runtime PRIVATE default_folder.c disk.c kernels.c miss.c table.c)
+target_sources(tilepool_runtime PRIVATE default_folder.c disk.c kernels.c nearest_key.c table.c)

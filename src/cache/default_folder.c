@@ -22,8 +22,9 @@ bool tp_default_folder_name(char folder[PATH_MAX]) {
     return is_home(home) && snprintf(folder, PATH_MAX, "%s/.cache/tilepool", home) < PATH_MAX;
 }
 
-/* Negative unless only this user can write there. Entries are read and removed through the
- * descriptor, so no other folder can take this one's place after the check. */
+/* Opens the folder, or returns a negative number if anyone else could write there. Entries are read
+ * and removed through the descriptor, so no other folder can take this one's place after the
+ * check. */
 static int open_if_private(const char *folder) {
     const int opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct stat facts;

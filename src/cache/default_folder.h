@@ -7,11 +7,11 @@
 
 enum { TP_DEFAULT_FOLDER_BYTES = 256 << 20 };
 
-/* False if the user has no place for one. Makes nothing. */
+/* Returns false if the user has no place for the folder. It creates nothing. */
 bool tp_default_folder_name(char folder[PATH_MAX]);
 
-/* As tp_disk_find and tp_disk_store, but they pass over a folder that anyone else could write to,
- * and the entries that were used longest ago make way for a new one. */
+/* These work like tp_disk_find and tp_disk_store, but ignore a folder that anyone else could write
+ * to. The least recently used entries make way for a new one. */
 bool tp_default_folder_find(const char *folder, const char *key, tp_compiler_tag compiler,
                             tp_code *code);
 tilepool_status tp_default_folder_store(const char *folder, const char *key,

@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file's name is a digest of the key and then the compiler's tag, in hexadecimal, and this. */
+/* A file's name is a digest of the key and the compiler's tag, both in hexadecimal, and then this
+ * suffix. */
 #define SUFFIX ".kernel"
 #define HEXADECIMAL "0123456789abcdef"
 enum { KEY_DIGITS = 10, TAG_DIGITS = 6, DIGITS = KEY_DIGITS + TAG_DIGITS };
@@ -144,7 +145,7 @@ bool tp_disk_is_read_only(const char *folder) {
                                          faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) != 0);
 }
 
-/* As entry_path names a file, or tp_file_replace the one that is to become it. */
+/* Matches the name of an entry, and of the temporary file that tp_file_replace makes for one. */
 static int is_ours(const struct dirent *file) {
     const char *name = file->d_name;
     if (strspn(name, HEXADECIMAL) != DIGITS)

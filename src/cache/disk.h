@@ -23,11 +23,13 @@ bool tp_disk_find(const char *folder, const char *key, tp_compiler_tag compiler,
 tilepool_status tp_disk_store(const char *folder, const char *key, tp_compiler_tag compiler,
                               const tp_code *code);
 
-/* The compilers for which tp_disk_find is worth trying, in a fixed order. Returns how many. */
+/* Lists the compilers for which tp_disk_find is worth trying, in a fixed order, and returns how
+ * many there are. */
 int tp_disk_compilers(const char *folder, const char *key,
                       tp_compiler_tag compilers[TP_MOST_COMPILERS]);
 
-/* For root too, if nobody has permission to write there. */
+/* Returns true if the folder cannot be written. If nobody has that permission, it is true for root
+ * too. */
 bool tp_disk_is_read_only(const char *folder);
 
 /* These take an open folder. Pruning removes entries, and what killed writers left of them, until
@@ -38,7 +40,8 @@ void tp_disk_prune(int folder, int64_t most_bytes);
 /* An entry is its code, its key, and a digest of the two. The caller frees it. */
 char *tp_disk_entry_make(const char *key, const tp_code *code, size_t *size);
 
-/* How many of the first bytes are code. 0 unless the entry is whole and has this key. */
+/* Returns how many of the entry's first bytes are code, or 0 if it is damaged or has another
+ * key. */
 size_t tp_disk_entry_code_size(const char *entry, size_t size, const char *key);
 
 #endif

@@ -3,7 +3,7 @@
 #include "problems/error.h"
 #include "src/cache/default_folder.h"
 #include "src/cache/disk.h"
-#include "src/cache/miss.h"
+#include "src/cache/nearest_key.h"
 #include "src/generator/generator.h"
 #include "src/system/fork.h"
 #include "src/system/wait.h"
@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Work that one thread does for all. If it fails it is tried again, unless it ran out of time. */
+/* Work that one thread does while the others wait. After a failure it is tried again, unless it
+ * timed out. */
 typedef struct task {
     tp_lock lock;
     atomic_bool done;
@@ -39,7 +40,8 @@ struct tp_kernels {
     const tilepool_kernel_table *tables[]; /* ends with NULL */
 };
 
-/* True if the caller is to do the work and then call end_task. Else `status` is the result. */
+/* Returns true if the caller is to do the work and then call end_task. Otherwise `status` is the
+ * result. */
 static bool begin_task(task *work, tilepool_status *status) {
     *status = TILEPOOL_OK;
     if (work->done)
@@ -112,7 +114,7 @@ void tp_kernels_close(tp_kernels *kernels) {
     free(kernels);
 }
 
-/* NULL when out of memory. */
+/* Finds or adds the key's slot. Returns NULL when out of memory. */
 static slot *slot_for(tp_kernels *kernels, const tp_key *key) {
     slot *made = NULL, *first = kernels->slots;
     do {
@@ -130,7 +132,7 @@ static slot *slot_for(tp_kernels *kernels, const tp_key *key) {
     return made;
 }
 
-/* Takes the code, whether or not it loads. */
+/* Takes ownership of the code, whether or not it loads. */
 static tilepool_status load_owned(tp_device *device, slot *entry, const tp_code *code) {
     const tilepool_status status = device->backend->load(device, &entry->key, code, &entry->kernel);
     if (status == TILEPOOL_OK)
@@ -147,7 +149,8 @@ static bool load_from_disk(tp_kernels *kernels, slot *entry, const char *key,
            load_owned(kernels->device, entry, &code) == TILEPOOL_OK;
 }
 
-/* One compiler's code may be too new for this machine where another's is not. Keeps the error. */
+/* Tries the cached code of each compiler, since one's may be too new for this machine where
+ * another's is not. If none loads, the earlier error stays. */
 static bool load_any_compilers(tp_kernels *kernels, slot *entry, const char *key) {
     tp_text cause = {0};
     tp_append(&cause, "%s", tilepool_error());
@@ -160,8 +163,9 @@ static bool load_any_compilers(tp_kernels *kernels, slot *entry, const char *key
     return false;
 }
 
-/* A new compiler makes its own entry, and so rids a cache of an old one's faults. But in a
- * read-only folder it would have to do so in every process. */
+/* A new compiler makes its own entry, which rids a cache of an old compiler's faults. In a
+ * read-only folder it would have to compile in every process, so any compiler's entry serves
+ * there. */
 static tilepool_status load_or_compile(tp_kernels *kernels, slot *entry, const char *key,
                                        const char *source, tp_origin *origin) {
     tp_device *device = kernels->device;
@@ -180,7 +184,7 @@ static tilepool_status load_or_compile(tp_kernels *kernels, slot *entry, const c
     return load_owned(device, entry, &code);
 }
 
-/* TILEPOOL_UNSUPPORTED if no table has the kernel. */
+/* Returns TILEPOOL_UNSUPPORTED if no table has the kernel. */
 static tilepool_status load_from_tables(tp_kernels *kernels, slot *entry, const char *prelude) {
     tp_device *device = kernels->device;
     tp_code code;
@@ -201,8 +205,8 @@ static tilepool_status fill(tp_kernels *kernels, slot *entry, const tp_key *key,
     char prelude[TP_PRELUDE_CAPACITY], disk_key[TP_DISK_KEY_CAPACITY] = "";
     tp_write_prelude(&entry->key, prelude);
     *origin = TP_FROM_TABLE;
-    /* A runtime that is older than the build's hipcc fails to load this, and may compile its own.
-     */
+    /* A runtime that is older than the build's hipcc fails to load a table's kernel, but may still
+     * be able to compile it. */
     tilepool_status status = load_from_tables(kernels, entry, prelude);
     if (!is_missing(status) || (!may_compile && !kernels->cache_dir))
         return status;
@@ -234,6 +238,6 @@ tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_
     return status;
 }
 
-void tp_kernels_explain_miss(const tp_kernels *kernels, const tp_key *key, tp_text *text) {
-    tp_explain_miss(kernels->tables, &kernels->device->chip, key, text);
+void tp_kernels_explain_absence(const tp_kernels *kernels, const tp_key *key, tp_text *text) {
+    tp_explain_absence(kernels->tables, &kernels->device->chip, key, text);
 }

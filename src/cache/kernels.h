@@ -16,15 +16,15 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
                                 const char *cache_dir, bool is_default, tp_kernels **kernels);
 void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
 
-/* Spares the first plan the time. A failure is left for that plan to meet. */
+/* Finds the compiler now, so that the first plan need not. If that fails, the plan reports it. */
 void tp_kernels_find_compiler(tp_kernels *kernels);
 
-/* For any thread. TILEPOOL_UNSUPPORTED when the kernel is neither precompiled nor on disk, and
- * compiling is forbidden or there is no compiler for it. */
+/* Any thread may call it. It returns TILEPOOL_UNSUPPORTED if the kernel is neither precompiled nor
+ * on disk, and compiling is forbidden or there is no compiler for it. */
 tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,
                                void **kernel, tp_origin *origin);
 
-/* Appends what keeps the user's tables from having the kernel, if there are any. */
-void tp_kernels_explain_miss(const tp_kernels *kernels, const tp_key *key, tp_text *text);
+/* If the user gave tables, appends why they do not have the kernel. */
+void tp_kernels_explain_absence(const tp_kernels *kernels, const tp_key *key, tp_text *text);
 
 #endif

@@ -4,8 +4,9 @@
 
 #include "src/backend/backend.h"
 
-/* A macro, so that the tool can write the same declarations into a table's source. `text_hash`
- * stays first for good: a table of another release is told by it, and read no further. */
+/* This is a macro so that the tool can write the same declarations into a table's source.
+ * `text_hash` must stay first, because it identifies a table of another release, which is read no
+ * further. */
 #define TP_TABLE_TYPES                                                                             \
     struct tp_table_entry {                                                                        \
         const char *chip, *prelude;                                                                \

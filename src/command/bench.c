@@ -23,7 +23,7 @@ static tilepool_status verify(const tp_harness *harness) {
     return TILEPOOL_OK;
 }
 
-/* So that a shell reads it as one word. */
+/* Quotes the word so that a shell reads it as one. */
 static void print_quoted(const char *word) {
     putchar('\'');
     for (; *word; word++)

@@ -12,7 +12,7 @@
 #include <time.h>
 
 static const int64_t USUAL_SECONDS = 120;
-/* Of the time; the rest is for timing, or to spare. */
+/* These are shares of the time allowed. The rest is for timing, or is left spare. */
 static const double SHARE_OF_PIPELINES = 0.6, SHARE_OF_BOTH = 0.95;
 
 double tp_check_elapsed(const tp_check *check) {
@@ -22,8 +22,10 @@ double tp_check_elapsed(const tp_check *check) {
 }
 
 tp_outcome tp_check_record(tp_check *check, const char *line, tilepool_status status) {
-    const bool lacking = status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_NO_MEMORY;
-    const tp_outcome outcome = status == TILEPOOL_OK ? TP_RIGHT : lacking ? TP_NOT_RUN : TP_FAILED;
+    const bool cannot_run = status == TILEPOOL_UNSUPPORTED || status == TILEPOOL_NO_MEMORY;
+    const tp_outcome outcome = status == TILEPOOL_OK ? TP_RIGHT
+                               : cannot_run          ? TP_NOT_RUN
+                                                     : TP_FAILED;
     const int earlier = check->jobs[outcome]++;
     if (outcome == TP_NOT_RUN && !earlier)
         tp_append(&check->why_not_run, "%s", tilepool_error());

@@ -24,7 +24,8 @@ tp_outcome tp_check_record(tp_check *check, const char *line, tilepool_status st
 
 double tp_check_elapsed(const tp_check *check);
 
-/* These start no more than they must once that many seconds have elapsed. */
+/* Once that many seconds have elapsed, these start only the jobs that the report cannot do
+ * without. */
 void tp_check_pipelines(tp_check *check, double deadline);
 void tp_check_layers(tp_check *check, double deadline);
 

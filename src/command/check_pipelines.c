@@ -1,4 +1,4 @@
-/* The part of `tilepool check` that holds each pipeline to the reference. */
+/* The part of `tilepool check` that compares each pipeline with the reference. */
 #include "problems/error.h"
 #include "src/command/check.h"
 #include "src/command/messages.h"

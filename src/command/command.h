@@ -43,10 +43,10 @@ tp_verb tp_verb_run, tp_verb_grad, tp_verb_unpool, tp_verb_shape, tp_verb_gen, t
 /* Opens --device, or else the first GPU, or else the CPU. */
 tilepool_status tp_request_open(tp_request *request);
 
-/* tp_flags_describe, with a warning for each flag that the job makes no use of. */
+/* Calls tp_flags_describe, and warns of each flag that has no effect on the job. */
 tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *described);
 
-/* The job of a verb that has no files, where --indices is a switch. */
+/* Makes the job of a verb that reads no files. For those verbs --indices is a switch. */
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);
 
 /* Calls `visit` with that job, or with each of the problem list that the request names. */
@@ -55,7 +55,7 @@ tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visi
 /* If the job is from a problem list and the chip cannot follow its choice, drops that and warns. */
 void tp_request_check_choice(const tp_request *request, const tp_chip *chip, tp_job *job);
 
-/* The chip of --target, where `cpu` means the level of this machine's processor. */
+/* Finds the chip of --target, where `cpu` means the level of this machine's processor. */
 tilepool_status tp_request_target(const tp_request *request, tp_chip *chip);
 
 typedef tilepool_status tp_schedule_visitor(const tp_job *job, const tp_schedule *schedule,
@@ -65,8 +65,8 @@ typedef tilepool_status tp_schedule_visitor(const tp_job *job, const tp_schedule
 tilepool_status tp_request_schedules(const tp_request *request, const tp_chip *chip,
                                      tp_schedule_visitor *visit, void *user);
 
-/* The layout that a flag names, or `usual`. A text that names none is left for the job to refuse.
- */
+/* Returns the layout that a flag names, or else `usual`. A wrong name is refused later, with the
+ * job. */
 tilepool_layout tp_request_layout(const tp_request *request, tp_flag flag, tilepool_layout usual);
 
 void tp_print_help(FILE *out);

@@ -134,7 +134,7 @@ static tilepool_status check_shape(const tp_file_job *work, tp_buffer buffer) {
                    shape_text(npy).chars, source, tp_list_text(shape, rank).chars);
 }
 
-/* -o may take the place of data that it is worked out from: an input, or the prior. */
+/* -o may replace the input or the prior, but no other file that the job reads. */
 static tilepool_status check_outputs(const tp_file_job *work) {
     const tp_job *job = &work->described.resolved;
     const char *const *option = work->request->option;

@@ -6,7 +6,7 @@
 #include "src/command/npy.h"
 #include "src/harness/harness.h"
 
-/* Starts with its request and that request's flags, and must not move. */
+/* Initialise it with the request and that request's flags. It must not move afterwards. */
 typedef struct tp_file_job {
     tp_request *request;
     tp_flags flags;          /* with what the files say added */

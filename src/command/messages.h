@@ -1,4 +1,4 @@
-/* What the command says on standard error. */
+/* Prints the command's warnings and progress on standard error. */
 #ifndef TP_MESSAGES_H
 #define TP_MESSAGES_H
 

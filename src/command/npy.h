@@ -1,4 +1,5 @@
-/* numpy's .npy files: format versions 1 to 3, C or Fortran order, either byte order. */
+/* Reads and writes NumPy's .npy files, in format versions 1 to 3, C or Fortran order, and either
+ * byte order. */
 #ifndef TP_NPY_H
 #define TP_NPY_H
 

@@ -22,8 +22,8 @@ static bool lies_as_in_file(const tp_array *array, tilepool_type file_type) {
     return array->type == file_type;
 }
 
-/* Half of a value that a float type rounds, rounds alike, unless the whole hit the range's end. No
- * float type ends below 128. */
+/* Returns true if the value is within the type's range. A float type rounds a value and its half
+ * alike, unless the value has saturated. Every float type reaches at least 128. */
 static bool fits(tilepool_type type, long double value) {
     if (!tp_type_is_float(type))
         return tp_element_round_exactly(type, value) == rintl(value);
@@ -81,7 +81,8 @@ tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits
 
     unsigned char chunk[CHUNK_BYTES];
     while (walk.left) {
-        const int64_t room = CHUNK_BYTES / npy->size, count = walk.left < room ? walk.left : room;
+        const int64_t capacity = CHUNK_BYTES / npy->size,
+                      count = walk.left < capacity ? walk.left : capacity;
         TP_TRY(read_elements(npy, chunk, count));
         for (int64_t i = 0; i < count; i++, tp_walk_next(&walk))
             store_converted(npy, chunk + i * npy->size, array, walk.offset, misfits);

@@ -1,7 +1,7 @@
 #include "src/command/output.h"
 
 #include "problems/error.h"
-#include "src/command/destination.h"
+#include "src/command/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,19 +12,21 @@
 #include <unistd.h>
 
 typedef struct draft {
-    tp_destination to;
+    tp_output_path to;
     char path[PATH_MAX]; /* of the file that will replace it; empty unless that exists */
     bool appended;       /* to a descriptor's regular file, whose former size is in `to` */
 } draft;
 
-/* Static, for the signal handler. They change only while its signals are blocked. */
+/* These are static so that the signal handler sees them. They change only while its signals are
+ * blocked. */
 static draft drafts[TP_MOST_OUTPUTS];
 static pthread_t writer;
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
 
-/* What another process has added to the file since stays, and so then does all before it. */
-static void take_back(const tp_destination *to) {
+/* Truncates what was written to a descriptor, unless another process has since added to the
+ * file. */
+static void take_back(const tp_output_path *to) {
     struct stat now;
     if (fstat(to->descriptor, &now) == 0 && now.st_size == lseek(to->descriptor, 0, SEEK_CUR) &&
         ftruncate(to->descriptor, to->status.st_size) == 0)
@@ -68,7 +70,7 @@ static void catch_signals(void) {
             signal(SIGNALS[i], SIG_IGN);
 }
 
-static mode_t mode_for(const tp_destination *to) {
+static mode_t mode_for(const tp_output_path *to) {
     const mode_t mask = umask(0);
     umask(mask);
     return to->exists ? to->status.st_mode & 0777 : 0666 & ~mask;
@@ -94,7 +96,7 @@ static FILE *open_draft(draft *output) {
 
 /* Opening its path anew would lose its position, and whether it appends. */
 static FILE *open_descriptor(draft *output) {
-    tp_destination *to = &output->to;
+    tp_output_path *to = &output->to;
     mask_signals(SIG_BLOCK);
     output->appended = fstat(to->descriptor, &to->status) == 0 && S_ISREG(to->status.st_mode) &&
                        (fcntl(to->descriptor, F_GETFL) & O_APPEND ||
@@ -105,7 +107,7 @@ static FILE *open_descriptor(draft *output) {
 }
 
 static bool write_draft(const tp_output *wanted, draft *output) {
-    const tp_destination *to = &output->to;
+    const tp_output_path *to = &output->to;
     FILE *file = to->kind == TP_TO_FILE ? open_draft(output)
                  : to->kind == TP_TO_DESCRIPTOR
                      ? open_descriptor(output)
@@ -138,14 +140,14 @@ tilepool_status tp_output_spares(const char *flag, const char *output, const cha
 }
 
 tilepool_status tp_outputs_check(const char *output, const char *indices) {
-    tp_destination first, second;
-    if (!tp_destination_find(output, &first))
+    tp_output_path first, second;
+    if (!tp_output_path_find(output, &first))
         return cannot_write(output);
     if (!indices)
         return TILEPOOL_OK;
-    if (!tp_destination_find(indices, &second))
+    if (!tp_output_path_find(indices, &second))
         return cannot_write(indices);
-    if (tp_same_destination(&first, &second))
+    if (tp_same_output_path(&first, &second))
         return tp_fail(TILEPOOL_INVALID, "-o %s and --indices %s both name the same file", output,
                        indices);
     return TILEPOOL_OK;
@@ -153,7 +155,7 @@ tilepool_status tp_outputs_check(const char *output, const char *indices) {
 
 static tilepool_status write_and_replace(int count, const tp_output outputs[]) {
     for (int i = 0; i < count; i++)
-        if (!tp_destination_find(outputs[i].path, &drafts[i].to))
+        if (!tp_output_path_find(outputs[i].path, &drafts[i].to))
             return cannot_write(outputs[i].path);
     catch_signals();
     /* Files come first, since what a pipe has been given cannot be taken back. */

@@ -1,4 +1,4 @@
-/* From a request's flags to its job and its device. */
+/* Turns the command's flags into its jobs and its device. */
 #include "problems/error.h"
 #include "problems/ignored.h"
 #include "problems/names.h"
@@ -164,7 +164,7 @@ static const char *default_device(tilepool_device_info *info) {
     return "cpu";
 }
 
-/* Each once, however many plans it befalls. */
+/* Gives each kind of warning once, however many plans it applies to. */
 static void warn_of_plan(const tilepool_plan_info *info, void *unused) {
     (void)unused;
     static bool warned_of_fallback, warned_of_tuning;

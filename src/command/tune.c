@@ -30,7 +30,7 @@ static tilepool_status add_job(const tp_job *job, const char *chip, void *user) 
     return TILEPOOL_OK;
 }
 
-/* Before the minutes that tuning takes. */
+/* The output is checked first, because tuning takes minutes. */
 static tilepool_status check_output(const tp_request *request, const char *path) {
     struct stat existing;
     if (stat(path, &existing) == 0 && S_ISDIR(existing.st_mode))

@@ -39,7 +39,7 @@ void tp_c_flags(const tp_chip *chip, tp_command *command) {
     /* A contracted multiply-add would make the bits depend on the compiler and the level. */
     TP_COMMAND_ADD(command, "-std=gnu11", chip->emulated ? "-O1" : "-O2", "-fPIC", "-pipe",
                    "-fno-math-errno", "-ffp-contract=off", "-Wno-psabi");
-    /* Otherwise gcc copies a struct as large as a spot through memory. clang ignores it. */
+    /* Without this, gcc copies a struct as large as a tp_coord through memory. clang ignores it. */
     TP_COMMAND_ADD(command, "--param=sra-max-scalarization-size-Ospeed=1024");
     for (int level = 0; tp_cpu_levels[level]; level++)
         if (strcmp(chip->name, tp_cpu_levels[level]) == 0)

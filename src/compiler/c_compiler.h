@@ -26,7 +26,7 @@ void tp_c_flags(const tp_chip *chip, tp_command *command);
 void tp_add_strictness(const char *source, tp_command *command);
 
 /* Finds TILEPOOL_CC, or else a compiler on the PATH. `identity` gets its version and the flags.
- * TILEPOOL_UNSUPPORTED when there is none. */
+ * Returns TILEPOOL_UNSUPPORTED if there is none. */
 tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
                                    char identity[TP_IDENTITY_CAPACITY]);
 
@@ -35,7 +35,7 @@ tilepool_status tp_c_compiler_find(const tp_chip *chip, const char **compiler,
 tilepool_status tp_c_compile(const char *compiler, const tp_chip *chip, const char *source,
                              char **object, size_t *size);
 
-/* How long planning waits for any compiler. */
+/* Gives the time that planning waits for any compiler. */
 tilepool_status tp_compile_time_limit(double *seconds);
 
 /* Returns true if a compiler's log has an error at a line of the source. Compilers exit in the same

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* No contraction, so that a GPU rounds as the emulator does. */
+/* Multiply-adds are not contracted, so that a GPU rounds as the emulator does. */
 const char *const tp_amd_options[] = {"-O3", "-std=c++17", "-ffp-contract=off", NULL};
 static const char *const nvidia_options[] = {"--std=c++17", "--fmad=false", NULL};
 
@@ -70,7 +70,8 @@ typedef struct nvrtc_need {
     int driver_major;
 } nvrtc_need;
 
-/* A driver loads the code of any toolkit up to its own major release. Says why not in the error. */
+/* A driver loads the code of any toolkit up to its own major release. If this NVRTC does not suit,
+ * the error message says why. */
 static bool nvrtc_suits(void *library, const void *user) {
     const nvrtc_need *need = user;
     int (*version)(int *major, int *minor), major = 0, minor = 0;

@@ -1,4 +1,5 @@
-/* hiprtc and NVRTC, which differ in little but their names. Neither needs a GPU. */
+/* The run-time compilers hiprtc and NVRTC, which differ in little but their names. Neither needs a
+ * GPU. */
 #ifndef TP_RTC_H
 #define TP_RTC_H
 
@@ -25,12 +26,12 @@ typedef struct tp_rtc {
 extern const char *const tp_amd_options[];
 
 /* `runtime` is a function of the vendor's runtime, whose own compiler is preferred, or NULL.
- * `driver_major` is the release of CUDA that the driver is for, or 0. TILEPOOL_UNSUPPORTED when
- * there is no compiler that suits it and knows the chip. */
+ * `driver_major` is the release of CUDA that the driver is for, or 0. Returns TILEPOOL_UNSUPPORTED
+ * if no compiler suits the driver and knows the chip. */
 tilepool_status tp_rtc_open_for_driver(const tp_chip *chip, const void *runtime, int driver_major,
                                        tp_rtc *rtc, char identity[TP_IDENTITY_CAPACITY]);
 
-/* For code that will not be loaded. */
+/* Opens a compiler for code that will not be loaded, so that no driver has to suit it. */
 static inline tilepool_status tp_rtc_open(const tp_chip *chip, const void *runtime, tp_rtc *rtc,
                                           char identity[TP_IDENTITY_CAPACITY]) {
     return tp_rtc_open_for_driver(chip, runtime, 0, rtc, identity);

@@ -1,4 +1,4 @@
-/* Seeded data for a harness. */
+/* Fills a harness's tensors with seeded data. */
 #include "problems/names.h"
 #include "problems/overlap.h"
 #include "src/harness/harness.h"
@@ -14,7 +14,7 @@
 /* Elements are drawn from a palette, because converting each one would take longer than the run. */
 enum { PALETTE = 4096 };
 
-/* SplitMix64. */
+/* The generator is SplitMix64. */
 uint64_t tp_random(uint64_t *state) {
     uint64_t bits = *state += 0x9E3779B97F4A7C15;
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
@@ -38,7 +38,8 @@ static double largest_value(const tilepool_problem *problem, tilepool_type type)
     return is_unsigned(type) ? ldexp(1, bits) : ldexp(0x1.02p0, bits - 1);
 }
 
-/* Where all values are negative, padding that counts as 0 shows. Around 2^60, so does an f64. */
+/* All-negative values expose padding that counts as 0. Values around 2^60 expose a detour through
+ * f64. */
 static double centre_of(tilepool_type type, tp_data data, uint64_t *state) {
     if (is_unsigned(type))
         return type == TILEPOOL_U64 && data != TP_DATA_SMOOTH ? 0x1p63 : 0;
@@ -66,7 +67,8 @@ static void fill_values(const tp_job *job, tp_storage *storage, tp_data data, bo
         long double value = (is_unsigned(type) ? fabsl(unit) : unit) * largest + centre;
         if (data != TP_DATA_SMOOTH)
             value = rintl(value);
-        /* Half set, mostly set and mostly clear, since a window of the first is seldom uniform. */
+        /* Booleans are half set, mostly set or mostly clear, because a window of the first kind is
+         * seldom uniform. */
         if (type == TILEPOOL_BOOL)
             value = unit > (data == TP_DATA_SMOOTH ? 0 : data == TP_DATA_TIES ? -0.85 : 0.85);
         for (int s = 0; data == TP_DATA_SPECIAL && tp_type_is_float(type) && s < 3; s++)
@@ -137,7 +139,8 @@ static void fill_indices(const tp_harness *harness, tp_data data, uint64_t *stat
         const uint64_t bits = tp_random(state);
         const int64_t real = data == TP_DATA_SMOOTH ? tp_pooled_index(&inputs, walk.at, seed)
                                                     : tp_some_index(job, walk.at, bits);
-        /* Garbage: any bits, a tap of some other window, and a real tap's low bits alone. */
+        /* The garbage is random bits, a tap of some other window, or only the low bits of a real
+         * tap. */
         const int64_t choices[8] = {(int64_t)bits,
                                     (int64_t)(bits % indices) - 1,
                                     real + (INT64_C(1) << 32),

@@ -13,7 +13,7 @@ static bool on_host(const tp_harness *harness) {
     return harness->device->chip.vendor == TP_VENDOR_CPU || harness->device->chip.emulated;
 }
 
-/* Sizes the storage, as if its span began at byte 0. */
+/* Sizes the storage as if the tensor's lowest element lay at byte 0. */
 static void measure(tp_storage *storage, const tp_tensor *tensor, tilepool_type type,
                     bool written) {
     *storage = (tp_storage){.tensor = tensor, .type = type, .written = written};
@@ -27,7 +27,7 @@ static void measure(tp_storage *storage, const tp_tensor *tensor, tilepool_type 
     }
 }
 
-/* The system would promise more than it has, and then kill the process that takes it. */
+/* Linux would promise more memory than it has, and then kill the process that touches it. */
 tilepool_status tp_harness_check_memory(const tp_harness *harness, size_t more_device_bytes) {
     struct sysinfo system;
     double needed = on_host(harness) ? (double)more_device_bytes : 0;

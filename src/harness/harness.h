@@ -1,4 +1,5 @@
-/* A harness: a job's plan and tensors on a device, to fill, run, verify and time. */
+/* A harness holds a job's plan and its tensors on a device, so that the command and the tests can
+ * fill, run, verify and time the job. */
 #ifndef TP_HARNESS_H
 #define TP_HARNESS_H
 
@@ -6,13 +7,14 @@
 #include "src/backend/backend.h"
 #include "src/reference/reference.h"
 
-/* One tensor's memory: a margin, the span from its lowest element to its highest, and a margin. */
+/* One tensor's memory. It reaches from the lowest element to the highest, with a margin on each
+ * side. */
 typedef struct tp_storage {
     const tp_tensor *tensor; /* NULL if the job does not use it, and for the workspace */
     tilepool_type type;
     bool written;
     size_t bytes;        /* margins and all; 0 if the job does not use it */
-    size_t begin, end;   /* of the span */
+    size_t begin, end;   /* of the elements */
     size_t origin;       /* of element (0, 0, ...) */
     unsigned char *host; /* the device's memory itself, where the device is the host */
     unsigned char *device;
@@ -38,10 +40,11 @@ tilepool_status tp_harness_open(tp_harness *harness, tilepool_context *context,
                                 const tilepool_job *job, size_t margin);
 void tp_harness_close(tp_harness *harness);
 
-/* Refuses a harness that, with that much more of the device's memory, would not fit the host's. */
+/* Fails if the harness and that many more bytes on the device would not fit the host's memory. */
 tilepool_status tp_harness_check_memory(const tp_harness *harness, size_t more_device_bytes);
 
-/* Element (0, 0, ...) of a tensor on the host. NULL if the job does not use it. */
+/* Returns element (0, 0, ...) of a tensor on the host, or NULL if the job does not use the
+ * tensor. */
 void *tp_harness_host(const tp_harness *harness, tp_buffer buffer);
 
 /* Copies every tensor to the device, runs the plan, and copies every tensor back. A job that blends
@@ -63,14 +66,15 @@ typedef enum tp_data {
  * A result that is blended with gets values too. Under a mask lie NaN and huge values. */
 void tp_harness_fill(tp_harness *harness, tp_data data, uint64_t seed);
 
-/* The next number of a seeded sequence. */
+/* Returns the next number of a seeded sequence. */
 uint64_t tp_random(uint64_t *state);
 
-/* The bytes of all the elements that a run must read and write. */
+/* Returns the bytes of all the elements that a run must read and write. */
 int64_t tp_harness_traffic(const tp_harness *harness);
 
-/* Median seconds of one run, and of a device copy with the same traffic, timed in turns for about
- * `budget` seconds. `copy_seconds` may be NULL. Call tp_harness_run first. */
+/* Measures the median seconds of one run, and of a device copy with the same traffic. The two are
+ * timed in turns for about `budget` seconds. `copy_seconds` may be NULL. Call tp_harness_run
+ * first. */
 tilepool_status tp_harness_time(tp_harness *harness, double budget, double *seconds,
                                 double *copy_seconds);
 

@@ -8,11 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The first folds each window from op_init, tap by tap. On a global window the second folds the odd
- * and the even taps apart, and merges the two. */
+/* The first choice reduces each window from op_init, tap by tap. On a global window the second
+ * reduces the odd and the even taps separately, and merges the two. */
 static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:width=2,group=1";
 
-/* A harness's job again: on the CPU, in order, with wide elements and no ending. */
+/* A second run of a harness's job. It is on the CPU, takes the taps in order, and has wide elements
+ * and no ending. */
 typedef struct scalar_run {
     tilepool_problem problem;
     tilepool_tensor x, y, dx;
@@ -24,7 +25,7 @@ typedef struct scalar_run {
     double least_scale;
 } scalar_run;
 
-static size_t span_elements(const tp_storage *storage) {
+static size_t stored_elements(const tp_storage *storage) {
     return storage->tensor ? (storage->end - storage->begin) / tp_type_size(storage->type) : 0;
 }
 
@@ -32,7 +33,8 @@ static long double element_of(const tp_storage *storage, size_t number) {
     return tp_element_load_exactly(storage->type, storage->host + storage->begin, (int64_t)number);
 }
 
-/* From 1 - most to 1 + most. Equal values get equal factors, so ties stay ties. */
+/* Returns a factor between 1 - most and 1 + most. Equal values get equal factors, so ties stay
+ * ties. */
 static double factor_for(double value, double most) {
     union {
         double value;
@@ -41,11 +43,11 @@ static double factor_for(double value, double most) {
     return 1 + most * (ldexp((double)tp_random(&seed.bits), -63) - 1);
 }
 
-/* Both harnesses have the same strides, so their spans match element for element. */
+/* Both harnesses have the same strides, so their storage matches element for element. */
 static tilepool_status run_on_inputs(scalar_run *run, const tp_harness *from, double shake) {
     for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
         const tp_storage *source = &from->storage[buffer], *copy = &run->harness.storage[buffer];
-        for (size_t i = 0, count = copy->written ? 0 : span_elements(copy); i < count; i++) {
+        for (size_t i = 0, count = copy->written ? 0 : stored_elements(copy); i < count; i++) {
             if (buffer == TP_BUFFER_INDICES) {
                 tp_index_store(
                     copy->type, copy->host + copy->begin, (int64_t)i,
@@ -74,7 +76,7 @@ static const tilepool_tensor *realigned(const tilepool_tensor *given, tilepool_t
     return copy;
 }
 
-/* A selection keeps its precision, since ranks that tie in f32 need not do so in f64. */
+/* A selection keeps its precision, since keys that tie in f32 need not tie in f64. */
 static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp_harness *checked) {
     tilepool_problem *problem = &run->problem;
     *problem = checked->job.problem;
@@ -105,12 +107,12 @@ static double finite_size(double value) {
     return isfinite(value) ? fabs(value) : 0;
 }
 
-/* Nobody knows the size of the terms inside the user's functions. So errors are held to a share of
- * the result, plus what the same share of x does to it, plus the mean of both over all results: any
- * one of them may be near 0 by chance. */
+/* The size of the terms inside the user's functions is unknown. So the error allowed is the sum of
+ * three parts: a share of the result, the change in the result when x changes by that share, and
+ * the mean of both over all results. Any one part may be near 0 by chance. */
 static tilepool_status run_and_measure(scalar_run *run, const tp_harness *checked) {
     const tp_storage *result = &run->harness.storage[run->buffer];
-    const size_t count = span_elements(result);
+    const size_t count = stored_elements(result);
     if (count && !tp_op_selects(&checked->job.op)) {
         run->shifts = calloc(count, sizeof *run->shifts);
         if (!run->shifts)

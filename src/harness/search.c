@@ -26,14 +26,15 @@ typedef struct search {
     tp_schedule schedules[MOST_TRIED];
 } search;
 
-/* By way of its text, as a tuning file will bring it. */
+/* The job is parsed from its own line, just as it will be from a tuning file. */
 static tilepool_status describe(const tp_job *job, tilepool_job **described) {
     char line[TILEPOOL_LINE_CAPACITY];
     tp_job_line(job, line);
     return tp_job_parse_with_op(line, job->problem.op_source, job->problem.op_file, described);
 }
 
-/* Whether the chip can follow the job's choice, and it comes to launches not yet tried. */
+/* Returns true if the chip can follow the job's choice, and that leads to launches not yet
+ * tried. */
 static bool is_new(search *state, const tp_job *job) {
     tp_schedule *schedule = &state->schedules[state->tried];
     if (tp_schedule_job(job, &state->context->device.chip, TP_FITTED, schedule))

@@ -9,7 +9,7 @@ typedef struct tp_finding {
     double seconds;
 } tp_finding;
 
-/* Hears of each candidate that was timed, and whether it is the best so far. */
+/* Is called for each candidate that was timed, and is told whether it is the best so far. */
 typedef void tp_search_progress(const tp_finding *candidate, bool leads);
 
 /* Starts from the job's own choice, or else the policy's. Fails unless the winner's results equal

@@ -7,7 +7,8 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-/* Channels first, and small enough for the emulator. Odd sizes leave packs partly outside. */
+/* These are channels first, and small enough for the emulator. Odd sizes leave packs partly
+ * outside. */
 static const char *const WINDOWS[] = {
     "--window 3 --stride 2 --pad 1 --shape 2x19x23x37",
     "--window 2 --shape 2x16x24x32",
@@ -58,7 +59,7 @@ static int uses_of(const tp_trait_uses *uses, int job) {
     return sum;
 }
 
-/* Whether the job is sound, and the row takes it on this chip. */
+/* Returns true if the job is valid and the row's pipeline accepts it on this chip. */
 static bool accepts(const tp_chip *chip, int row, tp_mode mode, int job, tp_text *line) {
     tp_text words = {0};
     tp_flags flags = {.axis_order = LAYOUTS[0]};
@@ -78,7 +79,8 @@ static bool accepts(const tp_chip *chip, int row, tp_mode mode, int job, tp_text
     return true;
 }
 
-/* The job that is newest to this cell, and among those to the whole sweep. -1 if all are spent. */
+/* Returns the job whose traits this cell has used least, or -1 if it has had them all. The whole
+ * sweep's uses break ties. */
 static int newest_job(const tp_sweep *sweep, int row, tp_mode mode) {
     int newest = -1, least = INT_MAX;
     for (int job = 0; job < JOBS; job++) {

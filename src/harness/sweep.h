@@ -1,5 +1,5 @@
-/* A sweep: each pipeline of a device, and the policy's own choice, on jobs that differ as much as
- * they can from those it has had. */
+/* A sweep gives each pipeline of a device, and the policy's own choice, a series of small jobs.
+ * Each job differs as much as it can from the earlier ones. */
 #ifndef TP_SWEEP_H
 #define TP_SWEEP_H
 
@@ -9,7 +9,7 @@
 
 typedef enum tp_mode { TP_MODE_FORWARD, TP_MODE_INDICES, TP_MODE_BACKWARD, TP_MODES } tp_mode;
 
-/* A row is a pipeline, or this. */
+/* Each pipeline has a row, and one more row is for the policy's own choice. */
 enum { TP_ROW_OF_POLICY = TP_PIPELINES, TP_SWEEP_ROWS };
 
 /* A job is one value of each trait: its window and shape, layout, type and operation. */
@@ -19,7 +19,7 @@ typedef struct tp_trait_uses {
     int count[TP_TRAITS][TP_MOST_TRAIT_VALUES];
 } tp_trait_uses;
 
-/* Starts as {.chip}. */
+/* Initialise only its chip. */
 typedef struct tp_sweep {
     const tp_chip *chip;
     tp_trait_uses uses;
@@ -29,7 +29,8 @@ typedef struct tp_sweep {
     } cell[TP_SWEEP_ROWS][TP_MODES];
 } tp_sweep;
 
-/* The problem line of the next job that the row accepts in this mode. False when there is none. */
+/* Gives the problem line of the next job that the row accepts in this mode, or returns false if
+ * there is none. */
 bool tp_sweep_next(tp_sweep *sweep, int row, tp_mode mode, tp_text *line);
 
 #endif

@@ -28,9 +28,9 @@ int64_t tp_harness_traffic(const tp_harness *harness) {
         if (!storage->tensor)
             continue;
         const int64_t all = tp_tensor_elements(storage->tensor) * tp_type_size(storage->type);
-        const int64_t span = (int64_t)(storage->end - storage->begin);
+        const int64_t stored = (int64_t)(storage->end - storage->begin);
         /* Broadcast elements count once. */
-        bytes += (all < span ? all : span) * (storage == blended ? 2 : 1);
+        bytes += (all < stored ? all : stored) * (storage == blended ? 2 : 1);
     }
     return bytes;
 }

@@ -18,7 +18,7 @@ static const level LEVELS[] = {
      {"__AVX2__", "__FMA__", "__AVX512BW__", "__BMI2__", "__AVX512VL__"}},
     {NULL, {NULL}, {NULL}}};
 
-/* The last has no name, and needs nothing. */
+/* The last level of the table has no name and needs no processor feature. */
 static const level *level_of(const tp_chip *chip) {
     const level *found = LEVELS;
     while (found->name && strcmp(found->name, chip->name) != 0)

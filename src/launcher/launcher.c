@@ -130,7 +130,7 @@ static tilepool_status write_kernel(writer *to, const tp_step *step) {
     return status;
 }
 
-/* The checks of tilepool_run. */
+/* Writes the checks of pointers that tilepool_run makes. */
 static void write_checks(const writer *to) {
     for (const parameter *one = to->parameters; one->name; one++) {
         if (!one->used) {

@@ -1,3 +1,4 @@
+/* Checks that a name can be that of a launcher's function in both C and C++. */
 #include "problems/error.h"
 #include "src/generator/generator.h"
 #include "src/launcher/launcher.h"

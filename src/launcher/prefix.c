@@ -11,7 +11,7 @@ typedef struct name_set {
     size_t count;
 } name_set;
 
-/* How far a declaration outside any function has come. */
+/* What has been read so far of a declaration outside any function. */
 typedef struct declaration {
     int depth; /* of all three kinds of bracket */
     tp_token latest_name;

@@ -40,7 +40,8 @@ static tilepool_status open_kernels(const tilepool_options *options, bool caches
         folder = usual;
     TP_TRY(tp_kernels_open(&context->device, options->tables, folder, folder == usual,
                            &context->kernels));
-    /* One who named no folder may need only precompiled kernels. */
+    /* A caller who named no folder may need only precompiled kernels, and should not wait for
+     * this. */
     if (folder && folder != usual && options->kernels == TILEPOOL_KERNELS_COMPILE)
         tp_kernels_find_compiler(context->kernels);
     return TILEPOOL_OK;

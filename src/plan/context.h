@@ -1,4 +1,4 @@
-/* A context: an open device and the kernels that are loaded on it. */
+/* A context is an open device with the kernels that are loaded on it. */
 #ifndef TP_CONTEXT_H
 #define TP_CONTEXT_H
 
@@ -15,7 +15,8 @@ struct tilepool_context {
     void *log_user;
 };
 
-/* tilepool_context_create for the command and Python, which have a disk cache unless it is off. */
+/* Like tilepool_context_create, but uses the default disk cache unless it is turned off. The
+ * command and Python call it. */
 tilepool_status tp_context_create_caching(const tilepool_options *options,
                                           tilepool_context **context);
 

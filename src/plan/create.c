@@ -22,7 +22,7 @@ static tilepool_status check_output(const tp_job *job, const char *name, const t
                                           : "interleave in too many ways to rule out an overlap");
 }
 
-/* Not a part of resolving the job, so that a stored list with such a line still opens. */
+/* This is not part of resolving the job, so that a stored list with such a line still opens. */
 static tilepool_status check_outputs(const tp_job *job) {
     if (job->backward)
         return check_output(job, "dx", &job->dx);
@@ -45,7 +45,7 @@ static tilepool_status make_plan(tilepool_context *context, const tilepool_job *
     return TILEPOOL_FAILED;
 }
 
-/* One who reads a log looks for the tuned choice, so the name says what has replaced it. */
+/* The reader of a log looks for the tuned choice, so the name says what has replaced it. */
 static void name_pipeline(tilepool_plan *plan) {
     const char *replaced = plan->passed_over.unknown_pipeline;
     snprintf(plan->pipeline, sizeof plan->pipeline, "%s%s%s", plan->schedule.pipeline,

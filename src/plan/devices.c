@@ -1,4 +1,4 @@
-/* The list of devices. */
+/* Lists the devices, and says why the others are missing. */
 #include "problems/error.h"
 #include "problems/job.h"
 #include "problems/sized.h"

@@ -30,8 +30,9 @@ static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
     return TILEPOOL_OK;
 }
 
-/* Whether the status means only that a kernel is not to be had here. A kernel whose source does not
- * compile is a fault of tilepool or of the user's operation, and no other kernel may hide that. */
+/* Returns true if the status means only that a kernel is unavailable on this machine. A source that
+ * does not compile is a fault of tilepool or of the user's operation, and no other kernel may hide
+ * it. */
 static bool is_unavailable(const tilepool_context *context, tilepool_status status) {
     return status == TILEPOOL_UNSUPPORTED ||
            (status == TILEPOOL_FAILED && context->allowed == TILEPOOL_KERNELS_COMPILE);
@@ -82,7 +83,8 @@ static tilepool_status load_specialised(tilepool_context *context, const tp_job 
     return best;
 }
 
-/* The error of a context that takes only precompiled kernels. It gives the line to precompile. */
+/* Makes the error of a context that takes only precompiled kernels. It gives the line to
+ * precompile. */
 static tilepool_status refuse_unlisted(tilepool_context *context, const tp_job *job, tp_text *cause,
                                        tilepool_plan *plan) {
     const tp_chip *chip = &context->device.chip;
@@ -92,7 +94,7 @@ static tilepool_status refuse_unlisted(tilepool_context *context, const tp_job *
     int missing = 0;
     while (plan->kernel[missing])
         missing++;
-    tp_kernels_explain_miss(context->kernels, &plan->schedule.launch[missing].key, cause);
+    tp_kernels_explain_absence(context->kernels, &plan->schedule.launch[missing].key, cause);
     return tp_fail(TILEPOOL_UNSUPPORTED,
                    "no precompiled kernel for %s fits, and %s; add this line to the problem list "
                    "(%s):\n%s",

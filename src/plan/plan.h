@@ -1,4 +1,5 @@
-/* A plan: a job, its launches and their loaded kernels. */
+/* A plan is a job with its launches and their loaded kernels. create.c makes one, load.c finds its
+ * kernels, and run.c runs it. */
 #ifndef TP_PLAN_H
 #define TP_PLAN_H
 

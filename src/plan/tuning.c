@@ -19,7 +19,7 @@ typedef struct tp_tuned {
     char layer[];
 } tp_tuned;
 
-/* The problem line without what may differ between a job and its tuned line. */
+/* Writes the problem line without the parts in which a job may differ from its tuned line. */
 static void write_layer(tp_job job, char layer[TILEPOOL_LINE_CAPACITY]) {
     tp_job_clear_choice(&job);
     memset(job.problem.op_parameters, 0, sizeof job.problem.op_parameters);

@@ -1,4 +1,5 @@
-/* A tuning file: a problem list whose lines carry a pipeline or a block shape. */
+/* Reads and applies a tuning file, which is a problem list whose lines carry a pipeline or a block
+ * shape. */
 #ifndef TP_TUNING_H
 #define TP_TUNING_H
 
@@ -10,7 +11,7 @@ typedef struct tp_passed_over {
     const char *unknown_pipeline; /* the line's, if the chip has no such pipeline or knob */
 } tp_passed_over;
 
-/* The lines, as read for one chip. Starts as {0}. */
+/* The lines of the file, and the chip that they were read for. Initialise it to {0}. */
 typedef struct tp_tuning {
     const tp_chip *chip;
     struct tp_tuned *last;

@@ -10,7 +10,7 @@ tilepool_status tp_choice_of_job(const tp_job *job, const tp_chip *chip, tp_choi
 
 void tp_choice_text(const tp_choice *choice, char text[TP_PIPELINE_CAPACITY]);
 
-/* As in "width, band". */
+/* Lists a pipeline's knobs, as in "width, band". */
 tp_text tp_knob_names(const tp_pipeline_def *pipeline);
 
 #endif

@@ -4,8 +4,9 @@
 #include "problems/text.h"
 #include "src/policy/schedule.h"
 
-/* A job for each place where the lanes may lie, in each pipeline that has a generic
- * form. The test `policy` looks for jobs that need more. */
+/* The keys are found by scheduling sample jobs. There is a shape for each axis that the lanes may
+ * lie along, in each pipeline that has a generic form. The test `policy` looks for jobs that need
+ * more. */
 static const char *const SHAPES[] = {
     "--window 2 --layout nhwc --shape 1x64x8x8",
     "--window 2 --shape 1x1x8x8",
@@ -17,7 +18,7 @@ static const char *const SHAPES[] = {
     "--window 4096 --stride 1 --layout nwc --shape 1x64x16384",
     NULL,
 };
-/* And one for each kind of lane, in each direction. */
+/* Each shape is tried with each type of lane, in each direction. */
 static const char *const LANES[] = {
     "--op sum",
     "--op sum --grad",

@@ -1,4 +1,4 @@
-/* The generic kernels of a chip, which between them run every job. */
+/* Lists the generic kernels of a chip, which between them run every job. */
 #pragma once
 
 #include "src/pass/pipeline.h"

@@ -1,4 +1,4 @@
-/* Which kernels a table needs. */
+/* Collects the keys of the kernels that a table needs. */
 #include "problems/error.h"
 #include "problems/list.h"
 #include "problems/tensor.h"
@@ -62,7 +62,8 @@ static tilepool_status add_batches(tp_job job, collector *into) {
     return TILEPOOL_OK;
 }
 
-/* A GPU has a few kernels for all sizes. A CPU has one for the line's size, and one for any. */
+/* On a GPU a layer has a few kernels for all sizes. On a CPU it gets those for the line's size, and
+ * those that serve any size. */
 static tilepool_status add_layer(tp_table_build *table, const tp_chip *chip, const tp_job *job) {
     collector fitted = {table, chip, TP_FITTED}, any_size = {table, chip, TP_FOR_ANY_SIZE};
     TP_TRY(add_job(job, &fitted));

@@ -54,7 +54,8 @@ static void write_source(FILE *file, const tp_table_build *table) {
         write_entry(file, &table->kernels[i]);
     fprintf(file, "{0}};\nconst struct tilepool_kernel_table %s = {\"%s\", entries};\n",
             table->symbol, tp_kernel_text_hash());
-    /* A kernel serves only a job with the very same text. */
+    /* A kernel serves only a job with the very same operation text, so the table exports that
+     * text. */
     if (table->op_text) {
         fprintf(file, "const char %s_op_source[] = ", table->symbol);
         write_string(file, table->op_text);

@@ -1,3 +1,4 @@
+/* The command line of tilepool-precompile. */
 #include "problems/error.h"
 #include "problems/op_file.h"
 #include "src/precompile/precompile.h"

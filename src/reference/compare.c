@@ -13,7 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_PIECES = 251 };
+enum { MOST_STRETCHES = 251 };
 static const double ENDING_TOLERANCE = 1e-5;
 
 static double real_taps(const tp_job *job) {
@@ -37,7 +37,8 @@ double tp_tolerance(const tp_job *job) {
         compute = problem->in_type == TILEPOOL_F64 ? TILEPOOL_F64 : TILEPOOL_F32;
 
     double tolerance = compute == TILEPOOL_F64 ? 1e-13 : compute == TILEPOOL_F32 ? 1e-5 : 0;
-    /* The semantics bound no narrow sum, so each term and step gets a rounding of its own. */
+    /* The semantics give no bound for a sum in f16 or bf16, so each term and step may round
+     * once. */
     if (compute == TILEPOOL_F16 || compute == TILEPOOL_BF16)
         tolerance = (real_taps(job) + 4) * (compute == TILEPOOL_F16 ? 0x1p-10 : 0x1p-7);
     /* Nothing compensates an own merge, so its error grows as a random walk does. */
@@ -78,7 +79,7 @@ static estimate ended(const tp_job *job, estimate result, long double old) {
                                            ENDING_TOLERANCE * size};
 }
 
-/* Whether `got` is what some value within the slack rounds to. */
+/* Returns true if some value within the slack rounds to `got`. */
 static bool rounds_to(tilepool_type type, estimate wanted, long double got) {
     if (got == wanted.value || (isnan(got) && isnan(wanted.value)))
         return true;
@@ -150,13 +151,13 @@ static tilepool_status check_covered(comparison *state, tp_coverage *coverage) {
     if (taps <= (double)coverage->most_taps)
         return check_elements(state, 0, elements);
 
-    /* Pieces of equal length, evenly spread, the first and the last at the ends. */
+    /* Stretches of equal length are spread evenly, with the first and the last at the ends. */
     const double affordable = (double)coverage->most_taps / taps * (double)elements;
-    const int64_t pieces = (int64_t)fmax(2, fmin(affordable, MOST_PIECES));
-    const int64_t length = (int64_t)fmax(1, affordable / (double)pieces);
-    coverage->checked = pieces * length < elements ? pieces * length : elements;
-    for (int64_t piece = 0; elements && piece < pieces; piece++)
-        TP_TRY(check_elements(state, (elements - length) * piece / (pieces - 1), length));
+    const int64_t stretches = (int64_t)fmax(2, fmin(affordable, MOST_STRETCHES));
+    const int64_t length = (int64_t)fmax(1, affordable / (double)stretches);
+    coverage->checked = stretches * length < elements ? stretches * length : elements;
+    for (int64_t stretch = 0; elements && stretch < stretches; stretch++)
+        TP_TRY(check_elements(state, (elements - length) * stretch / (stretches - 1), length));
     return TILEPOOL_OK;
 }
 
@@ -167,12 +168,12 @@ tilepool_status tp_compare(const tp_results *results, tp_coverage *coverage) {
         return tp_fail(TILEPOOL_INVALID,
                        "a job that blends or has its own operation needs a harness");
     comparison state = {results,
-                        {job, results->host, calloc(TP_WINDOW_MEMOS, sizeof(tp_window_memo))},
+                        {job, results->host, calloc(TP_CACHED_WINDOWS, sizeof(tp_cached_window))},
                         tp_tolerance(job)};
-    if (!state.reference.memos)
+    if (!state.reference.cache)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the reference");
     tp_coverage everything = {.most_taps = INT64_MAX};
     const tilepool_status status = check_covered(&state, coverage ? coverage : &everything);
-    free(state.reference.memos);
+    free(state.reference.cache);
     return status;
 }

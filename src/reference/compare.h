@@ -10,7 +10,7 @@ typedef struct tp_results {
     const tp_job *job;
     tilepool_buffers host;
     const void *old; /* what the result held before the run, if the job blends */
-    /* In place of tp_exact_result, which cannot read the user's own operation. */
+    /* This replaces tp_exact_result, which cannot run the user's own operation. */
     tp_exact (*own_result)(const void *user, const int64_t at[5]);
     const void *user;
 } tp_results;
@@ -19,7 +19,8 @@ typedef struct tp_results {
  * NULL. */
 tilepool_status tp_compare(const tp_results *results, tp_coverage *coverage);
 
-/* The error allowed before the ending and the last rounding, as a share of a result's `scale`. */
+/* Returns the error allowed before the ending and the last rounding, as a share of a result's
+ * `scale`. */
 double tp_tolerance(const tp_job *job);
 
 #endif

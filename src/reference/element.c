@@ -55,7 +55,7 @@ static unsigned sign_bit(tilepool_type type) {
     return tp_type_size(type) == 2 ? 0x8000 : 0x80;
 }
 
-/* The exponent of the binade that holds a finite value. Subnormals share the lowest. */
+/* Returns the exponent of the binade that holds a finite value. Subnormals share the lowest. */
 static int binade(const narrow_float *format, double value) {
     const int lowest = 1 - format->bias;
     return value == 0 || ilogb(value) < lowest ? lowest : ilogb(value);

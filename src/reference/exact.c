@@ -78,7 +78,7 @@ static bool hides_taps(const tp_job *job) {
     return job->masked || (job->problem.nan == TILEPOOL_NAN_OMIT && !job->unpools);
 }
 
-/* Whether an element of x is neither masked nor omitted. */
+/* Returns true if an element of x is neither masked nor omitted. */
 static bool is_real(const tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
     if (!hides_taps(job))
@@ -148,7 +148,7 @@ static long double term_of(const tilepool_problem *problem, long double value) {
     return problem->op == TILEPOOL_LP ? powl(fabsl(value), problem->p) : value;
 }
 
-/* What lp measures a window's taps in, so that no power overflows: the largest magnitude. */
+/* Returns a window's largest magnitude. lp divides the taps by it, so that no power overflows. */
 static long double unit_of(const tp_reference *reference, const int64_t output[5],
                            const tp_bounds window[3]) {
     int64_t tap[5] = {output[0], output[1], window[0].first, window[1].first, window[2].first};
@@ -182,7 +182,7 @@ static long double result_of_no_tap(const tp_job *job) {
 
 /* `found` gets the count of real taps, and the position of the selected one or -1s. The gradient of
  * an average may have no x, and asks only for the count. */
-static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_window_memo *found) {
+static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_cached_window *found) {
     const tilepool_problem *problem = &reference->job->problem;
     const tilepool_op op = problem->op;
     const tp_exact nothing = {result_of_no_tap(reference->job), .index = -1};
@@ -191,7 +191,7 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_wind
     tp_exact result = {.index = -1};
     int128 integer_sum = 0;
     tp_bounds window[3];
-    *found = (tp_window_memo){.position = {-1, -1, -1}};
+    *found = (tp_cached_window){.position = {-1, -1, -1}};
     if (!window_of(reference->job, output, window))
         return nothing;
 
@@ -227,17 +227,17 @@ static tp_exact reduce(tp_reference *reference, const int64_t output[5], tp_wind
     return result;
 }
 
-static const tp_window_memo *recall(tp_reference *reference, const int64_t output[5]) {
+static const tp_cached_window *recall(tp_reference *reference, const int64_t output[5]) {
     int64_t number = 0;
     for (int a = 0; a < 5; a++)
         number = number * reference->job->y.extent[a] + output[a];
-    tp_window_memo *memo = &reference->memos[number % TP_WINDOW_MEMOS];
-    if (memo->number != number + 1) {
-        const long double value = reduce(reference, output, memo).value;
-        memo->number = number + 1;
-        memo->value = value;
+    tp_cached_window *entry = &reference->cache[number % TP_CACHED_WINDOWS];
+    if (entry->number != number + 1) {
+        const long double value = reduce(reference, output, entry).value;
+        entry->number = number + 1;
+        entry->value = value;
     }
-    return memo;
+    return entry;
 }
 
 static int64_t real_taps(tp_reference *reference, const int64_t output[5],
@@ -260,7 +260,7 @@ static bool is_selected(tp_reference *reference, const int64_t output[5], const 
                                                        tp_offset(&job->indices, output));
 }
 
-/* The derivative of an output by one of its real taps. */
+/* Returns the derivative of an output by one of its real taps. */
 static long double slope_of(tp_reference *reference, const int64_t output[5],
                             const tp_bounds window[3], const int64_t tap[5]) {
     const tilepool_problem *problem = &reference->job->problem;
@@ -291,7 +291,7 @@ static bool has_tap(const tp_bounds window[3], const int64_t tap[5]) {
     return true;
 }
 
-/* An element of dx, from the outputs whose windows have it, in row-major order. */
+/* Computes an element of dx from the outputs whose windows have it, in row-major order. */
 static tp_exact gather(tp_reference *reference, const int64_t at[5]) {
     const tp_job *job = reference->job;
     tp_exact result = {.index = -1};
@@ -323,6 +323,6 @@ static tp_exact gather(tp_reference *reference, const int64_t at[5]) {
 }
 
 tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]) {
-    tp_window_memo found;
+    tp_cached_window found;
     return reference->job->backward ? gather(reference, at) : reduce(reference, at, &found);
 }

@@ -1,4 +1,4 @@
-/* The exact value of any one result, by plain loops in extended precision. */
+/* Computes the exact value of any one result, by plain loops in extended precision. */
 #ifndef TP_EXACT_H
 #define TP_EXACT_H
 
@@ -11,30 +11,32 @@ typedef struct tp_exact {
     bool unspecified;  /* a gradient with a slope that is not finite */
 } tp_exact;
 
-/* Backward asks for the same windows again and again. */
-typedef struct tp_window_memo {
+/* Backward asks for the same windows again and again, so their results are cached. */
+typedef struct tp_cached_window {
     int64_t number; /* of the output, plus 1 */
     long double value;
     int64_t real;        /* taps */
     int64_t position[3]; /* of the selected tap */
-} tp_window_memo;
+} tp_cached_window;
 
-enum { TP_WINDOW_MEMOS = 65521 };
+enum { TP_CACHED_WINDOWS = 65521 };
 
 typedef struct tp_reference {
     const tp_job *job;
     tilepool_buffers host;
-    tp_window_memo *memos; /* TP_WINDOW_MEMOS of them, zeroed; backward only */
+    tp_cached_window *cache; /* TP_CACHED_WINDOWS of them, zeroed; backward only */
 } tp_reference;
 
-/* Before the ending. `at` is the n, c, d, h, w of an element of y, or in backward of dx. */
+/* Returns a result before its ending. `at` is the n, c, d, h, w of an element of y, or in backward
+ * of dx. */
 tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]);
 
-/* The index of a tap of an output's window inside x, picked by `choice`, or -1 if it has none. */
+/* Returns the index of a real tap of an output's window, picked by `choice`, or -1 if it has
+ * none. */
 int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice);
 
-/* The index that pooling would give on an input made up from `seed`, so overlapping windows agree.
- * It reads the mask, and x only for the NaN to omit. */
+/* Returns the index that pooling would give on an input made up from `seed`, so that overlapping
+ * windows agree. It reads the mask, and reads x only for the NaN to omit. */
 int64_t tp_pooled_index(const tp_reference *reference, const int64_t at[5], uint64_t seed);
 
 #endif

@@ -1,4 +1,4 @@
-/* Holds results to the semantics, with a scalar reference that shares no code with the kernels. */
+/* Verifies results against a scalar reference that shares no code with the kernels. */
 #ifndef TP_REFERENCE_H
 #define TP_REFERENCE_H
 

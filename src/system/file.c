@@ -32,7 +32,7 @@ static tilepool_status read_open_file(int file, const char *path, char **bytes, 
 }
 
 tilepool_status tp_file_read_at(int folder, const char *path, char **bytes, size_t *size) {
-    /* A pipe must not block. */
+    /* O_NONBLOCK keeps a named pipe from blocking the open. */
     const int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return tp_fail(TILEPOOL_FAILED, "cannot read %s: %s", path, strerror(errno));
@@ -120,7 +120,7 @@ static tilepool_status no_scratch(void) {
 }
 
 /* An absolute path cannot be taken for a program's option. */
-tilepool_status tp_scratch_name(char folder[TP_FOLDER_CAPACITY]) {
+tilepool_status tp_temp_dir_name(char folder[TP_FOLDER_CAPACITY]) {
     char parent[PATH_MAX];
     unsigned long long random;
     if (!realpath(temporary_folder(), parent) || getentropy(&random, sizeof random) != 0)
@@ -132,13 +132,13 @@ tilepool_status tp_scratch_name(char folder[TP_FOLDER_CAPACITY]) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_scratch_make_named(const char *folder) {
+tilepool_status tp_temp_dir_make_named(const char *folder) {
     return mkdir(folder, 0700) == 0 ? TILEPOOL_OK : no_scratch();
 }
 
-tilepool_status tp_scratch_make(char folder[TP_FOLDER_CAPACITY]) {
-    TP_TRY(tp_scratch_name(folder));
-    return tp_scratch_make_named(folder);
+tilepool_status tp_temp_dir_make(char folder[TP_FOLDER_CAPACITY]) {
+    TP_TRY(tp_temp_dir_name(folder));
+    return tp_temp_dir_make_named(folder);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -147,6 +147,6 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return 0;
 }
 
-void tp_scratch_remove(const char *folder) {
+void tp_temp_dir_remove(const char *folder) {
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

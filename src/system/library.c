@@ -17,7 +17,8 @@ typedef struct loaded_query {
     char path[PATH_MAX];
 } loaded_query;
 
-/* Wheels rename what they bundle, as in libnvrtc-672ee683.so.11, but "-builtins" is another. */
+/* Wheels rename what they bundle, as in libnvrtc-672ee683.so.11. But libnvrtc-builtins is another
+ * library. */
 static int match_loaded(struct dl_phdr_info *info, size_t size, void *user) {
     (void)size;
     loaded_query *query = user;

@@ -1,4 +1,4 @@
-/* Vendor libraries, loaded at run time so that one binary starts on any machine. */
+/* Loads vendor libraries at run time, so that one binary starts on any machine. */
 #ifndef TP_LIBRARY_H
 #define TP_LIBRARY_H
 

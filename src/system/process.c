@@ -15,7 +15,8 @@
 
 enum { BUILD_STEP_SECONDS = 900, NO_FILE = -1 };
 
-/* The guard leads the group. Its input ends only if this process dies. The folder is its $1. */
+/* The guard leads the group. Its input ends only if this process dies. The temporary directory is
+ * its $1. */
 static const char guard_script[] = "read -r line; trap '' TERM; kill 0; "
                                    "[ -z \"$1\" ] || command -p rm -rf -- \"$1\"; kill -s KILL 0";
 
@@ -65,11 +66,12 @@ static void end_group(const tp_process_group *group) {
         continue;
 }
 
-/* The guard comes before the folder and goes after it, so that no moment is left to die in. */
+/* The guard starts before the directory is made and ends after it is removed, so the directory is
+ * never left behind. */
 tilepool_status tp_process_group_open(tp_process_group *group, bool with_temp_dir) {
     group->temp_dir[0] = '\0';
     if (with_temp_dir)
-        TP_TRY(tp_scratch_name(group->temp_dir));
+        TP_TRY(tp_temp_dir_name(group->temp_dir));
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return tp_fail(TILEPOOL_FAILED, "cannot make a pipe: %s", strerror(errno));
@@ -78,7 +80,7 @@ tilepool_status tp_process_group_open(tp_process_group *group, bool with_temp_di
     tilepool_status status = start(arguments, (char *[]){NULL}, ends[0], NO_FILE, 0, &group->guard);
     close(ends[0]);
     if (status == TILEPOOL_OK && with_temp_dir) {
-        status = tp_scratch_make_named(group->temp_dir);
+        status = tp_temp_dir_make_named(group->temp_dir);
         if (status != TILEPOOL_OK)
             end_group(group);
     }
@@ -89,10 +91,10 @@ tilepool_status tp_process_group_open(tp_process_group *group, bool with_temp_di
 
 void tp_process_group_close(tp_process_group *group) {
     if (group->temp_dir[0])
-        tp_scratch_remove(group->temp_dir);
+        tp_temp_dir_remove(group->temp_dir);
     end_group(group);
     if (group->temp_dir[0]) /* a program that was still running may have written more */
-        tp_scratch_remove(group->temp_dir);
+        tp_temp_dir_remove(group->temp_dir);
     close(group->guard_input);
 }
 

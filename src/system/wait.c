@@ -18,8 +18,9 @@ tilepool_status tp_time_limit(double usual, double *seconds) {
     return TILEPOOL_OK;
 }
 
-/* A library may not install handlers. But only SIGINT is let in during a nap, so a nap that is cut
- * short tells of it. Adding up naps leaves out the time that the process is stopped. */
+/* A library may not install signal handlers. So only SIGINT is let in during each short sleep, and
+ * a sleep that is interrupted reveals it. Adding up the sleeps leaves out any time for which the
+ * process is stopped. */
 tilepool_status tp_wait(const char *name, double seconds, bool (*has_ended)(void *), void *user) {
     sigset_t interrupt, callers, napping;
     sigemptyset(&interrupt);

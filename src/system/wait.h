@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* TILEPOOL_COMPILE_TIMEOUT in seconds, or else `usual`. */
+/* Gives TILEPOOL_COMPILE_TIMEOUT in seconds, or else `usual`. */
 tilepool_status tp_time_limit(double usual, double *seconds);
 
 /* Returns once `has_ended` is true, the time is up, or this thread has handled SIGINT. Messages

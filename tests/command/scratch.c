@@ -21,7 +21,7 @@ int enter_scratch(void **state) {
     file_size_limit = 0;
     compiler_fault = NULL;
     output_descriptor = errors_descriptor = -1;
-    assert_ok(tp_scratch_make(folder));
+    assert_ok(tp_temp_dir_make(folder));
     require(chdir(folder) == 0);
     write_file("stdout", "", 0);
     write_file("stderr", "", 0);
@@ -30,7 +30,7 @@ int enter_scratch(void **state) {
 
 int leave_scratch(void **state) {
     (void)state;
-    tp_scratch_remove(folder);
+    tp_temp_dir_remove(folder);
     return chdir("/");
 }
 

@@ -4,7 +4,7 @@ target_include_directories(tilepool_test_helpers SYSTEM PRIVATE ${TILEPOOL_CMOCK
 target_compile_definitions(tilepool_test_helpers PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" C_COMPILER="${CMAKE_C_COMPILER}")
 
-foreach(name callers compilers default_cache disk_cache emulator faults generic huge_grids lateness
+foreach(name callers compilers default_cache disk_cache emulator faults generic huge_grids backoff
              own_tables plan precompiled)
   tilepool_add_test(${name} SOURCES ${name}.c LIBRARIES tilepool_test_helpers)
 endforeach()

@@ -74,7 +74,7 @@ static char scratch[TP_FOLDER_CAPACITY];
 
 int enter_scratch(void **state) {
     (void)state;
-    assert_ok(tp_scratch_make(scratch));
+    assert_ok(tp_temp_dir_make(scratch));
     require(chdir(scratch) == 0);
     assert_ok(tp_folder_make("tmp"));
     setenv("TMPDIR", format("%s/tmp", scratch).chars, 1);
@@ -86,7 +86,7 @@ int enter_scratch(void **state) {
 
 int leave_scratch(void **state) {
     (void)state;
-    tp_scratch_remove(scratch);
+    tp_temp_dir_remove(scratch);
     return 0;
 }
 

@@ -35,8 +35,8 @@ struct tp_block_runner {
     lane *without_fiber; /* the lane that is on the caller's stack, if one is */
     tp_trace trace;
 
-    /* Room for the chip's whole shared memory. A kernel gets its end, so that a sanitizer sees an
-     * overrun. */
+    /* This is as large as the chip's whole shared memory. A kernel gets the end of it, so that a
+     * sanitizer sees an overrun. */
     char *shared;
     bool poisoned;
 
@@ -179,7 +179,7 @@ static bool count_votes(int first, int width) {
     return true;
 }
 
-/* Completes the shuffle that the wave's lanes wait at. False if none does. */
+/* Completes the shuffle that the wave's lanes wait at. Returns false if no lane waits. */
 static bool exchange(int first, int width) {
     lane *wave = &running->lane[first];
     int shuffling = 0, waiting = 0;
@@ -227,8 +227,8 @@ static void take_turn(lane *own) {
     tp_fiber_resume(running->fibers, fiber);
 }
 
-/* Until each lane has ended or waits at a barrier. When the lane without a fiber calls it, only
- * until that lane may go on. */
+/* Runs a wave until each lane has ended or waits at a barrier. When the lane without a fiber calls
+ * it, it runs only until that lane may go on. */
 static void run_wave(int first) {
     const int rest = running->threads - first;
     const int width = rest < running->chip->wave_width ? rest : running->chip->wave_width;
@@ -246,7 +246,7 @@ static void run_wave(int first) {
              (count_votes(first, width) || exchange(first, width)));
 }
 
-/* Lets the threads pass their barrier. False if all have ended. */
+/* Lets the threads pass their barrier. Returns false if all have ended. */
 static bool pass_barrier(void) {
     int waiter = 0;
     while (waiter < running->threads && running->lane[waiter].state != AT_BARRIER)
@@ -324,7 +324,7 @@ tilepool_status tp_block_runner_create(const tp_chip *chip, const tp_host_kernel
 
 void tp_block_runner_destroy(tp_block_runner *runner) {
     tp_fibers_destroy(runner->fibers);
-    free(runner->trace.pieces);
+    free(runner->trace.fragments);
     free(runner->shared);
     free(runner);
 }

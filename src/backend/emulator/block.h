@@ -6,7 +6,8 @@
 #include "src/backend/host.h"
 #include "tile/shim/emulator_link.h"
 
-/* What a kernel calls. It acts on the block that the calling thread is running. */
+/* The functions that an emulated kernel calls. They act on the block that the calling thread
+ * runs. */
 extern const tp_emulator tp_block_link;
 
 typedef struct tp_block_runner tp_block_runner;

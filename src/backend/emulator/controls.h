@@ -12,7 +12,7 @@ typedef enum tp_wave_order {
 } tp_wave_order;
 
 /* Global memory traffic in one direction. An instruction is the nth pass of a wave's lanes through
- * one place in the kernel. A line is an aligned piece of memory that is moved whole. */
+ * one place in the kernel. A line is a cache line. */
 typedef struct tp_traffic {
     int64_t accesses, bytes; /* what lanes asked for */
     int64_t instructions;
@@ -28,7 +28,7 @@ typedef struct tp_mark_count {
 
 enum { TP_MOST_MARKS = 16 };
 
-/* All zeros runs every block and counts nothing. */
+/* If all fields are 0, the emulator runs every block and counts nothing. */
 typedef struct tp_emu_controls {
     tp_wave_order order;
     unsigned char poison; /* shared memory starts as this byte's complement: by default NaNs */

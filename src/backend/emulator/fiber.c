@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Present only when the program has AddressSanitizer, which must be told of each switch. */
+/* These exist only if the program has AddressSanitizer, which must be told of each switch of
+ * stacks. */
 __attribute__((weak)) void __sanitizer_start_switch_fiber(void **fake_stack, const void *bottom,
                                                           size_t size);
 __attribute__((weak)) void __sanitizer_finish_switch_fiber(void *fake_stack, const void **bottom,
@@ -18,7 +19,7 @@ enum { STACK_BYTES = 448 << 10, GAP_BYTES = 64 << 10, SLOT_BYTES = STACK_BYTES +
 
 #ifdef __x86_64__
 
-/* Ten times as fast as ucontext, which makes a system call for each switch. */
+/* This switch is ten times as fast as ucontext's, which makes a system call each time. */
 typedef void *context; /* the stack pointer, under the registers that calls preserve */
 
 void tp_fiber_switch(context *from, const context *to);

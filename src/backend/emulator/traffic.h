@@ -7,10 +7,10 @@
 #include <stdbool.h>
 #include <tilepool/tilepool.h>
 
-/* Starts as zeros but for the first two fields. Its owner frees `pieces`. */
+/* Set the first two fields and leave the rest 0. The owner frees `fragments`. */
 typedef struct tp_trace {
     int line_bytes, wave_width;
-    struct tp_piece *pieces;
+    struct tp_fragment *fragments;
     size_t count, capacity;
 } tp_trace;
 

@@ -1,11 +1,11 @@
 /* When runs do without their team, on a clock of the test's own. */
-#include "src/backend/lateness.h"
+#include "src/backend/backoff.h"
 #include "tests/support/check.h"
 
 static const int64_t MICROSECOND = 1000, MILLISECOND = 1000000, SECOND = 1000000000;
 
 typedef struct program {
-    tp_lateness lateness;
+    tp_backoff backoff;
     int64_t now;
 } program;
 
@@ -14,11 +14,11 @@ static int run(program *self, int runs, int64_t apart, int64_t lost) {
     int with_team = 0;
     for (int i = 0; i < runs; i++) {
         self->now += apart;
-        if (tp_lateness_avoids_team(&self->lateness, self->now))
+        if (tp_backoff_avoids_team(&self->backoff, self->now))
             continue;
         with_team++;
         self->now += lost;
-        tp_lateness_note(&self->lateness, self->now, lost);
+        tp_backoff_note(&self->backoff, self->now, lost);
     }
     return with_team;
 }

@@ -1,4 +1,4 @@
-#include "src/command/destination.h"
+#include "src/command/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,9 +23,9 @@ static bool resolve_folder(const char *path, char folder[PATH_MAX], char resolve
     return realpath(given, folder) && join(folder, name, resolved);
 }
 
-/* realpath would stop at a link to no file yet, and go on through /proc/self/fd to a file's name.
- */
-static bool follow_links(const char *given, char folder[PATH_MAX], tp_destination *found) {
+/* realpath would not do. It fails at a link whose target does not exist yet, and it follows
+ * /proc/self/fd to a file's name. */
+static bool follow_links(const char *given, char folder[PATH_MAX], tp_output_path *found) {
     char next[PATH_MAX];
     for (int links = 0; links < MOST_LINKS; links++) {
         char target[PATH_MAX] = "";
@@ -44,7 +44,7 @@ static bool follow_links(const char *given, char folder[PATH_MAX], tp_destinatio
     return false;
 }
 
-static bool take_descriptor(tp_destination *found) {
+static bool take_descriptor(tp_output_path *found) {
     found->kind = TP_TO_DESCRIPTOR;
     found->descriptor = (int)strtol(strrchr(found->path, '/') + 1, NULL, 10);
     errno = EBADF;
@@ -57,9 +57,9 @@ static bool is_of_this_process(const char *folder) {
            folder[strlen(own)] == '/';
 }
 
-bool tp_destination_find(const char *path, tp_destination *found) {
+bool tp_output_path_find(const char *path, tp_output_path *found) {
     char folder[PATH_MAX];
-    *found = (tp_destination){.kind = TP_TO_FILE};
+    *found = (tp_output_path){.kind = TP_TO_FILE};
     found->exists = stat(path, &found->status) == 0;
     if ((!found->exists && errno != ENOENT) || !follow_links(path, folder, found))
         return false;
@@ -78,7 +78,7 @@ bool tp_same_regular_file(const struct stat *a, const struct stat *b) {
     return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-bool tp_same_destination(const tp_destination *a, const tp_destination *b) {
+bool tp_same_output_path(const tp_output_path *a, const tp_output_path *b) {
     return a->exists && b->exists ? tp_same_regular_file(&a->status, &b->status)
                                   : !strcmp(a->path, b->path);
 }

@@ -1,5 +1,5 @@
-/* Keys are compared by the lines of their preludes, so no field is named here. */
-#include "src/cache/miss.h"
+/* Keys are compared by the lines of their preludes, so this file names no field of a key. */
+#include "src/cache/nearest_key.h"
 
 #include "src/generator/generator.h"
 #include <limits.h>
@@ -50,8 +50,8 @@ static int own_lines(const char *prelude, const char *other, tp_text *list) {
     return count;
 }
 
-void tp_explain_miss(const tilepool_kernel_table *const *tables, const tp_chip *chip,
-                     const tp_key *key, tp_text *text) {
+void tp_explain_absence(const tilepool_kernel_table *const *tables, const tp_chip *chip,
+                        const tp_key *key, tp_text *text) {
     char needed[TP_PRELUDE_CAPACITY];
     tp_write_prelude(key, needed);
     const char *nearest = NULL;

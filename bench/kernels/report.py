@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The kernel report: what each layer's GPU kernels do, from their assembly and the emulator.
 
-It needs no GPU and times nothing. docs/gpu.md explains the columns. The exit status is 1 if a
+It needs no GPU and times nothing. bench/README.md explains the columns. The exit status is 1 if a
 kernel misses a target.
 """
 

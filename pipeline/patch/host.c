@@ -1,34 +1,44 @@
-/* A layer has up to three shapes of tile, one for each class of sizes. A shape is chosen for a
- * typical image of its class and never for the one at hand, so one kernel serves the whole class.
- */
+/* The host's side of `patch`: when it is picked, and the search for the shape of its tile.
+ *
+ * The image's size is an argument of the kernel, but the best tile depends on it. So sizes fall
+ * into a few classes. A shape is chosen for a typical image of its class, never for the one at
+ * hand, and one kernel then serves the whole class. */
 #include "problems/error.h"
 #include "src/pass/packs.h"
 #include "src/pass/patch_shape.h"
 
 #include <math.h>
 
-/* All counted. */
+/* All of these were counted by the kernel report. */
 enum {
+    /* These bound a tile's neighbouring channels, its planes, and the rows that are tried. */
     MOST_CHANNELS = 16,
     MOST_PLANES = 8,
-    MOST_SHARED_OVERLAP = 25, /* on H and W; past that, `cross` does less work */
-    MOST_NARROW_WINDOW = 3,   /* on one of them, which leaves `cross` little to share */
-    MOST_IRREGULAR_COLUMNS = 12
+    MOST_ROWS = 8,
+    /* If more windows than this read each input, `cross` does less work. */
+    MOST_OVERLAP = 25,
+    /* A window that is this narrow on one axis leaves `cross` little to share, however long. */
+    MOST_NARROW_WINDOW = 3,
+    /* `tile` does less work on an irregular window that is wider than this. */
+    MOST_IRREGULAR_COLUMNS = 12,
+    /* Irregular windows have classes by their width, which begin with these and then double. */
+    LEAST_IRREGULAR_COLUMNS = 3,
+    LEAST_IRREGULAR_GRADIENT_COLUMNS = 2
 };
 
-/* Sides are in steps, which are outputs forward and strides backward. */
+/* A side is counted in strides, which is to say in elements of y. */
 typedef struct size_class {
-    int64_t least_side; /* so a tile no wider may overlap the one before it */
-    int64_t usual_side;
-    int64_t start_multiple; /* see tp_pixels */
+    int64_t least_side;     /* A last tile that is no wider can overlap the one before it. */
+    int64_t usual_side;     /* The shape is chosen for an image of this side. */
+    int64_t start_multiple; /* Rows divide by this, so tiles can begin at a multiple of it. */
 } size_class;
 
 static const size_class LONG_ROWS = {24, 56, 1}, SHORT_ROWS = {7, 12, 1}, TINY_ROWS = {0, 4, 1};
-/* Where accesses must be aligned, what matters of a row of one channel is what divides it. */
+/* Where accesses must be aligned, a channels-first row is classed by what divides its length. */
 static const size_class ROWS_OF_FOURS = {4, 56, 4}, ROWS_OF_TWOS = {2, 28, 2},
                         ANY_ROWS = {0, 27, 1};
 
-static int64_t steps_across(const tp_pass *pass) {
+static int64_t strides_across(const tp_pass *pass) {
     return tp_ceil_div(tp_output_extent(pass, TP_W), tp_outputs_per_stride(pass, TP_W));
 }
 
@@ -39,43 +49,45 @@ static size_class class_of(const tp_pass *pass) {
     if (pass->large_tensor)
         return ANY_ROWS;
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
-        const int64_t step = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
-        const bool two_steps_fill_access = 2 * step % TP_CHUNK_BYTES == 0;
-        if (!two_steps_fill_access && !pass->may_cover && tp_rows_divide(pass, 4))
+        const int64_t stride_bytes = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
+        const bool two_strides_fill_access = 2 * stride_bytes % TP_CHUNK_BYTES == 0;
+        if (!two_strides_fill_access && !pass->may_cover && tp_rows_divide(pass, 4))
             return ROWS_OF_FOURS;
         return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ANY_ROWS;
     }
-    const int64_t side = steps_across(pass);
+    const int64_t side = strides_across(pass);
     if (side >= LONG_ROWS.least_side && !pass->may_cover)
         return LONG_ROWS;
     return side >= SHORT_ROWS.least_side ? SHORT_ROWS : TINY_ROWS;
 }
 
-/* Irregular windows have classes by their width instead. */
+/* Returns the widest window that the kernel of an irregular pass is compiled for. */
 static int64_t irregular_columns(const tp_pass *pass) {
     const int64_t most = tp_most_inputs_on(pass, TP_W);
-    int64_t columns = pass->backward ? 2 : 3;
+    int64_t columns = pass->backward ? LEAST_IRREGULAR_GRADIENT_COLUMNS : LEAST_IRREGULAR_COLUMNS;
     while (columns < most)
         columns *= 2;
     return columns;
 }
 
 static bool tile_down(const tp_pass *pass, int64_t rows, tp_tiling *down) {
+    if (tp_is_regular(pass))
+        return tp_make_tiling(pass, TP_H, rows, TP_MAY_INTERLEAVE, down);
     *down = tp_irregular_tiling(1);
-    return !tp_is_regular(pass) ? rows == 1
-                                : tp_make_tiling(pass, TP_H, rows, TP_MAY_INTERLEAVE, down);
+    return rows == 1;
 }
 
-/* A run of joined pixels has no spaces. */
+/* Tiles of contiguous rows are never interleaved, since that would break up their vector loads. */
 static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t columns,
                         tp_patch_shape *shape) {
     if (!tp_is_regular(pass)) {
         shape->across = tp_irregular_tiling(tp_min(irregular_columns(pass), TP_LONGEST_TILE));
         return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_TILE;
     }
-    const int64_t steps = tp_max(columns / tp_outputs_per_stride(pass, TP_W), 1);
-    const bool is_wide_enough = steps == 1 || (sizes->least_side && steps <= steps_across(pass));
-    shape->pixels.start_multiple = tp_gcd(sizes->start_multiple, steps);
+    const int64_t strides = tp_max(columns / tp_outputs_per_stride(pass, TP_W), 1);
+    const bool is_wide_enough =
+        strides == 1 || (sizes->least_side && strides <= strides_across(pass));
+    shape->pixels.start_multiple = tp_gcd(sizes->start_multiple, strides);
     return tp_make_tiling(pass, TP_W, columns,
                           (shape->pixels.contiguous_rows ? 0 : TP_MAY_INTERLEAVE) |
                               (is_wide_enough ? TP_MAY_OVERLAP : 0),
@@ -107,18 +119,18 @@ static bool shape_of(const tp_pass *pass, int64_t channels, int64_t columns, int
            tile_across(pass, &sizes, columns, shape) && tp_patch_fits(pass, shape);
 }
 
-/* The values that a search tries for a knob. */
-typedef struct options {
+/* The search tries these values for a knob: the given one, or else the usual ones. */
+typedef struct candidates {
     int count;
     int64_t value[8];
-} options;
+} candidates;
 
-static options options_of(int64_t given, int64_t item, int64_t most) {
+static candidates candidates_for(int64_t given, int64_t multiple, int64_t most) {
     static const int64_t usual[] = {1, 2, 3, 4, 6, 8, 12, 16};
-    options found = {given != 0, {given}};
+    candidates found = {given != 0, {given}};
     for (size_t i = 0; !given && i < sizeof usual / sizeof *usual; i++)
         if (usual[i] <= most)
-            found.value[found.count++] = usual[i] * item;
+            found.value[found.count++] = usual[i] * multiple;
     return found;
 }
 
@@ -126,12 +138,13 @@ static options options_of(int64_t given, int64_t item, int64_t most) {
 static bool search(const tp_pass *pass, tp_choice *choice) {
     const size_class sizes = class_of(pass);
     int64_t *knob = choice->knob;
-    const int64_t most_steps = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
-    const options groups = options_of(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
-    const options columns =
-        options_of(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), most_steps);
-    const options rows = options_of(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
-                                    pass->rank > 1 ? tp_min(sizes.usual_side, 8) : 1);
+    const int64_t most_strides = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
+    const candidates groups = candidates_for(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
+    const candidates columns =
+        candidates_for(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), most_strides);
+    const candidates rows =
+        candidates_for(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
+                       pass->rank > 1 ? tp_min(sizes.usual_side, MOST_ROWS) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
     for (int i = 0; i < rows.count; i++)
@@ -166,10 +179,10 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     return least < INFINITY;
 }
 
-/* A sum over the slices is a plain chain. */
+/* Slices are added without compensation, so too many of them would lose accuracy. */
 static const char *refusal(const tp_pass *pass) {
     const int64_t slices =
-        tp_most_inputs_on(pass, TP_D) * (!tp_is_regular(pass) ? tp_most_inputs_on(pass, TP_H) : 1);
+        tp_most_inputs_on(pass, TP_D) * (tp_is_regular(pass) ? 1 : tp_most_inputs_on(pass, TP_H));
     return slices > TP_MOST_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
                                         : tp_tiling_refusal(pass);
 }
@@ -183,14 +196,15 @@ static bool is_best(const tp_pass *given) {
         return false;
     if (!tp_is_regular(&pass))
         return !pass.backward && across->length <= MOST_IRREGULAR_COLUMNS;
-    if (down->length * across->length <= MOST_SHARED_OVERLAP * down->stride * across->stride)
+    if (down->length * across->length <= MOST_OVERLAP * down->stride * across->stride)
         return true;
-    /* A longer sum on one axis takes `scan` half the work, and one launch too. */
+    /* For a longer sum on a single axis, `scan` does half the work and also takes one launch. */
     return tp_min(down->length, across->length) <= MOST_NARROW_WINDOW &&
            (pass.rank > 1 || tp_pass_has(&pass, TP_SELECTS));
 }
 
-/* A stored choice may name a shape that only one size allowed. It then gets the usual one. */
+/* One choice serves all sizes of a layer, so a size that its shape does not fit gets the usual one.
+ */
 static void choose(const tp_pass *pass, tp_choice *choice) {
     if (search(pass, choice))
         return;
@@ -213,7 +227,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_join_items(work, TP_C, knob[TP_KNOB_GROUP]);
     work->items[TP_H] = tp_count_tiles(pass, TP_H, &shape.down);
     work->items[TP_W] = tp_count_tiles(pass, TP_W, &shape.across);
-    work->chain = 0; /* it is no longer than one side of the window */
+    work->chain = 0; /* No sum is longer than one side of the window, so none is compensated. */
     return TILEPOOL_OK;
 }
 

@@ -1,6 +1,8 @@
-/* A window's length only sets how many threads lie along N, which is an argument. All that is in
- * the key follows from the layer and the pack's width. */
-#include "pipeline/tile/walks.h"
+/* The host's side of `tile`: when it is picked, how wide its packs are, and its main loop.
+ *
+ * A window's length only sets how many threads lie along N, which is an argument. Everything in the
+ * key follows from the layer and the pack's width, so a new size seldom needs a new kernel. */
+#include "pipeline/tile/mainloops.h"
 #include "problems/block_shape.h"
 #include "problems/error.h"
 #include "src/pass/arguments.h"
@@ -10,18 +12,24 @@
 
 #include <inttypes.h>
 
-enum { MOST_ROUND = 16, MOST_MATRIX_ROUND = 8 }; /* loads that are unrolled */
-
-/* Guesses. */
+/* All of these are guesses. */
 enum {
-    LEAST_SHARED_WINDOW = 16, /* taps that are worth more than one thread */
+    /* A sliding window is picked if it has enough taps to be worth several threads, and if fewer
+     * than OVERLAP_LIMIT windows read each input, since `tile` shares no work between them. */
+    LEAST_SHARED_TAPS = 16,
     OVERLAP_LIMIT = 3,
-    LARGE_SAMPLE_BYTES = 8 << 20, /* one such often comes alone, and must fill the chip by itself */
-    MOST_UNSPLIT_LOADS = 16,      /* by one thread */
-    LOADS_IN_PART = 8,            /* likewise; half as many in a large sample */
+    /* A main loop is unrolled over its loads in flight, so these bound its code. */
+    MOST_LOADS_IN_FLIGHT = 16,
+    MOST_LOADS_IN_GENERAL_LOOP = 8,
+    /* A global window is split into parts if a thread would have more loads than this. */
+    MOST_UNSPLIT_LOADS = 16,
+    LOADS_IN_PART = 8,
     MOST_PARTS = 4096,
-    MOST_GENERIC_PARTS = 256,
-    GENERIC_TAPS_AT_ONCE = 8
+    /* A sample this large often comes alone and must fill the chip, so its parts are halved. */
+    LARGE_SAMPLE_BYTES = 8 << 20,
+    /* A generic kernel gives each part to one thread, so its parts are short and few. */
+    GENERIC_TAPS_AT_ONCE = 8,
+    MOST_GENERIC_PARTS = 256
 };
 
 extern const tp_pipeline_def tp_pipeline_tile;
@@ -30,7 +38,7 @@ static bool is_best(const tp_pass *pass) {
     if (pass->backward)
         return false;
     return ((tp_pass_is_global(pass) || !tp_is_regular(pass)) && !pass->generic) ||
-           (tp_most_inputs(pass) >= LEAST_SHARED_WINDOW && tp_overlap(pass) < OVERLAP_LIMIT);
+           (tp_most_inputs(pass) >= LEAST_SHARED_TAPS && tp_overlap(pass) < OVERLAP_LIMIT);
 }
 
 static int64_t widest_pack(const tp_pass *pass) {
@@ -43,6 +51,7 @@ static int64_t usual_width(const tp_pass *pass) {
         return tp_full_gpu_pack(pass);
     const int64_t width = tp_gpu_width(pass, &tp_pipeline_tile);
     if (tp_packs_hold_taps(pass)) {
+        /* A width that followed from the row's length would make a kernel for each length. */
         const bool is_narrowed =
             tp_needs_alignment(pass) && !pass->slides && width < tp_full_gpu_pack(pass);
         return pass->choices.first_pass && !is_narrowed ? width : 1;
@@ -51,6 +60,7 @@ static int64_t usual_width(const tp_pass *pass) {
     return tp_min(width, TP_CHUNK_BYTES / pass->lane_bytes);
 }
 
+/* Returns the taps in each part of a long global window, or 0 if it stays whole. */
 static int64_t split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].x_extent;
     const int64_t at_once =
@@ -68,10 +78,12 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     const int64_t thread_tile = choice->block_shape.thread_tile[tp_packs_hold_taps(pass)];
     if (has_shape)
         width = tp_gcd(width, thread_tile);
-    if (has_shape && thread_tile > width) /* only the walk of a run aligns its packs */
+    /* A thread tile of several packs takes the general loop, which cannot align them. */
+    if (has_shape && thread_tile > width)
         width = tp_min(width, tp_widest_pack(pass, &tp_pipeline_tile));
     tp_default_gpu_width(pass, choice, width);
-    if (has_shape && !tp_is_regular(pass)) /* a stored line may have had its packs along M */
+    /* An irregular window's block shape may be meant for packs along M, so the width yields. */
+    if (has_shape && !tp_is_regular(pass))
         choice->knob[TP_KNOB_WIDTH] = tp_gcd(choice->knob[TP_KNOB_WIDTH], thread_tile);
     if (!has_shape)
         choice->block_shape = tp_choose_block_shape(pass, (int)choice->knob[TP_KNOB_WIDTH]);
@@ -79,7 +91,7 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
 
 /* ---- The launch ---- */
 
-/* The quick walks move a partial pack back into the row, by any number of elements. */
+/* The two fast loops move a partial pack back into the row, which must be able to hold it. */
 static bool packs_fit_rows(const tp_pass *pass, int width) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
     if (tp_needs_alignment(pass))
@@ -88,49 +100,50 @@ static bool packs_fit_rows(const tp_pass *pass, int width) {
 }
 
 /* `tile_n` is the thread tile along N, in packs. */
-static int choose_walk(const tp_pass *pass, int width, int tile_n) {
+static int choose_mainloop(const tp_pass *pass, int width, int tile_n) {
     if (pass->backward || tile_n > 1 || (tp_packs_hold_taps(pass) && !packs_fit_rows(pass, width)))
-        return TP_WALK_MATRIX;
-    return pass->rank == 1 ? TP_WALK_RUN : TP_WALK_COLUMNS;
+        return TP_GENERAL_LOOP;
+    return pass->rank == 1 ? TP_ONE_AXIS_LOOP : TP_MANY_AXES_LOOP;
 }
 
-/* The most terms that a thread adds in a row. It is the same for all windows of one kernel. */
-static int64_t chain_of(const tp_pass *pass, const tp_work *work, int walk, int64_t threads_n,
-                        int64_t round) {
+/* Returns the most terms that a thread adds one after another, which decides whether its sum is
+ * compensated. Where one kernel serves windows of any length, there is no bound. */
+static int64_t longest_sum(const tp_pass *pass, const tp_work *work, int mainloop,
+                           int64_t threads_n, int64_t loads) {
     if (!tp_is_regular(pass) || !pass->choices.last_pass ||
-        (walk == TP_WALK_COLUMNS && !pass->slides))
+        (mainloop == TP_MANY_AXES_LOOP && !pass->slides))
         return INT64_MAX;
-    if (walk == TP_WALK_RUN)
-        return round + tp_ceil_div(work->chain, threads_n * round);
-    return walk == TP_WALK_COLUMNS ? work->chain : work->chain / threads_n;
+    if (mainloop == TP_ONE_AXIS_LOOP)
+        return loads + tp_ceil_div(work->chain, threads_n * loads);
+    return mainloop == TP_MANY_AXES_LOOP ? work->chain : work->chain / threads_n;
 }
 
-static void define_walk(const tp_pass *pass, int tile_n, int64_t threads_n, int64_t own_packs,
-                        tp_work *work, tp_launch *launch) {
+static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, int64_t own_packs,
+                            tp_work *work, tp_launch *launch) {
     tp_key *key = &launch->key;
-    const int walk = choose_walk(pass, key->width, tile_n);
-    const int64_t round =
-        tp_min(own_packs, walk == TP_WALK_MATRIX ? MOST_MATRIX_ROUND : MOST_ROUND);
-    tp_define(launch, "WALK", walk);
-    tp_define(launch, "ROUND", round);
+    const int mainloop = choose_mainloop(pass, key->width, tile_n);
+    const int64_t loads = tp_min(own_packs, mainloop == TP_GENERAL_LOOP ? MOST_LOADS_IN_GENERAL_LOOP
+                                                                        : MOST_LOADS_IN_FLIGHT);
+    tp_define(launch, "MAINLOOP", mainloop);
+    tp_define(launch, "LOADS_IN_FLIGHT", loads);
     tp_define(launch, "GLOBAL", tp_pass_is_global(pass));
-    const bool aligns = walk == TP_WALK_RUN && key->width > 1 && tp_can_align_packs(pass);
+    const bool aligns = mainloop == TP_ONE_AXIS_LOOP && key->width > 1 && tp_can_align_packs(pass);
     tp_define(launch, "ALIGNS", aligns);
-    work->chain = chain_of(pass, work, walk, threads_n, round);
-    if (walk != TP_WALK_MATRIX) {
+    work->chain = longest_sum(pass, work, mainloop, threads_n, loads);
+    if (mainloop != TP_GENERAL_LOOP) {
         key->unsigned_offsets = pass->choices.first_pass && tp_strides_are_unsigned(pass);
         if (key->lanes_in_window)
             key->tails = aligns || (!tp_needs_alignment(pass) && (key->tails || !pass->slides));
     }
     const tp_divider across = tp_divider_of(tp_threads_across(pass, key->width, threads_n));
     tp_declare(launch, "tp_divider threads_across", &across, sizeof across);
-    tp_divider visits[3];
+    tp_divider packs[3];
     for (int i = 0; i < 3; i++)
-        visits[i] = tp_divider_of(work->visits[i]);
-    tp_declare(launch, "tp_divider most_visits[3]", visits, sizeof visits);
+        packs[i] = tp_divider_of(work->visits[i]);
+    tp_declare(launch, "tp_divider most_packs[3]", packs, sizeof packs);
 }
 
-/* See tile/reduce.h. */
+/* Defines the grid of threads that tile/reduce.h works with. */
 static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_block_shape *shape,
                                           const tp_block_layout *block, tp_launch *launch) {
     tp_key *key = &launch->key;
@@ -144,14 +157,15 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
                        tp_block_shape_text(shape).chars, slots * slot_bytes, pass->chip->name,
                        pass->chip->shared_bytes);
 
-    /* It has room for the layer's longest window. */
-    const int64_t side_by_side = tp_most_side_by_side(pass, key->width);
-    const int64_t usual_slots = (block->threads / pass->chip->wave_width - 1) * side_by_side;
-    const int64_t room = tp_min(usual_slots, pass->chip->shared_bytes / slot_bytes / 2);
-    tp_define(launch, "WAVE_SLOTS", tp_max(tp_max(slots, room), 1));
+    /* Shared memory is sized for the layer's longest window, so that all sizes share a kernel. */
+    const int64_t lanes_m = tp_most_lanes_m(pass, key->width);
+    const int64_t usual_slots = (block->threads / pass->chip->wave_width - 1) * lanes_m;
+    const int64_t reserved = tp_min(usual_slots, pass->chip->shared_bytes / slot_bytes / 2);
+    tp_define(launch, "WAVE_SLOTS", tp_max(tp_max(slots, reserved), 1));
 
+    /* Where outputs are neighbours in memory, neighbouring lanes take them, so loads coalesce. */
     const bool m_fastest =
-        !tp_packs_hold_taps(pass) && tp_min(side_by_side, block->lanes[0]) >= TP_ROW_OF_LANES;
+        !tp_packs_hold_taps(pass) && tp_min(lanes_m, block->lanes[0]) >= TP_ROW_OF_LANES;
     tp_define(launch, "M_FASTEST", m_fastest);
     tp_argument(launch, "fast_lane_bits", __builtin_ctz(block->lanes[!m_fastest]));
     tp_argument(launch, "threads_m", threads_m);
@@ -166,7 +180,7 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
 static void serve_any_size(const tp_pass *pass, tp_key *key) {
     if (tp_pass_is_global(pass) && !pass->backward)
         key->untiled_axes = 1 << TP_D | 1 << TP_H | 1 << TP_W;
-    if (!pass->choices.last_pass) { /* the last part of a split may be short */
+    if (!pass->choices.last_pass) { /* The last part of a split window may be short. */
         key->padded = 1;
         key->choices.divisor = TP_DIVISOR_VALID;
         key->choices.large_divisor = 0;
@@ -199,11 +213,9 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     launch->items_per_block = shape->block_tile[0] / pack_m;
     tp_define_pair(launch, "THREAD_TILE", "MN", shape->thread_tile[0] / pack_m, tile_n);
     tp_define(launch, "REPEATS_M", block.repeats[0]);
-    define_walk(pass, tile_n, (int64_t)shape->waves[1] * block.lanes[1],
-                (int64_t)tile_n * block.repeats[1], work, launch);
+    define_mainloop(pass, tile_n, (int64_t)shape->waves[1] * block.lanes[1],
+                    (int64_t)tile_n * block.repeats[1], work, launch);
 
-    if (pass->slides && !choice->knob[TP_KNOB_ARGUMENTS] && tp_window_is_small(pass))
-        tp_fix_window(pass, key);
     serve_any_size(pass, key);
     return TILEPOOL_OK;
 }
@@ -211,7 +223,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 const tp_pipeline_def tp_pipeline_tile = {
     .name = "tile",
     .purpose = "global, adaptive and large separate windows on a GPU, and any block shape",
-    .knobs = TP_HAS(WIDTH) | TP_HAS(SPLIT) | TP_HAS(ARGUMENTS),
+    .knobs = TP_HAS(WIDTH) | TP_HAS(SPLIT),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES,
     .takes_block_shape = true,
     .packing = TP_PACKS_IN_WINDOW,

@@ -1,44 +1,59 @@
-/* tile: a block reduces its tile of the matrix of M outputs by N inputs, both counted in packs.
+/* tile pools windows that are large and overlap little, such as global ones. Several threads share
+ * each window. As in ck_tile, the job is a matrix with a row for each of M outputs and a column for
+ * each of a window's N taps, and a block reduces some rows of it. This block has two threads along
+ * M and four along N, in two waves; each digit is the thread that loads that pack of taps:
  *
- * Each thread walks its share of a window, and the threads along N then merge their states, first
- * across a wave's lanes and then across waves. TP_WALK is the cheapest walk that suits the layer:
+ *                the window's taps            threads      lanes     waves
+ *     output 0   0 1 4 5 0 1 4 5 0 1    ->    0 1 4 5  ->   0 4   ->   0   -> store
+ *     output 1   2 3 6 7 2 3 6 7 2 3    ->    2 3 6 7  ->   2 6   ->   2   -> store
  *
- *     run.h      one axis: a global window, or a part of one
- *     columns.h  several axes
- *     matrix.h   any pass and any thread tile */
+ * Each thread first reduces its own taps. The lanes of a wave then merge their results by shuffles,
+ * and the waves merge theirs through shared memory. The host picks the cheapest of three main loops
+ * for the first step:
+ *
+ *     one_axis.h    The window has one axis. A global window counts as such.
+ *     many_axes.h   The window has two or three axes.
+ *     general.h     The pass is backward, or the block shape suits neither of those. */
 #pragma once
-#include "pipeline/tile/columns.h"
-#include "pipeline/tile/matrix.h"
-#include "pipeline/tile/run.h"
-#include "pipeline/tile/walks.h"
+#include "pipeline/tile/general.h"
+#include "pipeline/tile/mainloops.h"
+#include "pipeline/tile/many_axes.h"
+#include "pipeline/tile/one_axis.h"
 #include "tile/work_item.h"
 
-TP_FN tp_partial tp_walk(const tp_args *a, tp_thread_grid grid, tp_coord output) {
-    if (TP_WALK == TP_WALK_RUN)
-        return tp_walk_run(a, grid, output);
-    return TP_WALK == TP_WALK_COLUMNS ? tp_walk_columns(a, grid, output)
-                                      : tp_walk_matrix(a, grid, output);
+enum { TP_THREAD_OUTPUTS = TP_REPEATS_M * TP_THREAD_TILE_M };
+
+/* Returns the row of the matrix that is this thread's i-th output. */
+TP_FN tp_dim tp_own_row(const tp_args *a, tp_thread_grid grid, int i) {
+    const tp_dim first = (tp_dim)(a->first_block + tp_block()) * grid.threads_m * TP_THREAD_OUTPUTS;
+    return first + tp_block_cyclic(i, grid.m, grid.threads_m, TP_THREAD_TILE_M);
+}
+
+TP_FN tp_partial tp_reduce_own_taps(const tp_args *a, tp_thread_grid grid, tp_coord output) {
+    if (TP_MAINLOOP == TP_ONE_AXIS_LOOP)
+        return tp_reduce_one_axis(a, grid, output);
+    if (TP_MAINLOOP == TP_MANY_AXES_LOOP)
+        return tp_reduce_many_axes(a, grid, output);
+    return tp_reduce_any_window(a, grid, output);
 }
 
 TP_KERNEL(TP_KERNEL_NAME, args) {
-    enum { TP_OWN_M = TP_REPEATS_M * TP_THREAD_TILE_M };
     const tp_args *a = &args;
     const tp_thread_grid grid = tp_thread_grid_of(a);
-    const tp_dim block_m = (tp_dim)(a->first_block + tp_block()) * grid.threads_m * TP_OWN_M;
+    for (int i = 0; i < TP_THREAD_OUTPUTS; i++) {
+        /* A thread past the last output repeats it, since all must take part in the merges. */
+        const tp_dim row = tp_own_row(a, grid, i), last_row = (tp_dim)a->items - 1;
+        const tp_coord output = tp_output_of(a, tp_locate(a, tp_least(row, last_row)));
 
-    for (int own = 0; own < TP_OWN_M; own++) {
-        const tp_dim m = block_m + tp_place(own, grid.m, grid.threads_m, TP_THREAD_TILE_M);
-        /* Threads past the last output repeat it, since all must take part in the merges. */
-        const tp_dim last = (tp_dim)a->items - 1;
-        const tp_coord output = tp_output_of(a, tp_locate(a, tp_least(m, last)));
-        tp_partial result = tp_reduce_lanes(a, grid, tp_walk(a, grid, output));
+        tp_partial result = tp_reduce_own_taps(a, grid, output);
+        result = tp_reduce_lanes(a, grid, result);
         if (grid.waves_n > 1) {
-            tp_mark("join waves");
-            if (own > 0)
-                tp_barrier(); /* the previous output's states have been read */
+            tp_mark("merge waves");
+            if (i > 0)
+                tp_barrier(); /* Shared memory may still hold the previous output's states. */
             result = tp_reduce_waves(a, grid, result);
         }
-        if (m <= last && grid.n == 0) {
+        if (row <= last_row && grid.n == 0) {
             tp_mark("store");
             tp_store_state(a, output, tp_state_in(result));
         }

@@ -1,41 +1,50 @@
+/* A model of `patch`, by which its host side compares shapes of tile without compiling them. It
+ * estimates a thread's registers, its vector instructions and the cache lines that it requests. */
 #include "src/pass/patch_shape.h"
 
 #include <math.h>
 
-/* All counted. */
+/* All of these were counted in gfx942's assembly, or by the kernel report. */
 enum {
-    MOST_ROW_ELEMENTS = 64, /* a run of 64-bit indices then fits TP_MOST_RUN_WORDS */
-    MOST_TERMS = 256,       /* bounds the code, and the time to compile it */
-    MOST_LIVE_VALUES = 96,  /* of the 128 registers that leave room for four waves on a SIMD */
-    FIXED_COST = 60,        /* finding a tile and its addresses */
+    /* A row of this many 64-bit indices fills TP_MOST_RANGE_WORDS. */
+    MOST_ROW_ELEMENTS = 64,
+    /* This bounds the unrolled code, and so the time to compile it. */
+    MOST_TERMS = 256,
+    /* Four waves on a SIMD leave each thread 128 registers, some of which hold addresses. */
+    MOST_LIVE_VALUES = 96,
+    /* These are the instructions that place a tile, and each of its slices. */
+    TILE_COST = 60,
     SLICE_COST = 15,
-    MOST_JOINED_DEPTHS = 3,
-    MOST_JOINED_AREA = 9, /* of a window's slice */
-    /* Bytes of x or dx for a thread. Fewer leave too few loads in flight; with more, a tensor of
-     * 20 MB no longer fills gfx942. */
+    /* A 3D window of up to 3x3x3 has all its depths in registers at once. */
+    MOST_MERGED_DEPTHS = 3,
+    MOST_MERGED_AREA = 9,
+    /* A thread should cover about this many bytes of x or dx. Fewer leave too few loads in flight,
+     * and with more, a tensor of 20 MB no longer has enough waves to fill gfx942. */
     LEAST_BYTES = 64,
     MOST_BYTES = 112
 };
 
-/* The most of each that the kernel report allows. */
+/* These are the kernel report's targets: instructions for each byte, and requests for each line. */
 static const double FORWARD_INSTRUCTIONS = 6.5, OTHER_INSTRUCTIONS = 9.7, LINE_REQUESTS = 3;
 
-/* A guess, which makes wide accesses win where neither of those is near its limit. */
+/* This is a guess, which makes wide accesses win where neither target is near. */
 static const double ACCESS_WEIGHT = 0.4;
 
-/* Of the longest window that an irregular kernel takes, the share that a usual one has; and of
- * that, the share that the window before it has not read. */
+/* These are guesses too. A usual irregular window is this share of the longest that its kernel
+ * takes, and that share of it is new after the window before it. */
 static const double IRREGULAR_WINDOW = 0.8, IRREGULAR_ADVANCE = 0.85;
 
-/* Without overlap in depth, each slice is reduced only once anyway. Every window must have a depth.
- */
+/* Merging depths first only saves work if windows overlap in depth. The kernel also needs every
+ * window to have a real depth. */
 int64_t tp_patch_depths(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_D);
-    const bool shares = !pass->backward && tp_is_regular(pass) && g->length > g->stride;
-    const bool is_small = pass->axis[1].length * pass->axis[2].length <= MOST_JOINED_AREA &&
-                          g->length <= MOST_JOINED_DEPTHS && tp_values(pass) == 1;
-    return shares && is_small && !tp_windows_may_be_empty(pass) ? g->length : 1;
+    const bool overlaps = !pass->backward && tp_is_regular(pass) && g->length > g->stride;
+    const bool is_small = pass->axis[1].length * pass->axis[2].length <= MOST_MERGED_AREA &&
+                          g->length <= MOST_MERGED_DEPTHS && tp_values(pass) == 1;
+    return overlaps && is_small && !tp_windows_may_be_empty(pass) ? g->length : 1;
 }
+
+/* ---- Registers ---- */
 
 static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t inputs = shape->across.inputs;
@@ -50,14 +59,15 @@ static int64_t words_in_row(const tp_pass *pass, const tp_patch_shape *shape) {
     return words;
 }
 
-/* The registers of the loads come free as those of the states fill. */
+/* Estimates the most values that a thread holds at once. The registers of its loads come free as
+ * those of its outputs fill, so it seldom needs both in full. */
 static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t group = shape->pixels.group, values = tp_values(pass);
     const int64_t loaded =
         shape->planes * shape->depths * shape->down.inputs * words_in_row(pass, shape);
     const int64_t states = shape->planes * shape->down.outputs * shape->across.outputs * group *
                            (values + tp_pass_tracks_argmax(pass));
-    /* Planes share each window's divisor and its reciprocal, which then stay. */
+    /* Planes share each window's divisor and its reciprocal, which therefore stay in registers. */
     const bool keeps_divisors = pass->backward && shape->planes > 1 &&
                                 tp_pass_has(pass, TP_DIVIDES) && pass->halo[2].before > 0;
     const int64_t row = shape->across.inputs * (group * (values + tp_pass_scatters(pass)) +
@@ -66,15 +76,15 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
     /* A gradient from one row of inputs is stored as it is made. */
     if (pass->backward && !is_sliced && shape->down.inputs == 1)
         return row + loaded + group * shape->across.outputs * shape->planes;
-    /* Joining depths frees registers faster than states can fill them. Joined rows need
-     * room for the elements that the end of a tensor loads singly. */
+    /* Merging depths frees registers faster than outputs fill them. But contiguous rows need spare
+     * ones for the elements that the ends of a tensor load singly. */
     if (shape->depths > 1)
         return loaded + (shape->pixels.contiguous_rows ? loaded / 3 + (group > 1 ? row : 0) : 0);
-    /* Over slices they stay, beside each row's address and the rows that are not yet joined. */
+    /* In a loop over slices the outputs stay, beside the rows' addresses and the reduced rows. */
     if (is_sliced)
         return row + loaded + states +
                (shape->down.inputs > 1 ? states / 2 + shape->planes * shape->down.inputs : 0);
-    /* A compiler widens the next row's elements early, which tells on a wide group. */
+    /* The compiler converts the next row's elements early, which matters for a wide group. */
     const int64_t widened = group > 4 && shape->down.inputs > 2 ? row / 2 : 0;
     return row + widened + tp_max(states, loaded) + tp_min(states, loaded) / 2;
 }
@@ -87,12 +97,14 @@ bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
            live_values(pass, shape) <= MOST_LIVE_VALUES;
 }
 
-/* One thread's share of something. */
-typedef struct effort {
-    double instructions, accesses, lines, bytes;
-} effort;
+/* ---- Instructions and cache lines ---- */
 
-/* About how many accesses tile/gpu/access.h makes for a run of this many bytes. */
+/* All of these are for one thread. */
+typedef struct cost {
+    double instructions, accesses, lines, bytes;
+} cost;
+
+/* Estimates the accesses that tile/gpu/access.h makes for a range of this many bytes. */
 static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand,
                        int64_t bytes) {
     if (tp_needs_alignment(pass))
@@ -103,23 +115,23 @@ static double accesses(const tp_pass *pass, const tp_patch_shape *shape, int ope
     return (double)(chunks + (rest >= 4) + (rest >> 1 & 1) + (rest & 1));
 }
 
-/* The stores for a row of a tile that lacks outputs, on average over the widths of an image.
- */
+/* Returns the stores for a row of a partial last tile, on average over the widths of an image. */
 static double remainder_accesses(const tp_pass *pass, const tp_patch_shape *shape, int operand) {
     const int64_t own = tp_pixel_bytes(pass, operand, shape->pixels.group);
     const double most = shape->across.remainder;
-    const double certain =
+    const double together =
         accesses(pass, shape, operand, (shape->across.outputs - shape->across.remainder) * own);
-    return most / (most + 1) * (certain + (most - 1) / 2 * accesses(pass, shape, operand, own));
+    return most / (most + 1) * (together + (most - 1) / 2 * accesses(pass, shape, operand, own));
 }
 
-/* The lines of `bytes` bytes that begin at any multiple of `alignment`, on average. */
+/* Returns the cache lines that `bytes` touch on average, if they begin at a multiple of
+ * `alignment`. */
 static double lines_of(double bytes, int64_t alignment) {
     return (bytes + (double)(TP_LINE_BYTES - tp_min(alignment & -alignment, TP_LINE_BYTES))) /
            TP_LINE_BYTES;
 }
 
-/* The inputs or outputs of an operand that one tile moves on by. */
+/* Returns the distance from one tile to the next, in the elements of an operand. */
 static double advance(const tp_pass *pass, int operand, int axis, const tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const double ratio = !tp_is_regular(pass)
@@ -131,8 +143,9 @@ static double advance(const tp_pass *pass, int operand, int axis, const tp_tilin
 }
 
 /* A wave's lanes cover a pixel's channels, then the tiles of a row, and then rows of tiles. Each
- * instruction asks for all lines that those touch. */
-static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int operand, double tiles) {
+ * instruction requests all the cache lines that those touch. */
+static cost memory_cost(const tp_pass *pass, const tp_patch_shape *shape, int operand,
+                        double tiles) {
     const tp_pixels *pixels = &shape->pixels;
     const bool loads = operand < TP_OUTPUT, by_channels = pass->contiguous_axis == TP_C;
     const int64_t own = tp_pixel_bytes(pass, operand, pixels->group);
@@ -142,20 +155,20 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
         by_channels ? (double)tp_output_extent(pass, TP_C) / (double)pixels->group : 1;
     const double columns = advance(pass, operand, TP_W, &shape->across);
     const double rows = advance(pass, operand, TP_H, &shape->down);
-    const int64_t places = loads ? shape->across.inputs : shape->across.outputs;
+    const int64_t pixels_in_row = loads ? shape->across.inputs : shape->across.outputs;
 
     const double per_row = pixels->contiguous_rows
-                               ? accesses(pass, shape, operand, places * own)
-                               : (double)places * accesses(pass, shape, operand, own);
+                               ? accesses(pass, shape, operand, pixels_in_row * own)
+                               : (double)pixels_in_row * accesses(pass, shape, operand, own);
     const double count =
         per_row * (double)shape->planes * (loads ? shape->down.inputs : shape->down.outputs);
     const double row_bytes = tiles * columns * (double)pixel;
     double lines = fmin(lines_of((double)(pixels->contiguous_rows ? TP_CHUNK_BYTES : pixel), pixel),
                         lines_of(row_bytes, pixel) / tiles);
     lines = fmin(lines, fmax(rows, 1) * row_bytes / TP_LINE_BYTES / tiles);
-    /* A joined row needs one clamped address, and otherwise each access needs its own. */
-    effort all = {count * (pixels->contiguous_rows ? 1 + 2 / per_row : 2), count,
-                  count * lines / lanes, (double)shape->planes * rows * columns * (double)own};
+    /* A contiguous row needs one clamped address, and otherwise each access needs its own. */
+    cost all = {count * (pixels->contiguous_rows ? 1 + 2 / per_row : 2), count,
+                count * lines / lanes, (double)shape->planes * rows * columns * (double)own};
     if (!loads && pixels->contiguous_rows) {
         const double more = count / per_row * remainder_accesses(pass, shape, operand);
         all.instructions += more;
@@ -164,13 +177,13 @@ static effort moving(const tp_pass *pass, const tp_patch_shape *shape, int opera
     return all;
 }
 
-static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
+static double arithmetic_cost(const tp_pass *pass, const tp_patch_shape *shape) {
     const tp_tiling *down = &shape->down, *across = &shape->across;
     const double row_cost = tp_slide_cost(pass, TP_W, across);
     const double column_cost = tp_slide_cost(pass, TP_H, down);
-    /* Scattering is not separable. Both costs count a share's three instructions. */
+    /* Scattering is not separable, so the costs multiply. Both count those of an addend. */
     const double merges = tp_pass_scatters(pass)
-                              ? row_cost * column_cost / 3
+                              ? row_cost * column_cost / TP_ARGMAX_MERGE_COST
                               : row_cost * down->inputs + column_cost * across->outputs;
     const double padded =
         fmin(across->halo_before + across->overhang, across->inputs) * down->inputs +
@@ -178,17 +191,20 @@ static double arithmetic(const tp_pass *pass, const tp_patch_shape *shape) {
     const double terms = down->inputs * across->inputs, depths = (double)shape->depths;
     if (depths == 1)
         return tp_term_cost(pass) * terms + padded + merges;
-    /* Tap indices that are in no order take twice the work. The caller counts this for each depth.
-     */
-    const bool labels = tp_has_indices(pass);
+    /* Tap indices in no order take twice the work. The result is for one of the depths. */
+    const bool has_indices = tp_has_indices(pass);
     return tp_term_cost(pass) * terms + padded +
-           (terms * (depths - 1) * (labels ? 3 : 1) + merges * (labels ? 2 : 1)) / depths;
+           (terms * (depths - 1) * (has_indices ? TP_ARGMAX_MERGE_COST : 1) +
+            merges * (has_indices ? 2 : 1)) /
+               depths;
 }
 
-/* What a last tile that is not needed whole adds, on average. Most sides are even. */
-static double waste(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
-    const int64_t steps = tiling->outputs / tp_outputs_per_stride(pass, axis) * tiling->interleave;
-    return 1 + (double)(steps - 1) / (steps == tp_floor_pow2(steps) ? 3 : 2) / (double)side;
+/* Returns the factor by which a partial last tile adds to the work, on average. Most sides are
+ * even, so a tile whose side is a power of two wastes less. */
+static double tail_overhead(const tp_pass *pass, int axis, const tp_tiling *tiling, int64_t side) {
+    const int64_t strides =
+        tiling->outputs / tp_outputs_per_stride(pass, axis) * tiling->interleave;
+    return 1 + (double)(strides - 1) / (strides == tp_floor_pow2(strides) ? 3 : 2) / (double)side;
 }
 
 double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t side) {
@@ -200,15 +216,15 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     const double slices = !tp_is_regular(pass) ? fmax(shape->across.inputs * IRREGULAR_WINDOW, 1)
                                                : (double)tp_most_inputs_on(pass, TP_D);
     const double new_slices = !tp_is_regular(pass) ? slices * IRREGULAR_ADVANCE : 1;
-    effort all = {.instructions = FIXED_COST + outputs * tp_result_cost(pass) +
-                                  slices * channels * arithmetic(pass, shape)};
+    cost all = {.instructions = TILE_COST + outputs * tp_result_cost(pass) +
+                                slices * channels * arithmetic_cost(pass, shape)};
     if (slices > 1 && shape->depths == 1)
         all.instructions += slices * (SLICE_COST + outputs * (tp_pass_selects(pass) ? 3 : 1));
     double large_bytes = 0; /* of x or dx, in one slice */
     for (int i = 0; i < TP_VECTOR_OPERANDS; i++) {
         if (!pass->operand[i].size)
             continue;
-        const effort one = moving(pass, shape, i, tiles);
+        const cost one = memory_cost(pass, shape, i, tiles);
         all.instructions += one.instructions * (i < TP_OUTPUT ? slices : 1);
         all.accesses += one.accesses * (i < TP_OUTPUT ? slices : 1);
         all.lines += one.lines * (i < TP_OUTPUT ? slices : 1);
@@ -217,11 +233,12 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     }
 
     const bool is_plain = !pass->backward && !tp_has_indices(pass);
-    const double work = all.instructions / all.bytes * waste(pass, TP_H, &shape->down, side) *
-                        waste(pass, TP_W, &shape->across, side) /
+    const double work = all.instructions / all.bytes *
+                        tail_overhead(pass, TP_H, &shape->down, side) *
+                        tail_overhead(pass, TP_W, &shape->across, side) /
                         (is_plain ? FORWARD_INSTRUCTIONS : OTHER_INSTRUCTIONS);
     const double requests = all.lines * TP_LINE_BYTES / all.bytes / LINE_REQUESTS;
-    /* Cubes let the worse of the two decide. */
+    /* Each is a share of its target, and cubing them lets the worse of the two decide. */
     return (work * work * work + requests * requests * requests +
             ACCESS_WEIGHT * all.accesses / all.bytes) *
            fmax(fmax(large_bytes / MOST_BYTES, LEAST_BYTES / large_bytes), 1);

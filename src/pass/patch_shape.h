@@ -10,14 +10,15 @@ typedef struct tp_patch_shape {
     tp_tiling down, across;
 } tp_patch_shape;
 
-/* The depths that a thread loads together and joins first, or 1 if it takes them in turn. */
+/* Returns the depths that a thread loads together and merges first, or 1 if it takes them in turn.
+ */
 int64_t tp_patch_depths(const tp_pass *pass);
 
-/* Whether its code and its registers stay within bounds. */
+/* Returns whether the kernel's code and registers stay within bounds. */
 bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape);
 
-/* Weighs instructions against line requests, on an image with `side` steps along H and W. The lower
- * the better. */
+/* Weighs instructions against requests for cache lines, on an image of `side` strides along H and
+ * W. A lower score is better. */
 double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t side);
 
 #endif

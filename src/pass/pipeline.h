@@ -9,16 +9,15 @@
 #include "src/pass/window_map.h"
 
 typedef enum tp_knob {
-    TP_KNOB_WIDTH,     /* lanes in a pack */
-    TP_KNOB_COLUMNS,   /* outputs or windows side by side in one thread */
-    TP_KNOB_BAND,      /* rows, or steps along a row, in one thread */
-    TP_KNOB_GROUP,     /* packs or planes of channels in one thread */
-    TP_KNOB_RUN,       /* packs of outputs in one thread, along the reduced axis */
-    TP_KNOB_SPLIT,     /* taps in each part of a global window; a second pass joins them */
-    TP_KNOB_THREADS,   /* GPU: in a block */
-    TP_KNOB_AHEAD,     /* CPU: elements from a load to its prefetch */
-    TP_KNOB_ARGUMENTS, /* 1 keeps even a small window out of the kernel */
-    TP_KNOB_STREAM,    /* CPU: kilobytes that a run must touch for results to bypass the cache */
+    TP_KNOB_WIDTH,   /* lanes in a pack */
+    TP_KNOB_COLUMNS, /* outputs or windows side by side in one thread */
+    TP_KNOB_BAND,    /* rows, or steps along a row, in one thread */
+    TP_KNOB_GROUP,   /* packs or planes of channels in one thread */
+    TP_KNOB_RUN,     /* packs of outputs in one thread, along the reduced axis */
+    TP_KNOB_SPLIT,   /* taps in each part of a global window; a second pass joins them */
+    TP_KNOB_THREADS, /* GPU: in a block */
+    TP_KNOB_AHEAD,   /* CPU: elements from a load to its prefetch */
+    TP_KNOB_STREAM,  /* CPU: kilobytes that a run must touch for results to bypass the cache */
     TP_KNOBS
 } tp_knob;
 

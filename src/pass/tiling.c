@@ -4,13 +4,24 @@
 #include "problems/names.h"
 #include "src/pass/packs.h"
 
-/* Counted: from this many strides in a window on, blocks take fewer merges than each window alone.
- */
-enum { LEAST_STRIDES_FOR_BLOCKS = 5 };
-/* A guess: those of a 3x3 window at stride 1, and of a 5x5. */
-enum { MOST_PLAIN_OVERLAP = 9, MOST_PLAIN_TAPS = 25 };
-enum { MOST_TAP_INDEX = 1 << 29 };                /* a few may be added in 32 bits */
-enum { MOST_REACH = 1024, MOST_INTERLEAVE = 32 }; /* these keep constants and offsets small */
+enum {
+    /* This was counted in the assembly. From this many strides in a window on, sharing prefixes and
+     * suffixes takes fewer merges than reducing each window alone. */
+    LEAST_STRIDES_FOR_BLOCKS = 5,
+    /* These are guesses: the overlap of a 3x3 window at stride 1, and the taps of a 5x5 one. */
+    MOST_PLAIN_OVERLAP = 9,
+    MOST_PLAIN_TAPS = 25,
+    /* A few tap indices of this size can be added in 32 bits. */
+    MOST_TAP_INDEX = 1 << 29,
+    /* These keep a kernel's constants and offsets small. */
+    MOST_REACH = 1024,
+    MOST_INTERLEAVE = 32,
+    /* Unrolled code would take every register that there is, unless this many waves must fit. */
+    LEAST_WAVES_PER_SIMD = 4
+};
+
+/* These were counted in gfx942's assembly, as vector instructions for each element. */
+static const double DIVISION_COST = 4, NARROWING_COST = 1.5;
 
 bool tp_window_has_slices(const tp_pass *pass) {
     const tp_geometry *depth = tp_geometry_on(pass, TP_D);
@@ -18,8 +29,8 @@ bool tp_window_has_slices(const tp_pass *pass) {
            pass->halo[0].before > 0 || pass->halo[0].after > 0;
 }
 
-/* Whether windows share so little that each is best reduced alone. No shape of tile then changes
- * the order of a sum. */
+/* Returns whether windows share so little that each is best reduced alone. The shape of the tile
+ * then never changes the order of a sum. */
 static bool window_is_plain(const tp_pass *pass) {
     const int64_t taps = pass->axis[1].length * pass->axis[2].length;
     return tp_overlap(pass) <= (taps <= MOST_PLAIN_TAPS ? MOST_PLAIN_OVERLAP : 1);
@@ -56,7 +67,7 @@ const char *tp_tiling_refusal(const tp_pass *given) {
     return NULL;
 }
 
-static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+static void find_forward_halo(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t interleave = tiling->interleave, reach = (tp_reach(g) - 1) / interleave + 1;
     tiling->inputs = (int32_t)((tiling->outputs - 1) * g->stride + reach);
     tiling->halo_before = (int32_t)tp_ceil_div(halo->before, interleave);
@@ -67,8 +78,8 @@ static void place_forward(const tp_geometry *g, const tp_halo *halo, tp_tiling *
     tiling->remainder = tiling->overlaps_tail ? 0 : tiling->outputs - 1;
 }
 
-/* The inputs are the windows that meet the tile. */
-static void place_backward(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+/* Backward, the inputs are the windows that cover some element of the tile. */
+static void find_backward_halo(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t stride = g->stride, before = halo->varies ? 0 : g->before;
     const int64_t windows_before = (tp_reach(g) - 1 - before) / stride;
     tiling->windows_before = (int32_t)windows_before;
@@ -94,17 +105,17 @@ bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
     if (outputs > TP_LONGEST_TILE || g->length > TP_LONGEST_TILE ||
         outputs % tp_outputs_per_stride(pass, axis))
         return false;
-    const bool spaces = allowed & TP_MAY_INTERLEAVE && g->stride == 1 && outputs > 1 &&
-                        g->dilation <= MOST_INTERLEAVE;
+    const bool interleaves = allowed & TP_MAY_INTERLEAVE && g->stride == 1 && outputs > 1 &&
+                             g->dilation <= MOST_INTERLEAVE;
     *tiling = (tp_tiling){.outputs = (int32_t)outputs,
                           .taps = (int32_t)g->length,
-                          .interleave = spaces ? (int32_t)g->dilation : 1,
+                          .interleave = interleaves ? (int32_t)g->dilation : 1,
                           .starts_in_padding = pass->backward && halo->varies && halo->before > 0};
     tiling->by_blocks = g->dilation == tiling->interleave && outputs > 2 &&
                         g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
                         !window_is_plain(pass) && !tp_pass_scatters(pass) &&
                         (!pass->backward || g->stride == 1);
-    /* By blocks, tap indices count along the whole line. */
+    /* By blocks, tap indices count along the whole tile. */
     tiling->by_blocks &=
         !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_TILE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
@@ -113,9 +124,9 @@ bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
     tiling->overlaps_tail = allowed & TP_MAY_OVERLAP && repeats_exactly &&
                             tiling->interleave == 1 && !tiling->starts_in_padding;
     if (pass->backward)
-        place_backward(g, halo, tiling);
+        find_backward_halo(g, halo, tiling);
     else
-        place_forward(g, halo, tiling);
+        find_forward_halo(g, halo, tiling);
     return tiling->inputs <= TP_LONGEST_TILE;
 }
 
@@ -179,16 +190,16 @@ bool tp_windows_may_be_empty(const tp_pass *pass) {
 static void define_alignment(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *across,
                              tp_launch *launch) {
     const bool aligns = tp_needs_alignment(pass);
-    int64_t exponents = 0; /* four bits for each operand */
+    int64_t exponents = 0; /* Each operand has four bits. */
     for (int i = 0; i < TP_VECTOR_OPERANDS && aligns; i++)
         if (pass->operand[i].size)
             exponents |= __builtin_ctzll(tp_tile_alignment(pass, i, pixels)) << 4 * i;
-    const int64_t skew =
+    const int64_t aligned_input =
         pass->backward ? across->windows_before : tp_geometry_on(pass, TP_W)->before;
     tp_define(launch, "ALIGNS", aligns);
     tp_define(launch, "ALIGNMENTS", exponents);
-    /* The columns by which a line of inputs begins before an aligned place. */
-    tp_define(launch, "ALIGNED_INPUT", aligns && pixels->start_multiple > 1 ? skew : 0);
+    /* A tile's inputs begin this many columns before an aligned one. */
+    tp_define(launch, "ALIGNED_INPUT", aligns && pixels->start_multiple > 1 ? aligned_input : 0);
 }
 
 void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_tiling *down,
@@ -214,20 +225,22 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     DEFINE("STARTS_IN_PADDING", starts_in_padding);
     if (tp_is_regular(pass))
         tp_fix_window(pass, key);
-    key->least_waves = 4; /* unrolled code would otherwise take every register that there is */
+    key->least_waves = LEAST_WAVES_PER_SIMD;
     key->fastest_axis = pass->contiguous_axis;
     key->choices.contiguous = 0;
     key->unsigned_offsets = 1;
 }
 
+/* ---- Costs ---- */
+
 double tp_term_cost(const tp_pass *pass) {
     const bool scales = pass->backward && tp_pass_has(pass, TP_DIVIDES);
-    return (pass->operand[TP_INPUT].size < 4) + tp_pass_selects(pass) + 4 * scales +
+    return (pass->operand[TP_INPUT].size < 4) + tp_pass_selects(pass) + DIVISION_COST * scales +
            tp_pass_scatters(pass);
 }
 
 double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
-    const double merge = tp_has_indices(pass) ? 3 : tp_values(pass);
+    const double merge = tp_has_indices(pass) ? TP_ARGMAX_MERGE_COST : tp_values(pass);
     if (tiling->by_blocks)
         return merge * (tiling->inputs + tiling->outputs * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
@@ -238,12 +251,12 @@ double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
         return merge * tiling->outputs * terms;
     const int triples = tiling->taps / 2;
     if (tp_pass_selects(pass) && !tp_has_indices(pass))
-        return tiling->outputs * triples;
+        return tiling->outputs * triples; /* Each v_max3 takes two more taps. */
     return merge * tiling->outputs * (terms > 1 ? terms - 1 : 0);
 }
 
 double tp_result_cost(const tp_pass *pass) {
     const bool divides = !pass->backward && tp_pass_has(pass, TP_DIVIDES);
-    return (pass->operand[TP_OUTPUT].size < 4 ? 1.5 : 0) + 4 * divides +
+    return (pass->operand[TP_OUTPUT].size < 4 ? NARROWING_COST : 0) + DIVISION_COST * divides +
            tp_pass_selects(pass) * (tp_has_indices(pass) ? 3 : 1);
 }

@@ -11,11 +11,15 @@ static const struct {
     const char *name;
     int64_t most;
 } KNOBS[TP_KNOBS] = {
-    [TP_KNOB_WIDTH] = {"width", 64},        [TP_KNOB_COLUMNS] = {"columns", 64},
-    [TP_KNOB_BAND] = {"band", 4096},        [TP_KNOB_GROUP] = {"group", 4096},
-    [TP_KNOB_RUN] = {"run", 128},           [TP_KNOB_SPLIT] = {"split", INT64_C(1) << 48},
-    [TP_KNOB_THREADS] = {"threads", 1024},  [TP_KNOB_AHEAD] = {"ahead", 1 << 24},
-    [TP_KNOB_ARGUMENTS] = {"arguments", 1}, [TP_KNOB_STREAM] = {"stream", INT64_C(1) << 40},
+    [TP_KNOB_WIDTH] = {"width", 64},
+    [TP_KNOB_COLUMNS] = {"columns", 64},
+    [TP_KNOB_BAND] = {"band", 4096},
+    [TP_KNOB_GROUP] = {"group", 4096},
+    [TP_KNOB_RUN] = {"run", 128},
+    [TP_KNOB_SPLIT] = {"split", INT64_C(1) << 48},
+    [TP_KNOB_THREADS] = {"threads", 1024},
+    [TP_KNOB_AHEAD] = {"ahead", 1 << 24},
+    [TP_KNOB_STREAM] = {"stream", INT64_C(1) << 40},
 };
 
 tp_text tp_knob_names(const tp_pipeline_def *pipeline) {

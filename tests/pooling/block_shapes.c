@@ -41,8 +41,8 @@ TEST(backward_gathers_across_lanes_and_waves) {
                                       "--window 25x24 --pad 24 --shape 1x2x3x1", NULL});
 }
 
-TEST(the_window_may_be_arguments) {
-    check_each_shape("--op min --pipeline tile:arguments=1",
+TEST(small_windows_may_overlap_and_have_padding) {
+    check_each_shape("--op min",
                      (const char *[]){"--window 3 --stride 2 --pad 1 --shape 2x3x9x11",
                                       "--window 2x5 --stride 1x3 --pad 1x4 --shape 1x2x6x7", NULL});
 }
@@ -65,7 +65,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(ties_go_by_tap_number_across_lanes_and_waves),
         cmocka_unit_test(sums_merge_across_lanes_and_waves),
         cmocka_unit_test(backward_gathers_across_lanes_and_waves),
-        cmocka_unit_test(the_window_may_be_arguments),
+        cmocka_unit_test(small_windows_may_overlap_and_have_padding),
         cmocka_unit_test(a_shape_that_cannot_run_is_refused),
     };
     return tp_test_on_devices(tests, COUNT(tests), arguments);

@@ -150,7 +150,6 @@ static void add_pipeline(tp_text *line, tp_pipeline pipeline) {
         choice.knob[TP_KNOB_SPLIT] = PICK(0, 0, 0, 5, 32);
         choice.knob[TP_KNOB_THREADS] =
             tp_test_chip()->vendor == TP_VENDOR_CPU ? 0 : PICK(0, 64, 192);
-        choice.knob[TP_KNOB_ARGUMENTS] = below(2);
     }
     tp_choice_text(&choice, text);
     tp_append(line, " --pipeline %s", text);

@@ -137,10 +137,13 @@ TEST(without_a_compiler_the_generic_kernels_serve) {
 
 TEST(a_tuned_kernel_that_is_not_built_in_gives_way_to_one_that_is) {
     write_text("tuning", STEM " --pipeline span:group=2");
-    tilepool_context *context =
-        open_context(OPTIONS(.kernels = TILEPOOL_KERNELS_GENERIC, .tuning_file = "tuning"));
-    assert_string_equal(verified_origin(context, STEM), "precompiled");
-    tilepool_context_destroy(context);
+    const tilepool_kernels modes[] = {TILEPOOL_KERNELS_GENERIC, TILEPOOL_KERNELS_PRECOMPILED};
+    for (int i = 0; i < COUNT(modes); i++) {
+        tilepool_context *context =
+            open_context(OPTIONS(.kernels = modes[i], .tuning_file = "tuning"));
+        assert_string_equal(verified_origin(context, STEM), "precompiled");
+        tilepool_context_destroy(context);
+    }
 }
 
 TEST(a_table_of_another_release_is_never_used) {

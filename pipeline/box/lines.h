@@ -10,6 +10,15 @@ enum { TP_ABREAST = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MOST_ABREAST : 1 };
     TP_UNROLL                                                                                      \
     for (int g = 0; g < TP_ABREAST; g++)
 
+/* A cell for each of those lines. Unlike a state, a cell has no argmax to copy where none is used.
+ */
+typedef struct tp_abreast {
+    tp_pack of[TP_ABREAST][TP_VALUES + (TP_INDEXING != TP_NO_INDICES)];
+} tp_abreast;
+
+#define TP_REDUCTION tp_abreast
+#include "tile/prefix_suffix.h"
+
 typedef struct tp_lines {
     tp_pack *cells[TP_ABREAST], *results;
     tp_dim result_step;
@@ -48,54 +57,73 @@ TP_FN void tp_reduce_each(const tp_args *a, const tp_lines *lines, const tp_reac
     }
 }
 
-/* Each cell from `first` up to `end` becomes the reduction from itself up to `end`, with tap
- * indices that count from `first`. */
-TP_FN void tp_make_suffixes(const tp_args *a, const tp_lines *lines, tp_dim first, tp_dim end) {
-    tp_state suffix[TP_ABREAST];
-    TP_EACH_ABREAST(g) suffix[g] = tp_tap_of(a, lines, g, end - 1, end - 1 - first);
-    for (tp_dim place = end - 1; place > first; place--) {
-        TP_EACH_ABREAST(g) tp_set_cell(a, lines->cells[g], place, suffix[g]);
-        TP_EACH_ABREAST(g)
-        suffix[g] =
-            tp_take_after(a, tp_tap_of(a, lines, g, place - 1, place - 1 - first), suffix[g], 1);
-    }
-    TP_EACH_ABREAST(g) tp_set_cell(a, lines->cells[g], first, suffix[g]);
+/* ---- Undilated windows that overlap much share prefixes and suffixes ---- */
+
+/* The suffixes get 8 KB of the stack that the box leaves free. */
+enum { TP_MOST_SUFFIXES = (8 << 10) / sizeof(tp_abreast) };
+
+/* These are the windows from number `first` on. Tap indices count from the start of that one. */
+struct tp_sequence {
+    const tp_lines *lines;
+    const tp_reach *reach;
+    tp_dim first;
+};
+
+TP_FN tp_dim tp_sequence_start(const tp_sequence *windows, int i) {
+    return windows->reach[i].first;
 }
 
-/* For undilated windows that overlap much. Each is a suffix up to a pivot and a prefix from there
- * on, so a place costs three merges however long they are. */
+TP_FN tp_dim tp_sequence_end(const tp_sequence *windows, int i) {
+    return windows->reach[i].first + windows->reach[i].count;
+}
+
+TP_FN tp_abreast tp_sequence_input(const tp_args *a, const tp_sequence *windows, tp_dim at) {
+    tp_abreast terms = {0};
+    TP_EACH_ABREAST(g)
+    tp_set_cell(a, terms.of[g], 0, tp_tap_of(a, windows->lines, g, at, at - windows->reach->first));
+    return terms;
+}
+
+TP_FN tp_abreast tp_sequence_merge(const tp_args *a, const tp_sequence *windows, tp_abreast earlier,
+                                   tp_abreast later) {
+    (void)windows;
+    TP_EACH_ABREAST(g)
+    tp_set_cell(
+        a, earlier.of[g], 0,
+        tp_take_after(a, tp_cell_at(a, earlier.of[g], 0), tp_cell_at(a, later.of[g], 0), 1));
+    return earlier;
+}
+
+TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *windows, int i,
+                              tp_abreast result) {
+    const tp_lines *lines = windows->lines;
+    const tp_dim shift = windows->reach[i].tap + windows->reach->first - windows->reach[i].first;
+    TP_EACH_ABREAST(g)
+    tp_set_cell(a, lines->results, (windows->first + i) * lines->result_step + g,
+                tp_offset_argmax(a, tp_cell_at(a, result.of[g], 0),
+                                 tp_ramp((tp_u64)shift * lines->tap_stride, 0)));
+}
+
+/* Takes the windows in blocks, each with as many as still have an input in common. */
 TP_FN void tp_reduce_sharing(const tp_args *a, const tp_lines *lines, const tp_reaches *reaches) {
-    tp_dim origin = 0, pivot = 0, reached = 0;
-    tp_state prefix[TP_ABREAST], states[TP_ABREAST];
-    TP_EACH_ABREAST(g) prefix[g] = tp_init(a);
-    for (tp_dim i = 0; i < reaches->count; i++) {
-        const tp_reach reach = reaches->of[i];
-        const tp_dim end = reach.first + reach.count;
-        if (TP_RARELY(reach.count == 0)) {
+    for (tp_dim first = 0, count; first < reaches->count; first += count) {
+        const tp_reach *reach = &reaches->of[first];
+        count = 1;
+        if (TP_RARELY(reach->count == 0)) {
             TP_EACH_ABREAST(g)
-            tp_set_cell(a, lines->results, i * lines->result_step + g, tp_init(a));
+            tp_set_cell(a, lines->results, first * lines->result_step + g, tp_init(a));
             continue;
         }
-        if (reach.first >= pivot) {
-            origin = reach.first;
-            pivot = reached = end;
-            tp_make_suffixes(a, lines, origin, pivot);
-        }
-        if (reached == pivot && reached < end) {
-            TP_EACH_ABREAST(g) prefix[g] = tp_tap_of(a, lines, g, pivot, pivot - origin);
-            reached++;
-        }
-        tp_take_taps(a, lines, prefix, reached, 1, reached - origin, end - reached);
-        reached = end;
-        const tp_dim shift = reach.tap + origin - reach.first;
-        TP_EACH_ABREAST(g) {
-            states[g] = tp_cell_at(a, lines->cells[g], reach.first);
-            if (reached > pivot)
-                states[g] = tp_take_after(a, states[g], prefix[g], 1);
-            states[g] =
-                tp_offset_argmax(a, states[g], tp_ramp((tp_u64)shift * lines->tap_stride, 0));
-            tp_set_cell(a, lines->results, i * lines->result_step + g, states[g]);
-        }
+        const tp_sequence windows = {lines, reach, first};
+        const tp_dim pivot = tp_sequence_end(&windows, 0);
+        const tp_dim most = tp_least(reaches->count - first, TP_MOST_SUFFIXES);
+        while (count < most && reach[count].first < pivot && reach[count].count > 0)
+            count++;
+        const tp_dim start = reach[count - 1].first;
+        tp_abreast middle = tp_sequence_input(a, &windows, pivot - 1), suffixes[TP_MOST_SUFFIXES];
+        for (tp_dim at = pivot - 2; at >= start; at--)
+            middle = tp_sequence_merge(a, &windows, tp_sequence_input(a, &windows, at), middle);
+        tp_reduce_by_prefix_suffix(a, &windows, (int)count, middle, suffixes);
     }
 }
 

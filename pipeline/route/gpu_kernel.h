@@ -1,204 +1,96 @@
 /* route on a GPU: the gradient of a selection with many overlapping windows, one axis at a time.
  *
- * Asking every window over an element whether it chose that element costs as much as the window's
- * area. But take the windows in one column of dy. All that selected a row selected the same element
- * of it, so their dy can be added before W is looked at. An index is a number with a digit for each
- * axis, and each launch takes off the leading one:
+ * To ask every window over an element whether it selected that element costs as much as the
+ * window's area. But take the windows in one column of dy. All that selected a row selected the
+ * same element of it, so their dy can be added before W is looked at. An index is a number with a
+ * digit for each axis, and each launch takes off the leading one:
  *
  *     dy, (row, column)   --down H-->   sums, (column)   --along W-->   dx
  *
- * A thread owns a run of places along the axis, with a slot for each in shared memory. It reads
- * each window that touches the run once, and adds its term to the slot that the digit names.
+ * A thread owns a few neighbouring outputs along the launch's axis. It reads each window that
+ * touches them once, and adds its term to the one that the digit names, so it needs no atomics:
  *
- * Indices that no pooling made may name different columns for one slot. That slot is marked as
- * mixed, and the last launch gathers the elements near it from dy and the indices, by a plain loop.
- */
+ *     window a    [ a   .   .   . ]             A letter marks the selected tap.
+ *     window b        [ .   .   b   . ]         The thread before this one owns
+ *     window c            [ .   c   .   . ]     the element that a selected.
+ *     outputs             | 0  b+c  0 |
+ *
+ * Indices that no pooling made may name different columns for one sum. That sum is marked as mixed,
+ * and the last launch gathers the elements near it by a plain loop. */
 #pragma once
-#include "tile/gpu/team.h"
-#include "tile/region.h"
+#include "pipeline/route/gpu_sums.h"
 
-/* What stands in place of the remaining digits, where a slot has no term or they disagree. */
-enum { TP_NO_TERM = -1, TP_MIXED = -2 };
+/* Returns the windows that touch the thread's outputs. They are the ones that would cover its last
+ * output if they were longer by the others. The range's taps are those of the `first` output. */
+TP_FN tp_range tp_windows_over_thread(const tp_args *a, tp_dim first) {
+    tp_window longer = tp_pass_window(a, TP_AXIS);
+    longer.length += TP_THREAD_TILE - 1;
+    tp_range windows =
+        tp_windows_over(a, longer, first + (TP_THREAD_TILE - 1) * longer.dilation.value);
+    windows.tap -= TP_THREAD_TILE - 1;
+    return windows;
+}
 
-/* Each thread keeps to its own bank, whichever slot it needs. */
-typedef struct tp_slots {
-    tp_pack sum[TP_RUN][TP_THREADS];
-#if !TP_LAST_AXIS
-    tp_i32 digits[TP_RUN][TP_THREADS];
-#endif
-} tp_slots;
+/* A thread reads its windows in batches of TP_IN_FLIGHT. Where they lie along memory, it starts
+ * among them and wraps round, so that all the lanes which need a cache line ask for it at once. */
+TP_FN tp_dim tp_first_batch(const tp_args *a, tp_range windows) {
+    const tp_factor batches = tp_given(&a->batches);
+    return TP_STRIPED ? batches.value - 1 - tp_remainder(windows.first / TP_IN_FLIGHT, batches) : 0;
+}
 
-/* An element of dy or a sum of several, and the digits of its index that remain. */
-typedef struct tp_term {
-    tp_pack value;
-    tp_i32 digits;
-} tp_term;
+TP_FN tp_dim tp_next_batch(const tp_args *a, tp_dim batch) {
+    return TP_STRIPED && batch + 1 == (tp_dim)a->batches.value ? 0 : batch + 1;
+}
 
-TP_FN tp_term tp_term_at(const tp_args *a, tp_coord window) {
-    if (!TP_FIRST_AXIS) {
-        const tp_pack digits = tp_read_lanes(a, TP_SAVED, tp_of_value(window, 1));
-        const tp_term sum = {tp_read_lanes(a, TP_SAVED, window),
-                             (tp_i32)TP_BITS(tp_ints, digits)[0]};
-        return sum;
+/* Returns whether a term was mixed. A window past the range is loaded like any other and then
+ * dropped, so that no load waits behind a branch. */
+TP_FN int tp_scatter_batch(const tp_args *a, tp_sums *sums, tp_coord first, tp_range windows,
+                           tp_dim batch) {
+    const tp_dim last_window = tp_input_extent(a, TP_AXIS) - 1;
+    tp_term terms[TP_IN_FLIGHT];
+    TP_UNROLL
+    for (int i = 0; i < TP_IN_FLIGHT; i++) {
+        const tp_dim window = windows.first + (batch * TP_IN_FLIGHT + i) * windows.step;
+        terms[i] = tp_load_window(a, tp_at_position(first, tp_least(window, last_window)));
     }
-    const tp_state dy = tp_load_term(a, window);
-    tp_uint index = (tp_uint)dy.argmax[0];
-    if (tp_indexing(a) != TP_INDEX_IS_ARGMAX) {
-        /* The window's own coordinates are the digits of the axes that no launch takes. */
-        TP_UNROLL
-        for (int axis = TP_D; axis < TP_AXES; axis++)
-            window.at[axis] = TP_SCATTERED_AXES >> axis & 1 ? 0 : window.at[axis];
-        index -= (tp_uint)tp_index_at(a, window.at, 0)[0];
-    }
-    const tp_term term = {dy.value, index < (tp_uint)a->places ? (tp_i32)index : TP_NO_TERM};
-    return term;
-}
-
-/* The windows that touch a run, which are those over its last place if they were longer by the
- * run. The span's taps are of that last place. */
-TP_FN tp_range tp_windows_over_run(const tp_args *a, tp_dim first) {
-    tp_window longer = tp_pass_window(a, TP_TEAM_AXIS);
-    longer.length += TP_RUN - 1;
-    return tp_windows_over(a, longer, first + (TP_RUN - 1) * longer.dilation.value);
-}
-
-/* The slot that a digit names, in a window whose tap `first_tap` is the run's `first` place. The
- * result is no slot if that place lies outside the run or the window. */
-TP_FN tp_dim tp_slot_named(const tp_args *a, tp_dim digit, tp_dim first, tp_dim first_tap) {
-    const tp_window window = tp_pass_window(a, TP_TEAM_AXIS);
-    if (tp_indexing(a) == TP_INDEX_IS_ARGMAX)
-        return digit < window.length ? digit - first_tap : -1;
-    const tp_dim distance = digit - first;
-    const tp_dim slot = tp_dilated(a) ? tp_divide(tp_most(distance, 0), window.dilation) : distance;
-    return slot * window.dilation.value == distance && tp_is_within(first_tap + slot, window.length)
-               ? slot
-               : -1;
-}
-
-TP_FN void tp_scatter(const tp_args *a, tp_slots *slots, tp_term term, tp_dim first,
-                      tp_dim first_tap) {
-    const tp_factor weight = TP_UNIT_WEIGHT ? tp_constant(1) : tp_given(&a->weight);
-    /* Real digits have 30 bits. Cut to those, a marker leaves room to add a tap. */
-    const tp_dim digits = term.digits & 0x3fffffff;
-    const tp_dim slot = tp_slot_named(a, tp_divide(digits, weight), first, first_tap);
-    const tp_i32 rest = (tp_i32)tp_remainder(digits, weight);
-    if (term.digits < 0 || !tp_is_within(slot, TP_RUN) || (TP_LAST_AXIS && rest != 0))
-        return;
-    tp_pack *sum = &slots->sum[slot][tp_thread()];
-    *sum = *sum + term.value;
-#if !TP_LAST_AXIS
-    tp_i32 *noted = &slots->digits[slot][tp_thread()];
-    *noted = *noted == TP_NO_TERM || *noted == rest ? rest : TP_MIXED;
-#endif
-}
-
-TP_FN void tp_clear_sums(const tp_args *a, tp_slots *slots) {
-    TP_EACH_IN_RUN(slot) slots->sum[slot][tp_thread()] = tp_init(a).value;
-}
-
-TP_FN tp_state tp_sum_in_slot(const tp_slots *slots, int slot, int thread) {
-    return tp_state_of(slots->sum[slot][thread], tp_splat_int(0));
-}
-
-/* Sums the run that begins at `first` in its slots. Returns whether one of its terms was mixed. */
-TP_FN int tp_scatter_windows(const tp_args *a, tp_slots *slots, tp_coord first) {
-    const tp_dim place = first.at[TP_TEAM_AXIS];
-    const tp_range windows = tp_windows_over_run(a, place);
-    const tp_factor rounds = tp_given(&a->rounds);
-    const tp_dim last_window = tp_input_extent(a, TP_TEAM_AXIS) - 1;
-    /* Along memory, the threads that read a window do so in the same round: each begins in the
-     * midst of its windows, and wraps round. */
-    tp_dim round = 0;
-    if (TP_TRANSPOSES)
-        round = rounds.value - 1 - tp_remainder(windows.first / TP_IN_FLIGHT, rounds);
-
-    tp_total totals[TP_RUN];
-    TP_EACH_IN_RUN(slot) totals[slot] = tp_init_total(a);
-    tp_clear_sums(a, slots);
+    tp_keep_order();
     int is_mixed = 0;
-    TP_ROLLED
-    for (tp_dim done = 1; done <= rounds.value; done++) {
-        tp_mark("round");
-        tp_term terms[TP_IN_FLIGHT];
-        TP_UNROLL
-        for (int i = 0; i < TP_IN_FLIGHT; i++) {
-            const tp_dim number = round * TP_IN_FLIGHT + i;
-            const tp_dim window = tp_least(windows.first + number * windows.step, last_window);
-            terms[i] = tp_term_at(a, tp_placed(first, window));
-        }
-        tp_keep_order();
-        TP_UNROLL
-        for (int i = 0; i < TP_IN_FLIGHT; i++) {
-            const tp_dim number = round * TP_IN_FLIGHT + i;
-            is_mixed |= !TP_FIRST_AXIS && terms[i].digits == TP_MIXED;
-            terms[i].digits = number < windows.count ? terms[i].digits : TP_NO_TERM;
-            tp_scatter(a, slots, terms[i], place,
-                       windows.tap + number * windows.tap_step - (TP_RUN - 1));
-        }
-        round = TP_TRANSPOSES && round + 1 == rounds.value ? 0 : round + 1;
-        /* Slots add plainly, so a long sum leaves them now and then for a compensated one. */
-        if (tp_long_sum(a) && done % (TP_CHUNK / TP_IN_FLIGHT) == 0) {
-            tp_mark("chunk");
-            TP_EACH_IN_RUN(slot) {
-                totals[slot] =
-                    tp_accumulate(a, totals[slot], tp_sum_in_slot(slots, slot, tp_thread()));
-            }
-            tp_clear_sums(a, slots);
-        }
+    TP_UNROLL
+    for (int i = 0; i < TP_IN_FLIGHT; i++) {
+        const tp_dim number = batch * TP_IN_FLIGHT + i;
+        const tp_dim first_tap = windows.tap + number * windows.tap_step;
+        is_mixed |= !TP_FIRST_AXIS && terms[i].digits == TP_MIXED;
+        terms[i].digits = number < windows.count ? terms[i].digits : TP_NO_TERM;
+        tp_add_term(sums, tp_take_digit(a, terms[i], first.at[TP_AXIS], first_tap), terms[i].value);
     }
-    if (tp_long_sum(a))
-        TP_EACH_IN_RUN(slot) {
-            const tp_state rest = tp_sum_in_slot(slots, slot, tp_thread());
-            slots->sum[slot][tp_thread()] = tp_accumulate(a, totals[slot], rest).state.value;
-        }
     return is_mixed;
 }
 
-/* Every slot of the run becomes mixed, or in the last launch gets its sum the slow way. */
-TP_FN void tp_give_up(const tp_args *a, tp_slots *slots, tp_coord first) {
-    TP_ROLLED
-    for (int slot = 0; slot < TP_RUN; slot++) {
-        tp_mark("mixed");
-#if TP_LAST_AXIS
-        const tp_coord element = tp_moved_by_taps(a, first, TP_TEAM_AXIS, slot);
-        if (element.at[TP_TEAM_AXIS] < tp_output_extent(a, TP_TEAM_AXIS))
-            slots->sum[slot][tp_thread()] = tp_reduce_region(a, element).value;
-#else
-        slots->digits[slot][tp_thread()] = TP_MIXED;
-        (void)a, (void)first;
-#endif
-    }
-}
-
-TP_FN void tp_store_slots(const tp_args *a, const tp_slots *slots, tp_team team) {
-    const tp_dim extent = team.stores ? tp_output_extent(a, TP_TEAM_AXIS) : 0;
-    TP_EACH_IN_RUN(i) {
-        const tp_u32 place = (tp_u32)tp_moved_place(i);
-        const int slot = (int)(place % TP_RUN), owner = tp_teammate((int)(place / TP_RUN));
-        const tp_coord output = tp_moved_coord(a, team.first, i);
-        if (output.at[TP_TEAM_AXIS] >= extent)
-            return;
-#if TP_LAST_AXIS
-        tp_store_state(a, output, tp_sum_in_slot(slots, slot, owner));
-#else
-        tp_write_lanes(a, TP_OUTPUT, output, slots->sum[slot][owner]);
-        tp_write_lanes(a, TP_OUTPUT, tp_of_value(output, 1),
-                       TP_BITS(tp_pack, tp_splat_int(slots->digits[slot][owner])));
-#endif
-    }
-}
-
 TP_KERNEL(TP_KERNEL_NAME, args) {
-    TP_SHARED(tp_slots, slots);
+    TP_SHARED(tp_sums, sums);
     const tp_args *a = &args;
-    const tp_team team = tp_team_of(a, TP_TEAM * TP_RUN);
-    const tp_coord first = tp_moved_by_taps(a, team.first, TP_TEAM_AXIS, tp_worked_place(0));
-#if !TP_LAST_AXIS
-    TP_EACH_IN_RUN(slot) slots->digits[slot][tp_thread()] = TP_NO_TERM;
-#endif
-    if (TP_RARELY(tp_scatter_windows(a, slots, first)))
-        tp_give_up(a, slots, first);
-    if (TP_TRANSPOSES)
-        tp_barrier();
-    tp_store_slots(a, slots, team);
+    const tp_thread_group group = tp_this_thread_group(a, TP_GROUP_TILE);
+    const tp_coord first = tp_moved_by_taps(a, group.first, TP_AXIS, tp_blocked_offset(0));
+    const tp_range windows = tp_windows_over_thread(a, first.at[TP_AXIS]);
+
+    tp_total totals[TP_THREAD_TILE];
+    TP_EACH_IN_THREAD(i) totals[i] = tp_init_total(a);
+    tp_clear_sums(a, sums);
+    int is_mixed = 0;
+    tp_dim batch = tp_first_batch(a, windows);
+    TP_ROLLED
+    for (tp_dim done = 1; done <= (tp_dim)a->batches.value; done++) {
+        tp_mark("batch");
+        is_mixed |= tp_scatter_batch(a, sums, first, windows, batch);
+        batch = tp_next_batch(a, batch);
+        if (tp_long_sum(a) && done % (TP_CHUNK / TP_IN_FLIGHT) == 0) {
+            tp_mark("chunk");
+            tp_move_to_totals(a, sums, totals);
+        }
+    }
+    if (tp_long_sum(a))
+        tp_add_totals(a, sums, totals);
+    if (TP_RARELY(is_mixed))
+        tp_handle_mixed_term(a, sums, first);
+    tp_store_sums(a, sums, group);
 }

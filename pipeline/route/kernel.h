@@ -1,12 +1,20 @@
-/* route: the gradient of a selection with many overlapping windows, on a CPU.
+/* route on a CPU: the gradient of a selection with many overlapping windows.
  *
- * Asking every window over an element whether it chose that element costs as much as the window is
- * large. Here a thread owns a box of dx, and sums it in its own memory: it reads each output whose
- * window touches the box once, and adds dy where the index names a tap inside both window and box.
- */
+ * To ask every window over an element whether it selected that element costs as much as the window
+ * is large. So a work item scatters instead. It owns a tile of dx, whose sums it keeps on its
+ * stack. It reads every window that touches the tile once, and adds its dy where its index points:
+ *
+ *     dy and indices          a tile of dx
+ *     a  b  c  d              +-------------+
+ *     e  f  g  h     ---->    | a+b  .   c  |  d     d lies outside, and is left to the
+ *                             |  e   .  f+g |  h     work item that owns its element
+ *                             +-------------+
+ *
+ * No two work items write the same element, so this needs no atomics, and its order is fixed. */
 #pragma once
-#include "tile/epilogue.h"
+#include "pipeline/route/digits.h"
 
+/* A long sum is kept in a wider type than the lanes, which is cheaper here than compensation. */
 #define TP_WIDE_SUMS (TP_LONG_SUM || TP_GENERIC)
 
 #if !TP_WIDE_SUMS
@@ -17,100 +25,83 @@ typedef double tp_sum;
 typedef long double tp_sum;
 #endif
 
-enum { TP_BOX_VALUES = TP_BOX_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1) };
+enum {
+    /* After the tile's sums, the array has one for each lane. Those take the terms that are not for
+     * the tile, so that no branch depends on an index. */
+    TP_MOST_SUMS = TP_TILE_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1),
+    TP_STEP_ALONG_W = TP_LANE_AXIS == TP_W ? TP_WIDTH : 1
+};
 
-typedef struct tp_box {
-    tp_dim size[TP_AXES], stride[TP_AXES];
-    tp_dim first_output[TP_AXES], end_output[TP_AXES];
-} tp_box;
-
-/* Takes the leading digit off numbers that are not negative. A float quotient is off by one at
- * most while it is below 2^20, so a longer digit is first taken a little short. */
-TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_dim weight) {
-    tp_ints most = tp_splat_int(0);
-    if (TP_LONG_DIGITS)
-        most = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (0.999999f / (tp_real)weight));
-    *rest = *rest - most * (tp_int)weight;
-    const tp_ints digit = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (1 / (tp_real)weight));
-    const tp_ints left = *rest - digit * (tp_int)weight;
-    const tp_ints over = left<0, under = left>(tp_int)(weight - 1);
-    *rest = left + ((over & (tp_int)weight) - (under & (tp_int)weight));
-    return most + digit + over - under;
-}
-
-TP_FN tp_ints tp_is_below(tp_ints value, tp_dim end) {
-    return TP_BITS(tp_uints, value) < (tp_uint)end;
-}
-
-/* Whether a window has a tap this far from its start. */
-TP_FN tp_ints tp_is_tap(const tp_args *a, tp_window window, tp_ints distance) {
-    const tp_ints within = tp_is_below(distance, (window.length - 1) * window.dilation.value + 1);
-    if (!tp_dilated(a))
-        return within;
-    distance = distance & within;
-    tp_take_digit(&distance, window.dilation.value);
-    return within & (distance == 0);
-}
-
-/* Where in the box at `origin` the indices of the outputs at `coord` point, or a spare place. */
-TP_FN tp_ints tp_place_in_box(const tp_args *a, tp_coord coord, tp_ints index, tp_coord origin,
-                              const tp_box *box) {
-    const int by_tap = tp_indexing(a) == TP_INDEX_IS_ARGMAX;
-    if (!by_tap) {
-        const tp_dim plane[TP_AXES] = {coord.at[TP_N], coord.at[TP_C], 0, 0, 0};
-        index =
-            TP_BITS(tp_ints, TP_BITS(tp_uints, index) -
-                                 TP_BITS(tp_uints, tp_index_at(a, plane, TP_LANE_AXIS == TP_C)));
-    }
-    tp_ints valid = tp_is_below(index, a->places);
-    tp_ints rest = index & valid;
-    tp_uints place = TP_BITS(tp_uints, tp_ramp(0, TP_LANE_AXIS == TP_C));
+/* A tile is one pack of channels deep if the lanes lie along C. If they lie along W, the array has
+ * space for whole packs in each row. */
+TP_FN tp_tile tp_tile_of(const tp_args *a, tp_coord item) {
+    tp_tile tile;
+    tp_dim stride = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
+    item.at[TP_C] *= stride;
     TP_UNROLL
-    for (int inner = TP_RANK - 1; inner >= 0; inner--) {
-        const int axis = TP_COLUMN_MAJOR ? TP_AXES - TP_RANK + inner : TP_W - inner;
-        const tp_window window = tp_pass_window(a, axis);
-        const tp_ints start = tp_ramp(tp_window_start(a, window, coord.at[axis]),
-                                      axis == TP_LANE_AXIS ? window.stride.value : 0);
-        const tp_ints digit =
-            inner == 0 && TP_DENSE ? rest : tp_take_digit(&rest, a->weight[axis - TP_D]);
-        const tp_ints inside = (by_tap ? digit * (tp_int)window.dilation.value + start : digit) -
-                               (tp_int)origin.at[axis];
-        valid = valid & tp_is_below(inside, box->size[axis]);
-        if (!by_tap)
-            valid = valid & tp_is_tap(a, window, digit - start);
-        place = place + TP_BITS(tp_uints, inside) * (tp_uint)box->stride[axis];
+    for (int axis = TP_W; axis >= TP_D; axis--) {
+        const tp_dim full = a->tile[axis - TP_D];
+        item.at[axis] *= full;
+        tile.size[axis] = tp_least(full, tp_output_extent(a, axis) - item.at[axis]);
+        tile.stride[axis] = stride;
+        stride *= axis == TP_LANE_AXIS ? full : tile.size[axis];
     }
-    if (!TP_DENSE)
-        valid = valid & (rest == 0);
-    return tp_select_int(valid, TP_BITS(tp_ints, place), tp_ramp(TP_BOX_VALUES, 1));
+    tile.origin = item;
+    return tile;
 }
 
-TP_FN void tp_deliver(const tp_args *a, tp_sum *sum, tp_value term) {
+/* These return the first window that touches the tile along an axis, and the one after the last. */
+TP_FN tp_dim tp_first_window_over(const tp_args *a, const tp_tile *tile, int axis) {
+    const tp_window window = tp_pass_window(a, axis);
+    const tp_dim halo = (window.length - 1) * window.dilation.value;
+    return tp_divide_up(tile->origin.at[axis] + window.before - halo, window.stride);
+}
+
+TP_FN tp_dim tp_end_of_windows_over(const tp_args *a, const tp_tile *tile, int axis) {
+    const tp_window window = tp_pass_window(a, axis);
+    const tp_dim last = tile->origin.at[axis] + tile->size[axis] - 1;
+    return tp_least(tp_divide(last + window.before, window.stride) + 1, window.y_extent.value);
+}
+
+TP_FN void tp_clear_sums(const tp_args *a, const tp_tile *tile, tp_sum *sums) {
+    const tp_dim count = tile->size[TP_D] * tile->stride[TP_D];
+    if (tp_slopes_last(a)) /* the identity is then minus zero */
+        for (tp_dim i = 0; i < count; i++)
+            sums[i] = tp_init(a).value[0];
+    else
+        __builtin_memset(sums, 0, count * sizeof *sums);
+    __builtin_memset(sums + TP_MOST_SUMS, 0, TP_WIDTH * sizeof *sums);
+}
+
+/* In unpooling, a later window replaces the term of an earlier one. */
+TP_FN void tp_add_term(const tp_args *a, tp_sum *sum, tp_value term) {
     *sum = tp_replaces(a) ? term : *sum + term;
     (void)a;
 }
 
-TP_FN void tp_scatter_row(const tp_args *a, tp_coord row, tp_coord origin, const tp_box *box,
-                          tp_sum *sums) {
-    for (tp_dim w = box->first_output[TP_W]; w < box->end_output[TP_W];
-         w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        const tp_coord coord = tp_with_overread(
+TP_FN void tp_scatter_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim h, tp_sum *sums) {
+    tp_coord row = tile->origin;
+    row.at[TP_D] = d;
+    row.at[TP_H] = h;
+    row.at[TP_W] = 0;
+    const tp_dim end = tp_end_of_windows_over(a, tile, TP_W);
+    for (tp_dim w = tp_first_window_over(a, tile, TP_W); w < end; w += TP_STEP_ALONG_W) {
+        const tp_coord windows = tp_with_overread(
             a, tp_with_tail(tp_moved(row, TP_W, w), tp_input_extent(a, TP_LANE_AXIS)));
-        tp_prefetch_inputs(a, coord, a->lookahead, 1);
-        const tp_state term = tp_load_term(a, coord);
-        const tp_ints place = tp_place_in_box(a, coord, term.argmax, origin, box);
-        /* Through memory, which is quicker than taking lanes out of registers one by one. */
-        volatile tp_ints places = place;
-        volatile tp_pack values = term.value;
-        if (tp_is_whole(coord))
-            TP_EACH_LANE(lane) tp_deliver(a, &sums[places[lane]], values[lane]);
+        tp_prefetch_inputs(a, windows, a->lookahead, 1);
+        const tp_state dy = tp_load_term(a, windows);
+        /* Going through memory is quicker than taking lanes out of registers one by one. */
+        volatile tp_ints offsets =
+            tp_offset_named(a, windows, dy.argmax, tile, tp_ramp(TP_MOST_SUMS, 1));
+        volatile tp_pack terms = dy.value;
+        if (tp_is_whole(windows))
+            TP_EACH_LANE(lane) tp_add_term(a, &sums[offsets[lane]], terms[lane]);
         else
-            TP_SOME_LANES(lane, coord) tp_deliver(a, &sums[places[lane]], values[lane]);
+            TP_SOME_LANES(lane, windows) tp_add_term(a, &sums[offsets[lane]], terms[lane]);
     }
 }
 
-/* Long sums are wider than the lanes. */
-TP_FN tp_pack tp_sums_at(const tp_sum *sums) {
+TP_FN tp_pack tp_pack_of_sums(const tp_sum *sums) {
     tp_pack pack;
 #if TP_WIDE_SUMS
     tp_value rounded[TP_WIDTH];
@@ -123,56 +114,34 @@ TP_FN tp_pack tp_sums_at(const tp_sum *sums) {
     return pack;
 }
 
-TP_FN void tp_clear_box(const tp_args *a, tp_sum *sums, tp_dim count) {
-    if (tp_slopes_last(a))
-        for (tp_dim i = 0; i < count; i++)
-            sums[i] = tp_init(a).value[0];
-    else
-        __builtin_memset(sums, 0, count * sizeof *sums);
-    __builtin_memset(sums + TP_BOX_VALUES, 0, TP_WIDTH * sizeof *sums);
-}
-
-TP_FN void tp_store_box_row(const tp_args *a, tp_coord row, const tp_box *box, const tp_sum *sums) {
-    for (tp_dim w = 0; w < box->size[TP_W]; w += TP_LANE_AXIS == TP_W ? TP_WIDTH : 1) {
-        const tp_coord coord =
+TP_FN void tp_store_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim h,
+                        const tp_sum *sums) {
+    const tp_coord row = tp_moved(tp_moved(tile->origin, TP_D, d), TP_H, h);
+    sums += d * tile->stride[TP_D] + h * tile->stride[TP_H];
+    for (tp_dim w = 0; w < tile->size[TP_W]; w += TP_STEP_ALONG_W) {
+        const tp_coord output =
             tp_with_tail(tp_moved(row, TP_W, w), tp_output_extent(a, TP_LANE_AXIS));
         tp_state state = tp_init(a);
-        state.value = tp_sums_at(sums + w * box->stride[TP_W]);
-        tp_prefetch_outputs(a, coord, a->lookahead, 1);
-        tp_store_state(a, coord, state);
+        state.value = tp_pack_of_sums(sums + w * tile->stride[TP_W]);
+        tp_prefetch_outputs(a, output, a->lookahead, 1);
+        tp_store_state(a, output, state);
     }
 }
 
-TP_FN void tp_work(const tp_args *a, tp_coord origin) {
-    tp_box box;
-    origin.at[TP_C] *= TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
-    tp_dim values = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
-    TP_UNROLL
-    for (int axis = TP_W; axis >= TP_D; axis--) {
-        origin.at[axis] *= a->box[axis - TP_D];
-        box.size[axis] = tp_least(a->box[axis - TP_D], tp_output_extent(a, axis) - origin.at[axis]);
-        box.stride[axis] = values;
-        values *= axis == TP_LANE_AXIS ? a->box[axis - TP_D] : box.size[axis];
-        const tp_window window = tp_pass_window(a, axis);
-        const tp_dim first = origin.at[axis] + window.before;
-        box.first_output[axis] =
-            tp_divide_up(first - (window.length - 1) * window.dilation.value, window.stride);
-        box.end_output[axis] = tp_least(tp_divide(first + box.size[axis] - 1, window.stride) + 1,
-                                        window.y_extent.value);
-    }
-    _Alignas(64) tp_sum sums[TP_BOX_VALUES + TP_WIDTH];
-    tp_clear_box(a, sums, values);
+TP_FN void tp_work(const tp_args *a, tp_coord item) {
+    const tp_tile tile = tp_tile_of(a, item);
+    _Alignas(TP_LINE_BYTES) tp_sum sums[TP_MOST_SUMS + TP_WIDTH];
+    tp_clear_sums(a, &tile, sums);
 
-    tp_coord row = origin;
-    row.at[TP_W] = 0;
-    for (row.at[TP_D] = box.first_output[TP_D]; row.at[TP_D] < box.end_output[TP_D]; row.at[TP_D]++)
-        for (row.at[TP_H] = box.first_output[TP_H]; row.at[TP_H] < box.end_output[TP_H];
-             row.at[TP_H]++)
-            tp_scatter_row(a, row, origin, &box, sums);
-    for (tp_dim d = 0; d < box.size[TP_D]; d++)
-        for (tp_dim h = 0; h < box.size[TP_H]; h++)
-            tp_store_box_row(a, tp_moved(tp_moved(origin, TP_D, d), TP_H, h), &box,
-                             sums + d * box.stride[TP_D] + h * box.stride[TP_H]);
+    const tp_dim end_d = tp_end_of_windows_over(a, &tile, TP_D);
+    const tp_dim end_h = tp_end_of_windows_over(a, &tile, TP_H);
+    for (tp_dim d = tp_first_window_over(a, &tile, TP_D); d < end_d; d++)
+        for (tp_dim h = tp_first_window_over(a, &tile, TP_H); h < end_h; h++)
+            tp_scatter_row(a, &tile, d, h, sums);
+
+    for (tp_dim d = 0; d < tile.size[TP_D]; d++)
+        for (tp_dim h = 0; h < tile.size[TP_H]; h++)
+            tp_store_row(a, &tile, d, h, sums);
 }
 
 #include TP_ENTRY

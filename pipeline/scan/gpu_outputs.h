@@ -1,104 +1,103 @@
-/* How the windows of a GPU's scan reach its outputs, in the order of their memory. */
+/* Storing the windows of a GPU's scan, so that neighbouring lanes write neighbours in memory. */
 #pragma once
+#include "pipeline/scan/gpu_exchange.h"
 #include "pipeline/scan/gpu_positions.h"
-#include "pipeline/scan/gpu_slots.h"
 
-/* A team that only keeps the others company has no outputs. */
-TP_FN tp_dim tp_outputs_of(const tp_args *a, tp_team team) {
-    return team.stores ? tp_output_extent(a, TP_TEAM_AXIS) : 0;
-}
-
-/* Whether a thread has all its outputs, and their windows have all the taps that they count. */
-TP_FN int tp_run_is_whole(const tp_args *a, tp_team team) {
-    const tp_coord first = tp_moved_coord(a, team.first, 0),
-                   last = tp_moved_coord(a, team.first, TP_RUN - 1);
-    if (last.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
+/* Whether all of a thread's outputs exist, and none has a divisor that padding could change. */
+TP_FN int tp_outputs_are_interior(const tp_args *a, tp_thread_group group) {
+    const tp_coord first = tp_coalesced_coord(a, group.first, 0),
+                   last = tp_coalesced_coord(a, group.first, TP_THREAD_TILE - 1);
+    if (last.at[TP_AXIS] >= tp_end_of_outputs(a, group))
         return 0;
     if (TP_BACKWARD || !TP_LAST_PASS || !tp_has(a, TP_DIVIDES))
         return 1;
-    const tp_coord end =
-        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_TEAM_AXIS, (tp_dim)a->length - 1);
-    return tp_is_interior(a, tp_start_of_window(a, first).at[TP_TEAM_AXIS], end.at[TP_TEAM_AXIS]);
+    const tp_coord last_tap =
+        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_AXIS, (tp_dim)a->length - 1);
+    return tp_is_interior(a, tp_start_of_window(a, first).at[TP_AXIS], last_tap.at[TP_AXIS]);
 }
 
-/* Where each position has one output. A norm's store is too much code to have twice. */
-TP_FN void tp_store_all(const tp_args *a, tp_slots *slots, tp_team team, tp_state *windows) {
-    if (TP_TRANSPOSES)
-        tp_transpose_to_move(a, slots, windows);
-    if (!tp_has(a, TP_NORM) && tp_wave_agrees(tp_run_is_whole(a, team))) {
+/* Here each position has one output. Waves that are clear of the edges store without tests, unless
+ * the operation is a norm, whose store is too much code to have twice. */
+TP_FN void tp_store_every_window(const tp_args *a, tp_shared_states *shared, tp_thread_group group,
+                                 tp_state *windows) {
+    tp_blocked_to_coalesced(a, shared, windows);
+    if (!tp_has(a, TP_NORM) && tp_wave_agrees(tp_outputs_are_interior(a, group))) {
         tp_mark("store inside");
-        const tp_coord first = TP_BACKWARD ? team.first : tp_with_whole_windows(a, team.first);
-        TP_EACH_IN_RUN(i) tp_store_state(a, tp_moved_coord(a, first, i), windows[i]);
+        const tp_coord first = TP_BACKWARD ? group.first : tp_with_whole_windows(a, group.first);
+        TP_EACH_IN_THREAD(i) tp_store_state(a, tp_coalesced_coord(a, first, i), windows[i]);
         return;
     }
     tp_mark("store at an edge");
-    TP_EACH_IN_RUN(i) {
-        const tp_coord output = tp_moved_coord(a, team.first, i);
-        if (output.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
+    TP_EACH_IN_THREAD(i) {
+        const tp_coord output = tp_coalesced_coord(a, group.first, i);
+        if (output.at[TP_AXIS] >= tp_end_of_outputs(a, group))
             return;
         tp_store_state(a, output, windows[i]);
     }
 }
 
-/* Forward with a stride that divides a run across rows. The other windows are never worked out. */
-TP_FN void tp_store_own(const tp_args *a, tp_team team, const tp_state *windows) {
-    const tp_coord first = tp_in_y(tp_moved_coord(a, team.first, 0));
-    TP_UNROLL
-    for (int i = 0; i < TP_RUN / TP_SPACING; i++) {
-        if (first.at[TP_TEAM_AXIS] + i >= tp_outputs_of(a, team))
-            return;
-        tp_store_state(a, tp_moved(first, TP_TEAM_AXIS, i), windows[i * TP_SPACING]);
-    }
-}
-
-/* Forward with any stride. The members take turns at the positions that have an output. */
-TP_FN void tp_store_some(const tp_args *a, tp_slots *slots, tp_team team, const tp_state *windows) {
-    TP_EACH_IN_RUN(i) tp_put(a, slots, tp_slot_at(tp_worked_place(i)), windows[i]);
+/* Forward with a stride, the threads take turns at the positions that have an output. With a
+ * dilation too, those are not evenly spaced in the tile, so every position is tested. */
+TP_FN void tp_store_strided_windows(const tp_args *a, tp_shared_states *shared,
+                                    tp_thread_group group, const tp_state *windows) {
+    TP_EACH_IN_THREAD(i) tp_put(a, shared, tp_shared_index(tp_blocked_offset(i)), windows[i]);
     tp_barrier();
-    const int step = tp_dilated(a) ? 1 : TP_SPACING; /* a dilation leaves every place to be tried */
-    const int skipped =
-        (int)tp_remainder(team.first.at[TP_TEAM_AXIS] + step - 1, tp_constant(step));
+    const int step = tp_dilated(a) ? 1 : TP_Y_SPACING;
+    const int first =
+        step - 1 - (int)tp_remainder(group.first.at[TP_AXIS] + step - 1, tp_constant(step));
     TP_ROLLED
-    for (int place = step - 1 - skipped + tp_team_member() * step; place < TP_TEAM * TP_RUN;
-         place += TP_TEAM * step) {
+    for (int offset = first + tp_thread_in_group() * step; offset < TP_GROUP_TILE;
+         offset += TP_GROUP_THREADS * step) {
         tp_mark("store");
-        const tp_coord position = tp_moved_by_taps(a, team.first, TP_TEAM_AXIS, place);
-        const tp_coord output = tp_in_y(position);
-        if (output.at[TP_TEAM_AXIS] >= tp_outputs_of(a, team))
+        const tp_coord position = tp_moved_by_taps(a, group.first, TP_AXIS, offset);
+        const tp_coord output = tp_coord_in_y(position);
+        if (output.at[TP_AXIS] >= tp_end_of_outputs(a, group))
             break;
         if (!tp_dilated(a) || tp_is_in_y(position))
-            tp_store_state(a, output, tp_get(a, slots, tp_slot_at(place)));
+            tp_store_state(a, output, tp_get(a, shared, tp_shared_index(offset)));
     }
     tp_barrier();
 }
 
-/* Backward with a stride, where each position has TP_COPIES outputs. The first TP_LONGER_COPIES of
- * them lie under one more window, whose dy comes just before the others. */
-TP_FN void tp_store_copies(const tp_args *a, tp_slots *slots, tp_team team, const tp_state *leading,
-                           const tp_state *windows) {
-    enum { TP_LONGER_SLOTS = TP_LONGER_COPIES ? TP_RUN * TP_THREADS : 0 };
-    TP_EACH_IN_RUN(i) {
-        const int place = tp_worked_place(i);
-        tp_put(a, slots, tp_slot_at(place), windows[i]);
+/* Backward with a stride, each position has TP_COPIES outputs. If the stride does not divide the
+ * window, the first TP_LONGER_COPIES of them also get the element of dy just before their window.
+ * Those longer sums lie in a second half of the shared memory. */
+TP_FN void tp_store_copies(const tp_args *a, tp_shared_states *shared, tp_thread_group group,
+                           const tp_state *left, const tp_state *windows) {
+    enum { TP_SECOND_HALF = TP_LONGER_COPIES ? TP_THREAD_TILE * TP_THREADS : 0 };
+    TP_EACH_IN_THREAD(i) {
+        const int offset = tp_blocked_offset(i);
+        tp_put(a, shared, tp_shared_index(offset), windows[i]);
         if (TP_LONGER_COPIES) {
-            const tp_state before =
-                i ? leading[i - 1]
-                  : tp_input_at(
-                        a, tp_moved(tp_start_of_window(a, team.first), TP_TEAM_AXIS, place - 1), 0);
-            tp_put(a, slots, TP_LONGER_SLOTS + tp_slot_at(place), tp_take(a, before, windows[i]));
+            const tp_coord previous =
+                tp_moved(tp_start_of_window(a, group.first), TP_AXIS, offset - 1);
+            const tp_state extra = i ? left[i - 1] : tp_load_input_or_padding(a, previous);
+            tp_put(a, shared, TP_SECOND_HALF + tp_shared_index(offset),
+                   tp_take(a, extra, windows[i]));
         }
     }
     tp_barrier();
     const tp_factor copies = tp_constant(TP_COPIES);
-    const tp_dim first = team.first.at[TP_TEAM_AXIS] * TP_COPIES -
-                         tp_remainder(tp_pass_window(a, TP_TEAM_AXIS).before, copies);
-    const tp_dim end = tp_least(TP_TEAM * TP_RUN * TP_COPIES, tp_outputs_of(a, team) - first);
+    const tp_dim first = group.first.at[TP_AXIS] * TP_COPIES -
+                         tp_remainder(tp_pass_window(a, TP_AXIS).before, copies);
+    const tp_dim end = tp_least(TP_GROUP_TILE * TP_COPIES, tp_end_of_outputs(a, group) - first);
     TP_ROLLED
-    for (tp_dim i = tp_most(-first, 0) + tp_team_member(); i < end; i += TP_TEAM) {
+    for (tp_dim i = tp_most(-first, 0) + tp_thread_in_group(); i < end; i += TP_GROUP_THREADS) {
         tp_mark("store");
         const int is_longer = tp_remainder(i, copies) < TP_LONGER_COPIES;
-        const int slot = is_longer * TP_LONGER_SLOTS + tp_slot_at((int)tp_divide(i, copies));
-        tp_store_state(a, tp_placed(team.first, first + i), tp_get(a, slots, slot));
+        const int index = is_longer * TP_SECOND_HALF + tp_shared_index((int)tp_divide(i, copies));
+        tp_store_state(a, tp_at_position(group.first, first + i), tp_get(a, shared, index));
     }
     tp_barrier();
+}
+
+/* `left` holds the first input of each window. Both arrays are in the blocked arrangement. */
+TP_FN void tp_store_tile(const tp_args *a, tp_shared_states *shared, tp_thread_group group,
+                         const tp_state *left, tp_state *windows) {
+    if (TP_COPIES > 1)
+        tp_store_copies(a, shared, group, left, windows);
+    else if (!TP_BACKWARD && TP_Y_SPACING > 1)
+        tp_store_strided_windows(a, shared, group, windows);
+    else
+        tp_store_every_window(a, shared, group, windows);
 }

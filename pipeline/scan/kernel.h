@@ -1,65 +1,94 @@
-/* scan: one axis of a large window at stride 1 on a CPU, after van Herk, Gil and Werman.
+/* scan on a CPU: one axis of a large window at stride 1, at a cost that hardly grows with it.
  *
- * The windows of TP_RUN outputs, a dilation apart, share a middle. Each is a suffix of the
- * inputs up to the middle's end, merged with a prefix of those after it. Nothing is subtracted, so
- * a NaN or a huge value never outlives its window. Backward is the same with the window mirrored.
- */
+ * A work item has a tile of neighbouring outputs along the axis, each of them a whole pack of lanes
+ * that lie along another axis. The tile is no longer than the window, so all its windows have a
+ * middle in common. That is reduced once, and tile/prefix_suffix.h adds the rest of each window:
+ *
+ *                   lanes
+ *               +-----------+
+ *     axis  |   | < < < < < |   one input for each output, merged upwards into suffixes
+ *           |   | = = = = = |   the middle, of any length
+ *           v   | > > > > > |   one input for each output, merged downwards into prefixes
+ *               +-----------+
+ *
+ * Where the lanes lie along the reduced axis itself, doubling.h does the work instead. Backward is
+ * the same with the window mirrored. */
 #pragma once
-#include "pipeline/scan/row.h"
+#include "pipeline/scan/doubling.h"
+#include "tile/prefix_suffix.h"
 
-TP_FN tp_state tp_scan_middle(const tp_args *a, tp_coord start, tp_dim length) {
-    const tp_dim end = tp_least(length, tp_first_tap_past(a, TP_SCAN_AXIS, start));
+/* Inputs are numbered as the taps of the tile's first window. */
+struct tp_sequence {
+    tp_coord first_input, first_output;
+    tp_dim length; /* of a window */
+};
+
+TP_FN tp_dim tp_sequence_start(const tp_sequence *tile, int window) {
+    (void)tile;
+    return window;
+}
+
+TP_FN tp_dim tp_sequence_end(const tp_sequence *tile, int window) {
+    return tile->length + window;
+}
+
+TP_FN tp_state tp_sequence_input(const tp_args *a, const tp_sequence *tile, tp_dim at) {
+    return tp_load_tap(a, TP_AXIS, tile->first_input, at);
+}
+
+TP_FN tp_state tp_sequence_merge(const tp_args *a, const tp_sequence *tile, tp_state earlier,
+                                 tp_state later) {
+    (void)tile;
+    return tp_take(a, earlier, later);
+}
+
+TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *tile, int window,
+                              tp_state result) {
+    const tp_coord output = tp_moved_by_taps(a, tile->first_output, TP_AXIS, window);
+    tp_prefetch_outputs(a, output, a->lookahead, 1);
+    tp_store_state(a, output, tp_offset_argmax(a, result, tp_tap_index(a, TP_AXIS, -window)));
+}
+
+/* Reduces the taps from `first` up to `end`, in chunks so that a long sum stays accurate. */
+TP_FN tp_state tp_reduce_middle(const tp_args *a, tp_coord start, tp_dim first, tp_dim end) {
+    end = tp_least(end, tp_first_tap_past(a, TP_AXIS, start));
     tp_total total = tp_init_total(a);
-    for (tp_dim tap = tp_most(TP_RUN - 1, tp_first_real_tap(a, TP_SCAN_AXIS, start)); tap < end;) {
+    for (tp_dim tap = tp_most(first, tp_first_real_tap(a, TP_AXIS, start)); tap < end;) {
         const tp_dim chunk_end = tp_least(tap + TP_CHUNK / 2, end);
-        tp_state part = tp_init(a);
+        tp_state chunk = tp_init(a);
         for (; tap < chunk_end; tap++)
-            part = tp_take(a, part, tp_real_term(a, TP_SCAN_AXIS, start, tap));
-        total = tp_accumulate(a, total, part);
+            chunk = tp_take(a, chunk, tp_load_real_tap(a, TP_AXIS, start, tap));
+        total = tp_accumulate(a, total, chunk);
     }
     return total.state;
 }
 
-TP_FN void tp_scan(const tp_args *a, tp_coord output) {
-    const tp_window window = tp_pass_window(a, TP_SCAN_AXIS);
-    const tp_dim lead =
-        TP_BACKWARD ? (window.length - 1) * window.dilation.value - window.before : window.before;
-    const tp_coord start = tp_moved(output, TP_SCAN_AXIS, -lead);
-
-    tp_state suffix[TP_MOST_RUN];
-    suffix[TP_RUN - 1] = tp_scan_middle(a, start, window.length);
-    for (int i = TP_RUN - 2; i >= 0; i--)
-        suffix[i] = tp_take(a, tp_term_along(a, TP_SCAN_AXIS, start, i), suffix[i + 1]);
-
-    const tp_dim left =
-        tp_divide_up(tp_output_extent(a, TP_SCAN_AXIS) - output.at[TP_SCAN_AXIS], window.dilation);
-    tp_state prefix = tp_init(a);
-    for (int i = 0; i < TP_RUN; i++) {
-        if (i > 0)
-            prefix =
-                tp_take(a, prefix, tp_term_along(a, TP_SCAN_AXIS, start, window.length + i - 1));
-        const tp_state state = tp_take(a, suffix[i], prefix);
-        if (i < left) {
-            const tp_coord coord = tp_moved_by_taps(a, output, TP_SCAN_AXIS, i);
-            tp_prefetch_outputs(a, coord, a->lookahead, 1);
-            tp_store_state(a, coord, tp_offset_argmax(a, state, tp_tap_index(a, TP_SCAN_AXIS, -i)));
-        }
-    }
+TP_FN void tp_scan_tile(const tp_args *a, tp_coord first) {
+    const tp_window window = tp_pass_window(a, TP_AXIS);
+    const tp_dim remaining = tp_output_extent(a, TP_AXIS) - first.at[TP_AXIS];
+    const int count = (int)tp_least(tp_divide_up(remaining, window.dilation), TP_TILE);
+    if (count == 0)
+        return;
+    const tp_sequence tile = {tp_first_input_of(a, TP_AXIS, first), first, window.length};
+    const tp_state middle = tp_reduce_middle(a, tile.first_input, count - 1, window.length);
+    tp_state suffixes[TP_MOST_TILE];
+    tp_reduce_by_prefix_suffix(a, &tile, count, middle, suffixes);
 }
 
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
-    if (TP_LANE_AXIS == TP_W && TP_SCAN_AXIS == TP_W) {
-        item.at[TP_W] *= TP_RUN * TP_WIDTH;
-        tp_scan_row(a, item);
+    if (TP_LANE_AXIS == TP_W && TP_AXIS == TP_W) {
+        item.at[TP_W] *= TP_TILE * TP_WIDTH;
+        tp_reduce_by_doubling(a, item);
         return;
     }
-    item = tp_start_of_run(a, TP_SCAN_AXIS, item, TP_RUN);
+    tp_coord first = tp_first_output_of(a, TP_AXIS, item, TP_TILE);
     const tp_dim extent = tp_output_extent(a, TP_LANE_AXIS);
-    item.at[TP_LANE_AXIS] = tp_pack_start(item.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
-    if (!TP_TAILS || (!TP_GENERIC && tp_is_whole(tp_with_tail(item, extent))))
-        tp_scan(a, item);
+    first.at[TP_LANE_AXIS] = tp_pack_start(item.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
+    /* Whole packs get a copy of the loops that has no tests for a tail. */
+    if (!TP_TAILS || (!TP_GENERIC && tp_is_whole(tp_with_tail(first, extent))))
+        tp_scan_tile(a, first);
     else
-        tp_scan(a, tp_with_tail_along(a, TP_SCAN_AXIS, item));
+        tp_scan_tile(a, tp_with_tail_along(a, TP_AXIS, first));
 }
 
 #include TP_ENTRY

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/tile/*.h ${PROJECT_SOURCE_DIR}/pipeline/*.h)
+list(FILTER files EXCLUDE REGEX "^pipeline/.*/host\\.h$")
 list(TRANSFORM files PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE paths)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/kernel_text.c)
 add_custom_command(

@@ -2,9 +2,10 @@
  * output is a constant, so only the merges are left of these loops. */
 #pragma once
 #include "tile/gpu/tile_axis.h"
+#include "tile/prefix_suffix.h"
 
 enum {
-    TP_MOST_INPUTS = TP_LARGER(TP_INPUTS_H, TP_INPUTS_W),
+    TP_MOST_OUTPUTS = TP_LARGER(TP_OUTPUTS_H, TP_OUTPUTS_W),
     TP_MOST_TAPS = TP_LARGER(TP_TAPS_H, TP_TAPS_W)
 };
 
@@ -23,37 +24,59 @@ TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const 
     return tp_merge_all(a, in_order, met, count);
 }
 
-/* After van Herk, Gil and Werman: cut the line into blocks as long as the window. Each window is
- * then a suffix of one block and a prefix of the next. Nothing is subtracted, so a NaN or a huge
- * value never outlives its window. */
+/* ---- Long windows share prefixes and suffixes ---- */
+
+/* These are the windows of a line from output `first` on. tp_slide explains the other fields. */
+struct tp_sequence {
+    int in_order, axis;
+    const tp_state *terms;
+    tp_u32 weight;
+    tp_state *states;
+    int first;
+};
+
+TP_FN tp_dim tp_sequence_start(const tp_sequence *line, int window) {
+    const int first_tap = TP_BACKWARD ? TP_ALONG(TAPS, line->axis) - 1 : 0;
+    return tp_input_at_tap(line->axis, 0, first_tap) +
+           (line->first + window) * tp_stride_along(line->axis);
+}
+
+TP_FN tp_dim tp_sequence_end(const tp_sequence *line, int window) {
+    return tp_sequence_start(line, window) + TP_ALONG(TAPS, line->axis);
+}
+
+TP_FN tp_state tp_sequence_input(const tp_args *a, const tp_sequence *line, tp_dim at) {
+    return tp_at_tap(a, line->terms[at], (int)at, line->weight);
+}
+
+TP_FN tp_state tp_sequence_merge(const tp_args *a, const tp_sequence *line, tp_state earlier,
+                                 tp_state later) {
+    return tp_merge_two(a, line->in_order, earlier, later);
+}
+
+TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *line, int window,
+                              tp_state result) {
+    line->states[line->first + window] =
+        tp_at_tap(a, result, -(int)tp_sequence_start(line, window), line->weight);
+}
+
+/* Takes the outputs in blocks, each with as many as still have an input in common. */
 TP_FN void tp_reduce_by_blocks(const tp_args *a, int in_order, int axis, const tp_state *terms,
                                tp_u32 weight, tp_state *states) {
-    const int length = TP_ALONG(TAPS, axis), inputs = TP_ALONG(INPUTS, axis);
-    tp_state prefix[TP_MOST_INPUTS], suffix[TP_MOST_INPUTS];
+    const int length = TP_ALONG(TAPS, axis), stride = tp_stride_along(axis);
+    const int block = (length + stride - 1) / stride;
     TP_UNROLL
-    for (int i = 0; i < inputs; i++) {
-        const int back = inputs - 1 - i;
-        prefix[i] = tp_at_tap(a, terms[i], i, weight);
-        suffix[back] = tp_at_tap(a, terms[back], back, weight);
-        if (i % length != 0)
-            prefix[i] = tp_merge_two(a, in_order, prefix[i - 1], prefix[i]);
-        /* Windows start only at the first TP_OUTPUTS inputs. Past those, a suffix is needed only on
-         * the way to the next, so it takes two terms a step and the one between is never formed. */
-        const int after = i == 0 ? 0 : (int)tp_least(length - 1 - back % length, i);
-        if (after >= 2 && after % 2 == 0 && back >= TP_ALONG(OUTPUTS, axis) - 1)
-            suffix[back] =
-                tp_merge_three(a, in_order, suffix[back],
-                               tp_at_tap(a, terms[back + 1], back + 1, weight), suffix[back + 2]);
-        else if (after > 0)
-            suffix[back] = tp_merge_two(a, in_order, suffix[back], suffix[back + 1]);
-    }
-    TP_UNROLL
-    for (int output = 0; output < TP_ALONG(OUTPUTS, axis); output++) {
-        const int start = tp_input_at_tap(axis, output, TP_BACKWARD ? length - 1 : 0);
-        const tp_state state = start % length == 0 ? suffix[start]
-                                                   : tp_merge_two(a, in_order, suffix[start],
-                                                                  prefix[start + length - 1]);
-        states[output] = tp_at_tap(a, state, -start, weight);
+    for (int first = 0; first < TP_ALONG(OUTPUTS, axis); first += block) {
+        const tp_sequence line = {in_order, axis, terms, weight, states, first};
+        const int count = (int)tp_least(block, TP_ALONG(OUTPUTS, axis) - first);
+        const int shared = length - (count - 1) * stride;
+        tp_state middle[TP_MOST_TAPS], suffixes[TP_MOST_OUTPUTS];
+        TP_UNROLL
+        for (int i = 0; i < length; i++)
+            if (i < shared)
+                middle[i] = tp_sequence_input(a, &line, tp_sequence_start(&line, count - 1) + i);
+        tp_reduce_by_prefix_suffix(a, &line, count, tp_merge_all(a, in_order, middle, shared),
+                                   suffixes);
     }
 }
 

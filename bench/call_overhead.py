@@ -44,8 +44,8 @@ def c_microseconds(command: str) -> float:
 
 
 def microseconds(call: Callable[[], object]) -> float:
-    _, settled = timeit.repeat(call, repeat=2, number=20)
-    return settled / 20 * 1e6
+    _, warm = timeit.repeat(call, repeat=2, number=20)
+    return warm / 20 * 1e6
 
 
 def beside_c(command: str, rounds: int) -> None:

@@ -54,13 +54,13 @@ class Contender(NamedTuple):
         """A global average is a mean to PyTorch, and these models take no other."""
         with self.setting(), torch.autograd.profiler.profile() as profile:
             self.step()
-        spans = sorted(
+        intervals = sorted(
             (event.start_ns(), event.start_ns() + event.duration_ns())
             for event in profile.kineto_results.events()
             if "pool" in event.name().lower() or event.name().startswith("MeanBackward")
         )
         total = covered = 0
-        for start, end in spans:
+        for start, end in intervals:
             total += max(0, end - max(start, covered))
             covered = max(covered, end)
         return total * 1e-9

@@ -21,9 +21,9 @@ const tp_aten_operator tp_aten_operators[TP_ATEN_OPERATORS] = {
     {"_adaptive_avg_pool3d_backward", "10", 3, TILEPOOL_AVG, true, true},
 };
 
-static const char unusual_arguments[] = "unusual arguments", unusual_strides[] = "unusual strides";
+static const char unusual_arguments[] = "unusual arguments";
 
-enum { LARGEST_ARGUMENT = 1 << 30 }; /* PyTorch narrows them to int */
+enum { LARGEST_ARGUMENT = 1 << 30 }; /* PyTorch narrows arguments to int. */
 
 static bool read_list(const tp_aten_list *list, int rank, int64_t least, int64_t *values) {
     if (list->count != 1 && list->count != rank)
@@ -38,23 +38,21 @@ static bool read_list(const tp_aten_list *list, int rank, int64_t least, int64_t
 
 static const char *read_sliding(const tp_aten_call *call, tp_aten_job *described) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    const int rank = tp_aten_spatial_rank(call);
     tilepool_window *window = &described->window;
     window->rounding = call->ceil ? TILEPOOL_CEIL : TILEPOOL_FLOOR;
-    if (!read_list(&call->size, kind->rank, 1, window->length) ||
-        !read_list(call->stride.count ? &call->stride : &call->size, kind->rank, 1,
-                   window->stride) ||
-        !read_list(&call->pad, kind->rank, 0, window->pad_before) ||
-        (kind->op == TILEPOOL_MAX && !read_list(&call->dilation, kind->rank, 1, window->dilation)))
+    if (!read_list(&call->size, rank, 1, window->length) ||
+        !read_list(call->stride.count ? &call->stride : &call->size, rank, 1, window->stride) ||
+        !read_list(&call->pad, rank, 0, window->pad_before) ||
+        (kind->op == TILEPOOL_MAX && !read_list(&call->dilation, rank, 1, window->dilation)))
         return unusual_arguments;
-    for (int axis = 0; axis < kind->rank; axis++) {
+    for (int axis = 0; axis < rank; axis++) {
         const int64_t pad = window->pad_after[axis] = window->pad_before[axis];
         const int64_t extent = described->x.extent[2 + axis];
         if (pad > window->length[axis] / 2 ||
-            (kind->op == TILEPOOL_AVG && kind->rank == 3 && window->length[axis] > extent))
+            (kind->op == TILEPOOL_AVG && rank == 3 && window->length[axis] > extent))
             return unusual_arguments;
-        /* PyTorch gives such a window an index outside itself. */
-        if (pad > 0 && window->dilation[axis] > extent && !described->only_way)
-            return "a window may meet only padding";
+        described->may_meet_only_padding |= pad > 0 && window->dilation[axis] > extent;
     }
     if (kind->op == TILEPOOL_MAX)
         return NULL;
@@ -68,30 +66,19 @@ static const char *read_sliding(const tp_aten_call *call, tp_aten_job *described
 
 static const char *read_adaptive(const tp_aten_call *call, tilepool_window *window) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    const int rank = tp_aten_spatial_rank(call);
     tp_aten_list outputs = call->size;
     if (kind->backward) {
-        outputs.count = kind->rank;
-        for (int axis = 0; axis < kind->rank; axis++)
-            outputs.value[axis] = call->dy.extent[call->x.rank - kind->rank + axis];
+        outputs.count = rank;
+        for (int axis = 0; axis < rank; axis++)
+            outputs.value[axis] = call->dy.extent[call->x.rank - rank + axis];
     }
     window->kind = TILEPOOL_ADAPTIVE;
-    const bool valid =
-        outputs.count == kind->rank && read_list(&outputs, kind->rank, 1, window->outputs);
+    const bool valid = outputs.count == rank && read_list(&outputs, rank, 1, window->outputs);
     return valid ? NULL : unusual_arguments;
 }
 
-/* PyTorch's guess at a layout: whether the axes nest as N, spatial, C. A tie is channels first. */
-static bool suggests_channels_last(const tp_aten_tensor *x) {
-    int64_t covered = x->stride[1] * x->extent[1];
-    for (int axis = x->rank - 1; axis > 1; axis--) {
-        if (x->stride[axis] < covered)
-            return false;
-        covered = x->stride[axis] * x->extent[axis];
-    }
-    return 0 < x->stride[1] && x->stride[1] < covered && covered <= x->stride[0];
-}
-
-/* With an axis N, if it had none. */
+/* Adds an axis N to a tensor that has none. */
 static tilepool_tensor as_batch(const tp_aten_tensor *given, int rank) {
     tilepool_tensor tensor = {.size = sizeof tensor,
                               .rank = rank + 2,
@@ -132,14 +119,14 @@ static bool simplify(tilepool_tensor *input, const tilepool_tensor *plain) {
 
 static const char *check_x(const tp_aten_call *call) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    const int rank = tp_aten_spatial_rank(call);
     const tp_aten_tensor *x = &call->x;
-    const bool narrow = x->type == TILEPOOL_F16 || x->type == TILEPOOL_BF16;
+    const bool narrow = tp_aten_is_16_bit(x);
     if (!narrow && x->type != TILEPOOL_F32 && x->type != TILEPOOL_F64)
         return "not a usual float type";
-    if (narrow && kind->rank == 3 && kind->op == TILEPOOL_AVG && !kind->adaptive &&
-        !tp_aten_on_gpu(call))
+    if (narrow && rank == 3 && kind->op == TILEPOOL_AVG && !kind->adaptive && !tp_aten_on_gpu(call))
         return "PyTorch may refuse the type";
-    if (x->rank != kind->rank + 1 && x->rank != kind->rank + 2)
+    if (x->rank != rank + 1 && x->rank != rank + 2)
         return unusual_arguments;
     for (int axis = 0; axis < x->rank; axis++)
         if (x->extent[axis] == 0)
@@ -147,23 +134,23 @@ static const char *check_x(const tp_aten_call *call) {
     return NULL;
 }
 
-static const char *choose_layout(const tp_aten_call *call, tp_aten_job *described) {
+static void choose_layout(const tp_aten_call *call, tp_aten_job *described) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
-    const bool batched = call->x.rank == kind->rank + 2;
-    const bool keeps_layout = kind->rank == 2 || (kind->op == TILEPOOL_MAX && !kind->adaptive);
-    described->channels_last = batched && keeps_layout && suggests_channels_last(&call->x);
-    const tilepool_tensor plain = dense(described->x.extent, kind->rank, described->channels_last);
+    const int rank = tp_aten_spatial_rank(call);
+    const bool batched = call->x.rank == rank + 2;
+    const bool keeps_layout = rank == 2 || (kind->op == TILEPOOL_MAX && !kind->adaptive);
+    described->channels_last = batched && keeps_layout && call->x.suggests_channels_last;
+    const tilepool_tensor plain = dense(described->x.extent, rank, described->channels_last);
     /* PyTorch's 3D operators may take one volume for a batch of images. */
-    const bool mistakable = !batched && kind->rank == 3 && suggests_channels_last(&call->x);
-    const bool usual = simplify(&described->x, &plain) && !mistakable;
+    const bool mistakable = !batched && call->x.suggests_channels_last;
+    described->has_usual_strides = simplify(&described->x, &plain) && !mistakable;
     if (kind->backward)
         described->x = plain;
-    return usual || described->only_way ? NULL : unusual_strides;
 }
 
-/* dy or the indices. A slice will do, such as the gradient of a concatenation is. */
+/* Reads dy or the indices. dy may be a slice, as the gradient of a concatenation is. */
 static const char *read_like_y(const tp_aten_call *call, const tp_aten_tensor *given,
-                               tilepool_type type, const tp_aten_job *described,
+                               tilepool_type type, tp_aten_job *described,
                                tilepool_tensor *tensor) {
     const tilepool_tensor plain = *tensor;
     if (given->type != (int32_t)type || given->device != call->x.device ||
@@ -172,10 +159,11 @@ static const char *read_like_y(const tp_aten_call *call, const tp_aten_tensor *g
     *tensor = as_batch(given, plain.rank - 2);
     if (memcmp(tensor->extent, plain.extent, sizeof plain.extent) != 0)
         return unusual_arguments;
-    if (simplify(tensor, &plain) || described->only_way)
-        return NULL;
     const int innermost = described->channels_last ? 1 : plain.rank - 1;
-    return given == &call->dy && tensor->stride[innermost] == 1 ? NULL : unusual_strides;
+    const bool is_slice = given == &call->dy && tensor->stride[innermost] == 1;
+    if (!simplify(tensor, &plain) && !is_slice)
+        described->has_usual_strides = false;
+    return NULL;
 }
 
 static tp_aten_tensor shaped_like_x(const tp_aten_call *call, const tilepool_tensor *tensor) {
@@ -188,32 +176,33 @@ static tp_aten_tensor shaped_like_x(const tp_aten_call *call, const tilepool_ten
 
 const char *tp_aten_describe(const tp_aten_call *call, tp_aten_job *described) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
+    const int rank = tp_aten_spatial_rank(call);
     const bool has_indices = kind->op == TILEPOOL_MAX && !call->drops_indices;
     const char *refusal = check_x(call);
     if (refusal)
         return refusal;
-    *described = (tp_aten_job){
-        .job = {.size = sizeof described->job,
-                .direction = kind->backward ? TILEPOOL_BACKWARD : TILEPOOL_FORWARD,
-                .problem = &described->problem,
-                .window = &described->window,
-                .x = &described->x},
-        .problem = {.size = sizeof described->problem,
-                    .in_type = call->x.type,
-                    .op = kind->op,
-                    .output_index = has_indices},
-        .window = {.size = sizeof described->window},
-        .x = as_batch(&call->x, kind->rank),
-        .only_way = call->deterministic && kind->backward && (kind->rank == 3 || kind->adaptive)};
+    *described =
+        (tp_aten_job){.job = {.size = sizeof described->job,
+                              .direction = kind->backward ? TILEPOOL_BACKWARD : TILEPOOL_FORWARD,
+                              .problem = &described->problem,
+                              .window = &described->window,
+                              .x = &described->x},
+                      .problem = {.size = sizeof described->problem,
+                                  .in_type = call->x.type,
+                                  .op = kind->op,
+                                  .output_index = has_indices},
+                      .window = {.size = sizeof described->window},
+                      .x = as_batch(&call->x, rank)};
     refusal =
         kind->adaptive ? read_adaptive(call, &described->window) : read_sliding(call, described);
-    if (refusal || (refusal = choose_layout(call, described)))
+    if (refusal)
         return refusal;
+    choose_layout(call, described);
 
     int64_t extent[5] = {0};
     if (tilepool_output_shape(&described->job, extent) != TILEPOOL_OK)
         return unusual_arguments;
-    described->y = described->indices = dense(extent, kind->rank, described->channels_last);
+    described->y = described->indices = dense(extent, rank, described->channels_last);
     described->result = shaped_like_x(call, kind->backward ? &described->x : &described->y);
     described->job.y = &described->y;
     described->job.indices = has_indices ? &described->indices : NULL;

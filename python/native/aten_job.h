@@ -1,4 +1,4 @@
-/* PyTorch's contract: which calls tilepool can answer exactly as PyTorch would, and as what job. */
+/* Translates a call of PyTorch's into a job of tilepool's, with the results that PyTorch gives. */
 #ifndef TP_PYTHON_ATEN_JOB_H
 #define TP_PYTHON_ATEN_JOB_H
 
@@ -12,10 +12,11 @@ typedef struct tp_aten_job {
     tilepool_tensor x, y, indices; /* in backward, x stands for dx and y for dy */
     tp_aten_tensor result;         /* y and its indices, or dx, as PyTorch would make them */
     bool channels_last;
-    bool only_way; /* PyTorch has no deterministic kernel, and one is wanted */
+    bool has_usual_strides;     /* the inputs are dense in the layout of the result */
+    bool may_meet_only_padding; /* PyTorch gives such a window an index outside itself */
 } tp_aten_job;
 
-/* Returns NULL, or why the call is PyTorch's. It never takes what PyTorch would call an error. */
+/* Returns NULL, or why there is no such job. It refuses whatever PyTorch would call an error. */
 const char *tp_aten_describe(const tp_aten_call *call, tp_aten_job *described);
 
 #endif

@@ -1,24 +1,24 @@
 #include "python/native/aten_kernels.h"
 
-#include "python/native/aten_own.h"
-#include "python/native/aten_route.h"
+#include "python/native/aten_policy.h"
+#include "python/native/aten_stock.h"
 #include <stdlib.h>
 #include <string.h>
 
 static const uint64_t interface_version = 2ULL << 56 | 13ULL << 48;
 
-/* The input of the composite that this thread is in, if nothing will read the indices. They are two
- * thirds of what an f32 max writes. The composite itself stays PyTorch's, so all that lies between
- * it and the operator sees the usual calls. */
+/* This is the input of the composite that the thread is in, if nothing will read the indices. They
+ * are two thirds of what an f32 max writes. The composite itself stays PyTorch's, so all that lies
+ * between it and the operator sees the usual calls. */
 static _Thread_local void *wants_no_indices;
 
-/* What a kernel owns. PyTorch's errors are C++ exceptions, which free it on their way through. */
+/* A kernel owns these. PyTorch's errors are C++ exceptions, which free them as they unwind. */
 typedef struct frame {
     tp_torch_tensor *tensors[TP_ATEN_TENSORS];
     tp_torch_tensor *results[3]; /* y and its indices, or dx; and the workspace */
-    tp_aten_span lists[TP_ATEN_LISTS];
-    int64_t *long_lists[TP_ATEN_LISTS]; /* too long for a call, and for PyTorch to complain of */
-    tp_aten_route *route;
+    tp_torch_int_array lists[TP_ATEN_LISTS];
+    int64_t *long_lists[TP_ATEN_LISTS]; /* kept only so that PyTorch can refuse them */
+    tp_aten_decision *decision;
 } frame;
 
 static void drop(tp_torch_tensor **tensors, int count) {
@@ -35,7 +35,7 @@ static void leave(frame *held) {
     drop(held->results, 3);
     for (int i = 0; i < TP_ATEN_LISTS; i++)
         free(held->long_lists[i]);
-    tp_aten_route_release(held->route);
+    tp_aten_decision_release(held->decision);
 }
 
 /* Throws a RuntimeError. */
@@ -57,7 +57,7 @@ static void take_list(void *handle, int which, tp_aten_call *call, frame *held) 
     }
     tp_torch.delete_list(handle);
     call->lists[which].count = (int64_t)count;
-    held->lists[which] = (tp_aten_span){values, count};
+    held->lists[which] = (tp_torch_int_array){values, count};
 }
 
 static void take_arguments(const tp_torch_value *stack, tp_aten_call *call, frame *held) {
@@ -86,19 +86,19 @@ static bool allocate(const tp_aten_tensor *like, int type, tp_torch_tensor **ten
            !tp_torch.get_data(*tensor, address);
 }
 
-/* False if there is no memory for the results, which is for PyTorch's kernel to say. */
+/* Returns false if there is no memory for the results, so that PyTorch's kernel reports it. */
 static bool run_tilepool(frame *held, const void *const inputs[], int count) {
-    const tp_aten_route *route = held->route;
-    const tp_aten_tensor *result = &route->result;
+    const tp_aten_plan *plan = &held->decision->plan;
+    const tp_aten_tensor *result = &plan->result;
     const tp_aten_tensor workspace = {
-        .device = result->device, .rank = 1, .extent = {route->workspace_bytes}, .stride = {1}};
+        .device = result->device, .rank = 1, .extent = {plan->workspace_bytes}, .stride = {1}};
     tp_aten_tensor indices = *result;
-    if (route->call.drops_indices)
+    if (held->decision->call.drops_indices)
         memset(indices.stride, 0, sizeof indices.stride);
     void *addresses[3] = {0}, *stream = NULL;
     if (!allocate(result, result->type, &held->results[0], &addresses[0]) ||
         (count == 2 && !allocate(&indices, TILEPOOL_I64, &held->results[1], &addresses[1])) ||
-        (route->workspace_bytes &&
+        (plan->workspace_bytes &&
          !allocate(&workspace, TILEPOOL_U8, &held->results[2], &addresses[2]))) {
         drop(held->results, 3);
         return false;
@@ -108,7 +108,7 @@ static bool run_tilepool(frame *held, const void *const inputs[], int count) {
         tp_torch.get_threads(&threads);
     else if (tp_torch.current_stream(result->device, &stream))
         fail("tilepool cannot get PyTorch's current stream");
-    if (tp_aten_route_run(route, inputs, addresses, stream, (int)threads) != TILEPOOL_OK)
+    if (tp_aten_plan_launch(plan, inputs, addresses, stream, (int)threads) != TILEPOOL_OK)
         fail(tilepool_error());
     return true;
 }
@@ -117,12 +117,12 @@ static void run_pytorch(tp_aten_form form, const tp_aten_call *call, frame *held
     for (int i = 0; i < count; i++)
         if (tp_torch.new_undefined_tensor(&held->results[i]))
             fail("tilepool ran out of memory");
-    tp_aten_own_run(form, call, held->tensors, held->lists, held->results);
+    tp_aten_stock_run(form, call, held->tensors, held->lists, held->results);
 }
 
 static void serve(tp_aten_form form, int number, tp_torch_value *stack, int count) {
     __attribute__((cleanup(leave))) frame held = {0};
-    tp_aten_call call = {.number = number};
+    tp_aten_call call = {.number = number, .caller = TP_ATEN_ENABLE};
     take_arguments(stack, &call, &held);
     tp_torch_tensor *x = held.tensors[0];
     if (!x)
@@ -134,9 +134,9 @@ static void serve(tp_aten_form form, int number, tp_torch_value *stack, int coun
         const void *inputs[TP_ATEN_TENSORS];
         call.drops_indices = number < TP_ATEN_COMPOSITES && wants_no_indices == x->implementation;
         tp_torch_read(held.tensors, &call, inputs);
-        held.route = tp_aten_route_find(&call);
-        tp_aten_route_count(held.route);
-        if (!held.route || !held.route->plan || !run_tilepool(&held, inputs, count))
+        held.decision = tp_aten_decide(&call);
+        const bool has_plan = held.decision && held.decision->runner == TP_ATEN_PLAN;
+        if (!has_plan || !run_tilepool(&held, inputs, count))
             run_pytorch(form, &call, &held, count);
     }
     for (int i = 0; i < count; i++) {
@@ -190,7 +190,7 @@ static bool open_library(int which) {
     void **library = &registrations[which].library;
     if (form == TP_ATEN_REDISPATCH && !tp_torch.keys_offset)
         return true; /* inference mode then has indices written, which only costs time */
-    if (!tp_aten_own_find(form) ||
+    if (!tp_aten_stock_find(form) ||
         tp_torch.open_library("aten", registrations[which].key, "tilepool", 0, library))
         return false;
     for (int number = 0; number < (composite ? TP_ATEN_COMPOSITES : TP_ATEN_OPERATORS); number++) {

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* Takes over the operators for the CPU or for GPUs. False if this PyTorch does not let C do so. */
+/* Takes over the operators for the CPU or for GPUs. Returns false if this PyTorch does not let C do
+ * so. */
 bool tp_aten_register(bool gpu);
 
 /* Gives back all that were taken over. */

@@ -1,26 +1,19 @@
 #include "python/native/aten_module.h"
 
 #include "python/native/aten_kernels.h"
-#include "python/native/aten_route.h"
+#include "python/native/aten_policy.h"
 #include "python/native/dlpack.h"
 #include "python/native/libtorch.h"
 
-static const char route_name[] = "tilepool.route";
+static const char decision_name[] = "tilepool.decision";
 
 static int to_address(PyObject *number, void *address) {
     *(void **)address = PyLong_AsVoidPtr(number);
     return !PyErr_Occurred();
 }
 
-static PyObject *open_torch(PyObject *module, PyObject *arguments) {
-    (void)module;
-    const char *path = NULL;
-    int on_rocm = 0;
-    if (!PyArg_ParseTuple(arguments, "yp", &path, &on_rocm))
-        return NULL;
-    const char *missing = tp_torch_open(path, on_rocm);
-    if (missing)
-        return PyErr_Format(PyExc_RuntimeError, "tilepool cannot find %s in this PyTorch", missing);
+static PyObject *list_operators(PyObject *module, PyObject *nothing) {
+    (void)module, (void)nothing;
     PyObject *names = PyTuple_New(TP_ATEN_OPERATORS);
     for (int i = 0; names && i < TP_ATEN_OPERATORS; i++) {
         PyObject *name = PyUnicode_FromString(tp_aten_operators[i].name);
@@ -30,13 +23,21 @@ static PyObject *open_torch(PyObject *module, PyObject *arguments) {
     return names;
 }
 
-static PyObject *find_dispatch_keys(PyObject *module, PyObject *arguments) {
+static PyObject *open_torch(PyObject *module, PyObject *arguments) {
     (void)module;
-    const void *implementation = NULL;
-    unsigned long long its_keys = 0, backend_keys = 0;
-    if (!PyArg_ParseTuple(arguments, "O&KK", to_address, &implementation, &its_keys, &backend_keys))
+    const char *path = NULL;
+    int on_rocm = 0;
+    const void *probe = NULL;
+    unsigned long long probe_keys = 0, backend_keys = 0, plain_keys = 0;
+    if (!PyArg_ParseTuple(arguments, "ypO&KKK", &path, &on_rocm, to_address, &probe, &probe_keys,
+                          &backend_keys, &plain_keys))
         return NULL;
-    tp_torch_find_keys(implementation, its_keys, backend_keys);
+    const char *missing = tp_torch_open(path, on_rocm);
+    if (missing)
+        return PyErr_Format(PyExc_RuntimeError, "tilepool cannot find %s in this PyTorch", missing);
+    tp_torch.backend_keys = backend_keys;
+    tp_torch.plain_keys = plain_keys;
+    tp_torch_find_keys(probe, probe_keys);
     Py_RETURN_NONE;
 }
 
@@ -51,88 +52,143 @@ static PyObject *unregister_kernels(PyObject *module, PyObject *nothing) {
     Py_RETURN_NONE;
 }
 
-static PyObject *set_trial(PyObject *module, PyObject *arguments) {
+static PyObject *set_test_mode(PyObject *module, PyObject *arguments) {
     (void)module;
-    unsigned char trial = 0;
-    if (!PyArg_ParseTuple(arguments, "b", &trial))
+    unsigned char mode = 0;
+    if (!PyArg_ParseTuple(arguments, "b", &mode))
         return NULL;
-    if (trial > TP_ATEN_EMULATE_GPU)
-        return PyErr_Format(PyExc_ValueError, "there is no trial %d", trial);
-    tp_torch.trial = trial;
-    tp_aten_forget_routes();
+    if (mode >= TP_ATEN_TEST_MODES)
+        return PyErr_Format(PyExc_ValueError, "there is no test mode %d", mode);
+    tp_torch.test_mode = mode;
+    tp_aten_forget_decisions();
     Py_RETURN_NONE;
 }
 
-static void read_list(PyObject *given, tp_aten_list *list) {
-    list->count = PyList_Size(given);
-    for (int i = 0; list->count <= 3 && i < list->count; i++)
-        list->value[i] = PyLong_AsLongLong(PyList_GetItem(given, i));
+/* The readers below return false for an argument of another kind, and leave no exception set. */
+
+static bool read_integer(PyObject *given, int64_t *value) {
+    *value = PyLong_AsLongLong(given);
+    if (*value != -1 || !PyErr_Occurred())
+        return true;
+    PyErr_Clear();
+    return false;
 }
 
-static bool read_call(PyObject *arguments, tp_aten_call *call, const void *inputs[]) {
-    tp_torch_tensor tensors[TP_ATEN_TENSORS], *handles[TP_ATEN_TENSORS] = {0};
-    const char *kinds = tp_aten_operators[call->number].arguments;
-    for (int i = 0; kinds[i]; i++) {
-        PyObject *given = PyList_GetItem(arguments, i);
-        if (!given)
-            return false;
-        if (tp_aten_is_tensor(kinds[i]) && given != Py_None) {
-            const int which = kinds[i] - TP_ATEN_X;
-            tensors[which].implementation = PyLong_AsVoidPtr(given);
-            handles[which] = &tensors[which];
-        } else if (tp_aten_is_list(kinds[i])) {
-            read_list(given, &call->lists[kinds[i] - TP_ATEN_SIZE]);
-        } else if (kinds[i] == TP_ATEN_CEIL) {
-            call->ceil = given == Py_True;
-        } else if (kinds[i] == TP_ATEN_COUNTS_PAD) {
-            call->counts_pad = given == Py_True;
-        } else if (given != Py_None) {
-            call->has_divisor = true;
-            call->divisor = PyLong_AsLongLong(given);
-        }
-        if (PyErr_Occurred())
+static bool read_flag(PyObject *given, bool *flag) {
+    *flag = given == Py_True;
+    return PyBool_Check(given);
+}
+
+/* One integer stands for all `rank` axes. */
+static bool read_list(PyObject *given, int rank, tp_aten_list *list) {
+    const bool is_tuple = PyTuple_Check(given), is_list = PyList_Check(given);
+    list->count = is_tuple ? PyTuple_Size(given) : is_list ? PyList_Size(given) : rank;
+    for (int i = 0; list->count <= 3 && i < list->count; i++) {
+        PyObject *item = is_tuple  ? PyTuple_GetItem(given, i)
+                         : is_list ? PyList_GetItem(given, i)
+                                   : given;
+        if (!read_integer(item, &list->value[i]))
             return false;
     }
-    tp_torch_read(handles, call, inputs);
     return true;
 }
 
-static void release_route(PyObject *capsule) {
-    tp_aten_route_release(PyCapsule_GetPointer(capsule, route_name));
+/* A tensor is given as the address of its implementation. */
+static bool read_argument(char kind, PyObject *given, tp_aten_call *call,
+                          tp_torch_tensor tensors[TP_ATEN_TENSORS]) {
+    if (tp_aten_is_tensor(kind))
+        return given == Py_None || to_address(given, &tensors[kind - TP_ATEN_X].implementation);
+    if (tp_aten_is_list(kind))
+        return read_list(given, tp_aten_spatial_rank(call), &call->lists[kind - TP_ATEN_SIZE]);
+    if (kind == TP_ATEN_DIVISOR) {
+        call->has_divisor = given != Py_None;
+        return !call->has_divisor || read_integer(given, &call->divisor);
+    }
+    return read_flag(given, kind == TP_ATEN_CEIL ? &call->ceil : &call->counts_pad);
 }
 
-static PyObject *find_route(PyObject *module, PyObject *arguments) {
-    (void)module;
-    tp_aten_call call = {0};
-    const void *inputs[TP_ATEN_TENSORS];
-    PyObject *given = NULL;
-    int reported = 1, drops_indices = 0;
-    if (!PyArg_ParseTuple(arguments, "bO!pp", &call.number, &PyList_Type, &given, &reported,
-                          &drops_indices))
-        return NULL;
-    call.drops_indices = drops_indices;
-    if (call.number >= TP_ATEN_OPERATORS)
-        return PyErr_Format(PyExc_ValueError, "there is no operator %d", call.number);
-    if (!read_call(given, &call, inputs))
-        return NULL;
-    PyThreadState *thread = PyEval_SaveThread();
-    tp_aten_route *route = tp_aten_route_find(&call);
-    PyEval_RestoreThread(thread);
-    if (reported)
-        tp_aten_route_count(route);
-    if (!route || !route->plan) {
-        tp_aten_route_release(route);
-        Py_RETURN_NONE;
+/* Reads a tuple of the operator's arguments from number `first` on. It may leave out a divisor. */
+static bool read_arguments(PyObject *arguments, int first, tp_aten_call *call,
+                           tp_torch_tensor tensors[TP_ATEN_TENSORS]) {
+    const char *kinds = tp_aten_operators[call->number].arguments + first;
+    const Py_ssize_t count = PyTuple_Size(arguments);
+    for (int i = 0; kinds[i] && i < count; i++)
+        if (!read_argument(kinds[i], PyTuple_GetItem(arguments, i), call, tensors))
+            return false;
+    return true;
+}
+
+static int to_operator(PyObject *given, void *number) {
+    const long value = PyLong_AsLong(given);
+    if (value < 0 || value >= TP_ATEN_OPERATORS) {
+        PyErr_SetString(PyExc_ValueError, "there is no such operator");
+        return 0;
     }
-    const tp_aten_tensor *result = &route->result;
+    *(uint8_t *)number = (uint8_t)value;
+    return 1;
+}
+
+static void release_decision(PyObject *capsule) {
+    tp_aten_decision_release(PyCapsule_GetPointer(capsule, decision_name));
+}
+
+/* Gives Python the runner, or for a plan all that a launch needs. */
+static PyObject *decide(tp_aten_call *call, tp_torch_tensor tensors[TP_ATEN_TENSORS]) {
+    tp_torch_tensor *handles[TP_ATEN_TENSORS];
+    for (int i = 0; i < TP_ATEN_TENSORS; i++)
+        handles[i] = tensors[i].implementation ? &tensors[i] : NULL;
+    const void *inputs[TP_ATEN_TENSORS];
+    tp_torch_read(handles, call, inputs);
+    PyThreadState *thread = PyEval_SaveThread();
+    tp_aten_decision *decision = tp_aten_decide(call);
+    PyEval_RestoreThread(thread);
+    if (!decision)
+        return PyErr_NoMemory();
+    const tp_aten_runner runner = decision->runner;
+    if (runner != TP_ATEN_PLAN) {
+        tp_aten_decision_release(decision);
+        return PyLong_FromLong(runner);
+    }
+    const tp_aten_tensor *result = &decision->plan.result;
     return Py_BuildValue(
-        "N(NNN)NNL", PyCapsule_New(route, route_name, release_route),
+        "N(NNN)NNL", PyCapsule_New(decision, decision_name, release_decision),
         PyLong_FromVoidPtr((void *)inputs[0]), PyLong_FromVoidPtr((void *)inputs[1]),
         PyLong_FromVoidPtr((void *)inputs[2]), tp_tuple_of(result->extent, result->rank),
-        tp_tuple_of(result->stride, result->rank), (long long)route->workspace_bytes);
+        tp_tuple_of(result->stride, result->rank), (long long)decision->plan.workspace_bytes);
 }
 
-static PyObject *run_route(PyObject *module, PyObject *arguments) {
+static PyObject *decide_for_enable(PyObject *module, PyObject *arguments) {
+    (void)module;
+    tp_aten_call call = {.caller = TP_ATEN_ENABLE};
+    tp_torch_tensor tensors[TP_ATEN_TENSORS] = {0};
+    PyObject *given = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&O!", to_operator, &call.number, &PyTuple_Type, &given))
+        return NULL;
+    if (read_arguments(given, 0, &call, tensors))
+        return decide(&call, tensors);
+    return PyErr_Occurred() ? NULL : PyLong_FromLong(TP_ATEN_PYTORCH);
+}
+
+/* A call on a tiny tensor takes four microseconds, so PyArg_ParseTuple would show in it. */
+static PyObject *decide_for_function(PyObject *module, PyObject *const *arguments,
+                                     Py_ssize_t count) {
+    (void)module;
+    if (count != 6 || !PyTuple_Check(arguments[5]))
+        return PyErr_Format(PyExc_TypeError, "expected five arguments and then a tuple");
+    tp_aten_call call = {.caller = TP_ATEN_FUNCTION,
+                         .is_1d = arguments[1] == Py_True,
+                         .drops_indices = arguments[2] == Py_True,
+                         .needs_grad = arguments[3] == Py_True};
+    tp_torch_tensor tensors[TP_ATEN_TENSORS] = {0};
+    if (!to_operator(arguments[0], &call.number) ||
+        !to_address(arguments[4], &tensors[0].implementation))
+        return NULL;
+    if (tp_torch_is_plain(&tensors[0]) && read_arguments(arguments[5], 1, &call, tensors))
+        return decide(&call, tensors);
+    return PyLong_FromLong(TP_ATEN_OPERATOR);
+}
+
+static PyObject *launch(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL;
     const void *inputs[3];
@@ -143,11 +199,12 @@ static PyObject *run_route(PyObject *module, PyObject *arguments) {
                           to_address, &results[1], to_address, &results[2], to_address, &stream,
                           &threads))
         return NULL;
-    const tp_aten_route *route = PyCapsule_GetPointer(capsule, route_name);
-    if (!route)
+    const tp_aten_decision *decision = PyCapsule_GetPointer(capsule, decision_name);
+    if (!decision)
         return NULL;
     PyThreadState *thread = PyEval_SaveThread();
-    const tilepool_status status = tp_aten_route_run(route, inputs, results, stream, threads);
+    const tilepool_status status =
+        tp_aten_plan_launch(&decision->plan, inputs, results, stream, threads);
     PyEval_RestoreThread(thread);
     if (status)
         return PyErr_Format(PyExc_RuntimeError, "%s", tilepool_error());
@@ -158,41 +215,49 @@ static PyObject *tuple_of_list(const tp_aten_list *list) {
     return tp_tuple_of(list->value, list->count <= 3 ? (int)list->count : 0);
 }
 
-static PyObject *describe_route(const tp_aten_route *route) {
-    const tp_aten_call *call = &route->call;
+static PyObject *describe_decision(const tp_aten_decision *decision) {
+    const tp_aten_call *call = &decision->call;
     const tp_aten_tensor *x = &call->x;
     return Py_BuildValue("siiNNNNNNNNKNN", tp_aten_operators[call->number].name, x->device, x->type,
                          tp_tuple_of(x->extent, x->rank), tp_tuple_of(x->stride, x->rank),
                          tuple_of_list(&call->size), tuple_of_list(&call->stride),
                          tuple_of_list(&call->pad), tuple_of_list(&call->dilation),
                          PyBool_FromLong(call->ceil), PyBool_FromLong(call->drops_indices),
-                         (unsigned long long)route->calls, PyBool_FromLong(route->plan != NULL),
-                         PyUnicode_FromFormat("%s", route->reason));
+                         (unsigned long long)decision->calls,
+                         PyBool_FromLong(decision->runner == TP_ATEN_PLAN),
+                         PyUnicode_FromFormat("%s", decision->reason));
 }
 
-static PyObject *list_routes(PyObject *module, PyObject *nothing) {
+static PyObject *list_decisions(PyObject *module, PyObject *nothing) {
     (void)module, (void)nothing;
     PyObject *list = PyList_New(0);
     for (int slot = 0; list && slot < TP_ATEN_SLOTS; slot++) {
-        const tp_aten_route *route = tp_aten_route_at(slot);
-        if (!route || !route->calls)
+        const tp_aten_decision *decision = tp_aten_decision_at(TP_ATEN_ENABLE, slot);
+        if (!decision || !decision->calls)
             continue;
-        PyObject *row = describe_route(route);
+        PyObject *row = describe_decision(decision);
         if (!row || PyList_Append(list, row))
             Py_CLEAR(list);
         Py_XDECREF(row);
     }
-    return Py_BuildValue("NK", list, (unsigned long long)tp_aten_unlisted_calls());
+    return Py_BuildValue("NK", list, (unsigned long long)tp_aten_unlisted_calls(TP_ATEN_ENABLE));
 }
 
-PyMethodDef tp_aten_methods[] = {
+static PyMethodDef methods[] = {
+    {"list_operators", list_operators, METH_NOARGS, NULL},
     {"open_torch", open_torch, METH_VARARGS, NULL},
-    {"find_dispatch_keys", find_dispatch_keys, METH_VARARGS, NULL},
     {"register_kernels", register_kernels, METH_O, NULL},
     {"unregister_kernels", unregister_kernels, METH_NOARGS, NULL},
-    {"set_trial", set_trial, METH_VARARGS, NULL},
-    {"find_route", find_route, METH_VARARGS, NULL},
-    {"run_route", run_route, METH_VARARGS, NULL},
-    {"list_routes", list_routes, METH_NOARGS, NULL},
+    {"set_test_mode", set_test_mode, METH_VARARGS, NULL},
+    {"decide_for_enable", decide_for_enable, METH_VARARGS, NULL},
+    {"decide_for_function", (PyCFunction)(void (*)(void))decide_for_function, METH_FASTCALL, NULL},
+    {"launch", launch, METH_VARARGS, NULL},
+    {"list_decisions", list_decisions, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
+
+bool tp_aten_add_to_module(PyObject *module) {
+    return !PyModule_AddFunctions(module, methods) &&
+           !PyModule_AddIntConstant(module, "PYTORCH", TP_ATEN_PYTORCH) &&
+           !PyModule_AddIntConstant(module, "OPERATOR", TP_ATEN_OPERATOR);
+}

@@ -3,7 +3,7 @@
 
 #include "problems/job.h"
 
-/* tp_indices_check, on the threads that the unpooling will have. */
+/* Runs tp_indices_check on the threads that the unpooling will have. */
 tilepool_status tp_indices_check_in_parallel(const tp_job *job, const void *indices);
 
 #endif

@@ -44,6 +44,7 @@ static const named in_every_release[] = {
     {"aoti_torch_check", &tp_torch.check},
     {"_ZN2at13globalContextEv", &tp_torch.global_context},
     {"_ZNK2at7Context23deterministicAlgorithmsEv", &tp_torch.is_deterministic},
+    {"_ZNK3c1010TensorImpl22is_strides_like_customENS_12MemoryFormatE", &tp_torch.strides_are_like},
     {0}};
 
 static const named constants[] = {{"aoti_torch_dtype_float64", &tp_torch.dtypes[TILEPOOL_F64]},
@@ -93,12 +94,17 @@ static uint64_t word_at(const void *implementation, size_t offset) {
     return word;
 }
 
-void tp_torch_find_keys(const void *implementation, uint64_t its_keys, uint64_t backend_keys) {
-    enum { IMPLEMENTATION_BYTES = 176 }; /* of a c10::TensorImpl, whose last member they are */
-    tp_torch.backend_keys = backend_keys;
-    for (size_t offset = 0; offset < IMPLEMENTATION_BYTES; offset += sizeof its_keys)
+void tp_torch_find_keys(const void *implementation, uint64_t its_keys) {
+    /* They are the last member of a c10::TensorImpl, which is largest in the oldest release. */
+    enum { MOST_BYTES = 184 };
+    for (size_t offset = 0; offset < MOST_BYTES && !tp_torch.keys_offset; offset += sizeof its_keys)
         if (word_at(implementation, offset) == its_keys)
             tp_torch.keys_offset = offset;
+}
+
+bool tp_torch_is_plain(const tp_torch_tensor *x) {
+    return tp_torch.keys_offset &&
+           !(word_at(x->implementation, tp_torch.keys_offset) & ~tp_torch.plain_keys);
 }
 
 uint64_t tp_torch_backend_keys(const tp_torch_tensor *x) {
@@ -113,7 +119,13 @@ bool tp_torch_is_watched(tp_torch_tensor *x) {
     return has_tangent || tp_torch.dispatch_modes() > 0;
 }
 
-/* A tensor that tilepool has no words for is left without a type. */
+static bool suggests_channels_last(const tp_torch_tensor *x, int64_t rank) {
+    enum { CHANNELS_LAST = 2, CHANNELS_LAST_3D = 3 }; /* in c10::MemoryFormat */
+    return rank >= 4 && tp_torch.strides_are_like(x->implementation,
+                                                  rank == 4 ? CHANNELS_LAST : CHANNELS_LAST_3D);
+}
+
+/* A tensor that tilepool cannot describe is left without a type. */
 static void read_tensor(tp_torch_tensor *handle, tp_aten_tensor *tensor, const void **address) {
     int32_t dtype = 0, device_type = 0;
     int64_t rank = 0, *extents = NULL, *strides = NULL;
@@ -133,7 +145,8 @@ static void read_tensor(tp_torch_tensor *handle, tp_aten_tensor *tensor, const v
         return;
     memcpy(tensor->stride, strides, rank * sizeof *strides);
     const uintptr_t bits = (uintptr_t)data | 16;
-    tensor->alignment = (int32_t)(bits & -bits);
+    tensor->alignment = (int16_t)(bits & -bits);
+    tensor->suggests_channels_last = suggests_channels_last(handle, rank);
     *address = data;
     for (int type = TILEPOOL_F64; type <= TILEPOOL_I64 && !tensor->type; type++)
         tensor->type = tp_torch.dtypes[type] == dtype ? type : 0;
@@ -147,7 +160,7 @@ void tp_torch_read(tp_torch_tensor *const tensors[TP_ATEN_TENSORS], tp_aten_call
         if (tensors[i])
             read_tensor(tensors[i], &call->tensors[i], &addresses[i]);
     }
-    call->trial = tp_torch.trial;
+    call->test_mode = tp_torch.test_mode;
     call->on_rocm = tp_torch.on_rocm;
     call->deterministic =
         tp_aten_on_gpu(call) && tp_torch.is_deterministic(tp_torch.global_context());

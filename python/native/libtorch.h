@@ -5,7 +5,7 @@
 
 #include "python/native/aten_call.h"
 
-/* What a tensor's handle points to: a C++ Tensor, which is one pointer. */
+/* A tensor's handle points to a C++ Tensor, which is one pointer. */
 typedef struct tp_torch_tensor {
     void *implementation;
 } tp_torch_tensor;
@@ -40,6 +40,7 @@ typedef struct tp_libtorch {
     void (*check)(bool, const char *function, const char *file, uint32_t line, const char *message);
     void *(*global_context)(void);
     bool (*is_deterministic)(void *context);
+    bool (*strides_are_like)(const void *implementation, int8_t memory_format);
     int32_t dtypes[TILEPOOL_I64 + 1], cpu, gpu;
 
     /* From 2.13 on, these let C be an operator's kernel. */
@@ -62,9 +63,10 @@ typedef struct tp_libtorch {
     int32_t (*current_stream)(int32_t device, void **stream); /* NULL in a build for CPUs */
     size_t keys_offset;    /* of the dispatch keys in a tensor's implementation; 0 if unknown */
     uint64_t backend_keys; /* those below BackendSelect */
+    uint64_t plain_keys;   /* those that an ordinary CPU tensor may have */
     void *library;
     bool on_rocm;
-    _Atomic uint8_t trial;
+    _Atomic uint8_t test_mode;
 } tp_libtorch;
 
 extern tp_libtorch tp_torch;
@@ -72,17 +74,21 @@ extern tp_libtorch tp_torch;
 /* `path` is a loaded library that links PyTorch's. Returns NULL, or the name that it lacks. */
 const char *tp_torch_open(const char *path, bool on_rocm);
 
-/* Whether PyTorch has the symbol. `function` is the address of a pointer to a function. */
+/* Returns whether PyTorch has the symbol. `function` is the address of a pointer to a function. */
 bool tp_torch_find(const char *name, void *function);
 
 /* No function of PyTorch's gives a tensor's dispatch keys. This finds where they lie, from a tensor
  * whose keys Python knows. */
-void tp_torch_find_keys(const void *implementation, uint64_t its_keys, uint64_t backend_keys);
+void tp_torch_find_keys(const void *implementation, uint64_t its_keys);
 
-/* The dispatch keys of x's device and kind of storage. Needs a keys_offset. */
+/* Returns whether x is an ordinary CPU tensor: not sparse, nested, lazily negated or wrapped by a
+ * transform. It is false for every tensor while keys_offset is unknown. */
+bool tp_torch_is_plain(const tp_torch_tensor *x);
+
+/* Returns the dispatch keys of x's device and kind of storage. It needs a keys_offset. */
 uint64_t tp_torch_backend_keys(const tp_torch_tensor *x);
 
-/* Whether autograd, in either direction, or a dispatch mode would see into a call on x. */
+/* Returns whether autograd, in either direction, or a dispatch mode would see into a call on x. */
 bool tp_torch_is_watched(tp_torch_tensor *x);
 
 /* Fills in a call's tensors and PyTorch's settings, and gives the tensors' addresses. `tensors`

@@ -61,7 +61,7 @@ static PyObject *read_op_file(PyObject *module, PyObject *arguments) {
     return bytes;
 }
 
-/* The package's Job: a line, and perhaps the text and name of an own operation. */
+/* This is the package's Job: a line, and perhaps the text and name of an own operation. */
 typedef struct parsed_job {
     char *line; /* a copy, which splitting cuts up and the flags point into */
     tp_flags flags;
@@ -172,7 +172,7 @@ static void destroy_plan(PyObject *capsule) {
     tilepool_plan_destroy(PyCapsule_GetPointer(capsule, plan_name));
 }
 
-/* Like Python's own blocking calls: Ctrl-C raises what its handler raises, and if the handler
+/* As in Python's own blocking calls, Ctrl-C raises what its handler raises, and if the handler
  * raises nothing the call starts again. */
 static tilepool_plan *plan_through_signals(tilepool_context *context, const tilepool_job *job) {
     for (;;) {
@@ -285,7 +285,7 @@ PyMODINIT_FUNC PyInit__native(void) { // NOLINT(bugprone-reserved-identifier): P
                                      .m_methods = methods};
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddStringConstant(module, "version", tilepool_version()) ||
-                   PyModule_AddFunctions(module, tp_aten_methods)))
+                   !tp_aten_add_to_module(module)))
         Py_CLEAR(module);
     return module;
 }

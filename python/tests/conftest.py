@@ -1,4 +1,3 @@
-import sys
 from functools import cache
 
 import pytest
@@ -36,7 +35,6 @@ def generic_kernels(new_context, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def own_operators(monkeypatch):
-    """The tests' tensors are small, and would otherwise hold PyTorch to itself."""
-    if "tilepool.torch" in sys.modules:
-        monkeypatch.setattr("tilepool.torch._handover.enabled", False)
+def operator_only(monkeypatch):
+    """The tests' tensors are small, so the policy would otherwise compare PyTorch with itself."""
+    monkeypatch.setattr(_native, "decide_for_function", lambda *_: _native.OPERATOR)

@@ -68,6 +68,7 @@ def test_values_and_derivatives(ours, theirs):
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.usefixtures("generic_kernels")
 def test_compile_without_graph_breaks(dynamic):
     def every(side):
         return lambda x: sum(pair[side](x).sum() for pair in CALLS.values())
@@ -202,6 +203,7 @@ def test_an_own_operation_with_a_mask_and_an_ending(tmp_path):
     assert_close(with_gradient(ours, x), with_gradient(theirs, x))
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_a_second_derivative_of_pool_is_refused():
     x = random(1, 1, 4).requires_grad_()
     (dx,) = torch.autograd.grad(tp.pool(x, op="sumsq", window=2).sum(), x, create_graph=True)

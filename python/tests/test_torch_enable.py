@@ -9,7 +9,7 @@ import pytest
 import tilepool.torch as tp
 import torch
 from tilepool import _native
-from tilepool.torch._report import Route
+from tilepool.torch._report import Decision
 from torch.autograd import forward_ad
 from torch.nn import functional
 from torch.testing import assert_close
@@ -19,28 +19,28 @@ aten = torch.ops.aten
 INFOS = [i for i in op_db if "_pool" in i.name and "fractional" not in i.name]
 each_info = pytest.mark.parametrize("info", INFOS, ids=lambda info: info.name)
 FUNCTIONS = [name for name in tp.__all__ if "_pool" in name and not name.startswith(("lp", "min"))]
-THE_RULE, TAKE_ALL, EMULATE_GPU = range(3)  # tp_aten_trial
+THE_RULE, TAKE_ALL, EMULATE_GPU = range(3)  # tp_aten_test_mode
 
 
 def calls():
     """By who ran them, and why."""
     counts = Counter()
-    for route in map(Route._make, _native.list_routes()[0]):
-        counts[route.by_tilepool, route.reason] += route.calls
+    for decision in map(Decision._make, _native.list_decisions()[0]):
+        counts[decision.by_tilepool, decision.reason] += decision.calls
     return counts
 
 
 @contextmanager
-def trial(number):
+def in_mode(number):
     """Gives a Counter, which holds the block's calls once it has ended."""
     during = Counter()
     with tp.enabled():
-        _native.set_trial(number)
+        _native.set_test_mode(number)
         try:
             yield during
             during.update(+calls())
         finally:
-            _native.set_trial(THE_RULE)
+            _native.set_test_mode(THE_RULE)
 
 
 def outcome(function, x, *args, **kwargs):
@@ -62,7 +62,7 @@ def outcome(function, x, *args, **kwargs):
 def compare(function, cases, number=TAKE_ALL, **tolerances):
     """Each case is (x, args, kwargs). Returns how many calls tilepool ran."""
     expected = [outcome(function, x, *args, **kwargs) for x, args, kwargs in cases]
-    with trial(number) as seen:
+    with in_mode(number) as seen:
         actual = [outcome(function, x, *args, **kwargs) for x, args, kwargs in cases]
     for ours, theirs, (x, args, kwargs) in zip(actual, expected, cases, strict=True):
         note = f"{x.dtype} {tuple(x.shape)} {x.stride()} {args} {kwargs}"
@@ -91,8 +91,8 @@ def random(*shape):
 @each_info
 def test_pytorchs_own_samples(info):
     cases = [(s.input, s.args, s.kwargs) for s in info.sample_inputs("cpu", torch.float32)]
-    turned = [(channels_last(x), args, kwargs) for x, args, kwargs in cases[::3] if x.dim() > 2]
-    assert compare(info.op, cases + turned) > 0
+    last = [(channels_last(x), args, kwargs) for x, args, kwargs in cases[::3] if x.dim() > 2]
+    assert compare(info.op, cases + last) > 0
 
 
 @each_info
@@ -113,7 +113,7 @@ def test_pytorchs_own_error_inputs(info):
                 info.op(sample.input, *sample.args, **sample.kwargs)
             yield raised.type
 
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         actual = list(errors())
     assert actual and actual == list(errors())
 
@@ -179,7 +179,7 @@ def test_a_window_that_meets_only_padding_is_pytorchs():
     def pool():
         return functional.max_pool2d(torch.ones(1, 1, 1, 1), 2, 1, 1, 2, return_indices=True)
 
-    with trial(TAKE_ALL) as seen:
+    with in_mode(TAKE_ALL) as seen:
         actual = pool()
     assert_close(actual, pool())
     assert seen == {(False, "a window may meet only padding"): 1}
@@ -219,7 +219,7 @@ def test_indices_are_skipped_only_where_nothing_reads_them():
     ways = [tangent, seen_by_a_mode, after_an_error, torch.inference_mode()(lambda: pool(x))]
     ways.append(lambda: torch.func.jvp(torch.func.vmap(torch.no_grad()(pool)), (x,), (x.cos(),)))
     ways.append(lambda: torch.func.hessian(lambda v: pool(v).sin().sum())(x[:1, :1]))
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         actual = [way() for way in ways]
     assert_close(actual, [way() for way in ways])
 
@@ -247,7 +247,7 @@ def test_a_declined_adaptive_gradient_is_that_of_pytorchs_own_kernel():
 
     for x in (random(2, 3, 5, 6), channels_last(random(2, 3, 5, 6)), random(3, 5, 6)):
         dy = functional.adaptive_avg_pool2d(x, (2, 4))
-        with trial(THE_RULE) as seen:
+        with in_mode(THE_RULE) as seen:
             actual, operators = gradient(x, dy)
         assert [by_tilepool for by_tilepool, _ in seen] == [False]
         assert_close(actual, gradient(x, dy)[0], rtol=0, atol=0, check_stride=True)
@@ -266,12 +266,13 @@ def test_another_backend_keeps_its_kernel_in_inference_mode(name):
 
 @pytest.mark.skipif(torch.__version__ < "2.13", reason="this PyTorch always has indices written")
 def test_inference_mode_skips_the_indices():
-    with trial(TAKE_ALL), torch.inference_mode():
+    with in_mode(TAKE_ALL), torch.inference_mode():
         functional.max_pool2d(random(1, 2, 4, 4), 2)
-        assert [Route(*route).drops_indices for route in _native.list_routes()[0]] == [True]
+        (decision,) = _native.list_decisions()[0]
+        assert Decision(*decision).drops_indices
 
 
 def test_a_small_3d_max_in_channels_last_names_a_tap_of_its_window():
     x = channels_last(torch.full((1, 2, 4, 2, 2), -math.inf))
-    with trial(THE_RULE):
+    with in_mode(THE_RULE):
         assert functional.max_pool3d(x, 2, return_indices=True)[1].flatten().tolist() == [0, 8] * 2

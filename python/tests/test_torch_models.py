@@ -7,6 +7,7 @@ import pytest
 import tilepool
 import tilepool.torch as tp
 import torch
+from tilepool import _native
 from torch import distributed, nn
 from torch.testing import assert_close
 
@@ -23,6 +24,7 @@ def test_each_module_is_replaced_and_gives_the_same_answer(name):
     assert "tilepool::pool" in {event.name for event in profile.events()}
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_replace_keeps_hooks_and_warns_of_subclasses(recwarn):
     class Doubled(nn.MaxPool2d):
         def forward(self, x):
@@ -98,7 +100,8 @@ def test_a_3d_unet_trains_to_the_same_bits_under_autocast():
 
 
 def distributed_step(rank, store):
-    tp._handover.enabled = False  # no fixture reaches this process
+    # No fixture reaches this process.
+    _native.decide_for_function = lambda *_: _native.OPERATOR
     os.environ["GLOO_SOCKET_IFNAME"] = "lo"
     distributed.init_process_group("gloo", f"file://{store}", world_size=2, rank=rank)
     pytorch = UNet()
@@ -109,6 +112,7 @@ def distributed_step(rank, store):
     distributed.destroy_process_group()
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_distributed_data_parallel_gives_pytorchs_gradients(tmp_path):
     torch.multiprocessing.spawn(distributed_step, (tmp_path / "store",), nprocs=2)
 

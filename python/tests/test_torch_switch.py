@@ -7,7 +7,7 @@ import sys
 import pytest
 import tilepool.torch as tp
 import torch
-from test_torch_enable import TAKE_ALL, generic_kernels_only, trial  # noqa: F401
+from test_torch_enable import TAKE_ALL, generic_kernels_only, in_mode  # noqa: F401
 from torch import nn
 from torch.nn import functional
 from torch.testing import assert_close
@@ -31,10 +31,20 @@ def test_on_and_off():
 
 
 def test_an_empty_report_says_whether_it_is_on():
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         functional.adaptive_avg_pool2d(torch.ones(1, 2, 4, 4), 1)
         assert tp.report().startswith("enable() is on and has seen no pooling")
     assert tp.report().startswith("enable() is off")
+
+
+def test_every_report_says_that_compiled_code_is_not_seen():
+    with in_mode(TAKE_ALL):
+        empty = tp.report()
+        functional.max_pool2d(torch.ones(1, 2, 4, 4), 2)
+        table = tp.report()
+    assert "max_pool2d" in table
+    for report in (empty, table):
+        assert "sees almost nothing under torch.compile" in report.splitlines()[-1]
 
 
 def test_c_kernels_serve_from_pytorch_2_13_on():
@@ -85,7 +95,7 @@ def test_a_script_with_threads_and_a_fork(tmp_path):
     command += ["--report", "--", "a b"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (7, "__main__ --report -- a b\n"), done.stderr
-    assert [" ".join(line.split()) for line in done.stderr.splitlines()] == [
+    assert [" ".join(line.split()) for line in done.stderr.splitlines()[:-1]] == [
         "problem calls run by why",
         "avg_pool2d f64 1x1x256x256 window 5x5 1 PyTorch too small to compile a kernel for",
         "avg_pool2d f64 2x16x128x256 strided window 2x2 1 PyTorch unusual strides",
@@ -97,9 +107,9 @@ def test_a_script_with_threads_and_a_fork(tmp_path):
 
 def test_more_problems_than_the_report_holds():
     rows = [torch.arange(float(n)).view(1, 1, 1, n) for n in range(1, 4300)]
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         assert all(functional.max_pool2d(x, 1).equal(x) for x in rows)
-        assert tp.report().splitlines()[-1].endswith("the list is full")
+        assert tp.report().splitlines()[-2].endswith("the list is full")
 
 
 class Model(nn.Module):
@@ -130,9 +140,9 @@ def test_pytorchs_tools_run_tilepools_kernels(name):
     if name in ("script", "trace") and not hasattr(torch.jit, name):
         pytest.skip("this PyTorch has no TorchScript")
     x = torch.randn(2, 3, 8, 8)
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         program = TOOLS[name](Model(), x)
-    with trial(TAKE_ALL) as seen:
+    with in_mode(TAKE_ALL) as seen:
         actual = program(x)
     assert_close(actual, Model()(x))
     assert {by_tilepool for by_tilepool, _ in seen} == {True} and seen.total() == 2
@@ -159,7 +169,7 @@ def test_onnx_gets_its_own_pooling_nodes(dynamo, tmp_path):
     if dynamo:
         pytest.importorskip("onnxscript")
     x = torch.randn(2, 3, 8, 8)
-    with trial(TAKE_ALL):
+    with in_mode(TAKE_ALL):
         actual = exported_to_onnx(Model())
     assert [node.op_type for node in actual.graph.node] == ["MaxPool", "AveragePool"]
     (y,) = ReferenceEvaluator(actual).run(None, {"x": x.numpy()})
@@ -182,7 +192,7 @@ def test_a_distributed_tensor(tmp_path, monkeypatch):
     try:
         x, mesh = torch.randn(2, 3, 8, 8), DeviceMesh("cpu", [0])
         expected = outcome()
-        with trial(TAKE_ALL) as seen:
+        with in_mode(TAKE_ALL) as seen:
             assert_close(outcome(), expected)
         assert {by_tilepool for by_tilepool, _ in seen} == {True}
     finally:

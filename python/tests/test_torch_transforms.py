@@ -157,6 +157,7 @@ def test_forward_mode_twice():
         ("lp", [2, 2], [2, 2], [0, 0], [1, 1], True, "valid", "none", False, 4.0),
     ],
 )
+@pytest.mark.usefixtures("generic_kernels")
 def test_opcheck(arguments):
     x = random(2, 2, 4, 5).requires_grad_()
     torch.library.opcheck(torch.ops.tilepool.pool.default, (x, *arguments))
@@ -171,6 +172,7 @@ def all_calls(f, x):
 
 
 @pytest.mark.parametrize(("backend", "dynamic"), [("inductor", False), ("aot_eager", True)])
+@pytest.mark.usefixtures("generic_kernels")
 def test_compile_without_graph_breaks(backend, dynamic):
     compiled = torch.compile(all_calls, fullgraph=True, backend=backend, dynamic=dynamic)
     for shape in [(2, 3, 6, 5), (2, 3, 8, 7)][: 1 + dynamic]:
@@ -208,6 +210,7 @@ def test_compiled_transforms_match_pytorch(name):
     assert_close(compiled(x), transform(lambda x: call(functional, x), x))
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_a_compiled_function_may_fall_back_to_eager_around_a_pooling():
     @torch.compiler.disable(recursive=False)
     def eager(x):
@@ -219,14 +222,17 @@ def test_a_compiled_function_may_fall_back_to_eager_around_a_pooling():
     assert_close(torch.autograd.grad(y.sum(), x), torch.autograd.grad(expected.sum(), x))
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_eager_calls_do_not_import_the_compiler():
     code = "import sys, torch, tilepool.torch as tp\n"
-    code += "tp._handover.enabled = False\n"
-    code += "tp.max_pool1d(torch.ones(1, 1, 4, requires_grad=True), 2).sum().backward()\n"
-    code += "assert 'torch._dynamo' not in sys.modules"
+    code += "x = torch.ones(1, 1, 2**15 + 1, requires_grad=True)\n"
+    code += "y = tp.max_pool1d(x, 2)\n"
+    code += "y.sum().backward()\n"
+    code += "assert 'TilePool' in y.grad_fn.name() and 'torch._dynamo' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+@pytest.mark.usefixtures("generic_kernels")
 def test_the_stem_saves_one_byte_an_output_and_not_its_input():
     def saved(f):
         tensors = []

@@ -87,7 +87,7 @@ def test_falling_back_to_the_generic_kernel_is_said_once(folder, tmp_path, monke
     monkeypatch.delenv("TILEPOOL_CACHE_DIR", raising=False)
     monkeypatch.delenv("TILEPOOL_NO_COMPILE", raising=False)
 
-    monkeypatch.setattr("tilepool._api._warned_of_fallback", False)
+    monkeypatch.setattr("tilepool._launch._warned_of_fallback", False)
     with pytest.warns(RuntimeWarning) as caught:
         for window in (7, 7, 6):
             assert tilepool.pool(X, op="min", window=window, stride=5).tolist() == [[[0, 5]]]

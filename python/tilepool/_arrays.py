@@ -35,7 +35,7 @@ def _narrowed(module: Any, dtype: str) -> TypeError:
 
 
 class Library:
-    """numpy, and the base for the others."""
+    """This serves numpy, and is the base class for the other libraries."""
 
     holds_memory_for_streams = False  # whether what is freed outlasts launches on any stream
 
@@ -56,12 +56,12 @@ class Library:
             raise TypeError(f"this {kind} cannot be shared through DLPack: {error}") from None
 
     def allocate(self, like: Any, blueprint: Blueprint, stream: int | None) -> tuple[Any, object]:
-        """A new array on the device of `like`, and its capsule."""
+        """Returns a new array on the device of `like`, and its capsule."""
         array = _empty(numpy, blueprint)
         return array, self.export(array, None) if blueprint.element is BOOL else array.__dlpack__()
 
     def nonzero(self, array: Any) -> Any:
-        """A new array of bools."""
+        """Returns a new array of bools."""
         return numpy.asarray(array) != 0
 
     def adopt(self, like: Any, made: Any) -> Any:
@@ -69,7 +69,7 @@ class Library:
         return made
 
     def current_stream(self, array: Any) -> int | None:
-        """The GPU stream on which the library works on this array, or None if that is unknown."""
+        """Returns the GPU stream that the library uses for this array, or None if it is unknown."""
         return None
 
     def hand_to_stream(self, arrays: Sequence[Any], stream: int) -> None:
@@ -92,7 +92,7 @@ class Masked(Library):
 
 
 class Foreign(Library):
-    """Any other producer. On the CPU its arrays may be immutable, so numpy holds the results."""
+    """This serves any other library. Its CPU arrays may be immutable, so numpy holds results."""
 
     @staticmethod
     def module(array: Any) -> Any:

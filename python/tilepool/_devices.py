@@ -35,7 +35,7 @@ def _hip_is_chosen() -> bool:
 
 
 def devices() -> list[Device]:
-    """The devices that tilepool knows of, GPUs first."""
+    """Returns the devices that tilepool knows of, GPUs first."""
     # Listing loads a HIP runtime unless there is one. PyTorch would load its own beside that.
     if "torch" not in sys.modules and _pytorch_is_for_rocm() and not _hip_is_chosen():
         import_module("torch")

@@ -8,8 +8,7 @@ import numpy
 
 from . import _native
 from ._arrays import Masked, library_of
-from ._flags import flags_text
-from ._plans import forward_plan
+from ._launch import run_forward
 from ._view import View, check_mask
 
 _GEOMETRY = "window", "stride", "dilation", "pad", "pad_before", "pad_after", "rounding", "adaptive"
@@ -30,8 +29,8 @@ def _real_taps(mask: Any, shape: tuple[int, ...]) -> Any:
 
 
 def split_mask(x: Any, mask: Any, flags: Mapping[str, Any]) -> tuple[Any, Any]:
-    """x as a plain array, and the mask to pool it with. That leaves out an omitted NaN too, so
-    that it tells which windows have no real tap."""
+    """Returns x as a plain array, and the mask to pool it with. That leaves out an omitted NaN too,
+    so that it tells which windows have no real tap."""
     plain, absent = numpy.asarray(x), x.mask
     if str(flags.get("nan")).lower() == "omit" and plain.dtype.kind == "f":
         absent = absent | numpy.isnan(plain)
@@ -43,17 +42,17 @@ def split_mask(x: Any, mask: Any, flags: Mapping[str, Any]) -> tuple[Any, Any]:
     return plain, real
 
 
+def plain_out(out: Any, flags: Mapping[str, Any]) -> Any:
+    """Returns `out` without its mask, unless a blend will read what it holds."""
+    return numpy.asarray(out) if is_masked(out) and not flags.get("blend") else out
+
+
 def _empty_windows(shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
-    """Where a pooling of this shape has no real tap. N and C may be 1, to be broadcast."""
+    """Finds the windows without a real tap, by a max over the mask. N and C may be 1."""
     real = numpy.ones((1,) * len(shape), bool) if mask is None else _real_taps(mask, shape)
     real = numpy.broadcast_to(real, (*real.shape[:2], *shape[2:])).copy()
-    host = library_of(numpy.ndarray)
-    capsule, geometry = host.export(real, None), {name: flags.get(name) for name in _GEOMETRY}
-    plan = forward_plan(flags_text(geometry), None, None, _native.view(capsule), None, False, None)
-    assert plan.out
-    any_real, y_capsule = host.allocate(real, plan.out, None)
-    workspace = host.allocate(real, plan.workspace, None)[1] if plan.workspace else None
-    _native.run_plan(plan.handle, 0, capsule, y_capsule, None, None, None, None, workspace)
+    geometry = {name: flags.get(name) for name in _GEOMETRY}
+    any_real, _ = run_forward(real, None, None, False, None, None, geometry, warns=False)
     return ~any_real
 
 
@@ -69,7 +68,7 @@ def masked_result(y: Any, out: Any, x: Any, mask: Any, flags: Mapping[str, Any])
 
 
 def plain_gradient(dy: Any, shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
-    """dy without its mask, if that covers only windows with no real tap, which have no gradient."""
+    """Drops the mask of dy if it covers only windows with no real tap, which have no gradient."""
     if not numpy.any(dy.mask):
         return dy
     empty = _empty_windows(shape, mask, flags)
@@ -78,7 +77,7 @@ def plain_gradient(dy: Any, shape: tuple[int, ...], mask: Any, flags: Mapping[st
 
 
 def plain_by_indices(y: Any, indices: Any) -> Any:
-    """y or dy without its mask, if that covers only elements whose index names nothing."""
+    """Drops the mask of y or dy if it covers only elements whose index names nothing."""
     places = _on_host(indices)
     fits = places.shape == y.shape and places.dtype.kind in "iu"
     return numpy.asarray(y) if fits and not numpy.any(y.mask & (~places != 0)) else y

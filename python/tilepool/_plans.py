@@ -181,8 +181,8 @@ def backward_plan(
     out: RawView | None,
     mask: RawView | None,
 ) -> Plan:
-    """A gradient of "dy", or an unpooling of "y". A new result has the layout and type of x, or
-    without x those of the pooled array."""
+    """Plans a gradient of "dy", or an unpooling of "y". A new result has the layout and type of x,
+    or without x those of the pooled array."""
     views, new = _views(x=x, **{pooled_role: pooled}, indices=indices, out=out, mask=mask), None
     role = "x" if x else "out" if out else pooled_role
     like = views[role]

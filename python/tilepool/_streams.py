@@ -7,7 +7,7 @@ from ._arrays import Library, library_of
 
 
 def stream_handle(stream: Any) -> int:
-    """From an integer, or a stream of PyTorch or CuPy."""
+    """Takes an integer, or a stream of PyTorch or CuPy."""
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
     if not isinstance(handle, int):
         raise TypeError(f"stream is {stream!r}, not an integer handle or a stream")
@@ -17,8 +17,8 @@ def stream_handle(stream: Any) -> int:
 def prepare_stream(
     arrays: Sequence[Any], temporaries: Sequence[Any], asked: int | None
 ) -> tuple[int, bool]:
-    """The stream to launch on, which now waits for the arrays, and whether the host must then wait
-    for it. `temporaries` are the arrays that will be freed when the call returns.
+    """Returns the stream to launch on, which now waits for the arrays, and whether the host must
+    wait for it. `temporaries` are the arrays that will be freed when the call returns.
 
     If all the arrays' libraries work on one known stream, a launch there is ordered with what they
     do before and after. Otherwise only a finished launch is safe from them.

@@ -106,7 +106,7 @@ class Blueprint(NamedTuple):
         return view.writable != 0 and all(n < 2 or ours == theirs for n, ours, theirs in steps)
 
     def view_beside(self, other: View) -> View:
-        """What DLPack will say of it, once it is allocated on the other's device."""
+        """Returns what DLPack will say of it, once it is allocated on the other's device."""
         return View(*other[:2], *self.element.dlpack, 1, True, 16, self.shape, self.strides)
 
 

@@ -8,23 +8,20 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 from .. import _native
-from . import _python_kernels, _routes
+from . import _python_kernels, _runner
 
 _lock = threading.RLock()
 _registrations: ExitStack | None = None
 
 
 def _register(undo: ExitStack) -> None:
-    names, library = _routes.operators(), torch.library.Library("aten", "IMPL")
+    _runner.open_torch()
+    names, library = _runner.ATEN_OPERATORS, torch.library.Library("aten", "IMPL")
     undo.callback(library._destroy)
     # PyTorch warns of the first override in a process. Only from Python can that be kept quiet.
     with torch.library._scoped_library("aten", "IMPL") as first:
         _python_kernels.register(first, names[:1], ["CPU"])
     undo.callback(_native.unregister_kernels)
-    probe = torch.empty(0, device="cpu")
-    _native.find_dispatch_keys(
-        probe._cdata, torch._C._dispatch_keys(probe).raw_repr(), _routes.BACKEND_KEYS.raw_repr()
-    )
     keys = ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",)
     left = [key for key in keys if not _native.register_kernels(key == "CUDA")]
     _python_kernels.register(library, names, left)
@@ -58,7 +55,7 @@ def disable() -> None:
 
 @contextmanager
 def enabled() -> Iterator[None]:
-    """enable() for a `with` block, which leaves things as it found them."""
+    """Turns enable() on for a `with` block, and then leaves things as it found them."""
     was_on = is_on()
     enable()
     try:

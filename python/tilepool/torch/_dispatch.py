@@ -58,7 +58,7 @@ def _vmap_rule(operator: Any) -> Kernel:
 
 
 def implement(operator: Any, kernel: Kernel, shapes: Kernel, autograd: Kernel) -> None:
-    """For an operator that starts with a tensor, and whose tensors all have the batch first."""
+    """The operator must start with a tensor, and all its tensors must have the batch first."""
     _library.impl(operator, untraced(kernel), "CompositeExplicitAutograd")
     _library.impl(operator, untraced(autograd), "Autograd")
     torch.library.register_fake(operator, shapes, lib=_library)

@@ -46,17 +46,17 @@ class _Gradient(torch.autograd.Function):
         raise RuntimeError("tilepool.torch.pool has no second derivative")
 
 
-_apply = untraced(lambda x, mask, flags: _Pool.apply(x, mask, _settled(flags)))
+_apply = untraced(lambda x, mask, flags: _Pool.apply(x, mask, _with_op_text(flags)))
 
 
-def _settled(flags: Flags) -> dict[str, Any]:
+def _with_op_text(flags: Flags) -> dict[str, Any]:
     """Backward must run the text that forward ran, whatever has become of the file."""
     flags_text(flags)  # refuses a keyword that is no flag, such as out
     return {**flags, "op_file": own_op(flags.get("op_file"))}
 
 
 def pool(input: Tensor, *, mask: Tensor | None = None, **flags: Unpack[Flags]) -> Tensor:
-    """tilepool.pool, differentiable once by `input`: pool(x, op_file="logsumexp.h", window=2).
+    """Runs tilepool.pool with a gradient by `input`: pool(x, op_file="logsumexp.h", window=2).
 
     A result at a bound of `clamp` has no gradient, as with ReLU.
     """

@@ -4,7 +4,10 @@ from torch import Tensor
 
 
 def suggests_channels_last(x: Tensor) -> bool:
-    """Whether the axes of a batch nest as N, spatial, C, gaps or not. A tie is channels first."""
+    """Returns whether the axes of a batch nest as N, spatial, C. A tie is channels first.
+
+    PyTorch's own test cannot be traced, and torch.compile needs this one for symbolic strides.
+    """
     shape, strides = list(x.shape), list(x.stride())
     if len(shape) == 3:  # pooled as an image of one row
         shape.insert(2, 1)
@@ -21,10 +24,10 @@ def suggests_channels_last(x: Tensor) -> bool:
 
 
 def is_only_channels_last(x: Tensor) -> bool:
-    """Whether a batch is dense with its channels last, and not also with them first."""
+    """Returns whether a batch is dense with its channels last, and not also with them first."""
     return x.movedim(1, -1).is_contiguous() and not x.is_contiguous()
 
 
 def in_layout(x: Tensor, channels_last: bool) -> Tensor:
-    """A batch without gaps, which is a copy only if it must be."""
+    """Returns the batch without gaps, and copies it only if it must."""
     return x.movedim(1, -1).contiguous().movedim(-1, 1) if channels_last else x.contiguous()

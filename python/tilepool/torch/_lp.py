@@ -35,18 +35,18 @@ def _for_each_tap(y: Tensor, spec: Spec) -> Tensor:
 
 
 def _real_taps(x: Tensor, spec: Spec) -> Tensor:
-    """1 in x and 0 beyond it, for one plane's windows."""
+    """Returns one plane's windows, with 1 for a tap in x and 0 for one beyond it."""
     return unfold(torch.ones((1, 1, *x.shape[2:]), dtype=x.dtype, device=x.device), spec)
 
 
 def _upscaling(x: Tensor, spec: Spec) -> Tensor:
-    """For each output of a plane, the taps of a whole window over its real ones."""
+    """Returns, for each output of a plane, the taps of a whole window over its real ones."""
     return math.prod(spec.size) / _real_taps(x, spec).sum(_tap_axes(spec))
 
 
 def _scaled_taps(x: Tensor, spec: Spec) -> tuple[Tensor, Tensor]:
-    """Each window's taps over its scale, and the scales. Any scale gives the same norm, so autograd
-    may take them for constants."""
+    """Returns each window's taps over its scale, and the scales. Any scale gives the same norm, so
+    autograd may take them for constants."""
     p, axes = spec.p, _tap_axes(spec)
     taps = unfold(x, spec, 0 if p > 0 else math.inf)
     scale = taps.detach().abs().amax(axes) if p > 0 else taps.detach().abs().amin(axes)
@@ -67,7 +67,7 @@ def _signed_norms(x: Tensor, spec: Spec) -> Tensor:
 
 
 def with_learned_power(x: Tensor, p: Tensor, spec: Spec) -> Tensor:
-    """The norms in PyTorch's own operators, which have derivatives by p. spec.p is its value."""
+    """Computes the norms with PyTorch's operators, so that p, whose value is spec.p, is learned."""
     y, _ = spec.empty_results(x)  # which refuses a window that does not fit
     p = p.reshape(()).to(x.device, torch.float64)
     ratios, scale = _scaled_taps(x, spec)
@@ -78,7 +78,7 @@ def with_learned_power(x: Tensor, p: Tensor, spec: Spec) -> Tensor:
 
 
 def _slopes(x: Tensor, y: Tensor, spec: Spec) -> Tensor:
-    """The derivative of each output by each of its taps."""
+    """Returns the derivative of each output by each of its taps."""
     y = _for_each_tap(y, spec)
     weights = (y != 0).to(x.dtype)  # a norm of 0 has none, and gives no gradient
     ratios = unfold(x, spec) / (y.masked_fill(y == 0, math.inf) if spec.p > 0 else y)

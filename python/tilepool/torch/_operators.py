@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from .. import _api, _native
+from .._launch import run_backward
 from . import _lp
 from ._dispatch import Derivative, below_autograd, define, implement, is_differentiated, record
 from ._layout import in_layout
@@ -69,12 +70,12 @@ def _backward_kernel(dy: Tensor, kept: Tensor, extents: list[int], *arguments: A
     indices = None if spec.index_mode == "none" else kept
     # The indices are those that the forward operator made, so checking them would only cost time.
     arrays = dy, None, indices, dx, _mask_in(kept, spec)
-    _api.run_backward("dy", arrays, spec.flags(), checks_indices=False)
+    run_backward("dy", arrays, spec.flags(), checks_indices=False)
     return dx
 
 
 def _unpool_anywhere(y: Tensor, indices: Tensor, x: Tensor) -> Tensor:
-    """For indices that may name any element of their plane.
+    """Unpools by indices that may name any element of their plane.
 
     A scatter of values would leave it to chance which of several wins, so the outputs' numbers are
     scattered, and the largest is kept. Numbers and places count from 1, and 0 stands for none.
@@ -118,7 +119,7 @@ def _backward_shape(dy: Tensor, kept: Tensor, extents: list[int], *arguments: An
 
 
 def _derivatives(spec: Spec, extents: Sequence[int]) -> tuple[Derivative, Derivative]:
-    """Two linear maps, each the transpose of the other: from y's space to x's, and back."""
+    """Returns two linear maps, each the transpose of the other: from y's space to x's, and back."""
 
     def pull(dy: Tensor, kept: Tensor) -> Any:
         return _backward(dy, kept, extents, *spec.arguments())

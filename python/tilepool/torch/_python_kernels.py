@@ -1,4 +1,4 @@
-"""enable()'s kernels for a PyTorch that takes none from C. They follow the same routes."""
+"""enable()'s kernels for a PyTorch that takes none from C. They ask the same policy."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch._C import DispatchKey
 
-from . import _routes
 from ._dispatch import Kernel, untraced
+from ._runner import BACKEND_KEYS, run_for_enable
 
 aten = torch.ops.aten
 
@@ -17,7 +17,7 @@ _WITHOUT_OUT = "_adaptive_avg_pool2d_backward"
 
 
 def _pytorchs_kernel(name: str) -> Kernel:
-    """Reached through the operator's `out` form, which stays PyTorch's."""
+    """Reaches the stock kernel through the operator's `out` form, which stays PyTorch's."""
     forms = getattr(aten, name.removeprefix("_"))
 
     def backward(dy: Tensor, x: Tensor, *arguments: Any) -> Any:
@@ -42,7 +42,7 @@ def _kernel(number: int, name: str) -> Kernel:
     gives_indices = len(schema.returns) == 2
 
     def kernel(*arguments: Any) -> Any:
-        results = _routes.run(number, [*arguments, *defaults[len(arguments) :]], gives_indices)
+        results = run_for_enable(number, (*arguments, *defaults[len(arguments) :]), gives_indices)
         return pytorchs(*arguments) if results is None else results
 
     return kernel
@@ -53,9 +53,9 @@ def _kernel_above_backends(number: int, name: str, keys: Sequence[str]) -> Kerne
     operator, served = getattr(aten, name).default, [getattr(DispatchKey, key) for key in keys]
 
     def kernel(keys_of_call: Any, *arguments: Any) -> Any:
-        below = keys_of_call & _routes.BACKEND_KEYS
+        below = keys_of_call & BACKEND_KEYS
         is_served = below.highestPriorityTypeId() in served
-        results = _routes.run(number, list(arguments), False) if is_served else None
+        results = run_for_enable(number, arguments, False) if is_served else None
         return operator.redispatch(below, *arguments) if results is None else results
 
     return kernel

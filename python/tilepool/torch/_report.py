@@ -7,8 +7,10 @@ from .. import _native
 from .._view import TYPES, dense_strides
 from ._aten import is_on
 
+_UNSEEN = "enable() sees almost nothing under torch.compile, and never sees a global average."
 
-class Route(NamedTuple):
+
+class Decision(NamedTuple):
     operator: str
     gpu: int  # -1 for the CPU
     type: int
@@ -52,22 +54,20 @@ def _sizes(values: tuple[int, ...]) -> str:
 
 
 def report() -> str:
-    """A table of the poolings that this process has seen under enable(): who ran each, and why."""
-    routes, unlisted = _native.list_routes()
+    """Returns a table of the poolings that enable() has seen, with who ran each and why."""
+    decisions, unlisted = _native.list_decisions()
     calls: Counter[tuple[str, str, str]] = Counter()
-    for route in map(Route._make, routes):
-        runner = "tilepool" if route.by_tilepool else "PyTorch"
-        calls[route.problem(), runner, " ".join(route.reason.split())] += route.calls
+    for decision in map(Decision._make, decisions):
+        runner = "tilepool" if decision.by_tilepool else "PyTorch"
+        calls[decision.problem(), runner, " ".join(decision.reason.split())] += decision.calls
     rows = [(problem, count, *rest) for (problem, *rest), count in sorted(calls.items())]
     if unlisted:
         rows.append(("others", unlisted, "either", "the list is full"))
     if not rows:
-        return (
-            f"enable() is {'on' if is_on() else 'off'} and has seen no pooling. "
-            "It does not see global averages, which are means to PyTorch."
-        )
+        return f"enable() is {'on' if is_on() else 'off'} and has seen no pooling.\n{_UNSEEN}"
     width = max(len(str(row[0])) for row in rows)
-    return "\n".join(
+    lines = [
         f"{problem:{width}}  {count:>8}  {runner:8}  {reason}"
         for problem, count, runner, reason in [("problem", "calls", "run by", "why"), *rows]
-    )
+    ]
+    return "\n".join([*lines, _UNSEEN])

@@ -48,7 +48,7 @@ class Spec:
 
     @property
     def counts_taps(self) -> bool:
-        """Whether indices are tap numbers, which adaptive windows do not have."""
+        """Says whether indices are tap numbers, which adaptive windows do not have."""
         return self.index_mode == "compact" and len(self.stride) > 0
 
     def flags(self) -> Flags:
@@ -68,12 +68,14 @@ class Spec:
         return flags
 
     def output_extent(self, axis: int, extent: int) -> int:
-        """The library's rule once more, because torch.compile asks it of symbolic sizes."""
+        """Repeats the library's rule, because torch.compile asks it of symbolic sizes."""
         if not self.stride:
             return self.size[axis]
         stride, pad = self.stride[axis], self.pad[axis]
-        room = extent + pad + self.pad_after[axis] - self.dilation[axis] * (self.size[axis] - 1) - 1
-        last = (room + stride - 1 if self.ceil else room) // stride
+        slack = (
+            extent + pad + self.pad_after[axis] - self.dilation[axis] * (self.size[axis] - 1) - 1
+        )
+        last = (slack + stride - 1 if self.ceil else slack) // stride
         if self.ceil and last * stride >= extent + pad:
             last -= 1
         return last + 1
@@ -95,7 +97,7 @@ class Spec:
         return self.empty(x, extents), self.empty(x, extents, dtype)
 
     def select(self, x: Tensor, indices: Tensor) -> Tensor:
-        """The elements of x that the indices name, and 0 where they name none."""
+        """Returns the elements of x that the indices name, and 0 where they name none."""
         selected = indices != (255 if indices.dtype == torch.uint8 else -1)
         positions = indices.long()
         if self.counts_taps:

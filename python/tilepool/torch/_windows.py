@@ -13,7 +13,7 @@ from ._spec import Spec
 
 
 def _blocks(spec: Spec, axis: int, outputs: int) -> tuple[int, int]:
-    """The length of a block, and how many a window meets."""
+    """Returns the length of a block, and how many blocks a window meets."""
     length = spec.stride[axis] if outputs > 1 else spec.size[axis]
     return length, (spec.size[axis] + length - 1) // length
 
@@ -38,7 +38,7 @@ def unfold(x: Tensor, spec: Spec, fill: float = 0) -> Tensor:
 
 
 def fold(taps: Tensor, extents: Sequence[int], spec: Spec) -> Tensor:
-    """The transpose of unfold: each element is the sum of the taps that read it."""
+    """This is the transpose of unfold: each element is the sum of the taps that read it."""
     for axis in reversed(range(len(extents))):
         outputs = taps.shape[2 + axis]
         length, count = _blocks(spec, axis, outputs)

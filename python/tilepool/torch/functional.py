@@ -10,17 +10,9 @@ from typing import Any, cast
 
 from torch import Tensor
 
-from ._conventions import (
-    OutputSize,
-    Padding,
-    Power,
-    Size,
-    adaptive_pool,
-    avg_pool,
-    lp_pool,
-    max_pool,
-    max_unpool,
-)
+from ._arguments import OutputSize, Padding, Power, Size
+from ._pooling import adaptive_pool, avg_pool, lp_pool, max_pool
+from ._unpooling import max_unpool
 
 
 def max_pool1d(

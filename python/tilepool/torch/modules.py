@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 from torch import Tensor, nn
 
-from ._conventions import Padding, Size, adaptive_pool, avg_pool, lp_pool, max_pool, max_unpool
+from ._arguments import Padding, Size
+from ._pooling import adaptive_pool, avg_pool, lp_pool, max_pool
+from ._unpooling import max_unpool
 
 Model = TypeVar("Model", bound=nn.Module)
 
@@ -141,7 +143,7 @@ class MaxUnpool3d(_Unpool, nn.MaxUnpool3d):
     rank = 3
 
 
-# Not unpooling, which on a GPU is made of PyTorch's operators, and has nothing to gain.
+# Unpooling is left out. On a GPU it is made of PyTorch's operators, so it has nothing to gain.
 _REPLACEMENTS: dict[type, Any] = {
     ours.__bases__[1]: ours
     for family in (_Max, _Avg, _AdaptiveMax, _AdaptiveAvg, _LP)

@@ -1,4 +1,4 @@
-"""tilepool.torch's functions hand some calls to PyTorch or to enable()'s plans, unnoticed."""
+"""The functions give one answer, whether the policy picks PyTorch, a plan or the operator."""
 
 import itertools
 
@@ -6,20 +6,20 @@ import numpy
 import pytest
 import tilepool.torch as tp
 import torch
-from test_torch_enable import TAKE_ALL, THE_RULE
+from test_torch_enable import TAKE_ALL, THE_RULE, in_mode
 from tilepool import _native
-from tilepool.torch import _handover
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 from torch.testing import assert_close
 
 pytestmark = pytest.mark.usefixtures("generic_kernels")
+BOTH_WAYS = _native.decide_for_function, lambda *_: _native.OPERATOR
 
 
 @pytest.fixture(autouse=True)
-def own_operators():
-    """Stands in for the fixture that turns the handover off."""
+def operator_only():
+    """Stands in for the fixture that bypasses the policy."""
 
 
 def is_tilepools(function, x, *args):
@@ -36,7 +36,35 @@ def test_the_rule():
     assert not is_tilepools(tp.adaptive_avg_pool2d, small, 8)
     assert is_tilepools(tp.adaptive_avg_pool2d, small, 7)
     assert is_tilepools(tp.max_pool2d, small.bfloat16(), 2)
-    assert is_tilepools(tp.max_pool2d, small, 2, 2, 0, 2)
+    assert not is_tilepools(tp.max_pool2d, small, numpy.int64(2), 2, 0, 2)
+    assert is_tilepools(tp.max_pool2d, small, 2, 2, 1, 65)  # a window may meet only padding
+    assert not is_tilepools(tp.max_pool1d, small[0], 2)
+    assert is_tilepools(tp.max_pool1d, large[0], 2)
+
+
+@pytest.mark.parametrize("name", ["avg_pool2d", "adaptive_max_pool2d"])
+def test_a_function_leaves_to_pytorch_what_enable_does(name):
+    x = torch.ones(1, 64, 96, 96).to(memory_format=torch.channels_last)
+    options = {"return_indices": True} if "max" in name else {}
+    with in_mode(THE_RULE) as seen:
+        getattr(functional, name)(x, 2, **options)
+        getattr(tp, name)(x, 2, **options)
+    assert seen == {(False, "PyTorch is as quick in channels last"): 2}
+
+
+def test_dilation_and_a_divisor_agree_both_ways(monkeypatch):
+    x = torch.randn(2, 3, 2, 5, generator=torch.Generator().manual_seed(0))
+    for size, pad, dilation, ceil in itertools.product((2, 3), (0, 1), (1, 2, 3), (False, True)):
+        if dilation * (size - 1) < 2 + 2 * pad:
+            assert_close(*both_ways(monkeypatch, tp.max_pool2d, x, size, 2, pad, dilation, ceil))
+            assert_close(*both_ways(monkeypatch, tp.avg_pool2d, x, size, 2, pad, ceil, True, 7))
+
+
+def test_unusual_tensors_reach_the_operator_in_silence(capfd):
+    x = torch.ones(1, 2, 4, 4)
+    assert tp.max_pool2d(x.to("meta"), 2).shape == (1, 2, 2, 2)
+    assert tp.max_pool2d(torch._neg_view(x), 2).unique().item() == -1
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -59,9 +87,9 @@ def test_both_ways_agree_and_the_input_may_be_overwritten(name, monkeypatch):
     calls += [((None,) * rank,)] if "adaptive" in name else [(3, 2, 1), (2, 1, 2), (9,)]
     for args in calls:
         for kwargs in ({}, {"return_indices": True}) if "max" in name else ({},):
-            monkeypatch.setattr(_handover, "enabled", True)
+            monkeypatch.setattr(_native, "decide_for_function", BOTH_WAYS[0])
             actual = results(args, kwargs)
-            monkeypatch.setattr(_handover, "enabled", False)
+            monkeypatch.setattr(_native, "decide_for_function", BOTH_WAYS[1])
             expected = results(args, kwargs)
             if isinstance(expected, str):
                 assert actual == expected
@@ -70,9 +98,9 @@ def test_both_ways_agree_and_the_input_may_be_overwritten(name, monkeypatch):
 
 
 def both_ways(monkeypatch, function, x, *args, **kwargs):
-    """The results and the gradient, with the handover and without."""
-    for enabled in (True, False):
-        monkeypatch.setattr(_handover, "enabled", enabled)
+    """Yields the results and the gradient by the policy's choice, and then by the operator."""
+    for decide in BOTH_WAYS:
+        monkeypatch.setattr(_native, "decide_for_function", decide)
         leaf = x.detach().requires_grad_()
         outputs = function(leaf, *args, **kwargs)
         y = outputs[0] if kwargs else outputs
@@ -132,31 +160,43 @@ def test_compiled_code_keeps_tilepools_operator():
 
 
 @pytest.fixture
-def routed(monkeypatch):
-    """Gives a list with an entry for each call that took a plan of enable()'s."""
-    taken, run_route = [], _native.run_route
-    monkeypatch.setattr(_native, "run_route", lambda *given: taken.append(run_route(*given)))
-    _native.set_trial(TAKE_ALL)
+def launched(monkeypatch):
+    """Gives a list with an entry for each call that launched a plan directly."""
+    taken, launch = [], _native.launch
+    monkeypatch.setattr(_native, "launch", lambda *given: taken.append(launch(*given)))
+    _native.set_test_mode(TAKE_ALL)
     yield taken
-    _native.set_trial(THE_RULE)
+    _native.set_test_mode(THE_RULE)
 
 
 @pytest.mark.parametrize("name", ["max_pool2d", "max_pool3d", "avg_pool2d", "avg_pool3d"])
-def test_large_calls_without_derivatives_take_enables_plans(name, routed):
+def test_large_calls_without_derivatives_launch_a_plan(name, launched):
     rank = int(name[-2])
     x = torch.randn(2, 8, *((96, 96), (10, 32, 32))[rank - 2])
     last = x.movedim(1, -1).contiguous().movedim(-1, 1)
     extra = {"return_indices": True} if "max" in name else {"count_include_pad": False}
     calls = [((2,), {}), (((3,) * rank, [2], 1), {"ceil_mode": True, **extra})]
     for given, (args, kwargs) in itertools.product((x, x[0], last), calls):
-        routed.clear()
+        launched.clear()
         actual = getattr(tp, name)(given, *args, **kwargs)
         assert_close(actual, getattr(functional, name)(given, *args, **kwargs), check_stride=True)
-        assert len(routed) == (given is not last or name != "avg_pool3d")
+        assert len(launched) == (given is not last or name != "avg_pool3d")
     assert "no pooling" in tp.report()
 
 
-def test_no_plan_of_enables_hides_a_call_or_misreads_it(routed):
+@pytest.mark.parametrize("name", [n for n in tp.__all__ if n.startswith("adaptive")])
+def test_large_adaptive_calls_launch_a_plan_unless_they_are_1d(name, launched):
+    rank = int(name[-2])
+    x = torch.randn(2, 8, *((4999,), (71, 71), (17, 17, 17))[rank - 1])
+    for given in (x, x[0]):
+        for kwargs in ({}, {"return_indices": True}) if "max" in name else ({},):
+            launched.clear()
+            actual, expected = (getattr(f, name)(given, 5, **kwargs) for f in (tp, functional))
+            assert_close(actual, expected, check_stride=True)
+            assert len(launched) == (rank > 1)
+
+
+def test_no_direct_launch_hides_a_call_or_misreads_it(launched):
     x = torch.randn(1, 8, 65, 65)
     expected = functional.max_pool2d(x, 2)
     with forward_ad.dual_level():
@@ -170,7 +210,7 @@ def test_no_plan_of_enables_hides_a_call_or_misreads_it(routed):
     assert tp.max_pool2d(x, 2, ceil_mode=1).shape[-1] == 33
     with pytest.raises(ValueError, match="more than half"):
         tp.max_pool2d(x, 2, 2, 2)
-    assert not routed
+    assert not launched
     with torch.inference_mode():
         assert_close(tp.max_pool2d(x.clone(), 2), expected)
-    assert routed
+    assert launched

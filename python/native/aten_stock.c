@@ -1,39 +1,39 @@
-#include "python/native/aten_own.h"
+#include "python/native/aten_stock.h"
 
 #include <stdio.h>
 #include <string.h>
 
 typedef const tp_torch_tensor *tensor;
-typedef tp_aten_span span;
+typedef tp_torch_int_array ints;
 
-/* std::optional<int64_t>. */
+/* This has the layout of std::optional<int64_t>. */
 typedef struct optional {
     int64_t value;
     bool present;
 } optional;
 
-/* A Tensor, or libstdc++'s tuple of two, which lies last first. C++ returns either through memory,
- * as C does only a struct of more than 16 bytes. */
+/* This holds a Tensor, or libstdc++'s tuple of two, which is stored in reverse. C++ returns either
+ * through memory, as C does only a struct of more than 16 bytes. */
 typedef struct returned {
     tp_torch_tensor tensors[3];
 } returned;
 
-typedef union own_kernel {
-    returned (*max)(tensor, span, span, span, span, bool);
-    returned (*redispatch)(uint64_t keys, tensor, span, span, span, span, bool);
-    returned (*max_backward)(tensor, tensor, span, span, span, span, bool, tensor);
-    returned (*avg)(tensor, span, span, span, bool, bool, optional);
-    returned (*avg_backward)(tensor, tensor, span, span, span, bool, bool, optional);
-    returned (*adaptive)(tensor, span);
+typedef union stock_kernel {
+    returned (*max)(tensor, ints, ints, ints, ints, bool);
+    returned (*redispatch)(uint64_t keys, tensor, ints, ints, ints, ints, bool);
+    returned (*max_backward)(tensor, tensor, ints, ints, ints, ints, bool, tensor);
+    returned (*avg)(tensor, ints, ints, ints, bool, bool, optional);
+    returned (*avg_backward)(tensor, tensor, ints, ints, ints, bool, bool, optional);
+    returned (*adaptive)(tensor, ints);
     returned (*adaptive_max_backward)(tensor, tensor, tensor);
     returned (*adaptive_avg_backward)(tensor, tensor);
-} own_kernel;
+} stock_kernel;
 
 const char *const tp_aten_composites[TP_ATEN_COMPOSITES] = {"max_pool2d", "max_pool3d"};
 
-static own_kernel kernels[TP_ATEN_REDISPATCH + 1][TP_ATEN_OPERATORS];
+static stock_kernel kernels[TP_ATEN_REDISPATCH + 1][TP_ATEN_OPERATORS];
 
-/* In the Itanium ABI's mangling, where S3_ and S6_ repeat the types of a tensor and of a list. */
+/* Follows the Itanium ABI, in which S3_ and S6_ repeat the types of a tensor and of a list. */
 static const char *mangled_type(char argument, bool *met_tensor, bool *met_list) {
     const bool is_tensor = tp_aten_is_tensor(argument);
     if (!is_tensor && !tp_aten_is_list(argument))
@@ -60,7 +60,7 @@ static bool find_redispatches(void) {
     return found;
 }
 
-bool tp_aten_own_find(tp_aten_form form) {
+bool tp_aten_stock_find(tp_aten_form form) {
     if (form == TP_ATEN_REDISPATCH)
         return find_redispatches();
     static const char *const spaces[] = {"cpu", "cuda", "compositeimplicitautograd"};
@@ -81,34 +81,36 @@ bool tp_aten_own_find(tp_aten_form form) {
     return true;
 }
 
-static returned call_own(tp_aten_form form, const tp_aten_call *call,
-                         tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
-                         const span lists[TP_ATEN_LISTS]) {
+static returned call_stock(tp_aten_form form, const tp_aten_call *call,
+                           tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
+                           const ints lists[TP_ATEN_LISTS]) {
     const tp_aten_operator *kind = &tp_aten_operators[call->number];
-    const own_kernel own = kernels[form][call->number];
+    const stock_kernel stock = kernels[form][call->number];
     tensor x = tensors[0], dy = tensors[1], indices = tensors[2];
-    const span size = lists[0], stride = lists[1], pad = lists[2], dilation = lists[3];
+    const ints size = lists[0], stride = lists[1], pad = lists[2], dilation = lists[3];
     const optional divisor = {call->divisor, call->has_divisor};
     const bool selects = kind->op == TILEPOOL_MAX;
     if (form == TP_ATEN_REDISPATCH)
-        return own.redispatch(tp_torch_backend_keys(x), x, size, stride, pad, dilation, call->ceil);
+        return stock.redispatch(tp_torch_backend_keys(x), x, size, stride, pad, dilation,
+                                call->ceil);
     if (kind->adaptive && !kind->backward)
-        return own.adaptive(x, size);
+        return stock.adaptive(x, size);
     if (kind->adaptive)
-        return selects ? own.adaptive_max_backward(dy, x, indices)
-                       : own.adaptive_avg_backward(dy, x);
+        return selects ? stock.adaptive_max_backward(dy, x, indices)
+                       : stock.adaptive_avg_backward(dy, x);
     if (!kind->backward)
-        return selects ? own.max(x, size, stride, pad, dilation, call->ceil)
-                       : own.avg(x, size, stride, pad, call->ceil, call->counts_pad, divisor);
-    return selects
-               ? own.max_backward(dy, x, size, stride, pad, dilation, call->ceil, indices)
-               : own.avg_backward(dy, x, size, stride, pad, call->ceil, call->counts_pad, divisor);
+        return selects ? stock.max(x, size, stride, pad, dilation, call->ceil)
+                       : stock.avg(x, size, stride, pad, call->ceil, call->counts_pad, divisor);
+    return selects ? stock.max_backward(dy, x, size, stride, pad, dilation, call->ceil, indices)
+                   : stock.avg_backward(dy, x, size, stride, pad, call->ceil, call->counts_pad,
+                                        divisor);
 }
 
-void tp_aten_own_run(tp_aten_form form, const tp_aten_call *call,
-                     tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
-                     const tp_aten_span lists[TP_ATEN_LISTS], tp_torch_tensor *const results[2]) {
-    const returned made = call_own(form, call, tensors, lists);
+void tp_aten_stock_run(tp_aten_form form, const tp_aten_call *call,
+                       tp_torch_tensor *const tensors[TP_ATEN_TENSORS],
+                       const tp_torch_int_array lists[TP_ATEN_LISTS],
+                       tp_torch_tensor *const results[2]) {
+    const returned made = call_stock(form, call, tensors, lists);
     *results[0] = made.tensors[results[1] ? 1 : 0];
     if (results[1])
         *results[1] = made.tensors[0];

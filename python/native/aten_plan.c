@@ -1,8 +1,8 @@
 #include "python/native/aten_plan.h"
 
+#include "problems/error.h"
 #include "python/native/aten_context.h"
 #include "src/plan/plan.h"
-#include "src/system/wait.h"
 #include <stdio.h>
 #include <string.h>
 #ifdef _OPENMP

@@ -1,13 +1,13 @@
 /* tilepool._native: the C API, with problem lines for jobs and DLPack capsules for buffers. */
 #include "python/native/dlpack.h"
 
+#include "problems/error.h"
 #include "problems/ignored.h"
 #include "problems/op_file.h"
 #include "python/native/aten_module.h"
 #include "python/native/indices.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
-#include "src/system/wait.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

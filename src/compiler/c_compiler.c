@@ -21,11 +21,13 @@ void tp_command_add(tp_command *command, const char *const *arguments) {
         command->argument[command->count++] = *arguments++;
 }
 
-/* A CPU kernel gets only the checks of its tensors. The rest would make it ten times as slow to
- * compile, and the emulator makes them on the same text. */
+/* Sanitized kernels are neither optimised nor inlined, which makes them several times as quick to
+ * compile and keeps every access that the source has. A CPU kernel gets only the checks of its
+ * tensors, since the emulator makes the others on the same text. */
 static void add_sanitizers(const tp_chip *chip, tp_command *command) {
     static const char sanitize[] = "-fsanitize=" TP_SANITIZERS;
     TP_COMMAND_ADD(command, sanitize, "-fno-sanitize-recover=all", "-g1");
+    TP_COMMAND_ADD(command, "-O0", "-Dalways_inline=unused");
     if (chip->emulated)
         return;
 #ifdef __clang__

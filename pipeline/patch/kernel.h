@@ -42,6 +42,7 @@ TP_FN tp_state tp_reduce_depths(const tp_args *a, const tp_input_tile *inputs, i
     return tp_copy_of(tp_merge_all(a, TP_IN_ORDER, terms, TP_DEPTHS));
 }
 
+/* Slides the window along each row of inputs. */
 TP_FN void tp_reduce_rows(const tp_args *a, const tp_input_tile *inputs, int plane,
                           tp_reduced_rows *rows) {
     TP_FOR_EACH_IN_GROUP(row, TP_INPUTS_H, channel) {
@@ -56,6 +57,7 @@ TP_FN void tp_reduce_rows(const tp_args *a, const tp_input_tile *inputs, int pla
     }
 }
 
+/* Slides the window down each column of the reduced rows. */
 TP_FN void tp_reduce_columns(const tp_args *a, const tp_reduced_rows *rows, tp_slice slice,
                              int plane, tp_output_tile *outputs) {
     TP_FOR_EACH_IN_GROUP(column, TP_OUTPUTS_W, channel) {

@@ -7,7 +7,7 @@
 enum {
     /* This was counted in the assembly. From this many strides in a window on, sharing prefixes and
      * suffixes takes fewer merges than reducing each window alone. */
-    LEAST_STRIDES_FOR_BLOCKS = 5,
+    LEAST_STRIDES_TO_SHARE = 5,
     /* These are guesses: the overlap of a 3x3 window at stride 1, and the taps of a 5x5 one. */
     MOST_PLAIN_OVERLAP = 9,
     MOST_PLAIN_TAPS = 25,
@@ -111,16 +111,16 @@ bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
                           .taps = (int32_t)g->length,
                           .interleave = interleaves ? (int32_t)g->dilation : 1,
                           .starts_in_padding = pass->backward && halo->varies && halo->before > 0};
-    tiling->by_blocks = g->dilation == tiling->interleave && outputs > 2 &&
-                        g->length >= LEAST_STRIDES_FOR_BLOCKS * g->stride &&
-                        !window_is_plain(pass) && !tp_pass_scatters(pass) &&
-                        (!pass->backward || g->stride == 1);
-    /* By blocks, tap indices count along the whole tile. */
-    tiling->by_blocks &=
+    tiling->prefix_suffix = g->dilation == tiling->interleave && outputs > 2 &&
+                            g->length >= LEAST_STRIDES_TO_SHARE * g->stride &&
+                            !window_is_plain(pass) && !tp_pass_scatters(pass) &&
+                            (!pass->backward || g->stride == 1);
+    /* A prefix's tap index counts from the start of the tile, and must not overflow. */
+    tiling->prefix_suffix &=
         !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_TILE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
     const bool repeats_exactly =
-        pass->choices.ending != TP_BLENDS && (!tiling->by_blocks || tp_pass_selects(pass));
+        pass->choices.ending != TP_BLENDS && (!tiling->prefix_suffix || tp_pass_selects(pass));
     tiling->overlaps_tail = allowed & TP_MAY_OVERLAP && repeats_exactly &&
                             tiling->interleave == 1 && !tiling->starts_in_padding;
     if (pass->backward)
@@ -219,7 +219,7 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     DEFINE("OVERHANG", overhang);
     DEFINE("REMAINDER", remainder);
     DEFINE("OVERLAPS_TAIL", overlaps_tail);
-    DEFINE("BY_BLOCKS", by_blocks);
+    DEFINE("PREFIX_SUFFIX", prefix_suffix);
     DEFINE("WINDOWS_BEFORE", windows_before);
     DEFINE("PHASE", phase);
     DEFINE("STARTS_IN_PADDING", starts_in_padding);
@@ -241,7 +241,7 @@ double tp_term_cost(const tp_pass *pass) {
 
 double tp_slide_cost(const tp_pass *pass, int axis, const tp_tiling *tiling) {
     const double merge = tp_has_indices(pass) ? TP_ARGMAX_MERGE_COST : tp_values(pass);
-    if (tiling->by_blocks)
+    if (tiling->prefix_suffix)
         return merge * (tiling->inputs + tiling->outputs * 1.5);
     const tp_geometry *g = tp_geometry_on(pass, axis);
     const double terms = pass->backward && tp_is_regular(pass)

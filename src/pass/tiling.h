@@ -12,7 +12,7 @@ typedef struct tp_tiling {
     int32_t interleave;
     int32_t halo_before, halo_after, overhang, remainder;
     int32_t overlaps_tail; /* The last tile ends where the axis ends. */
-    int32_t by_blocks;     /* Windows share their prefixes and suffixes. */
+    int32_t prefix_suffix; /* Windows share their prefixes and suffixes. */
     /* The rest are for backward. */
     int32_t windows_before;    /* The first tile's inputs begin this far before window 0. */
     int32_t phase;             /* A tile's first window begins this far before it. */

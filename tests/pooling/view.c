@@ -28,7 +28,7 @@ static void check(tp_pipeline pipeline, const char *line) {
     tp_case_close(&test);
 }
 
-TEST(patches_lack_destinations_and_meet_padding_on_every_side) {
+TEST(tiles_lack_outputs_and_meet_padding_on_every_side) {
     check(TP_PIPELINE_PATCH,
           "--window 3 --stride 2 --pad 1 --output-index --type f16 --alignment 1 "
           "--shape 2x3x13x21 --pipeline patch:columns=4,band=3");
@@ -42,14 +42,14 @@ TEST(patches_lack_destinations_and_meet_padding_on_every_side) {
                              "--dilation 2 --pad 2 --shape 1x2x3x4");
 }
 
-TEST(the_places_of_a_patch_are_a_dilation_apart) {
+TEST(tiles_of_a_dilated_window_are_interleaved) {
     check(TP_PIPELINE_PATCH,
           "--op avg --window 3 --stride 1 --dilation 3x2 --pad 4x1 --layout nhwc "
           "--shape 1x11x13x4 --pipeline patch:columns=2,band=3,group=2");
     check(TP_PIPELINE_PATCH,
           "--grad --index-type i32 --window 3 --stride 1 --dilation 2x3 --pad 2x1 "
           "--layout nhwc --shape 1x9x14x4 --pipeline patch:columns=3,band=2,group=2");
-    /* The last pieces have no column, and a sanitizer sees whether they read an old result. */
+    /* The last tiles have no column, and a sanitizer sees whether they read an old result. */
     check(TP_PIPELINE_PATCH,
           "--op avg --blend 2 --window 3 --stride 1 --dilation 4 --pad 4 "
           "--layout nwc --shape 1x9x4 --pipeline patch:columns=2,band=1,group=2");
@@ -198,8 +198,8 @@ TEST(no_nan_and_no_window_of_minus_infinity_is_lost) {
 
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(patches_lack_destinations_and_meet_padding_on_every_side),
-        cmocka_unit_test(the_places_of_a_patch_are_a_dilation_apart),
+        cmocka_unit_test(tiles_lack_outputs_and_meet_padding_on_every_side),
+        cmocka_unit_test(tiles_of_a_dilated_window_are_interleaved),
         cmocka_unit_test(a_layers_kernels_serve_every_size),
         cmocka_unit_test(rows_of_bytes_begin_anywhere),
         cmocka_unit_test(a_last_window_may_begin_gigabytes_past_its_image),

@@ -26,7 +26,7 @@ TEST(a_plane_has_any_length) {
     sweep("tile", "--window global --type bf16 --alignment 1 --shape 2x3x%d", SIZES(8, 9, 15, 49));
 }
 
-TEST(a_run_ends_anywhere_in_a_round) {
+TEST(a_window_ends_anywhere_in_an_iteration) {
     sweep("tile", "--window global --output-index --shape 2x4x%d --block-shape 1x1,32x16,32x8,1x4",
           SIZES(29, 30, 31, 32, 33, 34));
     /* Three waves, and a thread tile of two packs. */
@@ -112,7 +112,7 @@ TEST(a_sample_has_the_same_bits_in_any_batch) {
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plane_has_any_length),
-        cmocka_unit_test(a_run_ends_anywhere_in_a_round),
+        cmocka_unit_test(a_window_ends_anywhere_in_an_iteration),
         cmocka_unit_test(the_last_part_of_a_split_may_be_shorter_than_a_pack),
         cmocka_unit_test(masks_lie_as_the_planes_do_or_are_shared),
         cmocka_unit_test(a_window_on_one_axis_may_be_cut_by_padding),

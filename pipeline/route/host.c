@@ -4,13 +4,11 @@
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
+/* All were timed. */
 enum {
-    /* Timed. */
     MOST_GATHERED_OVERLAP = 6,   /* windows over an element, up to which gathering is as fast */
     LEAST_ELEMENTS_A_WINDOW = 4, /* of dx; from here on, most of what a gather tests is zero */
-    AHEAD = 64,                  /* elements from a load to its prefetch */
-    /* Set by a float's precision: see tp_take_digit in digits.h. */
-    MOST_SHORT_DIGIT = 1 << 20
+    AHEAD = 64                   /* elements from a load to its prefetch */
 };
 
 /* Returns false unless each axis, in this order, weighs more than all the axes below it. */
@@ -26,10 +24,7 @@ static bool weigh_digits(const tp_pass *pass, bool column_major, tp_digits *digi
             return false;
         digits->weight[i] = weight;
         digits->end += (count - 1) * weight;
-        const bool needs_no_division = below == 0 && weight == 1;
-        digits->has_unit_weight |= needs_no_division;
-        digits->longest =
-            tp_max(digits->longest, tp_max(needs_no_division ? 0 : count, pass->axis[i].length));
+        digits->has_unit_weight |= below == 0 && weight == 1;
     }
     return digits->end < TP_ROUTE_INDEX_LIMIT;
 }
@@ -106,7 +101,6 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     tp_find_digits(pass, &digits);
     tp_define(launch, "COLUMN_MAJOR", digits.column_major);
     tp_define(launch, "UNIT_WEIGHT", digits.has_unit_weight && !pass->generic);
-    tp_define(launch, "LONG_DIGITS", digits.longest > MOST_SHORT_DIGIT || pass->generic);
     tp_declare(launch, "tp_i64 digit_weight[3]", digits.weight, sizeof digits.weight);
     tp_argument(launch, "index_end", digits.end);
 }

@@ -11,7 +11,7 @@ typedef struct tp_digits {
     int64_t end; /* every valid index is below it */
     bool column_major;
     bool has_unit_weight; /* the last digit counts in ones */
-    int64_t longest;      /* no quotient that a kernel takes is larger */
+
 } tp_digits;
 
 /* Returns false if the indices are not such numbers, or too large. */

@@ -1,20 +1,29 @@
-/* spread: gradients in which many elements of dx share each term of dy. A kernel has one form:
+/* spread: gradients in which many elements of dx get the same element of dy.
  *
- *     band.h    a global window
- *     flat.h    the same on a GPU, where planes are small or unaligned and follow each other
- *     staged.h  irregular windows on a GPU, in channels first */
+ * The plain way has each element of dx find its windows, load their dy and divide it. Here a term
+ * is loaded and scaled once, and then stored many times:
+ *
+ *     dy       a                 b
+ *              | divide once     |
+ *     dx       a a a a a a a     b b b b b b b
+ *
+ * A kernel is one of three, each of which opens with a picture of its own:
+ *
+ *     global.h              a global window
+ *     gpu_small_planes.h    the same on a GPU, where planes are small or unaligned
+ *     gpu_irregular.h       irregular windows on a GPU, in channels first */
 #pragma once
-#include "pipeline/spread/forms.h"
+/* The generator writes a file in where it is first named, so what the three share comes first. */
 #include "tile/region.h"
 #include "tile/work_item.h"
 
-#if TP_FORM == TP_SPREAD_STAGED
-#include "pipeline/spread/staged.h"
+#if TP_IRREGULAR_WINDOWS
+#include "pipeline/spread/gpu_irregular.h"
 #else
-#if TP_FORM == TP_SPREAD_FLAT
-#include "pipeline/spread/flat.h"
+#if TP_SMALL_PLANES
+#include "pipeline/spread/gpu_small_planes.h"
 #else
-#include "pipeline/spread/band.h"
+#include "pipeline/spread/global.h"
 #endif
 #include TP_ENTRY
 #endif

@@ -81,7 +81,8 @@ static tilepool_status resolve_adaptive(const tilepool_window *window, int a, tp
 
 static tp_window_taps adaptive_taps(const tp_geometry *axis, int64_t output) {
     const int64_t start = output * axis->x_extent / axis->y_extent;
-    return (tp_window_taps){start, ceil_divide((output + 1) * axis->x_extent, axis->y_extent) - start};
+    return (tp_window_taps){start,
+                            ceil_divide((output + 1) * axis->x_extent, axis->y_extent) - start};
 }
 
 /* ---- The table of kinds ---- */

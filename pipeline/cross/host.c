@@ -1,38 +1,31 @@
-/* A layer has up to three shapes of tile, and a size takes the one that wastes least. How many
- * tiles make a block is an argument. Neither depends on the batch. */
+/* cross's rules. The thread tiles are constants of a kernel, so a layer has only three shapes of
+ * them, and each size takes the one that an estimate finds cheapest. How many tiles make a block is
+ * an argument. Neither depends on the batch. */
 #include "problems/error.h"
-#include "src/pass/arguments.h"
+#include "src/pass/divider.h"
+#include "src/pass/thread_groups.h"
 #include "src/pass/tiling.h"
 
 #include <math.h>
 
-/* All counted. */
 enum {
-    SHARED_BYTES_A_THREAD = 64, /* a compute unit of 64 KB then holds four waves on each SIMD */
-    SPARE_SHARED_BYTES = 16,    /* for the count of rounds */
-    MOST_OUTPUTS = 16,
-    MOST_INPUTS_WITH_ARGMAX = 44, /* each takes two registers */
+    /* Counted with the kernel report, or in its assembly. */
+    MOST_OUTPUTS = 16,            /* of a thread tile */
+    MOST_INPUTS_WITH_ARGMAX = 44, /* of a thread tile, since each takes two registers */
     MOST_SCATTERED_INPUTS = 42,   /* likewise, beside what later rounds need */
-    LEAST_SHARED_STRIDES = 4,     /* in a tile; with fewer, `scan` does less work */
-    WINDOWS_ACROSS = 10, /* in a block, so that the columns which two blocks read weigh little */
-    FIXED_COST = 70,     /* of each phase */
-    SCATTER_COST = 14    /* of taking an index apart, and adding to the sum */
+    LEAST_TILE_ADVANCE = 4, /* elements of x from tile to tile; with fewer, `scan` is cheaper */
+    WINDOWS_ACROSS = 10,    /* in a block, so that few columns are read by two blocks */
+    PHASE_COST = 70,        /* a thread's instructions in each phase, whatever its tile */
+    SCATTER_COST = 14,      /* instructions that take an index apart and add to its sum */
+    /* Set by the kernel: what tp_shared_tile has beside its arrays. */
+    SPARE_SHARED_BYTES = 16
 };
 
-/* The tiles of each class, in sixteenths of the largest. */
-static const int64_t CLASS_SIZES[] = {16, 10, 7};
-/* What a block should have of each pixel, so that it uses the lines that it touches. */
-enum { PIXEL_BYTES = TP_LINE_BYTES };
+/* The three shapes of thread tile, in sixteenths of the largest. They were counted too. */
+static const int64_t TILE_SCALES[] = {16, 10, 7};
+enum { SHAPES = sizeof TILE_SCALES / sizeof *TILE_SCALES };
 
-typedef struct block {
-    tp_tiling down, across;
-    int64_t threads, slots;
-    int64_t planes, tiles[2];
-    int64_t columns; /* that its tiles read, padding included */
-    int64_t held;    /* the real ones among those */
-    int64_t pitch;   /* of a row in shared memory */
-    double cost;     /* of a sample */
-} block;
+/* ---- Which passes it takes ---- */
 
 /* Backward, the kernel divides an index by its strides, so an axis of one element needs one too. */
 static tp_pass reshape(const tp_pass *given) {
@@ -47,8 +40,8 @@ static tp_pass reshape(const tp_pass *given) {
     return pass;
 }
 
-/* The kernel takes an index apart as a row-major position or a tap number. */
-static bool can_route(const tp_pass *pass) {
+/* The kernel can take an index apart if it is a tap's number or a row-major position. */
+static bool can_scatter(const tp_pass *pass) {
     const int64_t *stride = pass->index_stride;
     const bool row_major =
         !pass->column_major &&
@@ -59,13 +52,14 @@ static bool can_route(const tp_pass *pass) {
 static const char *refusal(const tp_pass *pass) {
     if (pass->rank == 1 || tp_window_has_slices(pass))
         return "needs a sliding window on H and W alone";
-    if (tp_pass_scatters(pass) && !can_route(pass))
+    if (tp_pass_scatters(pass) && !can_scatter(pass))
         return "needs row-major indices and no dilation for the gradient of a selection";
     return tp_tiling_refusal(pass);
 }
 
-static bool tile_axis(const tp_pass *pass, int axis, int64_t outputs, tp_tiling *tiling) {
-    if (!tp_make_tiling(pass, axis, outputs, 0, tiling))
+/* Returns false if a thread tile of this many strides would not fit the registers. */
+static bool make_tiling(const tp_pass *pass, int axis, int64_t strides, tp_tiling *tiling) {
+    if (!tp_make_tiling(pass, axis, strides * tp_outputs_per_stride(pass, axis), 0, tiling))
         return false;
     if (tp_pass_scatters(pass))
         return axis == TP_W || tiling->inputs <= MOST_SCATTERED_INPUTS;
@@ -73,93 +67,131 @@ static bool tile_axis(const tp_pass *pass, int axis, int64_t outputs, tp_tiling 
            (tp_has_indices(pass) ? MOST_INPUTS_WITH_ARGMAX : TP_LONGEST_TILE);
 }
 
-/* The most steps that fit a tile, up to `outputs` outputs, or 0. */
-static int64_t most_steps(const tp_pass *pass, int axis, int64_t outputs) {
-    const int64_t step = tp_outputs_per_stride(pass, axis);
-    int64_t steps = tp_max(outputs / step, 1);
-    for (tp_tiling tiling; steps > 0 && !tile_axis(pass, axis, steps * step, &tiling);)
-        steps--;
-    return steps;
+/* Returns the most strides in a thread tile that fits and has up to `outputs` outputs, or 0. */
+static int64_t most_strides(const tp_pass *pass, int axis, int64_t outputs) {
+    int64_t strides = tp_max(outputs / tp_outputs_per_stride(pass, axis), 1);
+    for (tp_tiling tiling; strides > 0 && !make_tiling(pass, axis, strides, &tiling);)
+        strides--;
+    return strides;
 }
 
-static double cost_of_line(const tp_pass *pass, int axis, const tp_tiling *line) {
-    const double merges = tp_slide_cost(pass, axis, line);
-    const bool labels = tp_has_indices(pass);
-    if (axis == TP_H)
-        return FIXED_COST + line->inputs * (3 + tp_term_cost(pass)) + 2 * line->outputs +
-               (tp_pass_scatters(pass) ? line->inputs * SCATTER_COST : merges);
-    return FIXED_COST + line->inputs * (labels ? 3 : 1.5) +
-           merges * (labels && !pass->backward ? 2 : 1) +
-           line->outputs * (1 + tp_result_cost(pass));
+static bool is_best(const tp_pass *given) {
+    const tp_pass pass = tp_with_float_lanes(given);
+    for (int axis = TP_H; axis <= TP_W; axis++) {
+        const int64_t stride = tp_geometry_on(&pass, axis)->stride;
+        if (most_strides(&pass, axis, MOST_OUTPUTS) * stride < LEAST_TILE_ADVANCE)
+            return false;
+    }
+    return tp_overlap(&pass) > 1;
 }
 
-/* Where a block has whole rows, the padding after one row is also that before the next. */
-static int64_t pitch_of(const tp_pass *pass, const block *b) {
-    const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    if (b->tiles[1] < tp_count_tiles(pass, TP_W, &b->across))
-        return b->columns | 1;
-    const int64_t before = pass->backward ? b->across.windows_before : g->before;
-    const int64_t after =
-        pass->backward ? (g->x_extent - 1 + g->before) / g->stride + 1 - g->y_extent
-                       : (g->y_extent - 1) * g->stride + tp_reach(g) - g->before - g->x_extent;
-    /* It is odd, so that neighbouring rows meet no bank twice. */
-    return tp_min(b->columns, tp_input_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
-}
+/* ---- The shape of a block ---- */
 
+/* block.h explains the fields that become arguments. */
+typedef struct block {
+    tp_tiling down, across;
+    int64_t threads, shared_elements;
+    int64_t planes, tiles_down, tiles_across;
+    int64_t columns, real_columns, pitch;
+    double cost; /* of a sample */
+} block;
+
+/* In channels last, a block should have enough channels to use the whole of each line it touches.
+ */
 static int64_t wanted_planes(const tp_pass *pass) {
+    if (pass->contiguous_axis != TP_C)
+        return 1;
     const int64_t size = pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].size;
-    return pass->contiguous_axis == TP_C ? tp_min(PIXEL_BYTES / size, tp_output_extent(pass, TP_C))
-                                         : 1;
+    return tp_min(TP_LINE_BYTES / size, tp_output_extent(pass, TP_C));
 }
 
-/* The inputs from one tile to the next along W. */
-static int64_t advance_of(const tp_pass *pass, const tp_tiling *across) {
+/* These estimate one thread's vector instructions in each phase. They serve only to compare shapes.
+ */
+static double cost_of_column(const tp_pass *pass, const tp_tiling *down) {
+    const double merges =
+        tp_pass_scatters(pass) ? down->inputs * SCATTER_COST : tp_slide_cost(pass, TP_H, down);
+    return PHASE_COST + down->inputs * (3 + tp_term_cost(pass)) + merges + 2 * down->outputs;
+}
+
+static double cost_of_row(const tp_pass *pass, const tp_tiling *across) {
+    const bool compares_taps = tp_has_indices(pass) && !pass->backward;
+    const double merges = tp_slide_cost(pass, TP_W, across) * (compares_taps ? 2 : 1);
+    return PHASE_COST + across->inputs * (tp_has_indices(pass) ? 3 : 1.5) + merges +
+           across->outputs * (1 + tp_result_cost(pass));
+}
+
+static double in_whole_waves(const tp_pass *pass, int64_t threads) {
+    return (double)(tp_ceil_div(threads, pass->chip->wave_width) * pass->chip->wave_width);
+}
+
+static double cost_of_sample(const tp_pass *pass, const block *b) {
+    const double blocks =
+        (double)tp_ceil_div(tp_output_extent(pass, TP_C), b->planes) *
+        (double)tp_ceil_div(tp_count_tiles(pass, TP_H, &b->down), b->tiles_down) *
+        (double)tp_ceil_div(tp_count_tiles(pass, TP_W, &b->across), b->tiles_across);
+    const int64_t bands = b->planes * b->tiles_down;
+    const double down =
+        in_whole_waves(pass, bands * b->real_columns) * cost_of_column(pass, &b->down);
+    const double across = in_whole_waves(pass, bands * b->down.outputs * b->tiles_across) *
+                          cost_of_row(pass, &b->across);
+    /* Even an idle thread must find out that it is one, and memory moves whole lines. */
+    const double every_thread = PHASE_COST * (double)b->threads / 2;
+    const double wasted_lines = fmax((double)wanted_planes(pass) / (double)b->planes, 1);
+    return blocks * wasted_lines * (down + across + every_thread);
+}
+
+/* Returns the inputs from one thread tile to the next along W. */
+static int64_t inputs_per_tile(const tp_pass *pass, const tp_tiling *across) {
     const int64_t stride = tp_geometry_on(pass, TP_W)->stride;
     return pass->backward ? across->outputs / stride : across->outputs * stride;
 }
 
-/* Gives a block that has its tiles along W as many planes and tiles down H as fit. */
+/* If a block has whole rows, the padding after one row of shared memory can also be the padding
+ * before the next. An odd pitch avoids bank conflicts between rows. */
+static int64_t pitch_of(const tp_pass *pass, const block *b) {
+    if (b->tiles_across < tp_count_tiles(pass, TP_W, &b->across))
+        return b->columns | 1;
+    const tp_geometry *g = tp_geometry_on(pass, TP_W);
+    const int64_t before = pass->backward ? b->across.windows_before : g->before;
+    const int64_t after =
+        pass->backward ? (g->x_extent - 1 + g->before) / g->stride + 1 - g->y_extent
+                       : (g->y_extent - 1) * g->stride + tp_reach(g) - g->before - g->x_extent;
+    return tp_min(b->columns, tp_input_extent(pass, TP_W) + tp_max(tp_max(before, after), 0)) | 1;
+}
+
+/* Gives a block that has its tiles along W as many bands as fit, where a band is one tile high in
+ * one plane. Each needs threads in both phases, and shared memory. Returns false if none fits. */
 static bool fill_block(const tp_pass *pass, block *b) {
-    const int64_t channels = tp_output_extent(pass, TP_C), rows = b->down.outputs;
-    const int64_t all_down = tp_count_tiles(pass, TP_H, &b->down);
-    b->columns = (b->tiles[1] - 1) * advance_of(pass, &b->across) + b->across.inputs;
-    b->held = tp_min(b->columns, tp_input_extent(pass, TP_W));
+    const int64_t rows = b->down.outputs;
+    b->columns = (b->tiles_across - 1) * inputs_per_tile(pass, &b->across) + b->across.inputs;
+    b->real_columns = tp_min(b->columns, tp_input_extent(pass, TP_W));
     b->pitch = pitch_of(pass, b);
-    const int64_t room = tp_min(tp_min(b->threads / b->held, b->threads / (rows * b->tiles[1])),
-                                (b->slots - tp_max(b->columns - b->pitch, 0)) / (rows * b->pitch));
-    if (room < 1)
+    const int64_t past_last_row = tp_max(b->columns - b->pitch, 0);
+    const int64_t bands = tp_min(b->threads / tp_max(b->real_columns, rows * b->tiles_across),
+                                 (b->shared_elements - past_last_row) / (rows * b->pitch));
+    if (bands < 1)
         return false;
     const int64_t wanted = wanted_planes(pass);
-    b->planes = wanted <= room ? wanted : tp_floor_pow2(room);
-    b->tiles[0] = tp_evenly(all_down, room / b->planes);
+    b->planes = wanted <= bands ? wanted : tp_floor_pow2(bands);
+    b->tiles_down = tp_evenly(tp_count_tiles(pass, TP_H, &b->down), bands / b->planes);
     if (pass->contiguous_axis != TP_C)
-        b->planes = tp_evenly(channels, room / b->tiles[0]);
-
-    const int64_t wave = pass->chip->wave_width, columns = b->planes * b->tiles[0];
-    const double blocks = (double)tp_ceil_div(channels, b->planes) *
-                          (double)tp_ceil_div(all_down, b->tiles[0]) *
-                          (double)tp_ceil_div(tp_count_tiles(pass, TP_W, &b->across), b->tiles[1]);
-    const double down = (double)(tp_ceil_div(columns * b->held, wave) * wave);
-    const double across = (double)(tp_ceil_div(columns * rows * b->tiles[1], wave) * wave);
-    /* Idle threads find that they are so. And memory moves whole lines. */
-    b->cost = blocks * fmax((double)wanted / (double)b->planes, 1) *
-              (down * cost_of_line(pass, TP_H, &b->down) +
-               across * cost_of_line(pass, TP_W, &b->across) + FIXED_COST * (double)b->threads / 2);
+        b->planes = tp_evenly(tp_output_extent(pass, TP_C), bands / b->tiles_down);
+    b->cost = cost_of_sample(pass, b);
     return true;
 }
 
-/* The most tiles along W that leave room for this many planes, or 0. */
+/* Returns the most tiles along W with which a block still holds this many planes, or 0. */
 static int64_t most_tiles_across(const tp_pass *pass, const block *b, int64_t planes) {
     const int64_t rows = planes * b->down.outputs;
-    const int64_t columns = tp_min(b->threads / planes, b->slots / rows - 1);
+    const int64_t columns = tp_min(b->threads / planes, b->shared_elements / rows - 1);
     if (columns < b->across.inputs)
         return 0;
-    return tp_min((columns - b->across.inputs) / advance_of(pass, &b->across) + 1,
+    return tp_min((columns - b->across.inputs) / inputs_per_tile(pass, &b->across) + 1,
                   b->threads / rows);
 }
 
-static void try_width(const tp_pass *pass, block b, int64_t most, block *best) {
-    b.tiles[1] = tp_evenly(tp_count_tiles(pass, TP_W, &b.across), tp_max(most, 1));
+static void try_width(const tp_pass *pass, block b, int64_t most_tiles, block *best) {
+    b.tiles_across = tp_evenly(tp_count_tiles(pass, TP_W, &b.across), tp_max(most_tiles, 1));
     if (fill_block(pass, &b) && b.cost < best->cost)
         *best = b;
 }
@@ -171,7 +203,7 @@ static void try_widths(const tp_pass *pass, const block *b, block *best) {
         try_width(pass, *b, most_tiles_across(pass, b, planes), best);
 }
 
-/* Enough for the wanted planes of a row of tiles that is several windows wide. */
+/* Returns enough threads for the wanted planes of a block that is several windows wide. */
 static int64_t usual_threads(const tp_pass *pass) {
     const int64_t columns = WINDOWS_ACROSS * tp_reach(tp_geometry_on(pass, TP_W));
     /* An NVIDIA block of 1,024 would leave a thread too few registers. */
@@ -180,43 +212,37 @@ static int64_t usual_threads(const tp_pass *pass) {
     return tp_max(tp_min(tp_ceil_pow2(wanted_planes(pass) * columns), most), TP_USUAL_THREADS);
 }
 
+/* It is a multiple of four, because the kernel clears that many at a time. */
+static int64_t shared_elements(const tp_pass *pass, int64_t threads) {
+    const int64_t bytes = threads * tp_shared_bytes_each(pass, threads) - SPARE_SHARED_BYTES;
+    return bytes / (4 * tp_values(pass) + tp_has_indices(pass)) / 4 * 4;
+}
+
+/* Makes one of the shapes along an axis. If the caller has set `outputs`, every shape has those. */
+static bool make_shape(const tp_pass *pass, int axis, int64_t outputs, int shape,
+                       tp_tiling *tiling) {
+    const int64_t most = most_strides(pass, axis, outputs ? outputs : MOST_OUTPUTS);
+    const int64_t strides = outputs ? most : tp_ceil_div(most * TILE_SCALES[shape], TILE_SCALES[0]);
+    return strides > 0 && make_tiling(pass, axis, strides, tiling);
+}
+
 static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best) {
     const int64_t *knob = choice->knob;
     block b = {.threads = knob[TP_KNOB_THREADS] ? knob[TP_KNOB_THREADS] : usual_threads(pass)};
-    const int64_t bytes = tp_min(b.threads * SHARED_BYTES_A_THREAD, pass->chip->shared_bytes);
-    b.slots = (bytes - SPARE_SHARED_BYTES) / (4 * tp_values(pass) + (tp_has_indices(pass))) / 4 * 4;
-    const int64_t rows =
-        most_steps(pass, TP_H, knob[TP_KNOB_BAND] ? knob[TP_KNOB_BAND] : MOST_OUTPUTS);
-    const int64_t columns =
-        most_steps(pass, TP_W, knob[TP_KNOB_COLUMNS] ? knob[TP_KNOB_COLUMNS] : MOST_OUTPUTS);
+    b.shared_elements = shared_elements(pass, b.threads);
     *best = (block){.cost = INFINITY};
-    /* A window that may be the whole image has one more kernel for that, and so one class less. */
-    const int classes =
-        pass->large_tensor ? 1 : (int)(sizeof CLASS_SIZES / sizeof *CLASS_SIZES) - pass->may_cover;
-    for (int i = 0; i < classes && rows && columns; i++) {
-        const int64_t size = CLASS_SIZES[i], whole = CLASS_SIZES[0];
-        const int64_t down = tp_ceil_div(rows * (knob[TP_KNOB_BAND] ? whole : size), whole);
-        const int64_t across = tp_ceil_div(columns * (knob[TP_KNOB_COLUMNS] ? whole : size), whole);
-        tile_axis(pass, TP_H, down * tp_outputs_per_stride(pass, TP_H), &b.down);
-        tile_axis(pass, TP_W, across * tp_outputs_per_stride(pass, TP_W), &b.across);
-        try_widths(pass, &b, best);
-    }
+    /* A window that may be the whole image has one more kernel for that, and so one shape less. */
+    const int shapes = pass->large_tensor ? 1 : SHAPES - pass->may_cover;
+    for (int shape = 0; shape < shapes; shape++)
+        if (make_shape(pass, TP_H, knob[TP_KNOB_BAND], shape, &b.down) &&
+            make_shape(pass, TP_W, knob[TP_KNOB_COLUMNS], shape, &b.across))
+            try_widths(pass, &b, best);
     return best->threads != 0;
 }
 
-static bool is_best(const tp_pass *given) {
-    const tp_pass pass = tp_with_float_lanes(given);
-    for (int axis = TP_H; axis <= TP_W; axis++) {
-        const int64_t stride = tp_geometry_on(&pass, axis)->stride;
-        if (most_steps(&pass, axis, MOST_OUTPUTS) * stride < LEAST_SHARED_STRIDES)
-            return false;
-    }
-    return tp_overlap(&pass) > 1;
-}
-
+/* Knobs may name a block that fits only some sizes of a layer. The others get the usual one. */
 static void choose(const tp_pass *pass, tp_choice *choice) {
     block b;
-    /* A stored choice may name a block that only one size allowed. It then gets the usual one. */
     if (!find_block(pass, choice, &b) && !find_block(pass, &(tp_choice){0}, &b))
         return;
     choice->knob[TP_KNOB_BAND] = b.down.outputs;
@@ -232,20 +258,20 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                        "pipeline cross needs a window that fits the registers");
     const tp_pixels pixels = tp_pixels_of(pass, 1, 1);
     tp_lay_out_tiles(pass, &pixels, &b.down, &b.across, launch);
-    tp_define(launch, "SLOTS_IN_BLOCK", b.slots);
-    const int64_t rows = b.tiles[0] * b.down.outputs;
-    const tp_divider counts[] = {tp_divider_of(b.planes), tp_divider_of(b.tiles[0]),
-                                 tp_divider_of(b.held), tp_divider_of(rows),
+    tp_define(launch, "SHARED_ELEMENTS", b.shared_elements);
+    const int64_t rows = b.tiles_down * b.down.outputs;
+    const tp_divider counts[] = {tp_divider_of(b.planes), tp_divider_of(b.tiles_down),
+                                 tp_divider_of(b.real_columns), tp_divider_of(rows),
                                  tp_divider_of(b.planes * rows)};
-    tp_declare(launch, "tp_divider planes, tiles_down, held, rows, all_rows", counts,
+    tp_declare(launch, "tp_divider planes, tiles_down, real_columns, rows, all_rows", counts,
                sizeof counts);
-    tp_argument(launch, "tiles_across", b.tiles[1]);
+    tp_argument(launch, "tiles_across", b.tiles_across);
     tp_argument(launch, "columns", b.columns);
     tp_argument(launch, "pitch", b.pitch);
     tp_join_items(work, TP_C, b.planes);
-    work->items[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles[0]);
-    work->items[TP_W] = tp_ceil_div(tp_count_tiles(pass, TP_W, &b.across), b.tiles[1]);
-    work->chain = 0; /* it is no longer than one side of the window */
+    work->items[TP_H] = tp_ceil_div(tp_count_tiles(pass, TP_H, &b.down), b.tiles_down);
+    work->items[TP_W] = tp_ceil_div(tp_count_tiles(pass, TP_W, &b.across), b.tiles_across);
+    work->chain = 0; /* no sum is longer than one side of the window */
     launch->key.synchronises = 1;
     launch->items_per_block = 1;
     return TILEPOOL_OK;

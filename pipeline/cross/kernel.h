@@ -1,90 +1,82 @@
-/* cross: a large window of two axes, one axis after the other, in one block.
+/* cross pools large windows of two axes in one launch, one axis after the other.
  *
- *     global memory        shared memory          global memory
- *     | | | | | |
- *     | | | | | |    ->    . . ----------    ->      ------
- *     | | | | | |          . . ----------            ------
- *     | | | | | |
+ * First each thread of a block reduces a tile of one column down H, into shared memory. Then each
+ * reduces a tile of one row of that along W, and stores it. The dots are padding:
  *
- * First each thread reduces a tile of one column down H, into shared memory. Then each reduces a
- * tile of one row of that along W. The dots are padding. Within a tile, windows share suffixes and
- * prefixes, so the cost hardly grows with the window. */
+ *     global memory          shared memory          global memory
+ *       | | | | | |
+ *       | | | | | |    ->    . -----------    ->      ---------
+ *       | | | | | |          . -----------            ---------
+ *       | | | | | |
+ *     a thread for each column                      a thread for each row
+ *
+ * Within a tile, windows share prefixes and suffixes (tile/prefix_suffix.h), so the cost hardly
+ * grows with the window. block.h says which column and row a thread has.
+ *
+ * Backward, the inputs are dy and the outputs are dx. The gradient of a sum or an average takes the
+ * same steps. That of a maximum follows the indices instead (see scatter.h). */
 #pragma once
 #include "pipeline/cross/scatter.h"
+#include "tile/gpu/slide.h"
 
-TP_FN void tp_reduce_column(const tp_args *a, const tp_task *down, tp_tile_axis line,
+TP_FN void tp_reduce_column(const tp_args *a, const tp_thread_column *column, tp_tile_axis down,
                             tp_shared_tile *shared) {
     tp_state terms[TP_INPUTS_H], states[TP_OUTPUTS_H];
-    tp_load_line(a, down, line, terms);
-    tp_slide(a, 1, TP_H, terms, 1, states);
+    tp_load_column(a, column->coord, down, terms);
+    tp_slide(a, TP_IN_ORDER, TP_H, terms, 1, states);
     TP_UNROLL
-    for (int row = 0; row < TP_OUTPUTS_H; row++) {
-        const int slot = down->slot + row * down->slot_step, tap = states[row].argmax[0];
-        tp_state state = tp_materialized(a, tp_apply_nan_mask(a, states[row]));
-        TP_EACH_VALUE(k) shared->value[k][slot] = TP_VALUE(state, k)[0];
-        if (tp_tracks_argmax(a))
-            shared->tap[slot] = (tp_i8)(!tp_pads_by_value(a) && tap < 0 ? TP_NO_PLACE : tap);
-    }
+    for (int i = 0; i < TP_OUTPUTS_H; i++)
+        tp_put_state(a, shared, tp_shared_offset_of(column, i), states[i]);
 }
 
-TP_FN tp_state tp_term_in_slot(const tp_args *a, const tp_shared_tile *shared, int slot) {
-    tp_state term = tp_state_of(tp_splat(0), tp_splat_int(0));
-    TP_EACH_VALUE(k) TP_VALUE(term, k) = tp_splat(shared->value[k][slot]);
-    if (!tp_tracks_argmax(a))
-        return tp_with_nan_mask(a, term);
-    const int tap = shared->tap[slot];
-    term.argmax = tp_tap_index(a, TP_H, tap);
-    return tp_padding_if(a, term, !tp_pads_by_value(a) && tap == TP_NO_PLACE);
-}
-
-/* Rows come first in a window, so the taps that columns have selected are in no order. */
-TP_FN void tp_reduce_row(const tp_args *a, const tp_task *across, const tp_shared_tile *shared,
+/* Ties go to the first tap, and a later column may have selected an earlier row. So the terms here
+ * come in no order. */
+TP_FN void tp_reduce_row(const tp_args *a, const tp_thread_row *row, const tp_shared_tile *shared,
                          tp_state *states) {
     tp_state terms[TP_INPUTS_W];
     TP_UNROLL
-    for (int column = 0; column < TP_INPUTS_W; column++)
-        terms[column] = tp_term_in_slot(a, shared, across->slot + column);
-    tp_slide(a, 0, TP_W, terms, (tp_u32)tp_tap_stride(a, TP_W), states);
-    const tp_ints first_row =
-        tp_tap_index(a, TP_H, tp_inputs_of(a, TP_H, across->coord.at[TP_H]).tap);
+    for (int i = 0; i < TP_INPUTS_W; i++)
+        terms[i] = tp_get_term(a, shared, row->shared_offset + i);
+    tp_slide(a, TP_ANY_ORDER, TP_W, terms, (tp_u32)tp_tap_stride(a, TP_W), states);
+
+    /* Padding wins a window of minus infinities, whose index must then name its first real tap. */
+    const tp_ints top = tp_tap_index(a, TP_H, tp_inputs_of(a, TP_H, row->coord.at[TP_H]).tap);
     TP_UNROLL
-    for (int column = 0; column < TP_OUTPUTS_W; column++) {
-        states[column] = tp_materialized(a, tp_apply_nan_mask(a, states[column]));
+    for (int i = 0; i < TP_OUTPUTS_W; i++) {
+        states[i] = tp_materialized(a, tp_apply_nan_mask(a, states[i]));
         if (TP_PADDED)
-            states[column] = tp_clamp_argmax(
-                a, states[column],
-                tp_add_wrapping(first_row, tp_first_real_tap_index(a, across->line, column)));
+            states[i] = tp_clamp_argmax(
+                a, states[i], tp_add_wrapping(top, tp_first_real_tap_index(a, row->across, i)));
     }
 }
 
-TP_FN void tp_reduce_block(const tp_args *a, const tp_block_place *block, tp_shared_tile *shared) {
-    if ((TP_PADDED || TP_BACKWARD) && tp_meets_sides(a, block)) {
-        tp_mark("clear");
-        tp_clear_slots(a, shared);
+TP_FN void tp_reduce_block(const tp_args *a, const tp_block_tile *block, tp_shared_tile *shared) {
+    if (TP_PADDED || TP_BACKWARD) { /* No thread writes the columns in the padding. */
+        tp_clear_shared_tile(a, shared);
         tp_barrier();
     }
-    /* Only a block at an edge pays for testing rows. */
-    const tp_task down = tp_task_down(a, block);
-    if (down.exists && tp_meets_top_or_bottom(a, block)) {
+    const tp_thread_column column = tp_this_column(a, block);
+    if (column.exists && tp_meets_top_or_bottom(a, block)) {
         tp_mark("edge");
-        tp_reduce_column(a, &down, down.line, shared);
-    } else if (down.exists) {
+        tp_reduce_column(a, &column, column.down, shared);
+    } else if (column.exists) { /* This copy tests no row for padding. */
         tp_mark("inside");
-        tp_reduce_column(a, &down, tp_interior(down.line), shared);
+        tp_reduce_column(a, &column, tp_interior(column.down), shared);
     }
     tp_barrier();
-    const tp_task across = tp_task_across(a, block);
-    if (across.exists) {
+
+    const tp_thread_row row = tp_this_row(a, block);
+    if (row.exists) {
         tp_mark("across");
         tp_state states[TP_OUTPUTS_W];
-        tp_reduce_row(a, &across, shared, states);
-        tp_store_task(a, &across, states);
+        tp_reduce_row(a, &row, shared, states);
+        tp_store_row(a, row.coord, 0, row.across, states);
     }
 }
 
 TP_KERNEL(TP_KERNEL_NAME, args) {
     TP_SHARED(tp_shared_tile, shared);
-    const tp_block_place block = tp_place_block(&args);
+    const tp_block_tile block = tp_this_block_tile(&args);
     if (tp_scatters(&args))
         tp_scatter_block(&args, &block, shared);
     else

@@ -1,4 +1,4 @@
-/* Every pipeline, by its folder. The policy takes the first that says it is best for a pass. */
+/* Every pipeline, by its name. The policy takes the first that says it is best for a pass. */
 #pragma once
 
 #define TP_EACH_PIPELINE(X)                                                                        \
@@ -10,6 +10,5 @@
     X(strip, STRIP)                                                                                \
     X(route, ROUTE)                                                                                \
     X(scan, SCAN)                                                                                  \
-    X(bins, BINS)                                                                                  \
     X(tile, TILE)                                                                                  \
     X(span, SPAN)

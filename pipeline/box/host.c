@@ -1,34 +1,35 @@
 #include "problems/error.h"
 #include "src/pass/boxes.h"
+#include "src/pass/launch.h"
 #include "src/pass/packs.h"
-#include "src/pass/roll.h"
+#include "src/pass/strips.h"
 
-enum { MOST_WIDTH = 16 };            /* a turn is unrolled */
-enum { MOST_COORD = INT32_MAX / 2 }; /* its tables hold 32 bits */
-
-/* When it is best, all timed. */
+/* All are timed, but for the first two. */
 enum {
+    MOST_WIDTH = 16,             /* since a transpose is unrolled */
+    MOST_EXTENT = INT32_MAX / 2, /* since the tables of bounds hold 32 bits */
+
+    /* When it is best. */
     MOST_SHORT_ROW = 8,           /* outputs, or half a pack if that is less */
-    MOST_SHORT_WINDOW = 7,        /* taps along W; a longer one fills enough of a pack by itself */
-    MOST_SHORT_WITH_ARGMAX = 12,  /* the same where folding costs more */
-    LEAST_SIDES_FOR_PACK = 15,    /* of a window, over the share of a row's packs that is used */
-    LEAST_LARGE_WITH_ARGMAX = 49, /* taps, in channels last */
-    LEAST_LARGE_WINDOW = 100,
+    MOST_SHORT_WINDOW = 7,        /* taps along W; a longer window fills enough of `span`'s pack */
+    MOST_SHORT_WITH_ARGMAX = 12,  /* the same where `span`'s horizontal reduction costs more */
+    LEAST_PLANES = 2,             /* to beat `span` on short windows, even in a part of a pack */
+    LEAST_SIDES_FOR_PACK = 15,    /* a window's height plus width, to beat full packs along W */
+    LEAST_LARGE_WINDOW = 100,     /* taps, in channels last */
+    LEAST_LARGE_WITH_ARGMAX = 49, /* the same */
     LEAST_LARGE_OVERLAP = 7,
-    MOST_FEW_PACKS = 4, /* of channels, which share too little of the geometry in `span` */
-    LEAST_HORIZONTAL_GENERIC = 256, /* taps of a global window */
-    MOST_GENERIC_LOADS = 6,         /* of each input */
-    MOST_OFFERS = 32                /* of scattered terms to one element */
-};
-static const double MOST_LOADS = 1.4; /* of each input, where a large window is to gain */
+    MOST_FEW_PACKS = 4,          /* of channels; with more, `span` shares its bounds enough */
+    MOST_SCATTERED_WINDOWS = 32, /* over one element of dx */
+    MOST_LOADS_PERCENT = 140,    /* of the inputs, where boxes overlap */
+    MOST_GENERIC_LOADS_PERCENT = 600,
+    LEAST_HORIZONTAL_GENERIC = 256, /* taps of a global window that the generic `span` takes */
 
-/* Its work items, all timed. */
-enum {
-    ITEM_PLACES = 2048,
+    /* Its work items. */
+    ITEM_POSITIONS = 2048,
     LEAST_PACKS_OF_PIXEL = 8,
-    MOST_JOINED_PLANE = 4096, /* elements; with more, a batch of one would be slow for long */
-    MOST_JOINED_PACKS = 16,
-    PREFETCHES = 2 /* the distance follows from the boxes */
+    MOST_FLATTENED_PLANE = 4096, /* elements; a batch of one leaves the lanes partly empty */
+    MOST_FLATTENED_PACKS = 16,
+    PREFETCHES = 2 /* any value of `ahead` above 1, since the distance follows from the boxes */
 };
 
 static const char *refusal(const tp_pass *pass) {
@@ -37,8 +38,8 @@ static const char *refusal(const tp_pass *pass) {
     int64_t chain = tp_pass_scatters(pass) ? tp_most_inputs(pass) : 0;
     for (int axis = TP_D; axis <= TP_W; axis++) {
         const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (g->x_extent + g->before + g->after + tp_reach(g) + g->stride > MOST_COORD ||
-            g->dilation > MOST_COORD)
+        if (g->x_extent + g->before + g->after + tp_reach(g) + g->stride > MOST_EXTENT ||
+            g->dilation > MOST_EXTENT)
             return "needs shorter axes";
         chain += tp_most_inputs_on(pass, axis);
     }
@@ -47,14 +48,14 @@ static const char *refusal(const tp_pass *pass) {
                : NULL;
 }
 
-/* The planes that there are to fill packs with. The batch must not matter here, since the order of
- * a sum follows from it. */
-static int64_t planes_to_hand(const tp_pass *pass) {
+/* Returns how many planes there are to fill a pack with. Small planes can come from several
+ * samples. The batch must not matter here, since the order of a sum follows from the answer. */
+static int64_t available_planes(const tp_pass *pass) {
     const tp_tensor *x = &pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor;
     const int64_t plane = tp_plane_elements(pass), channels = x->extent[TP_C];
-    const bool joins = pass->contiguous_axis == TP_W && plane <= MOST_JOINED_PLANE &&
-                       x->stride[TP_C] == plane && channels > 1;
-    return joins ? MOST_WIDTH : channels;
+    const bool flattens = pass->contiguous_axis == TP_W && plane <= MOST_FLATTENED_PLANE &&
+                          x->stride[TP_C] == plane && channels > 1;
+    return flattens ? MOST_WIDTH : channels;
 }
 
 static int64_t lanes_of(const tp_pass *pass) {
@@ -62,56 +63,72 @@ static int64_t lanes_of(const tp_pass *pass) {
 }
 
 static int64_t usual_width(const tp_pass *pass) {
-    const int64_t useful = tp_max(tp_ceil_pow2(planes_to_hand(pass)), 16 / pass->lane_bytes);
+    const int64_t useful = tp_max(tp_ceil_pow2(available_planes(pass)), 16 / pass->lane_bytes);
     return pass->generic ? lanes_of(pass) : tp_min(useful, lanes_of(pass));
 }
 
 static bool fills_packs(const tp_pass *pass) {
-    return 2 * planes_to_hand(pass) >= lanes_of(pass);
+    return 2 * available_planes(pass) >= lanes_of(pass);
 }
 
-/* Packs along W are partly empty where rows or windows are short. */
+/* Where windows overlap little and `rows` does not want them, the rival is `span`. It has its lanes
+ * within a window, so most of them are empty if that is short along W. */
+static bool beats_span_channels_first(const tp_pass *pass, bool has_short_rows) {
+    const int64_t length = tp_geometry_on(pass, TP_W)->length;
+    if (!fills_packs(pass) &&
+        (available_planes(pass) < LEAST_PLANES || !tp_axis_is_reduced(pass, TP_W)))
+        return false;
+    if (pass->backward)
+        return true;
+    if (pass->choices.indexing)
+        return length <= MOST_SHORT_WITH_ARGMAX;
+    return length <= MOST_SHORT_WINDOW && (has_short_rows || tp_axis_is_reduced(pass, TP_W));
+}
+
+/* The other pipelines have their lanes along W, and leave some empty where a row is short. */
 static bool is_best_channels_first(const tp_pass *pass, const tp_boxes *boxes) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const int64_t lanes = lanes_of(pass);
-    const bool is_short = across->y_extent <= tp_min(MOST_SHORT_ROW, lanes / 2);
-    const double used =
-        (double)across->y_extent / (double)(tp_ceil_div(across->y_extent, lanes) * lanes);
+    const bool has_short_rows = across->y_extent <= tp_min(MOST_SHORT_ROW, lanes / 2);
+    const bool suits_rows = tp_suits_strips(pass);
+    if (!tp_pass_scatters(pass) && !suits_rows && tp_overlap(pass) < LEAST_LARGE_OVERLAP)
+        return beats_span_channels_first(pass, has_short_rows);
+    if (!fills_packs(pass))
+        return false;
     if (tp_pass_scatters(pass))
-        return tp_most_inputs(pass) <= MOST_OFFERS && (is_short || !tp_is_regular(pass));
-    if (!tp_cpu_should_roll(pass) && tp_overlap(pass) >= LEAST_LARGE_OVERLAP && across->stride > 1)
-        return true; /* `scan` would share nothing */
-    if (tp_cpu_should_roll(pass) || tp_overlap(pass) >= LEAST_LARGE_OVERLAP)
-        return is_short || (boxes->loads <= MOST_LOADS &&
-                            (double)(across->length + down->length) >= LEAST_SIDES_FOR_PACK * used);
-    if (pass->backward)
-        return true;
-    return pass->choices.indexing ? across->length <= MOST_SHORT_WITH_ARGMAX
-                                  : is_short && across->length <= MOST_SHORT_WINDOW;
+        return tp_most_inputs(pass) <= MOST_SCATTERED_WINDOWS &&
+               (has_short_rows || !tp_is_regular(pass));
+    if (has_short_rows || (!suits_rows && across->stride > 1))
+        return true; /* At a stride, `scan` would share nothing. */
+    const double lanes_used =
+        (double)across->y_extent / (double)(tp_ceil_div(across->y_extent, lanes) * lanes);
+    return boxes->loads_percent <= MOST_LOADS_PERCENT &&
+           (double)(across->length + down->length) >= LEAST_SIDES_FOR_PACK * lanes_used;
 }
 
 static bool is_best_channels_last(const tp_pass *pass, const tp_boxes *boxes) {
     if (tp_overlap(pass) >= LEAST_LARGE_OVERLAP)
-        return !tp_pass_scatters(pass) && fills_packs(pass) && boxes->loads <= MOST_LOADS &&
+        return !tp_pass_scatters(pass) && fills_packs(pass) &&
+               boxes->loads_percent <= MOST_LOADS_PERCENT &&
                tp_most_inputs(pass) >=
                    (pass->choices.indexing ? LEAST_LARGE_WITH_ARGMAX : LEAST_LARGE_WINDOW);
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), lanes_of(pass));
-    if (tp_cpu_should_roll(pass))
+    if (tp_suits_strips(pass))
         return false;
     return pass->backward
                ? packs <= MOST_FEW_PACKS && (!tp_is_regular(pass) || !tp_pass_scatters(pass))
                : !tp_is_regular(pass) && packs <= MOST_FEW_PACKS / 2;
 }
 
-/* A generic kernel pays most for each load and store, of which this has the fewest. */
+/* A generic kernel pays most for each load and store, and `box` has the fewest of them. */
 static bool is_best_generic(const tp_pass *pass, const tp_boxes *boxes) {
     if (tp_overlap(pass) < LEAST_LARGE_OVERLAP)
         return true;
-    return fills_packs(pass) && boxes->loads <= MOST_GENERIC_LOADS &&
-           (!tp_pass_scatters(pass) || tp_most_inputs(pass) <= MOST_OFFERS);
+    return fills_packs(pass) && boxes->loads_percent <= MOST_GENERIC_LOADS_PERCENT &&
+           (!tp_pass_scatters(pass) || tp_most_inputs(pass) <= MOST_SCATTERED_WINDOWS);
 }
 
-/* `span` folds a global window, and only its generic form is slow to spread one. */
+/* `span` is best for a global window, unless the planes are tiny or its kernel is generic. */
 static bool is_for_span(const tp_pass *pass) {
     if (!tp_pass_is_global(pass))
         return false;
@@ -130,13 +147,12 @@ static bool is_best(const tp_pass *pass) {
         return false;
     if (pass->generic)
         return is_best_generic(pass, &boxes);
-    return pass->contiguous_axis == TP_C
-               ? is_best_channels_last(pass, &boxes)
-               : fills_packs(pass) && is_best_channels_first(pass, &boxes);
+    return pass->contiguous_axis == TP_C ? is_best_channels_last(pass, &boxes)
+                                         : is_best_channels_first(pass, &boxes);
 }
 
-/* The planes of a sample follow those of the one before, as they follow each other. */
-static bool planes_lie_evenly(const tp_pass *pass) {
+/* Returns true if N and C can be flattened into one axis, in every operand and in the indices. */
+static bool can_flatten_batch(const tp_pass *pass) {
     const int64_t channels = tp_output_extent(pass, TP_C);
     bool evenly = pass->index_stride[TP_N] == channels * pass->index_stride[TP_C] && channels > 1;
     for (const tp_operand *o = pass->operand; o < pass->operand + TP_OPERANDS; o++)
@@ -144,7 +160,7 @@ static bool planes_lie_evenly(const tp_pass *pass) {
     return evenly;
 }
 
-/* The innermost axis that has several boxes, or else C. */
+/* Returns the axis along which the next box lies: the innermost that has several, or else C. */
 static int next_axis(const tp_pass *pass, const tp_boxes *boxes) {
     int axis = TP_W;
     while (axis > TP_C && boxes->outputs[axis - TP_D] == tp_output_extent(pass, axis))
@@ -160,19 +176,19 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_WIDTH, usual_width(pass));
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
     const tp_boxes boxes = tp_cheapest_boxes(pass, width);
-    int64_t group = ITEM_PLACES / (tp_volume(boxes.inputs) + tp_volume(boxes.outputs) + 1) + 1;
+    int64_t group = ITEM_POSITIONS / (tp_volume(boxes.inputs) + tp_volume(boxes.outputs) + 1) + 1;
     if (goes_along_planes(pass, &boxes))
         group = 1;
     else if (pass->contiguous_axis == TP_C)
         group = tp_max(group, LEAST_PACKS_OF_PIXEL);
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), width);
     tp_default_knob(choice, TP_KNOB_GROUP,
-                    planes_lie_evenly(pass) ? tp_min(group, MOST_JOINED_PACKS)
+                    can_flatten_batch(pass) ? tp_min(group, MOST_FLATTENED_PACKS)
                                             : tp_evenly(packs, group));
     tp_default_knob(choice, TP_KNOB_AHEAD, PREFETCHES);
 }
 
-/* From an operand's part of one box to that of the next. */
+/* Returns the elements of an operand from one box to the next, which is how far to prefetch. */
 static int64_t distance_ahead(const tp_pass *pass, const tp_boxes *boxes, int operand,
                               int64_t width) {
     const tp_tensor *tensor = &pass->operand[operand].tensor;
@@ -183,9 +199,9 @@ static int64_t distance_ahead(const tp_pass *pass, const tp_boxes *boxes, int op
            (tensor->extent[axis] > 1 ? tensor->stride[axis] : 0);
 }
 
-/* A run goes along W and on into the next rows, even where W has one element and so no stride. */
-static void let_run(const tp_pass *pass, int operand, tp_launch *launch) {
-    for (int i = operand; i <= operand + 1; i++) /* and its tap indices */
+/* Flattened axes are addressed through W, which has no stride of its own if its extent is 1. */
+static void give_w_unit_stride(const tp_pass *pass, int operand, tp_launch *launch) {
+    for (int i = operand; i <= operand + 1; i++) /* The next operand holds its indices. */
         if (pass->operand[i].size)
             launch->args.view[launch->key.slots >> 4 * i & 15].stride[TP_W] = 1;
 }
@@ -197,32 +213,32 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     const tp_boxes boxes = tp_cheapest_boxes(pass, width);
     if (boxes.cost == 0)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline box needs a smaller window");
-    if (boxes.input_run)
-        let_run(pass, TP_INPUT, launch);
-    if (boxes.output_run)
-        let_run(pass, TP_OUTPUT, launch);
-    int64_t shares[3];
+    if (boxes.flat_input_axes)
+        give_w_unit_stride(pass, TP_INPUT, launch);
+    if (boxes.flat_output_axes)
+        give_w_unit_stride(pass, TP_OUTPUT, launch);
+    int64_t by_prefix_suffix[3];
     for (int i = 0; i < 3; i++) {
         tp_join_items(work, TP_D + i, boxes.outputs[i]);
-        shares[i] = tp_shares_along(pass, TP_D + i);
+        by_prefix_suffix[i] = tp_box_uses_prefix_suffix(pass, TP_D + i);
     }
     tp_join_items(work, TP_C, group);
-    work->chain = 0; /* it refuses what would be long */
+    work->chain = 0; /* It has refused any long sum. */
     launch->key.fastest_axis = TP_W;
     tp_allow_padding(pass, &launch->key);
-    tp_define(launch, "TRANSPOSES_INPUTS", !pass->generic && boxes.input_run);
-    tp_define(launch, "TRANSPOSES_OUTPUTS", !pass->generic && boxes.output_run);
+    tp_define(launch, "TRANSPOSES_INPUTS", !pass->generic && boxes.flat_input_axes);
+    tp_define(launch, "TRANSPOSES_OUTPUTS", !pass->generic && boxes.flat_output_axes);
     tp_define(launch, "MOST_SIDE", TP_MOST_BOX_SIDE);
-    tp_define(launch, "MOST_ABREAST", TP_MOST_LINES_ABREAST);
+    tp_define(launch, "MOST_ROWS_AT_ONCE", TP_MOST_ROWS_AT_ONCE);
     tp_define(launch, "BOX_BYTES", TP_BOX_BYTES);
     tp_declare(launch, "tp_i64 side[3]", boxes.outputs, sizeof boxes.outputs);
-    tp_declare(launch, "tp_i64 shares[3]", shares, sizeof shares);
+    tp_declare(launch, "tp_i64 by_prefix_suffix[3]", by_prefix_suffix, sizeof by_prefix_suffix);
     tp_argument(launch, "reduced_axes", pass->rank);
     tp_argument(launch, "group", group);
-    tp_argument(launch, "joins_samples", planes_lie_evenly(pass));
-    tp_argument(launch, "spare", boxes.spare);
-    tp_argument(launch, "input_run", boxes.input_run);
-    tp_argument(launch, "output_run", boxes.output_run);
+    tp_argument(launch, "flattens_batch", can_flatten_batch(pass));
+    tp_argument(launch, "second_buffer", boxes.second_buffer);
+    tp_argument(launch, "flat_input_axes", boxes.flat_input_axes);
+    tp_argument(launch, "flat_output_axes", boxes.flat_output_axes);
     tp_argument(launch, "inputs_ahead", distance_ahead(pass, &boxes, TP_INPUT, width));
     tp_argument(launch, "outputs_ahead", distance_ahead(pass, &boxes, TP_OUTPUT, width));
     return TILEPOOL_OK;

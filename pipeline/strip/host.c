@@ -1,91 +1,128 @@
+/* One kernel has two names: `strip` has its lanes along C, and `rows` has them along W. They differ
+ * only in which passes they want and in the defaults of their knobs. */
 #include "problems/error.h"
-#include "problems/job_limits.h"
+#include "src/pass/launch.h"
 #include "src/pass/packs.h"
-#include "src/pass/roll.h"
+#include "src/pass/strips.h"
 
-enum { MOST_COLUMNS = 8 }; /* they are unrolled */
-
-/* On a CPU, all timed. */
+/* All are timed, but for the first two. Bands are in steps, and lookaheads in elements. */
 enum {
-    MOST_OVERLAP_IN_ROWS = 16, /* past that, windows that grow along whole rows win */
-    MOST_PENDING_FOR_FOUR = 5, /* rows, with which four columns fit the registers of AVX-512 */
+    MOST_COLUMNS = 8, /* since they are unrolled */
+    ALL_PACKS = 4096, /* the largest value of the knob `group` */
+
+    /* With lanes along C. */
+    MOST_OVERLAP_OF_FEW_CHANNELS = 16, /* with more, `scan` wins along their merged row */
+    MOST_WINDOWS_FOR_FOUR_COLUMNS = 5, /* open along H; more do not fit AVX-512's registers */
     MOST_LIGHT_TAPS = 9,
-    LEAST_LONG_ROW = 32,       /* outputs */
-    MOST_SHORT_ROW = 2048,     /* inputs */
-    MOST_PENDING_IN_CACHE = 3, /* rows, with which a short band keeps a straddled line cached */
+    LEAST_LONG_ROW = 32,   /* outputs */
+    MOST_SHORT_ROW = 2048, /* input elements */
     SHORT_BAND = 8,
     MIDDLE_BAND = 16,
     LONG_BAND = 28,
-    AHEAD_IN_ROW = 256,
-    MOST_AHEAD = 1 << 16,
-    ALL_PACKS = 4096
+    LOOKAHEAD_ALONG_C = 256,
+    CACHED_BYTES_ALONG_C = 16 << 20, /* a run that touches less is faster without prefetching */
+
+    /* With lanes along W. */
+    BAND_BYTES = 16 << 10,     /* so that a band and the next stay in the first-level cache */
+    LEAST_WINDOWS_IN_BAND = 4, /* end to end, so that few rows are loaded twice */
+    MOST_BAND = 256,
+    LOOKAHEAD_ALONG_W = 1024,
+    CACHED_BYTES_ALONG_W = 6 << 20
 };
 
-static bool is_best_on_cpu(const tp_pass *pass) {
-    const bool grows_in_rows = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
-                               !tp_pass_scatters(pass) && tp_overlap(pass) > MOST_OVERLAP_IN_ROWS;
-    return tp_cpu_should_roll(pass) && !grows_in_rows;
+/* ---- What the two share ---- */
+
+static const char *refusal(const tp_pass *pass) {
+    if (pass->choices.replaces && tp_most_inputs_on(pass, TP_D) > 1)
+        return "cannot unpool windows that overlap in depth";
+    return tp_window_is_small(pass)
+               ? NULL
+               : "needs a sliding window that reaches up to 16, at a stride up to 8";
 }
 
-static bool has_narrow_pixels(const tp_pass *pass) {
+/* A step is one stride of x and one row of y. */
+static int64_t steps_along_h(const tp_pass *pass) {
+    const tp_geometry *g = tp_geometry_on(pass, TP_H);
+    return pass->backward ? tp_ceil_div(g->x_extent + g->before % g->stride, g->stride)
+                          : g->y_extent;
+}
+
+/* A work item is a band of `columns` windows side by side, for each of `group` packs of channels.
+ * `rows` has neither of these knobs, and takes 1 for both. */
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+                               tp_launch *launch) {
+    TP_TRY(tp_limit_knob(choice, TP_KNOB_COLUMNS, "columns", MOST_COLUMNS));
+    const tp_geometry *across = tp_geometry_on(pass, TP_W);
+    const bool along_w = launch->key.lane_axis == TP_W;
+    const int64_t windows = along_w ? 1 : choice->knob[TP_KNOB_COLUMNS];
+    const int64_t columns = windows * (pass->backward ? across->stride : 1);
+    const int64_t group = along_w ? 1 : choice->knob[TP_KNOB_GROUP];
+    const int64_t band = choice->knob[TP_KNOB_BAND];
+    const int64_t cached_bytes = along_w ? CACHED_BYTES_ALONG_W : CACHED_BYTES_ALONG_C;
+    tp_fix_window(pass, &launch->key);
+    tp_define(launch, "LANES_ALONG_W", along_w);
+    tp_define(launch, "COLUMNS", columns);
+    tp_define(launch, "PHASE", pass->backward ? across->before % across->stride : 0);
+    tp_define(launch, "GROUP", group);
+    tp_argument(launch, "band", band);
+    tp_argument(launch, "prefetching_batch", tp_ceil_div(cached_bytes, launch->cost_per_sample));
+    launch->key.fastest_axis = TP_W; /* Consecutive work items then share their rows. */
+    tp_join_items(work, TP_C, group);
+    tp_join_items(work, TP_W, columns);
+    work->items[TP_H] = tp_ceil_div(steps_along_h(pass), band);
+    work->chain = 0; /* No sum is longer than one side of the window. */
+    return TILEPOOL_OK;
+}
+
+/* ---- strip: lanes along C ---- */
+
+static bool strip_is_best(const tp_pass *pass) {
+    const bool scan_is_better = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
+                                !tp_pass_scatters(pass) &&
+                                tp_overlap(pass) > MOST_OVERLAP_OF_FEW_CHANNELS;
+    return tp_suits_strips(pass) && !scan_is_better;
+}
+
+static bool pixel_fits_cache_line(const tp_pass *pass) {
     return tp_output_extent(pass, TP_C) * pass->lane_bytes <= TP_LINE_BYTES;
 }
 
-static bool has_short_rows(const tp_pass *pass) {
-    return tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C) <= MOST_SHORT_ROW;
-}
-
-/* Columns share their taps, and the cost of setting up a work item, as far as registers allow. */
-static int64_t cpu_columns(const tp_pass *pass) {
+/* More columns share more loads, and the cost of setting up a work item, but need registers. */
+static int64_t strip_columns(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     if (across->stride > 2)
         return 1;
-    const int64_t usual = pass->backward || tp_steps_pending(across) > 1 ? 2 : 1;
+    const int64_t usual = pass->backward || tp_open_windows(across) > 1 ? 2 : 1;
     if (pass->any_size)
         return usual;
     const bool has_registers = tp_is_avx512(pass) && !pass->choices.indexing &&
-                               tp_steps_pending(down) <= MOST_PENDING_FOR_FOUR;
-    const bool shares_much =
+                               tp_open_windows(down) <= MOST_WINDOWS_FOR_FOUR_COLUMNS;
+    const bool shares_many_loads =
         across->stride == 1 && across->length > 1 &&
         (tp_most_inputs(pass) > MOST_LIGHT_TAPS || tp_output_extent(pass, TP_W) >= LEAST_LONG_ROW);
-    if (has_narrow_pixels(pass) || shares_much)
+    if (pixel_fits_cache_line(pass) || shares_many_loads)
         return has_registers ? 4 : 2;
     return usual;
 }
 
-/* Each row of a band is a stream, so bands are only as long as sharing rows needs. */
-static int64_t cpu_band(const tp_pass *pass) {
+/* Each long row of a band is a separate stream from memory, so a band is only as long as it must be
+ * to load few rows twice. */
+static int64_t strip_band(const tp_pass *pass) {
     const tp_geometry *down = tp_geometry_on(pass, TP_H);
-    /* A line that two packs share must stay in the first-level cache from one to the next. */
-    const bool shares_lines = !has_narrow_pixels(pass) &&
-                              tp_steps_pending(down) <= MOST_PENDING_IN_CACHE &&
-                              tp_output_extent(pass, TP_C) * pass->lane_bytes % TP_LINE_BYTES != 0;
+    const int64_t row = tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C);
     if (down->stride == 1)
-        return shares_lines ? SHORT_BAND : LONG_BAND;
-    if (has_narrow_pixels(pass) || has_short_rows(pass))
+        return LONG_BAND;
+    if (pixel_fits_cache_line(pass) || row <= MOST_SHORT_ROW)
         return MIDDLE_BAND;
-    return tp_steps_pending(down) > 1 || (pass->backward && down->stride == 2) ? SHORT_BAND : 1;
+    return tp_open_windows(down) > 1 || (pass->backward && down->stride == 2) ? SHORT_BAND : 1;
 }
 
-static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
+static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
-    tp_default_knob(choice, TP_KNOB_COLUMNS, cpu_columns(pass));
-    tp_default_knob(choice, TP_KNOB_BAND, tp_even_band(pass, cpu_band(pass)));
+    tp_default_knob(choice, TP_KNOB_COLUMNS, strip_columns(pass));
+    tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(steps_along_h(pass), strip_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, ALL_PACKS);
-    /* A work item looks ahead to the next band if that is near, and otherwise along its own rows.
-     */
-    const int64_t band = tp_saturating_product(choice->knob[TP_KNOB_BAND], tp_input_step(pass));
-    const bool is_near = has_short_rows(pass) || (!pass->backward && band <= TP_NEAR_ELEMENTS);
-    tp_default_knob(choice, TP_KNOB_AHEAD, is_near ? tp_min(band, MOST_AHEAD) : AHEAD_IN_ROW);
-}
-
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
-                               tp_launch *launch) {
-    const int64_t *knob = choice->knob;
-    TP_TRY(tp_limit_knob(choice, TP_KNOB_COLUMNS, "columns", MOST_COLUMNS));
-    tp_lay_out_roll(pass, knob[TP_KNOB_BAND], knob[TP_KNOB_COLUMNS], knob[TP_KNOB_GROUP], work,
-                    launch);
-    return TILEPOOL_OK;
+    tp_default_knob(choice, TP_KNOB_AHEAD, LOOKAHEAD_ALONG_C);
 }
 
 const tp_pipeline_def tp_pipeline_strip = {
@@ -93,7 +130,52 @@ const tp_pipeline_def tp_pipeline_strip = {
     .purpose = "small windows on a CPU, channels last",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
-    .refusal = tp_roll_refusal,
-    .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},
+    .refusal = refusal,
+    .cpu = {.is_best = strip_is_best, .choose = choose_strip},
     .lay_out = lay_out,
+};
+
+/* ---- rows: lanes along W ---- */
+
+static int along_w(const tp_pass *pass) {
+    (void)pass;
+    return TP_W;
+}
+
+/* A few channels, or tiny planes under a global window, fill the lanes as one long row. */
+static tp_pass with_long_rows(const tp_pass *pass) {
+    const tp_pass merged = tp_with_channels_in_rows(pass);
+    return tp_window_is_small(&merged) ? tp_with_planes_in_rows(&merged) : *pass;
+}
+
+static bool rows_is_best(const tp_pass *pass) {
+    const tp_pass merged = tp_with_channels_in_rows(pass);
+    return tp_planes_make_row(pass) || (merged.contiguous_axis == TP_W && tp_suits_strips(&merged));
+}
+
+static int64_t rows_band(const tp_pass *pass) {
+    const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
+    const int64_t step_elements =
+        across->x_extent * down->stride * tp_most_inputs_on(pass, TP_D) + across->y_extent;
+    const int64_t cached_steps = BAND_BYTES / (step_elements * pass->operand[TP_INPUT].size);
+    return tp_min(tp_max(cached_steps, LEAST_WINDOWS_IN_BAND * tp_open_windows(down)), MOST_BAND);
+}
+
+static void choose_rows(const tp_pass *pass, tp_choice *choice) {
+    tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
+    tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(steps_along_h(pass), rows_band(pass)));
+    tp_default_knob(choice, TP_KNOB_AHEAD, LOOKAHEAD_ALONG_W);
+}
+
+const tp_pipeline_def tp_pipeline_rows = {
+    .name = "rows",
+    .folder = "strip",
+    .purpose = "small windows on a CPU, channels first or few channels",
+    .knobs = TP_USUAL_KNOBS | TP_HAS(BAND),
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
+    .lane_axis = along_w,
+    .refusal = refusal,
+    .cpu = {.is_best = rows_is_best, .choose = choose_rows},
+    .lay_out = lay_out,
+    .reshape = with_long_rows,
 };

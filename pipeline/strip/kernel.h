@@ -1,28 +1,72 @@
-/* strip: packs along C, for channels last. A thread's columns are a strip of neighbouring pixels,
- * so the taps that they share are loaded once. */
+/* strip and rows: small sliding windows on a CPU.
+ *
+ * A thread owns a few output columns and goes down a band of rows, one stride at each step. It
+ * loads each input row once, reduces it along W, and merges the result into an accumulator for each
+ * window that covers the row. Here is a 3x3 window at stride 1, with two columns:
+ *
+ *                  inputs      along W     accumulators
+ *     row r - 2    . . . .
+ *     row r - 1    . . . .               +--> [r - 2] is complete: store it
+ *     row r        a b c d --> abc bcd --+--> [r - 1]
+ *                                        +--> [r]     begins here
+ *
+ * Each letter is a pack. In `strip` its lanes are channels, and in `rows` they are neighbouring
+ * windows along W. Only the tile layer knows which (tile/cpu/band_rows.h). */
 #pragma once
-#include "pipeline/roll/kernel.h"
-#include "tile/cpu/band_by_channels.h"
+#include "pipeline/strip/accumulators.h"
 
-/* The next strip of each row, pack after pack. */
-TP_FN void tp_look_ahead(const tp_args *a, const tp_band *band, tp_dim step) {
-    tp_coord input = band->input, output = band->output;
-    enum { TP_ADVANCE = TP_BACKWARD ? TP_COLUMNS / TP_STRIDE_W : TP_COLUMNS * TP_STRIDE_W };
-    const tp_offset channel = output.at[TP_C];
-    input = tp_moved(input, TP_W, TP_INPUT_COLUMNS);
-    output = tp_moved(tp_moved(output, TP_W, TP_COLUMNS), TP_H, tp_first_row_pending(a, step));
-    TP_UNROLL
-    for (int row = 0; row < TP_ROWS_TAKEN; row++)
-        for (tp_dim d = 0; d < band->depth.count && d < TP_LENGTH_D; d++)
-            tp_prefetch_inputs(a,
-                               tp_moved(tp_moved(input, TP_H, tp_first_row_taken(a, step) + row),
-                                        TP_D, d * band->depth.step),
-                               channel * (TP_ADVANCE - 1) + a->lookahead, TP_ADVANCE * TP_WIDTH);
-    TP_UNROLL
-    for (int row = 0; row < TP_ROWS_FINISHED; row++)
-        if (step >= band->first_step)
-            tp_prefetch_outputs(a, tp_moved(output, TP_H, row),
-                                channel * (TP_COLUMNS - 1) + a->lookahead, TP_COLUMNS * TP_WIDTH);
+#if TP_BACKWARD
+#include "pipeline/strip/backward.h"
+#else
+#include "pipeline/strip/forward.h"
+#endif
+
+TP_FN void tp_reduce_band(const tp_args *a, const tp_band *band, const tp_columns *columns) {
+    tp_accumulators accumulators;
+    tp_shift_accumulators(a, accumulators, TP_ACCUMULATOR_ROWS); /* clears them all */
+    for (tp_dim step = band->first_step - TP_HALO_STEPS; step < band->end_step; step++) {
+        const tp_coord output = tp_moved(band->output, TP_H, tp_first_output_row(a, step));
+        if (TP_PREFETCHES && a->batch >= a->prefetching_batch)
+            tp_prefetch_ahead(a, band, step);
+        TP_UNROLL
+        for (int i = 0; i < TP_STEP_INPUT_ROWS; i++)
+            if (tp_has_input_row(band, tp_first_input_row(a, step) + i))
+                tp_accumulate_row(a, band, columns, step, i, accumulators);
+        TP_UNROLL
+        for (int i = 0; i < TP_STEP_OUTPUT_ROWS; i++)
+            if (tp_has_output_row(a, band, step, output.at[TP_H] + i))
+                tp_store_row(a, tp_moved(output, TP_H, i), columns, accumulators[i]);
+        tp_shift_accumulators(a, accumulators, TP_STEP_OUTPUT_ROWS);
+    }
+}
+
+/* Where the lanes are channels, a work item goes down its band once for each of TP_GROUP packs. */
+TP_FN void tp_reduce_group(const tp_args *a, tp_band *band, int edge) {
+    const tp_columns columns = tp_columns_of(a, band, edge);
+    tp_dim channel = band->output.at[TP_C];
+    int packs = 0;
+    do {
+        if (!TP_LANES_ALONG_W)
+            tp_move_band_to_channel(a, band, channel);
+        tp_reduce_band(a, band, &columns);
+        channel += TP_WIDTH;
+    } while (++packs < TP_GROUP && channel < tp_output_extent(a, TP_C));
+}
+
+/* The edge is a constant in each call, so the loop is compiled once for each kind of edge. */
+TP_FN void tp_work(const tp_args *a, tp_coord item) {
+    tp_band band;
+    tp_place_band(a, item, &band);
+    const int edge = tp_edge_of(a, band.input, band.output);
+    if (edge == TP_INTERIOR) {
+        tp_reduce_group(a, &band, TP_INTERIOR);
+        return;
+    }
+    band.input.may_overread = tp_band_may_overread(a, &band);
+    if (tp_moves_whole_packs(&band, edge))
+        tp_reduce_group(a, &band, TP_EDGE);
+    else
+        tp_reduce_group(a, &band, TP_PARTIAL);
 }
 
 #include TP_ENTRY

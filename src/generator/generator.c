@@ -129,10 +129,11 @@ tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **sourc
     write_target(key, chip, defines + strlen(defines), TP_PRELUDE_CAPACITY);
     if (chip->emulated)
         write_emulated_chip(chip, defines + strlen(defines), sizeof defines - strlen(defines));
+    const char *folder = key->folder[0] ? key->folder : key->pipeline;
     /* A pipeline whose threads work together on a GPU may have a kernel apart for that. */
-    snprintf(path, sizeof path, "pipeline/%s/gpu_kernel.h", key->pipeline);
+    snprintf(path, sizeof path, "pipeline/%s/gpu_kernel.h", folder);
     if (chip->vendor == TP_VENDOR_CPU || !file_at(path))
-        snprintf(path, sizeof path, "pipeline/%s/kernel.h", key->pipeline);
+        snprintf(path, sizeof path, "pipeline/%s/kernel.h", folder);
 
     char *text = NULL;
     size_t size = 0;

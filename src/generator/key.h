@@ -25,7 +25,7 @@ typedef struct tp_key {
     uint64_t op_digest; /* of the text of the user's own operation */
     uint64_t slots;     /* four bits for each operand: which view is its */
 
-    char pipeline[16];
+    char pipeline[16], folder[16];
     tp_constant constant[TP_MOST_CONSTANTS]; /* its own */
     int32_t constants;
     char declarations[256]; /* of its own members of tp_args */

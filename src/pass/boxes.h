@@ -1,26 +1,31 @@
-/* Which boxes a pass is cut into, for the view of tile/cpu/box.h. */
+/* Chooses the size of the boxes that the pipeline `box` tiles a pass with, by a model of their
+ * cost.
+ */
 #pragma once
 
 #include "src/pass/pass.h"
 
-/* With its tables and a tile, the cells are within what a kernel may keep on its stack. */
-enum { TP_MOST_BOX_SIDE = 256, TP_BOX_BYTES = TP_MOST_ARRAY_BYTES - (20 << 10) };
-
-enum { TP_MOST_LINES_ABREAST = 4 }; /* a box has room for the results of any that are missing */
+enum {
+    TP_MOST_BOX_SIDE = 256,
+    /* The rest of a kernel's stack is for the tables of bounds, a transpose and the suffixes. */
+    TP_BOX_BYTES = TP_MOST_ARRAY_BYTES - (20 << 10),
+    TP_MOST_ROWS_AT_ONCE = 4
+};
 
 typedef struct tp_boxes {
-    int64_t outputs[3], inputs[3]; /* the sides of a box, and the most of its inputs */
-    int64_t input_run,
-        output_run; /* the axes that a run of neighbours spans; 0 if none is transposed */
-    int64_t spare;  /* the cell where the second of the two boxes in memory begins */
-    double loads;   /* of each input, on average */
-    double cost;    /* for a pack of planes, in moves of a cell; 0 if nothing fits */
+    int64_t outputs[3]; /* the sides of a box */
+    int64_t inputs[3];  /* the longest sides of the box of its inputs */
+    /* How many of the last axes are contiguous, or 0 for an operand that is not transposed. */
+    int64_t flat_input_axes, flat_output_axes;
+    int64_t second_buffer; /* where it begins, in states */
+    double loads_percent;  /* the inputs that all boxes load, as a share of those that exist */
+    double cost;           /* for one pack of channels, or 0 if no box fits */
 } tp_boxes;
 
 tp_boxes tp_cheapest_boxes(const tp_pass *pass, int64_t width);
 
-/* Whether the windows along an axis overlap enough to share their suffixes and prefixes. */
-bool tp_shares_along(const tp_pass *pass, int axis);
+/* Returns true if the windows along an axis overlap enough to share prefixes and suffixes. */
+bool tp_box_uses_prefix_suffix(const tp_pass *pass, int axis);
 
 static inline int64_t tp_volume(const int64_t side[3]) {
     return side[0] * side[1] * side[2];

@@ -96,13 +96,15 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                                 (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
                   .padded = tp_may_read_padding(pass)};
     snprintf(key.pipeline, sizeof key.pipeline, "%s", choice->pipeline->name);
+    if (choice->pipeline->folder)
+        snprintf(key.folder, sizeof key.folder, "%s", choice->pipeline->folder);
     key.lanes_in_window = key.width > 1 && tp_lanes_in_window(pass, choice->pipeline);
     key.fastest_axis = key.lane_axis;
     if (!key.padded && key.choices.divisor != TP_DIVISOR_NUMBER)
         key.choices.divisor = TP_DIVISOR_VALID; /* all three count the same taps */
     if (key.choices.divisor == TP_DIVISOR_PADDED && !tp_may_overhang_padding(pass))
         key.choices.divisor = TP_DIVISOR_WINDOW; /* so do these two, and this one needs no count */
-    if (pass->any_size && tp_steps_pending(&pass->axis[2]) > 1 && !tp_pass_is_global(pass))
+    if (pass->any_size && tp_open_windows(&pass->axis[2]) > 1 && !tp_pass_is_global(pass))
         tp_allow_padding(pass, &key);
     key.tails = has_tails(pass, &key);
     if (key.lane_axis == TP_C)

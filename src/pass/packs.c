@@ -10,11 +10,6 @@ int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     return tp_has_plainest_kernel(pass) || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
 }
 
-int tp_along_rows(const tp_pass *pass) {
-    (void)pass;
-    return TP_W;
-}
-
 int tp_along_memory(const tp_pass *pass) {
     return pass->contiguous_axis;
 }
@@ -61,8 +56,6 @@ static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, in
     const bool in_window = tp_lanes_in_window(pass, pipeline) ||
                            (pipeline->packing == TP_PACKS_OF_GRADIENTS && lane_axis == TP_W);
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
-    if (pipeline->packing == TP_PACKS_AT_ANY_PLACE)
-        return false;
     if (in_window && !pass->backward &&
         (!tp_is_regular(pass) || across->before % width ||
          (across->y_extent > 1 && across->stride % width)))
@@ -157,11 +150,6 @@ void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width)
     const int64_t channels = tp_output_extent(pass, TP_C);
     const bool few = pass->contiguous_axis == TP_C && channels < LEAST_PACKS_FOR_TAIL * width;
     tp_default_knob(choice, TP_KNOB_WIDTH, few ? tp_gcd(width, channels) : width);
-}
-
-int64_t tp_input_step(const tp_pass *pass) {
-    return tp_saturating_product(tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C),
-                                 pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
 }
 
 static bool has_dense_pixels(const tp_operand *operand) {

@@ -5,17 +5,13 @@
 #include "src/pass/pipeline.h"
 
 enum {
-    /* Of the 128 registers that leave room for four waves on a SIMD, counted to be free. */
-    TP_PACK_REGISTERS = 80,
-    TP_EVEN_PLANE_PACK = 4,     /* divides any plane with two even sides */
-    TP_LOADS_IN_FLIGHT = 4,     /* by a GPU's thread; a guess from bandwidth times latency */
-    TP_NEAR_ELEMENTS = 32 << 10 /* timed: what is prefetched from this far stays in the cache */
+    TP_EVEN_PLANE_PACK = 4, /* divides any plane with two even sides */
+    TP_LOADS_IN_FLIGHT = 4  /* by a GPU's thread; a guess from bandwidth times latency */
 };
 
 int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline);
 
 /* Values for a definition's `lane_axis`. */
-int tp_along_rows(const tp_pass *pass);
 int tp_along_memory(const tp_pass *pass);
 /* The contiguous axis if it is not reduced, and else the longer of H and C that is not. */
 int tp_across_windows(const tp_pass *pass);
@@ -65,18 +61,10 @@ static inline int64_t tp_full_gpu_pack(const tp_pass *pass) {
     return tp_min(bytes / tp_max(tp_pack_bytes(pass, 1), 1), 2 * bytes / pass->lane_bytes);
 }
 
-/* On a GPU, of a pack of states. */
-static inline int64_t tp_pack_registers(const tp_pass *pass, int64_t width, bool labelled) {
-    return tp_ceil_div(width * pass->lane_bytes, 4) * (labelled ? 2 : 1);
-}
-
 /* AVX-512 has twice the registers, and stores part of one in an instruction. */
 static inline bool tp_is_avx512(const tp_pass *pass) {
     return pass->chip->vector_bytes == 64;
 }
-
-/* In channels last, the inputs from one step down H to the next. */
-int64_t tp_input_step(const tp_pass *pass);
 
 /* Channels too few to fill a CPU's pack are, at stride 1, one long row under a dilated window.
  * Any other job's pass comes back as it is. */

@@ -147,7 +147,7 @@ static inline int64_t tp_evenly(int64_t all, int64_t most) {
 }
 
 /* The most windows that are open at once, going along an axis. */
-static inline int64_t tp_steps_pending(const tp_geometry *axis) {
+static inline int64_t tp_open_windows(const tp_geometry *axis) {
     return tp_ceil_div(tp_reach(axis), axis->stride);
 }
 

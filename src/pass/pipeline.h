@@ -48,7 +48,6 @@ typedef enum tp_packing {
     TP_PACKS_OF_OUTPUTS,   /* each lane is an output with a window of its own */
     TP_PACKS_IN_WINDOW,    /* likewise, but along a reduced axis the lanes share windows */
     TP_PACKS_OF_GRADIENTS, /* like the first, but along W it reads dy an element at a time */
-    TP_PACKS_AT_ANY_PLACE, /* they start at any element, so they are never aligned */
     TP_NO_PACKS            /* it keeps single elements, and moves them in wide accesses */
 } tp_packing;
 
@@ -98,7 +97,8 @@ typedef struct tp_rules {
 } tp_rules;
 
 struct tp_pipeline_def {
-    const char *name; /* of its folder too; up to 15 letters */
+    const char *name;   /* up to 15 letters */
+    const char *folder; /* of its kernel, if that is not the folder of its own name */
     const char *purpose;
     unsigned knobs;
     unsigned supports;

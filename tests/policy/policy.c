@@ -88,6 +88,9 @@ TEST(each_kind_of_layer_gets_its_pipeline_on_a_cpu) {
         {"box", "--window 3 --stride 2 --grad --output-index --shape 400x4x7x7"},
         {"box", "--op avg --adaptive 6 --grad --shape 2x96x20x20"},
         {"box", "--window 13 --stride 1 --pad 6 --output-index --layout nhwc --shape 2x20x20x256"},
+        {"box", "--op avg --adaptive 224 --shape 8x3x512x512"},
+        {"span", "--op avg --adaptive 7 --shape 8x3x512x512"},
+        {"rows", "--window 5 --shape 16x128x8000"},
         {"rows", "--window 3 --stride 1 --pad 1 --shape 4x512x28x28"},
         {"scan", "--window 31 --stride 1 --shape 1x3x500x500"}};
     for (int i = 0; i < 2 * COUNT(cases); i++) {

@@ -50,7 +50,7 @@ TEST(every_pipeline_blends_each_element_once) {
         {"rows", "--grad --op avg --window 3 --stride 1 --pad 1 --shape 2x2x5x37"},
         {"scan", "--window 9 --stride 1 --pad 4 --shape 1x2x11x37"},
         {"scan", "--op avg --window 9 --stride 1 --pad 4 --layout nhwc --shape 1x11x10x37"},
-        {"bins", "--op avg --adaptive 3x19 --shape 2x2x5x45"},
+        {"box", "--op avg --adaptive 3x19 --shape 2x2x5x45"},
         {"route", "--grad --output-index --window 9 --stride 1 --pad 4 --shape 1x2x11x37"},
         {"spread", "--grad --op avg --window global --shape 2x3x37"},
         {"spread", "--grad --op avg --window global --layout nwc --shape 2x3x37"},

@@ -151,7 +151,7 @@ TEST(every_pipeline) {
         check_compiled("--grad --window 2 --stride 1 --layout nhwc --type bf16 --shape 1x4x5x19 "
                        "--pipeline strip",
                        2);
-        check_compiled("--adaptive 2x7 --type f64 --shape 1x2x5x10 --pipeline bins", 1);
+        check_compiled("--adaptive 2x7 --type f64 --shape 1x2x5x10 --pipeline box", 1);
         check_compiled("--grad --window global --p 3 --shape 2x3x9x11 --pipeline spread", 2);
     } else {
         check_compiled("--window global --p 3 --shape 2x3x9x11 --pipeline tile", 1);

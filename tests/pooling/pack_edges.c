@@ -31,7 +31,7 @@ static void sweep(const char *problem, const char *pipeline, int lane_bytes, con
     }
 }
 
-TEST(rows_split_and_weave_every_length) {
+TEST(rows_interleave_every_length) {
     if (!on_cpu())
         skip();
     sweep("--window 3 --stride 2 --pad 1 --output-index", "rows:band=2,", 4, "2x2x5x%d", 2, 5);
@@ -66,7 +66,7 @@ TEST(spans_take_every_count_of_planes_and_channels) {
 }
 
 /* Planes, and places in a run, each fill their packs to every extent. */
-TEST(boxes_turn_every_count_of_planes_and_places) {
+TEST(boxes_transpose_every_count_of_planes_and_positions) {
     if (!on_cpu())
         skip();
     static const char *const problems[] = {
@@ -137,14 +137,13 @@ TEST(few_channels_become_one_long_row) {
     tp_check_line("%s --window 9x7 --index-mode window --pipeline scan --shape 2x8x23x3", problem);
 }
 
-TEST(bins_take_every_length) {
+TEST(adaptive_windows_and_long_strides_take_every_length) {
     if (!on_cpu())
         skip();
-    sweep("--op avg --adaptive 3x9", "bins:", 4, "2x2x5x%d", 2, 5);
-    sweep("--window 2x5 --stride 3x6 --pad 1x6 --rounding ceil --type i8", "bins:", 1, "1x2x5x%d",
-          2, 3);
-    tp_check_line("--op avg --adaptive 40x300 --pipeline bins --shape 1x2x70x700");
-    tp_check_line("--op avg --adaptive 3 --pipeline bins --shape 2x700x5x5");
+    sweep("--op avg --adaptive 3x9", "box:", 4, "2x2x5x%d", 2, 5);
+    sweep("--window 2x5 --stride 3x6 --pad 1x6 --rounding ceil", "rows:", 4, "1x2x5x%d", 2, 7);
+    tp_check_line("--op avg --adaptive 40x300 --pipeline box --shape 1x2x70x700");
+    tp_check_line("--op avg --adaptive 3 --pipeline box --shape 2x700x5x5");
 }
 
 /* Results pass the cache only where every pack is an aligned line, so widths of both kinds run. */
@@ -183,17 +182,17 @@ TEST(the_last_pack_of_odd_channels_steps_back) {
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(rows_split_and_weave_every_length),
+        cmocka_unit_test(rows_interleave_every_length),
         cmocka_unit_test(strips_take_every_count_of_channels),
         cmocka_unit_test(spans_fold_and_spread_every_length),
         cmocka_unit_test(spans_take_every_count_of_planes_and_channels),
-        cmocka_unit_test(boxes_turn_every_count_of_planes_and_places),
+        cmocka_unit_test(boxes_transpose_every_count_of_planes_and_positions),
         cmocka_unit_test(boxes_cut_large_planes_along_every_axis),
         cmocka_unit_test(spreads_end_anywhere_in_a_band_or_group),
         cmocka_unit_test(scans_end_anywhere_in_a_run),
         cmocka_unit_test(scans_along_rows_end_anywhere_in_a_pack),
         cmocka_unit_test(few_channels_become_one_long_row),
-        cmocka_unit_test(bins_take_every_length),
+        cmocka_unit_test(adaptive_windows_and_long_strides_take_every_length),
         cmocka_unit_test(streamed_results_are_the_same),
         cmocka_unit_test(routes_cross_the_boxes_of_large_planes),
         cmocka_unit_test(the_last_pack_of_odd_channels_steps_back),

@@ -24,8 +24,8 @@ const tp_chip *tp_test_chip(void) {
 /* The policy is not asked, or a pipeline that it never ran would go unnoticed. */
 bool tp_test_has_pipeline(const char *name) {
     static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile patch cross",
-                                          [TP_VENDOR_AMD] = "bins box strip rows",
-                                          [TP_VENDOR_NVIDIA] = "bins box strip rows"};
+                                          [TP_VENDOR_AMD] = "box strip rows",
+                                          [TP_VENDOR_NVIDIA] = "box strip rows"};
     return !strstr(lacking[tp_test_chip()->vendor], name);
 }
 

@@ -1,18 +1,23 @@
-/* A box of places in a CPU thread's own memory, in row-major order. Each place is a *cell*, which
- * holds the state of one pack of channels.
+/* Moves a box of positions between a tensor and a buffer on a CPU thread's stack. The buffer is in
+ * row-major order, and each of its positions holds the state of one pack of channels.
  *
- * In channels first, such a pack is not neighbours in memory. So runs of TP_WIDTH places of as many
- * planes are *transposed*: moved as they lie, and transposed in registers. */
+ * In channels first, the lanes of such a pack are not neighbours in memory. So TP_WIDTH contiguous
+ * elements are loaded from each of TP_WIDTH planes, and that square is transposed in registers:
+ *
+ *     plane 0    a0 a1 a2 a3            position 0    a0 b0 c0 d0
+ *     plane 1    b0 b1 b2 b3    <-->    position 1    a1 b1 c1 d1
+ *     plane 2    c0 c1 c2 c3            position 2    a2 b2 c2 d2
+ *     plane 3    d0 d1 d2 d3            position 3    a3 b3 c3 d3 */
 #pragma once
 #include "tile/epilogue.h"
 
 typedef struct tp_box {
     tp_coord corner;
     tp_dim size[TP_AXES];
-    const tp_real *column_taps; /* that an average counts along W, if the places are windows */
+    const tp_real *column_taps; /* the taps along W that an average counts, in a box of y or dy */
 } tp_box;
 
-#define TP_EACH_PLACE(coord, box)                                                                  \
+#define TP_EACH_POSITION(coord, box)                                                               \
     for (tp_coord deep = (box)->corner; deep.moved[TP_D] < (box)->size[TP_D];                      \
          deep = tp_moved(deep, TP_D, 1))                                                           \
         for (tp_coord down = deep; down.moved[TP_H] < (box)->size[TP_H];                           \
@@ -20,115 +25,126 @@ typedef struct tp_box {
             for (tp_coord coord = down; coord.moved[TP_W] < (box)->size[TP_W];                     \
                  coord = tp_moved(coord, TP_W, 1))
 
-TP_FN tp_dim tp_places_in(const tp_box *box) {
+TP_FN tp_dim tp_box_volume(const tp_box *box) {
     return box->size[TP_D] * box->size[TP_H] * box->size[TP_W];
 }
 
-/* ---- Cells ---- */
+TP_FN void tp_move_box_to_channel(tp_box *box, tp_dim channel, tp_dim end) {
+    box->corner.at[TP_C] = channel;
+    box->corner.end = (int)tp_least(end - channel, TP_WIDTH);
+}
 
-#define tp_cell_has_argmax(a) (tp_indexing(a) != TP_NO_INDICES)
-#define tp_packs_in_cell(a) (TP_VALUES + tp_cell_has_argmax(a))
+/* ---- States in a buffer. Each is its values, and then its argmax if the job has indices. ---- */
 
-TP_FN tp_state tp_cell_at(const tp_args *a, const tp_pack *cells, tp_dim place) {
-    const tp_pack *cell = cells + place * tp_packs_in_cell(a);
-    tp_state state = tp_state_of(cell[0], tp_splat_int(0));
-    TP_EACH_VALUE(k) TP_VALUE(state, k) = cell[k];
-    if (tp_cell_has_argmax(a))
-        state.argmax = TP_BITS(tp_ints, cell[tp_packs_in_cell(a) - 1]);
+#define tp_buffers_argmax(a) (tp_indexing(a) != TP_NO_INDICES)
+#define tp_packs_in_state(a) (TP_VALUES + tp_buffers_argmax(a))
+
+TP_FN tp_state tp_read_state(const tp_args *a, const tp_pack *buffer, tp_dim at) {
+    const tp_pack *packs = buffer + at * tp_packs_in_state(a);
+    tp_state state = tp_state_of(packs[0], tp_splat_int(0));
+    TP_EACH_VALUE(k) TP_VALUE(state, k) = packs[k];
+    if (tp_buffers_argmax(a))
+        state.argmax = TP_BITS(tp_ints, packs[tp_packs_in_state(a) - 1]);
     return state;
 }
 
-TP_FN void tp_set_cell(const tp_args *a, tp_pack *cells, tp_dim place, tp_state state) {
-    tp_pack *cell = cells + place * tp_packs_in_cell(a);
-    TP_EACH_VALUE(k) cell[k] = TP_VALUE(state, k);
-    if (tp_cell_has_argmax(a))
-        cell[tp_packs_in_cell(a) - 1] = TP_BITS(tp_pack, state.argmax);
+TP_FN void tp_write_state(const tp_args *a, tp_pack *buffer, tp_dim at, tp_state state) {
+    tp_pack *packs = buffer + at * tp_packs_in_state(a);
+    TP_EACH_VALUE(k) packs[k] = TP_VALUE(state, k);
+    if (tp_buffers_argmax(a))
+        packs[tp_packs_in_state(a) - 1] = TP_BITS(tp_pack, state.argmax);
 }
 
-/* ---- Turning ---- */
+/* ---- Transposing ---- */
 
-/* The box in runs of neighbours in memory, which span its last `axes` axes. */
-TP_FN tp_box tp_in_runs(const tp_box *box, tp_dim axes) {
-    tp_box runs = *box;
+enum { TP_OUT_OF_BUFFER, TP_INTO_BUFFER };
+enum { TP_MOVE_VALUES, TP_MOVE_INDICES };
+
+/* Flattens the last `axes` axes of a box, which are contiguous in memory, into W. */
+TP_FN tp_box tp_flattened(const tp_box *box, tp_dim axes) {
+    tp_box flat = *box;
     TP_UNROLL
     for (int axis = TP_H; axis >= TP_D; axis--) {
         if (TP_W - axis < axes) {
-            runs.size[TP_W] *= runs.size[axis];
-            runs.size[axis] = 1;
+            flat.size[TP_W] *= flat.size[axis];
+            flat.size[axis] = 1;
         }
     }
-    return runs;
+    return flat;
 }
 
-/* A turn moves the values of its cells, or else their tap indices. */
-TP_FN tp_pack tp_load_part(const tp_args *a, tp_coord coord, int labels) {
-    labels = labels && tp_scatters(a); /* a constant spares the compiler the other case */
-    tp_prefetch(a, labels ? TP_INPUT_INDICES : TP_INPUT, coord, a->inputs_ahead, 1);
-    return labels ? TP_BITS(tp_pack, tp_load_indices(a, coord)) : tp_load_input(a, coord);
+/* A transpose moves either the values or the indices. */
+TP_FN tp_pack tp_load_part(const tp_args *a, tp_coord coord, int indices) {
+    indices = indices && tp_scatters(a); /* The compiler can then drop the other case. */
+    tp_prefetch(a, indices ? TP_INPUT_INDICES : TP_INPUT, coord, a->inputs_ahead, 1);
+    return indices ? TP_BITS(tp_pack, tp_load_indices(a, coord)) : tp_load_input(a, coord);
 }
 
-TP_FN void tp_store_part(const tp_args *a, tp_coord coord, int labels, tp_pack part) {
-    labels = labels && tp_gives_indices(a);
-    tp_prefetch(a, labels ? TP_OUTPUT_INDICES : TP_OUTPUT, coord, a->outputs_ahead, 1);
-    if (labels)
+TP_FN void tp_store_part(const tp_args *a, tp_coord coord, int indices, tp_pack part) {
+    indices = indices && tp_gives_indices(a);
+    tp_prefetch(a, indices ? TP_OUTPUT_INDICES : TP_OUTPUT, coord, a->outputs_ahead, 1);
+    if (indices)
         tp_store_indices(a, coord, TP_BITS(tp_ints, part));
     else
         tp_store_result(a, coord, part);
 }
 
-/* Fills TP_WIDTH cells, however short the run is. A full turn stays in registers. */
-TP_FN void tp_transpose_in(const tp_args *a, tp_coord run, int planes, int labels, tp_pack *cells) {
+/* Fills TP_WIDTH positions, however few lanes `row` has. A full square stays in registers. */
+TP_FN void tp_transpose_in(const tp_args *a, tp_coord row, int planes, int indices,
+                           tp_pack *buffer) {
     tp_pack packs[TP_WIDTH];
-    run.may_overread =
-        tp_is_whole(run) || tp_with_overread(a, tp_moved(run, TP_C, planes - 1)).may_overread;
-    if (!TP_GENERIC && planes == TP_WIDTH && run.may_overread) {
-        TP_EACH_LANE(i) packs[i] = tp_load_part(a, tp_moved(run, TP_C, i), labels);
+    row.may_overread =
+        tp_is_whole(row) || tp_with_overread(a, tp_moved(row, TP_C, planes - 1)).may_overread;
+    if (!TP_GENERIC && planes == TP_WIDTH && row.may_overread) {
+        TP_EACH_LANE(i) packs[i] = tp_load_part(a, tp_moved(row, TP_C, i), indices);
     } else {
-        tp_pack tile[TP_WIDTH];
+        tp_pack square[TP_WIDTH];
         for (int i = 0; i < planes; i++)
-            tile[i] = tp_load_part(a, tp_moved(run, TP_C, i), labels);
-        TP_EACH_LANE(i) packs[i] = tile[i < planes ? i : 0];
+            square[i] = tp_load_part(a, tp_moved(row, TP_C, i), indices);
+        TP_EACH_LANE(i) packs[i] = square[i < planes ? i : 0];
     }
     tp_transpose(packs);
-    TP_EACH_LANE(i) cells[i * tp_packs_in_cell(a)] = packs[i];
+    TP_EACH_LANE(i) buffer[i * tp_packs_in_state(a)] = packs[i];
 }
 
-TP_FN void tp_transpose_out(const tp_args *a, tp_coord run, int planes, int labels,
-                            const tp_pack *cells) {
-    tp_pack packs[TP_WIDTH], tile[TP_WIDTH];
-    TP_EACH_LANE(i) packs[i] = cells[i * tp_packs_in_cell(a)];
+TP_FN void tp_transpose_out(const tp_args *a, tp_coord row, int planes, int indices,
+                            const tp_pack *buffer) {
+    tp_pack packs[TP_WIDTH], square[TP_WIDTH];
+    TP_EACH_LANE(i) packs[i] = buffer[i * tp_packs_in_state(a)];
     tp_transpose(packs);
-    if (!TP_GENERIC && planes == TP_WIDTH && tp_is_whole(run)) {
-        TP_EACH_LANE(i) tp_store_part(a, tp_moved(run, TP_C, i), labels, packs[i]);
+    if (!TP_GENERIC && planes == TP_WIDTH && tp_is_whole(row)) {
+        TP_EACH_LANE(i) tp_store_part(a, tp_moved(row, TP_C, i), indices, packs[i]);
         return;
     }
-    TP_EACH_LANE(i) tile[i] = packs[i];
+    TP_EACH_LANE(i) square[i] = packs[i];
     for (int i = 0; i < planes; i++)
-        tp_store_part(a, tp_moved(run, TP_C, i), labels, tile[i]);
+        tp_store_part(a, tp_moved(row, TP_C, i), indices, square[i]);
 }
 
+/* Copies a box into the buffer if `inwards`, and else out of it. The last square of a row overlaps
+ * the one before it. */
 TP_FN void tp_transpose_box(const tp_args *a, const tp_box *box, tp_dim axes, int inwards,
-                            int labels, tp_pack *cells) {
-    tp_box starts = tp_in_runs(box, axes);
+                            int indices, tp_pack *buffer) {
+    tp_box starts = tp_flattened(box, axes);
     const tp_dim length = starts.size[TP_W];
     starts.size[TP_W] = 1;
-    cells += labels * (tp_packs_in_cell(a) - 1);
-    TP_EACH_PLACE(start, &starts) {
+    buffer += indices * (tp_packs_in_state(a) - 1);
+    TP_EACH_POSITION(start, &starts) {
         for (tp_dim done = 0; done < length; done += TP_WIDTH) {
             const tp_dim from = tp_most(tp_least(done, length - TP_WIDTH), 0);
-            tp_coord run = tp_moved(start, TP_W, from);
-            run.transposed = 1;
-            run.end = (int)tp_least(length, TP_WIDTH);
+            tp_coord row = tp_moved(start, TP_W, from);
+            row.transposed = 1;
+            row.end = (int)tp_least(length, TP_WIDTH);
             if (inwards && (TP_GENERIC || TP_TRANSPOSES_INPUTS))
-                tp_transpose_in(a, run, start.end, labels, cells + from * tp_packs_in_cell(a));
+                tp_transpose_in(a, row, start.end, indices, buffer + from * tp_packs_in_state(a));
             if (!inwards && (TP_GENERIC || TP_TRANSPOSES_OUTPUTS))
-                tp_transpose_out(a, run, start.end, labels, cells + from * tp_packs_in_cell(a));
+                tp_transpose_out(a, row, start.end, indices, buffer + from * tp_packs_in_state(a));
         }
-        cells += length * tp_packs_in_cell(a);
+        buffer += length * tp_packs_in_state(a);
     }
 }
 
-/* ---- Between tensors and cells. A run spans `axes` axes, and 0 turns nothing. ---- */
+/* ---- Loading and storing. An operand with no flat axes is not transposed. ---- */
 
 TP_FN tp_coord tp_with_taps_in(const tp_box *box, tp_coord coord, int is_window) {
     if (!is_window)
@@ -136,45 +152,47 @@ TP_FN tp_coord tp_with_taps_in(const tp_box *box, tp_coord coord, int is_window)
     return tp_with_column_taps(coord, TP_SPLAT(tp_reals, box->column_taps[coord.moved[TP_W]]));
 }
 
-TP_FN void tp_load_box(const tp_args *a, const tp_box *box, tp_dim axes, tp_pack *cells) {
-    const int turns = TP_GENERIC ? axes > 0 : TP_TRANSPOSES_INPUTS;
-    tp_dim place = 0;
-    if (!turns) {
-        TP_EACH_PLACE(coord, box) {
+TP_FN void tp_load_box(const tp_args *a, const tp_box *box, tp_pack *buffer) {
+    const tp_dim axes = a->flat_input_axes;
+    const int transposes = TP_GENERIC ? axes > 0 : TP_TRANSPOSES_INPUTS;
+    tp_dim at = 0;
+    if (!transposes) {
+        TP_EACH_POSITION(coord, box) {
             tp_prefetch_inputs(a, coord, a->inputs_ahead, 1);
-            tp_set_cell(a, cells, place++,
-                        tp_load_term(a, tp_with_taps_in(box, coord, TP_BACKWARD)));
+            tp_write_state(a, buffer, at++,
+                           tp_load_term(a, tp_with_taps_in(box, coord, TP_BACKWARD)));
         }
         return;
     }
-    tp_transpose_box(a, box, axes, 1, 0, cells);
+    tp_transpose_box(a, box, axes, TP_INTO_BUFFER, TP_MOVE_VALUES, buffer);
     if (tp_scatters(a))
-        tp_transpose_box(a, box, axes, 1, 1, cells);
-    TP_EACH_PLACE(coord, box) {
-        const tp_state raw = tp_cell_at(a, cells, place);
-        tp_set_cell(a, cells, place++,
-                    tp_term_from(a, tp_with_taps_in(box, coord, TP_BACKWARD), raw));
+        tp_transpose_box(a, box, axes, TP_INTO_BUFFER, TP_MOVE_INDICES, buffer);
+    TP_EACH_POSITION(coord, box) {
+        const tp_state raw = tp_read_state(a, buffer, at);
+        tp_write_state(a, buffer, at++,
+                       tp_term_from(a, tp_with_taps_in(box, coord, TP_BACKWARD), raw));
     }
 }
 
-TP_FN void tp_store_box(const tp_args *a, const tp_box *box, tp_dim axes, tp_pack *cells) {
-    const int turns = TP_GENERIC ? axes > 0 : TP_TRANSPOSES_OUTPUTS;
-    tp_dim place = 0;
-    if (!turns) {
-        TP_EACH_PLACE(coord, box) {
+TP_FN void tp_store_box(const tp_args *a, const tp_box *box, tp_pack *buffer) {
+    const tp_dim axes = a->flat_output_axes;
+    const int transposes = TP_GENERIC ? axes > 0 : TP_TRANSPOSES_OUTPUTS;
+    tp_dim at = 0;
+    if (!transposes) {
+        TP_EACH_POSITION(coord, box) {
             tp_prefetch_outputs(a, coord, a->outputs_ahead, 1);
             tp_store_state(a, tp_with_taps_in(box, coord, !TP_BACKWARD),
-                           tp_cell_at(a, cells, place++));
+                           tp_read_state(a, buffer, at++));
         }
         return;
     }
-    TP_EACH_PLACE(coord, box) {
-        const tp_state state = tp_cell_at(a, cells, place);
-        tp_set_cell(a, cells, place++,
-                    tp_outcome_of(a, tp_with_taps_in(box, coord, !TP_BACKWARD), state));
+    TP_EACH_POSITION(coord, box) {
+        const tp_state state = tp_read_state(a, buffer, at);
+        tp_write_state(a, buffer, at++,
+                       tp_outcome_of(a, tp_with_taps_in(box, coord, !TP_BACKWARD), state));
     }
     if (tp_output_type(a) != TP_NO_TYPE)
-        tp_transpose_box(a, box, axes, 0, 0, cells);
+        tp_transpose_box(a, box, axes, TP_OUT_OF_BUFFER, TP_MOVE_VALUES, buffer);
     if (tp_gives_indices(a))
-        tp_transpose_box(a, box, axes, 0, 1, cells);
+        tp_transpose_box(a, box, axes, TP_OUT_OF_BUFFER, TP_MOVE_INDICES, buffer);
 }

@@ -1,4 +1,5 @@
-/* A band whose packs run along C. */
+/* The rows of a band whose lanes are channels, so that each column is one pixel. band_rows.h says
+ * what each function is for. */
 #pragma once
 #include "tile/cpu/band.h"
 
@@ -19,10 +20,9 @@ TP_FN tp_coord tp_last_pack(const tp_args *a, tp_coord input) {
 
 TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
     const tp_dim channels = tp_output_extent(a, TP_C);
-    if (TP_TAILS &&
-        tp_pack_start(output.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH, TP_WIDTH, 1, channels) +
-                TP_WIDTH >
-            channels)
+    const tp_dim last_pack =
+        tp_pack_start(output.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH, TP_WIDTH, 1, channels);
+    if (last_pack + TP_WIDTH > channels)
         return TP_PARTIAL;
     const int inside = input.at[TP_W] >= 0 &&
                        input.at[TP_W] + TP_INPUT_COLUMNS <= tp_input_extent(a, TP_W) &&
@@ -51,4 +51,27 @@ TP_FN void tp_store_row(const tp_args *a, tp_coord output, const tp_columns *col
     for (int column = 0; column < TP_COLUMNS; column++)
         if (columns->edge == TP_INTERIOR || output.at[TP_W] + column < tp_output_extent(a, TP_W))
             tp_store_column(a, tp_moved(output, TP_W, column), column, columns, states[column]);
+}
+
+/* The next strip is the pixels to the right of this one. They are contiguous in each row, and each
+ * pack of channels prefetches the next part of them. */
+TP_FN void tp_prefetch_ahead(const tp_args *a, const tp_band *band, tp_dim step) {
+    enum { TP_NEW_COLUMNS = TP_BACKWARD ? TP_COLUMNS / TP_STRIDE_W : TP_COLUMNS * TP_STRIDE_W };
+    const tp_coord input = tp_moved(band->input, TP_W, TP_INPUT_COLUMNS);
+    const tp_coord output =
+        tp_moved(tp_moved(band->output, TP_W, TP_COLUMNS), TP_H, tp_first_output_row(a, step));
+    const tp_offset channel = output.at[TP_C];
+    TP_UNROLL
+    for (int i = 0; i < TP_STEP_INPUT_ROWS; i++) {
+        const tp_coord row = tp_moved(input, TP_H, tp_first_input_row(a, step) + i);
+        for (tp_dim d = 0; d < band->depth.count && d < TP_LENGTH_D; d++)
+            tp_prefetch_inputs(a, tp_moved(row, TP_D, d * band->depth.step),
+                               channel * (TP_NEW_COLUMNS - 1) + a->lookahead,
+                               TP_NEW_COLUMNS * TP_WIDTH);
+    }
+    TP_UNROLL
+    for (int i = 0; i < TP_STEP_OUTPUT_ROWS; i++)
+        if (step >= band->first_step)
+            tp_prefetch_outputs(a, tp_moved(output, TP_H, i),
+                                channel * (TP_COLUMNS - 1) + a->lookahead, TP_COLUMNS * TP_WIDTH);
 }

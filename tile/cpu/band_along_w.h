@@ -1,11 +1,15 @@
-/* A band whose packs run along W. Memory holds a stride's worth of phases between neighbouring
- * lanes. Forward splits those in registers after loading, and backward interleaves them before
- * storing.
- */
+/* The rows of a band whose lanes are neighbouring windows along W. band_rows.h says what each
+ * function is for.
+ *
+ * The lanes of a column lie one stride apart in x. So the forward direction loads as many packs as
+ * the stride and deinterleaves them, and the backward one interleaves its columns to store them:
+ *
+ *     in memory    0 1 2 3 | 4 5 6 7          column 0 (phase 0)    0 2 4 6
+ *                                             column 1 (phase 1)    1 3 5 7 */
 #pragma once
 #include "tile/cpu/band.h"
 
-/* Where the packs that hold an input column begin: at its phase 0. */
+/* Returns the column of phase 0 at which the packs that hold an input column begin. */
 TP_FN int tp_first_phase(int column) {
     return column - column % TP_INPUT_LANE_STEP;
 }
@@ -24,7 +28,7 @@ TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
     return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-/* Lanes in the padding read their neighbours in memory, and are masked. */
+/* A lane in the padding reads whatever lies there in memory, and is then masked. */
 TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_columns *columns) {
     const tp_factor step = tp_constant(TP_INPUT_LANE_STEP);
     const tp_dim position = input.at[TP_W] + column;
@@ -73,9 +77,31 @@ TP_FN void tp_store_row(const tp_args *a, tp_coord output, const tp_columns *col
         tp_coord coord = tp_moved(output, TP_W, part * TP_WIDTH);
         if (columns->edge == TP_PARTIAL)
             coord = tp_with_tail(coord, tp_output_extent(a, TP_W));
-        tp_state state = states[0]; /* forward has one column, and backward one value */
+        tp_state state = states[0]; /* Forward has one column, and backward one value. */
         state.value = tp_interleave(phases, TP_COLUMNS, part);
         if (coord.end > 0)
             tp_store_column(a, coord, 0, columns, state);
     }
+}
+
+/* The next band is contiguous in memory, and each step of each strip of this band prefetches the
+ * next part of it. */
+TP_FN void tp_prefetch_ahead(const tp_args *a, const tp_band *band, tp_dim step) {
+    enum {
+        TP_STEP_INPUTS = TP_STEP_INPUT_ROWS * TP_INPUT_LANE_STEP * TP_WIDTH,
+        TP_STEP_OUTPUTS = TP_STEP_OUTPUT_ROWS * TP_ITEM_COLUMNS
+    };
+    tp_coord input = band->input, output = band->output;
+    const tp_dim strip = tp_divide_up(output.at[TP_W], tp_constant(TP_ITEM_COLUMNS));
+    const tp_dim earlier = strip * (band->end_step - band->first_step) - band->first_step;
+    input.at[TP_W] = output.at[TP_W] = 0;
+    input.at[TP_H] = tp_first_input_row(a, band->end_step);
+    output.at[TP_H] = tp_first_output_row(a, band->end_step);
+    for (tp_dim d = 0; d < band->depth.count && d < TP_LENGTH_D; d++)
+        tp_prefetch_inputs(a, tp_moved(input, TP_D, d * band->depth.step),
+                           earlier * TP_STEP_INPUTS + a->lookahead + step * TP_STEP_INPUTS,
+                           TP_STEP_INPUTS);
+    tp_prefetch_outputs(a, output,
+                        earlier * TP_STEP_OUTPUTS + a->lookahead + step * TP_STEP_OUTPUTS,
+                        TP_STEP_OUTPUTS);
 }

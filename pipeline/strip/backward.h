@@ -1,0 +1,67 @@
+/* In the backward direction, a step loads one row of dy and adds it to every row of dx that its
+ * windows cover. That completes as many rows of dx as the stride. */
+#pragma once
+#include "pipeline/strip/accumulators.h"
+
+/* Sums the terms of the windows in a row of dy that cover one column of dx. `outer_index` is the
+ * part of the tap index that D and H contribute. */
+TP_FN tp_state tp_gather_along_w(const tp_args *a, const tp_state *terms, tp_coord output,
+                                 int column, tp_ints outer_index) {
+    const tp_coord coord = tp_moved(output, TP_W, column);
+    tp_state sum = tp_init(a);
+    int started = 0;
+    TP_UNROLL
+    for (int tap = 0; tap < TP_LENGTH_W; tap++) {
+        const int window = tp_window_with_tap_on(column, tap);
+        if (window < 0)
+            continue;
+        const tp_ints tap_index = tp_add_wrapping(outer_index, tp_tap_index(a, TP_W, tap));
+        sum = started ? tp_gather(a, sum, terms[window], tap_index, coord, TP_OUTPUT_LANE_STEP)
+                      : tp_through_tap(a, terms[window], tap_index, coord, TP_OUTPUT_LANE_STEP);
+        started = 1;
+    }
+    return sum;
+}
+
+/* Adds a row of terms to the accumulators, whose first row lies at `output`. All rows get the same
+ * sums, except in the gradient of a selection, where each term goes to the element of its index. */
+TP_FN void tp_add_to_rows(const tp_args *a, const tp_state *terms, tp_dim depth_tap,
+                          tp_coord output, tp_accumulators accumulators) {
+    const tp_ints depth_index = tp_tap_index(a, TP_D, depth_tap);
+    const int is_only_depth = TP_LENGTH_D == 1 || !tp_scatters(a);
+    TP_UNROLL
+    for (int column = 0; column < TP_COLUMNS; column++) {
+        tp_state sum = tp_gather_along_w(a, terms, output, column, depth_index);
+        TP_UNROLL
+        for (int row = 0; row < TP_ACCUMULATOR_ROWS; row++) {
+            const int tap = tp_tap_at_row(row);
+            if (tap < 0)
+                continue;
+            if (tp_scatters(a))
+                sum = tp_gather_along_w(a, terms, tp_moved(output, TP_H, row), column,
+                                        tp_add_wrapping(depth_index, tp_tap_index(a, TP_H, tap)));
+            const int is_empty = is_only_depth && row >= TP_ACCUMULATOR_ROWS - TP_STRIDE_H;
+            accumulators[row][column] =
+                is_empty ? sum : tp_merge(a, accumulators[row][column], sum);
+        }
+    }
+}
+
+/* Terms that are scattered by their indices cannot be summed along D first, so each depth is added
+ * by itself. */
+TP_FN void tp_accumulate_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                             tp_dim step, int i, tp_accumulators accumulators) {
+    const tp_coord output = tp_moved(band->output, TP_H, tp_first_output_row(a, step));
+    const tp_dim row = tp_first_input_row(a, step) + i;
+    const tp_range depth = band->depth;
+    tp_state terms[TP_INPUT_COLUMNS];
+    if (tp_scatters(a)) {
+        for (tp_dim d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
+            tp_load_row(a, band, columns, row, d, 1, terms);
+            tp_add_to_rows(a, terms, depth.tap + d * depth.tap_step, output, accumulators);
+        }
+    } else if (!TP_RARELY(depth.count == 0)) {
+        tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
+        tp_add_to_rows(a, terms, depth.tap, output, accumulators);
+    }
+}

@@ -9,14 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_RUNS = 1 << 20, MICROSECONDS_EACH = 1000000 };
+enum { MAX_RUNS = 1 << 20, MICROSECONDS_EACH = 1000000 };
 
 typedef struct timing {
     double median, mean;
 } timing;
 
 static timing measure(const tp_harness *harness) {
-    static double times[MOST_RUNS];
+    static double times[MAX_RUNS];
     const double start = microseconds();
     double now = start;
     int runs = 0;
@@ -25,7 +25,7 @@ static timing measure(const tp_harness *harness) {
         check(tilepool_run(harness->plan, &harness->buffers));
         now = microseconds();
         times[runs++] = now - before;
-    } while (runs < MOST_RUNS && now - start < MICROSECONDS_EACH);
+    } while (runs < MAX_RUNS && now - start < MICROSECONDS_EACH);
     return (timing){median(times, runs), (now - start) / runs};
 }
 

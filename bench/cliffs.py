@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 
-MOST_STEP = 3
+MAX_STEP = 3
 LINE, PLANES = "--shape 1x1x1000000", "--shape 4x16x224x224"
 SELECTED = "--grad --output-index"
 
@@ -88,7 +88,7 @@ def main() -> int:
         for place in places.split():
             pipeline, speed = bench(options.command, line.format(place))
             step = max(speed / last, last / speed) if last else 1
-            cliffs += step > MOST_STEP
+            cliffs += step > MAX_STEP
             print(f"| {name} | {place} | {pipeline} | {speed:.3g} | {step:.1f} |", flush=True)
             last = speed
     return int(cliffs > 0)

@@ -6,7 +6,7 @@ import math
 from random import Random
 
 LONGEST_SIDE = {1: 20000, 2: 300, 3: 48}
-FEWEST_ELEMENTS, MOST_ELEMENTS = 500_000, 8_000_000
+FEWEST_ELEMENTS, MAX_ELEMENTS = 500_000, 8_000_000
 
 
 def any_scale(random: Random, low: float, high: float) -> int:
@@ -33,9 +33,9 @@ def draw_layer(random: Random) -> tuple[int, str]:
     channels = any_scale(random, 3, 2048)
     if channels > 16 and random.random() < 0.5:
         channels -= channels % 16
-    side = any_scale(random, 5, min(LONGEST_SIDE[rank], (MOST_ELEMENTS / channels) ** (1 / rank)))
+    side = any_scale(random, 5, min(LONGEST_SIDE[rank], (MAX_ELEMENTS / channels) ** (1 / rank)))
     plane = [max(round(side * random.uniform(0.7, 1)), 5) for _ in range(rank)]
-    elements = any_scale(random, FEWEST_ELEMENTS, MOST_ELEMENTS)
+    elements = any_scale(random, FEWEST_ELEMENTS, MAX_ELEMENTS)
     shape = [max(elements // (channels * math.prod(plane)), 1), channels, *plane]
     op = random.choice(["max", "avg"])
     line = f"--shape {'x'.join(map(str, shape))} --op {op} {draw_window(random, op, min(plane))}"

@@ -67,10 +67,10 @@ tilepool_status tp_block_shape_layout(const tilepool_block_shape *shape, int wav
     TP_TRY(fit_to_lanes(shape, wave_width, layout->lanes));
 
     const int64_t waves = (int64_t)shape->waves[0] * shape->waves[1];
-    if (waves > TP_MOST_THREADS / wave_width)
+    if (waves > TP_MAX_THREADS / wave_width)
         return refuse(TILEPOOL_UNSUPPORTED, shape,
                       "%" PRId64 " waves of %d lanes are past the limit of %d threads", waves,
-                      wave_width, TP_MOST_THREADS);
+                      wave_width, TP_MAX_THREADS);
     layout->threads = (int32_t)waves * wave_width;
 
     int64_t share[2];
@@ -78,10 +78,9 @@ tilepool_status tp_block_shape_layout(const tilepool_block_shape *shape, int wav
         share[a] = shape->block_tile[a] / (shape->waves[a] * layout->lanes[a]);
         layout->repeats[a] = (int32_t)(share[a] / shape->thread_tile[a]);
     }
-    if (share[0] > TP_MOST_THREAD_OUTPUTS || share[0] * share[1] > TP_MOST_THREAD_ELEMENTS)
+    if (share[0] > TP_MAX_THREAD_OUTPUTS || share[0] * share[1] > TP_MAX_THREAD_ELEMENTS)
         return refuse(TILEPOOL_UNSUPPORTED, shape,
                       "a thread's share is %s, past the limit of %d outputs or %d elements",
-                      tp_list_text(share, 2).chars, TP_MOST_THREAD_OUTPUTS,
-                      TP_MOST_THREAD_ELEMENTS);
+                      tp_list_text(share, 2).chars, TP_MAX_THREAD_OUTPUTS, TP_MAX_THREAD_ELEMENTS);
     return TILEPOOL_OK;
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_TABLE_BYTES = 1 << 20 };
+enum { MAX_TABLE_BYTES = 1 << 20 };
 
 /* What one axis contributes to an index. The window's real taps contribute first, first + step, and
  * so on. */
@@ -94,7 +94,7 @@ static void make_table(checker *check) {
             return;
         reach += (usual.count - 1) * usual.step;
     }
-    check->is_tap = reach <= MOST_TABLE_BYTES ? calloc((size_t)reach, sizeof(bool)) : NULL;
+    check->is_tap = reach <= MAX_TABLE_BYTES ? calloc((size_t)reach, sizeof(bool)) : NULL;
     if (!check->is_tap)
         return;
     check->reach = (uint64_t)reach;

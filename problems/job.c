@@ -102,7 +102,7 @@ static tilepool_status check_indices(const tp_job *job) {
 
 static tilepool_status check_growth(const tp_job *job) {
     const int64_t outputs = tp_tensor_elements(&job->y);
-    if (outputs <= TP_SMALL_OUTPUT || outputs <= TP_MOST_GROWTH * tp_tensor_elements(&job->x))
+    if (outputs <= TP_SMALL_OUTPUT || outputs <= TP_MAX_GROWTH * tp_tensor_elements(&job->x))
         return TILEPOOL_OK;
     const int rank = job->spatial_rank;
     return tp_fail(TILEPOOL_UNSUPPORTED,
@@ -110,7 +110,7 @@ static tilepool_status check_growth(const tp_job *job) {
                    "the limit is %" PRId64 " times the input",
                    tp_window_growth_cause(&job->window),
                    tp_list_text(job->x.extent + 5 - rank, rank).chars,
-                   tp_list_text(job->y.extent + 5 - rank, rank).chars, TP_MOST_GROWTH);
+                   tp_list_text(job->y.extent + 5 - rank, rank).chars, TP_MAX_GROWTH);
 }
 
 static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {

@@ -6,16 +6,16 @@
 
 /* This limits a tensor's elements and its length in memory, and a window's reach, stride, dilation
  * and padding. Sums of a few such numbers, and their sizes in bytes, stay far from overflow. */
-#define TP_MOST_ELEMENTS (INT64_C(1) << 48)
+#define TP_MAX_ELEMENTS (INT64_C(1) << 48)
 
 /* This limits a window's taps, and any product that locates a window. */
-#define TP_MOST_PRODUCT (INT64_C(1) << 62)
+#define TP_MAX_PRODUCT (INT64_C(1) << 62)
 
-/* An output of more than TP_SMALL_OUTPUT elements may be at most TP_MOST_GROWTH times its input. */
+/* An output of more than TP_SMALL_OUTPUT elements may be at most TP_MAX_GROWTH times its input. */
 #define TP_SMALL_OUTPUT (INT64_C(1) << 26)
-#define TP_MOST_GROWTH INT64_C(1024)
+#define TP_MAX_GROWTH INT64_C(1024)
 
 /* These limit a block shape. Kernels unroll a thread's share, so they bound the time to compile. */
-enum { TP_MOST_THREADS = 1024, TP_MOST_THREAD_OUTPUTS = 256, TP_MOST_THREAD_ELEMENTS = 1024 };
+enum { TP_MAX_THREADS = 1024, TP_MAX_THREAD_OUTPUTS = 256, TP_MAX_THREAD_ELEMENTS = 1024 };
 
 #endif

@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { MOST_LINE_BYTES = 4 * TILEPOOL_LINE_CAPACITY, MOST_COMBINATIONS = 4096 };
+enum { MAX_LINE_BYTES = 4 * TILEPOOL_LINE_CAPACITY, MAX_COMBINATIONS = 4096 };
 
 typedef struct list_reader {
     const char *path;
@@ -53,9 +53,9 @@ static tilepool_status visit_line(char *line, const list_reader *reader) {
         counts[flag] = first.value[flag] ? cut_alternatives(flag, (char *)first.value[flag]) : 1;
         blank = blank && !first.value[flag];
         combinations *= counts[flag];
-        if (combinations > MOST_COMBINATIONS)
+        if (combinations > MAX_COMBINATIONS)
             return tp_fail(TILEPOOL_UNSUPPORTED, "the alternatives make more than %d problems",
-                           MOST_COMBINATIONS);
+                           MAX_COMBINATIONS);
     }
 
     const char *ignored[TP_FLAGS] = {0};
@@ -83,14 +83,14 @@ static tilepool_status visit_line(char *line, const list_reader *reader) {
 }
 
 /* Reads up to the line's end, which may be LF, CRLF or CR, and leaves out the comment. */
-static tilepool_status read_line(FILE *file, char line[MOST_LINE_BYTES]) {
+static tilepool_status read_line(FILE *file, char line[MAX_LINE_BYTES]) {
     size_t length = 0;
     bool in_comment = false;
     int byte = 0;
     while ((byte = getc(file)) != EOF && byte != '\n' && byte != '\r') {
         if (!byte)
             return tp_fail(TILEPOOL_INVALID, "has a zero byte; save the list as UTF-8 text");
-        if (length == MOST_LINE_BYTES - 1)
+        if (length == MAX_LINE_BYTES - 1)
             return tp_fail(TILEPOOL_INVALID, "the line is longer than %zu bytes", length);
         in_comment = in_comment || byte == '#';
         if (!in_comment)
@@ -105,7 +105,7 @@ static tilepool_status read_line(FILE *file, char line[MOST_LINE_BYTES]) {
 static tilepool_status read_lines(FILE *file, list_reader *reader) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     for (reader->line = 1; !feof(file); reader->line++) {
-        char line[MOST_LINE_BYTES];
+        char line[MAX_LINE_BYTES];
         tilepool_status status = read_line(file, line);
         if (status == TILEPOOL_OK)
             status = visit_line(strncmp(line, byte_order_mark, 3) ? line : line + 3, reader);

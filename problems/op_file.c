@@ -9,7 +9,7 @@
 
 /* A text that fills the buffer is too long. It is refused later, when its job is checked. */
 static tilepool_status read_text(const char *path, FILE *file, char *text) {
-    const size_t length = fread(text, 1, TP_MOST_OP_BYTES, file);
+    const size_t length = fread(text, 1, TP_MAX_OP_BYTES, file);
     if (ferror(file))
         return tp_fail(TILEPOOL_INVALID, "%s: cannot read: %m", path);
     if (strlen(text) != length)
@@ -18,7 +18,7 @@ static tilepool_status read_text(const char *path, FILE *file, char *text) {
 }
 
 tilepool_status tp_op_file_read(const char *path, char **text) {
-    *text = calloc(TP_MOST_OP_BYTES + 1, 1);
+    *text = calloc(TP_MAX_OP_BYTES + 1, 1);
     if (!*text)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory to read %s", path);
     FILE *file = fopen(path, "rbe");

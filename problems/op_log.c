@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_MESSAGE_BYTES = 512 };
+enum { MAX_MESSAGE_BYTES = 512 };
 
 /* Returns the line of the operation that a line of the log names, as "file:7:" or NVRTC's
  * "file(7):", or else 0. */
@@ -39,7 +39,7 @@ void tp_op_shorten_error(const tp_operation *operation) {
     }
     if (!error)
         return;
-    char what[MOST_MESSAGE_BYTES];
+    char what[MAX_MESSAGE_BYTES];
     snprintf(what, sizeof what, "%.*s", (int)strcspn(error, "\n"), error);
     if (line)
         tp_set_error("%s:%ld: %s%s", operation->file, line, what, advice_for(what));

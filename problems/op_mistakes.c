@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MOST_OPEN_BRACKETS = 256 };
+enum { MAX_OPEN_BRACKETS = 256 };
 
 static tp_token find(const tp_operation *operation, const char *name) {
     tp_token at = tp_first_token(operation->text);
@@ -47,13 +47,13 @@ static bool needs_preprocessing(const tp_operation *operation) {
 }
 
 static tilepool_status check_brackets(const tp_operation *operation) {
-    tp_token open[MOST_OPEN_BRACKETS];
+    tp_token open[MAX_OPEN_BRACKETS];
     int depth = 0;
     TP_EACH_TOKEN(at, operation->text) {
         if (at.in_directive)
             continue;
         if (tp_token_is(at, "( [ {")) {
-            if (depth == MOST_OPEN_BRACKETS)
+            if (depth == MAX_OPEN_BRACKETS)
                 return tp_op_mistake(operation, at, "brackets are nested too deeply");
             open[depth++] = at;
         } else if (tp_token_is(at, ") ] }")) {

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_FILE_NAME = 1024, MOST_LISTED = 16, MOST_MESSAGE_BYTES = 512 };
+enum { MAX_FILE_NAME = 1024, MAX_LISTED = 16, MAX_MESSAGE_BYTES = 512 };
 
 static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_ADDS, "adds", ""},
@@ -28,7 +28,7 @@ int tp_op_line_of(const tp_operation *operation, const char *place) {
 }
 
 tilepool_status tp_op_mistake(const tp_operation *operation, tp_token at, const char *format, ...) {
-    char what[MOST_MESSAGE_BYTES];
+    char what[MAX_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
@@ -42,7 +42,7 @@ static tilepool_status read_list(const tp_operation *operation, tp_token *at, tp
                                  int *count) {
     *at = tp_next_token(*at);
     *count = 0;
-    while (tp_token_is(*at, *count ? "," : "(") && *count < MOST_LISTED) {
+    while (tp_token_is(*at, *count ? "," : "(") && *count < MAX_LISTED) {
         names[*count] = *at = tp_next_token(*at);
         if (!tp_token_is_name(*at))
             break;
@@ -70,9 +70,9 @@ static tilepool_status read_facts(tp_operation *operation, const tp_token *names
 
 static const char *contradiction(const tp_operation *operation) {
     const int facts = operation->facts;
-    if (operation->values > TP_MOST_VALUES)
+    if (operation->values > TP_MAX_VALUES)
         return "OP_STATE has at most four values";
-    if (operation->parameters > TP_MOST_PARAMETERS)
+    if (operation->parameters > TP_MAX_PARAMETERS)
         return "OP_PARAMETERS has at most four names";
     if (__builtin_popcount(facts & (TP_SLOPE | TP_TAP_SLOPE | TP_UNIT_SLOPE | TP_NORM)) > 1)
         return "an operation has only one kind of slope";
@@ -87,7 +87,7 @@ static const char *contradiction(const tp_operation *operation) {
 
 /* A built-in file is read only up to its first function, since every plan pays for this. */
 static tilepool_status read_statements(tp_operation *operation, bool whole) {
-    tp_token at = tp_first_token(operation->text), names[MOST_LISTED];
+    tp_token at = tp_first_token(operation->text), names[MAX_LISTED];
     for (; at.length && (whole || !tp_token_is(at, "TP_FN")); at = tp_next_token(at)) {
         const tp_token statement = at;
         int count;
@@ -114,7 +114,7 @@ static tilepool_status read_statements(tp_operation *operation, bool whole) {
 tilepool_status tp_op_require_parameters(const tp_operation *operation, int given) {
     if (given >= operation->parameters)
         return TILEPOOL_OK;
-    tp_token at = tp_first_token(operation->text), names[MOST_LISTED];
+    tp_token at = tp_first_token(operation->text), names[MAX_LISTED];
     int count;
     while (!tp_token_is(at, "OP_PARAMETERS"))
         at = tp_next_token(at);
@@ -138,9 +138,9 @@ tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *o
         return tp_fail(
             TILEPOOL_INVALID,
             "op own needs its text, which no problem line holds: --op-file, or op_source");
-    if (strnlen(operation->file, MOST_FILE_NAME) == MOST_FILE_NAME)
-        return tp_fail(TILEPOOL_INVALID, "op_file is longer than %d bytes", MOST_FILE_NAME - 1);
-    if (strnlen(operation->text, TP_MOST_OP_BYTES) == TP_MOST_OP_BYTES)
+    if (strnlen(operation->file, MAX_FILE_NAME) == MAX_FILE_NAME)
+        return tp_fail(TILEPOOL_INVALID, "op_file is longer than %d bytes", MAX_FILE_NAME - 1);
+    if (strnlen(operation->text, TP_MAX_OP_BYTES) == TP_MAX_OP_BYTES)
         return tp_fail(TILEPOOL_INVALID, "%s is longer than an operation's limit of 1 MB",
                        operation->file);
     if (strncmp(operation->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)

@@ -7,7 +7,7 @@
 #include "problems/token.h"
 #include "tile/facts.h"
 
-enum { TP_MOST_OP_BYTES = 1 << 20 }; /* of the text, with its ending zero */
+enum { TP_MAX_OP_BYTES = 1 << 20 }; /* of the text, with its ending zero */
 
 typedef struct tp_operation {
     const char *file, *text; /* the user's last only as long as the call that brought them */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_STEPS = 1 << 20 };
+enum { MAX_STEPS = 1 << 20 };
 
 typedef struct axis {
     int64_t stride, last;
@@ -29,7 +29,7 @@ static tp_overlap_verdict cover(const axis *first, const axis *end, int64_t dist
     const int64_t least = moved ? (distance - first->inner_reach) / first->stride : 0;
     for (int64_t move = least > -first->last ? least : -first->last;
          move <= most && move <= first->last; move++) {
-        if (++*steps > MOST_STEPS)
+        if (++*steps > MAX_STEPS)
             return TP_MAY_OVERLAP;
         const tp_overlap_verdict found =
             cover(first + 1, end, llabs(distance - move * first->stride), moved || move, steps);
@@ -131,7 +131,7 @@ static tp_overlap_verdict add_up(const steps_in_bytes *steps, int a, int64_t dis
     for (int64_t move = distance > own->inner_reach ? (distance - own->inner_reach) / own->stride
                                                     : 0;
          move <= own->last && move * own->stride <= distance; move++) {
-        if (++*tries > MOST_STEPS)
+        if (++*tries > MAX_STEPS)
             return TP_MAY_OVERLAP;
         const tp_overlap_verdict found = add_up(steps, a + 1, distance - move * own->stride, tries);
         if (found != TP_DISJOINT)

@@ -44,7 +44,7 @@ static tilepool_status read_block_shape(const tp_flags *flags, tilepool_block_sh
 
 static tilepool_status read_own_op(const tp_flags *flags, tilepool_problem *problem) {
     const char *parameters = flags->value[TP_FLAG_OP_PARAMETERS];
-    if (parameters && !tp_read_reals(parameters, problem->op_parameters, TP_MOST_PARAMETERS))
+    if (parameters && !tp_read_reals(parameters, problem->op_parameters, TP_MAX_PARAMETERS))
         return tp_flag_refuse(flags, TP_FLAG_OP_PARAMETERS,
                               "is not one to four numbers, such as 0.5,2");
     if (!flags->own.source)
@@ -241,8 +241,8 @@ static tilepool_status read_results(const tp_flags *flags, tp_described_job *des
 
 int tp_flags_parameter_count(const tp_flags *flags) {
     const char *text = flags->value[TP_FLAG_OP_PARAMETERS];
-    double values[TP_MOST_PARAMETERS];
-    return text ? tp_read_reals(text, values, TP_MOST_PARAMETERS) : 0;
+    double values[TP_MAX_PARAMETERS];
+    return text ? tp_read_reals(text, values, TP_MAX_PARAMETERS) : 0;
 }
 
 tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *described) {

@@ -87,13 +87,13 @@ static tilepool_status find_operation(tilepool_problem *problem, bool may_lack_t
     }
     /* The text is missing, so the operation gets every fact that a field may need. Then no field of
      * the problem is refused or reset. */
-    *operation = (tp_operation){.parameters = TP_MOST_PARAMETERS,
-                                .facts = TP_SELECTS | TP_DIVIDES | TP_NORM};
+    *operation =
+        (tp_operation){.parameters = TP_MAX_PARAMETERS, .facts = TP_SELECTS | TP_DIVIDES | TP_NORM};
     return TILEPOOL_OK;
 }
 
 int tp_parameters_set(const tilepool_problem *problem) {
-    int count = TP_MOST_PARAMETERS;
+    int count = TP_MAX_PARAMETERS;
     while (count && problem->op_parameters[count - 1] == 0)
         count--;
     return count;
@@ -160,7 +160,7 @@ static tilepool_status check_operation(const tilepool_problem *problem,
 
 static void reset_unread_fields(tilepool_problem *problem, const tp_operation *operation,
                                 bool unpools) {
-    for (int i = 0; i < TP_MOST_PARAMETERS; i++)
+    for (int i = 0; i < TP_MAX_PARAMETERS; i++)
         problem->op_parameters[i] += 0.0; /* a line leaves out a zero, and so its sign */
     if (unpools)
         problem->compute_type = TILEPOOL_TYPE_DEFAULT;

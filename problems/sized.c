@@ -5,14 +5,14 @@
 #include <string.h>
 
 /* A larger size means that the field was never set. No later release will have such a struct. */
-enum { MOST_BYTES = 4096 };
+enum { MAX_BYTES = 4096 };
 
 static tilepool_status read_size(const char *name, const void *given, size_t first_size,
                                  size_t size, uint32_t *given_size) {
     if (!given)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", name);
     memcpy(given_size, given, sizeof *given_size);
-    if (*given_size < first_size || *given_size > MOST_BYTES)
+    if (*given_size < first_size || *given_size > MAX_BYTES)
         return tp_fail(TILEPOOL_INVALID, "%s.size is %u; set it to sizeof the struct, %zu", name,
                        *given_size, size);
     return TILEPOOL_OK;

@@ -70,15 +70,15 @@ static tilepool_status check_size(const char *name, const tp_tensor *tensor, int
     int64_t elements = 1, reach = 0;
     for (int a = 0; a < 5; a++)
         elements = tp_saturating_product(elements, tensor->extent[a] ? tensor->extent[a] : 1);
-    if (elements > TP_MOST_ELEMENTS)
+    if (elements > TP_MAX_ELEMENTS)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "%s has the shape %s (N, C, spatial), past the limit of 2^48 elements", name,
                        tp_logical_text(tensor->extent, spatial_rank).chars);
     for (int a = 0; a < 5; a++) {
         const int64_t stride = tensor->stride[a];
         const int64_t steps = tensor->extent[a] ? tensor->extent[a] - 1 : 0;
-        if (stride < -TP_MOST_ELEMENTS || stride > TP_MOST_ELEMENTS ||
-            tp_saturating_product(llabs(stride), steps) > TP_MOST_ELEMENTS - reach)
+        if (stride < -TP_MAX_ELEMENTS || stride > TP_MAX_ELEMENTS ||
+            tp_saturating_product(llabs(stride), steps) > TP_MAX_ELEMENTS - reach)
             return tp_fail(TILEPOOL_UNSUPPORTED,
                            "%s has the strides %s, which span more than the limit of 2^48 elements",
                            name, tp_logical_text(tensor->stride, spatial_rank).chars);

@@ -18,7 +18,7 @@ static tilepool_status resolve_sliding(const tilepool_window *window, int a, tp_
     axis->length = window->length[a];
     axis->stride = window->stride[a] ? window->stride[a] : axis->length;
     axis->dilation = window->dilation[a] && axis->length > 1 ? window->dilation[a] : 1;
-    if (tp_saturating_product(axis->dilation, axis->length - 1) >= TP_MOST_ELEMENTS)
+    if (tp_saturating_product(axis->dilation, axis->length - 1) >= TP_MAX_ELEMENTS)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "window %" PRId64 " at dilation %" PRId64 " reaches past the limit of 2^48",
                        axis->length, axis->dilation);
@@ -67,7 +67,7 @@ static tilepool_status resolve_global(const tilepool_window *window, int a, tp_g
 
 static tilepool_status resolve_adaptive(const tilepool_window *window, int a, tp_geometry *axis) {
     const int64_t outputs = window->outputs[a];
-    if (tp_saturating_product(axis->x_extent, outputs) > TP_MOST_PRODUCT)
+    if (tp_saturating_product(axis->x_extent, outputs) > TP_MAX_PRODUCT)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "adaptive outputs %" PRId64 " times the extent %" PRId64
                        " are past the limit of 2^62",
@@ -160,7 +160,7 @@ static tilepool_status check_list(const char *name, const int64_t values[3], int
         if (values[a] < least)
             return tp_fail(TILEPOOL_INVALID, "%s is %s; no entry may be below %" PRId64, name,
                            tp_list_text(values, rank).chars, least);
-        if (values[a] > TP_MOST_ELEMENTS)
+        if (values[a] > TP_MAX_ELEMENTS)
             return tp_fail(TILEPOOL_UNSUPPORTED, "%s is %s, past the limit of 2^48", name,
                            tp_list_text(values, rank).chars);
     }
@@ -208,7 +208,7 @@ tilepool_status tp_window_resolve(const tilepool_window *given, const tp_tensor 
         TP_TRY(KINDS[window->kind].resolve(window, a, axis));
         taps = tp_saturating_product(taps, axis->length);
     }
-    if (taps > TP_MOST_PRODUCT)
+    if (taps > TP_MAX_PRODUCT)
         return tp_fail(TILEPOOL_UNSUPPORTED, "window %s has more taps than the limit of 2^62",
                        tp_list_text(window->length, spatial_rank).chars);
     return TILEPOOL_OK;

@@ -28,7 +28,7 @@ enum {
 };
 
 /* Up to this divisor a GPU divides by way of its reciprocal. divisor.h says why it stops there. */
-enum { TP_MOST_SMALL_DIVISOR = 1 << 16 };
+enum { TP_MAX_SMALL_DIVISOR = 1 << 16 };
 
 /* The kinds of window map. */
 enum { TP_SLIDING, TP_ADAPTIVE };
@@ -63,7 +63,7 @@ typedef struct tp_choices {
     tp_i32 ending;
     tp_i32 replaces;      /* unpooling where windows overlap: a later term replaces the sum */
     tp_i32 power;         /* of a norm, if it is 1, 2, 3 or 4 */
-    tp_i32 large_divisor; /* on a GPU, it may be past TP_MOST_SMALL_DIVISOR */
+    tp_i32 large_divisor; /* on a GPU, it may be past TP_MAX_SMALL_DIVISOR */
     tp_i32 window_kind, dilated;
     tp_i32 first_pass, last_pass;
     tp_i32 long_sum; /* there are so many terms that their sum needs compensation */
@@ -102,8 +102,8 @@ enum { TP_CHUNK_BYTES = 16, TP_LINE_BYTES = 64 };
 /* AMD's DPP moves values within a row of this many lanes, but only in fixed patterns. */
 enum { TP_ROW_OF_LANES = 16 };
 
-enum { TP_MOST_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
-enum { TP_MOST_OWN_WORDS = 64 };
+enum { TP_MAX_ARRAY_BYTES = 128 << 10 }; /* that a CPU's kernel may keep on its stack */
+enum { TP_MAX_OWN_WORDS = 64 };
 enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in a workspace */
 
 /* A kernel gets views of only the operands that it uses, and then the arguments that its pipeline
@@ -113,7 +113,7 @@ enum { TP_VALUE_ALIGNMENT = 64 }; /* in elements, of each value of the states in
 #define tp_view_of(a, operand) (&(a)->view[TP_SLOTS >> 4 * (operand)&15])
 #else
 #define TP_VIEWS TP_OPERANDS
-#define TP_OWN_ARGUMENTS tp_i64 own[TP_MOST_OWN_WORDS];
+#define TP_OWN_ARGUMENTS tp_i64 own[TP_MAX_OWN_WORDS];
 #endif
 
 typedef struct tp_args {
@@ -126,7 +126,7 @@ typedef struct tp_args {
     tp_axis pass[3];        /* what this launch reduces */
     tp_i64 index_stride[TP_AXES];
     tp_divider tap_stride[3];
-    double divisor_number, parameter[TP_MOST_PARAMETERS];
+    double divisor_number, parameter[TP_MAX_PARAMETERS];
     double scale, shift, low, high, blend;
     tp_choices choices;
     tp_view view[TP_VIEWS];

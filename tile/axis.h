@@ -58,8 +58,8 @@ TP_FN tp_state tp_load_tap_in_row(const tp_args *a, tp_coord start, tp_dim tap) 
     input = tp_clipped(input, extent);
     if (input.first >= input.end)
         return tp_init(a);
-    return tp_keep(a, tp_load_as_tap(a, TP_W, tp_with_overread(a, input), tap),
-                   tp_lanes_between(input.first, input.end));
+    return tp_mask_lanes(a, tp_load_as_tap(a, TP_W, tp_with_overread(a, input), tap),
+                         tp_lanes_between(input.first, input.end));
 }
 
 /* Gives a pack its tail, and decides once for the whole axis whether its inputs may be over-read.

@@ -65,7 +65,7 @@ TP_FN tp_coord tp_with_tail(tp_coord coord, tp_dim extent) {
  * allows it no overlapped tail. */
 TP_FN tp_dim tp_pack_start(tp_dim start, int length, int grain, tp_dim extent) {
     const int overlaps_tail = TP_OVERLAPS_TAIL && extent >= length && extent % grain == 0;
-    return overlaps_tail ? tp_least(start, extent - length) : start;
+    return overlaps_tail ? tp_min_dim(start, extent - length) : start;
 }
 
 /* The pack of outputs that covers `place` and those after it on the lanes' axis. One that is

@@ -7,16 +7,16 @@
 /* A compiler lifts what is invariant only out of branches that it thinks are taken. */
 #define TP_RARELY(condition) __builtin_expect(condition, 0)
 
-TP_FN tp_dim tp_least(tp_dim x, tp_dim y) {
+TP_FN tp_dim tp_min_dim(tp_dim x, tp_dim y) {
     return x < y ? x : y;
 }
 
-TP_FN tp_dim tp_most(tp_dim x, tp_dim y) {
+TP_FN tp_dim tp_max_dim(tp_dim x, tp_dim y) {
     return x > y ? x : y;
 }
 
 TP_FN tp_dim tp_clamp(tp_dim x, tp_dim low, tp_dim high) {
-    return tp_least(tp_most(x, low), high);
+    return tp_min_dim(tp_max_dim(x, low), high);
 }
 
 /* A size that is either a constant of the kernel or one of its arguments. Code that reads its value
@@ -58,5 +58,5 @@ TP_FN tp_dim tp_remainder(tp_dim n, tp_factor by) {
 
 /* Rounds up, and gives 0 for a negative n. */
 TP_FN tp_dim tp_divide_up(tp_dim n, tp_factor by) {
-    return tp_divide(tp_most(n, 0) + by.value - 1, by);
+    return tp_divide(tp_max_dim(n, 0) + by.value - 1, by);
 }

@@ -9,7 +9,7 @@ TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) 
     if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
         return window.length;
     const tp_dim room = window.x_extent.value + window.after - tp_window_start(a, window, output);
-    return tp_least(tp_divide_up(room, window.dilation), window.length);
+    return tp_min_dim(tp_divide_up(room, window.dilation), window.length);
 }
 
 /* The counts of TP_WIDTH neighbouring outputs. */
@@ -25,7 +25,7 @@ TP_OUT_OF_LINE_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window w
             return counts;
         TP_EACH_LANE(lane) {
             const tp_dim own = tp_clamp(output + lane, 0, window.y_extent.value - 1);
-            counts[lane] = (tp_real)tp_most(tp_counted_taps(a, window, own), 1);
+            counts[lane] = (tp_real)tp_max_dim(tp_counted_taps(a, window, own), 1);
         }
         return counts;
     }
@@ -48,7 +48,7 @@ TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_coord coord, int axis) {
         return coord.column_taps;
     if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !coord.single)
         return tp_counted_taps_by_lane(a, window, coord.at[axis]);
-    return TP_SPLAT(tp_reals, tp_most(tp_counted_taps(a, window, coord.at[axis]), 1));
+    return TP_SPLAT(tp_reals, tp_max_dim(tp_counted_taps(a, window, coord.at[axis]), 1));
 }
 
 /* Spares a pipeline that goes down a column from counting along W in every row. */

@@ -19,7 +19,7 @@ TP_LINKAGE void TP_KERNEL_NAME(const tp_args *given, tp_i64 begin, tp_i64 end) {
         tp_coord item = tp_locate(a, (tp_dim)begin);
         const tp_dim first = item.at[TP_FASTEST_AXIS];
         const tp_dim count =
-            tp_least((tp_dim)a->item_count[TP_FASTEST_AXIS].value - first, (tp_dim)(end - begin));
+            tp_min_dim((tp_dim)a->item_count[TP_FASTEST_AXIS].value - first, (tp_dim)(end - begin));
         for (; item.at[TP_FASTEST_AXIS] < first + count; item.at[TP_FASTEST_AXIS]++)
             tp_work(a, item);
         begin += count;

@@ -25,11 +25,11 @@ TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_coord coord, tp_pack gathered)
 /* Before the divisor and the ending. */
 TP_FN tp_pack tp_finished(const tp_args *a, tp_coord coord, tp_state state) {
     if (TP_BACKWARD)
-        return tp_gradient_at(a, tp_exactly(coord), state.value);
+        return tp_gradient_at(a, tp_without_overread(coord), state.value);
     return tp_has(a, TP_NORM) ? op_finish_at(a, coord, state.value) : op_finish(a, tp_to_op(state));
 }
 
-TP_FN tp_reals tp_ended(const tp_args *a, tp_coord coord, tp_reals result) {
+TP_FN tp_reals tp_apply_ending(const tp_args *a, tp_coord coord, tp_reals result) {
     if (tp_ending(a) == TP_NO_ENDING)
         return result;
     result = result * (tp_real)a->scale;
@@ -37,8 +37,8 @@ TP_FN tp_reals tp_ended(const tp_args *a, tp_coord coord, tp_reals result) {
         result = tp_bounded(result + (tp_real)a->shift, (tp_real)a->low, (tp_real)a->high);
     if (tp_ending(a) != TP_BLENDS)
         return result;
-    return result +
-           tp_load_reals(a, TP_OUTPUT, tp_exactly(coord), tp_output_type(a)) * (tp_real)a->blend;
+    return result + tp_load_reals(a, TP_OUTPUT, tp_without_overread(coord), tp_output_type(a)) *
+                        (tp_real)a->blend;
 }
 
 /* Where the results are reals, they are as wide as the lanes. */
@@ -67,7 +67,7 @@ TP_FN tp_reals tp_result_at(const tp_args *a, tp_coord coord, tp_state state, tp
         result = TP_SAME_BITS(tp_reals,
                               tp_select(tp_is_empty(a, state), TP_SAME_BITS(tp_pack, tp_nans()),
                                         TP_SAME_BITS(tp_pack, result)));
-    return tp_ended(a, coord, result);
+    return tp_apply_ending(a, coord, result);
 }
 
 TP_FN tp_pack tp_at_least(const tp_args *a, tp_pack bits, tp_pack bound) {

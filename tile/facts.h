@@ -19,4 +19,4 @@
 #define TP_NORM 256       /* a root of a sum of powers, which may leave the range of the lanes */
 #define TP_MAGNITUDE 512  /* an integer result is unsigned, whatever the elements are */
 
-enum { TP_MOST_VALUES = 4, TP_MOST_PARAMETERS = 4 };
+enum { TP_MAX_VALUES = 4, TP_MAX_PARAMETERS = 4 };

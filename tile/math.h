@@ -2,7 +2,7 @@
 #pragma once
 #include "tile/pack.h"
 
-#define TP_LEAST_NORMAL (TP_LANE_BYTES == 8 ? 2.2250738585072014e-308 : 1.1754943508222875e-38)
+#define TP_MIN_NORMAL (TP_LANE_BYTES == 8 ? 2.2250738585072014e-308 : 1.1754943508222875e-38)
 
 /* The target's own function of one number, at the precision of the lanes. */
 #define TP_OF_REAL(name, x)                                                                        \

@@ -38,18 +38,18 @@ TP_FN tp_i32s tp_above(tp_u32s words, tp_u32 limit) {
     return TP_BITS(tp_i32s, words) > (tp_i32)limit;
 }
 
-TP_FN tp_u32s tp_least_word(tp_u32s words, tp_u32 limit) {
-#ifdef TP_NATIVE_LEAST_WORD
-    TP_NATIVE_LEAST_WORD(words, tp_words(limit));
+TP_FN tp_u32s tp_min_word(tp_u32s words, tp_u32 limit) {
+#ifdef TP_NATIVE_MIN_WORD
+    TP_NATIVE_MIN_WORD(words, tp_words(limit));
     return words;
 #else
     return tp_select_word(tp_above(words, limit), tp_words(limit), words);
 #endif
 }
 
-TP_FN tp_u32s tp_most_word(tp_u32s words, tp_u32 limit) {
-#ifdef TP_NATIVE_MOST_WORD
-    TP_NATIVE_MOST_WORD(words, tp_words(limit));
+TP_FN tp_u32s tp_max_word(tp_u32s words, tp_u32 limit) {
+#ifdef TP_NATIVE_MAX_WORD
+    TP_NATIVE_MAX_WORD(words, tp_words(limit));
     return words;
 #else
     return tp_select_word(tp_above(words, limit), words, tp_words(limit));
@@ -98,10 +98,10 @@ TP_FN tp_u32s tp_encode_narrow(tp_f32s value, int type) {
     const tp_u32 dropped = (tp_u32)(23 - format.mantissa);
     const tp_u32 ceiling =
         ((format.largest + (format.bits == 16)) << dropped) + ((least - 1) << 23);
-    const tp_u32s bounded = tp_least_word(magnitude, ceiling);
+    const tp_u32s bounded = tp_min_word(magnitude, ceiling);
     /* The last bit of this anchor is worth the result's, so adding it rounds. Its low bits hold the
      * result's exponent, so the sum's hold the whole code. */
-    const tp_u32s power = tp_most_word(bounded & TP_F32_INFINITY, least << 23);
+    const tp_u32s power = tp_max_word(bounded & TP_F32_INFINITY, least << 23);
     const tp_u32s anchor =
         power + (power >> dropped) + ((dropped << 23) - (least << format.mantissa));
     tp_u32s code =

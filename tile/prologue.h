@@ -57,7 +57,7 @@ TP_FN tp_state tp_load_term(const tp_args *a, tp_coord coord) {
 }
 
 /* An operand that lies as the outputs do. Room to read was only ever found for inputs. */
-TP_FN tp_coord tp_exactly(tp_coord output) {
+TP_FN tp_coord tp_without_overread(tp_coord output) {
     output.may_overread = 0;
     return output;
 }
@@ -70,7 +70,8 @@ TP_FN tp_state tp_sloped(const tp_args *a, tp_state term, tp_coord input, tp_coo
     for (int k = 0; k < TP_COUNT_PLACE; k++)
         ((tp_pack *)&window)[k] = tp_read_lanes(a, TP_SAVED, tp_of_value(input, k));
     term.value =
-        term.value * op_slope(a, window, tp_load(a, TP_X, tp_exactly(output), tp_output_type(a)));
+        term.value *
+        op_slope(a, window, tp_load(a, TP_X, tp_without_overread(output), tp_output_type(a)));
 #endif
     return (void)a, (void)input, (void)output, term;
 }
@@ -81,7 +82,7 @@ TP_FN tp_state tp_through_tap(const tp_args *a, tp_state term, tp_ints argmax, t
     if (!tp_scatters(a))
         return tp_offset_argmax(a, term, argmax);
     const tp_ints named = term.argmax == tp_own_index(a, coord, step, argmax);
-    return tp_keep(a, tp_state_of(term.value, tp_splat_int(0)), named);
+    return tp_mask_lanes(a, tp_state_of(term.value, tp_splat_int(0)), named);
 }
 
 #ifdef TP_NATIVE_ADD_WHERE_EQUAL

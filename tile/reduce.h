@@ -44,7 +44,7 @@ typedef struct tp_partial {
     tp_int argmax;
 } tp_partial;
 
-TP_FN tp_partial tp_partial_of_total(tp_total total) {
+TP_FN tp_partial tp_partial_of_total(tp_accumulator total) {
     tp_partial partial;
     TP_EACH_VALUE(k) partial.value[k] = TP_VALUE(total.state, k)[0];
     partial.excess = total.excess[0];
@@ -52,8 +52,8 @@ TP_FN tp_partial tp_partial_of_total(tp_total total) {
     return partial;
 }
 
-TP_FN tp_total tp_total_in(tp_partial partial) {
-    tp_total total;
+TP_FN tp_accumulator tp_total_in(tp_partial partial) {
+    tp_accumulator total;
     TP_EACH_VALUE(k) TP_VALUE(total.state, k) = tp_splat(partial.value[k]);
     total.excess = tp_splat(partial.excess);
     total.state.argmax = tp_splat_int(partial.argmax);
@@ -62,14 +62,14 @@ TP_FN tp_total tp_total_in(tp_partial partial) {
 
 #else
 
-typedef tp_total tp_partial;
+typedef tp_accumulator tp_partial;
 #define tp_partial_of_total(total) (total)
 #define tp_total_in(partial) (partial)
 
 #endif
 
 TP_FN tp_partial tp_partial_of(tp_state state) {
-    const tp_total total = {state, tp_splat(0)};
+    const tp_accumulator total = {state, tp_splat(0)};
     return tp_partial_of_total(total);
 }
 

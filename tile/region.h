@@ -28,7 +28,7 @@ TP_FN tp_region tp_region_of(const tp_args *a, tp_coord output) {
                         tp_inputs_of(a, TP_W, output.at[TP_W])};
     if (TP_SPREADS) {
         const tp_range last = tp_inputs_of(a, TP_W, output.at[TP_W] + output.end - 1);
-        region.width.count = tp_most(last.first + last.count - region.width.first, 0);
+        region.width.count = tp_max_dim(last.first + last.count - region.width.first, 0);
     }
     return region;
 }
@@ -60,7 +60,7 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_coord output, tp_region region, tp_
     input = tp_moved(input, TP_W, w * region.width.step);
     if (TP_HORIZONTAL) {
         input.single = 0;
-        input.end = whole ? TP_WIDTH : (int)tp_least(region.width.count - w, TP_WIDTH);
+        input.end = whole ? TP_WIDTH : (int)tp_min_dim(region.width.count - w, TP_WIDTH);
     }
     input = tp_with_overread(a, input);
     if (!TP_BACKWARD)
@@ -71,16 +71,16 @@ TP_FN tp_state tp_visit(const tp_args *a, tp_coord output, tp_region region, tp_
     tp_ints argmax = tp_tap_index(a, TP_W, tap);
     if (TP_HORIZONTAL) {
         if (!whole)
-            term = tp_keep(a, term, tp_lanes_between(0, input.end));
+            term = tp_mask_lanes(a, term, tp_lanes_between(0, input.end));
         argmax = tp_add_wrapping(argmax, tp_ramp(0, tp_tap_stride(a, TP_W)));
     } else if (TP_SPREADS && TP_ONE_WINDOW) {
         argmax = tp_ramp((tp_u64)tap, 1);
     } else if (TP_SPREADS) {
         const tp_range covered = tp_taps_of(a, tp_pass_window(a, TP_W), input.at[TP_W]);
         const tp_dim first = covered.first - output.at[TP_W];
-        term = tp_keep(a, term,
-                       tp_lanes_between((int)tp_clamp(first, 0, TP_WIDTH),
-                                        (int)tp_clamp(first + covered.count, 0, TP_WIDTH)));
+        term = tp_mask_lanes(a, term,
+                             tp_lanes_between((int)tp_clamp(first, 0, TP_WIDTH),
+                                              (int)tp_clamp(first + covered.count, 0, TP_WIDTH)));
         argmax = tp_ramp((tp_u64)(covered.tap - first), 1);
     }
     const tp_dim depth_tap = region.depth.tap + d * region.depth.tap_step;
@@ -130,7 +130,7 @@ TP_FN tp_state tp_reduce_horizontally(const tp_args *a, tp_state state) {
 /* The whole region of an output, by the plainest loop. */
 TP_FN tp_state tp_reduce_region(const tp_args *a, tp_coord output) {
     const tp_region region = tp_region_of(a, output);
-    tp_total total = tp_init_total(a);
+    tp_accumulator total = tp_init_accumulator(a);
     TP_ROLLED
     for (tp_dim d = 0; d < region.depth.count; d++) {
         TP_ROLLED

@@ -114,7 +114,7 @@ TP_FN tp_state tp_init(const tp_args *a) {
 }
 
 /* Puts the identity into the lanes that are not `real`. */
-TP_FN tp_state tp_keep(const tp_args *a, tp_state state, tp_ints real) {
+TP_FN tp_state tp_mask_lanes(const tp_args *a, tp_state state, tp_ints real) {
 #ifdef TP_NATIVE_TELLING_SQUARE
     /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
     if (!TP_BACKWARD && tp_has(a, TP_NORM) && op_tells_zeros(a))
@@ -149,7 +149,7 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
         real = real & ~tp_key_is_nan(state.value);
     if (tp_skips_nan(a) && !tp_has(a, TP_ORDERS_BITS))
         real = real & ~tp_is_nan(x);
-    return tp_drops_taps(a) ? tp_keep(a, state, real) : state;
+    return tp_drops_taps(a) ? tp_mask_lanes(a, state, real) : state;
 }
 
 /* Picks each lane from one of two states, which have one value each. */
@@ -215,7 +215,7 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 /* Merges a state with one whose taps all come later. A tie then needs no comparison of argmaxes,
  * except in a later pass, whose states have reduced another axis already. `is_inside` promises
  * that every lane of the first state has a tap inside x. */
-TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, int is_inside) {
+TP_FN tp_state tp_merge_in_order(const tp_args *a, tp_state state, tp_state later, int is_inside) {
     const int has_tap = is_inside && !tp_drops_taps(a);
     if (!tp_gives_indices(a) || !tp_first_pass(a))
         return tp_merge(a, state, later);
@@ -233,27 +233,27 @@ TP_FN tp_state tp_take_after(const tp_args *a, tp_state state, tp_state later, i
 #endif
 }
 
-TP_FN tp_state tp_take(const tp_args *a, tp_state state, tp_state later) {
-    return tp_take_after(a, state, later, 0);
+TP_FN tp_state tp_merge_later(const tp_args *a, tp_state state, tp_state later) {
+    return tp_merge_in_order(a, state, later, 0);
 }
 
 /* An accumulator for a reduction of any length. A pipeline merges up to TP_CHUNK terms plainly, and
  * adds each such chunk here with Kahan's compensation. */
-typedef struct tp_total {
+typedef struct tp_accumulator {
     tp_state state;
     tp_pack excess; /* what rounding has added to the sum so far */
-} tp_total;
+} tp_accumulator;
 
 enum { TP_CHUNK = 32 };
 
-TP_FN tp_total tp_init_total(const tp_args *a) {
-    const tp_total total = {tp_init(a), tp_splat(0)};
+TP_FN tp_accumulator tp_init_accumulator(const tp_args *a) {
+    const tp_accumulator total = {tp_init(a), tp_splat(0)};
     return total;
 }
 
-TP_FN tp_total tp_accumulate(const tp_args *a, tp_total total, tp_state later) {
+TP_FN tp_accumulator tp_accumulate(const tp_args *a, tp_accumulator total, tp_state later) {
     if (!tp_long_sum(a) || tp_merges_by_op(a)) {
-        total.state = tp_take(a, total.state, later);
+        total.state = tp_merge_later(a, total.state, later);
         return total;
     }
     const tp_pack term = later.value - total.excess, sum = total.state.value + term;

@@ -86,7 +86,7 @@ TP_FN tp_range tp_apply_border(tp_window window, tp_range taps) {
         return taps;
     const tp_dim end = tp_divide_up(window.x_extent.value - taps.first, window.dilation);
     taps.tap = tp_divide_up(-taps.first, window.dilation);
-    taps.count = tp_most(tp_least(end, taps.count) - taps.tap, 0);
+    taps.count = tp_max_dim(tp_min_dim(end, taps.count) - taps.tap, 0);
     taps.first += taps.tap * taps.step;
     return taps;
 }
@@ -118,9 +118,9 @@ TP_FN tp_range tp_keep_dilated_hits(tp_window window, tp_range windows, tp_dim p
 
 TP_FN tp_range tp_sliding_windows_over(const tp_args *a, tp_window window, tp_dim x) {
     const tp_dim padded_x = x + window.before, halo = (window.length - 1) * window.dilation.value;
-    const tp_dim last = tp_least(tp_divide(padded_x, window.stride), window.y_extent.value - 1);
+    const tp_dim last = tp_min_dim(tp_divide(padded_x, window.stride), window.y_extent.value - 1);
     const tp_dim first = tp_divide_up(padded_x - halo, window.stride);
-    tp_range windows = {first, tp_most(last + 1 - first, 0), 1, 0, -window.stride.value};
+    tp_range windows = {first, tp_max_dim(last + 1 - first, 0), 1, 0, -window.stride.value};
     if (tp_dilated(a))
         windows = tp_keep_dilated_hits(window, windows, padded_x, last);
     if (windows.count > 0)

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIZES = 20000, MOST_KERNELS = 1024, MOST_BATCH = 4096 };
+enum { SIZES = 20000, MAX_KERNELS = 1024, MAX_BATCH = 4096 };
 
 /* From 1 to `most`, with each order of magnitude as likely as the next. */
 static int64_t draw(double most) {
@@ -25,23 +25,23 @@ static void print_kernel(const tp_job *job, const tp_schedule *schedule, int lau
 }
 
 static void take_census(const tp_job *layer, const tp_chip *chip) {
-    static const double most_side[] = {0, 1 << 22, 1 << 13, 1 << 9};
-    static tp_key seen[MOST_KERNELS];
+    static const double max_side[] = {0, 1 << 22, 1 << 13, 1 << 9};
+    static tp_key seen[MAX_KERNELS];
     static double times[SIZES];
     int kernels = 0, main_kernels = 0, sizes = 0;
     srand48(1);
     for (int i = 0; i < SIZES; i++) {
-        const double most = most_side[layer->spatial_rank];
+        const double most = max_side[layer->spatial_rank];
         const int64_t side = draw(most);
         const int64_t image[3] = {i % 2 ? side : draw(most), i % 2 ? side : draw(most), side};
         tp_job job;
         tp_schedule schedule;
-        if (!tp_job_resized(layer, draw(MOST_BATCH), image, &job))
+        if (!tp_job_resized(layer, draw(MAX_BATCH), image, &job))
             continue;
         const double start = microseconds();
         check(tp_schedule_job(&job, chip, TP_FITTED, &schedule));
         times[sizes++] = microseconds() - start;
-        for (int launch = 0; launch < schedule.count && kernels < MOST_KERNELS; launch++) {
+        for (int launch = 0; launch < schedule.count && kernels < MAX_KERNELS; launch++) {
             int found = 0;
             while (found < kernels &&
                    !tp_keys_are_equal(&seen[found], &schedule.launch[launch].key))

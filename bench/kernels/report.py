@@ -91,7 +91,7 @@ def print_summary(results: list[Result], holds_medians: bool) -> int:
         costs = [
             getattr(row, figure)
             for row in rows
-            if (row.case.layer.overlap > targets.MOST_PLAIN_OVERLAP) == overlapping
+            if (row.case.layer.overlap > targets.MAX_PLAIN_OVERLAP) == overlapping
         ]
         return f"{max(costs):.1f}" if costs else ""
 

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLED_BLOCKS = 12, MOST_SAMPLED_ACCESSES = 1000000 };
+enum { SAMPLED_BLOCKS = 12, MAX_SAMPLED_ACCESSES = 1000000 };
 
 static void print_traffic(const char *name, const tp_traffic *traffic) {
     printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
@@ -25,7 +25,7 @@ static void print_traffic(const char *name, const tp_traffic *traffic) {
 
 static void print_marks(const tp_mark_count *marks) {
     fputs("\"marks\": {", stdout);
-    for (int i = 0; i < TP_MOST_MARKS && marks[i].name[0]; i++)
+    for (int i = 0; i < TP_MAX_MARKS && marks[i].name[0]; i++)
         printf("%s\"%s\": %" PRId64, i ? ", " : "", marks[i].name, marks[i].wave_passes);
     fputs("}, ", stdout);
 }
@@ -67,7 +67,7 @@ static tilepool_status survey_launch(const tp_harness *harness, int number) {
     tp_emu_controls *controls = tp_emu_controls_of(harness->device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};
     for (int64_t block = step / 2; block < blocks && controls->blocks_run < SAMPLED_BLOCKS &&
-                                   controls->loads.accesses < MOST_SAMPLED_ACCESSES;
+                                   controls->loads.accesses < MAX_SAMPLED_ACCESSES;
          block += step) {
         controls->first_block = block;
         TP_TRY(tilepool_run(&alone, &harness->buffers));
@@ -89,9 +89,9 @@ static tilepool_status survey_launch(const tp_harness *harness, int number) {
 
 /* The paths that a kernel takes are counted on zeros. A larger tensor is fresh pages anyway. */
 static void clear_tensors(const tp_harness *harness) {
-    enum { MOST_REUSED_BYTES = 32 << 20 };
+    enum { MAX_REUSED_BYTES = 32 << 20 };
     for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
-        if (harness->storage[buffer].bytes && harness->storage[buffer].bytes <= MOST_REUSED_BYTES)
+        if (harness->storage[buffer].bytes && harness->storage[buffer].bytes <= MAX_REUSED_BYTES)
             memset(harness->storage[buffer].host, 0, harness->storage[buffer].bytes);
 }
 

@@ -19,16 +19,16 @@ BUDGETS = {
     "backward": Budget(4, 6.5, 9.7, 40),
 }
 MEDIAN_REQUESTS = 2.0  # of lines; also the most for the stem and for global windows
-MOST_REQUESTS = 3.0
-MOST_PLAIN_OVERLAP = 9
+MAX_REQUESTS = 3.0
+MAX_PLAIN_OVERLAP = 9
 OTHER_CHIPS = 1.5
-LEAST_OCCUPANCY = 4
-LEAST_IN_FLIGHT = 64
-MOST_TOUCHED = 1.3
+MIN_OCCUPANCY = 4
+MIN_IN_FLIGHT = 64
+MAX_TOUCHED = 1.3
 LARGE_BYTES = 16e6
 WAVES_TO_FILL = 304 * 4 * 4  # gfx942: compute units, SIMDs in each, waves on each
 LARGEST_ONE_LAUNCH = 31
-MOST_WINDOW_GROWTH = 3.0  # of the work for an element, under a window of up to ten times the side
+MAX_WINDOW_GROWTH = 3.0  # of the work for an element, under a window of up to ten times the side
 
 
 def _allowance(case: Case) -> float:
@@ -43,7 +43,7 @@ def median_budget(case: Case) -> float:
 def _code_targets(launch: Launch) -> dict[str, bool]:
     return {
         "scratch": launch.code.scratch == 0,
-        "occupancy": launch.code.occupancy >= LEAST_OCCUPANCY,
+        "occupancy": launch.code.occupancy >= MIN_OCCUPANCY,
         "division": not launch.code.divides,
     }
 
@@ -65,8 +65,8 @@ def _launch_targets(case: Case, launch: Launch) -> dict[str, bool]:
     unit_bytes = math.floor(launch.unit_bytes)
     return {
         **_code_targets(launch),
-        "in flight": not main or launch.in_flight >= min(LEAST_IN_FLIGHT, unit_bytes),
-        "lines": not main or launch.touched <= MOST_TOUCHED,
+        "in flight": not main or launch.in_flight >= min(MIN_IN_FLIGHT, unit_bytes),
+        "lines": not main or launch.touched <= MAX_TOUCHED,
         "waves": not large or launch.waves >= WAVES_TO_FILL,
     }
 
@@ -74,13 +74,13 @@ def _launch_targets(case: Case, launch: Launch) -> dict[str, bool]:
 def misses(result: Result) -> list[str]:
     case, launches = result
     budget, window = BUDGETS[case.mode], case.layer.per_axis("window")
-    most = budget.most_overlapping if case.layer.overlap > MOST_PLAIN_OVERLAP else budget.most
+    most = budget.most_overlapping if case.layer.overlap > MAX_PLAIN_OVERLAP else budget.most
     in_one_launch = len(window) == 2 and max(window) <= LARGEST_ONE_LAUNCH
     is_main = "--window global" in case.layer.flags or case.layer.name == "resnet-stem"
-    most_requests = MEDIAN_REQUESTS if is_main else MOST_REQUESTS
+    most_requests = MEDIAN_REQUESTS if is_main else MAX_REQUESTS
     targets = [
         {
-            "requests": case.layer.overlap > MOST_PLAIN_OVERLAP
+            "requests": case.layer.overlap > MAX_PLAIN_OVERLAP
             or result.line_requests <= most_requests * _allowance(case),
             "vector": result.vector <= most * _allowance(case),
             "scalar": result.scalar <= max(result.vector, 1) * _allowance(case),

@@ -55,7 +55,7 @@ class Comparison(NamedTuple):
         short, long = self.growth.sides
         if self.case.selects and self.case.mode == "backward":
             return long / short
-        return targets.MOST_WINDOW_GROWTH
+        return targets.MAX_WINDOW_GROWTH
 
 
 def comparisons(cases_of: Callable[[list[Layer]], list[Case]], check: bool) -> list[Comparison]:

@@ -6,44 +6,44 @@
 
 /* All are timed, but for the first two. */
 enum {
-    MOST_WIDTH = 16,             /* since a transpose is unrolled */
-    MOST_EXTENT = INT32_MAX / 2, /* since the tables of bounds hold 32 bits */
+    MAX_WIDTH = 16,             /* since a transpose is unrolled */
+    MAX_EXTENT = INT32_MAX / 2, /* since the tables of bounds hold 32 bits */
 
     /* When it is best. */
-    MOST_SHORT_ROW = 8,           /* outputs, or half a pack if that is less */
-    MOST_SHORT_WINDOW = 7,        /* taps along W; a longer window fills enough of `span`'s pack */
-    MOST_SHORT_WITH_ARGMAX = 12,  /* the same where `span`'s horizontal reduction costs more */
-    LEAST_PLANES = 2,             /* to beat `span` on short windows, even in a part of a pack */
-    LEAST_SIDES_FOR_PACK = 15,    /* a window's height plus width, to beat full packs along W */
-    LEAST_LARGE_WINDOW = 100,     /* taps, in channels last */
-    LEAST_LARGE_WITH_ARGMAX = 49, /* the same */
-    LEAST_LARGE_OVERLAP = 7,
-    MOST_FEW_PACKS = 4,          /* of channels; with more, `span` shares its bounds enough */
-    MOST_SCATTERED_WINDOWS = 32, /* over one element of dx */
-    MOST_LOADS_PERCENT = 140,    /* of the inputs, where boxes overlap */
-    MOST_GENERIC_LOADS_PERCENT = 600,
-    LEAST_HORIZONTAL_GENERIC = 256, /* taps of a global window that the generic `span` takes */
+    MAX_SHORT_ROW = 8,          /* outputs, or half a pack if that is less */
+    MAX_SHORT_WINDOW = 7,       /* taps along W; a longer window fills enough of `span`'s pack */
+    MAX_SHORT_WITH_ARGMAX = 12, /* the same where `span`'s horizontal reduction costs more */
+    MIN_PLANES = 2,             /* to beat `span` on short windows, even in a part of a pack */
+    MIN_SIDES_FOR_PACK = 15,    /* a window's height plus width, to beat full packs along W */
+    MIN_LARGE_WINDOW = 100,     /* taps, in channels last */
+    MIN_LARGE_WITH_ARGMAX = 49, /* the same */
+    MIN_LARGE_OVERLAP = 7,
+    MAX_FEW_PACKS = 4,          /* of channels; with more, `span` shares its bounds enough */
+    MAX_SCATTERED_WINDOWS = 32, /* over one element of dx */
+    MAX_LOADS_PERCENT = 140,    /* of the inputs, where boxes overlap */
+    MAX_GENERIC_LOADS_PERCENT = 600,
+    MIN_HORIZONTAL_GENERIC = 256, /* taps of a global window that the generic `span` takes */
 
     /* Its work items. */
     ITEM_POSITIONS = 2048,
-    LEAST_PACKS_OF_PIXEL = 8,
-    MOST_FLATTENED_PLANE = 4096, /* elements; a batch of one leaves the lanes partly empty */
-    MOST_FLATTENED_PACKS = 16,
+    MIN_PACKS_OF_PIXEL = 8,
+    MAX_FLATTENED_PLANE = 4096, /* elements; a batch of one leaves the lanes partly empty */
+    MAX_FLATTENED_PACKS = 16,
     PREFETCHES = 2 /* any value of `ahead` above 1, since the distance follows from the boxes */
 };
 
 static const char *refusal(const tp_pass *pass) {
-    if (!pass->choices.first_pass || !pass->choices.last_pass || tp_has_plainest_kernel(pass))
+    if (!pass->choices.first_pass || !pass->choices.last_pass || tp_is_fully_generic(pass))
         return "runs only whole jobs";
-    int64_t chain = tp_pass_scatters(pass) ? tp_most_inputs(pass) : 0;
+    int64_t chain = tp_pass_scatters(pass) ? tp_max_inputs(pass) : 0;
     for (int axis = TP_D; axis <= TP_W; axis++) {
         const tp_geometry *g = tp_geometry_on(pass, axis);
-        if (g->x_extent + g->before + g->after + tp_reach(g) + g->stride > MOST_EXTENT ||
-            g->dilation > MOST_EXTENT)
+        if (g->x_extent + g->before + g->after + tp_reach(g) + g->stride > MAX_EXTENT ||
+            g->dilation > MAX_EXTENT)
             return "needs shorter axes";
-        chain += tp_most_inputs_on(pass, axis);
+        chain += tp_max_inputs_on(pass, axis);
     }
-    return tp_sums_may_round(pass) && chain > 3 * (int64_t)TP_MOST_PLAIN_TERMS
+    return tp_sums_may_round(pass) && chain > 3 * (int64_t)TP_MAX_PLAIN_TERMS
                ? "needs a shorter sum"
                : NULL;
 }
@@ -53,13 +53,13 @@ static const char *refusal(const tp_pass *pass) {
 static int64_t available_planes(const tp_pass *pass) {
     const tp_tensor *x = &pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor;
     const int64_t plane = tp_plane_elements(pass), channels = x->extent[TP_C];
-    const bool flattens = pass->contiguous_axis == TP_W && plane <= MOST_FLATTENED_PLANE &&
+    const bool flattens = pass->contiguous_axis == TP_W && plane <= MAX_FLATTENED_PLANE &&
                           x->stride[TP_C] == plane && channels > 1;
-    return flattens ? MOST_WIDTH : channels;
+    return flattens ? MAX_WIDTH : channels;
 }
 
 static int64_t lanes_of(const tp_pass *pass) {
-    return tp_min(pass->chip->vector_bytes / pass->lane_bytes, MOST_WIDTH);
+    return tp_min(pass->chip->vector_bytes / pass->lane_bytes, MAX_WIDTH);
 }
 
 static int64_t usual_width(const tp_pass *pass) {
@@ -76,56 +76,56 @@ static bool fills_packs(const tp_pass *pass) {
 static bool beats_span_channels_first(const tp_pass *pass, bool has_short_rows) {
     const int64_t length = tp_geometry_on(pass, TP_W)->length;
     if (!fills_packs(pass) &&
-        (available_planes(pass) < LEAST_PLANES || !tp_axis_is_reduced(pass, TP_W)))
+        (available_planes(pass) < MIN_PLANES || !tp_axis_is_reduced(pass, TP_W)))
         return false;
     if (pass->backward)
         return true;
     if (pass->choices.indexing)
-        return length <= MOST_SHORT_WITH_ARGMAX;
-    return length <= MOST_SHORT_WINDOW && (has_short_rows || tp_axis_is_reduced(pass, TP_W));
+        return length <= MAX_SHORT_WITH_ARGMAX;
+    return length <= MAX_SHORT_WINDOW && (has_short_rows || tp_axis_is_reduced(pass, TP_W));
 }
 
 /* The other pipelines have their lanes along W, and leave some empty where a row is short. */
 static bool is_best_channels_first(const tp_pass *pass, const tp_boxes *boxes) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const int64_t lanes = lanes_of(pass);
-    const bool has_short_rows = across->y_extent <= tp_min(MOST_SHORT_ROW, lanes / 2);
+    const bool has_short_rows = across->y_extent <= tp_min(MAX_SHORT_ROW, lanes / 2);
     const bool suits_rows = tp_suits_strips(pass);
-    if (!tp_pass_scatters(pass) && !suits_rows && tp_overlap(pass) < LEAST_LARGE_OVERLAP)
+    if (!tp_pass_scatters(pass) && !suits_rows && tp_overlap(pass) < MIN_LARGE_OVERLAP)
         return beats_span_channels_first(pass, has_short_rows);
     if (!fills_packs(pass))
         return false;
     if (tp_pass_scatters(pass))
-        return tp_most_inputs(pass) <= MOST_SCATTERED_WINDOWS &&
+        return tp_max_inputs(pass) <= MAX_SCATTERED_WINDOWS &&
                (has_short_rows || !tp_is_regular(pass));
     if (has_short_rows || (!suits_rows && across->stride > 1))
         return true; /* At a stride, `scan` would share nothing. */
     const double lanes_used =
         (double)across->y_extent / (double)(tp_ceil_div(across->y_extent, lanes) * lanes);
-    return boxes->loads_percent <= MOST_LOADS_PERCENT &&
-           (double)(across->length + down->length) >= LEAST_SIDES_FOR_PACK * lanes_used;
+    return boxes->loads_percent <= MAX_LOADS_PERCENT &&
+           (double)(across->length + down->length) >= MIN_SIDES_FOR_PACK * lanes_used;
 }
 
 static bool is_best_channels_last(const tp_pass *pass, const tp_boxes *boxes) {
-    if (tp_overlap(pass) >= LEAST_LARGE_OVERLAP)
+    if (tp_overlap(pass) >= MIN_LARGE_OVERLAP)
         return !tp_pass_scatters(pass) && fills_packs(pass) &&
-               boxes->loads_percent <= MOST_LOADS_PERCENT &&
-               tp_most_inputs(pass) >=
-                   (pass->choices.indexing ? LEAST_LARGE_WITH_ARGMAX : LEAST_LARGE_WINDOW);
+               boxes->loads_percent <= MAX_LOADS_PERCENT &&
+               tp_max_inputs(pass) >=
+                   (pass->choices.indexing ? MIN_LARGE_WITH_ARGMAX : MIN_LARGE_WINDOW);
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), lanes_of(pass));
     if (tp_suits_strips(pass))
         return false;
     return pass->backward
-               ? packs <= MOST_FEW_PACKS && (!tp_is_regular(pass) || !tp_pass_scatters(pass))
-               : !tp_is_regular(pass) && packs <= MOST_FEW_PACKS / 2;
+               ? packs <= MAX_FEW_PACKS && (!tp_is_regular(pass) || !tp_pass_scatters(pass))
+               : !tp_is_regular(pass) && packs <= MAX_FEW_PACKS / 2;
 }
 
 /* A generic kernel pays most for each load and store, and `box` has the fewest of them. */
 static bool is_best_generic(const tp_pass *pass, const tp_boxes *boxes) {
-    if (tp_overlap(pass) < LEAST_LARGE_OVERLAP)
+    if (tp_overlap(pass) < MIN_LARGE_OVERLAP)
         return true;
-    return fills_packs(pass) && boxes->loads_percent <= MOST_GENERIC_LOADS_PERCENT &&
-           (!tp_pass_scatters(pass) || tp_most_inputs(pass) <= MOST_SCATTERED_WINDOWS);
+    return fills_packs(pass) && boxes->loads_percent <= MAX_GENERIC_LOADS_PERCENT &&
+           (!tp_pass_scatters(pass) || tp_max_inputs(pass) <= MAX_SCATTERED_WINDOWS);
 }
 
 /* `span` is best for a global window, unless the planes are tiny or its kernel is generic. */
@@ -135,8 +135,7 @@ static bool is_for_span(const tp_pass *pass) {
     if (pass->generic && pass->backward)
         return tp_pass_scatters(pass) || (pass->contiguous_axis != TP_C && !fills_packs(pass));
     return pass->contiguous_axis == TP_C ||
-           tp_plane_elements(pass) >=
-               (pass->generic ? LEAST_HORIZONTAL_GENERIC : lanes_of(pass) / 2);
+           tp_plane_elements(pass) >= (pass->generic ? MIN_HORIZONTAL_GENERIC : lanes_of(pass) / 2);
 }
 
 static bool is_best(const tp_pass *pass) {
@@ -180,10 +179,10 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     if (goes_along_planes(pass, &boxes))
         group = 1;
     else if (pass->contiguous_axis == TP_C)
-        group = tp_max(group, LEAST_PACKS_OF_PIXEL);
+        group = tp_max(group, MIN_PACKS_OF_PIXEL);
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), width);
     tp_default_knob(choice, TP_KNOB_GROUP,
-                    can_flatten_batch(pass) ? tp_min(group, MOST_FLATTENED_PACKS)
+                    can_flatten_batch(pass) ? tp_min(group, MAX_FLATTENED_PACKS)
                                             : tp_evenly(packs, group));
     tp_default_knob(choice, TP_KNOB_AHEAD, PREFETCHES);
 }
@@ -209,7 +208,7 @@ static void give_w_unit_stride(const tp_pass *pass, int operand, tp_launch *laun
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH], group = choice->knob[TP_KNOB_GROUP];
-    TP_TRY(tp_limit_knob(choice, TP_KNOB_WIDTH, "width", MOST_WIDTH));
+    TP_TRY(tp_limit_knob(choice, TP_KNOB_WIDTH, "width", MAX_WIDTH));
     const tp_boxes boxes = tp_cheapest_boxes(pass, width);
     if (boxes.cost == 0)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline box needs a smaller window");
@@ -228,8 +227,8 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_allow_padding(pass, &launch->key);
     tp_define(launch, "TRANSPOSES_INPUTS", !pass->generic && boxes.flat_input_axes);
     tp_define(launch, "TRANSPOSES_OUTPUTS", !pass->generic && boxes.flat_output_axes);
-    tp_define(launch, "MOST_SIDE", TP_MOST_BOX_SIDE);
-    tp_define(launch, "MOST_ROWS_AT_ONCE", TP_MOST_ROWS_AT_ONCE);
+    tp_define(launch, "MAX_SIDE", TP_MAX_BOX_SIDE);
+    tp_define(launch, "MAX_ROWS_AT_ONCE", TP_MAX_ROWS_AT_ONCE);
     tp_define(launch, "BOX_BYTES", TP_BOX_BYTES);
     tp_declare(launch, "tp_i64 side[3]", boxes.outputs, sizeof boxes.outputs);
     tp_declare(launch, "tp_i64 by_prefix_suffix[3]", by_prefix_suffix, sizeof by_prefix_suffix);

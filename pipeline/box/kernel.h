@@ -20,7 +20,7 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
     const tp_channels channels = tp_channels_of(a, item);
     if (channels.first >= a->channels)
         return;
-    tp_real column_taps[TP_MOST_SIDE];
+    tp_real column_taps[TP_MAX_SIDE];
     tp_box outputs = {item, {0}, column_taps}, inputs = outputs;
     tp_axis_bounds bounds[3];
     tp_place_boxes(a, &outputs, &inputs, bounds);

@@ -4,7 +4,7 @@
 #include "tile/cpu/box_bounds.h"
 
 /* This many rows are reduced side by side, so that they share the loops and the bounds. */
-enum { TP_ROWS_AT_ONCE = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MOST_ROWS_AT_ONCE : 1 };
+enum { TP_ROWS_AT_ONCE = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MAX_ROWS_AT_ONCE : 1 };
 
 #define TP_EACH_ROW(g)                                                                             \
     TP_UNROLL                                                                                      \
@@ -38,7 +38,7 @@ TP_FN void tp_take_taps(const tp_args *a, const tp_box_rows *rows, tp_state *sta
             /* With no argmax the order is free, and this one saves x86's max a move. */
             states[g] = tp_selects(a) && !tp_tracks_argmax(a)
                             ? tp_merge(a, term, states[g])
-                            : tp_take_after(a, states[g], term, 1);
+                            : tp_merge_in_order(a, states[g], term, 1);
         }
     }
 }
@@ -61,7 +61,7 @@ TP_FN void tp_reduce_directly(const tp_args *a, const tp_box_rows *rows,
 /* ---- Undilated windows that overlap much share prefixes and suffixes ---- */
 
 /* The suffixes get 8 KB of the stack that the box leaves free. */
-enum { TP_MOST_SUFFIXES = (8 << 10) / sizeof(tp_row_states) };
+enum { TP_MAX_SUFFIXES = (8 << 10) / sizeof(tp_row_states) };
 
 /* These are the windows from number `first` on. Tap indices count from the start of that one. */
 struct tp_sequence {
@@ -89,9 +89,9 @@ TP_FN tp_row_states tp_sequence_merge(const tp_args *a, const tp_sequence *windo
                                       tp_row_states earlier, tp_row_states later) {
     (void)windows;
     TP_EACH_ROW(g)
-    tp_write_state(
-        a, earlier.of[g], 0,
-        tp_take_after(a, tp_read_state(a, earlier.of[g], 0), tp_read_state(a, later.of[g], 0), 1));
+    tp_write_state(a, earlier.of[g], 0,
+                   tp_merge_in_order(a, tp_read_state(a, earlier.of[g], 0),
+                                     tp_read_state(a, later.of[g], 0), 1));
     return earlier;
 }
 
@@ -118,12 +118,11 @@ TP_FN void tp_reduce_in_blocks(const tp_args *a, const tp_box_rows *rows,
         }
         const tp_sequence windows = {rows, window, first};
         const tp_dim pivot = tp_sequence_end(&windows, 0);
-        const tp_dim most = tp_least(bounds->count - first, TP_MOST_SUFFIXES);
+        const tp_dim most = tp_min_dim(bounds->count - first, TP_MAX_SUFFIXES);
         while (count < most && window[count].first < pivot && window[count].count > 0)
             count++;
         const tp_dim start = window[count - 1].first;
-        tp_row_states middle = tp_sequence_input(a, &windows, pivot - 1),
-                      suffixes[TP_MOST_SUFFIXES];
+        tp_row_states middle = tp_sequence_input(a, &windows, pivot - 1), suffixes[TP_MAX_SUFFIXES];
         for (tp_dim at = pivot - 2; at >= start; at--)
             middle = tp_sequence_merge(a, &windows, tp_sequence_input(a, &windows, at), middle);
         tp_reduce_by_prefix_suffix(a, &windows, (int)count, middle, suffixes);
@@ -140,7 +139,7 @@ TP_FN void tp_reduce_box_rows(const tp_args *a, const tp_axis_bounds *bounds, tp
     for (tp_dim first = (count - 1) & -TP_ROWS_AT_ONCE; first >= 0; first -= TP_ROWS_AT_ONCE) {
         rows.results = results + first * tp_packs_in_state(a);
         TP_EACH_ROW(g)
-        rows.inputs[g] = buffer + tp_least(first + g, count - 1) * length * tp_packs_in_state(a);
+        rows.inputs[g] = buffer + tp_min_dim(first + g, count - 1) * length * tp_packs_in_state(a);
         if (bounds->by_prefix_suffix)
             tp_reduce_in_blocks(a, &rows, bounds);
         else

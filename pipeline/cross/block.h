@@ -71,7 +71,7 @@ TP_FN tp_thread_column tp_this_column(const tp_args *a, const tp_block_tile *blo
     tp_thread_column column = {0, block->first, tp_tile_axis_of(a, TP_H, block->first_down + tile),
                                0, 0};
     column.coord.at[TP_C] += plane;
-    column.coord.at[TP_W] = tp_most(block->across.start, 0) + real_column;
+    column.coord.at[TP_W] = tp_max_dim(block->across.start, 0) + real_column;
     const int planes = (int)a->planes.value, row = tile * TP_OUTPUTS_H;
     const int shared_row =
         TP_CHANNELS_LAST ? row * planes + plane : plane * (int)a->rows.value + row;

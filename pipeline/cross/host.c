@@ -10,13 +10,13 @@
 
 enum {
     /* Counted with the kernel report, or in its assembly. */
-    MOST_OUTPUTS = 16,            /* of a thread tile */
-    MOST_INPUTS_WITH_ARGMAX = 44, /* of a thread tile, since each takes two registers */
-    MOST_SCATTERED_INPUTS = 42,   /* likewise, beside what later rounds need */
-    LEAST_TILE_ADVANCE = 4, /* elements of x from tile to tile; with fewer, `scan` is cheaper */
-    WINDOWS_ACROSS = 10,    /* in a block, so that few columns are read by two blocks */
-    PHASE_COST = 70,        /* a thread's instructions in each phase, whatever its tile */
-    SCATTER_COST = 14,      /* instructions that take an index apart and add to its sum */
+    MAX_OUTPUTS = 16,            /* of a thread tile */
+    MAX_INPUTS_WITH_ARGMAX = 44, /* of a thread tile, since each takes two registers */
+    MAX_SCATTERED_INPUTS = 42,   /* likewise, beside what later rounds need */
+    MIN_TILE_ADVANCE = 4, /* elements of x from tile to tile; with fewer, `scan` is cheaper */
+    WINDOWS_ACROSS = 10,  /* in a block, so that few columns are read by two blocks */
+    PHASE_COST = 70,      /* a thread's instructions in each phase, whatever its tile */
+    SCATTER_COST = 14,    /* instructions that take an index apart and add to its sum */
     /* Set by the kernel: what tp_shared_tile has beside its arrays. */
     SPARE_SHARED_BYTES = 16
 };
@@ -62,13 +62,13 @@ static bool make_tiling(const tp_pass *pass, int axis, int64_t strides, tp_tilin
     if (!tp_make_tiling(pass, axis, strides * tp_outputs_per_stride(pass, axis), 0, tiling))
         return false;
     if (tp_pass_scatters(pass))
-        return axis == TP_W || tiling->inputs <= MOST_SCATTERED_INPUTS;
+        return axis == TP_W || tiling->inputs <= MAX_SCATTERED_INPUTS;
     return tiling->inputs * tp_values(pass) <=
-           (tp_has_indices(pass) ? MOST_INPUTS_WITH_ARGMAX : TP_LONGEST_TILE);
+           (tp_has_indices(pass) ? MAX_INPUTS_WITH_ARGMAX : TP_LONGEST_TILE);
 }
 
 /* Returns the most strides in a thread tile that fits and has up to `outputs` outputs, or 0. */
-static int64_t most_strides(const tp_pass *pass, int axis, int64_t outputs) {
+static int64_t max_strides(const tp_pass *pass, int axis, int64_t outputs) {
     int64_t strides = tp_max(outputs / tp_outputs_per_stride(pass, axis), 1);
     for (tp_tiling tiling; strides > 0 && !make_tiling(pass, axis, strides, &tiling);)
         strides--;
@@ -79,7 +79,7 @@ static bool is_best(const tp_pass *given) {
     const tp_pass pass = tp_with_float_lanes(given);
     for (int axis = TP_H; axis <= TP_W; axis++) {
         const int64_t stride = tp_geometry_on(&pass, axis)->stride;
-        if (most_strides(&pass, axis, MOST_OUTPUTS) * stride < LEAST_TILE_ADVANCE)
+        if (max_strides(&pass, axis, MAX_OUTPUTS) * stride < MIN_TILE_ADVANCE)
             return false;
     }
     return tp_overlap(&pass) > 1;
@@ -181,7 +181,7 @@ static bool fill_block(const tp_pass *pass, block *b) {
 }
 
 /* Returns the most tiles along W with which a block still holds this many planes, or 0. */
-static int64_t most_tiles_across(const tp_pass *pass, const block *b, int64_t planes) {
+static int64_t max_tiles_across(const tp_pass *pass, const block *b, int64_t planes) {
     const int64_t rows = planes * b->down.outputs;
     const int64_t columns = tp_min(b->threads / planes, b->shared_elements / rows - 1);
     if (columns < b->across.inputs)
@@ -190,8 +190,8 @@ static int64_t most_tiles_across(const tp_pass *pass, const block *b, int64_t pl
                   b->threads / rows);
 }
 
-static void try_width(const tp_pass *pass, block b, int64_t most_tiles, block *best) {
-    b.tiles_across = tp_evenly(tp_count_tiles(pass, TP_W, &b.across), tp_max(most_tiles, 1));
+static void try_width(const tp_pass *pass, block b, int64_t max_tiles, block *best) {
+    b.tiles_across = tp_evenly(tp_count_tiles(pass, TP_W, &b.across), tp_max(max_tiles, 1));
     if (fill_block(pass, &b) && b.cost < best->cost)
         *best = b;
 }
@@ -200,7 +200,7 @@ static void try_width(const tp_pass *pass, block b, int64_t most_tiles, block *b
 static void try_widths(const tp_pass *pass, const block *b, block *best) {
     try_width(pass, *b, tp_count_tiles(pass, TP_W, &b->across), best);
     for (int64_t planes = wanted_planes(pass); planes > 0; planes /= 2)
-        try_width(pass, *b, most_tiles_across(pass, b, planes), best);
+        try_width(pass, *b, max_tiles_across(pass, b, planes), best);
 }
 
 /* Returns enough threads for the wanted planes of a block that is several windows wide. */
@@ -221,7 +221,7 @@ static int64_t shared_elements(const tp_pass *pass, int64_t threads) {
 /* Makes one of the shapes along an axis. If the caller has set `outputs`, every shape has those. */
 static bool make_shape(const tp_pass *pass, int axis, int64_t outputs, int shape,
                        tp_tiling *tiling) {
-    const int64_t most = most_strides(pass, axis, outputs ? outputs : MOST_OUTPUTS);
+    const int64_t most = max_strides(pass, axis, outputs ? outputs : MAX_OUTPUTS);
     const int64_t strides = outputs ? most : tp_ceil_div(most * TILE_SCALES[shape], TILE_SCALES[0]);
     return strides > 0 && make_tiling(pass, axis, strides, tiling);
 }

@@ -3,7 +3,7 @@
 #include "pipeline/cross/block.h"
 #include "tile/gpu/load_row.h"
 
-enum { TP_MOST_IN_FLIGHT = 32 }; /* rows; each takes a register until it is used */
+enum { TP_MAX_IN_FLIGHT = 32 }; /* rows; each takes a register until it is used */
 
 /* The address of one input in each loaded operand, and then its bits as they were loaded. */
 typedef struct tp_raw_input {
@@ -57,7 +57,7 @@ TP_FN tp_state tp_load_one_row(const tp_args *a, tp_coord column, tp_tile_axis d
  * If registers allow, every address is worked out before the first load. A multiplication between
  * two loads writes a pair of registers, and would wait if a load in flight were to fill one. */
 TP_FN void tp_load_column(const tp_args *a, tp_coord column, tp_tile_axis down, tp_state *terms) {
-    const int addresses_come_first = TP_INPUTS_H <= TP_MOST_IN_FLIGHT;
+    const int addresses_come_first = TP_INPUTS_H <= TP_MAX_IN_FLIGHT;
     tp_raw_input raw[TP_INPUTS_H];
     TP_UNROLL
     for (int row = 0; row < TP_INPUTS_H; row++) {
@@ -72,7 +72,7 @@ TP_FN void tp_load_column(const tp_args *a, tp_coord column, tp_tile_axis down, 
     TP_UNROLL
     for (int row = 0; row < TP_INPUTS_H; row++) {
         raw[row] = tp_issue_loads(a, down, row, raw[row]);
-        if (row + 1 == tp_least(TP_MOST_IN_FLIGHT, TP_INPUTS_H))
+        if (row + 1 == tp_min_dim(TP_MAX_IN_FLIGHT, TP_INPUTS_H))
             tp_keep_order();
     }
     TP_UNROLL

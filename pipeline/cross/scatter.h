@@ -32,8 +32,9 @@ TP_FN int tp_scatter_term(const tp_args *a, const tp_thread_column *column, int 
     /* The window starts at the thread's output `top`, and its rows from `first` up to `end` are
      * outputs of the thread. */
     const int top = i * TP_STRIDE_H - TP_PHASE_H;
-    const int first = (int)tp_most(-top, 0), end = (int)tp_least(TP_OUTPUTS_H - top, TP_LENGTH_H);
-    if (!tap.has_valid_column || tap.row - (tp_u32)first >= (tp_u32)tp_most(end - first, 0))
+    const int first = (int)tp_max_dim(-top, 0),
+              end = (int)tp_min_dim(TP_OUTPUTS_H - top, TP_LENGTH_H);
+    if (!tap.has_valid_column || tap.row - (tp_u32)first >= (tp_u32)tp_max_dim(end - first, 0))
         return 0;
     const int offset = tp_shared_offset_of(column, top + (int)tap.row);
     const int noted = shared->tap[offset];

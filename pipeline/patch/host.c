@@ -12,23 +12,23 @@
 /* All of these were counted by the kernel report. */
 enum {
     /* These bound a tile's neighbouring channels, its planes, and the rows that are tried. */
-    MOST_CHANNELS = 16,
-    MOST_PLANES = 8,
-    MOST_ROWS = 8,
+    MAX_CHANNELS = 16,
+    MAX_PLANES = 8,
+    MAX_ROWS = 8,
     /* If more windows than this read each input, `cross` does less work. */
-    MOST_OVERLAP = 25,
+    MAX_OVERLAP = 25,
     /* A window that is this narrow on one axis leaves `cross` little to share, however long. */
-    MOST_NARROW_WINDOW = 3,
+    MAX_NARROW_WINDOW = 3,
     /* `tile` does less work on an irregular window that is wider than this. */
-    MOST_IRREGULAR_COLUMNS = 12,
+    MAX_IRREGULAR_COLUMNS = 12,
     /* Irregular windows have classes by their width, which begin with these and then double. */
-    LEAST_IRREGULAR_COLUMNS = 3,
-    LEAST_IRREGULAR_GRADIENT_COLUMNS = 2
+    MIN_IRREGULAR_COLUMNS = 3,
+    MIN_IRREGULAR_GRADIENT_COLUMNS = 2
 };
 
 /* A side is counted in strides, which is to say in elements of y. */
 typedef struct size_class {
-    int64_t least_side;     /* A last tile that is no wider can overlap the one before it. */
+    int64_t min_side;       /* A last tile that is no wider can overlap the one before it. */
     int64_t usual_side;     /* The shape is chosen for an image of this side. */
     int64_t start_multiple; /* Rows divide by this, so tiles can begin at a multiple of it. */
 } size_class;
@@ -56,15 +56,15 @@ static size_class class_of(const tp_pass *pass) {
         return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ANY_ROWS;
     }
     const int64_t side = strides_across(pass);
-    if (side >= LONG_ROWS.least_side && !pass->may_cover)
+    if (side >= LONG_ROWS.min_side && !pass->may_cover)
         return LONG_ROWS;
-    return side >= SHORT_ROWS.least_side ? SHORT_ROWS : TINY_ROWS;
+    return side >= SHORT_ROWS.min_side ? SHORT_ROWS : TINY_ROWS;
 }
 
 /* Returns the widest window that the kernel of an irregular pass is compiled for. */
 static int64_t irregular_columns(const tp_pass *pass) {
-    const int64_t most = tp_most_inputs_on(pass, TP_W);
-    int64_t columns = pass->backward ? LEAST_IRREGULAR_GRADIENT_COLUMNS : LEAST_IRREGULAR_COLUMNS;
+    const int64_t most = tp_max_inputs_on(pass, TP_W);
+    int64_t columns = pass->backward ? MIN_IRREGULAR_GRADIENT_COLUMNS : MIN_IRREGULAR_COLUMNS;
     while (columns < most)
         columns *= 2;
     return columns;
@@ -82,11 +82,11 @@ static bool tile_across(const tp_pass *pass, const size_class *sizes, int64_t co
                         tp_patch_shape *shape) {
     if (!tp_is_regular(pass)) {
         shape->across = tp_irregular_tiling(tp_min(irregular_columns(pass), TP_LONGEST_TILE));
-        return columns == 1 && tp_most_inputs_on(pass, TP_W) <= TP_LONGEST_TILE;
+        return columns == 1 && tp_max_inputs_on(pass, TP_W) <= TP_LONGEST_TILE;
     }
     const int64_t strides = tp_max(columns / tp_outputs_per_stride(pass, TP_W), 1);
     const bool is_wide_enough =
-        strides == 1 || (sizes->least_side && strides <= strides_across(pass));
+        strides == 1 || (sizes->min_side && strides <= strides_across(pass));
     shape->pixels.start_multiple = tp_gcd(sizes->start_multiple, strides);
     return tp_make_tiling(pass, TP_W, columns,
                           (shape->pixels.contiguous_rows ? 0 : TP_MAY_INTERLEAVE) |
@@ -109,7 +109,7 @@ static bool group_channels(const tp_pass *pass, int64_t channels, tp_patch_shape
     shape->planes = are_neighbours ? 1 : channels;
     shape->depths = tp_patch_depths(pass);
     return tp_output_extent(pass, TP_C) % channels == 0 &&
-           channels <= (are_neighbours ? MOST_CHANNELS : MOST_PLANES);
+           channels <= (are_neighbours ? MAX_CHANNELS : MAX_PLANES);
 }
 
 static bool shape_of(const tp_pass *pass, int64_t channels, int64_t columns, int64_t rows,
@@ -138,13 +138,12 @@ static candidates candidates_for(int64_t given, int64_t multiple, int64_t most) 
 static bool search(const tp_pass *pass, tp_choice *choice) {
     const size_class sizes = class_of(pass);
     int64_t *knob = choice->knob;
-    const int64_t most_strides = sizes.least_side ? sizes.least_side : sizes.usual_side / 2;
-    const candidates groups = candidates_for(knob[TP_KNOB_GROUP], 1, MOST_CHANNELS);
+    const int64_t max_strides = sizes.min_side ? sizes.min_side : sizes.usual_side / 2;
+    const candidates groups = candidates_for(knob[TP_KNOB_GROUP], 1, MAX_CHANNELS);
     const candidates columns =
-        candidates_for(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), most_strides);
-    const candidates rows =
-        candidates_for(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
-                       pass->rank > 1 ? tp_min(sizes.usual_side, MOST_ROWS) : 1);
+        candidates_for(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), max_strides);
+    const candidates rows = candidates_for(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
+                                           pass->rank > 1 ? tp_min(sizes.usual_side, MAX_ROWS) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
     for (int i = 0; i < rows.count; i++)
@@ -182,9 +181,9 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
 /* Slices are added without compensation, so too many of them would lose accuracy. */
 static const char *refusal(const tp_pass *pass) {
     const int64_t slices =
-        tp_most_inputs_on(pass, TP_D) * (tp_is_regular(pass) ? 1 : tp_most_inputs_on(pass, TP_H));
-    return slices > TP_MOST_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
-                                        : tp_tiling_refusal(pass);
+        tp_max_inputs_on(pass, TP_D) * (tp_is_regular(pass) ? 1 : tp_max_inputs_on(pass, TP_H));
+    return slices > TP_MAX_PLAIN_TERMS ? "needs a window of fewer depths and adaptive rows"
+                                       : tp_tiling_refusal(pass);
 }
 
 static bool is_best(const tp_pass *given) {
@@ -195,11 +194,11 @@ static bool is_best(const tp_pass *given) {
                                               tp_outputs_per_stride(&pass, TP_H), &least))
         return false;
     if (!tp_is_regular(&pass))
-        return !pass.backward && across->length <= MOST_IRREGULAR_COLUMNS;
-    if (down->length * across->length <= MOST_OVERLAP * down->stride * across->stride)
+        return !pass.backward && across->length <= MAX_IRREGULAR_COLUMNS;
+    if (down->length * across->length <= MAX_OVERLAP * down->stride * across->stride)
         return true;
     /* For a longer sum on a single axis, `scan` does half the work and also takes one launch. */
-    return tp_min(down->length, across->length) <= MOST_NARROW_WINDOW &&
+    return tp_min(down->length, across->length) <= MAX_NARROW_WINDOW &&
            (pass.rank > 1 || tp_pass_has(&pass, TP_SELECTS));
 }
 

@@ -42,7 +42,7 @@ TP_FN void tp_scatter_row(const tp_args *a, const tp_row_of_terms *dy, tp_coord 
             const tp_u32 index = tp_index_of_element(a, first, row, column, channel,
                                                      (tp_u32)first_tap[0] + (tp_u32)tap);
             addends[column * TP_GROUP + channel] =
-                tp_addend_of(window >= 0, dy->term[tp_most(window, 0)][channel], index);
+                tp_addend_of(window >= 0, dy->term[tp_max_dim(window, 0)][channel], index);
         }
         tp_add_in_pairs(sums, addends, TP_ROW_OUTPUTS);
     }

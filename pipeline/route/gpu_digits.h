@@ -45,7 +45,7 @@ TP_FN tp_dim tp_offset_named(const tp_args *a, tp_dim digit, tp_dim first, tp_di
         return digit < window.length ? digit - first_tap : -1;
     const tp_dim distance = digit - first;
     const tp_dim offset =
-        tp_dilated(a) ? tp_divide(tp_most(distance, 0), window.dilation) : distance;
+        tp_dilated(a) ? tp_divide(tp_max_dim(distance, 0), window.dilation) : distance;
     const int is_tap = offset * window.dilation.value == distance &&
                        tp_is_within(first_tap + offset, window.length);
     return is_tap ? offset : -1;

@@ -7,9 +7,9 @@
 
 /* All were counted with the kernel report. */
 enum {
-    MOST_GATHERED_OVERLAP = 32, /* windows over an element, up to which gathering is as cheap */
-    MOST_THREAD_TILE = 16,      /* outputs */
-    STRIPED_THREADS = 4, /* in a group; more save few line requests, and idle in short rows */
+    MAX_GATHERED_OVERLAP = 32, /* windows over an element, up to which gathering is as cheap */
+    MAX_THREAD_TILE = 16,      /* outputs */
+    STRIPED_THREADS = 4,       /* in a group; more save few line requests, and idle in short rows */
     WINDOWS_IN_FLIGHT = 4
 };
 
@@ -18,20 +18,20 @@ static bool partial_sums_fit(const tp_pass *pass) {
     int64_t elements = tp_output_extent(pass, TP_N) * tp_output_extent(pass, TP_C);
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
         elements = tp_saturating_product(elements, tp_max(g->x_extent, g->y_extent));
-    return elements <= TP_MOST_ELEMENTS;
+    return elements <= TP_MAX_ELEMENTS;
 }
 
 const char *tp_route_refusal_on_gpu(const tp_pass *pass) {
     if (pass->choices.replaces)
         return "cannot unpool windows that overlap on a GPU";
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
-        if (g->dilation >= TP_ROUTE_COORD_LIMIT / (STRIPED_THREADS * MOST_THREAD_TILE))
+        if (g->dilation >= TP_ROUTE_COORD_LIMIT / (STRIPED_THREADS * MAX_THREAD_TILE))
             return "needs shorter axes";
     return partial_sums_fit(pass) ? NULL : "needs less padding";
 }
 
 bool tp_route_is_best_on_gpu(const tp_pass *pass) {
-    return tp_overlap(pass) > MOST_GATHERED_OVERLAP;
+    return tp_overlap(pass) > MAX_GATHERED_OVERLAP;
 }
 
 void tp_route_choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
@@ -75,10 +75,10 @@ void tp_route_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_wo
 
     const int64_t sum_bytes = pass->lane_bytes + (is_last ? 0 : (int)sizeof(tp_i32));
     const int64_t thread_tile = tp_min(
-        tp_shared_bytes_each(pass, choice->knob[TP_KNOB_THREADS]) / sum_bytes, MOST_THREAD_TILE);
+        tp_shared_bytes_each(pass, choice->knob[TP_KNOB_THREADS]) / sum_bytes, MAX_THREAD_TILE);
     const int64_t threads = tp_is_striped(pass, axis) ? STRIPED_THREADS : 1;
     work->items[axis] = tp_tiles_on(g, g->x_extent, threads * thread_tile);
-    work->chain = tp_most_inputs_on(pass, axis); /* each launch counts as a pass of its own */
+    work->chain = tp_max_inputs_on(pass, axis); /* each launch counts as a pass of its own */
     tp_lay_out_thread_groups(pass, axis, threads, thread_tile, launch);
     const tp_divider batches =
         tp_divider_of(tp_ceil_div(windows_over_thread(g, thread_tile), WINDOWS_IN_FLIGHT));

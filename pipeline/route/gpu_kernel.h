@@ -51,7 +51,7 @@ TP_FN int tp_scatter_batch(const tp_args *a, tp_sums *sums, tp_coord first, tp_r
     TP_UNROLL
     for (int i = 0; i < TP_IN_FLIGHT; i++) {
         const tp_dim window = windows.first + (batch * TP_IN_FLIGHT + i) * windows.step;
-        terms[i] = tp_load_window(a, tp_at_position(first, tp_least(window, last_window)));
+        terms[i] = tp_load_window(a, tp_at_position(first, tp_min_dim(window, last_window)));
     }
     tp_keep_order();
     int is_mixed = 0;
@@ -73,8 +73,8 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_coord first = tp_moved_by_taps(a, group.first, TP_AXIS, tp_blocked_offset(0));
     const tp_range windows = tp_windows_over_thread(a, first.at[TP_AXIS]);
 
-    tp_total totals[TP_THREAD_TILE];
-    TP_EACH_IN_THREAD(i) totals[i] = tp_init_total(a);
+    tp_accumulator totals[TP_THREAD_TILE];
+    TP_EACH_IN_THREAD(i) totals[i] = tp_init_accumulator(a);
     tp_clear_sums(a, sums);
     int is_mixed = 0;
     tp_dim batch = tp_first_batch(a, windows);

@@ -40,14 +40,14 @@ TP_FN tp_state tp_sum_of(const tp_sums *sums, int i, int thread) {
 
 /* Shared memory adds plainly, so a long sum moves each chunk of its terms to a compensated total in
  * registers. The second function puts the totals back in the end. */
-TP_FN void tp_move_to_totals(const tp_args *a, tp_sums *sums, tp_total *totals) {
+TP_FN void tp_move_to_totals(const tp_args *a, tp_sums *sums, tp_accumulator *totals) {
     TP_EACH_IN_THREAD(i) totals[i] = tp_accumulate(a, totals[i], tp_sum_of(sums, i, tp_thread()));
     tp_clear_values(a, sums);
 }
 
-TP_FN void tp_add_totals(const tp_args *a, tp_sums *sums, const tp_total *totals) {
+TP_FN void tp_add_totals(const tp_args *a, tp_sums *sums, const tp_accumulator *totals) {
     TP_EACH_IN_THREAD(i) {
-        const tp_total total = tp_accumulate(a, totals[i], tp_sum_of(sums, i, tp_thread()));
+        const tp_accumulator total = tp_accumulate(a, totals[i], tp_sum_of(sums, i, tp_thread()));
         sums->value[i][tp_thread()] = total.state.value;
     }
 }

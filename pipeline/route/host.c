@@ -6,9 +6,9 @@
 
 /* All were timed. */
 enum {
-    MOST_GATHERED_OVERLAP = 6,   /* windows over an element, up to which gathering is as fast */
-    LEAST_ELEMENTS_A_WINDOW = 4, /* of dx; from here on, most of what a gather tests is zero */
-    AHEAD = 64                   /* elements from a load to its prefetch */
+    MAX_GATHERED_OVERLAP = 6,  /* windows over an element, up to which gathering is as fast */
+    MIN_ELEMENTS_A_WINDOW = 4, /* of dx; from here on, most of what a gather tests is zero */
+    AHEAD = 64                 /* elements from a load to its prefetch */
 };
 
 /* Returns false unless each axis, in this order, weighs more than all the axes below it. */
@@ -35,7 +35,7 @@ bool tp_find_digits(const tp_pass *pass, tp_digits *digits) {
 }
 
 static const char *refusal(const tp_pass *pass) {
-    if (!tp_pass_scatters(pass) || tp_has_plainest_kernel(pass) ||
+    if (!tp_pass_scatters(pass) || tp_is_fully_generic(pass) ||
         pass->choices.rounding_type != TP_NO_TYPE)
         return "is for the gradient of a selection, in the usual compute type";
     if (!tp_is_regular(pass))
@@ -56,8 +56,8 @@ static tp_pass reshape(const tp_pass *pass) {
 }
 
 static bool is_best_on_cpu(const tp_pass *pass) {
-    return tp_overlap(pass) > MOST_GATHERED_OVERLAP ||
-           tp_output_elements(pass) >= LEAST_ELEMENTS_A_WINDOW * tp_input_elements(pass);
+    return tp_overlap(pass) > MAX_GATHERED_OVERLAP ||
+           tp_output_elements(pass) >= MIN_ELEMENTS_A_WINDOW * tp_input_elements(pass);
 }
 
 static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
@@ -65,12 +65,12 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_AHEAD, AHEAD);
 }
 
-/* Halves a tile until it has at most `most_packs`. `lanes` are the elements of a pack on each axis.
+/* Halves a tile until it has at most `max_packs`. `lanes` are the elements of a pack on each axis.
  * Halving the axis that is the most windows long adds the fewest windows that two tiles both read.
  */
-static void fit_tile(const tp_pass *pass, const int64_t lanes[3], int64_t most_packs,
+static void fit_tile(const tp_pass *pass, const int64_t lanes[3], int64_t max_packs,
                      int64_t packs[3]) {
-    while (packs[0] * packs[1] * packs[2] > most_packs) {
+    while (packs[0] * packs[1] * packs[2] > max_packs) {
         int halved = 0;
         for (int i = 1; i < 3; i++) {
             const bool is_longer = packs[i] * lanes[i] * pass->axis[halved].length >
@@ -89,12 +89,12 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     const int64_t pack_bytes = width * pass->lane_bytes * (has_wide_sums ? 2 : 1);
     const int64_t lanes[3] = {1, 1, launch->key.lane_axis == TP_W ? width : 1};
     int64_t packs[3] = {work->items[TP_D], work->items[TP_H], work->items[TP_W]}, tile[3];
-    fit_tile(pass, lanes, TP_MOST_ARRAY_BYTES / pack_bytes, packs);
+    fit_tile(pass, lanes, TP_MAX_ARRAY_BYTES / pack_bytes, packs);
     for (int i = 0; i < 3; i++) {
         tp_join_items(work, TP_D + i, packs[i]);
         tile[i] = packs[i] * lanes[i];
     }
-    tp_define(launch, "TILE_BYTES", TP_MOST_ARRAY_BYTES);
+    tp_define(launch, "TILE_BYTES", TP_MAX_ARRAY_BYTES);
     tp_declare(launch, "tp_i64 tile[3]", tile, sizeof tile);
 
     tp_digits digits;

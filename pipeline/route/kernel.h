@@ -28,7 +28,7 @@ typedef long double tp_sum;
 enum {
     /* After the tile's sums, the array has one for each lane. Those take the terms that are not for
      * the tile, so that no branch depends on an index. */
-    TP_MOST_SUMS = TP_TILE_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1),
+    TP_MAX_SUMS = TP_TILE_BYTES / TP_LANE_BYTES / (TP_WIDE_SUMS ? 2 : 1),
     TP_STEP_ALONG_W = TP_LANE_AXIS == TP_W ? TP_WIDTH : 1
 };
 
@@ -42,7 +42,7 @@ TP_FN tp_tile tp_tile_of(const tp_args *a, tp_coord item) {
     for (int axis = TP_W; axis >= TP_D; axis--) {
         const tp_dim full = a->tile[axis - TP_D];
         item.at[axis] *= full;
-        tile.size[axis] = tp_least(full, tp_output_extent(a, axis) - item.at[axis]);
+        tile.size[axis] = tp_min_dim(full, tp_output_extent(a, axis) - item.at[axis]);
         tile.stride[axis] = stride;
         stride *= axis == TP_LANE_AXIS ? full : tile.size[axis];
     }
@@ -60,7 +60,7 @@ TP_FN tp_dim tp_first_window_over(const tp_args *a, const tp_tile *tile, int axi
 TP_FN tp_dim tp_end_of_windows_over(const tp_args *a, const tp_tile *tile, int axis) {
     const tp_window window = tp_pass_window(a, axis);
     const tp_dim last = tile->origin.at[axis] + tile->size[axis] - 1;
-    return tp_least(tp_divide(last + window.before, window.stride) + 1, window.y_extent.value);
+    return tp_min_dim(tp_divide(last + window.before, window.stride) + 1, window.y_extent.value);
 }
 
 TP_FN void tp_clear_sums(const tp_args *a, const tp_tile *tile, tp_sum *sums) {
@@ -70,7 +70,7 @@ TP_FN void tp_clear_sums(const tp_args *a, const tp_tile *tile, tp_sum *sums) {
             sums[i] = tp_init(a).value[0];
     else
         __builtin_memset(sums, 0, count * sizeof *sums);
-    __builtin_memset(sums + TP_MOST_SUMS, 0, TP_WIDTH * sizeof *sums);
+    __builtin_memset(sums + TP_MAX_SUMS, 0, TP_WIDTH * sizeof *sums);
 }
 
 /* In unpooling, a later window replaces the term of an earlier one. */
@@ -92,7 +92,7 @@ TP_FN void tp_scatter_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_di
         const tp_state dy = tp_load_term(a, windows);
         /* Going through memory is quicker than taking lanes out of registers one by one. */
         volatile tp_ints offsets =
-            tp_offset_named(a, windows, dy.argmax, tile, tp_ramp(TP_MOST_SUMS, 1));
+            tp_offset_named(a, windows, dy.argmax, tile, tp_ramp(TP_MAX_SUMS, 1));
         volatile tp_pack terms = dy.value;
         if (tp_is_whole(windows))
             TP_EACH_LANE(lane) tp_add_term(a, &sums[offsets[lane]], terms[lane]);
@@ -130,7 +130,7 @@ TP_FN void tp_store_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim 
 
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
     const tp_tile tile = tp_tile_of(a, item);
-    _Alignas(TP_LINE_BYTES) tp_sum sums[TP_MOST_SUMS + TP_WIDTH];
+    _Alignas(TP_LINE_BYTES) tp_sum sums[TP_MAX_SUMS + TP_WIDTH];
     tp_clear_sums(a, &tile, sums);
 
     const tp_dim end_d = tp_end_of_windows_over(a, &tile, TP_D);

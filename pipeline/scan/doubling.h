@@ -14,7 +14,7 @@
 #pragma once
 #include "pipeline/scan/tile.h"
 
-enum { TP_BUFFER_LENGTH = (TP_MOST_TILE + 2) * TP_WIDTH + TP_MOST_BUFFERED_HALO };
+enum { TP_BUFFER_LENGTH = (TP_MAX_TILE + 2) * TP_WIDTH + TP_MAX_BUFFERED_HALO };
 
 /* This holds a state for each element of a row, so that a pack can be read from any offset. */
 typedef struct tp_row_buffer {
@@ -59,9 +59,10 @@ TP_FN void tp_double_windows(const tp_args *a, tp_dim count, tp_dim length,
         const tp_dim taps = length >> bit, half = taps / 2;
         const tp_dim needed = count + (length - taps) * tp_pass_window(a, TP_W).dilation.value;
         for (tp_dim at = 0; at < needed; at += TP_WIDTH) {
-            tp_state state = tp_take(a, tp_get(a, windows, at, 0), tp_get(a, windows, at, half));
+            tp_state state =
+                tp_merge_later(a, tp_get(a, windows, at, 0), tp_get(a, windows, at, half));
             if (taps % 2)
-                state = tp_take(a, state, tp_get(a, inputs, at, taps - 1));
+                state = tp_merge_later(a, state, tp_get(a, inputs, at, taps - 1));
             tp_put(a, windows, at, state);
         }
     }
@@ -75,14 +76,14 @@ TP_FN void tp_double_windows(const tp_args *a, tp_dim count, tp_dim length,
 TP_FN void tp_put_middle(const tp_args *a, tp_coord start, tp_dim taps, tp_row_buffer *middles,
                          tp_dim at) {
     const tp_factor dilation = tp_pass_window(a, TP_W).dilation;
-    const tp_dim taps_in_pack = tp_most(tp_divide(TP_WIDTH, dilation), 1);
-    const tp_dim end = tp_least(taps, tp_first_tap_past(a, TP_W, start));
+    const tp_dim taps_in_pack = tp_max_dim(tp_divide(TP_WIDTH, dilation), 1);
+    const tp_dim end = tp_min_dim(taps, tp_first_tap_past(a, TP_W, start));
     tp_dim tap = tp_first_real_tap(a, TP_W, tp_moved(start, TP_W, TP_WIDTH - 1));
-    tp_total total = tp_init_total(a);
+    tp_accumulator total = tp_init_accumulator(a);
     while (tap + taps_in_pack <= end) {
         tp_state chunk = tp_init(a);
         for (int i = 0; i < TP_CHUNK / 2 && tap + taps_in_pack <= end; i++, tap += taps_in_pack)
-            chunk = tp_take(a, chunk, tp_load_tap_in_row(a, start, tap));
+            chunk = tp_merge_later(a, chunk, tp_load_tap_in_row(a, start, tap));
         total = tp_accumulate(a, total, chunk);
     }
     tp_put(a, middles, at, total.state);
@@ -98,11 +99,11 @@ TP_FN void tp_put_middle(const tp_args *a, tp_coord start, tp_dim taps, tp_row_b
 TP_FN void tp_put_middles(const tp_args *a, tp_coord start, tp_dim taps, tp_dim count,
                           tp_row_buffer *middles) {
     const tp_dim dilation = tp_pass_window(a, TP_W).dilation.value;
-    for (tp_dim at = 0; at < tp_least(dilation, count); at += TP_WIDTH)
+    for (tp_dim at = 0; at < tp_min_dim(dilation, count); at += TP_WIDTH)
         tp_put_middle(a, tp_moved(start, TP_W, at), taps, middles, at);
     for (tp_dim copies = 1; copies * dilation < count; copies *= 2) {
         const tp_dim done = copies * dilation;
-        for (tp_dim at = 0; at < tp_least(done, count - done); at += TP_WIDTH)
+        for (tp_dim at = 0; at < tp_min_dim(done, count - done); at += TP_WIDTH)
             tp_put(a, middles, done + at,
                    tp_offset_argmax(a, tp_get(a, middles, at, 0), tp_tap_index(a, TP_W, -copies)));
     }
@@ -113,7 +114,7 @@ TP_FN void tp_put_middles(const tp_args *a, tp_coord start, tp_dim taps, tp_dim 
 TP_FN void tp_reduce_by_doubling(const tp_args *a, tp_coord first) {
     const tp_window window = tp_pass_window(a, TP_W);
     const tp_dim extent = tp_output_extent(a, TP_W);
-    const tp_dim count = tp_least(TP_TILE * TP_WIDTH, extent - first.at[TP_W]);
+    const tp_dim count = tp_min_dim(TP_TILE * TP_WIDTH, extent - first.at[TP_W]);
     const tp_coord start = tp_first_input_of(a, TP_W, first);
     /* The buffer holds `length` taps of each window, and the omitted ones belong at `gap`. */
     const tp_dim length = TP_OMITS_MIDDLE ? tp_divide_up(count, window.dilation) : window.length;
@@ -122,7 +123,7 @@ TP_FN void tp_reduce_by_doubling(const tp_args *a, tp_coord first) {
     const tp_dim gap = TP_OMITS_MIDDLE ? length * window.dilation.value : end;
 
     tp_row_buffer inputs, windows, *middles = &inputs;
-    tp_load_inputs(a, start, 0, tp_least(gap, end), 0, &inputs, &windows);
+    tp_load_inputs(a, start, 0, tp_min_dim(gap, end), 0, &inputs, &windows);
     tp_load_inputs(a, start, gap, end, omitted, &inputs, &windows);
     tp_double_windows(a, count, length, &inputs, &windows);
     if (TP_OMITS_MIDDLE)

@@ -5,33 +5,33 @@
 
 enum {
     /* Counted with the kernel report. */
-    MOST_PLAIN_OVERLAP = 9, /* windows over an input, up to which a plain loop is as cheap */
-    MOST_PLAIN_STRIDES = 4, /* in a window whose axis is left to a plain loop */
-    MOST_PLAIN_STRIPED_STRIDES = 2, /* the same where that loop does not coalesce */
-    THREAD_TILE_REGISTERS = 16,     /* for each of a thread's three arrays */
-    MOST_UNROLLED_NORMS = 8,        /* since each store holds the code that recomputes a norm */
-    SHORT_WINDOW = 64,              /* whose rows may be short too, and would leave threads idle */
-    SHORT_THREAD_TILE = 7,          /* for such a window */
-    COALESCED_LANES = 16,           /* that load a whole line of f32 */
-    LEAST_GIANT_WINDOW = 8 << 10,   /* for which a usual block has too few threads */
+    MAX_PLAIN_OVERLAP = 9,         /* windows over an input, up to which a plain loop is as cheap */
+    MAX_PLAIN_STRIDES = 4,         /* in a window whose axis is left to a plain loop */
+    MAX_PLAIN_STRIPED_STRIDES = 2, /* the same where that loop does not coalesce */
+    THREAD_TILE_REGISTERS = 16,    /* for each of a thread's three arrays */
+    MAX_UNROLLED_NORMS = 8,        /* since each store holds the code that recomputes a norm */
+    SHORT_WINDOW = 64,             /* whose rows may be short too, and would leave threads idle */
+    SHORT_THREAD_TILE = 7,         /* for such a window */
+    COALESCED_LANES = 16,          /* that load a whole line of f32 */
+    MIN_GIANT_WINDOW = 8 << 10,    /* for which a usual block has too few threads */
     /* Guesses. */
-    MOST_COPIES_STORED = 128,       /* by one thread; more would leave few threads */
-    MOST_EMPTY_POSITIONS = 1 << 20, /* in a stride or the padding, since each costs work */
+    MAX_COPIES_STORED = 128,       /* by one thread; more would leave few threads */
+    MAX_EMPTY_POSITIONS = 1 << 20, /* in a stride or the padding, since each costs work */
     /* Set by the kernel: the totals that a thread exchanges with the others. */
     EXCHANGED_STATES = 2
 };
 
 bool tp_scan_is_best_on_gpu(const tp_pass *pass) {
-    return tp_overlap(pass) > MOST_PLAIN_OVERLAP;
+    return tp_overlap(pass) > MAX_PLAIN_OVERLAP;
 }
 
 /* A scan works out every position whatever the stride, which pays only for a long window. */
 bool tp_scan_takes_axis_on_gpu(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t most_plain =
-        tp_is_striped(pass, axis) ? MOST_PLAIN_STRIPED_STRIDES : MOST_PLAIN_STRIDES;
-    return g->length > most_plain * g->stride &&
-           tp_max(g->before + g->after, g->stride) <= MOST_EMPTY_POSITIONS;
+    const int64_t max_plain =
+        tp_is_striped(pass, axis) ? MAX_PLAIN_STRIPED_STRIDES : MAX_PLAIN_STRIDES;
+    return g->length > max_plain * g->stride &&
+           tp_max(g->before + g->after, g->stride) <= MAX_EMPTY_POSITIONS;
 }
 
 /* What the window slides over. gpu_positions.h has the picture. */
@@ -71,9 +71,9 @@ static int64_t shared_states_each(const tp_pass *pass, const positions *p) {
 static int64_t longest_thread_tile(const tp_pass *pass, const positions *p, int64_t threads) {
     const int64_t packs = packs_in_state(pass), shared = shared_states_each(pass, p);
     int64_t tile = tp_min(THREAD_TILE_REGISTERS / (packs * tp_ceil_div(pass->lane_bytes, 4)),
-                          MOST_COPIES_STORED / p->copies);
+                          MAX_COPIES_STORED / p->copies);
     if (tp_pass_has(pass, TP_NORM))
-        tile = tp_min(tile, MOST_UNROLLED_NORMS);
+        tile = tp_min(tile, MAX_UNROLLED_NORMS);
     if (shared)
         tile =
             tp_min(tile, tp_shared_bytes_each(pass, threads) / (shared * packs * pass->lane_bytes));
@@ -82,7 +82,7 @@ static int64_t longest_thread_tile(const tp_pass *pass, const positions *p, int6
 
 void tp_scan_choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     const bool is_giant =
-        positions_of(pass).length >= LEAST_GIANT_WINDOW && !tp_is_striped(pass, tp_scan_axis(pass));
+        positions_of(pass).length >= MIN_GIANT_WINDOW && !tp_is_striped(pass, tp_scan_axis(pass));
     const int64_t exchanged_bytes = EXCHANGED_STATES * packs_in_state(pass) * pass->lane_bytes;
     int64_t *knob = choice->knob;
     knob[TP_KNOB_WIDTH] = 1;
@@ -92,7 +92,7 @@ void tp_scan_choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
         tp_min(knob[TP_KNOB_THREADS], tp_floor_pow2(pass->chip->shared_bytes / exchanged_bytes));
 }
 
-/* The sizes of the kernel's TP_THREAD_TILE, TP_SCAN_THREADS, TP_GROUP_THREADS and TP_MOST_TILES. */
+/* The sizes of the kernel's TP_THREAD_TILE, TP_SCAN_THREADS, TP_GROUP_THREADS and TP_MAX_TILES. */
 typedef struct shape {
     int64_t thread_tile, scan_threads, group_threads, tiles;
 } shape;
@@ -110,13 +110,12 @@ static shape shape_of(const tp_pass *pass, const tp_choice *choice, const positi
 
     /* The butterfly needs a power of two that divides the block. Unless it is striped, the block
      * must also hold enough groups side by side for their loads to coalesce. */
-    const int64_t most_threads = (block & -block) / (is_striped ? 1 : COALESCED_LANES);
+    const int64_t max_threads = (block & -block) / (is_striped ? 1 : COALESCED_LANES);
     /* A loop over tiles that lie across rows keeps their addresses in registers too. */
-    if (!is_striped && p->length >= 4 * most_threads * tile)
+    if (!is_striped && p->length >= 4 * max_threads * tile)
         tile = tp_ceil_div(tile, 2);
     /* A thread's tile is shortened by up to a quarter if that doubles the threads. */
-    const int64_t threads =
-        tp_min(tp_floor_pow2(p->length / tp_max(tile * 3 / 4, 1)), most_threads);
+    const int64_t threads = tp_min(tp_floor_pow2(p->length / tp_max(tile * 3 / 4, 1)), max_threads);
     tile = tp_min(tile, p->length / threads);
     if (is_striped && tile % 2 == 0)
         tile--; /* an odd pitch in shared memory avoids bank conflicts */
@@ -139,7 +138,7 @@ void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_wor
     work->chain = s.thread_tile + p.length / s.scan_threads;
     tp_lay_out_thread_groups(pass, axis, s.group_threads, s.thread_tile, launch);
     tp_define(launch, "SCAN_THREADS", s.scan_threads);
-    tp_define(launch, "MOST_TILES", s.tiles);
+    tp_define(launch, "MAX_TILES", s.tiles);
     tp_define(launch, "LONG_MIDDLE", p.length >= 2 * s.scan_threads * s.thread_tile);
     tp_define(launch, "SHARED_A_THREAD",
               tp_max(s.thread_tile * shared_states_each(pass, &p), EXCHANGED_STATES));

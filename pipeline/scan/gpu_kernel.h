@@ -41,10 +41,10 @@ TP_FN void tp_load_tile(const tp_args *a, tp_coord start, tp_state *inputs) {
 TP_KERNEL(TP_KERNEL_NAME, args) {
     TP_SHARED(tp_shared_states, shared);
     const tp_args *a = &args;
-    tp_thread_group group = tp_this_thread_group(a, TP_MOST_TILES * TP_GROUP_TILE);
+    tp_thread_group group = tp_this_thread_group(a, TP_MAX_TILES * TP_GROUP_TILE);
     tp_middle middle = tp_empty_middle(a);
     TP_ROLLED
-    for (int tile = 0; tile < (TP_MOST_TILES > 1 ? (int)a->tiles : 1); tile++) {
+    for (int tile = 0; tile < (TP_MAX_TILES > 1 ? (int)a->tiles : 1); tile++) {
         tp_mark("tile");
         tp_state left[TP_THREAD_TILE], right[TP_THREAD_TILE], windows[TP_THREAD_TILE];
         const tp_coord start = tp_start_of_window(a, group.first);

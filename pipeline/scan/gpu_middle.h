@@ -18,9 +18,9 @@ enum { TP_IN_FLIGHT = 4, TP_MANY_IN_FLIGHT = TP_THREAD_TILE < 8 ? TP_IN_FLIGHT :
 
 /* What one thread holds of the middle. */
 typedef struct tp_middle {
-    tp_total common; /* with the right tiles that have been passed */
-    tp_state left;   /* its share of one left tile */
-    int left_tile;   /* which one that is */
+    tp_accumulator common; /* with the right tiles that have been passed */
+    tp_state left;         /* its share of one left tile */
+    int left_tile;         /* which one that is */
 } tp_middle;
 
 /* Reduces `count` taps that lie `step` apart from `tap` on, but none from `end` on. Those before
@@ -36,7 +36,7 @@ TP_FN tp_state tp_reduce_batch(const tp_args *a, tp_coord start, tp_dim tap, int
         const tp_coord input = tp_moved_by_taps(a, start, TP_AXIS, is_real ? i * step : 0);
         const tp_state term = tp_offset_argmax(a, tp_load_real_input(a, input),
                                                tp_tap_index(a, TP_AXIS, tap + i * step));
-        state = i ? tp_take(a, state, tp_keep(a, term, tp_splat_int(-is_real))) : term;
+        state = i ? tp_merge_later(a, state, tp_mask_lanes(a, term, tp_splat_int(-is_real))) : term;
     }
     return state;
 }
@@ -46,9 +46,9 @@ TP_FN tp_state tp_reduce_share(const tp_args *a, tp_coord start, tp_dim first, t
                                int thread, int threads) {
     const tp_factor dilation = tp_pass_window(a, TP_AXIS).dilation;
     const tp_dim origin = start.at[TP_AXIS];
-    end = tp_least(end, tp_divide_up(tp_end_of_inputs(a) - origin, dilation));
-    tp_dim tap = tp_most(first, tp_first_real_tap(a, TP_AXIS, start)) + thread;
-    tp_total total = tp_init_total(a);
+    end = tp_min_dim(end, tp_divide_up(tp_end_of_inputs(a) - origin, dilation));
+    tp_dim tap = tp_max_dim(first, tp_first_real_tap(a, TP_AXIS, start)) + thread;
+    tp_accumulator total = tp_init_accumulator(a);
     /* Most of a long middle goes in larger batches, which need no tests. */
     if (TP_LONG_MIDDLE && tap < end &&
         tp_is_interior(a, origin + tap * dilation.value, origin + (end - 1) * dilation.value)) {
@@ -70,18 +70,18 @@ TP_FN tp_state tp_reduce_share(const tp_args *a, tp_coord start, tp_dim first, t
 }
 
 TP_FN tp_middle tp_empty_middle(const tp_args *a) {
-    const tp_middle middle = {tp_init_total(a), tp_init(a), 0};
+    const tp_middle middle = {tp_init_accumulator(a), tp_init(a), 0};
     return middle;
 }
 
 /* Loads the middle of the first tile. `group_start` is where the group's first window starts. */
 TP_FN tp_middle tp_load_middle(const tp_args *a, tp_coord group_start) {
-    enum { TP_THREADS_A_TILE = TP_SCAN_THREADS / TP_MOST_TILES };
+    enum { TP_THREADS_A_TILE = TP_SCAN_THREADS / TP_MAX_TILES };
     const int thread = tp_thread_in_scan(), tile = thread / TP_THREADS_A_TILE;
     const tp_coord start =
         tp_moved_by_taps(a, group_start, TP_AXIS, (tp_thread_in_group() - thread) * TP_THREAD_TILE);
-    tp_middle middle = {tp_init_total(a), tp_init(a), tile};
-    middle.common.state = tp_reduce_share(a, start, TP_MOST_TILES * TP_SCAN_TILE, (tp_dim)a->length,
+    tp_middle middle = {tp_init_accumulator(a), tp_init(a), tile};
+    middle.common.state = tp_reduce_share(a, start, TP_MAX_TILES * TP_SCAN_TILE, (tp_dim)a->length,
                                           thread, TP_SCAN_THREADS);
     if (tile > 0)
         middle.left = tp_reduce_share(a, start, tile * TP_SCAN_TILE, (tile + 1) * TP_SCAN_TILE,
@@ -90,10 +90,10 @@ TP_FN tp_middle tp_load_middle(const tp_args *a, tp_coord group_start) {
 }
 
 TP_FN tp_state tp_share_of_middle(const tp_args *a, tp_middle middle, int tile) {
-    if (TP_MOST_TILES == 1)
+    if (TP_MAX_TILES == 1)
         return middle.common.state;
-    const tp_state left = tp_keep(a, middle.left, tp_splat_int(-(middle.left_tile > tile)));
-    return tp_take(a, left, middle.common.state);
+    const tp_state left = tp_mask_lanes(a, middle.left, tp_splat_int(-(middle.left_tile > tile)));
+    return tp_merge_later(a, left, middle.common.state);
 }
 
 TP_FN tp_middle tp_extend_middle(const tp_args *a, tp_middle middle, tp_state right_total) {

@@ -73,16 +73,16 @@ TP_FN void tp_store_copies(const tp_args *a, tp_shared_states *shared, tp_thread
                 tp_moved(tp_start_of_window(a, group.first), TP_AXIS, offset - 1);
             const tp_state extra = i ? left[i - 1] : tp_load_input_or_padding(a, previous);
             tp_put(a, shared, TP_SECOND_HALF + tp_shared_index(offset),
-                   tp_take(a, extra, windows[i]));
+                   tp_merge_later(a, extra, windows[i]));
         }
     }
     tp_barrier();
     const tp_factor copies = tp_constant(TP_COPIES);
     const tp_dim first = group.first.at[TP_AXIS] * TP_COPIES -
                          tp_remainder(tp_pass_window(a, TP_AXIS).before, copies);
-    const tp_dim end = tp_least(TP_GROUP_TILE * TP_COPIES, tp_end_of_outputs(a, group) - first);
+    const tp_dim end = tp_min_dim(TP_GROUP_TILE * TP_COPIES, tp_end_of_outputs(a, group) - first);
     TP_ROLLED
-    for (tp_dim i = tp_most(-first, 0) + tp_thread_in_group(); i < end; i += TP_GROUP_THREADS) {
+    for (tp_dim i = tp_max_dim(-first, 0) + tp_thread_in_group(); i < end; i += TP_GROUP_THREADS) {
         tp_mark("store");
         const int is_longer = tp_remainder(i, copies) < TP_LONGER_COPIES;
         const int index = is_longer * TP_SECOND_HALF + tp_shared_index((int)tp_divide(i, copies));

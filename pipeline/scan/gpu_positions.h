@@ -46,7 +46,7 @@ TP_FN tp_state tp_load_input_if(const tp_args *a, tp_coord position, int is_want
         is_wanted &= tp_is_in_y(position);
         position = tp_coord_in_y(position);
     }
-    return tp_keep(a, tp_load_term(a, position), tp_splat_int(-is_wanted));
+    return tp_mask_lanes(a, tp_load_term(a, position), tp_splat_int(-is_wanted));
 }
 
 TP_FN tp_state tp_load_real_input(const tp_args *a, tp_coord position) {

@@ -32,7 +32,7 @@ TP_FN tp_state tp_sequence_input(const tp_args *a, const tp_sequence *own, tp_di
 TP_FN tp_state tp_sequence_merge(const tp_args *a, const tp_sequence *own, tp_state earlier,
                                  tp_state later) {
     (void)own;
-    return tp_take(a, earlier, later);
+    return tp_merge_later(a, earlier, later);
 }
 
 TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *own, int window,
@@ -46,7 +46,7 @@ TP_FN tp_state tp_total_from(const tp_args *a, const tp_sequence *own, int first
     tp_state total = tp_sequence_input(a, own, first);
     TP_UNROLL
     for (int i = 1; i < TP_THREAD_TILE; i++)
-        total = tp_take(a, total, tp_sequence_input(a, own, first + i));
+        total = tp_merge_later(a, total, tp_sequence_input(a, own, first + i));
     return total;
 }
 
@@ -79,9 +79,11 @@ TP_FN tp_state tp_reduce_windows(const tp_args *a, tp_shared_states *shared, int
     const tp_state left_total = tp_total_from(a, &own, 0);
     const tp_state right_total = tp_total_from(a, &own, TP_THREAD_TILE);
     /* Every other thread gets exactly one of the two totals, so the share can travel with both. */
-    const tp_state between = tp_merge_other_threads(a, shared, share, tp_take(a, left_total, share),
-                                                    tp_take(a, share, right_total));
-    const tp_state middle = tp_take(a, tp_sequence_input(a, &own, TP_THREAD_TILE - 1), between);
+    const tp_state between =
+        tp_merge_other_threads(a, shared, share, tp_merge_later(a, left_total, share),
+                               tp_merge_later(a, share, right_total));
+    const tp_state middle =
+        tp_merge_later(a, tp_sequence_input(a, &own, TP_THREAD_TILE - 1), between);
     tp_state suffixes[TP_THREAD_TILE];
     tp_reduce_by_prefix_suffix(a, &own, TP_THREAD_TILE, middle, suffixes);
     return right_total;

@@ -8,13 +8,13 @@
 
 enum {
     /* Timed. */
-    MOST_PLAIN_OVERLAP = 6, /* windows over an input, up to which a plain loop is as fast */
-    USUAL_TILE = 128,       /* packs of outputs */
-    AHEAD_IN_ROW = 1024,    /* elements from a load to its prefetch */
+    MAX_PLAIN_OVERLAP = 6, /* windows over an input, up to which a plain loop is as fast */
+    USUAL_TILE = 128,      /* packs of outputs */
+    AHEAD_IN_ROW = 1024,   /* elements from a load to its prefetch */
     /* Set by the promised accuracy: suffixes and prefixes are plain sums. */
-    MOST_SUMMED_TILE = 32,
+    MAX_SUMMED_TILE = 32,
     /* Set by the stack: the elements that doubling may keep beyond its tile, over all values. */
-    MOST_BUFFERED_HALO = 2048
+    MAX_BUFFERED_HALO = 2048
 };
 
 static const char *refusal(const tp_pass *pass) {
@@ -42,7 +42,7 @@ static int lane_axis(const tp_pass *pass) {
 
 static bool takes_axis(const tp_pass *pass) {
     const int axis = tp_scan_axis(pass);
-    if (axis < 0 || !tp_is_regular(pass) || tp_has_plainest_kernel(pass))
+    if (axis < 0 || !tp_is_regular(pass) || tp_is_fully_generic(pass))
         return false;
     return slides_by_one(tp_geometry_on(pass, axis)) ||
            (!tp_on_cpu(pass) && tp_scan_takes_axis_on_gpu(pass, axis));
@@ -55,7 +55,7 @@ static bool starts_across(const tp_pass *pass) {
 }
 
 static bool is_best_on_cpu(const tp_pass *pass) {
-    return tp_overlap(pass) > MOST_PLAIN_OVERLAP;
+    return tp_overlap(pass) > MAX_PLAIN_OVERLAP;
 }
 
 /* A tile that lies across rows prefetches for the work items beside it. */
@@ -70,7 +70,7 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
  * power of two lets many lengths share a kernel. */
 static int64_t tile_with_middle(const tp_pass *pass, const tp_geometry *g, int64_t tile) {
     if (tp_sums_may_round(pass))
-        tile = tp_min(tile, MOST_SUMMED_TILE);
+        tile = tp_min(tile, MAX_SUMMED_TILE);
     return tile <= g->length ? tile : tp_floor_pow2(g->length);
 }
 
@@ -78,13 +78,13 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
                            tp_launch *launch) {
     const int axis = tp_scan_axis(pass);
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const int64_t most_halo = MOST_BUFFERED_HALO / tp_values(pass);
-    const bool omits_middle = uses_doubling(pass) && tp_reach(g) > most_halo;
+    const int64_t max_halo = MAX_BUFFERED_HALO / tp_values(pass);
+    const bool omits_middle = uses_doubling(pass) && tp_reach(g) > max_halo;
     int64_t tile = choice->knob[TP_KNOB_RUN];
     if (uses_doubling(pass)) {
         tile = tp_ceil_div(tile, tp_values(pass));
         if (omits_middle)
-            tile = tp_min(tile, most_halo / launch->key.width);
+            tile = tp_min(tile, max_halo / launch->key.width);
         else
             work->chain = 0; /* doubling adds in pairs, which needs no compensation */
         tp_join_items(work, axis, tile);
@@ -92,8 +92,8 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
         tile = tile_with_middle(pass, g, tile);
         work->items[axis] = tp_tiles_on(g, work->items[axis], tile);
     }
-    tp_define(launch, "MOST_BUFFERED_HALO", most_halo);
-    tp_define(launch, "MOST_TILE", pass->generic ? USUAL_TILE : tile);
+    tp_define(launch, "MAX_BUFFERED_HALO", max_halo);
+    tp_define(launch, "MAX_TILE", pass->generic ? USUAL_TILE : tile);
     if (pass->generic) {
         tp_argument(launch, "axis", axis);
         tp_argument(launch, "tile", tile);

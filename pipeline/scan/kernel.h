@@ -39,7 +39,7 @@ TP_FN tp_state tp_sequence_input(const tp_args *a, const tp_sequence *tile, tp_d
 TP_FN tp_state tp_sequence_merge(const tp_args *a, const tp_sequence *tile, tp_state earlier,
                                  tp_state later) {
     (void)tile;
-    return tp_take(a, earlier, later);
+    return tp_merge_later(a, earlier, later);
 }
 
 TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *tile, int window,
@@ -51,13 +51,13 @@ TP_FN void tp_sequence_output(const tp_args *a, const tp_sequence *tile, int win
 
 /* Reduces the taps from `first` up to `end`, in chunks so that a long sum stays accurate. */
 TP_FN tp_state tp_reduce_middle(const tp_args *a, tp_coord start, tp_dim first, tp_dim end) {
-    end = tp_least(end, tp_first_tap_past(a, TP_AXIS, start));
-    tp_total total = tp_init_total(a);
-    for (tp_dim tap = tp_most(first, tp_first_real_tap(a, TP_AXIS, start)); tap < end;) {
-        const tp_dim chunk_end = tp_least(tap + TP_CHUNK / 2, end);
+    end = tp_min_dim(end, tp_first_tap_past(a, TP_AXIS, start));
+    tp_accumulator total = tp_init_accumulator(a);
+    for (tp_dim tap = tp_max_dim(first, tp_first_real_tap(a, TP_AXIS, start)); tap < end;) {
+        const tp_dim chunk_end = tp_min_dim(tap + TP_CHUNK / 2, end);
         tp_state chunk = tp_init(a);
         for (; tap < chunk_end; tap++)
-            chunk = tp_take(a, chunk, tp_load_real_tap(a, TP_AXIS, start, tap));
+            chunk = tp_merge_later(a, chunk, tp_load_real_tap(a, TP_AXIS, start, tap));
         total = tp_accumulate(a, total, chunk);
     }
     return total.state;
@@ -66,12 +66,12 @@ TP_FN tp_state tp_reduce_middle(const tp_args *a, tp_coord start, tp_dim first, 
 TP_FN void tp_scan_tile(const tp_args *a, tp_coord first) {
     const tp_window window = tp_pass_window(a, TP_AXIS);
     const tp_dim remaining = tp_output_extent(a, TP_AXIS) - first.at[TP_AXIS];
-    const int count = (int)tp_least(tp_divide_up(remaining, window.dilation), TP_TILE);
+    const int count = (int)tp_min_dim(tp_divide_up(remaining, window.dilation), TP_TILE);
     if (count == 0)
         return;
     const tp_sequence tile = {tp_first_input_of(a, TP_AXIS, first), first, window.length};
     const tp_state middle = tp_reduce_middle(a, tile.first_input, count - 1, window.length);
-    tp_state suffixes[TP_MOST_TILE];
+    tp_state suffixes[TP_MAX_TILE];
     tp_reduce_by_prefix_suffix(a, &tile, count, middle, suffixes);
 }
 

@@ -8,7 +8,7 @@
 #define TP_TILE ((int)a->tile)
 #define TP_OMITS_MIDDLE (a->omits_middle)
 #else
-#define TP_TILE TP_MOST_TILE
+#define TP_TILE TP_MAX_TILE
 #endif
 
 /* Returns where an output's window starts. Backward, that is the first element of dy that covers

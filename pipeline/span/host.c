@@ -4,31 +4,31 @@
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
-enum { MOST_GROUP = 16 }; /* it is unrolled */
-enum { GPU_GROUP = 4 };   /* counted: the registers hold no more */
+enum { MAX_GROUP = 16 }; /* it is unrolled */
+enum { GPU_GROUP = 4 };  /* counted: the registers hold no more */
 
 /* On a CPU, all timed. Planes and distances are in elements. */
 enum {
     USUAL_GROUP = 8, /* as many as there are registers for */
-    LEAST_CHAINS = 4,
-    LEAST_DEALT_VISITS = 32,
-    MOST_FOLLOWED_PIXELS = 256, /* of a window, each of which a core follows as a stream */
-    MOST_TINY_PLANE = 32,
-    LEAST_LARGE_PLANE = 512,
-    LEAST_STREAMED_PLANE = 2048,
-    MOST_PREFETCHED_PLANE = 8192,
+    MIN_CHAINS = 4,
+    MIN_DEALT_VISITS = 32,
+    MAX_FOLLOWED_PIXELS = 256, /* of a window, each of which a core follows as a stream */
+    MAX_TINY_PLANE = 32,
+    MIN_LARGE_PLANE = 512,
+    MIN_STREAMED_PLANE = 2048,
+    MAX_PREFETCHED_PLANE = 8192,
     AHEAD_IN_PLANE = 2048
 };
 
 /* Splitting a global window on a CPU, all timed. Windows and parts are in taps. */
 enum {
-    LEAST_UNSPLIT_PLANES = 64,
-    LEAST_SPLIT_PLANE = 1 << 17,
+    MIN_UNSPLIT_PLANES = 64,
+    MIN_SPLIT_PLANE = 1 << 17,
     PART_OF_PLANE = 1 << 15,
-    MOST_NARROW_PIXEL = 128, /* channels */
+    MAX_NARROW_PIXEL = 128, /* channels */
     PART_OF_NARROW = 1024,
     PART_OF_WIDE = 256,
-    LEAST_PARTS = 4
+    MIN_PARTS = 4
 };
 
 static int lane_axis(const tp_pass *pass) {
@@ -43,10 +43,10 @@ static int lane_axis(const tp_pass *pass) {
 static int64_t planes_in_group(const tp_pass *pass) {
     const int64_t plane = tp_plane_elements(pass);
     const bool labelled = tp_pass_tracks_argmax(pass);
-    if (plane >= LEAST_LARGE_PLANE)
+    if (plane >= MIN_LARGE_PLANE)
         return tp_pass_is_global(pass) && !labelled ? 1 : USUAL_GROUP / 2;
     const bool waits_for_memory = tp_pass_is_global(pass) && !labelled &&
-                                  pass->operand[TP_INPUT].size >= 4 && plane > MOST_TINY_PLANE;
+                                  pass->operand[TP_INPUT].size >= 4 && plane > MAX_TINY_PLANE;
     return waits_for_memory ? 2 : USUAL_GROUP;
 }
 
@@ -58,11 +58,11 @@ static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
         return tp_min(planes_in_group(pass), tp_floor_pow2(channels));
     const int64_t lanes = lane_axis(pass) == TP_C ? choice->knob[TP_KNOB_WIDTH] : 1;
     const bool is_light = lanes > 1 ? !pass->backward && !pass->choices.indexing &&
-                                          tp_most_inputs(pass) <= MOST_FOLLOWED_PIXELS &&
+                                          tp_max_inputs(pass) <= MAX_FOLLOWED_PIXELS &&
                                           pass->choices.last_pass
                                     : pass->backward && !tp_pass_scatters(pass);
     const int64_t most = !tp_is_avx512(pass) ? USUAL_GROUP / (tp_pass_tracks_argmax(pass) ? 2 : 1)
-                         : is_light          ? MOST_GROUP
+                         : is_light          ? MAX_GROUP
                                              : USUAL_GROUP;
     /* Two packs side by side cover up to twice their lanes, since the second steps back. */
     const int64_t packs = channels / lanes;
@@ -75,18 +75,18 @@ static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
 static int64_t cpu_lookahead(const tp_pass *pass, const tp_choice *choice) {
     const int64_t plane = tp_plane_elements(pass), group = choice->knob[TP_KNOB_GROUP];
     if (pass->backward || lane_axis(pass) == TP_C ||
-        (group == 1 && tp_is_horizontal(pass, choice->pipeline) && plane >= LEAST_STREAMED_PLANE &&
+        (group == 1 && tp_is_horizontal(pass, choice->pipeline) && plane >= MIN_STREAMED_PLANE &&
          tp_output_extent(pass, TP_H) == 1))
         return TP_NO_LOOKAHEAD;
     /* Small planes look to the next group, and large ones along themselves. */
-    return tp_max(group > 1 && plane <= MOST_PREFETCHED_PLANE ? group * plane : 0, AHEAD_IN_PLANE);
+    return tp_max(group > 1 && plane <= MAX_PREFETCHED_PLANE ? group * plane : 0, AHEAD_IN_PLANE);
 }
 
 static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     int64_t lanes = tp_cpu_lanes(pass, choice->pipeline);
     if (tp_lanes_in_window(pass, choice->pipeline))
         lanes = pass->backward ? tp_floor_pow2(tp_output_extent(pass, TP_W))
-                               : tp_ceil_pow2(tp_most_inputs_on(pass, TP_W));
+                               : tp_ceil_pow2(tp_max_inputs_on(pass, TP_W));
     tp_default_cpu_width(pass, choice, lanes);
     tp_default_knob(choice, TP_KNOB_GROUP, pass->generic ? 1 : cpu_group(pass, choice));
     tp_default_knob(choice, TP_KNOB_AHEAD, cpu_lookahead(pass, choice));
@@ -96,9 +96,9 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
 static int64_t split_on_cpu(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].x_extent, channels = tp_output_extent(pass, TP_C);
     if (pass->contiguous_axis != TP_C)
-        return taps >= LEAST_SPLIT_PLANE && channels < LEAST_UNSPLIT_PLANES ? PART_OF_PLANE : 0;
-    const int64_t part = channels <= MOST_NARROW_PIXEL ? PART_OF_NARROW : PART_OF_WIDE;
-    return taps >= LEAST_PARTS * part ? part : 0;
+        return taps >= MIN_SPLIT_PLANE && channels < MIN_UNSPLIT_PLANES ? PART_OF_PLANE : 0;
+    const int64_t part = channels <= MAX_NARROW_PIXEL ? PART_OF_NARROW : PART_OF_WIDE;
+    return taps >= MIN_PARTS * part ? part : 0;
 }
 
 /* In channels first, an irregular gradient comes here only where its windows are too many for
@@ -129,8 +129,8 @@ static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
-    const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
-                         work->visits[2] >= LEAST_DEALT_VISITS;
+    const bool is_long =
+        tp_on_cpu(pass) && !pass->generic && !pass->backward && work->visits[2] >= MIN_DEALT_VISITS;
     if (pass->any_size || is_left_by_spread(pass) || (pass->large_tensor && !tp_is_regular(pass)))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
@@ -145,9 +145,9 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
         pass->choices.ending != TP_BLENDS && !(key->lane_axis == TP_C && key->tails);
     tp_define(launch, "INTERLEAVED", !tp_on_cpu(pass) && group > 1 && may_repeat);
     tp_define(launch, "GROUP", group);
-    tp_define(launch, "CHAINS", is_long ? tp_max(LEAST_CHAINS / group, 1) : 1);
+    tp_define(launch, "CHAINS", is_long ? tp_max(MIN_CHAINS / group, 1) : 1);
     tp_join_items(work, TP_C, group);
-    return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MOST_GROUP);
+    return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MAX_GROUP);
 }
 
 const tp_pipeline_def tp_pipeline_span = {

@@ -21,7 +21,7 @@ typedef struct tp_group {
 TP_FN tp_coord tp_member(tp_coord output, tp_group group, int g) {
     const tp_dim distance = g * group.apart;
     return tp_moved(output, TP_C,
-                    group.overlaps_tail ? tp_least(distance, group.last - output.at[TP_C])
+                    group.overlaps_tail ? tp_min_dim(distance, group.last - output.at[TP_C])
                                         : distance);
 }
 
@@ -37,7 +37,7 @@ TP_FN void tp_take_visits(const tp_args *a, tp_coord output, tp_group group, tp_
             TP_UNROLL
             for (int i = 0; i < TP_CHAINS; i++)
                 TP_EACH_MEMBER(g, group)
-            chains[i][g] = tp_take(
+            chains[i][g] = tp_merge_later(
                 a, chains[i][g], tp_visit(a, tp_member(output, group, g), region, d, h, w + i, 1));
         }
         TP_UNROLL
@@ -47,7 +47,8 @@ TP_FN void tp_take_visits(const tp_args *a, tp_coord output, tp_group group, tp_
     }
     for (; w < end; w++)
         TP_EACH_MEMBER(g, group)
-    states[g] = tp_take(a, states[g], tp_visit(a, tp_member(output, group, g), region, d, h, w, 1));
+    states[g] =
+        tp_merge_later(a, states[g], tp_visit(a, tp_member(output, group, g), region, d, h, w, 1));
 }
 
 TP_FN tp_pack tp_every(tp_pack pack, int step) {
@@ -83,13 +84,13 @@ TP_FN void tp_store_planes(const tp_args *a, tp_coord output, int members, tp_st
 TP_FN void tp_reduce_group(const tp_args *a, tp_coord output, tp_group group, tp_region region) {
     const tp_dim whole =
         TP_HORIZONTAL ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
-    tp_total total[TP_GROUP];
+    tp_accumulator total[TP_GROUP];
     tp_state part[TP_GROUP];
-    TP_EACH_MEMBER(g, group) total[g] = tp_init_total(a);
+    TP_EACH_MEMBER(g, group) total[g] = tp_init_accumulator(a);
     for (tp_dim d = 0; d < region.depth.count; d++) {
         for (tp_dim h = 0; h < region.height.count; h++) {
             for (tp_dim w = 0, end; w < whole; w = end) {
-                end = tp_long_sum(a) ? tp_least(w + TP_CHUNK * TP_CHAINS, whole) : whole;
+                end = tp_long_sum(a) ? tp_min_dim(w + TP_CHUNK * TP_CHAINS, whole) : whole;
                 TP_EACH_MEMBER(g, group) part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
                 tp_take_visits(a, output, group, region, d, h, w, end, part);
                 TP_EACH_MEMBER(g, group) {
@@ -134,7 +135,7 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
     }
     item.at[TP_C] *= TP_GROUP;
     const tp_dim channels = (tp_dim)a->channels, first = item.at[TP_C] * TP_GROUP_STEP;
-    const tp_dim end = tp_least(first + TP_GROUP * TP_GROUP_STEP, channels);
+    const tp_dim end = tp_min_dim(first + TP_GROUP * TP_GROUP_STEP, channels);
     tp_coord output = tp_output_of(a, item);
     const tp_region region = tp_region_of(a, output);
     const tp_group all = {TP_GROUP, 0, 0, TP_GROUP_STEP}, one = {1, 0, 0, TP_GROUP_STEP};

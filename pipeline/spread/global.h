@@ -20,7 +20,7 @@ typedef struct tp_columns {
 
 TP_FN tp_columns tp_columns_of(const tp_args *a, tp_dim item) {
     const tp_dim band = (tp_dim)a->band * TP_COLUMNS_IN_PACK, extent = tp_output_extent(a, TP_W);
-    const tp_columns neighbours = {item * band, tp_least((item + 1) * band, extent),
+    const tp_columns neighbours = {item * band, tp_min_dim((item + 1) * band, extent),
                                    TP_COLUMNS_IN_PACK};
     const tp_columns interleaved = {item * TP_COLUMNS_IN_PACK, extent,
                                     (tp_dim)a->item_count[TP_W].value * TP_COLUMNS_IN_PACK};

@@ -6,10 +6,10 @@
 /* All were counted with the kernel report. */
 enum {
     COALESCED_PACKS = 8,       /* side by side, so that unaligned ends add few line requests */
-    LEAST_LARGE_PLANE = 1024,  /* elements, from which on a partial last pack wastes little */
+    MIN_LARGE_PLANE = 1024,    /* elements, from which on a partial last pack wastes little */
     SHARED_BYTES = 16 << 10,   /* of a block, so that a SIMD still holds four waves */
-    MOST_PLANES = 32,          /* that share a thread's search for irregular windows */
-    LEAST_SHARED_ROWS = 4,     /* of windows, that shared memory should hold for those planes */
+    MAX_PLANES = 32,           /* that share a thread's search for irregular windows */
+    MIN_SHARED_ROWS = 4,       /* of windows, that shared memory should hold for those planes */
     USUAL_SHARED_WINDOWS = 128 /* likewise, where rows are short */
 };
 
@@ -20,13 +20,13 @@ static void choose_global(const tp_pass *pass, tp_choice *choice) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
     const bool channels_first = pass->contiguous_axis == TP_W;
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_W), channels_first ? width : 1);
-    int64_t most_stores = TP_LOADS_IN_FLIGHT * TP_CHUNK_BYTES / tp_pack_bytes(pass, width);
+    int64_t max_stores = TP_LOADS_IN_FLIGHT * TP_CHUNK_BYTES / tp_pack_bytes(pass, width);
     /* Enough threads must share a plane for their stores to coalesce. But two stores ask for a line
      * at most twice, however few lanes share it. */
     if (channels_first)
-        most_stores = tp_min(most_stores, tp_max(packs / COALESCED_PACKS, 2));
+        max_stores = tp_min(max_stores, tp_max(packs / COALESCED_PACKS, 2));
     tp_default_knob(choice, TP_KNOB_GROUP, 1);
-    tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(packs, tp_max(most_stores, 1)));
+    tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(packs, tp_max(max_stores, 1)));
 }
 
 /* ---- gpu_small_planes.h ---- */
@@ -34,7 +34,7 @@ static void choose_global(const tp_pass *pass, tp_choice *choice) {
 /* Whether each plane takes full packs by itself. Where that depends on the alignment, 8-byte lanes
  * never count as such: a layer of floats has them only at its largest sizes, and kernels enough. */
 static bool planes_are_large(const tp_pass *pass) {
-    return tp_plane_elements(pass) >= LEAST_LARGE_PLANE &&
+    return tp_plane_elements(pass) >= MIN_LARGE_PLANE &&
            tp_gpu_width(pass, &tp_pipeline_spread) == tp_full_gpu_pack(pass) &&
            (!tp_needs_alignment(pass) || pass->lane_bytes == 4);
 }
@@ -107,16 +107,16 @@ int64_t tp_spread_shared_windows(const tp_pass *pass, int64_t planes) {
 
 static int64_t usual_planes(const tp_pass *pass) {
     const int64_t windows =
-        tp_max(LEAST_SHARED_ROWS * row_length(pass, TP_INPUT), USUAL_SHARED_WINDOWS);
-    return tp_min(tp_floor_pow2(tp_spread_shared_windows(pass, 1) / windows), MOST_PLANES);
+        tp_max(MIN_SHARED_ROWS * row_length(pass, TP_INPUT), USUAL_SHARED_WINDOWS);
+    return tp_min(tp_floor_pow2(tp_spread_shared_windows(pass, 1) / windows), MAX_PLANES);
 }
 
 /* Returns the most pixels, in whole waves, whose windows fit a block's shared memory, or 0. */
 static int64_t pixels_in_block(const tp_pass *pass, int64_t planes, int64_t threads) {
-    const int64_t most_rows = tp_spread_shared_windows(pass, planes) / row_length(pass, TP_INPUT);
+    const int64_t max_rows = tp_spread_shared_windows(pass, planes) / row_length(pass, TP_INPUT);
     for (int64_t pixels = threads; pixels > 0; pixels -= pass->chip->wave_width) {
         const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_OUTPUT)) + 1;
-        if (tp_inputs_spanned_unbounded(pass, TP_AXES - pass->rank, rows) <= most_rows)
+        if (tp_inputs_spanned_unbounded(pass, TP_AXES - pass->rank, rows) <= max_rows)
             return pixels;
     }
     return 0;
@@ -124,7 +124,7 @@ static int64_t pixels_in_block(const tp_pass *pass, int64_t planes, int64_t thre
 
 bool tp_spread_takes_irregular(const tp_pass *pass) {
     return !tp_on_cpu(pass) && pass->contiguous_axis != TP_C &&
-           tp_most_inputs(pass) <= TP_MOST_PLAIN_TERMS &&
+           tp_max_inputs(pass) <= TP_MAX_PLAIN_TERMS &&
            pixels_in_block(pass, usual_planes(pass), pass->chip->wave_width) > 0;
 }
 
@@ -132,7 +132,7 @@ bool tp_spread_takes_irregular(const tp_pass *pass) {
 static void choose_irregular(const tp_pass *pass, tp_choice *choice) {
     int64_t planes = usual_planes(pass);
     /* Indices halve the usual planes. Where windows are large, a block has space to undo that. */
-    if (planes < MOST_PLANES && tp_pass_scatters(pass) &&
+    if (planes < MAX_PLANES && tp_pass_scatters(pass) &&
         pixels_in_block(pass, 2 * planes, TP_USUAL_THREADS) == TP_USUAL_THREADS)
         planes *= 2;
     int64_t *knob = choice->knob;
@@ -141,7 +141,7 @@ static void choose_irregular(const tp_pass *pass, tp_choice *choice) {
         tp_min(tp_gpu_width(pass, choice->pipeline), TP_CHUNK_BYTES / pass->lane_bytes));
     knob[TP_KNOB_WIDTH] = tp_min(knob[TP_KNOB_WIDTH], planes);
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), knob[TP_KNOB_WIDTH]);
-    const int64_t most = tp_min(planes / knob[TP_KNOB_WIDTH], TP_SPREAD_MOST_GROUP);
+    const int64_t most = tp_min(planes / knob[TP_KNOB_WIDTH], TP_SPREAD_MAX_GROUP);
     tp_default_knob(choice, TP_KNOB_GROUP, tp_evenly(packs, most));
     knob[TP_KNOB_GROUP] = tp_min(knob[TP_KNOB_GROUP], most);
 }

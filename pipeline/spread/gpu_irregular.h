@@ -46,7 +46,7 @@ TP_FN void tp_add_window(const tp_args *a, const tp_shared_terms *shared, tp_dim
         const tp_state term =
             tp_state_of(shared->pack[g][i], TP_BITS(tp_ints, shared->pack[TP_INDICES_OF(g)][i]));
         const tp_coord output = tp_pack_in_group(a, pixel, g);
-        sums[g] = tp_take(a, sums[g], tp_through_tap(a, term, tp_splat_int(0), output, 1));
+        sums[g] = tp_merge_later(a, sums[g], tp_through_tap(a, term, tp_splat_int(0), output, 1));
     }
 }
 
@@ -85,7 +85,7 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
     const tp_args *a = &args;
     /* A block has fewer pixels than threads where more would need too many windows. */
     const tp_dim first = (tp_dim)((a->first_block + tp_block()) * a->band);
-    const tp_dim pixels = tp_least((tp_dim)a->band, (tp_dim)a->items - first);
+    const tp_dim pixels = tp_min_dim((tp_dim)a->band, (tp_dim)a->items - first);
     const tp_block_windows windows =
         tp_windows_over_block(a, tp_locate(a, first), tp_locate(a, first + pixels - 1));
 

@@ -18,7 +18,7 @@ typedef struct tp_two_planes {
 TP_FN tp_two_planes tp_load_planes(const tp_args *a, tp_dim sample, tp_dim in_row) {
     const tp_factor length = tp_pass_window(a, TP_W).x_extent;
     const tp_dim plane = tp_divide(in_row, length);
-    const tp_dim next = tp_least(plane + 1, (tp_dim)a->planes - 1);
+    const tp_dim next = tp_min_dim(plane + 1, (tp_dim)a->planes - 1);
     const tp_two_planes planes = {tp_coord_at(sample, plane, 0, 0, in_row - plane * length.value),
                                   tp_load_term(a, tp_single(tp_coord_at(sample, plane, 0, 0, 0))),
                                   tp_load_term(a, tp_single(tp_coord_at(sample, next, 0, 0, 0)))};
@@ -35,7 +35,7 @@ TP_FN tp_pack tp_gradient_in_plane(const tp_args *a, tp_state term, tp_coord sta
 TP_FN tp_state tp_gradient_of_pack(const tp_args *a, tp_two_planes planes) {
     const tp_dim length = tp_output_extent(a, TP_W);
     const tp_coord start_in_second = tp_moved(tp_moved(planes.start, TP_C, 1), TP_W, -length);
-    const int lanes_in_first = (int)tp_least(length - planes.start.at[TP_W], TP_WIDTH);
+    const int lanes_in_first = (int)tp_min_dim(length - planes.start.at[TP_W], TP_WIDTH);
     return tp_state_of(tp_select(tp_lanes_between(0, lanes_in_first),
                                  tp_gradient_in_plane(a, planes.first, planes.start),
                                  tp_gradient_in_plane(a, planes.second, start_in_second)),
@@ -49,7 +49,7 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
     tp_two_planes planes[TP_GROUP];
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++)
-        planes[g] = tp_load_planes(a, item.at[TP_N], tp_least(first + g * step, row_length - 1));
+        planes[g] = tp_load_planes(a, item.at[TP_N], tp_min_dim(first + g * step, row_length - 1));
     TP_UNROLL
     for (int g = 0; g < TP_GROUP; g++) {
         const tp_coord output = tp_coord_at(item.at[TP_N], 0, 0, 0, first + g * step);

@@ -71,7 +71,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "WHOLE_GROUPS", is_irregular && tp_output_extent(pass, TP_C) % planes == 0);
     tp_argument(launch, "band", is_irregular ? launch->items_per_block : band);
     tp_argument(launch, "planes", tp_input_extent(pass, TP_C));
-    return tp_limit_knob(choice, TP_KNOB_GROUP, "group", TP_SPREAD_MOST_GROUP);
+    return tp_limit_knob(choice, TP_KNOB_GROUP, "group", TP_SPREAD_MAX_GROUP);
 }
 
 const tp_pipeline_def tp_pipeline_spread = {

@@ -2,7 +2,7 @@
 #pragma once
 #include "src/pass/pipeline.h"
 
-enum { TP_SPREAD_MOST_GROUP = 16 }; /* a guess at how many packs are worth unrolling */
+enum { TP_SPREAD_MAX_GROUP = 16 }; /* a guess at how many packs are worth unrolling */
 
 extern const tp_pipeline_def tp_pipeline_spread;
 

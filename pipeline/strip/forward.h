@@ -5,7 +5,7 @@
 /* Merges a state with one that lies further along H or W. A 3D window is reduced along D first,
  * since the columns share that work, so the further state may then hold the earlier tap. */
 TP_FN tp_state tp_merge_next(const tp_args *a, tp_state state, tp_state next, int unpadded) {
-    return TP_LENGTH_D > 1 ? tp_merge(a, state, next) : tp_take_after(a, state, next, unpadded);
+    return TP_LENGTH_D > 1 ? tp_merge(a, state, next) : tp_merge_in_order(a, state, next, unpadded);
 }
 
 /* Reduces the taps that one output column has in a row of terms. */

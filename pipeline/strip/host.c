@@ -7,15 +7,15 @@
 
 /* All are timed, but for the first two. Bands are in steps, and lookaheads in elements. */
 enum {
-    MOST_COLUMNS = 8, /* since they are unrolled */
+    MAX_COLUMNS = 8,  /* since they are unrolled */
     ALL_PACKS = 4096, /* the largest value of the knob `group` */
 
     /* With lanes along C. */
-    MOST_OVERLAP_OF_FEW_CHANNELS = 16, /* with more, `scan` wins along their merged row */
-    MOST_WINDOWS_FOR_FOUR_COLUMNS = 5, /* open along H; more do not fit AVX-512's registers */
-    MOST_LIGHT_TAPS = 9,
-    LEAST_LONG_ROW = 32,   /* outputs */
-    MOST_SHORT_ROW = 2048, /* input elements */
+    MAX_OVERLAP_OF_FEW_CHANNELS = 16, /* with more, `scan` wins along their merged row */
+    MAX_WINDOWS_FOR_FOUR_COLUMNS = 5, /* open along H; more do not fit AVX-512's registers */
+    MAX_LIGHT_TAPS = 9,
+    MIN_LONG_ROW = 32,    /* outputs */
+    MAX_SHORT_ROW = 2048, /* input elements */
     SHORT_BAND = 8,
     MIDDLE_BAND = 16,
     LONG_BAND = 28,
@@ -23,9 +23,9 @@ enum {
     CACHED_BYTES_ALONG_C = 16 << 20, /* a run that touches less is faster without prefetching */
 
     /* With lanes along W. */
-    BAND_BYTES = 16 << 10,     /* so that a band and the next stay in the first-level cache */
-    LEAST_WINDOWS_IN_BAND = 4, /* end to end, so that few rows are loaded twice */
-    MOST_BAND = 256,
+    BAND_BYTES = 16 << 10,   /* so that a band and the next stay in the first-level cache */
+    MIN_WINDOWS_IN_BAND = 4, /* end to end, so that few rows are loaded twice */
+    MAX_BAND = 256,
     LOOKAHEAD_ALONG_W = 1024,
     CACHED_BYTES_ALONG_W = 6 << 20
 };
@@ -33,7 +33,7 @@ enum {
 /* ---- What the two share ---- */
 
 static const char *refusal(const tp_pass *pass) {
-    if (pass->choices.replaces && tp_most_inputs_on(pass, TP_D) > 1)
+    if (pass->choices.replaces && tp_max_inputs_on(pass, TP_D) > 1)
         return "cannot unpool windows that overlap in depth";
     return tp_window_is_small(pass)
                ? NULL
@@ -51,7 +51,7 @@ static int64_t steps_along_h(const tp_pass *pass) {
  * `rows` has neither of these knobs, and takes 1 for both. */
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
-    TP_TRY(tp_limit_knob(choice, TP_KNOB_COLUMNS, "columns", MOST_COLUMNS));
+    TP_TRY(tp_limit_knob(choice, TP_KNOB_COLUMNS, "columns", MAX_COLUMNS));
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     const bool along_w = launch->key.lane_axis == TP_W;
     const int64_t windows = along_w ? 1 : choice->knob[TP_KNOB_COLUMNS];
@@ -79,7 +79,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 static bool strip_is_best(const tp_pass *pass) {
     const bool scan_is_better = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
                                 !tp_pass_scatters(pass) &&
-                                tp_overlap(pass) > MOST_OVERLAP_OF_FEW_CHANNELS;
+                                tp_overlap(pass) > MAX_OVERLAP_OF_FEW_CHANNELS;
     return tp_suits_strips(pass) && !scan_is_better;
 }
 
@@ -96,10 +96,10 @@ static int64_t strip_columns(const tp_pass *pass) {
     if (pass->any_size)
         return usual;
     const bool has_registers = tp_is_avx512(pass) && !pass->choices.indexing &&
-                               tp_open_windows(down) <= MOST_WINDOWS_FOR_FOUR_COLUMNS;
+                               tp_open_windows(down) <= MAX_WINDOWS_FOR_FOUR_COLUMNS;
     const bool shares_many_loads =
         across->stride == 1 && across->length > 1 &&
-        (tp_most_inputs(pass) > MOST_LIGHT_TAPS || tp_output_extent(pass, TP_W) >= LEAST_LONG_ROW);
+        (tp_max_inputs(pass) > MAX_LIGHT_TAPS || tp_output_extent(pass, TP_W) >= MIN_LONG_ROW);
     if (pixel_fits_cache_line(pass) || shares_many_loads)
         return has_registers ? 4 : 2;
     return usual;
@@ -112,7 +112,7 @@ static int64_t strip_band(const tp_pass *pass) {
     const int64_t row = tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C);
     if (down->stride == 1)
         return LONG_BAND;
-    if (pixel_fits_cache_line(pass) || row <= MOST_SHORT_ROW)
+    if (pixel_fits_cache_line(pass) || row <= MAX_SHORT_ROW)
         return MIDDLE_BAND;
     return tp_open_windows(down) > 1 || (pass->backward && down->stride == 2) ? SHORT_BAND : 1;
 }
@@ -156,9 +156,9 @@ static bool rows_is_best(const tp_pass *pass) {
 static int64_t rows_band(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     const int64_t step_elements =
-        across->x_extent * down->stride * tp_most_inputs_on(pass, TP_D) + across->y_extent;
+        across->x_extent * down->stride * tp_max_inputs_on(pass, TP_D) + across->y_extent;
     const int64_t cached_steps = BAND_BYTES / (step_elements * pass->operand[TP_INPUT].size);
-    return tp_min(tp_max(cached_steps, LEAST_WINDOWS_IN_BAND * tp_open_windows(down)), MOST_BAND);
+    return tp_min(tp_max(cached_steps, MIN_WINDOWS_IN_BAND * tp_open_windows(down)), MAX_BAND);
 }
 
 static void choose_rows(const tp_pass *pass, tp_choice *choice) {

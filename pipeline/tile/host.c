@@ -16,20 +16,20 @@
 enum {
     /* A sliding window is picked if it has enough taps to be worth several threads, and if fewer
      * than OVERLAP_LIMIT windows read each input, since `tile` shares no work between them. */
-    LEAST_SHARED_TAPS = 16,
+    MIN_SHARED_TAPS = 16,
     OVERLAP_LIMIT = 3,
     /* A main loop is unrolled over its loads in flight, so these bound its code. */
-    MOST_LOADS_IN_FLIGHT = 16,
-    MOST_LOADS_IN_GENERAL_LOOP = 8,
+    MAX_LOADS_IN_FLIGHT = 16,
+    MAX_LOADS_IN_GENERAL_LOOP = 8,
     /* A global window is split into parts if a thread would have more loads than this. */
-    MOST_UNSPLIT_LOADS = 16,
+    MAX_UNSPLIT_LOADS = 16,
     LOADS_IN_PART = 8,
-    MOST_PARTS = 4096,
+    MAX_PARTS = 4096,
     /* A sample this large often comes alone and must fill the chip, so its parts are halved. */
     LARGE_SAMPLE_BYTES = 8 << 20,
     /* A generic kernel gives each part to one thread, so its parts are short and few. */
     GENERIC_TAPS_AT_ONCE = 8,
-    MOST_GENERIC_PARTS = 256
+    MAX_GENERIC_PARTS = 256
 };
 
 extern const tp_pipeline_def tp_pipeline_tile;
@@ -38,7 +38,7 @@ static bool is_best(const tp_pass *pass) {
     if (pass->backward)
         return false;
     return ((tp_pass_is_global(pass) || !tp_is_regular(pass)) && !pass->generic) ||
-           (tp_most_inputs(pass) >= LEAST_SHARED_TAPS && tp_overlap(pass) < OVERLAP_LIMIT);
+           (tp_max_inputs(pass) >= MIN_SHARED_TAPS && tp_overlap(pass) < OVERLAP_LIMIT);
 }
 
 static int64_t widest_pack(const tp_pass *pass) {
@@ -65,11 +65,11 @@ static int64_t split(const tp_pass *pass) {
     const int64_t taps = pass->axis[2].x_extent;
     const int64_t at_once =
         pass->generic ? GENERIC_TAPS_AT_ONCE : tp_taps_at_once(pass, usual_width(pass));
-    if (taps <= MOST_UNSPLIT_LOADS * at_once)
+    if (taps <= MAX_UNSPLIT_LOADS * at_once)
         return 0;
     const bool is_large = tp_pack_bytes(pass, tp_input_elements(pass)) > LARGE_SAMPLE_BYTES;
     const int64_t part = at_once * LOADS_IN_PART / (is_large ? 2 : 1);
-    return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MOST_GENERIC_PARTS : MOST_PARTS)));
+    return tp_max(part, tp_ceil_pow2(taps / (pass->generic ? MAX_GENERIC_PARTS : MAX_PARTS)));
 }
 
 static void choose(const tp_pass *pass, tp_choice *choice) {
@@ -122,8 +122,8 @@ static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, 
                             tp_work *work, tp_launch *launch) {
     tp_key *key = &launch->key;
     const int mainloop = choose_mainloop(pass, key->width, tile_n);
-    const int64_t loads = tp_min(own_packs, mainloop == TP_GENERAL_LOOP ? MOST_LOADS_IN_GENERAL_LOOP
-                                                                        : MOST_LOADS_IN_FLIGHT);
+    const int64_t loads = tp_min(own_packs, mainloop == TP_GENERAL_LOOP ? MAX_LOADS_IN_GENERAL_LOOP
+                                                                        : MAX_LOADS_IN_FLIGHT);
     tp_define(launch, "MAINLOOP", mainloop);
     tp_define(launch, "LOADS_IN_FLIGHT", loads);
     tp_define(launch, "GLOBAL", tp_pass_is_global(pass));
@@ -140,7 +140,7 @@ static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, 
     tp_divider packs[3];
     for (int i = 0; i < 3; i++)
         packs[i] = tp_divider_of(work->visits[i]);
-    tp_declare(launch, "tp_divider most_packs[3]", packs, sizeof packs);
+    tp_declare(launch, "tp_divider max_packs[3]", packs, sizeof packs);
 }
 
 /* Defines the grid of threads that tile/reduce.h works with. */
@@ -158,7 +158,7 @@ static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_bl
                        pass->chip->shared_bytes);
 
     /* Shared memory is sized for the layer's longest window, so that all sizes share a kernel. */
-    const int64_t lanes_m = tp_most_lanes_m(pass, key->width);
+    const int64_t lanes_m = tp_max_lanes_m(pass, key->width);
     const int64_t usual_slots = (block->threads / pass->chip->wave_width - 1) * lanes_m;
     const int64_t reserved = tp_min(usual_slots, pass->chip->shared_bytes / slot_bytes / 2);
     tp_define(launch, "WAVE_SLOTS", tp_max(tp_max(slots, reserved), 1));

@@ -43,7 +43,7 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
     for (int i = 0; i < TP_THREAD_OUTPUTS; i++) {
         /* A thread past the last output repeats it, since all must take part in the merges. */
         const tp_dim row = tp_own_row(a, grid, i), last_row = (tp_dim)a->items - 1;
-        const tp_coord output = tp_output_of(a, tp_locate(a, tp_least(row, last_row)));
+        const tp_coord output = tp_output_of(a, tp_locate(a, tp_min_dim(row, last_row)));
 
         tp_partial result = tp_reduce_own_taps(a, grid, output);
         result = tp_reduce_lanes(a, grid, result);

@@ -23,7 +23,7 @@ TP_FN tp_state tp_reduce_some_rows(const tp_args *a, tp_coord input, tp_loads ro
             tp_mark("load");
             const tp_ints tap_index = tp_tap_index(a, TP_H, first_tap + load * rows.stride);
             const tp_state term = tp_offset_argmax(a, tp_term_of_raw(a, raw[load]), tap_index);
-            part = tp_take_after(a, part, term, 1);
+            part = tp_merge_in_order(a, part, term, 1);
         }
     }
     return part;
@@ -35,7 +35,7 @@ TP_FN tp_partial tp_add_column(const tp_args *a, tp_partial result, tp_coord inp
     /* A pack that would leave the image's row is loaded from an earlier tap, and then masked. */
     const tp_range width = region.width;
     const tp_dim tap =
-        TP_HORIZONTAL ? tp_least(w, tp_input_extent(a, TP_W) - TP_WIDTH - width.first) : w;
+        TP_HORIZONTAL ? tp_min_dim(w, tp_input_extent(a, TP_W) - TP_WIDTH - width.first) : w;
     input.at[TP_D] = region.depth.first + d * region.depth.step;
     input.at[TP_W] = width.first + tap * width.step;
     const tp_ints tap_indices =
@@ -47,9 +47,9 @@ TP_FN tp_partial tp_add_column(const tp_args *a, tp_partial result, tp_coord inp
         tp_mark("iteration");
         tp_state part = tp_offset_argmax(a, tp_reduce_some_rows(a, input, rows), tap_indices);
         if (TP_HORIZONTAL && TP_TAILS)
-            part = tp_keep(
+            part = tp_mask_lanes(
                 a, part,
-                tp_lanes_between((int)(w - tap), (int)tp_least(width.count - tap, TP_WIDTH)));
+                tp_lanes_between((int)(w - tap), (int)tp_min_dim(width.count - tap, TP_WIDTH)));
         part = tp_reduce_horizontally(a, part);
         /* Columns do not come in the order of their taps, so a tie must compare tap indices. */
         result = tp_tracks_argmax(a) ? tp_merge_partial(a, result, part)

@@ -21,7 +21,7 @@ TP_FN tp_state tp_select_in_order(const tp_args *a, tp_state term, int is_whole)
     for (int distance = 1; distance < TP_WIDTH; distance *= 2) {
         tp_state later;
         TP_MOVE_STATE(a, later, term, tp_swap_lanes, distance);
-        term = tp_take_after(a, term, later, is_whole);
+        term = tp_merge_in_order(a, term, later, is_whole);
     }
     if ((is_whole && !tp_drops_taps(a)) || term.argmax[0] >= 0)
         term.argmax = tp_tap_index(a, TP_W, term.argmax[0]);
@@ -44,7 +44,7 @@ TP_FN tp_state tp_reduce_later_load(const tp_args *a, tp_loads loads, int load, 
     const tp_dim tap = tp_tap_of_load(loads, load), left = loads.taps.count - tap;
     tp_state term = tp_term_of_raw(a, raw);
     if (TP_ALIGNS && left < TP_WIDTH)
-        term = tp_keep(a, term, tp_ramp(0, 1) < tp_splat_int(left));
+        term = tp_mask_lanes(a, term, tp_ramp(0, 1) < tp_splat_int(left));
     return tp_reduce_pack(a, term, loads.taps.tap + tap, 1);
 }
 
@@ -60,7 +60,7 @@ TP_FN tp_partial tp_merge_later_loads(const tp_args *a, tp_state first, tp_loads
             else
                 tp_mark("load");
             const tp_state term = tp_reduce_later_load(a, loads, load, raw[load]);
-            part = tp_partial_of(tp_take_after(a, tp_state_in(part), term, 1));
+            part = tp_partial_of(tp_merge_in_order(a, tp_state_in(part), term, 1));
         }
     }
     return part;
@@ -86,20 +86,20 @@ TP_FN tp_dim tp_elements_before_window(const tp_args *a, tp_coord input, tp_rang
  * which is clamped to keep the load within the row. */
 TP_FN tp_dim tp_clamped_first_tap(tp_loads loads) {
     if (TP_ALIGNS) {
-        const tp_dim past_last_pack = tp_most(loads.first + TP_WIDTH - loads.taps.count, 0);
+        const tp_dim past_last_pack = tp_max_dim(loads.first + TP_WIDTH - loads.taps.count, 0);
         return loads.first - (past_last_pack & -TP_WIDTH);
     }
-    const tp_dim tap = tp_least(tp_most(loads.first, 0), loads.taps.count - TP_TAPS_PER_LOAD);
-    return TP_HORIZONTAL && !TP_GLOBAL ? tp_most(tap, -loads.taps.first) : tap;
+    const tp_dim tap = tp_min_dim(tp_max_dim(loads.first, 0), loads.taps.count - TP_TAPS_PER_LOAD);
+    return TP_HORIZONTAL && !TP_GLOBAL ? tp_max_dim(tap, -loads.taps.first) : tap;
 }
 
 /* Returns the mask of this thread's own taps in its first pack, which was loaded from `tap`. */
 TP_FN tp_ints tp_own_taps_in_first_pack(tp_loads loads, tp_dim tap) {
-    const tp_dim begin = tp_most(loads.first, 0);
-    const tp_dim end = tp_least(loads.first + TP_TAPS_PER_LOAD, loads.taps.count);
+    const tp_dim begin = tp_max_dim(loads.first, 0);
+    const tp_dim end = tp_min_dim(loads.first + TP_TAPS_PER_LOAD, loads.taps.count);
     if (!TP_HORIZONTAL || !TP_TAILS)
         return tp_splat_int(-(begin < end));
-    return tp_lanes_between((int)tp_least(begin - tap, TP_WIDTH),
+    return tp_lanes_between((int)tp_min_dim(begin - tap, TP_WIDTH),
                             (int)tp_clamp(end - tap, 0, TP_WIDTH));
 }
 
@@ -117,7 +117,7 @@ TP_FN tp_partial tp_first_iteration(const tp_args *a, tp_coord input, tp_loads l
     const int needs_mask = !(TP_GLOBAL && !TP_ALIGNS && tp_selects(a));
     tp_state term = tp_term_of_raw(a, raw[0]);
     if (needs_mask)
-        term = tp_keep(a, term, tp_own_taps_in_first_pack(loads, tap));
+        term = tp_mask_lanes(a, term, tp_own_taps_in_first_pack(loads, tap));
     const tp_state first = tp_reduce_pack(a, term, loads.taps.tap + tap, !needs_mask);
     return tp_merge_later_loads(a, first, loads, raw, 1);
 }

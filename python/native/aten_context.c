@@ -4,10 +4,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-enum { MOST_GPUS = 128 }; /* PyTorch's limit */
+enum { MAX_GPUS = 128 }; /* PyTorch's limit */
 
 static tilepool_context
-    *_Atomic contexts[TP_ATEN_TEST_MODES][1 + MOST_GPUS][TILEPOOL_KERNELS_PRECOMPILED + 1];
+    *_Atomic contexts[TP_ATEN_TEST_MODES][1 + MAX_GPUS][TILEPOOL_KERNELS_PRECOMPILED + 1];
 
 tilepool_status tp_aten_context(const tp_aten_call *call, tilepool_kernels kernels,
                                 tilepool_context **context) {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PROBES = 16 };
+enum { MAX_PROBES = 16 };
 
 /* A slot is filled once, by one exchange, which is safe across threads and forks. */
 static tp_aten_decision *_Atomic table[TP_ATEN_CALLERS][TP_ATEN_SLOTS];
@@ -33,7 +33,7 @@ tp_aten_decision *tp_aten_decision_find(const tp_aten_call *call,
                                         void (*fill_in)(tp_aten_decision *)) {
     const uint64_t first = hash_of(call);
     tp_aten_decision *made = NULL;
-    for (int probe = 0; probe < MOST_PROBES; probe++) {
+    for (int probe = 0; probe < MAX_PROBES; probe++) {
         tp_aten_decision *_Atomic *slot = &table[call->caller][(first + probe) % TP_ATEN_SLOTS];
         tp_aten_decision *found = *slot;
         if (!found) {

@@ -22,7 +22,7 @@ enum {
     SMALL_FOR_THE_OPERATOR = 1 << 19,
 
     /* PyTorch adds one term after another. In f32, this many stay within an error of 1e-5. */
-    MOST_ACCURATE_TERMS = 150
+    MAX_ACCURATE_TERMS = 150
 };
 
 typedef struct verdict {
@@ -113,10 +113,10 @@ static double windows_sharing_a_tap(const tp_aten_job *job) {
 
 static bool pytorch_is_less_accurate(const tp_aten_call *call, const tp_aten_job *job) {
     if (job->problem.op == TILEPOOL_MAX)
-        return call->needs_grad && windows_sharing_a_tap(job) > MOST_ACCURATE_TERMS;
+        return call->needs_grad && windows_sharing_a_tap(job) > MAX_ACCURATE_TERMS;
     if (is_mean(job))
         return false;
-    return taps_in_a_window(job) > MOST_ACCURATE_TERMS ||
+    return taps_in_a_window(job) > MAX_ACCURATE_TERMS ||
            (is_adaptive(job) && pytorch_rounds_twice(job));
 }
 

@@ -96,8 +96,8 @@ static uint64_t word_at(const void *implementation, size_t offset) {
 
 void tp_torch_find_keys(const void *implementation, uint64_t its_keys) {
     /* They are the last member of a c10::TensorImpl, which is largest in the oldest release. */
-    enum { MOST_BYTES = 184 };
-    for (size_t offset = 0; offset < MOST_BYTES && !tp_torch.keys_offset; offset += sizeof its_keys)
+    enum { MAX_BYTES = 184 };
+    for (size_t offset = 0; offset < MAX_BYTES && !tp_torch.keys_offset; offset += sizeof its_keys)
         if (word_at(implementation, offset) == its_keys)
             tp_torch.keys_offset = offset;
 }

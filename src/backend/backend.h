@@ -74,7 +74,7 @@ struct tp_backend {
 extern const tp_backend tp_cpu_backend, tp_emu_backend, tp_hip_backend, tp_cuda_backend;
 
 /* The most blocks that one launch on a GPU may have. HIP counts a grid's threads in 32 bits. */
-static inline int64_t tp_most_blocks(const tp_chip *chip, int threads) {
+static inline int64_t tp_max_blocks(const tp_chip *chip, int threads) {
     return chip->vendor == TP_VENDOR_AMD ? UINT32_MAX / threads : INT32_MAX;
 }
 

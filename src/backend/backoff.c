@@ -1,10 +1,10 @@
 #include "src/backend/backoff.h"
 
 enum {
-    LEAST_DELAY = 500 * 1000, /* more than waking a thread takes, and less than a time slice */
-    PERIOD_PER_DELAY = 32,    /* so trying the team again costs a small share of the time */
+    MIN_DELAY = 500 * 1000, /* more than waking a thread takes, and less than a time slice */
+    PERIOD_PER_DELAY = 32,  /* so trying the team again costs a small share of the time */
     LONGEST_PERIOD = 1000 * 1000 * 1000,
-    LEAST_RUNS_IN_PERIOD = 16 /* for a program whose runs are far apart */
+    MIN_RUNS_IN_PERIOD = 16 /* for a program whose runs are far apart */
 };
 
 static void start_period(tp_backoff *backoff, int64_t now) {
@@ -15,7 +15,7 @@ static void start_period(tp_backoff *backoff, int64_t now) {
 bool tp_backoff_avoids_team(tp_backoff *backoff, int64_t now) {
     if (backoff->state == TP_TEAM_TRUSTED)
         return false;
-    if (++backoff->runs > LEAST_RUNS_IN_PERIOD &&
+    if (++backoff->runs > MIN_RUNS_IN_PERIOD &&
         now - backoff->period_start > backoff->period_length) {
         backoff->state--;
         start_period(backoff, now);
@@ -26,9 +26,9 @@ bool tp_backoff_avoids_team(tp_backoff *backoff, int64_t now) {
 /* An idle machine has delays too. So the team is given up only after a second delay that outweighs
  * what it gained since the first. */
 void tp_backoff_note(tp_backoff *backoff, int64_t now, int64_t lost) {
-    if (lost < LEAST_DELAY) {
+    if (lost < MIN_DELAY) {
         /* A caller that loses its own core for a while makes the gain look large. */
-        backoff->saved += -lost < LEAST_DELAY ? -lost : LEAST_DELAY;
+        backoff->saved += -lost < MIN_DELAY ? -lost : MIN_DELAY;
         return;
     }
     const bool is_loss = backoff->state == TP_TEAM_WATCHED && lost > backoff->saved;

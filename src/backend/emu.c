@@ -46,7 +46,7 @@ static tilepool_status load(tp_device *device, const tp_key *key, const tp_code 
 static tilepool_status run_blocks(tp_block_runner *runner, const tp_device *device,
                                   const tp_emu_controls *controls, const tp_grid *grid,
                                   tp_args args) {
-    const int64_t per_launch = tp_most_blocks(&device->chip, grid->threads);
+    const int64_t per_launch = tp_max_blocks(&device->chip, grid->threads);
     const int64_t step = controls->block_step > 0 ? controls->block_step : 1;
     int64_t id = controls->first_block + (controls->first_block < 0 ? grid->blocks : 0);
     int64_t left = controls->blocks ? controls->blocks : grid->blocks;

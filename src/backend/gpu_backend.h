@@ -213,7 +213,7 @@ static tilepool_status load(tp_device *device, const tp_key *key, const tp_code 
 static tilepool_status launch_here(const tp_device *device, const gpu_kernel *kernel,
                                    const tp_grid *grid, const tp_args *given, gpu_stream stream) {
     const gpu *self = device->state;
-    const int64_t most = tp_most_blocks(&device->chip, grid->threads);
+    const int64_t most = tp_max_blocks(&device->chip, grid->threads);
     tp_args args;
     size_t size = grid->args_bytes;
     memcpy(&args, given, size);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* This holds the largest array of any kernel, and as much again for spills and signal handlers. */
-enum { KERNEL_STACK_BYTES = 2 * TP_MOST_ARRAY_BYTES };
+enum { KERNEL_STACK_BYTES = 2 * TP_MAX_ARRAY_BYTES };
 
 typedef struct range_call {
     tp_range_work *work;

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { RUNS_BETWEEN_TRIES = 1000, MOST_YIELDS = 1000 };
+enum { RUNS_BETWEEN_TRIES = 1000, MAX_YIELDS = 1000 };
 
 /* Returns the stack size that libgomp gives each thread, or 0 for the system's default. The
  * variable counts kilobytes unless a letter follows. */
@@ -40,7 +40,7 @@ static void *wait_at_gate(void *user) {
 /* A thread still counts against the limits for a moment after it is joined. */
 static void await_end(const probe_thread *thread) {
     pthread_join(thread->handle, NULL);
-    for (int i = 0; i < MOST_YIELDS && syscall(SYS_tgkill, getpid(), thread->id, 0) == 0; i++)
+    for (int i = 0; i < MAX_YIELDS && syscall(SYS_tgkill, getpid(), thread->id, 0) == 0; i++)
         sched_yield();
 }
 

@@ -121,14 +121,14 @@ static int ascending(const void *a, const void *b) {
 }
 
 int tp_disk_compilers(const char *folder, const char *key,
-                      tp_compiler_tag compilers[TP_MOST_COMPILERS]) {
+                      tp_compiler_tag compilers[TP_MAX_COMPILERS]) {
     char start[KEY_DIGITS + 1];
     snprintf(start, sizeof start, "%0*" PRIx64, KEY_DIGITS, short_digest(key, KEY_DIGITS));
     DIR *listing = opendir(folder);
     if (!listing)
         return 0;
     int count = 0;
-    for (const struct dirent *file; count < TP_MOST_COMPILERS && (file = readdir(listing));) {
+    for (const struct dirent *file; count < TP_MAX_COMPILERS && (file = readdir(listing));) {
         const char *name = file->d_name;
         if (strncmp(name, start, KEY_DIGITS) == 0 && strspn(name, HEXADECIMAL) == DIGITS &&
             strcmp(name + DIGITS, SUFFIX) == 0)
@@ -167,7 +167,7 @@ static int newest_first(const void *a, const void *b) {
 }
 
 /* It needs no lock: a reader keeps a file that it has opened, and a missing one is compiled. */
-void tp_disk_prune(int folder, int64_t most_bytes) {
+void tp_disk_prune(int folder, int64_t max_bytes) {
     struct dirent **names;
     const int count = scandirat(folder, ".", &names, is_ours, NULL);
     if (count < 0)
@@ -183,8 +183,8 @@ void tp_disk_prune(int folder, int64_t most_bytes) {
     if (listed)
         qsort(files, listed, sizeof *files, newest_first);
     for (int i = 0; i < listed; i++) {
-        most_bytes -= most_bytes < 0 ? 0 : files[i].bytes;
-        if (most_bytes < 0)
+        max_bytes -= max_bytes < 0 ? 0 : files[i].bytes;
+        if (max_bytes < 0)
             unlinkat(folder, files[i].name, 0);
     }
     free(files);

@@ -9,7 +9,7 @@
 #include "src/backend/backend.h"
 #include "src/generator/generator.h"
 
-enum { TP_DISK_KEY_CAPACITY = TP_IDENTITY_CAPACITY + TP_PRELUDE_CAPACITY, TP_MOST_COMPILERS = 16 };
+enum { TP_DISK_KEY_CAPACITY = TP_IDENTITY_CAPACITY + TP_PRELUDE_CAPACITY, TP_MAX_COMPILERS = 16 };
 
 void tp_disk_key(const tp_chip *chip, const char *prelude, const char *source,
                  char key[TP_DISK_KEY_CAPACITY]);
@@ -26,7 +26,7 @@ tilepool_status tp_disk_store(const char *folder, const char *key, tp_compiler_t
 /* Lists the compilers for which tp_disk_find is worth trying, in a fixed order, and returns how
  * many there are. */
 int tp_disk_compilers(const char *folder, const char *key,
-                      tp_compiler_tag compilers[TP_MOST_COMPILERS]);
+                      tp_compiler_tag compilers[TP_MAX_COMPILERS]);
 
 /* Returns true if the folder cannot be written. If nobody has that permission, it is true for root
  * too. */
@@ -35,7 +35,7 @@ bool tp_disk_is_read_only(const char *folder);
 /* These take an open folder. Pruning removes entries, and what killed writers left of them, until
  * the rest fit. Those that were stored or marked longest ago go first. */
 bool tp_disk_find_and_mark(int folder, const char *key, tp_compiler_tag compiler, tp_code *code);
-void tp_disk_prune(int folder, int64_t most_bytes);
+void tp_disk_prune(int folder, int64_t max_bytes);
 
 /* An entry is its code, its key, and a digest of the two. The caller frees it. */
 char *tp_disk_entry_make(const char *key, const tp_code *code, size_t *size);

@@ -154,7 +154,7 @@ static bool load_from_disk(tp_kernels *kernels, slot *entry, const char *key,
 static bool load_any_compilers(tp_kernels *kernels, slot *entry, const char *key) {
     tp_text cause = {0};
     tp_append(&cause, "%s", tilepool_error());
-    tp_compiler_tag compilers[TP_MOST_COMPILERS];
+    tp_compiler_tag compilers[TP_MAX_COMPILERS];
     const int count = tp_disk_compilers(kernels->cache_dir, key, compilers);
     for (int i = 0; i < count; i++)
         if (load_from_disk(kernels, entry, key, compilers[i]))

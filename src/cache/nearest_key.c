@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_LINES_SHOWN = 8 };
+enum { MAX_LINES_SHOWN = 8 };
 
 static const char *next_line(const char *line) {
     const char *end = strchrnul(line, '\n');
@@ -39,14 +39,14 @@ static int own_lines(const char *prelude, const char *other, tp_text *list) {
     for (const char *line = prelude; *line; line = next_line(line)) {
         if (has_line(other, line))
             continue;
-        if (list && count < MOST_LINES_SHOWN) {
+        if (list && count < MAX_LINES_SHOWN) {
             tp_append(list, "%s", count ? ", " : "");
             append_plainly(list, line);
         }
         count++;
     }
-    if (list && count > MOST_LINES_SHOWN)
-        tp_append(list, " and %d more", count - MOST_LINES_SHOWN);
+    if (list && count > MAX_LINES_SHOWN)
+        tp_append(list, " and %d more", count - MAX_LINES_SHOWN);
     return count;
 }
 

@@ -9,10 +9,10 @@
 #include <stdio.h>
 
 static const double TIMING_SECONDS = 0.5;
-static const int64_t MOST_VERIFIED_TAPS = 200000000; /* a few seconds of the reference */
+static const int64_t MAX_VERIFIED_TAPS = 200000000; /* a few seconds of the reference */
 
 static tilepool_status verify(const tp_harness *harness) {
-    tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
+    tp_coverage coverage = {.max_taps = MAX_VERIFIED_TAPS};
     TP_TRY(tp_harness_verify(harness, &coverage));
     if (coverage.checked == coverage.elements)
         printf("verified  all %" PRId64 " elements equal the reference\n", coverage.elements);

@@ -29,7 +29,7 @@ tp_outcome tp_check_record(tp_check *check, const char *line, tilepool_status st
     const int earlier = check->jobs[outcome]++;
     if (outcome == TP_NOT_RUN && !earlier)
         tp_append(&check->why_not_run, "%s", tilepool_error());
-    if (outcome == TP_FAILED && earlier < TP_MOST_LISTED_FAILURES) {
+    if (outcome == TP_FAILED && earlier < TP_MAX_LISTED_FAILURES) {
         tp_append(&check->failure[earlier].line, "%s", line);
         tp_append(&check->failure[earlier].cause, "%s", tilepool_error());
     }
@@ -80,9 +80,9 @@ static tilepool_status print_result(const tp_check *check) {
            tp_check_elapsed(check), right, failed, not_run);
     if (not_run)
         printf("\nWhy the first was not run:\n\n```text\n%s\n```\n", check->why_not_run.chars);
-    if (failed > TP_MOST_LISTED_FAILURES)
-        printf("\nThe first %d failures:\n", TP_MOST_LISTED_FAILURES);
-    for (int i = 0; i < failed && i < TP_MOST_LISTED_FAILURES; i++)
+    if (failed > TP_MAX_LISTED_FAILURES)
+        printf("\nThe first %d failures:\n", TP_MAX_LISTED_FAILURES);
+    for (int i = 0; i < failed && i < TP_MAX_LISTED_FAILURES; i++)
         printf("\n```text\n--device %s %s\n%s\n```\n", check->context->device.name,
                check->failure[i].line.chars, check->failure[i].cause.chars);
     fflush(stdout);

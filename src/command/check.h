@@ -5,7 +5,7 @@
 #include "problems/text.h"
 #include "src/plan/context.h"
 
-enum { TP_MOST_LISTED_FAILURES = 10 };
+enum { TP_MAX_LISTED_FAILURES = 10 };
 
 typedef enum tp_outcome { TP_RIGHT, TP_FAILED, TP_NOT_RUN, TP_OUTCOMES } tp_outcome;
 
@@ -16,7 +16,7 @@ typedef struct tp_check {
     tp_text why_not_run; /* of the first such job */
     struct {
         tp_text line, cause;
-    } failure[TP_MOST_LISTED_FAILURES];
+    } failure[TP_MAX_LISTED_FAILURES];
 } tp_check;
 
 /* Counts a job that ended with `status`, and keeps the message of one that is not right. */

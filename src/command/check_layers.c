@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const double TIMING_SECONDS = 0.3;
-static const int64_t MOST_VERIFIED_TAPS = 10000000;
+static const int64_t MAX_VERIFIED_TAPS = 10000000;
 
 #define STEM "--op max --window 3 --stride 2 --pad 1"
 
@@ -43,7 +43,7 @@ static tilepool_status measure(tp_harness *harness, tp_text *cells) {
     TP_TRY(tilepool_plan_describe(harness->plan, &info));
     tp_harness_fill(harness, TP_DATA_SMOOTH, 1);
     TP_TRY(tp_harness_run(harness));
-    TP_TRY(tp_harness_verify(harness, &(tp_coverage){.most_taps = MOST_VERIFIED_TAPS}));
+    TP_TRY(tp_harness_verify(harness, &(tp_coverage){.max_taps = MAX_VERIFIED_TAPS}));
     TP_TRY(tp_harness_time(harness, TIMING_SECONDS, &seconds, &copy_seconds));
     tp_append(cells, "`%s` | %.3f | %.1f | %.2f",
               strcmp(info.origin, "generic") ? info.pipeline : info.origin, seconds * 1e3,

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MARGIN = 512, MARGIN_BYTE = 0xA5, MOST_ROUNDS = 16 };
+enum { MARGIN = 512, MARGIN_BYTE = 0xA5, MAX_ROUNDS = 16 };
 
 static const char *const MODE_NAMES[TP_MODES] = {"forward", "with indices", "backward"};
 
@@ -92,7 +92,7 @@ void tp_check_pipelines(tp_check *check, double deadline) {
     tp_sweep sweep = {.chip = &check->context->device.chip};
     tally rows[TP_SWEEP_ROWS] = {0};
     enum { CELLS = TP_SWEEP_ROWS * TP_MODES };
-    for (int turn = 0; turn < MOST_ROUNDS * CELLS; turn++) {
+    for (int turn = 0; turn < MAX_ROUNDS * CELLS; turn++) {
         const int row = turn % CELLS / TP_MODES;
         const tp_mode mode = turn % TP_MODES;
         tp_text line;

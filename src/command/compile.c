@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { MOST_SEEN = 32 };
+enum { MAX_SEEN = 32 };
 
 typedef struct filler {
     const char *folder;
@@ -17,7 +17,7 @@ typedef struct filler {
     tp_rtc rtc;             /* for a GPU */
     tp_compiler_tag compiler;
     int compiled;
-    tp_key seen[MOST_SEEN]; /* for the present layer, whose sizes mostly share them */
+    tp_key seen[MAX_SEEN]; /* for the present layer, whose sizes mostly share them */
     int seen_count;
 } filler;
 
@@ -61,7 +61,7 @@ static tilepool_status add_if_new(filler *self, const tp_key *kernel) {
     for (int i = 0; i < self->seen_count; i++)
         if (tp_keys_are_equal(&self->seen[i], kernel))
             return TILEPOOL_OK;
-    if (self->seen_count < MOST_SEEN)
+    if (self->seen_count < MAX_SEEN)
         self->seen[self->seen_count++] = *kernel;
     return add_kernel(self, kernel);
 }

@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-enum { TP_NPY_MOST_AXES = 64 };
+enum { TP_NPY_MAX_AXES = 64 };
 
 typedef struct tp_npy {
     const char *path;
@@ -19,7 +19,7 @@ typedef struct tp_npy {
     tilepool_type type;
     bool big_endian, fortran_order;
     int rank;
-    int64_t shape[TP_NPY_MOST_AXES];
+    int64_t shape[TP_NPY_MAX_AXES];
 } tp_npy;
 
 /* A tensor in host memory, and the axis order that it has in a file. */

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MOST_HEADER_BYTES = 1 << 17 };
+enum { MAX_HEADER_BYTES = 1 << 17 };
 
 static void skip_blanks(const char **text) {
     *text += strspn(*text, " \t\r\n");
@@ -40,7 +40,7 @@ static bool take_shape(const char **text, tp_npy *npy) {
         return false;
     for (npy->rank = 0; !take(text, ")"); npy->rank++) {
         char *end = NULL;
-        if (npy->rank == TP_NPY_MOST_AXES || **text < '0' || **text > '9')
+        if (npy->rank == TP_NPY_MAX_AXES || **text < '0' || **text > '9')
             return false;
         npy->shape[npy->rank] = strtoll(*text, &end, 10);
         *text = end;
@@ -119,10 +119,10 @@ static tilepool_status read_header(tp_npy *npy) {
 
     uint32_t length = 0;
     TP_TRY(read_bytes(npy->file, &length, start[6] == 1 ? 2 : 4));
-    if (length >= MOST_HEADER_BYTES)
+    if (length >= MAX_HEADER_BYTES)
         return tp_fail(TILEPOOL_INVALID, "the .npy header claims %u bytes, past the limit of %d",
-                       length, MOST_HEADER_BYTES);
-    char text[MOST_HEADER_BYTES];
+                       length, MAX_HEADER_BYTES);
+    char text[MAX_HEADER_BYTES];
     TP_TRY(read_bytes(npy->file, text, length));
     text[length] = '\0';
     return read_dict(text, npy);

@@ -19,7 +19,7 @@ typedef struct draft {
 
 /* These are static so that the signal handler sees them. They change only while its signals are
  * blocked. */
-static draft drafts[TP_MOST_OUTPUTS];
+static draft drafts[TP_MAX_OUTPUTS];
 static pthread_t writer;
 static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
@@ -34,7 +34,7 @@ static void take_back(const tp_output_path *to) {
 }
 
 static void remove_drafts(void) {
-    for (int i = 0; i < TP_MOST_OUTPUTS; i++) {
+    for (int i = 0; i < TP_MAX_OUTPUTS; i++) {
         if (drafts[i].path[0])
             unlink(drafts[i].path);
         if (drafts[i].appended)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <tilepool/tilepool.h>
 
-enum { TP_MOST_OUTPUTS = 2 };
+enum { TP_MAX_OUTPUTS = 2 };
 
 typedef struct tp_output {
     const char *path;

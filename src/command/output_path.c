@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 /* This and the next three return false with errno set. */
 static bool join(const char *folder, const char *name, char path[PATH_MAX]) {
@@ -27,7 +27,7 @@ static bool resolve_folder(const char *path, char folder[PATH_MAX], char resolve
  * /proc/self/fd to a file's name. */
 static bool follow_links(const char *given, char folder[PATH_MAX], tp_output_path *found) {
     char next[PATH_MAX];
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MAX_LINKS; links++) {
         char target[PATH_MAX] = "";
         if (!resolve_folder(links ? next : given, folder, found->path))
             return false;

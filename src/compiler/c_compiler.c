@@ -17,7 +17,7 @@ static const char *const level_flags[] = {NULL};
 #endif
 
 void tp_command_add(tp_command *command, const char *const *arguments) {
-    while (*arguments && command->count < TP_MOST_ARGUMENTS - 1)
+    while (*arguments && command->count < TP_MAX_ARGUMENTS - 1)
         command->argument[command->count++] = *arguments++;
 }
 

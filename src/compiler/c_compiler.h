@@ -4,12 +4,12 @@
 
 #include "src/chip/chip.h"
 
-enum { TP_MOST_ARGUMENTS = 48, TP_IDENTITY_CAPACITY = 1024 };
+enum { TP_MAX_ARGUMENTS = 48, TP_IDENTITY_CAPACITY = 1024 };
 
 /* A command line under construction. It starts as zeros, so it always ends with NULL. */
 typedef struct tp_command {
     int count;
-    const char *argument[TP_MOST_ARGUMENTS];
+    const char *argument[TP_MAX_ARGUMENTS];
 } tp_command;
 
 void tp_command_add(tp_command *command, const char *const *arguments);

@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATH_CAPACITY = 128, MOST_FILES = 128 };
+enum { PATH_CAPACITY = 128, MAX_FILES = 128 };
 
 typedef struct writer {
     FILE *out;
     const tp_key *key;
     const char *defines; /* where `#include MACRO` finds its path */
-    const tp_kernel_file *written[MOST_FILES];
+    const tp_kernel_file *written[MAX_FILES];
     int count;
 } writer;
 
@@ -117,8 +117,8 @@ static tilepool_status write_file(writer *to, const char *path) {
     for (int i = 0; i < to->count; i++)
         if (to->written[i] == file)
             return TILEPOOL_OK;
-    if (to->count == MOST_FILES)
-        return tp_fail(TILEPOOL_FAILED, "a kernel includes over %d files", MOST_FILES);
+    if (to->count == MAX_FILES)
+        return tp_fail(TILEPOOL_FAILED, "a kernel includes over %d files", MAX_FILES);
     to->written[to->count++] = file;
     return write_text(to, path, file->text);
 }

@@ -16,7 +16,7 @@ typedef struct tp_constant {
     int32_t letter, value;
 } tp_constant;
 
-enum { TP_MOST_CONSTANTS = 40 };
+enum { TP_MAX_CONSTANTS = 40 };
 
 /* Wide members come first, so that no padding lies among the bytes that are compared. */
 typedef struct tp_key {
@@ -26,12 +26,12 @@ typedef struct tp_key {
     uint64_t slots;     /* four bits for each operand: which view is its */
 
     char pipeline[16], folder[16];
-    tp_constant constant[TP_MOST_CONSTANTS]; /* its own */
+    tp_constant constant[TP_MAX_CONSTANTS]; /* its own */
     int32_t constants;
     char declarations[256]; /* of its own members of tp_args */
 
     int32_t threads;      /* in a block */
-    int32_t least_waves;  /* that a SIMD must have registers for, if more than 1 */
+    int32_t min_waves;    /* that a SIMD must have registers for, if more than 1 */
     int32_t synchronises; /* uses barriers or shuffles */
     int32_t joins_lanes;  /* reduces across a wave */
     int32_t backward;

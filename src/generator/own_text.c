@@ -2,7 +2,7 @@
 
 #include "problems/token.h"
 
-enum { MOST_NESTED = 16 };
+enum { MAX_NESTED = 16 };
 
 /* What binds more loosely than a comparison, and so lies outside its operands. */
 static bool separates(tp_token token) {
@@ -94,12 +94,12 @@ static bool may_mark_macros(const char *text) {
 }
 
 typedef struct marks {
-    const char *ends[MOST_NESTED];
+    const char *ends[MAX_NESTED];
     int open;
 } marks;
 
 static void open_mark(FILE *out, const char *macro, const char *end, marks *all) {
-    if (end && all->open < MOST_NESTED) {
+    if (end && all->open < MAX_NESTED) {
         fprintf(out, " %s(", macro);
         all->ends[all->open++] = end;
     }

@@ -102,7 +102,7 @@ static void write_lanes(char *prelude, const tp_key *key) {
 
 static void write_pipeline(char *prelude, const tp_key *key) {
     number(prelude, "THREADS", key->threads);
-    number(prelude, "LEAST_WAVES", key->least_waves ? key->least_waves : 1);
+    number(prelude, "MIN_WAVES", key->min_waves ? key->min_waves : 1);
     for (const tp_constant *own = key->constant; own < key->constant + key->constants; own++)
         if (own->letter)
             put(prelude, "#define TP_%s_%c %d\n", own->name, own->letter, own->value);

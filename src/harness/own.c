@@ -22,7 +22,7 @@ typedef struct scalar_run {
     tp_buffer buffer; /* of the result */
     double tolerance; /* of the job that is checked */
     double *shifts;   /* how far each result moves when x moves by the tolerance, or NULL */
-    double least_scale;
+    double min_scale;
 } scalar_run;
 
 static size_t stored_elements(const tp_storage *storage) {
@@ -125,13 +125,13 @@ static tilepool_status run_and_measure(scalar_run *run, const tp_harness *checke
 
     const size_t origin = (result->origin - result->begin) / tp_type_size(result->type);
     const double elements = (double)tp_tensor_elements(result->tensor);
-    run->least_scale = checked->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
+    run->min_scale = checked->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
     for (tp_walk walk = tp_walk_start(result->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
          run->shifts && walk.left; tp_walk_next(&walk)) {
         double *shift = &run->shifts[origin + walk.offset];
         const double value = (double)element_of(result, origin + walk.offset);
         *shift = finite_size(*shift - value);
-        run->least_scale += (finite_size(value) + *shift / run->tolerance) / elements;
+        run->min_scale += (finite_size(value) + *shift / run->tolerance) / elements;
     }
     return TILEPOOL_OK;
 }
@@ -143,7 +143,7 @@ static tp_exact scalar_result(const void *user, const int64_t at[5]) {
     const size_t number = (result->origin - result->begin) / tp_type_size(result->type) +
                           tp_offset(result->tensor, at);
     tp_exact exact = {element_of(result, number), .index = -1};
-    exact.scale = fabsl(exact.value) + run->least_scale +
+    exact.scale = fabsl(exact.value) + run->min_scale +
                   (run->shifts ? run->shifts[number] / run->tolerance : 0);
     /* Whether such a gradient is infinite or NaN depends on the order, and on what underflows. */
     exact.unspecified = job->backward && !isfinite(exact.value);
@@ -182,7 +182,7 @@ static tilepool_status check_grouping(tilepool_context *cpu, const tp_job *job) 
                                 .in_type = TILEPOOL_F64,
                                 .op_source = job->problem.op_source,
                                 .op_file = job->problem.op_file};
-    for (int i = 0; i < TP_MOST_PARAMETERS; i++)
+    for (int i = 0; i < TP_MAX_PARAMETERS; i++)
         problem.op_parameters[i] = job->problem.op_parameters[i];
     const tilepool_window window = {.size = sizeof window, .kind = TILEPOOL_GLOBAL};
     const tilepool_tensor shape = {.size = sizeof shape, .rank = 3, .extent = {WINDOWS, 1, TAPS}};

@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 3, MOST_TRIED = (MOST_ROUNDS + 1) * TP_MOST_CANDIDATES + 1 };
+enum { MAX_ROUNDS = 3, MAX_TRIED = (MAX_ROUNDS + 1) * TP_MAX_CANDIDATES + 1 };
 static const double TIMING_SECONDS = 0.04;
 static const double MARGIN = 1.03; /* a smaller lead may be noise */
-static const int64_t MOST_VERIFIED_TAPS = 50000000;
+static const int64_t MAX_VERIFIED_TAPS = 50000000;
 
 typedef struct search {
     tilepool_context *context;
@@ -23,7 +23,7 @@ typedef struct search {
     tp_finding leader;
     void *workspace; /* for plans that need more than the harness has */
     int tried;
-    tp_schedule schedules[MOST_TRIED];
+    tp_schedule schedules[MAX_TRIED];
 } search;
 
 /* The job is parsed from its own line, just as it will be from a tuning file. */
@@ -111,13 +111,13 @@ static tilepool_status try_candidates(search *state, const tp_job *candidates, i
 }
 
 static tilepool_status climb(search *state) {
-    tp_job candidates[TP_MOST_CANDIDATES];
+    tp_job candidates[TP_MAX_CANDIDATES];
     TP_TRY(time_plan(state, state->harness.plan, &state->leader.seconds));
     state->progress(&state->leader, true);
     TP_TRY(
         try_candidates(state, candidates, tp_pipeline_candidates(&state->leader.job, candidates)));
     /* A round that has no new leader finds nothing new to try. */
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         const tp_chip *chip = &state->harness.device->chip;
         const int count = tp_nearby_candidates(&state->leader.job, chip, candidates);
         TP_TRY(try_candidates(state, candidates, count));
@@ -126,7 +126,7 @@ static tilepool_status climb(search *state) {
 }
 
 static tilepool_status verify(search *state) {
-    tp_coverage coverage = {.most_taps = MOST_VERIFIED_TAPS};
+    tp_coverage coverage = {.max_taps = MAX_VERIFIED_TAPS};
     if (tp_harness_verify(&state->harness, &coverage) != TILEPOOL_OK)
         return tp_fail(TILEPOOL_FAILED, "the fastest choice, %s, is wrong: %s",
                        state->leader.job.pipeline, tilepool_error());

@@ -43,7 +43,7 @@ static const char *const OPERATIONS[TP_MODES][5] = {
 static const int VALUES[TP_TRAITS] = {COUNT(WINDOWS), COUNT(LAYOUTS), COUNT(TYPES),
                                       COUNT(OPERATIONS[0])};
 enum { JOBS = COUNT(WINDOWS) * COUNT(LAYOUTS) * COUNT(TYPES) * COUNT(OPERATIONS[0]) };
-_Static_assert(COUNT(WINDOWS) <= TP_MOST_TRAIT_VALUES && (int)JOBS <= TP_MOST_SWEEP_JOBS,
+_Static_assert(COUNT(WINDOWS) <= TP_MAX_TRAIT_VALUES && (int)JOBS <= TP_MAX_SWEEP_JOBS,
                "a sweep must have room to count them");
 
 static int value_of(int job, int trait) {

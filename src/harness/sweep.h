@@ -13,10 +13,10 @@ typedef enum tp_mode { TP_MODE_FORWARD, TP_MODE_INDICES, TP_MODE_BACKWARD, TP_MO
 enum { TP_ROW_OF_POLICY = TP_PIPELINES, TP_SWEEP_ROWS };
 
 /* A job is one value of each trait: its window and shape, layout, type and operation. */
-enum { TP_TRAITS = 4, TP_MOST_TRAIT_VALUES = 16, TP_MOST_SWEEP_JOBS = 512 };
+enum { TP_TRAITS = 4, TP_MAX_TRAIT_VALUES = 16, TP_MAX_SWEEP_JOBS = 512 };
 
 typedef struct tp_trait_uses {
-    int count[TP_TRAITS][TP_MOST_TRAIT_VALUES];
+    int count[TP_TRAITS][TP_MAX_TRAIT_VALUES];
 } tp_trait_uses;
 
 /* Initialise only its chip. */
@@ -25,7 +25,7 @@ typedef struct tp_sweep {
     tp_trait_uses uses;
     struct {
         tp_trait_uses uses;
-        bool spent[TP_MOST_SWEEP_JOBS]; /* given out, or refused */
+        bool spent[TP_MAX_SWEEP_JOBS]; /* given out, or refused */
     } cell[TP_SWEEP_ROWS][TP_MODES];
 } tp_sweep;
 

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ROUNDS = 31, MOST_REPEATS = 10000 };
+enum { MAX_ROUNDS = 31, MAX_REPEATS = 10000 };
 
 typedef struct contender {
     tp_harness *harness;
@@ -16,7 +16,7 @@ typedef struct contender {
     void *from, *to; /* of the copy; NULL for the plan */
     size_t bytes;
     int repeats; /* in one timed stretch, so that the clock's own cost vanishes */
-    double seconds[MOST_ROUNDS];
+    double seconds[MAX_ROUNDS];
 } contender;
 
 int64_t tp_harness_traffic(const tp_harness *harness) {
@@ -59,10 +59,10 @@ static tilepool_status race(contender *contenders, int count, double budget) {
     for (contender *timed = contenders; timed < contenders + count; timed++) {
         double once = 0;
         TP_TRY(time_stretch(timed, &once));
-        timed->repeats = (int)fmin(1 + budget / (MOST_ROUNDS * count) / once, MOST_REPEATS);
+        timed->repeats = (int)fmin(1 + budget / (MAX_ROUNDS * count) / once, MAX_REPEATS);
     }
     int rounds = 0;
-    for (double spent = 0; rounds < MOST_ROUNDS && (rounds % 2 == 0 || spent < budget); rounds++) {
+    for (double spent = 0; rounds < MAX_ROUNDS && (rounds % 2 == 0 || spent < budget); rounds++) {
         for (contender *timed = contenders; timed < contenders + count; timed++) {
             TP_TRY(time_stretch(timed, &timed->seconds[rounds]));
             spent += timed->seconds[rounds];

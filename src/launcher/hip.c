@@ -65,8 +65,8 @@ static void launch(FILE *out, const tp_step *step) {
         "            if (error != hipSuccess)\n"
         "                return (int)error;\n"
         "        }\n",
-        tp_ceil_div(step->items, step->launch->items_per_block),
-        tp_most_blocks(step->chip, threads), TP_WORD_OF(first_block), step->kernel.chars, threads);
+        tp_ceil_div(step->items, step->launch->items_per_block), tp_max_blocks(step->chip, threads),
+        TP_WORD_OF(first_block), step->kernel.chars, threads);
 }
 
 const tp_target tp_hip_target = {.language = "HIP C++",

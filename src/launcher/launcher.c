@@ -10,7 +10,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MOST_PARAMETERS = 7 };
+enum { MAX_PARAMETERS = 7 };
 
 /* A parameter of the launcher's function. All of them are pointers. */
 typedef struct parameter {
@@ -29,7 +29,7 @@ typedef struct writer {
     const tp_chip *chip;
     const tp_schedule *schedule;
     const tp_target *target;
-    parameter parameters[MOST_PARAMETERS + 1]; /* ends with no name */
+    parameter parameters[MAX_PARAMETERS + 1]; /* ends with no name */
 } writer;
 
 static parameter parameter_for(tp_buffer buffer, const tp_buffer_use *use,

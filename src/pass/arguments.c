@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* A few coordinates below this can be added in 32 bits. */
-static const int64_t MOST_NARROW_COORD = INT64_C(1) << 29;
+static const int64_t MAX_NARROW_COORD = INT64_C(1) << 29;
 
 /* A bound on the offsets into an operand, those just outside it included. */
 static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, const tp_pass *pass) {
@@ -25,7 +25,7 @@ static int64_t largest_offset(const tp_view *view, const tp_tensor *tensor, cons
                                  : 0;
         offset +=
             tp_min(tp_saturating_product(tensor->extent[axis] + margin, llabs(view->stride[axis])),
-                   TP_MOST_ELEMENTS);
+                   TP_MAX_ELEMENTS);
     }
     return offset;
 }
@@ -124,7 +124,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
                                 largest_offset(tp_launch_view(launch, i), &operand->tensor, pass));
     }
     /* A CPU's offsets have 64 bits anyway. */
-    launch->key.wide = pass->large_tensor || coord >= MOST_NARROW_COORD ||
+    launch->key.wide = pass->large_tensor || coord >= MAX_NARROW_COORD ||
                        (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
     return TILEPOOL_OK;
 }

@@ -8,7 +8,7 @@ enum {
     COST_TO_TRANSPOSE = 4,
     COST_OF_ROW = 48,
     COST_OF_BOX = 64,
-    LEAST_SHARED_OVERLAP = 5 /* along one axis, for prefixes and suffixes to pay */
+    MIN_SHARED_OVERLAP = 5 /* along one axis, for prefixes and suffixes to pay */
 };
 
 /* Returns how many of a box's last axes are contiguous, both in an operand and in its indices. It
@@ -37,8 +37,7 @@ static int64_t flat_axes(const tp_pass *pass, int operand, const int64_t outputs
 bool tp_box_uses_prefix_suffix(const tp_pass *pass, int axis) {
     const int64_t inputs = tp_input_extent(pass, axis), outputs = tp_output_extent(pass, axis);
     return tp_geometry_on(pass, axis)->dilation == 1 &&
-           tp_most_inputs_on(pass, axis) * outputs >=
-               LEAST_SHARED_OVERLAP * tp_max(inputs, outputs);
+           tp_max_inputs_on(pass, axis) * outputs >= MIN_SHARED_OVERLAP * tp_max(inputs, outputs);
 }
 
 /* A transpose moves whole packs, however short a row is. */
@@ -59,7 +58,7 @@ static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t
     int64_t side[3] = {boxes->inputs[0], boxes->inputs[1], boxes->inputs[2]};
     states[0] = tp_volume(side);
     states[1] = tp_pass_scatters(pass) ? tp_volume(boxes->outputs) : 0;
-    double cost = (double)states[1] * (double)(1 + tp_most_inputs(pass));
+    double cost = (double)states[1] * (double)(1 + tp_max_inputs(pass));
     const int reduced_axes = tp_pass_scatters(pass) ? 0 : pass->rank;
     for (int i = 2; i >= 0 && i >= 3 - reduced_axes; i--) {
         const int64_t before = tp_volume(side);
@@ -68,7 +67,7 @@ static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t
         states[1 - i % 2] = tp_max(states[1 - i % 2], after);
         cost += (double)(tp_box_uses_prefix_suffix(pass, TP_D + i)
                              ? 2 * (before + after)
-                             : after * (1 + tp_most_inputs_on(pass, TP_D + i)));
+                             : after * (1 + tp_max_inputs_on(pass, TP_D + i)));
     }
     return cost;
 }
@@ -84,7 +83,7 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t outputs[3], int64_t 
         boxes.outputs[i] = outputs[i];
         boxes.inputs[i] =
             3 - i < boxes.flat_input_axes ? extent : tp_inputs_spanned(pass, TP_D + i, outputs[i]);
-        if (boxes.inputs[i] > (pass->backward ? TP_MOST_BOX_SIDE : TP_BOX_BYTES))
+        if (boxes.inputs[i] > (pass->backward ? TP_MAX_BOX_SIDE : TP_BOX_BYTES))
             return boxes;
         boxes.loads_percent *= tiles * (double)boxes.inputs[i] / (double)extent;
         count *= tiles;
@@ -95,7 +94,7 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t outputs[3], int64_t 
                         cost_to_move(outputs, boxes.flat_output_axes, width);
     const int64_t packs_in_state = tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES);
     /* A short row is transposed whole, and a group of rows is reduced whole. */
-    const int64_t slack = tp_max(width, TP_MOST_ROWS_AT_ONCE);
+    const int64_t slack = tp_max(width, TP_MAX_ROWS_AT_ONCE);
     boxes.second_buffer = states[0] + slack;
     const int64_t bytes =
         (boxes.second_buffer + states[1] + slack) * packs_in_state * width * pass->lane_bytes;
@@ -105,7 +104,7 @@ static tp_boxes boxes_of(const tp_pass *pass, const int64_t outputs[3], int64_t 
 }
 
 static int64_t first_side(const tp_pass *pass, int axis) {
-    return tp_evenly(tp_output_extent(pass, axis), TP_MOST_BOX_SIDE);
+    return tp_evenly(tp_output_extent(pass, axis), TP_MAX_BOX_SIDE);
 }
 
 static int64_t next_side(int64_t side) {

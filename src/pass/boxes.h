@@ -6,10 +6,10 @@
 #include "src/pass/pass.h"
 
 enum {
-    TP_MOST_BOX_SIDE = 256,
+    TP_MAX_BOX_SIDE = 256,
     /* The rest of a kernel's stack is for the tables of bounds, a transpose and the suffixes. */
-    TP_BOX_BYTES = TP_MOST_ARRAY_BYTES - (20 << 10),
-    TP_MOST_ROWS_AT_ONCE = 4
+    TP_BOX_BYTES = TP_MAX_ARRAY_BYTES - (20 << 10),
+    TP_MAX_ROWS_AT_ONCE = 4
 };
 
 typedef struct tp_boxes {

@@ -5,11 +5,11 @@
 
 /* A key that has overflowed is marked, and its launch then fails. */
 static void overflow(tp_key *key) {
-    key->constants = TP_MOST_CONSTANTS + 1;
+    key->constants = TP_MAX_CONSTANTS + 1;
 }
 
 static void add_constant(tp_key *key, const char *name, int letter, int64_t value) {
-    if (key->constants >= TP_MOST_CONSTANTS || strlen(name) >= sizeof key->constant->name) {
+    if (key->constants >= TP_MAX_CONSTANTS || strlen(name) >= sizeof key->constant->name) {
         overflow(key);
         return;
     }

@@ -148,7 +148,7 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
         flatten_planes(&pass);
     }
     memcpy(pass.whole, pass.axis, sizeof pass.whole);
-    pass.choices.replaces = job->unpools && tp_most_inputs(&pass) > 1;
+    pass.choices.replaces = job->unpools && tp_max_inputs(&pass) > 1;
     tp_choose_numerics(job, &pass);
     return pass;
 }

@@ -4,8 +4,7 @@
 
 tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass) {
     const tp_chip *chip = pass->chip;
-    const bool has_all = tp_has_plainest_kernel(pass),
-               channels_last = pass->contiguous_axis == TP_C;
+    const bool has_all = tp_is_fully_generic(pass), channels_last = pass->contiguous_axis == TP_C;
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
     /* The rare kinds have one kernel each. On a CPU a pack of channels shares its divisions. */
     const bool wide = on_cpu || key->wide || !key->float_lanes;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* These bound unrolled code, and the constants in it. */
-enum { MOST_SMALL_REACH = 16, MOST_SMALL_STRIDE = 8, MOST_SMALL_PAD = 1024 };
+enum { MAX_SMALL_REACH = 16, MAX_SMALL_STRIDE = 8, MAX_SMALL_PAD = 1024 };
 
 tilepool_status tp_limit_knob(const tp_choice *choice, tp_knob knob, const char *name, int most) {
     if (choice->knob[knob] > most)
@@ -23,8 +23,8 @@ tilepool_status tp_limit_knob(const tp_choice *choice, tp_knob knob, const char 
 bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->axis[i];
-        if (tp_reach(g) > (i == 0 ? MOST_SMALL_REACH / 2 : MOST_SMALL_REACH) ||
-            g->stride > MOST_SMALL_STRIDE || tp_max(g->before, g->after) > MOST_SMALL_PAD)
+        if (tp_reach(g) > (i == 0 ? MAX_SMALL_REACH / 2 : MAX_SMALL_REACH) ||
+            g->stride > MAX_SMALL_STRIDE || tp_max(g->before, g->after) > MAX_SMALL_PAD)
             return false;
     }
     return tp_is_regular(pass) && pass->choices.first_pass && pass->choices.last_pass;
@@ -131,19 +131,19 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     tp_join_items(&work, key->lane_axis, is_horizontal(key) ? 1 : key->width);
     int64_t *visits = work.visits;
     for (int i = 0; i < 3; i++)
-        visits[i] = tp_most_inputs_here(pass, TP_D + i);
+        visits[i] = tp_max_inputs_here(pass, TP_D + i);
     if (is_horizontal(key)) {
         visits[2] = tp_ceil_div(visits[2], key->width);
     } else if (key->lanes_in_window) {
         visits[2] = tp_inputs_spanned(pass, TP_W, key->width);
     }
-    work.chain = pass->slides ? tp_most_inputs(pass) : visits[0] * visits[1] * visits[2];
+    work.chain = pass->slides ? tp_max_inputs(pass) : visits[0] * visits[1] * visits[2];
     return work;
 }
 
 bool tp_is_long_sum(const tp_pass *pass, int64_t chain) {
     const int rounding = pass->choices.rounding_type;
-    return tp_sums_may_round(pass) && chain > TP_MOST_PLAIN_TERMS &&
+    return tp_sums_may_round(pass) && chain > TP_MAX_PLAIN_TERMS &&
            (rounding == TP_NO_TYPE || rounding == TP_F32);
 }
 
@@ -215,7 +215,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     if (tp_on_cpu(pass) && (pass->any_size ? tp_pass_is_global(pass) : in_plane == 1))
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));
-    if (key->constants > TP_MOST_CONSTANTS)
+    if (key->constants > TP_MAX_CONSTANTS)
         return tp_fail(
             TILEPOOL_FAILED,
             "pipeline %s has more constants or arguments than a key holds, or longer names",

@@ -40,15 +40,15 @@ static bool choose_indexing(const tilepool_problem *problem, int64_t largest_ind
     if (!problem->output_index)
         return false;
     /* The lanes must also hold the argmax of no tap, and `scan` counts past a window's end. */
-    const int64_t most_narrow = INT64_C(1) << 29, most_wide = INT64_C(1) << 61;
+    const int64_t max_narrow = INT64_C(1) << 29, max_wide = INT64_C(1) << 61;
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
         indexing = TP_INDEX_IS_ARGMAX;
     else if (!pass->backward && (pass->column_major || !indices_rise_with_taps(pass) ||
-                                 set_tap_strides(pass, false) >= most_wide))
+                                 set_tap_strides(pass, false) >= max_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
     pass->choices.indexing = indexing;
-    return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN) >= most_narrow ||
+    return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN) >= max_narrow ||
            largest_index > INT32_MAX;
 }
 
@@ -92,7 +92,7 @@ static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
 static void choose_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     const bool squares = tp_pass_has(pass, TP_SQUARES);
     const int digits = (int)tp_max(tp_digits_of(pass->choices.input_type), 8);
-    const double bound = ldexp((double)tp_most_inputs(pass), squares ? 2 * digits : digits);
+    const double bound = ldexp((double)tp_max_inputs(pass), squares ? 2 * digits : digits);
     if (bound > 0x1p22 || problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         pass->lane_bytes = 8;
     /* Large squares saturate every narrower integer type, and a float or a scale rounds them. */
@@ -148,7 +148,7 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     bool wide = choose_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
     choose_dropped_taps(job, pass);
     const double divisor = largest_divisor(problem, pass);
-    pass->choices.large_divisor = !tp_on_cpu(pass) && divisor > TP_MOST_SMALL_DIVISOR;
+    pass->choices.large_divisor = !tp_on_cpu(pass) && divisor > TP_MAX_SMALL_DIVISOR;
     wide |= divisor > 0x1p24; /* f32 would round it, and a sum of as many ones */
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||

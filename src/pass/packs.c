@@ -2,12 +2,12 @@
 
 #include "problems/job_limits.h"
 
-enum { LEAST_REGISTER_BYTES = 16 };
-enum { MOST_MERGED_PLANE = 7, LEAST_MERGED_PLANES = 16 }; /* timed */
-enum { LEAST_PACKS_FOR_TAIL = 4 }; /* a guess: with fewer, a partial pack is much of the work */
+enum { MIN_REGISTER_BYTES = 16 };
+enum { MAX_MERGED_PLANE = 7, MIN_MERGED_PLANES = 16 }; /* timed */
+enum { MIN_PACKS_FOR_TAIL = 4 }; /* a guess: with fewer, a partial pack is much of the work */
 
 int tp_lane_axis(const tp_pass *pass, const tp_pipeline_def *pipeline) {
-    return tp_has_plainest_kernel(pass) || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
+    return tp_is_fully_generic(pass) || !pipeline->lane_axis ? TP_C : pipeline->lane_axis(pass);
 }
 
 int tp_along_memory(const tp_pass *pass) {
@@ -103,7 +103,7 @@ int64_t tp_cpu_lanes(const tp_pass *pass, const tp_pipeline_def *pipeline) {
 
 void tp_default_cpu_width(const tp_pass *pass, tp_choice *choice, int64_t lanes) {
     const int64_t widest = tp_widest_pack(pass, choice->pipeline);
-    const int64_t useful = tp_max(lanes, LEAST_REGISTER_BYTES / pass->lane_bytes);
+    const int64_t useful = tp_max(lanes, MIN_REGISTER_BYTES / pass->lane_bytes);
     tp_default_knob(choice, TP_KNOB_WIDTH, pass->any_size ? widest : tp_min(widest, useful));
 }
 
@@ -137,7 +137,7 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
         full = tp_needs_alignment(pass) ? tp_gcd(full, tp_gcd(g->length, g->stride))
                                         : tp_min(full, tp_floor_pow2(g->length));
     }
-    if (horizontal && !tp_is_regular(pass) && 2 * tp_most_inputs_on(pass, axis) < full)
+    if (horizontal && !tp_is_regular(pass) && 2 * tp_max_inputs_on(pass, axis) < full)
         return 1;
     if (fitting >= full)
         return full;
@@ -148,7 +148,7 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
 
 void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width) {
     const int64_t channels = tp_output_extent(pass, TP_C);
-    const bool few = pass->contiguous_axis == TP_C && channels < LEAST_PACKS_FOR_TAIL * width;
+    const bool few = pass->contiguous_axis == TP_C && channels < MIN_PACKS_FOR_TAIL * width;
     tp_default_knob(choice, TP_KNOB_WIDTH, few ? tp_gcd(width, channels) : width);
 }
 
@@ -161,12 +161,12 @@ static bool has_dense_pixels(const tp_operand *operand) {
 tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_output_extent(pass, TP_C);
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    bool merges = tp_on_cpu(pass) && !tp_has_plainest_kernel(pass) && !pass->any_size &&
+    bool merges = tp_on_cpu(pass) && !tp_is_fully_generic(pass) && !pass->any_size &&
                   channels > 1 && channels * pass->lane_bytes < pass->chip->vector_bytes &&
                   tp_is_regular(pass) && pass->choices.indexing <= TP_INDEX_IS_ARGMAX &&
                   g->stride == 1 &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
-                      TP_MOST_ELEMENTS / channels;
+                      TP_MAX_ELEMENTS / channels;
     for (int i = 0; i < TP_OPERANDS; i++)
         merges &= has_dense_pixels(&pass->operand[i]);
     if (!merges)
@@ -193,8 +193,8 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
 tp_pass tp_with_planes_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_output_extent(pass, TP_C), plane = pass->axis[2].x_extent;
     bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->rank == 1 &&
-                  tp_pass_is_global(pass) && plane > 1 && plane <= MOST_MERGED_PLANE &&
-                  channels >= LEAST_MERGED_PLANES && tp_is_regular(pass) &&
+                  tp_pass_is_global(pass) && plane > 1 && plane <= MAX_MERGED_PLANE &&
+                  channels >= MIN_MERGED_PLANES && tp_is_regular(pass) &&
                   pass->choices.indexing <= TP_INDEX_IS_ARGMAX && pass->choices.first_pass;
     tp_pass merged = *pass;
     for (int i = 0; i < TP_OPERANDS && merges; i++) {

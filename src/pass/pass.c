@@ -38,7 +38,7 @@ bool tp_calls_pow(const tp_pass *pass) {
     return tp_pass_has(pass, TP_NORM) && pass->choices.power == 0;
 }
 
-bool tp_has_plainest_kernel(const tp_pass *pass) {
+bool tp_is_fully_generic(const tp_pass *pass) {
     const tp_choices *c = &pass->choices;
     /* Each faster generic kernel adds seconds to every build, so only the usual jobs and chips
      * have one. */

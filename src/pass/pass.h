@@ -9,7 +9,7 @@
 #include "tile/args.h"
 
 /* Plain sums of this many terms, three passes deep, stay within the promised error. */
-enum { TP_MOST_PLAIN_TERMS = 50 };
+enum { TP_MAX_PLAIN_TERMS = 50 };
 
 /* Where a kernel's operand lies, until a run brings the pointers. */
 typedef struct tp_binding {
@@ -59,7 +59,7 @@ typedef struct tp_pass {
     int ordered_type;
     bool column_major; /* the indices are, at every size of the layer */
     int64_t index_stride[TP_AXES], tap_stride[3];
-    double divisor_number, parameter[TP_MOST_PARAMETERS];
+    double divisor_number, parameter[TP_MAX_PARAMETERS];
     tilepool_ending ending;
 } tp_pass;
 
@@ -78,7 +78,7 @@ bool tp_pass_selects(const tp_pass *pass);
 bool tp_calls_pow(const tp_pass *pass);
 /* Whether the only kernel available is the generic `span` that takes every choice as an argument.
  * Its packs lie along C. */
-bool tp_has_plainest_kernel(const tp_pass *pass);
+bool tp_is_fully_generic(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
 

@@ -6,22 +6,22 @@
 
 /* All of these were counted in gfx942's assembly, or by the kernel report. */
 enum {
-    /* A row of this many 64-bit indices fills TP_MOST_RANGE_WORDS. */
-    MOST_ROW_ELEMENTS = 64,
+    /* A row of this many 64-bit indices fills TP_MAX_RANGE_WORDS. */
+    MAX_ROW_ELEMENTS = 64,
     /* This bounds the unrolled code, and so the time to compile it. */
-    MOST_TERMS = 256,
+    MAX_TERMS = 256,
     /* Four waves on a SIMD leave each thread 128 registers, some of which hold addresses. */
-    MOST_LIVE_VALUES = 96,
+    MAX_LIVE_VALUES = 96,
     /* These are the instructions that place a tile, and each of its slices. */
     TILE_COST = 60,
     SLICE_COST = 15,
     /* A 3D window of up to 3x3x3 has all its depths in registers at once. */
-    MOST_MERGED_DEPTHS = 3,
-    MOST_MERGED_AREA = 9,
+    MAX_MERGED_DEPTHS = 3,
+    MAX_MERGED_AREA = 9,
     /* A thread should cover about this many bytes of x or dx. Fewer leave too few loads in flight,
      * and with more, a tensor of 20 MB no longer has enough waves to fill gfx942. */
-    LEAST_BYTES = 64,
-    MOST_BYTES = 112
+    MIN_BYTES = 64,
+    MAX_BYTES = 112
 };
 
 /* These are the kernel report's targets: instructions for each byte, and requests for each line. */
@@ -39,8 +39,8 @@ static const double IRREGULAR_WINDOW = 0.8, IRREGULAR_ADVANCE = 0.85;
 int64_t tp_patch_depths(const tp_pass *pass) {
     const tp_geometry *g = tp_geometry_on(pass, TP_D);
     const bool overlaps = !pass->backward && tp_is_regular(pass) && g->length > g->stride;
-    const bool is_small = pass->axis[1].length * pass->axis[2].length <= MOST_MERGED_AREA &&
-                          g->length <= MOST_MERGED_DEPTHS && tp_values(pass) == 1;
+    const bool is_small = pass->axis[1].length * pass->axis[2].length <= MAX_MERGED_AREA &&
+                          g->length <= MAX_MERGED_DEPTHS && tp_values(pass) == 1;
     return overlaps && is_small && !tp_windows_may_be_empty(pass) ? g->length : 1;
 }
 
@@ -93,8 +93,8 @@ bool tp_patch_fits(const tp_pass *pass, const tp_patch_shape *shape) {
     const int64_t row = shape->pixels.group * tp_max(shape->across.inputs, shape->across.outputs);
     const int64_t rows =
         shape->planes * shape->depths * tp_max(shape->down.inputs, shape->down.outputs);
-    return row <= MOST_ROW_ELEMENTS && rows * row <= MOST_TERMS &&
-           live_values(pass, shape) <= MOST_LIVE_VALUES;
+    return row <= MAX_ROW_ELEMENTS && rows * row <= MAX_TERMS &&
+           live_values(pass, shape) <= MAX_LIVE_VALUES;
 }
 
 /* ---- Instructions and cache lines ---- */
@@ -214,7 +214,7 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
         ceil((double)(side * tp_outputs_per_stride(pass, TP_W)) / (double)shape->across.outputs);
     /* An irregular window is taken to be square, and a row of it is a slice. */
     const double slices = !tp_is_regular(pass) ? fmax(shape->across.inputs * IRREGULAR_WINDOW, 1)
-                                               : (double)tp_most_inputs_on(pass, TP_D);
+                                               : (double)tp_max_inputs_on(pass, TP_D);
     const double new_slices = !tp_is_regular(pass) ? slices * IRREGULAR_ADVANCE : 1;
     cost all = {.instructions = TILE_COST + outputs * tp_result_cost(pass) +
                                 slices * channels * arithmetic_cost(pass, shape)};
@@ -241,5 +241,5 @@ double tp_patch_score(const tp_pass *pass, const tp_patch_shape *shape, int64_t 
     /* Each is a share of its target, and cubing them lets the worse of the two decide. */
     return (work * work * work + requests * requests * requests +
             ACCESS_WEIGHT * all.accesses / all.bytes) *
-           fmax(fmax(large_bytes / MOST_BYTES, LEAST_BYTES / large_bytes), 1);
+           fmax(fmax(large_bytes / MAX_BYTES, MIN_BYTES / large_bytes), 1);
 }

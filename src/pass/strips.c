@@ -5,29 +5,29 @@
 /* All timed. */
 enum {
     /* Within these limits on what one step unrolls, gcc 12 takes up to about 2 s. */
-    MOST_LOADS = 64,
-    MOST_STORES = 16,
-    MOST_SCATTERED_TAPS = 36,
+    MAX_LOADS = 64,
+    MAX_STORES = 16,
+    MAX_SCATTERED_TAPS = 36,
 
     /* `span` wins in channels last if windows overlap no more than this, and one of the next two
      * pairs holds. */
-    MOST_UNSHARED_OVERLAP = 3,
-    LEAST_LARGE_WINDOW = 16, /* taps */
-    LEAST_PACKS_FOR_LARGE_WINDOW = 2,
-    MOST_TINY_ROW = 4, /* outputs */
-    LEAST_PACKS_FOR_TINY_ROW = 16,
+    MAX_UNSHARED_OVERLAP = 3,
+    MIN_LARGE_WINDOW = 16, /* taps */
+    MIN_PACKS_FOR_LARGE_WINDOW = 2,
+    MAX_TINY_ROW = 4, /* outputs */
+    MIN_PACKS_FOR_TINY_ROW = 16,
 
-    MOST_GATHERED_WINDOWS = 32, /* over one element; with more, `route` wins */
-    LEAST_SCAN_WITH_ARGMAX = 64 /* the overlap from which `scan` or `box` wins in channels last */
+    MAX_GATHERED_WINDOWS = 32, /* over one element; with more, `route` wins */
+    MIN_SCAN_WITH_ARGMAX = 64  /* the overlap from which `scan` or `box` wins in channels last */
 };
 
 static bool compiles_quickly(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W), *down = tp_geometry_on(pass, TP_H);
     if (pass->backward)
-        return down->stride * across->stride <= MOST_STORES &&
-               (!tp_pass_scatters(pass) || down->length * across->length <= MOST_SCATTERED_TAPS);
+        return down->stride * across->stride <= MAX_STORES &&
+               (!tp_pass_scatters(pass) || down->length * across->length <= MAX_SCATTERED_TAPS);
     const int64_t phases = pass->contiguous_axis == TP_C ? 1 : across->stride;
-    return pass->axis[0].length * down->stride * across->length * phases <= MOST_LOADS;
+    return pass->axis[0].length * down->stride * across->length * phases <= MAX_LOADS;
 }
 
 /* Where windows share few taps a strip saves no loads, and `span` can reduce several packs of
@@ -35,13 +35,13 @@ static bool compiles_quickly(const tp_pass *pass) {
 static bool span_is_better(const tp_pass *pass) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     if (pass->any_size || pass->backward || pass->contiguous_axis != TP_C ||
-        tp_overlap(pass) > MOST_UNSHARED_OVERLAP)
+        tp_overlap(pass) > MAX_UNSHARED_OVERLAP)
         return false;
     const int64_t packs =
         tp_output_extent(pass, TP_C) * pass->lane_bytes / pass->chip->vector_bytes;
-    if (across->stride > 2 && tp_most_inputs(pass) >= LEAST_LARGE_WINDOW)
-        return packs >= LEAST_PACKS_FOR_LARGE_WINDOW;
-    return across->y_extent <= MOST_TINY_ROW && packs >= LEAST_PACKS_FOR_TINY_ROW &&
+    if (across->stride > 2 && tp_max_inputs(pass) >= MIN_LARGE_WINDOW)
+        return packs >= MIN_PACKS_FOR_LARGE_WINDOW;
+    return across->y_extent <= MAX_TINY_ROW && packs >= MIN_PACKS_FOR_TINY_ROW &&
            !pass->choices.indexing && tp_overlap(pass) <= 1;
 }
 
@@ -50,8 +50,8 @@ bool tp_suits_strips(const tp_pass *pass) {
         tp_calls_pow(pass) || !compiles_quickly(pass) || span_is_better(pass))
         return false;
     if (tp_pass_scatters(pass))
-        return tp_most_inputs(pass) <= MOST_GATHERED_WINDOWS;
+        return tp_max_inputs(pass) <= MAX_GATHERED_WINDOWS;
     /* Only an argmax makes a small window cost more than sharing prefixes and suffixes does. */
-    return tp_overlap(pass) < LEAST_SCAN_WITH_ARGMAX || !pass->choices.indexing ||
+    return tp_overlap(pass) < MIN_SCAN_WITH_ARGMAX || !pass->choices.indexing ||
            pass->contiguous_axis != TP_C;
 }

@@ -5,7 +5,7 @@
 /* Both were counted with the kernel report. */
 enum {
     /* If a tile's outputs lie further apart, the phases or channels between them fill a line. */
-    MOST_STRIPED_DISTANCE = 4,
+    MAX_STRIPED_DISTANCE = 4,
     /* A compute unit with 64 KB then holds four waves on each SIMD. */
     SHARED_BYTES_A_THREAD = 64
 };
@@ -17,7 +17,7 @@ int64_t tp_tiles_on(const tp_geometry *axis, int64_t extent, int64_t length) {
 
 bool tp_is_striped(const tp_pass *pass, int axis) {
     const int64_t pixel = pass->contiguous_axis == TP_C ? tp_output_extent(pass, TP_C) : 1;
-    return axis == TP_W && tp_geometry_on(pass, TP_W)->dilation <= MOST_STRIPED_DISTANCE / pixel;
+    return axis == TP_W && tp_geometry_on(pass, TP_W)->dilation <= MAX_STRIPED_DISTANCE / pixel;
 }
 
 int64_t tp_shared_bytes_each(const tp_pass *pass, int64_t threads) {

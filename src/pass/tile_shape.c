@@ -73,7 +73,7 @@ static int64_t lanes_m_of_outputs(const tp_pass *pass, int64_t width) {
     return along_channels ? tp_min(tp_ceil_pow2(tp_ceil_div(channels, width)), most) : most;
 }
 
-int64_t tp_most_lanes_m(const tp_pass *pass, int64_t width) {
+int64_t tp_max_lanes_m(const tp_pass *pass, int64_t width) {
     if (!tp_packs_hold_taps(pass))
         return lanes_m_of_outputs(pass, width);
     return pass->rank > 1 ? COALESCED_CHUNKS : 1;
@@ -87,7 +87,7 @@ static int64_t threads_for(int64_t all, int64_t each) {
 /* Merging threads costs instructions, so a window gets as few as keep its loads coalesced. With two
  * loads or fewer in a thread, no cache line is requested more than twice anyway. */
 static int64_t threads_on_one_axis(const tp_pass *pass, int64_t width) {
-    const int64_t taps = tp_most_inputs(pass);
+    const int64_t taps = tp_max_inputs(pass);
     if (!tp_packs_hold_taps(pass)) {
         const int64_t pixel = pack_bytes(pass, width) * lanes_m_of_outputs(pass, width);
         /* Merging an argmax across threads is slow, so each thread then takes more taps. */
@@ -105,8 +105,8 @@ static int64_t threads_on_one_axis(const tp_pass *pass, int64_t width) {
 
 int64_t tp_threads_across(const tp_pass *pass, int64_t width, int64_t threads) {
     const int64_t columns =
-        tp_ceil_div(tp_most_inputs_on(pass, TP_W), tp_packs_hold_taps(pass) ? width : 1);
-    const int64_t rows = tp_most_inputs_on(pass, TP_H);
+        tp_ceil_div(tp_max_inputs_on(pass, TP_W), tp_packs_hold_taps(pass) ? width : 1);
+    const int64_t rows = tp_max_inputs_on(pass, TP_H);
     /* A short or narrow column is too little work for a thread, which then takes several. */
     int64_t each = tp_max(loads_in_flight(pass, width) / rows / 2, 1);
     if (width == 1 && tp_packs_hold_taps(pass))
@@ -118,20 +118,20 @@ int64_t tp_threads_across(const tp_pass *pass, int64_t width, int64_t threads) {
 static int64_t threads_on_many_axes(const tp_pass *pass, int64_t width) {
     const int64_t across = tp_threads_across(pass, width, block_threads(pass));
     const int64_t iterations =
-        tp_ceil_div(tp_most_inputs_on(pass, TP_H), loads_in_flight(pass, width));
+        tp_ceil_div(tp_max_inputs_on(pass, TP_H), loads_in_flight(pass, width));
     return tp_max(tp_ceil_pow2(across), tp_floor_pow2(across * iterations));
 }
 
 tilepool_block_shape tp_choose_block_shape(const tp_pass *pass, int width) {
     const bool horizontal = tp_packs_hold_taps(pass);
     const int wave = pass->chip->wave_width, waves = block_threads(pass) / wave;
-    int64_t loads = loads_in_flight(pass, width), lanes_m = tp_most_lanes_m(pass, width);
+    int64_t loads = loads_in_flight(pass, width), lanes_m = tp_max_lanes_m(pass, width);
     const int64_t wanted =
         pass->rank == 1 ? threads_on_one_axis(pass, width) : threads_on_many_axes(pass, width);
     if (pass->rank > 1 && horizontal)
         lanes_m = threads_for(lanes_m, tp_ceil_pow2(tp_threads_across(pass, width, wanted)));
     if (pass->rank > 1 && pass->slides)
-        loads = tp_min(loads, tp_most_inputs_on(pass, TP_H));
+        loads = tp_min(loads, tp_max_inputs_on(pass, TP_H));
     /* Merging lanes is cheaper than merging waves, so a window gets lanes first. */
     const int lanes_n = (int)tp_min(wanted, wave / lanes_m);
     const int waves_n = (int)tp_min(wanted / lanes_n, waves);

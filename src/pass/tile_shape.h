@@ -16,7 +16,7 @@ bool tp_can_align_packs(const tp_pass *pass);
 tilepool_block_shape tp_choose_block_shape(const tp_pass *pass, int width);
 
 /* Returns the most lanes along M that the layer has at any size, if waves share a window. */
-int64_t tp_most_lanes_m(const tp_pass *pass, int64_t width);
+int64_t tp_max_lanes_m(const tp_pass *pass, int64_t width);
 
 /* Returns how many of `threads` lie side by side in a window on several axes. */
 int64_t tp_threads_across(const tp_pass *pass, int64_t width, int64_t threads);

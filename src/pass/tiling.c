@@ -7,17 +7,17 @@
 enum {
     /* This was counted in the assembly. From this many strides in a window on, sharing prefixes and
      * suffixes takes fewer merges than reducing each window alone. */
-    LEAST_STRIDES_TO_SHARE = 5,
+    MIN_STRIDES_TO_SHARE = 5,
     /* These are guesses: the overlap of a 3x3 window at stride 1, and the taps of a 5x5 one. */
-    MOST_PLAIN_OVERLAP = 9,
-    MOST_PLAIN_TAPS = 25,
+    MAX_PLAIN_OVERLAP = 9,
+    MAX_PLAIN_TAPS = 25,
     /* A few tap indices of this size can be added in 32 bits. */
-    MOST_TAP_INDEX = 1 << 29,
+    MAX_TAP_INDEX = 1 << 29,
     /* These keep a kernel's constants and offsets small. */
-    MOST_REACH = 1024,
-    MOST_INTERLEAVE = 32,
+    MAX_REACH = 1024,
+    MAX_INTERLEAVE = 32,
     /* Unrolled code would take every register that there is, unless this many waves must fit. */
-    LEAST_WAVES_PER_SIMD = 4
+    MIN_WAVES_PER_SIMD = 4
 };
 
 /* These were counted in gfx942's assembly, as vector instructions for each element. */
@@ -33,7 +33,7 @@ bool tp_window_has_slices(const tp_pass *pass) {
  * then never changes the order of a sum. */
 static bool window_is_plain(const tp_pass *pass) {
     const int64_t taps = pass->axis[1].length * pass->axis[2].length;
-    return tp_overlap(pass) <= (taps <= MOST_PLAIN_TAPS ? MOST_PLAIN_OVERLAP : 1);
+    return tp_overlap(pass) <= (taps <= MAX_PLAIN_TAPS ? MAX_PLAIN_OVERLAP : 1);
 }
 
 tp_pass tp_with_float_lanes(const tp_pass *pass) {
@@ -61,7 +61,7 @@ const char *tp_tiling_refusal(const tp_pass *given) {
     for (int i = 0; i < 3 && tp_is_regular(&pass); i++) {
         const tp_geometry *g = &pass.axis[i];
         const int64_t halo = tp_max(pass.halo[i].before, pass.halo[i].after);
-        if (tp_max(tp_max(tp_reach(g), g->stride), tp_max(g->dilation, halo)) > MOST_REACH)
+        if (tp_max(tp_max(tp_reach(g), g->stride), tp_max(g->dilation, halo)) > MAX_REACH)
             return "needs a smaller window, stride and padding";
     }
     return NULL;
@@ -106,18 +106,18 @@ bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
         outputs % tp_outputs_per_stride(pass, axis))
         return false;
     const bool interleaves = allowed & TP_MAY_INTERLEAVE && g->stride == 1 && outputs > 1 &&
-                             g->dilation <= MOST_INTERLEAVE;
+                             g->dilation <= MAX_INTERLEAVE;
     *tiling = (tp_tiling){.outputs = (int32_t)outputs,
                           .taps = (int32_t)g->length,
                           .interleave = interleaves ? (int32_t)g->dilation : 1,
                           .starts_in_padding = pass->backward && halo->varies && halo->before > 0};
     tiling->prefix_suffix = g->dilation == tiling->interleave && outputs > 2 &&
-                            g->length >= LEAST_STRIDES_TO_SHARE * g->stride &&
+                            g->length >= MIN_STRIDES_TO_SHARE * g->stride &&
                             !window_is_plain(pass) && !tp_pass_scatters(pass) &&
                             (!pass->backward || g->stride == 1);
     /* A prefix's tap index counts from the start of the tile, and must not overflow. */
     tiling->prefix_suffix &=
-        !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MOST_TAP_INDEX / TP_LONGEST_TILE;
+        !tp_has_indices(pass) || pass->tap_stride[axis - TP_D] < MAX_TAP_INDEX / TP_LONGEST_TILE;
     /* Tiles that overlap store some results twice, so those must be the same both times. */
     const bool repeats_exactly =
         pass->choices.ending != TP_BLENDS && (!tiling->prefix_suffix || tp_pass_selects(pass));
@@ -225,7 +225,7 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     DEFINE("STARTS_IN_PADDING", starts_in_padding);
     if (tp_is_regular(pass))
         tp_fix_window(pass, key);
-    key->least_waves = LEAST_WAVES_PER_SIMD;
+    key->min_waves = MIN_WAVES_PER_SIMD;
     key->fastest_axis = pass->contiguous_axis;
     key->choices.contiguous = 0;
     key->unsigned_offsets = 1;

@@ -6,9 +6,9 @@
 #include <string.h>
 
 enum {
-    LEAST_COVERING_TAPS = 16, /* counted: one thread takes a smaller plane as well alone */
-    LEAST_KEPT_AXIS = 16,     /* a guess: from here on, packs along it are worth a kernel */
-    MOST_LANES = 64
+    MIN_COVERING_TAPS = 16, /* counted: one thread takes a smaller plane as well alone */
+    MIN_KEPT_AXIS = 16,     /* a guess: from here on, packs along it are worth a kernel */
+    MAX_LANES = 64
 };
 
 /* ---- From a job's windows to a map ---- */
@@ -52,7 +52,7 @@ void tp_map_windows(const tp_job *job, tp_pass *pass) {
         taps *= job->axis[i].length;
     }
     pass->slides = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
-    pass->may_cover = pass->slides && is_plain && taps >= LEAST_COVERING_TAPS;
+    pass->may_cover = pass->slides && is_plain && taps >= MIN_COVERING_TAPS;
 
     pass->choices.window_kind = TP_SLIDING;
     if (job->window.kind == TILEPOOL_ADAPTIVE && !adaptive_windows_slide(pass))
@@ -87,34 +87,34 @@ bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     /* On a GPU, a layer keeps its kernels where a short axis happens to keep its size. */
     if (!tp_is_regular(pass) && !tp_on_cpu(pass) && pass->choices.first_pass &&
-        pass->choices.last_pass && g->y_extent < LEAST_KEPT_AXIS)
+        pass->choices.last_pass && g->y_extent < MIN_KEPT_AXIS)
         return axis >= TP_AXES - pass->rank;
     return g->length != 1 || g->stride != 1 || g->before != 0 || g->x_extent != g->y_extent;
 }
 
-static int64_t most_sliding_windows_over(const tp_geometry *g) {
+static int64_t max_sliding_windows_over(const tp_geometry *g) {
     return tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation));
 }
 
-int64_t tp_most_inputs_here(const tp_pass *pass, int axis) {
+int64_t tp_max_inputs_here(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->backward)
         return tp_min(g->length, tp_ceil_div(g->x_extent, g->dilation));
     if (is_adaptive(pass))
         return tp_ceil_div(g->y_extent, g->x_extent) + (g->y_extent % g->x_extent != 0);
-    return tp_min(g->y_extent, most_sliding_windows_over(g));
+    return tp_min(g->y_extent, max_sliding_windows_over(g));
 }
 
-int64_t tp_most_inputs_on(const tp_pass *pass, int axis) {
+int64_t tp_max_inputs_on(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->slides)
-        return tp_most_inputs_here(pass, axis);
-    return pass->backward ? most_sliding_windows_over(g) : g->length;
+        return tp_max_inputs_here(pass, axis);
+    return pass->backward ? max_sliding_windows_over(g) : g->length;
 }
 
-int64_t tp_most_inputs(const tp_pass *pass) {
-    return tp_most_inputs_on(pass, TP_D) * tp_most_inputs_on(pass, TP_H) *
-           tp_most_inputs_on(pass, TP_W);
+int64_t tp_max_inputs(const tp_pass *pass) {
+    return tp_max_inputs_on(pass, TP_D) * tp_max_inputs_on(pass, TP_H) *
+           tp_max_inputs_on(pass, TP_W);
 }
 
 int64_t tp_inputs_spanned_unbounded(const tp_pass *pass, int axis, int64_t outputs) {
@@ -131,7 +131,7 @@ int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs) {
 
 double tp_overlap(const tp_pass *pass) {
     if (pass->slides) {
-        double overlap = (double)tp_most_inputs(pass);
+        double overlap = (double)tp_max_inputs(pass);
         for (int i = 0; i < 3 && !pass->backward; i++)
             overlap /= (double)pass->axis[i].stride;
         return overlap;
@@ -141,7 +141,7 @@ double tp_overlap(const tp_pass *pass) {
         return 1;
     const double inputs = (double)tp_input_elements(pass),
                  outputs = (double)tp_output_elements(pass);
-    return (double)tp_most_inputs(pass) * outputs / (inputs > outputs ? inputs : outputs);
+    return (double)tp_max_inputs(pass) * outputs / (inputs > outputs ? inputs : outputs);
 }
 
 /* ---- The border ---- */
@@ -192,8 +192,8 @@ tp_axis tp_axis_argument(const tp_geometry *g) {
 /* A pack's last lanes have windows too, though they may not exist. */
 int64_t tp_largest_in_map(const tp_pass *pass, const tp_geometry *g) {
     if (is_adaptive(pass))
-        return tp_saturating_product(g->x_extent + MOST_LANES, g->y_extent + MOST_LANES);
-    const int64_t lanes = g->y_extent > 1 ? MOST_LANES : 1;
+        return tp_saturating_product(g->x_extent + MAX_LANES, g->y_extent + MAX_LANES);
+    const int64_t lanes = g->y_extent > 1 ? MAX_LANES : 1;
     const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
     if (!pass->backward || g->dilation == 1)
         return padded;

@@ -24,11 +24,11 @@ bool tp_can_split(const tp_pass *pass);
 bool tp_axis_is_reduced(const tp_pass *pass, int axis);
 
 /* The most inputs that one output reduces along a spatial axis, at the pass's own size. */
-int64_t tp_most_inputs_here(const tp_pass *pass, int axis);
+int64_t tp_max_inputs_here(const tp_pass *pass, int axis);
 
 /* The same at every size that the pass's kernel is to serve, and its product over the axes. */
-int64_t tp_most_inputs_on(const tp_pass *pass, int axis);
-int64_t tp_most_inputs(const tp_pass *pass);
+int64_t tp_max_inputs_on(const tp_pass *pass, int axis);
+int64_t tp_max_inputs(const tp_pass *pass);
 
 /* The most positions of the input that `outputs` neighbouring outputs reach over. */
 int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs);

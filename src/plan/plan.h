@@ -12,7 +12,7 @@ struct tilepool_plan {
     tp_job job;
     tp_schedule schedule;
     tp_buffer_use buffer[TP_BUFFERS];
-    void *kernel[TP_MOST_LAUNCHES];
+    void *kernel[TP_MAX_LAUNCHES];
     const char *origin;
     char fallback[1024]; /* empty unless compiling failed */
     tp_passed_over passed_over;

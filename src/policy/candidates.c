@@ -26,7 +26,7 @@ tp_job tp_job_with_choice(const tp_job *job, const tp_schedule *schedule) {
     return chosen;
 }
 
-int tp_pipeline_candidates(const tp_job *job, tp_job candidates[TP_MOST_CANDIDATES]) {
+int tp_pipeline_candidates(const tp_job *job, tp_job candidates[TP_MAX_CANDIDATES]) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
         candidates[pipeline] = with_choice(job, &(tp_choice){.pipeline = tp_pipelines[pipeline]});
     return TP_PIPELINES;
@@ -50,7 +50,7 @@ static tp_choice with_moved_shape(tp_choice choice, size_t move, int sign) {
 }
 
 int tp_nearby_candidates(const tp_job *job, const tp_chip *chip,
-                         tp_job candidates[TP_MOST_CANDIDATES]) {
+                         tp_job candidates[TP_MAX_CANDIDATES]) {
     tp_choice choice;
     int count = 0;
     if (tp_choice_of_job(job, chip, &choice) != TILEPOOL_OK || !choice.pipeline)

@@ -6,16 +6,16 @@
 #include "src/policy/choice.h"
 #include "src/policy/schedule.h"
 
-enum { TP_MOST_CANDIDATES = 2 * TP_KNOBS + 16 + TP_PIPELINES };
+enum { TP_MAX_CANDIDATES = 2 * TP_KNOBS + 16 + TP_PIPELINES };
 
 /* The job with all that its schedule chose written into it. */
 tp_job tp_job_with_choice(const tp_job *job, const tp_schedule *schedule);
 
 /* Each pipeline, with its settings left to the policy. Returns their count. */
-int tp_pipeline_candidates(const tp_job *job, tp_job candidates[TP_MOST_CANDIDATES]);
+int tp_pipeline_candidates(const tp_job *job, tp_job candidates[TP_MAX_CANDIDATES]);
 
 /* The job's choice with one setting, or one part of its block shape, halved or doubled. */
 int tp_nearby_candidates(const tp_job *job, const tp_chip *chip,
-                         tp_job candidates[TP_MOST_CANDIDATES]);
+                         tp_job candidates[TP_MAX_CANDIDATES]);
 
 #endif

@@ -33,7 +33,7 @@ static const char *const LANES[] = {
 };
 
 static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
-    for (int i = 0; i < schedule->count && count < TP_MOST_GENERIC_KEYS; i++) {
+    for (int i = 0; i < schedule->count && count < TP_MAX_GENERIC_KEYS; i++) {
         keys[count] = schedule->launch[i].key;
         int same = 0;
         while (!tp_keys_are_equal(&keys[same], &keys[count]))
@@ -43,7 +43,7 @@ static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
     return count;
 }
 
-int tp_generic_keys(const tp_chip *chip, tp_key keys[TP_MOST_GENERIC_KEYS]) {
+int tp_generic_keys(const tp_chip *chip, tp_key keys[TP_MAX_GENERIC_KEYS]) {
     int count = 0;
     for (const char *const *shape = SHAPES; *shape; shape++) {
         for (const char *const *lanes = LANES; *lanes; lanes++) {

@@ -28,7 +28,7 @@ tp_operand tp_borrow_workspace(tp_schedule *schedule, const int64_t extent[TP_AX
 
 /* Completes `choice`, and adds the launch that it makes of the pass. */
 static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
-    if (tp_has_plainest_kernel(pass) ||
+    if (tp_is_fully_generic(pass) ||
         (pass->generic && !(choice->pipeline->supports & TP_GENERIC_FORM)))
         *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
@@ -81,7 +81,7 @@ static bool partial_results_fit(const tp_pass *rest, int axis) {
     const tp_geometry *geometry = tp_geometry_on(rest, axis);
     tp_tensor partial = rest->operand[TP_INPUT].tensor;
     partial.extent[axis] = rest->backward ? geometry->x_extent : geometry->y_extent;
-    return tp_tensor_elements(&partial) <= TP_MOST_ELEMENTS;
+    return tp_tensor_elements(&partial) <= TP_MAX_ELEMENTS;
 }
 
 /* W usually comes last, so that in channels first the passes before it have packs along W. */

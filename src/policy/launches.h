@@ -6,12 +6,12 @@
 #include "src/pass/launch.h"
 #include "src/policy/pipelines.h"
 
-enum { TP_MOST_LAUNCHES = 6 };
+enum { TP_MAX_LAUNCHES = 6 };
 
 typedef struct tp_schedule {
     int count; /* 0 for an empty tensor */
     int main;  /* the launch that does most of the work */
-    tp_launch launch[TP_MOST_LAUNCHES];
+    tp_launch launch[TP_MAX_LAUNCHES];
     /* A run takes the batch in sub-batches of this many samples, each through all the launches and
      * the same workspace, so that a GPU's offsets keep to 32 bits. */
     int64_t sub_batch;

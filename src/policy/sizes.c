@@ -11,7 +11,7 @@
 /* Sides go up one by one, then in steps of an eighth, and then of a half. */
 enum { EVERY_SIDE = 64, LONG_SIDE = 1024 };
 /* Of a sample: well into the sizes that need 64-bit offsets. */
-static const int64_t MOST_ELEMENTS = INT64_C(1) << 33;
+static const int64_t MAX_ELEMENTS = INT64_C(1) << 33;
 
 static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_AXES]) {
     const tp_tensor old = *tensor;
@@ -37,7 +37,7 @@ bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp
         extent[TP_D + i] = image[i];
         sample = tp_saturating_product(sample, image[i]);
     }
-    if (sample > MOST_ELEMENTS)
+    if (sample > MAX_ELEMENTS)
         return false;
     *resized = *job;
     resize(&resized->x, rank, extent);
@@ -51,7 +51,7 @@ bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp
         extent[TP_D + i] = resized->axis[i].y_extent;
         sample = tp_saturating_product(sample, extent[TP_D + i]);
     }
-    if (sample > MOST_ELEMENTS)
+    if (sample > MAX_ELEMENTS)
         return false;
     resize(&resized->y, rank, extent);
     resize(&resized->indices, rank, extent);
@@ -108,7 +108,7 @@ tilepool_status tp_visit_sizes(const tp_job *job, tp_job_visitor *visit, void *u
     for (int64_t side = 1; side <= EVERY_SIDE; side++)
         TP_TRY(visit_side(&over, side));
     /* Each at every alignment of its rows. */
-    for (int64_t side = EVERY_SIDE; side <= MOST_ELEMENTS;
+    for (int64_t side = EVERY_SIDE; side <= MAX_ELEMENTS;
          side += tp_ceil_div(side / (side < LONG_SIDE ? 8 : 2), 16) * 16)
         for (int64_t offset = 1; offset <= 16; offset *= 2)
             TP_TRY(visit_side(&over, side + offset));

@@ -136,10 +136,10 @@ tilepool_status tp_build_kernels(tp_table_build *table) {
         TP_COMMAND_ADD(&hipcc, "--offload-arch=gfx90a");
         TP_TRY(ask_version(hipcc, work.hipcc_version));
     }
-    enum { MOST_HELPERS = 63 };
-    pthread_t helpers[MOST_HELPERS];
+    enum { MAX_HELPERS = 63 };
+    pthread_t helpers[MAX_HELPERS];
     int started = 0;
-    while (started < worker_count() - 1 && started < MOST_HELPERS &&
+    while (started < worker_count() - 1 && started < MAX_HELPERS &&
            pthread_create(&helpers[started], NULL, worker, &work) == 0)
         started++;
     worker(&work);

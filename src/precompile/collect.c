@@ -12,7 +12,7 @@
 
 /* Batches are tried one by one up to here, and then in steps of 3%. */
 enum { EVERY_BATCH = 256 };
-static const int64_t MOST_ELEMENTS = INT64_C(1) << 38; /* more than any GPU holds */
+static const int64_t MAX_ELEMENTS = INT64_C(1) << 38; /* more than any GPU holds */
 
 static tilepool_status add(tp_table_build *table, const tp_chip *chip, const tp_key *key) {
     for (int i = table->count - 1; i >= 0; i--)
@@ -27,7 +27,7 @@ static tilepool_status add(tp_table_build *table, const tp_chip *chip, const tp_
 }
 
 tilepool_status tp_collect_generic(tp_table_build *table) {
-    tp_key keys[TP_MOST_GENERIC_KEYS];
+    tp_key keys[TP_MAX_GENERIC_KEYS];
     for (const tp_chip *chip = table->chips; chip < table->chips + table->chip_count; chip++)
         for (int i = 0, count = tp_generic_keys(chip, keys); i < count; i++)
             TP_TRY(add(table, chip, &keys[i]));
@@ -53,7 +53,7 @@ static tilepool_status add_job(const tp_job *job, void *user) {
 
 static tilepool_status add_batches(tp_job job, collector *into) {
     const int64_t sample = tp_tensor_elements(&job.x) / tp_max(job.x.extent[TP_N], 1);
-    for (int64_t batch = 1; sample && batch <= MOST_ELEMENTS / sample;
+    for (int64_t batch = 1; sample && batch <= MAX_ELEMENTS / sample;
          batch += batch < EVERY_BATCH ? 1 : batch / 32) {
         job.x.extent[TP_N] = job.y.extent[TP_N] = job.indices.extent[TP_N] = batch;
         job.dx.extent[TP_N] = job.mask.extent[TP_N] = batch;

@@ -29,8 +29,8 @@ static tilepool_status add_chip(tp_table_build *table, const char *name) {
     for (int i = 0; i < table->chip_count; i++)
         if (strcmp(table->chips[i].name, chip.name) == 0)
             return TILEPOOL_OK;
-    if (table->chip_count == TP_MOST_CHIPS)
-        return tp_fail(TILEPOOL_UNSUPPORTED, "there are more than %d chips", TP_MOST_CHIPS);
+    if (table->chip_count == TP_MAX_CHIPS)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "there are more than %d chips", TP_MAX_CHIPS);
     table->chips[table->chip_count++] = chip;
     return TILEPOOL_OK;
 }

@@ -6,7 +6,7 @@
 #include "src/compiler/c_compiler.h"
 #include "src/generator/generator.h"
 
-enum { TP_MOST_CHIPS = 64 };
+enum { TP_MAX_CHIPS = 64 };
 
 typedef struct tp_listed_kernel {
     const tp_chip *chip;
@@ -24,7 +24,7 @@ typedef struct tp_table_build {
     const char *list_level; /* the only CPU level that gets the lists' kernels, or NULL for all */
     bool has_own_line;
     int chip_count;
-    tp_chip chips[TP_MOST_CHIPS];
+    tp_chip chips[TP_MAX_CHIPS];
     int count;
     tp_listed_kernel *kernels;
 } tp_table_build;

@@ -13,7 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_STRETCHES = 251 };
+enum { MAX_STRETCHES = 251 };
 static const double ENDING_TOLERANCE = 1e-5;
 
 static double real_taps(const tp_job *job) {
@@ -148,12 +148,12 @@ static tilepool_status check_covered(comparison *state, tp_coverage *coverage) {
     const int64_t elements = tp_tensor_elements(job->backward ? &job->dx : &job->y);
     const double taps = (double)tp_tensor_elements(&job->y) * real_taps(job) + (double)elements;
     coverage->elements = coverage->checked = elements;
-    if (taps <= (double)coverage->most_taps)
+    if (taps <= (double)coverage->max_taps)
         return check_elements(state, 0, elements);
 
     /* Stretches of equal length are spread evenly, with the first and the last at the ends. */
-    const double affordable = (double)coverage->most_taps / taps * (double)elements;
-    const int64_t stretches = (int64_t)fmax(2, fmin(affordable, MOST_STRETCHES));
+    const double affordable = (double)coverage->max_taps / taps * (double)elements;
+    const int64_t stretches = (int64_t)fmax(2, fmin(affordable, MAX_STRETCHES));
     const int64_t length = (int64_t)fmax(1, affordable / (double)stretches);
     coverage->checked = stretches * length < elements ? stretches * length : elements;
     for (int64_t stretch = 0; elements && stretch < stretches; stretch++)
@@ -172,7 +172,7 @@ tilepool_status tp_compare(const tp_results *results, tp_coverage *coverage) {
                         tp_tolerance(job)};
     if (!state.reference.cache)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the reference");
-    tp_coverage everything = {.most_taps = INT64_MAX};
+    tp_coverage everything = {.max_taps = INT64_MAX};
     const tilepool_status status = check_covered(&state, coverage ? coverage : &everything);
     free(state.reference.cache);
     return status;

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef struct tp_coverage {
-    int64_t most_taps;         /* a job with more is checked in stretches, from end to end */
+    int64_t max_taps;          /* a job with more is checked in stretches, from end to end */
     int64_t checked, elements; /* filled in */
 } tp_coverage;
 

@@ -12,11 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_FILE_BYTES = 256 << 20 };
+enum { MAX_FILE_BYTES = 256 << 20 };
 
 static tilepool_status read_open_file(int file, const char *path, char **bytes, size_t *size) {
     struct stat facts;
-    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > MOST_FILE_BYTES)
+    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > MAX_FILE_BYTES)
         return tp_fail(TILEPOOL_FAILED, "%s is not a regular file of up to 256 MB", path);
     char *buffer = malloc(facts.st_size + 1);
     if (!buffer)

@@ -232,7 +232,7 @@ TEST(mistakes_in_own_operations) {
 }
 
 TEST(generic) {
-    tp_key keys[TP_MOST_GENERIC_KEYS];
+    tp_key keys[TP_MAX_GENERIC_KEYS];
     const int count = tp_generic_keys(&chip, keys);
     for (int i = 0; i < (everything ? count : 1); i++)
         compile(&keys[i]);

@@ -6,12 +6,12 @@ typedef struct dim3 {
     uint32_t x, y, z;
 } dim3;
 
-enum { MOST_KERNELS = 256 };
+enum { MAX_KERNELS = 256 };
 
 static struct {
     const void *handle;
     const char *name;
-} kernels[MOST_KERNELS];
+} kernels[MAX_KERNELS];
 static int kernel_count;
 
 #pragma GCC visibility push(default)
@@ -26,7 +26,7 @@ void __hipUnregisterFatBinary(void *binary) {
 }
 
 void __hipRegisterFunction(void *binary, const void *handle, const char *name) {
-    require(binary && kernel_count < MOST_KERNELS);
+    require(binary && kernel_count < MAX_KERNELS);
     kernels[kernel_count].handle = handle;
     kernels[kernel_count++].name = name;
 }

@@ -19,7 +19,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { MOST_JOBS = 64, HIP_INVALID_VALUE = 1, HIP_LAUNCH_FAILURE = 719 };
+enum { MAX_JOBS = 64, HIP_INVALID_VALUE = 1, HIP_LAUNCH_FAILURE = 719 };
 
 #define STREAM ((void *)0x5700)
 #define HUGE_LINE "--type u8 --window 2 --shape 3x5x4000000x1024 --block-shape 1x1,64x1,64x1,1x1"
@@ -27,7 +27,7 @@ enum { MOST_JOBS = 64, HIP_INVALID_VALUE = 1, HIP_LAUNCH_FAILURE = 719 };
 typedef int launcher(void *const pointers[TP_BUFFERS], void *stream);
 
 static const char *target, *const *compiler;
-static const char *lines[MOST_JOBS + 1];
+static const char *lines[MAX_JOBS + 1];
 static int job_count; /* for a GPU, HUGE_LINE follows them */
 static bool on_gpu;
 static tilepool_context *context;
@@ -214,18 +214,18 @@ static void compare(int number, opened_job *opened, tp_data data) {
 }
 
 TEST(results_are_the_librarys) {
-    int most_launches = 0;
+    int max_launches = 0;
     for (int number = 0; number < job_count; number++) {
         opened_job opened;
         open_job(number, &opened);
         const tp_schedule *schedule = &opened.harness.plan->schedule;
         assert_int_equal(((long long (*)(void))find("bytes", number))(), schedule->workspace_bytes);
-        most_launches = schedule->count > most_launches ? schedule->count : most_launches;
+        max_launches = schedule->count > max_launches ? schedule->count : max_launches;
         compare(number, &opened, TP_DATA_SMOOTH);
         compare(number, &opened, TP_DATA_TIES);
         close_job(&opened);
     }
-    assert_true(most_launches > 1);
+    assert_true(max_launches > 1);
 }
 
 TEST(bad_pointers_are_refused) {
@@ -274,7 +274,7 @@ int main(int argc, char **argv) {
     size_t size;
     if (argc < 5 || tp_file_read(argv[2], &text, &size) != TILEPOOL_OK)
         return 2;
-    for (char *line = strtok(text, "\n"); line && job_count < MOST_JOBS; line = strtok(NULL, "\n"))
+    for (char *line = strtok(text, "\n"); line && job_count < MAX_JOBS; line = strtok(NULL, "\n"))
         lines[job_count++] = line;
     lines[job_count] = HUGE_LINE;
     command_path = argv[1], target = argv[3], compiler = (const char *const *)argv + 4;

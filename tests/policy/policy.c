@@ -61,10 +61,10 @@ TEST(every_job_has_its_generic_kernels) {
     static const char *const chips[] = {"baseline", "avx2", "avx512", "gfx942"};
     for (int i = 0; i < COUNT(chips) * TP_MODES; i++) {
         tp_chip chip;
-        tp_key keys[TP_MOST_GENERIC_KEYS];
+        tp_key keys[TP_MAX_GENERIC_KEYS];
         assert_ok(tp_chip_find(chips[i / TP_MODES], &chip));
         const int count = tp_generic_keys(&chip, keys);
-        assert_in_range(count, 6, TP_MOST_GENERIC_KEYS - 1);
+        assert_in_range(count, 6, TP_MAX_GENERIC_KEYS - 1);
         tp_sweep sweep = {.chip = &chip};
         for (tp_text line; tp_sweep_next(&sweep, TP_ROW_OF_POLICY, i % TP_MODES, &line);) {
             const tp_job job = job_of(line.chars);

@@ -6,11 +6,11 @@
 #include "src/policy/schedule.h"
 #include "tests/support/check.h"
 
-enum { MOST_KERNELS = 64, DRAWS = 400 };
+enum { MAX_KERNELS = 64, DRAWS = 400 };
 
 typedef struct kernels {
     tp_chip chip;
-    tp_key key[MOST_KERNELS];
+    tp_key key[MAX_KERNELS];
     int count, main_count;
 } kernels;
 
@@ -24,7 +24,7 @@ static tilepool_status add_kernels(const tp_job *job, void *user) {
             at++;
         if (at < found->count)
             continue;
-        require(found->count < MOST_KERNELS);
+        require(found->count < MAX_KERNELS);
         found->key[found->count++] = schedule.launch[i].key;
         found->main_count += i == schedule.main;
     }
@@ -32,12 +32,12 @@ static tilepool_status add_kernels(const tp_job *job, void *user) {
 }
 
 /* Each number of bits is as likely as the next. */
-static int64_t draw(uint64_t *state, int most_bits) {
-    const int bits = 1 + (int)(tp_random(state) % most_bits);
+static int64_t draw(uint64_t *state, int max_bits) {
+    const int bits = 1 + (int)(tp_random(state) % max_bits);
     return 1 + (int64_t)(tp_random(state) % (UINT64_C(1) << bits));
 }
 
-static void check_layer(const char *chip, const char *line, int most_kernels) {
+static void check_layer(const char *chip, const char *line, int max_kernels) {
     static kernels found;
     static const int side_bits[] = {0, 18, 10, 7};
     tilepool_job *given;
@@ -47,7 +47,7 @@ static void check_layer(const char *chip, const char *line, int most_kernels) {
     assert_ok(tilepool_job_parse(line, &given));
     assert_ok(tp_job_resolve(given, &layer));
     assert_ok(tp_visit_sizes(&layer, add_kernels, &found));
-    require_that(found.main_count <= most_kernels, "%s has %d main kernels on %s", line,
+    require_that(found.main_count <= max_kernels, "%s has %d main kernels on %s", line,
                  found.main_count, chip);
 
     const int listed = found.count, bits = side_bits[layer.spatial_rank];
@@ -64,14 +64,14 @@ static void check_layer(const char *chip, const char *line, int most_kernels) {
 }
 
 /* On both vendors, in both layouts and directions. All extents but the batch are 64. */
-static void check_layers(const char *window, int rank, int most_kernels) {
+static void check_layers(const char *window, int rank, int max_kernels) {
     static const char *const problems[] = {"--type f16", "--op avg --grad --type bf16",
                                            "--output-index --grad"};
     for (int i = 0; i < 4 * COUNT(problems); i++) {
         tp_text line = {0};
         tp_append(&line, "%s %s --layout %s --shape 2x64x64%.*s", problems[i / 4], window,
                   i % 2 ? "nhwc" : "nchw", 3 * (rank - 1), "x64x64");
-        check_layer(i / 2 % 2 ? "sm_90" : "gfx942", line.chars, most_kernels);
+        check_layer(i / 2 % 2 ? "sm_90" : "gfx942", line.chars, max_kernels);
     }
 }
 

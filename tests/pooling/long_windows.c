@@ -83,7 +83,7 @@ static int64_t times_mixed(tp_case *test, tp_data data) {
     tp_harness_fill(&test->harness, data, 1);
     assert_ok(tp_case_run(test));
     int64_t times = 0;
-    for (int i = 0; i < TP_MOST_MARKS; i++)
+    for (int i = 0; i < TP_MAX_MARKS; i++)
         if (strcmp(controls->mark[i].name, "mixed") == 0)
             times = controls->mark[i].wave_passes;
     *controls = (tp_emu_controls){0};

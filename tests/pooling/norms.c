@@ -101,13 +101,13 @@ static void run_sized(tp_case *test, int x_size, int dy_size) {
 }
 
 static void check_sizes(tilepool_kernels kernels, const char *flags, const char *more,
-                        int least_launches) {
+                        int min_launches) {
     char line[256];
     tp_case test;
     snprintf(line, sizeof line, "--op lp %s %s", flags, more);
     require_that(tp_case_try_open(&test, kernels, line) == TILEPOOL_OK, "%s\n%s", line,
                  tilepool_error());
-    require_that(tp_case_plan(&test).launches >= least_launches, "%s has too few passes", line);
+    require_that(tp_case_plan(&test).launches >= min_launches, "%s has too few passes", line);
     for (int size = 0; size <= MIXED; size++) {
         run_sized(&test, size, MIDDLE);
         if (test.harness.job.backward)
@@ -140,8 +140,8 @@ TEST(every_type_and_power) {
     }
 }
 
-static void check_compiled(const char *flags, int least_launches) {
-    check_sizes(TILEPOOL_KERNELS_COMPILE, flags, "", least_launches);
+static void check_compiled(const char *flags, int min_launches) {
+    check_sizes(TILEPOOL_KERNELS_COMPILE, flags, "", min_launches);
 }
 
 /* A gradient runs the forward pipeline too, for its norms. */

@@ -120,7 +120,7 @@ static void sparse_close(sparse *test) {
 
 static void check_sparse(const char *line) {
     sparse test;
-    tp_coverage coverage = {.most_taps = 4000000};
+    tp_coverage coverage = {.max_taps = 4000000};
     sparse_open(&test, line);
     assert_ok(tilepool_run(test.plan, &test.buffers));
     require_that(tp_reference_verify(test.job, &test.buffers, &coverage) == TILEPOOL_OK, "%s\n%s",

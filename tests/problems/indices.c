@@ -6,7 +6,7 @@
 #include "src/reference/walk.h"
 #include "tests/support/check.h"
 
-enum { MOST_INDICES = 256 };
+enum { MAX_INDICES = 256 };
 
 static tp_job job_of(const char *flags, const char *mode) {
     tp_text line = {0};
@@ -16,7 +16,7 @@ static tp_job job_of(const char *flags, const char *mode) {
     assert_ok(tilepool_job_parse(line.chars, &given));
     assert_ok(tp_job_resolve(given, &job));
     tilepool_job_destroy(given);
-    require(tp_tensor_elements(&job.indices) <= MOST_INDICES);
+    require(tp_tensor_elements(&job.indices) <= MAX_INDICES);
     return job;
 }
 
@@ -34,7 +34,7 @@ static int64_t tap_at(const tp_job *job, int a, int64_t output, int64_t position
     return -1;
 }
 
-static void list_taps(const tp_job *job, const int64_t output[5], bool named[MOST_INDICES]) {
+static void list_taps(const tp_job *job, const int64_t output[5], bool named[MAX_INDICES]) {
     int64_t stride[5];
     tp_index_strides(job, stride);
     for (tp_walk x = tp_walk_start(&job->x, 3, TILEPOOL_CHANNELS_FIRST, 0); x.left;
@@ -57,12 +57,12 @@ static void try_every_index(const char *flags, const char *mode) {
     const tp_job job = job_of(flags, mode);
     const tilepool_type type = job.problem.index_type;
     const int64_t past = tp_largest_index(&job) + 1;
-    int64_t indices[MOST_INDICES];
-    require(past < MOST_INDICES - 1);
+    int64_t indices[MAX_INDICES];
+    require(past < MAX_INDICES - 1);
     memset(indices, 0xFF, sizeof indices);
     for (tp_walk y = tp_walk_start(&job.indices, 3, TILEPOOL_CHANNELS_FIRST, 0); y.left;
          tp_walk_next(&y)) {
-        bool named[MOST_INDICES] = {0};
+        bool named[MAX_INDICES] = {0};
         list_taps(&job, y.at, named);
         for (int64_t index = -2; index <= past; index++) {
             tp_index_store(type, indices, y.offset, index);

@@ -93,7 +93,7 @@ TEST(a_check_in_pieces_reaches_both_ends) {
     static float x[100000], y[100000];
     const char *line = "--window 1 --shape 1x1x100000";
     const tilepool_buffers host = {.x = x, .y = y};
-    tp_coverage coverage = {.most_taps = 2000};
+    tp_coverage coverage = {.max_taps = 2000};
     assert_ok(verify(line, host, &coverage));
     assert_in_range(coverage.checked, 500, 1000);
     y[99999] = 1;

@@ -124,7 +124,7 @@ TEST(code_that_does_not_load_gives_way_to_another_compilers) {
     assert_ok(tp_generate(kernel, &plan->device->chip, &source));
     tp_disk_key(&plan->device->chip, prelude, source, key);
     assert_ok(tp_disk_store("mixed", key, 0, &(tp_code){.bytes = "too new", .size = 7}));
-    tp_compiler_tag compilers[TP_MOST_COMPILERS];
+    tp_compiler_tag compilers[TP_MAX_COMPILERS];
     assert_int_equal(tp_disk_compilers("mixed", key, compilers), 2);
     assert_int_equal(compilers[0], 0);
     assert_own_origin("cache", .cache_dir = "mixed", .kernels = TILEPOOL_KERNELS_GENERIC);

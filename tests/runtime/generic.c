@@ -41,7 +41,7 @@ TEST(each_is_used_and_right) {
         for (int t = 0; t < COUNT(tensors); t++)
             check_line(context, format("%s --window 3 --pad 1 %s", problems[p], tensors[t]).chars);
     check_line(context, "--op avg --type i32 --window global --shape 1x1x1100000"); /* past f64 */
-    tp_key keys[TP_MOST_GENERIC_KEYS];
+    tp_key keys[TP_MAX_GENERIC_KEYS];
     for (int i = tp_generic_keys(&context->device.chip, keys) - 1; i >= 0; i--)
         require_that(memmem(used, count * sizeof *keys, &keys[i], sizeof *keys),
                      "no line uses generic kernel %d", i);

@@ -123,7 +123,7 @@ TEST(a_huge_grid_takes_several_launches) {
                      .chars);
     const tilepool_buffers buffers = imaginary_buffers();
     assert_ok(tilepool_run(plan, &buffers));
-    assert_in_range(runtime->launches, 2, STAND_IN_MOST_LAUNCHES);
+    assert_in_range(runtime->launches, 2, STAND_IN_MAX_LAUNCHES);
     int64_t blocks = 0;
     for (int i = 0; i < runtime->launches; i++) {
         assert_int_equal(runtime->launch[i].args.first_block, blocks);

@@ -22,7 +22,7 @@ static bool is_built_in(const tp_chip *chip, const tp_key *key) {
 static tilepool_status check_every_batch(const tp_job *listed, const char *only, void *chip) {
     assert_null(only);
     tp_job job = *listed;
-    tp_key known[TP_MOST_LAUNCHES] = {0};
+    tp_key known[TP_MAX_LAUNCHES] = {0};
     for (int batch = 1; batch <= 256; batch++) {
         job.x.extent[0] = job.y.extent[0] = job.indices.extent[0] = job.dx.extent[0] = batch;
         const int64_t image[3] = {1, 2 + batch * 37 % 300, 1 + batch};
@@ -46,7 +46,7 @@ TEST(each_chip_has_each_listed_layer_and_generic_kernel) {
             continue;
         tp_append(&seen, "<%s>", entry->chip);
         tp_chip chip;
-        tp_key keys[TP_MOST_GENERIC_KEYS];
+        tp_key keys[TP_MAX_GENERIC_KEYS];
         assert_ok(tp_chip_find(entry->chip, &chip));
         for (int i = 0, count = tp_generic_keys(&chip, keys); i < count; i++)
             assert_true(is_built_in(&chip, &keys[i]));

@@ -13,8 +13,8 @@ TP_FN tp_dim tp_nearest_column(const tp_args *a, tp_dim position) {
 
 TP_FN tp_coord tp_last_pack(const tp_args *a, tp_coord input) {
     if (TP_GROUP > 1 && !TP_OVERLAPS_TAIL)
-        input.at[TP_C] = tp_least(input.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH,
-                                  (tp_output_extent(a, TP_C) - 1) & -TP_WIDTH);
+        input.at[TP_C] = tp_min_dim(input.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH,
+                                    (tp_output_extent(a, TP_C) - 1) & -TP_WIDTH);
     return tp_moved_to(input, TP_W, tp_nearest_column(a, input.at[TP_W] + TP_INPUT_COLUMNS - 1));
 }
 

@@ -34,8 +34,8 @@ TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_colu
     const tp_dim position = input.at[TP_W] + column;
     const tp_dim end = tp_divide_up(tp_input_extent(a, TP_W) - position, step);
     columns->distance[column] = tp_first_phase(column);
-    columns->real[column] = tp_lanes_between((int)tp_least(tp_divide_up(-position, step), TP_WIDTH),
-                                             (int)tp_least(end, TP_WIDTH));
+    columns->real[column] = tp_lanes_between(
+        (int)tp_min_dim(tp_divide_up(-position, step), TP_WIDTH), (int)tp_min_dim(end, TP_WIDTH));
 #ifdef TP_KEEP_AS_VECTOR
     TP_KEEP_AS_VECTOR(columns->real[column]);
 #endif

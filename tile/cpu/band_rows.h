@@ -72,11 +72,11 @@ TP_FN void tp_load_row(const tp_args *a, const tp_band *band, const tp_columns *
         tp_load_columns(a, tp_moved(input, TP_D, d * band->depth.step), columns, deeper);
         TP_UNROLL
         for (int column = 0; column < TP_INPUT_COLUMNS; column++)
-            terms[column] = tp_take_after(
+            terms[column] = tp_merge_in_order(
                 a, terms[column], tp_offset_argmax(a, deeper[column], tp_tap_index(a, TP_D, d)), 1);
     }
     TP_UNROLL
     for (int column = 0; column < TP_INPUT_COLUMNS; column++)
         if (columns->edge != TP_INTERIOR && (TP_PADDED || TP_BACKWARD))
-            terms[column] = tp_keep(a, terms[column], columns->real[column]);
+            terms[column] = tp_mask_lanes(a, terms[column], columns->real[column]);
 }

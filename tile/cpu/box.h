@@ -31,7 +31,7 @@ TP_FN tp_dim tp_box_volume(const tp_box *box) {
 
 TP_FN void tp_move_box_to_channel(tp_box *box, tp_dim channel, tp_dim end) {
     box->corner.at[TP_C] = channel;
-    box->corner.end = (int)tp_least(end - channel, TP_WIDTH);
+    box->corner.end = (int)tp_min_dim(end - channel, TP_WIDTH);
 }
 
 /* ---- States in a buffer. Each is its values, and then its argmax if the job has indices. ---- */
@@ -131,10 +131,10 @@ TP_FN void tp_transpose_box(const tp_args *a, const tp_box *box, tp_dim axes, in
     buffer += indices * (tp_packs_in_state(a) - 1);
     TP_EACH_POSITION(start, &starts) {
         for (tp_dim done = 0; done < length; done += TP_WIDTH) {
-            const tp_dim from = tp_most(tp_least(done, length - TP_WIDTH), 0);
+            const tp_dim from = tp_max_dim(tp_min_dim(done, length - TP_WIDTH), 0);
             tp_coord row = tp_moved(start, TP_W, from);
             row.transposed = 1;
-            row.end = (int)tp_least(length, TP_WIDTH);
+            row.end = (int)tp_min_dim(length, TP_WIDTH);
             if (inwards && (TP_GENERIC || TP_TRANSPOSES_INPUTS))
                 tp_transpose_in(a, row, start.end, indices, buffer + from * tp_packs_in_state(a));
             if (!inwards && (TP_GENERIC || TP_TRANSPOSES_OUTPUTS))

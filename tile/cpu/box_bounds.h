@@ -13,7 +13,7 @@ typedef struct tp_axis_bounds {
     tp_dim step, count;
     tp_u64 tap_stride;
     int by_prefix_suffix; /* The windows overlap enough to share prefixes and suffixes. */
-    tp_bounds of[TP_MOST_SIDE];
+    tp_bounds of[TP_MAX_SIDE];
 } tp_axis_bounds;
 
 typedef struct tp_channels {
@@ -28,7 +28,7 @@ TP_FN tp_channels tp_channels_of(const tp_args *a, tp_coord item) {
     const tp_dim taken = a->flattens_batch ? (group - earlier % group) % group : 0;
     const tp_dim limit = a->flattens_batch ? a->batch * a->channels - earlier : a->channels;
     const tp_dim first = item.at[TP_C] * group + taken;
-    return (tp_channels){first, tp_least(first + group, limit)};
+    return (tp_channels){first, tp_min_dim(first + group, limit)};
 }
 
 TP_FN tp_bounds tp_bounds_of(tp_range range, tp_dim origin) {
@@ -41,7 +41,7 @@ TP_FN void tp_place_boxes_on(const tp_args *a, int axis, tp_box *outputs, tp_box
     const tp_dim side = a->side[axis - TP_D], start = outputs->corner.at[axis] * side;
     tp_dim low = tp_input_extent(a, axis), high = 0;
     outputs->corner.at[axis] = start;
-    outputs->size[axis] = bounds->count = tp_least(side, tp_output_extent(a, axis) - start);
+    outputs->size[axis] = bounds->count = tp_min_dim(side, tp_output_extent(a, axis) - start);
     bounds->step = 1;
     bounds->tap_stride = tp_tap_stride(a, axis);
     bounds->by_prefix_suffix = (int)a->by_prefix_suffix[axis - TP_D];
@@ -50,8 +50,8 @@ TP_FN void tp_place_boxes_on(const tp_args *a, int axis, tp_box *outputs, tp_box
         bounds->of[i] = tp_bounds_of(range, 0);
         bounds->step = range.step;
         if (range.count > 0) {
-            low = tp_least(low, range.first);
-            high = tp_most(high, range.first + (range.count - 1) * range.step + 1);
+            low = tp_min_dim(low, range.first);
+            high = tp_max_dim(high, range.first + (range.count - 1) * range.step + 1);
         }
     }
     /* An axis that is flattened with the one outside it must be loaded whole. */
@@ -62,7 +62,7 @@ TP_FN void tp_place_boxes_on(const tp_args *a, int axis, tp_box *outputs, tp_box
     for (tp_dim i = 0; i < bounds->count; i++)
         bounds->of[i].first -= (tp_i32)low;
     inputs->corner.at[axis] = low;
-    inputs->size[axis] = tp_most(high - low, 0);
+    inputs->size[axis] = tp_max_dim(high - low, 0);
 }
 
 /* Lists, for each window of dy in `inputs`, those of its taps that lie in the box of dx. */
@@ -76,7 +76,7 @@ TP_FN void tp_transpose_bounds(const tp_args *a, int axis, const tp_box *outputs
         tp_range taps = tp_taps_of(a, window, inputs->corner.at[axis] + i);
         const tp_dim skipped = tp_divide_up(low - taps.first, window.dilation);
         taps.count =
-            tp_least(taps.count, tp_divide_up(high - taps.first, window.dilation)) - skipped;
+            tp_min_dim(taps.count, tp_divide_up(high - taps.first, window.dilation)) - skipped;
         taps.first += skipped * taps.step;
         taps.tap += skipped;
         bounds->of[i] = tp_bounds_of(taps, low);

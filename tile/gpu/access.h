@@ -5,7 +5,7 @@
 
 #include "tile/pack.h"
 
-enum { TP_MOST_RANGE_WORDS = 128 };
+enum { TP_MAX_RANGE_WORDS = 128 };
 
 /* The range begins `offset` bytes past a multiple of `alignment`. All three are constants. Unless
  * it is a single element, `offset` is a multiple of four, so that no access straddles two words. */
@@ -100,7 +100,7 @@ TP_FN tp_u32 tp_read_element(const char *from, int size) {
 }
 
 TP_FN void tp_write_elements(char *to, tp_byte_range range, int size, const tp_u32 *elements) {
-    tp_u32 words[TP_MOST_RANGE_WORDS];
+    tp_u32 words[TP_MAX_RANGE_WORDS];
     tp_clear_words(words, range.bytes);
     TP_UNROLL
     for (int i = 0; i < range.bytes / size; i++)

@@ -30,7 +30,7 @@ TP_FN int tp_may_overhang(tp_tile_axis tile, int input) {
  * are the last TP_HALO_AFTER of each window, which come again at every stride. */
 TP_FN int tp_may_pad_after(tp_tile_axis tile, int input) {
     const int axis = tile.axis, last_tap = tp_input_at_tap(axis, 0, TP_ALONG(TAPS, axis) - 1);
-    const int past_first = tp_most(input - (last_tap + 1 - TP_ALONG(HALO_AFTER, axis)), 0);
+    const int past_first = tp_max_dim(input - (last_tap + 1 - TP_ALONG(HALO_AFTER, axis)), 0);
     return tp_may_overhang(tile, input) &&
            (TP_BACKWARD || past_first % tp_stride_along(axis) < TP_ALONG(HALO_AFTER, axis));
 }
@@ -50,8 +50,9 @@ TP_FN tp_offset tp_clamped_offset(tp_tile_axis tile, int input, tp_offset base, 
     tp_hide(offset); /* The compiler would otherwise go back to a product for each input. */
     offset += tp_distance(tile.axis, input) * stride;
     if (tp_may_pad_before(tile, input))
-        offset = tp_most(offset, base);
-    return tp_may_overhang(tile, input) ? tp_least(offset, base + (tile.end - 1) * stride) : offset;
+        offset = tp_max_dim(offset, base);
+    return tp_may_overhang(tile, input) ? tp_min_dim(offset, base + (tile.end - 1) * stride)
+                                        : offset;
 }
 
 TP_FN tp_dim tp_clamped_position(tp_tile_axis tile, int input) {

@@ -33,11 +33,11 @@ TP_FN tp_state tp_term_of_elements(const tp_args *a, tp_coord coord, const tp_u3
 
 /* ---- A row in registers ---- */
 
-enum { TP_MOST_PIXEL_WORDS = 2 * TP_GROUP };
+enum { TP_MAX_PIXEL_WORDS = 2 * TP_GROUP };
 
 /* The bytes of a row as they were loaded. If it is not contiguous, each pixel begins a word. */
 typedef struct tp_raw_row {
-    tp_u32 words[TP_INPUTS_W * TP_MOST_PIXEL_WORDS + 1];
+    tp_u32 words[TP_INPUTS_W * TP_MAX_PIXEL_WORDS + 1];
 } tp_raw_row;
 
 /* Where loads must be aligned, those of a contiguous row begin at the start of a word. */
@@ -58,7 +58,7 @@ TP_FN tp_byte_range tp_range_of_row(const tp_args *a, int operand) {
 TP_FN int tp_byte_in_row(const tp_args *a, int operand, int column, int channel) {
     const int pixel = TP_CONTIGUOUS_ROWS
                           ? tp_bytes_before_row(a, operand) + column * tp_pixel_bytes(a, operand)
-                          : column * TP_MOST_PIXEL_WORDS * 4;
+                          : column * TP_MAX_PIXEL_WORDS * 4;
     return pixel + channel % tp_pixel_channels(a, operand) * tp_size_of(a, operand);
 }
 
@@ -113,7 +113,7 @@ TP_FN void tp_load_row(const tp_args *a, int operand, tp_offset row, tp_tile_axi
     for (int column = 0; column < TP_INPUTS_W; column++)
         tp_read_range(tp_clamped_pixel(a, operand, row, across, column),
                       tp_range_of_pixels(a, operand, 0, 1),
-                      raw->words + column * TP_MOST_PIXEL_WORDS);
+                      raw->words + column * TP_MAX_PIXEL_WORDS);
 }
 
 /* Fills the same words as tp_load_row does for a contiguous row, but never leaves the row. */

@@ -57,7 +57,7 @@ TP_FN tp_state tp_padding_if(const tp_args *a, tp_state term, int is_padding) {
     if (tp_scatters(a))
         return tp_state_of(term.value, tp_select_int(real, term.argmax, tp_splat_int(TP_NO_TAP)));
     if (!tp_pads_by_value(a))
-        return tp_keep(a, term, real);
+        return tp_mask_lanes(a, term, real);
     return tp_state_of(tp_select(real, term.value, tp_init(a).value), term.argmax);
 }
 
@@ -102,7 +102,7 @@ enum { TP_ANY_ORDER, TP_IN_ORDER };
 
 TP_FN tp_state tp_merge_two(const tp_args *a, int in_order, tp_state state, tp_state later) {
     if (!tp_max_ignores_nan(a))
-        return in_order ? tp_take_after(a, state, later, tp_pads_by_value(a))
+        return in_order ? tp_merge_in_order(a, state, later, tp_pads_by_value(a))
                         : tp_merge(a, state, later);
     state.value[0] = tp_larger_number(state.value[0], later.value[0]);
     state.lanes_with_nan |= later.lanes_with_nan;

@@ -6,8 +6,8 @@
 #include "tile/prefix_suffix.h"
 
 enum {
-    TP_MOST_OUTPUTS = TP_LARGER(TP_OUTPUTS_H, TP_OUTPUTS_W),
-    TP_MOST_TAPS = TP_LARGER(TP_TAPS_H, TP_TAPS_W)
+    TP_MAX_OUTPUTS = TP_LARGER(TP_OUTPUTS_H, TP_OUTPUTS_W),
+    TP_MAX_TAPS = TP_LARGER(TP_TAPS_H, TP_TAPS_W)
 };
 
 /* Moves a term's argmax on by `tap` taps of this axis. */
@@ -17,7 +17,7 @@ TP_FN tp_state tp_at_tap(const tp_args *a, tp_state term, int tap, tp_u32 tap_st
 
 TP_FN tp_state tp_reduce_window(const tp_args *a, int in_order, int axis, const tp_state *terms,
                                 int output, tp_u32 tap_stride) {
-    tp_state taps[TP_MOST_TAPS];
+    tp_state taps[TP_MAX_TAPS];
     int count = 0;
     TP_UNROLL
     for (int tap = 0; tap < TP_ALONG(TAPS, axis); tap++)
@@ -71,9 +71,9 @@ TP_FN void tp_reduce_long_windows(const tp_args *a, int in_order, int axis, cons
     TP_UNROLL
     for (int first = 0; first < TP_ALONG(OUTPUTS, axis); first += at_once) {
         const tp_sequence windows = {in_order, axis, terms, tap_stride, states, first};
-        const int count = (int)tp_least(at_once, TP_ALONG(OUTPUTS, axis) - first);
+        const int count = (int)tp_min_dim(at_once, TP_ALONG(OUTPUTS, axis) - first);
         const int shared = length - (count - 1) * stride;
-        tp_state middle[TP_MOST_TAPS], suffixes[TP_MOST_OUTPUTS];
+        tp_state middle[TP_MAX_TAPS], suffixes[TP_MAX_OUTPUTS];
         TP_UNROLL
         for (int i = 0; i < length; i++)
             if (i < shared)

@@ -44,7 +44,7 @@ TP_FN tp_thread_group tp_this_thread_group(const tp_args *a, tp_dim outputs) {
     const tp_dim item =
         (tp_dim)(a->first_block + tp_block()) * TP_GROUPS_IN_BLOCK +
         (tp_dim)(TP_STRIPED ? thread / TP_GROUP_THREADS : thread % TP_GROUPS_IN_BLOCK);
-    const tp_coord located = tp_locate(a, tp_least(item, (tp_dim)a->items - 1));
+    const tp_coord located = tp_locate(a, tp_min_dim(item, (tp_dim)a->items - 1));
     const tp_thread_group group = {tp_first_output_of(a, TP_AXIS, located, outputs),
                                    item < (tp_dim)a->items};
     return group;

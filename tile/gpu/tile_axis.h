@@ -60,9 +60,9 @@ TP_FN tp_tile_axis tp_tile_axis_of(const tp_args *a, int axis, tp_dim number) {
     const tp_dim turn = tp_remainder(number, tp_constant(TP_ALONG(INTERLEAVE, axis)));
     tp_dim first = (number - turn) * strides + turn;
     if (TP_ALONG(OVERLAPS_TAIL, axis))
-        first = tp_least(first,
-                         tp_divide_up(tp_output_extent(a, axis), tp_constant(outputs_per_stride)) -
-                             strides);
+        first = tp_min_dim(
+            first,
+            tp_divide_up(tp_output_extent(a, axis), tp_constant(outputs_per_stride)) - strides);
 
     const tp_dim before = tp_pass_window(a, axis).before;
     tp_tile_axis tile = {axis, first, first * tp_stride_along(axis) - before,

@@ -47,16 +47,16 @@ TP_FN tp_pack op_finish(const tp_args *a, op_state sum) {
 /* ---- The range ---- */
 
 /* Of the type that terms are rounded to. */
-TP_FN double tp_least_normal(const tp_args *a) {
+TP_FN double tp_min_normal(const tp_args *a) {
     if (tp_rounding_type(a) == TP_NO_TYPE)
-        return TP_LEAST_NORMAL;
+        return TP_MIN_NORMAL;
     return tp_rounding_type(a) == TP_F16 ? 6.103515625e-5 : 1.1754943508222875e-38;
 }
 
 /* From here up, what 2^32 terms lose by underflow is less than one rounding. f16 has no such
  * margin, and loses as much in any sum. */
-TP_FN double tp_least_safe_sum(const tp_args *a) {
-    return tp_least_normal(a) * (tp_rounding_type(a) == TP_F16 ? 1 : 4294967296.0);
+TP_FN double tp_min_safe_sum(const tp_args *a) {
+    return tp_min_normal(a) * (tp_rounding_type(a) == TP_F16 ? 1 : 4294967296.0);
 }
 
 TP_FN tp_ints tp_below(tp_pack value, double bound) {
@@ -71,7 +71,7 @@ TP_FN tp_ints tp_below(tp_pack value, double bound) {
 /* The lanes that are infinite or below `least`, in one comparison: with 1 added to its exponent a
  * number doubles, and infinity becomes minus zero. */
 TP_FN tp_ints tp_outside(tp_pack value, double least) {
-    const tp_pack one = tp_splat((tp_value)TP_LEAST_NORMAL);
+    const tp_pack one = tp_splat((tp_value)TP_MIN_NORMAL);
 #ifdef TP_NATIVE_ADD_BITS
     TP_NATIVE_ADD_BITS(value, value, one);
 #else
@@ -93,8 +93,8 @@ TP_FN tp_real tp_fourth_root(tp_real x) {
 /* In one rounding where the power is in range, since `value` may be subnormal. */
 TP_FN tp_real tp_times_fourth_power(tp_real value, tp_real root) {
     const tp_real power = (root * root) * (root * root);
-    return power >= (tp_real)TP_LEAST_NORMAL && power * 0 == 0 ? value * power
-                                                               : value * root * root * root * root;
+    return power >= (tp_real)TP_MIN_NORMAL && power * 0 == 0 ? value * power
+                                                             : value * root * root * root * root;
 }
 
 /* Adds a term with Kahan's compensation. */
@@ -230,9 +230,9 @@ TP_FN tp_pack tp_redo(const tp_args *a, tp_coord coord, tp_pack result, tp_ints 
 TP_FN tp_pack op_finish_at(const tp_args *a, tp_coord coord, tp_pack sum) {
     tp_pack norm = op_finish(a, op_tells_zeros(a) ? sum + 0 : sum);
     const tp_ints spared = TP_BITS(tp_ints, sum);
-    tp_ints lost = tp_outside(sum, tp_least_safe_sum(a));
+    tp_ints lost = tp_outside(sum, tp_min_safe_sum(a));
     if (tp_power(a) == 0)
-        lost = lost | tp_outside(norm, TP_LEAST_NORMAL);
+        lost = lost | tp_outside(norm, TP_MIN_NORMAL);
     if (tp_output_type(a) == TP_NO_TYPE)
         norm = tp_select(sum == 0, tp_splat(1), norm);
     if (op_tells_zeros(a) && TP_RARELY(tp_any_but(lost, spared)))
@@ -248,7 +248,7 @@ TP_FN tp_pack tp_nan_where(tp_ints mask, tp_pack value) {
 TP_FN tp_pack tp_slope_power(const tp_args *a, tp_pack magnitude) {
     const tp_pack power = tp_raise(a, magnitude, -1);
     const int is_safe = tp_power(a) == 1 || tp_power(a) == 2;
-    return is_safe ? power : tp_nan_where(power < (tp_value)TP_LEAST_NORMAL, power);
+    return is_safe ? power : tp_nan_where(power < (tp_value)TP_MIN_NORMAL, power);
 }
 
 /* A gradient has one factor from the window, which is this, and one from x. A factor that left the
@@ -257,7 +257,7 @@ TP_FN tp_pack op_window_slope(const tp_args *a, tp_pack dy, tp_pack norm) {
     if (!op_tells_zeros(a))
         return dy;
     const tp_pack slope = dy / tp_slope_power(a, norm);
-    const tp_ints underflowed = tp_below(tp_abs(slope), tp_least_normal(a)) & (dy != 0);
+    const tp_ints underflowed = tp_below(tp_abs(slope), tp_min_normal(a)) & (dy != 0);
     return tp_nan_where(underflowed | (norm < 0), slope);
 }
 

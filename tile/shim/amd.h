@@ -9,7 +9,7 @@
 #define TP_KERNEL(name, args)                                                                      \
     TP_LINKAGE __attribute__((global, no_builtin("memcpy"),                                        \
                               amdgpu_flat_work_group_size(TP_THREADS, TP_THREADS),                 \
-                              amdgpu_waves_per_eu(TP_LEAST_WAVES))) void                           \
+                              amdgpu_waves_per_eu(TP_MIN_WAVES))) void                             \
     name(const tp_args args)
 #define TP_SHARED(type, name)                                                                      \
     __attribute__((shared)) type name##_storage;                                                   \

@@ -222,8 +222,8 @@ TP_FN tp_u64 tp_bytes_below(int end, int at) {
 #define TP_NATIVE_WIDEN_8(words, bits) TP_X86_1("vpmovzxbd", words, bits)
 #define TP_NATIVE_SIGN_EXTEND_8(halves, bits) TP_X86_1("vpmovsxbw", halves, bits)
 #endif
-#define TP_NATIVE_LEAST_WORD(words, limit) TP_X86_2("vpminsd", words, words, limit)
-#define TP_NATIVE_MOST_WORD(words, limit) TP_X86_2("vpmaxsd", words, words, limit)
+#define TP_NATIVE_MIN_WORD(words, limit) TP_X86_2("vpminsd", words, words, limit)
+#define TP_NATIVE_MAX_WORD(words, limit) TP_X86_2("vpmaxsd", words, words, limit)
 #define TP_NATIVE_WIDEN_16(words, bits) TP_X86_1("vpmovzxwd", words, bits)
 #define TP_NATIVE_FROM_F16(floats, bits) TP_X86_1("vcvtph2ps", floats, bits)
 #define TP_NATIVE_TO_F16(bits, floats) TP_X86_1("vcvtps2ph $0,", bits, floats)

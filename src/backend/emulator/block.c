@@ -21,7 +21,7 @@ typedef struct lane {
     int vote;     /* the number of its vote */
     unsigned brought;
     uint64_t taken;
-    int64_t passes[TP_MOST_MARKS];
+    int64_t passes[TP_MAX_MARKS];
 } lane;
 
 enum { WIDEST_ACCESS = 16 };
@@ -131,7 +131,7 @@ static void link_access(const void *address, int bytes, int is_store) {
 }
 
 static void link_mark(const char *name) {
-    for (int i = 0; i < TP_MOST_MARKS && running->controls->line_bytes; i++) {
+    for (int i = 0; i < TP_MAX_MARKS && running->controls->line_bytes; i++) {
         tp_mark_count *mark = &running->controls->mark[i];
         if (!mark->name[0] || strcmp(mark->name, name) == 0) {
             snprintf(mark->name, sizeof mark->name, "%s", name);
@@ -264,7 +264,7 @@ static bool pass_barrier(void) {
 }
 
 static void count_marks(tp_block_runner *runner) {
-    for (int mark = 0; mark < TP_MOST_MARKS; mark++) {
+    for (int mark = 0; mark < TP_MAX_MARKS; mark++) {
         int64_t most = 0; /* in the wave so far */
         for (int i = 0; i < runner->threads; i++) {
             int64_t *passes = &runner->lane[i].passes[mark];

@@ -26,7 +26,7 @@ typedef struct tp_mark_count {
     int64_t wave_passes;
 } tp_mark_count;
 
-enum { TP_MOST_MARKS = 16 };
+enum { TP_MAX_MARKS = 16 };
 
 /* If all fields are 0, the emulator runs every block and counts nothing. */
 typedef struct tp_emu_controls {
@@ -40,7 +40,7 @@ typedef struct tp_emu_controls {
     /* Unless `line_bytes` is 0, launches add to the counts below, so they must not overlap. */
     int line_bytes; /* a power of two up to 64 */
     tp_traffic loads, stores;
-    tp_mark_count mark[TP_MOST_MARKS];
+    tp_mark_count mark[TP_MAX_MARKS];
     int64_t blocks_run;
 } tp_emu_controls;
 

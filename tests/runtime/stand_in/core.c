@@ -87,12 +87,12 @@ int core_launch(void *function, const unsigned grid[3], const unsigned block[3],
     EXPECT(kernel->gpu == state->current);
     EXPECT(grid[1] == 1 && grid[2] == 1 && block[1] == 1 && block[2] == 1 && shared == 0);
     EXPECT(block[0] >= 1 && block[0] <= 1024 && (!kernel->threads || block[0] == kernel->threads));
-    EXPECT(grid[0] >= 1 && grid[0] <= most_blocks(block[0]));
+    EXPECT(grid[0] >= 1 && grid[0] <= max_blocks(block[0]));
     EXPECT(!parameters && extra[0] == (void *)1 && extra[2] == (void *)2);
     EXPECT(extra[4] == end_of_parameters);
     EXPECT(*(size_t *)extra[3] == kernel->argument_bytes);
     EXPECT(kernel->argument_bytes <= sizeof(tp_args));
-    stand_in_launch *launch = &state->launch[state->launches++ % STAND_IN_MOST_LAUNCHES];
+    stand_in_launch *launch = &state->launch[state->launches++ % STAND_IN_MAX_LAUNCHES];
     *launch = (stand_in_launch){state->current, grid[0], block[0], stream, {0}};
     memcpy(&launch->args, extra[1], kernel->argument_bytes);
     if (state->execute)

@@ -20,7 +20,7 @@ extern stand_in stand_in_state;
 int inspect_code(const char *image, code_facts *found);
 bool has_kernel(const char *image, const char *name);
 extern const void *const end_of_parameters;
-unsigned long long most_blocks(unsigned threads);
+unsigned long long max_blocks(unsigned threads);
 
 int misuse(const char *what);
 #define EXPECT(condition)                                                                          \

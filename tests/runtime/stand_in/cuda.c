@@ -6,7 +6,7 @@
 
 const void *const end_of_parameters = NULL;
 
-unsigned long long most_blocks(unsigned threads) {
+unsigned long long max_blocks(unsigned threads) {
     (void)threads;
     return 0x7fffffff;
 }
@@ -14,7 +14,7 @@ unsigned long long most_blocks(unsigned threads) {
 /* A cubin describes a kernel by records: a format, a kind, and a number, which in one format is the
  * length of the data that follows. */
 int inspect_code(const char *image, code_facts *found) {
-    enum { WITH_DATA = 4, MOST_THREADS = 0x05, PARAMETER_BYTES = 0x19 };
+    enum { WITH_DATA = 4, MAX_THREADS = 0x05, PARAMETER_BYTES = 0x19 };
     EXPECT(memcmp(image, ELFMAG, SELFMAG) == 0 && ((Elf64_Ehdr *)image)->e_machine == EM_CUDA);
     const Elf64_Shdr *section = elf_section(image, ".nv.info.tilepool_");
     EXPECT(section);
@@ -23,7 +23,7 @@ int inspect_code(const char *image, code_facts *found) {
         const unsigned number = at[2] | at[3] << 8;
         if (at[1] == PARAMETER_BYTES)
             found->argument_bytes = number;
-        if (at[1] == MOST_THREADS)
+        if (at[1] == MAX_THREADS)
             memcpy(&found->threads, at + 4, sizeof found->threads);
         at += 4 + (at[0] == WITH_DATA ? number : 0);
     }

@@ -6,7 +6,7 @@
 
 const void *const end_of_parameters = (void *)3;
 
-unsigned long long most_blocks(unsigned threads) {
+unsigned long long max_blocks(unsigned threads) {
     return 0xffffffffULL / threads;
 }
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { STAND_IN_GPUS = 2, STAND_IN_MOST_LAUNCHES = 64, STAND_IN_COMPUTE_UNITS = 104 };
+enum { STAND_IN_GPUS = 2, STAND_IN_MAX_LAUNCHES = 64, STAND_IN_COMPUTE_UNITS = 104 };
 
 typedef struct stand_in_launch {
     int gpu;
@@ -35,7 +35,7 @@ typedef struct stand_in {
     _Atomic int held;       /* modules, memory, events, contexts and programs */
     int last_error;         /* which ROCm 7 keeps until it is read */
     int launches;
-    stand_in_launch launch[STAND_IN_MOST_LAUNCHES];
+    stand_in_launch launch[STAND_IN_MAX_LAUNCHES];
     char misuse[256]; /* the first call that the vendor would refuse */
 } stand_in;
 

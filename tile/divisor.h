@@ -1,18 +1,22 @@
-/* What an average divides by: the product of a count on each axis, a number, or the count that a
- * state keeps where taps may be dropped. */
+/* An average divides by one of three things: the number that the job gives, the product of a count
+ * of taps along each axis, or, where a mask or a NaN may drop taps, the count in its state. This
+ * file counts the taps and does the division. */
 #pragma once
 #include "tile/out_of_line.h"
 
+/* Returns how many taps of one window the job's divisor counts along an axis: those inside x, those
+ * inside x or its padding, or all of them. */
 TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) {
     if (!tp_is_regular(a) || tp_divisor(a) == TP_DIVISOR_VALID)
         return tp_taps_of(a, window, output).count;
     if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
         return window.length;
-    const tp_dim room = window.x_extent.value + window.after - tp_window_start(a, window, output);
-    return tp_min_dim(tp_divide_up(room, window.dilation), window.length);
+    const tp_dim to_end = window.x_extent.value + window.after - tp_window_start(a, window, output);
+    return tp_min_dim(tp_divide_up(to_end, window.dilation), window.length);
 }
 
-/* The counts of TP_WIDTH neighbouring outputs. */
+/* Does the same for TP_WIDTH neighbouring outputs. An undilated sliding window is counted in vector
+ * arithmetic, and any other lane by lane. */
 TP_OUT_OF_LINE_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window window,
                                                    tp_dim output) {
     tp_reals counts = TP_SPLAT(tp_reals, window.length);
@@ -38,8 +42,8 @@ TP_OUT_OF_LINE_FN tp_reals tp_counted_taps_by_lane(const tp_args *a, tp_window w
     return TP_CONVERT(tp_reals, tp_select_int(count > 0, count, tp_splat_int(1)));
 }
 
-/* On one axis, for the outputs at `coord`. A window that counts no tap has a sum of 0, and divides
- * it by 1. */
+/* Returns the counts along one axis for the outputs at `coord`. A window that counts no tap has a
+ * sum of 0, and divides it by 1. */
 TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_coord coord, int axis) {
     const tp_window window = tp_whole_window(a, axis);
     if (!tp_has(a, TP_DIVIDES) || tp_counts(a) || !tp_has_axis(axis))
@@ -51,7 +55,8 @@ TP_FN tp_reals tp_counted_taps_at(const tp_args *a, tp_coord coord, int axis) {
     return TP_SPLAT(tp_reals, tp_max_dim(tp_counted_taps(a, window, coord.at[axis]), 1));
 }
 
-/* Spares a pipeline that goes down a column from counting along W in every row. */
+/* Attaches the counts along W to a coordinate, so that a pipeline that goes down a column need not
+ * work them out again in every row. */
 TP_FN tp_coord tp_with_column_taps(tp_coord coord, tp_reals taps) {
     coord.has_column_taps = 1;
     coord.column_taps = taps;
@@ -65,6 +70,7 @@ TP_FN tp_reals tp_divisor_at(const tp_args *a, tp_coord coord) {
            tp_counted_taps_at(a, coord, TP_H);
 }
 
+/* Turns a state's count into a divisor, which is 1 for an empty window. */
 TP_FN tp_reals tp_as_divisor(tp_pack count) {
     return TP_CONVERT(tp_reals, tp_select(count == (tp_value)0, tp_splat(1), count));
 }
@@ -86,8 +92,9 @@ TP_FN float tp_divide_by_whole(float sum, float divisor) {
 #define TP_DIVIDES_BY_RECIPROCAL 1
 #endif
 
-/* Correctly rounded, so that the mean of equal numbers whose sum is exact is that number. */
-TP_FN tp_reals tp_divided(const tp_args *a, tp_pack sum, tp_reals divisor) {
+/* The quotient is correctly rounded, so the mean of equal numbers whose sum is exact is that
+ * number. */
+TP_FN tp_reals tp_divide_sum(const tp_args *a, tp_pack sum, tp_reals divisor) {
     tp_reals result = TP_CONVERT(tp_reals, sum);
 #ifdef TP_DIVIDES_BY_RECIPROCAL
     TP_EACH_LANE(lane) result[lane] = tp_divide_by_whole(result[lane], divisor[lane]);

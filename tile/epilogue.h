@@ -5,6 +5,8 @@
 #include "tile/exact.h"
 #include "tile/prologue.h"
 
+/* Turns the sum of dy that the elements at `coord` have gathered into their gradient. It applies a
+ * slope that depends on x alone, and gives 0 to an element that is masked or skipped as NaN. */
 TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_coord coord, tp_pack gathered) {
     tp_ints real = tp_load_mask(a, TP_OUTPUT_MASK, coord);
     if (tp_slopes_last(a) || tp_skips_nan(a)) {
@@ -22,13 +24,14 @@ TP_FN tp_pack tp_gradient_at(const tp_args *a, tp_coord coord, tp_pack gathered)
     return tp_drops_taps(a) ? tp_select(real, gathered, tp_splat(0)) : gathered;
 }
 
-/* Before the divisor and the ending. */
-TP_FN tp_pack tp_finished(const tp_args *a, tp_coord coord, tp_state state) {
+/* Returns the operation's result, before the divisor and the ending are applied. */
+TP_FN tp_pack tp_finish(const tp_args *a, tp_coord coord, tp_state state) {
     if (TP_BACKWARD)
         return tp_gradient_at(a, tp_without_overread(coord), state.value);
     return tp_has(a, TP_NORM) ? op_finish_at(a, coord, state.value) : op_finish(a, tp_to_op(state));
 }
 
+/* Scales a result. Forward, it also shifts and clamps it. A blend then adds the old output. */
 TP_FN tp_reals tp_apply_ending(const tp_args *a, tp_coord coord, tp_reals result) {
     if (tp_ending(a) == TP_NO_ENDING)
         return result;
@@ -41,27 +44,28 @@ TP_FN tp_reals tp_apply_ending(const tp_args *a, tp_coord coord, tp_reals result
                         (tp_real)a->blend;
 }
 
-/* Where the results are reals, they are as wide as the lanes. */
+/* Passes real results through a pack. Lanes of under four bytes never hold such results, and there
+ * the conversion only lets the code compile. */
 #if TP_LANE_BYTES >= 4
 #define TP_SAME_BITS TP_BITS
 #else
 #define TP_SAME_BITS TP_CONVERT
 #endif
 
-/* `taps` is what the geometry counts. */
+/* Returns the state's own count if taps may be dropped, and else the window map's `taps`. */
 TP_FN tp_reals tp_divisor_for(const tp_args *a, tp_state state, tp_reals taps) {
     return tp_counts(a) ? tp_as_divisor(TP_COUNT(state)) : taps;
 }
 
-/* The outputs at `coord`, before they are rounded. */
+/* Returns the results at `coord` as real numbers, before they are rounded to the output's type. */
 TP_FN tp_reals tp_result_at(const tp_args *a, tp_coord coord, tp_state state, tp_reals taps) {
 #if TP_INT64_LANES
     tp_reals result = tp_exact_as_reals(a, state, tp_divisor_for(a, state, taps));
 #else
-    const tp_pack value = tp_finished(a, coord, state);
+    const tp_pack value = tp_finish(a, coord, state);
     tp_reals result = TP_CONVERT(tp_reals, value);
     if (!TP_BACKWARD && tp_has(a, TP_DIVIDES))
-        result = tp_divided(a, value, tp_divisor_for(a, state, taps));
+        result = tp_divide_sum(a, value, tp_divisor_for(a, state, taps));
 #endif
     if (tp_empty_is_nan(a))
         result = TP_SAME_BITS(tp_reals,
@@ -74,29 +78,31 @@ TP_FN tp_pack tp_at_least(const tp_args *a, tp_pack bits, tp_pack bound) {
     return tp_value_of_key(a, tp_max(tp_ordered_key(a, bits), tp_ordered_key(a, bound)));
 }
 
-/* The only ending of ranked lanes is a clamp, whose bounds come as the bits of elements. */
+/* Lanes that hold ordered keys allow no ending but a clamp, whose bounds come as elements' bits. */
 TP_FN tp_pack tp_clamped_bits(const tp_args *a, tp_pack bits) {
     const tp_pack low = tp_splat((tp_value)(tp_i64)a->low),
                   high = tp_splat((tp_value)(tp_i64)a->high);
     return tp_reversed(tp_at_least(a, tp_reversed(tp_at_least(a, bits, low)), tp_reversed(high)));
 }
 
-/* Whether integer lanes hold the very bits of the output. */
+/* Whether the lanes are integers that hold the output's own bits, so that nothing is converted. */
 #define tp_stores_lanes(a)                                                                         \
     (TP_ORDERED_TYPE != TP_NO_TYPE ||                                                              \
      (TP_INT64_LANES && tp_is_int64(tp_output_type(a)) && tp_only_clamps(a)))
 
+/* Returns the results at `coord` in such lanes. */
 TP_FN tp_pack tp_result_bits(const tp_args *a, tp_coord coord, tp_state state) {
 #if TP_INT64_LANES
     return tp_exact_as_words(a, state, tp_divisor_for(a, state, tp_divisor_at(a, coord)));
 #else
-    const tp_pack bits = tp_in_range(tp_finished(a, coord, state), TP_ORDERED_TYPE);
+    const tp_pack bits = tp_in_range(tp_finish(a, coord, state), TP_ORDERED_TYPE);
     return tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
 #endif
 }
 
 /* ---- Rounding to bf16, which takes several instructions on most chips ---- */
 
+/* Whether the key says that the windows along an axis do not overlap. */
 #define TP_DISJOINT(axis)                                                                          \
     (TP_LENGTH_##axis != 0 && (TP_LENGTH_##axis - 1) * TP_DILATION_##axis < TP_STRIDE_##axis)
 
@@ -140,23 +146,24 @@ TP_FN tp_u32s tp_encode_result(const tp_args *a, tp_reals result) {
 
 /* ---- Storing ---- */
 
-/* The outputs at `coord` and their indices, which need only be stored. */
-TP_FN tp_state tp_outcome_of(const tp_args *a, tp_coord coord, tp_state state) {
-    tp_state outcome = state;
+/* Returns the results at `coord` in `value` and their indices in `argmax`, ready to be stored. */
+TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
+    tp_state output = state;
     if (tp_gives_indices(a))
-        outcome.argmax = tp_index_of(a, coord, state.argmax);
-    if (tp_output_type(a) == TP_NO_TYPE) { /* backward needs only the indices, or a saved tensor */
+        output.argmax = tp_index_of(a, coord, state.argmax);
+    if (tp_output_type(a) == TP_NO_TYPE) { /* A pass for backward has no y. */
         if (tp_has(a, TP_NORM))
-            outcome.value = op_finish_at(a, coord, state.value);
+            output.value = op_finish_at(a, coord, state.value);
     } else if (tp_stores_lanes(a)) {
-        outcome.value = tp_result_bits(a, coord, state);
+        output.value = tp_result_bits(a, coord, state);
     } else {
-        outcome.value =
+        output.value =
             TP_SAME_BITS(tp_pack, tp_result_at(a, coord, state, tp_divisor_at(a, coord)));
     }
-    return outcome;
+    return output;
 }
 
+/* Rounds the results to the output's type, and stores them. */
 TP_FN void tp_store_result(const tp_args *a, tp_coord coord, tp_pack lanes) {
     const tp_reals result = TP_SAME_BITS(tp_reals, lanes);
     if (tp_stores_lanes(a))
@@ -167,18 +174,20 @@ TP_FN void tp_store_result(const tp_args *a, tp_coord coord, tp_pack lanes) {
         tp_store(a, TP_OUTPUT, coord, tp_output_type(a), result);
 }
 
-TP_FN void tp_store_outcome(const tp_args *a, tp_coord coord, tp_state outcome) {
+/* Stores what tp_epilogue gave. A pass for backward stores only the indices, or a saved tensor. */
+TP_FN void tp_store_output(const tp_args *a, tp_coord coord, tp_state output) {
     if (tp_gives_indices(a))
-        tp_store_indices(a, coord, outcome.argmax);
+        tp_store_indices(a, coord, output.argmax);
     if (tp_output_type(a) != TP_NO_TYPE)
-        tp_store_result(a, coord, outcome.value);
+        tp_store_result(a, coord, output.value);
     else if (!tp_selects(a))
-        tp_spill(a, coord, outcome);
+        tp_spill(a, coord, output);
 }
 
+/* A pipeline ends with this. The last pass stores results, and any other stores the state. */
 TP_FN void tp_store_state(const tp_args *a, tp_coord coord, tp_state state) {
     if (tp_last_pass(a))
-        tp_store_outcome(a, coord, tp_outcome_of(a, coord, state));
+        tp_store_output(a, coord, tp_epilogue(a, coord, state));
     else
         tp_spill(a, coord, state);
 }

@@ -6,6 +6,7 @@
 #include "tile/divisor.h"
 #include "tile/index.h"
 
+/* Loads a pack of x or dy. Lanes that hold ordered keys take the elements' bits unconverted. */
 TP_FN tp_pack tp_load_input(const tp_args *a, tp_coord coord) {
     if (TP_ORDERED_TYPE != TP_NO_TYPE)
         return tp_read_lanes(a, TP_INPUT, coord);
@@ -32,8 +33,8 @@ TP_FN tp_state tp_prologue(const tp_args *a, tp_coord coord, tp_state input, tp_
         term.value = op_window_slope(a, term.value, saved);
     else if (tp_has(a, TP_DIVIDES))
         term.value = TP_CONVERT(
-            tp_pack, tp_divided(a, term.value,
-                                tp_counts(a) ? tp_as_divisor(saved) : tp_divisor_at(a, coord)));
+            tp_pack, tp_divide_sum(a, term.value,
+                                   tp_counts(a) ? tp_as_divisor(saved) : tp_divisor_at(a, coord)));
     term.value = tp_rounded(a, term.value);
     if (tp_slopes_last(a))
         term.value = term.value + 0; /* A term is never minus zero: see tp_init. */
@@ -47,6 +48,7 @@ TP_FN tp_state tp_term_from(const tp_args *a, tp_coord coord, tp_state input) {
                        TP_BACKWARD ? tp_load_saved(a, coord) : tp_splat(0));
 }
 
+/* Loads the inputs at `coord` with their side operands, and makes a term of them. */
 TP_FN tp_state tp_load_term(const tp_args *a, tp_coord coord) {
     if (!tp_first_pass(a))
         return tp_spilled(a, coord);
@@ -56,14 +58,17 @@ TP_FN tp_state tp_load_term(const tp_args *a, tp_coord coord) {
     return tp_term_from(a, coord, term);
 }
 
-/* An operand that lies as the outputs do. Room to read was only ever found for inputs. */
+/* A safe over-read is only ever worked out for the inputs, so an operand that has the shape of the
+ * outputs is read without one. */
 TP_FN tp_coord tp_without_overread(tp_coord output) {
     output.may_overread = 0;
     return output;
 }
 
-/* The term of the window at `input` for the elements at `output`, where op_slope needs both. */
-TP_FN tp_state tp_sloped(const tp_args *a, tp_state term, tp_coord input, tp_coord output) {
+/* Multiplies the term of the window at `input` by op_slope, for the elements of dx at `output`.
+ * That depends on both the window's saved state and the element's x, so the prologue cannot do it.
+ */
+TP_FN tp_state tp_apply_slope(const tp_args *a, tp_state term, tp_coord input, tp_coord output) {
 #if TP_BACKWARD && (TP_FACTS & TP_SLOPE)
     op_state window;
     TP_UNROLL
@@ -76,13 +81,15 @@ TP_FN tp_state tp_sloped(const tp_args *a, tp_state term, tp_coord input, tp_coo
     return (void)a, (void)input, (void)output, term;
 }
 
-/* The term as the outputs at `coord`, `step` apart, see it through the tap of this tap index. */
-TP_FN tp_state tp_through_tap(const tp_args *a, tp_state term, tp_ints argmax, tp_coord coord,
-                              tp_dim step) {
+/* Tells a term through which tap the outputs at `coord`, which lie `step` apart, read it. Forward,
+ * that becomes its argmax. In the gradient of a selection, the term is kept only in the lanes that
+ * its window selected. */
+TP_FN tp_state tp_apply_tap_index(const tp_args *a, tp_state term, tp_ints tap_index,
+                                  tp_coord coord, tp_dim step) {
     if (!tp_scatters(a))
-        return tp_offset_argmax(a, term, argmax);
-    const tp_ints named = term.argmax == tp_own_index(a, coord, step, argmax);
-    return tp_mask_lanes(a, tp_state_of(term.value, tp_splat_int(0)), named);
+        return tp_offset_argmax(a, term, tap_index);
+    const tp_ints selected = term.argmax == tp_own_index(a, coord, step, tap_index);
+    return tp_mask_lanes(a, tp_state_of(term.value, tp_splat_int(0)), selected);
 }
 
 #ifdef TP_NATIVE_ADD_WHERE_EQUAL
@@ -91,8 +98,8 @@ TP_FN tp_state tp_through_tap(const tp_args *a, tp_state term, tp_ints argmax, t
 #define TP_ADDS_UNDER_MASK 0
 #endif
 
-/* Adds a scattered term in the lanes where it is addressed to `own`. */
-TP_FN tp_pack tp_add_if_named(const tp_args *a, tp_pack sum, tp_state term, tp_ints own) {
+/* Adds a term of dy to `sum` in the lanes whose `own` index is the one that its window selected. */
+TP_FN tp_pack tp_add_if_selected(const tp_args *a, tp_pack sum, tp_state term, tp_ints own) {
 #if TP_ADDS_UNDER_MASK
     TP_NATIVE_ADD_WHERE_EQUAL(sum, term.value, term.argmax, own);
     return tp_rounded(a, sum);
@@ -101,13 +108,12 @@ TP_FN tp_pack tp_add_if_named(const tp_args *a, tp_pack sum, tp_state term, tp_i
 #endif
 }
 
-/* In backward, a sum with one more term as tp_through_tap gives it, which is an earlier window's.
- */
-TP_FN tp_state tp_gather(const tp_args *a, tp_state sum, tp_state term, tp_ints argmax,
-                         tp_coord coord, tp_dim step) {
+/* Backward, adds to `sum` the term of an earlier window, as tp_apply_tap_index gives it. */
+TP_FN tp_state tp_add_gradient_term(const tp_args *a, tp_state sum, tp_state term,
+                                    tp_ints tap_index, tp_coord coord, tp_dim step) {
     if (TP_ADDS_UNDER_MASK && tp_scatters(a) && !tp_replaces(a)) {
-        sum.value = tp_add_if_named(a, sum.value, term, tp_own_index(a, coord, step, argmax));
+        sum.value = tp_add_if_selected(a, sum.value, term, tp_own_index(a, coord, step, tap_index));
         return sum;
     }
-    return tp_merge(a, tp_through_tap(a, term, argmax, coord, step), sum);
+    return tp_merge(a, tp_apply_tap_index(a, term, tap_index, coord, step), sum);
 }

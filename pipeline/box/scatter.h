@@ -20,7 +20,7 @@ TP_FN void tp_scatter_box_row(const tp_args *a, const tp_pack *terms, const tp_a
         for (tp_dim tap = 0; tap < window.count; tap++) {
             tp_pack *sum = sums + (window.first + tap * across->step) * tp_packs_in_state(a);
             *sum = tp_replaces(a) ? tp_select(term.argmax == index, term.value, *sum)
-                                  : tp_add_if_named(a, *sum, term, index);
+                                  : tp_add_if_selected(a, *sum, term, index);
             index = tp_add_wrapping(index, to_next_tap);
         }
     }

@@ -1,4 +1,4 @@
-/* It refuses nothing, and gets each pass that no other pipeline wants. */
+/* span refuses nothing, and gets each pass that no other pipeline wants. */
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "src/pass/launch.h"
@@ -11,7 +11,7 @@ enum { GPU_GROUP = 4 };  /* counted: the registers hold no more */
 enum {
     USUAL_GROUP = 8, /* as many as there are registers for */
     MIN_CHAINS = 4,
-    MIN_DEALT_VISITS = 32,
+    MIN_PACKS_FOR_CHAINS = 32,
     MAX_FOLLOWED_PIXELS = 256, /* of a window, each of which a core follows as a stream */
     MAX_TINY_PLANE = 32,
     MIN_LARGE_PLANE = 512,
@@ -38,14 +38,14 @@ static int lane_axis(const tp_pass *pass) {
     return !pass->generic || is_run ? axis : TP_C;
 }
 
-/* Many planes share their folds. Few are a better stream, which matters more where memory is slower
- * than the folds. */
+/* A large group shares the cost of its horizontal reductions. A small one reads memory as fewer
+ * streams, which matters more where memory is slower than those reductions. */
 static int64_t planes_in_group(const tp_pass *pass) {
     const int64_t plane = tp_plane_elements(pass);
-    const bool labelled = tp_pass_tracks_argmax(pass);
+    const bool has_argmax = tp_pass_tracks_argmax(pass);
     if (plane >= MIN_LARGE_PLANE)
-        return tp_pass_is_global(pass) && !labelled ? 1 : USUAL_GROUP / 2;
-    const bool waits_for_memory = tp_pass_is_global(pass) && !labelled &&
+        return tp_pass_is_global(pass) && !has_argmax ? 1 : USUAL_GROUP / 2;
+    const bool waits_for_memory = tp_pass_is_global(pass) && !has_argmax &&
                                   pass->operand[TP_INPUT].size >= 4 && plane > MAX_TINY_PLANE;
     return waits_for_memory ? 2 : USUAL_GROUP;
 }
@@ -64,7 +64,7 @@ static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
     const int64_t most = !tp_is_avx512(pass) ? USUAL_GROUP / (tp_pass_tracks_argmax(pass) ? 2 : 1)
                          : is_light          ? MAX_GROUP
                                              : USUAL_GROUP;
-    /* Two packs side by side cover up to twice their lanes, since the second steps back. */
+    /* Two packs side by side cover up to twice their lanes, since the second may overlap. */
     const int64_t packs = channels / lanes;
     return tp_min(most, lanes > 1 && packs < 4 && channels > lanes
                             ? tp_ceil_pow2(tp_ceil_div(channels, lanes))
@@ -129,8 +129,8 @@ static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                                tp_launch *launch) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
-    const bool is_long =
-        tp_on_cpu(pass) && !pass->generic && !pass->backward && work->visits[2] >= MIN_DEALT_VISITS;
+    const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
+                         work->max_packs[2] >= MIN_PACKS_FOR_CHAINS;
     if (pass->any_size || is_left_by_spread(pass) || (pass->large_tensor && !tp_is_regular(pass)))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;

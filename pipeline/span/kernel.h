@@ -1,159 +1,98 @@
-/* span: a thread loops over the region of its outputs. It runs anything, so it is also the
- * generic kernel. TP_GROUP packs or planes of neighbouring channels share the geometry and run side
- * by side, which hides the latency of each one's chain of merges. Where they are too few for that,
- * each deals its visits among TP_CHAINS chains. */
+/* span is the plain loop. A thread goes through the inputs of its outputs row by row, merges them
+ * and stores the result. It runs any job, so it is also the generic kernel.
+ *
+ * A thread does the same window in a group of TP_GROUP packs of channels, or of planes in channels
+ * first. They share the window's bounds, and hide the latency of each other's merges:
+ *
+ *                 pack 0      pack 1
+ *     row 0       a b c       A B C
+ *     row 1       d e f       D E F
+ *                   |           |
+ *     totals      a .. f      A .. F    -->   store
+ *
+ * Where the lanes are taps of one window, a horizontal reduction comes before the store (see
+ * tile/region.h). Backward, the inputs are the dy of the windows over an element of dx. */
 #pragma once
-#include "tile/region.h"
-
-#define TP_GROUP_STEP (TP_LANE_AXIS == TP_C ? TP_WIDTH : 1)
-
-#define TP_EACH_MEMBER(g, group)                                                                   \
-    TP_UNROLL                                                                                      \
-    for (int g = 0; g < (group).members; g++)
-
-typedef struct tp_group {
-    int members;
-    int overlaps_tail; /* its members go no further along C than `last` */
-    tp_dim last;
-    tp_dim apart; /* channels from one member to the next */
-} tp_group;
-
-TP_FN tp_coord tp_member(tp_coord output, tp_group group, int g) {
-    const tp_dim distance = g * group.apart;
-    return tp_moved(output, TP_C,
-                    group.overlaps_tail ? tp_min_dim(distance, group.last - output.at[TP_C])
-                                        : distance);
-}
-
-/* Joins to each member's state the whole packs from `w` up to `end` of a row. */
-TP_FN void tp_take_visits(const tp_args *a, tp_coord output, tp_group group, tp_region region,
-                          tp_dim d, tp_dim h, tp_dim w, tp_dim end, tp_state *states) {
-    if (TP_CHAINS > 1 && w + 2 * TP_CHAINS <= end) {
-        tp_state chains[TP_CHAINS][TP_GROUP];
-        TP_UNROLL
-        for (int i = 0; i < TP_CHAINS; i++)
-            TP_EACH_MEMBER(g, group) chains[i][g] = i ? tp_init(a) : states[g];
-        for (; w + TP_CHAINS <= end; w += TP_CHAINS) {
-            TP_UNROLL
-            for (int i = 0; i < TP_CHAINS; i++)
-                TP_EACH_MEMBER(g, group)
-            chains[i][g] = tp_merge_later(
-                a, chains[i][g], tp_visit(a, tp_member(output, group, g), region, d, h, w + i, 1));
-        }
-        TP_UNROLL
-        for (int i = 0; i < TP_CHAINS; i++)
-            TP_EACH_MEMBER(g, group)
-        states[g] = i ? tp_merge(a, states[g], chains[i][g]) : chains[i][g];
-    }
-    for (; w < end; w++)
-        TP_EACH_MEMBER(g, group)
-    states[g] =
-        tp_merge_later(a, states[g], tp_visit(a, tp_member(output, group, g), region, d, h, w, 1));
-}
-
-TP_FN tp_pack tp_every(tp_pack pack, int step) {
-    return tp_shuffle(pack, pack, tp_ramp(0, (tp_u64)step) & (tp_int)(TP_WIDTH - 1));
-}
-
-TP_FN tp_pack tp_lane_of(tp_pack pack, int lane) {
-    return tp_shuffle(pack, pack, tp_splat_int(lane));
-}
-
-/* Planes are folded together. Where their results are neighbours, and do not depend on which plane
- * they are of, they are finished together too. */
-TP_FN void tp_store_planes(const tp_args *a, tp_coord output, int members, tp_state *states) {
-    const tp_state horizontal = tp_reduce_packs_horizontally(a, states, members);
-    tp_state state;
-    if (tp_last_pass(a) && !tp_tracks_argmax(a) && !tp_has(a, TP_NORM) &&
-        tp_ending(a) != TP_BLENDS && tp_output_type(a) != TP_NO_TYPE &&
-        tp_view_of(a, TP_OUTPUT)->stride[TP_C] == 1) {
-        TP_MOVE_STATE(a, state, horizontal, tp_every, TP_WIDTH / members);
-        const tp_state outcome = tp_outcome_of(a, output, state);
-        output.single = 0;
-        output.transposed = 1;
-        output.end = members;
-        tp_store_result(a, output, outcome.value);
-        return;
-    }
-    for (int g = 0; g < members; g++) {
-        TP_MOVE_STATE(a, state, horizontal, tp_lane_of, g * (TP_WIDTH / members));
-        tp_store_state(a, tp_moved(output, TP_C, g), state);
-    }
-}
+#include "pipeline/span/chains.h"
+#include "pipeline/span/store_planes.h"
 
 TP_FN void tp_reduce_group(const tp_args *a, tp_coord output, tp_group group, tp_region region) {
-    const tp_dim whole =
+    const tp_dim whole_packs =
         TP_HORIZONTAL ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
-    tp_accumulator total[TP_GROUP];
-    tp_state part[TP_GROUP];
-    TP_EACH_MEMBER(g, group) total[g] = tp_init_accumulator(a);
+    tp_accumulator totals[TP_GROUP];
+    tp_state states[TP_GROUP];
+    TP_EACH_PACK(g, group) totals[g] = tp_init_accumulator(a);
+
     for (tp_dim d = 0; d < region.depth.count; d++) {
         for (tp_dim h = 0; h < region.height.count; h++) {
-            for (tp_dim w = 0, end; w < whole; w = end) {
-                end = tp_long_sum(a) ? tp_min_dim(w + TP_CHUNK * TP_CHAINS, whole) : whole;
-                TP_EACH_MEMBER(g, group) part[g] = tp_long_sum(a) ? tp_init(a) : total[g].state;
-                tp_take_visits(a, output, group, region, d, h, w, end, part);
-                TP_EACH_MEMBER(g, group) {
+            /* Merge the row's whole packs. A long sum goes in chunks, so that it stays accurate. */
+            for (tp_dim w = 0, end; w < whole_packs; w = end) {
+                end = tp_long_sum(a) ? tp_min_dim(w + TP_CHUNK * TP_CHAINS, whole_packs)
+                                     : whole_packs;
+                TP_EACH_PACK(g, group) states[g] = tp_long_sum(a) ? tp_init(a) : totals[g].state;
+                tp_merge_packs(a, output, group, region, d, h, w, end, states);
+                TP_EACH_PACK(g, group) {
                     if (tp_long_sum(a))
-                        total[g] = tp_accumulate(a, total[g], part[g]);
+                        totals[g] = tp_accumulate(a, totals[g], states[g]);
                     else
-                        total[g].state = part[g];
+                        totals[g].state = states[g];
                 }
             }
-            if (TP_HORIZONTAL && TP_TAILS && whole < tp_width_visits(region))
-                TP_EACH_MEMBER(g, group)
-            total[g] = tp_accumulate(
-                a, total[g], tp_visit(a, tp_member(output, group, g), region, d, h, whole, 0));
+            /* Where the lanes are taps, the row may end with a partial pack. */
+            if (TP_HORIZONTAL && TP_TAILS && whole_packs < tp_packs_in_row(region)) {
+                TP_EACH_PACK(g, group) {
+                    totals[g] = tp_accumulate(a, totals[g],
+                                              tp_load_from_region(a, tp_pack_of(output, group, g),
+                                                                  region, d, h, whole_packs, 0));
+                }
+            }
         }
     }
-    TP_EACH_MEMBER(g, group) part[g] = total[g].state;
-    const int members = group.members, pairs_off = (members & (members - 1)) == 0;
-    if (TP_ON_CPU && TP_HORIZONTAL && members > 1 && members <= TP_WIDTH && pairs_off) {
-        tp_store_planes(a, output, members, part);
+
+    /* Merge the lanes if they are taps, and store. */
+    TP_EACH_PACK(g, group) states[g] = totals[g].state;
+    const int packs = group.packs, is_power_of_two = (packs & (packs - 1)) == 0;
+    if (TP_ON_CPU && TP_HORIZONTAL && packs > 1 && packs <= TP_WIDTH && is_power_of_two) {
+        tp_store_planes(a, output, packs, states);
         return;
     }
-    TP_EACH_MEMBER(g, group) {
+    TP_EACH_PACK(g, group) {
         if (TP_BACKWARD)
-            tp_prefetch_outputs(a, tp_member(output, group, g), a->lookahead, 1);
-        tp_store_state(a, tp_member(output, group, g), tp_reduce_horizontally(a, part[g]));
+            tp_prefetch_outputs(a, tp_pack_of(output, group, g), a->lookahead, 1);
+        tp_store_state(a, tp_pack_of(output, group, g), tp_reduce_horizontally(a, states[g]));
     }
 }
 
-/* On a GPU the groups of a pixel are interleaved, so that neighbouring lanes move neighbouring
- * packs. A member that would lie past the last channel repeats the last pack. */
-TP_FN void tp_reduce_interleaved(const tp_args *a, tp_coord item) {
-    const tp_coord output = tp_output_of(a, item);
-    const tp_group group = {TP_GROUP, 1, (tp_dim)a->channels - TP_GROUP_STEP,
-                            (tp_dim)a->item_count[TP_C].value * TP_GROUP_STEP};
-    tp_reduce_group(a, output, group, tp_region_of(a, output));
-}
-
+/* This only picks the group. It is usually a full one, whose loads test for no tail. The last
+ * channels, and planes at the end of the tensor, go a few packs or one pack at a time. */
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
     if (TP_INTERLEAVED) {
-        tp_reduce_interleaved(a, item);
+        const tp_coord output = tp_output_of(a, item);
+        tp_reduce_group(a, output, tp_interleaved_packs(a), tp_region_of(a, output));
         return;
     }
     item.at[TP_C] *= TP_GROUP;
-    const tp_dim channels = (tp_dim)a->channels, first = item.at[TP_C] * TP_GROUP_STEP;
-    const tp_dim end = tp_min_dim(first + TP_GROUP * TP_GROUP_STEP, channels);
+    const tp_dim channels = (tp_dim)a->channels, first = item.at[TP_C] * TP_PACK_CHANNELS;
+    const tp_dim end = tp_min_dim(first + TP_GROUP * TP_PACK_CHANNELS, channels);
     tp_coord output = tp_output_of(a, item);
     const tp_region region = tp_region_of(a, output);
-    const tp_group all = {TP_GROUP, 0, 0, TP_GROUP_STEP}, one = {1, 0, 0, TP_GROUP_STEP};
     output.may_overread = TP_ON_CPU && TP_HORIZONTAL;
-    if ((TP_GROUP > 1 || output.may_overread) && end - first == TP_GROUP * TP_GROUP_STEP &&
+    const tp_group full = tp_neighbouring_packs(TP_GROUP), one = tp_neighbouring_packs(1);
+
+    if ((TP_GROUP > 1 || output.may_overread) && end - first == TP_GROUP * TP_PACK_CHANNELS &&
         (!output.may_overread ||
-         tp_region_may_overread(a, tp_member(output, all, TP_GROUP - 1), region))) {
+         tp_region_may_overread(a, tp_pack_of(output, full, TP_GROUP - 1), region))) {
         if (TP_LANE_AXIS == TP_C)
-            output.end = TP_WIDTH;
-        tp_reduce_group(a, output, all, region);
+            output.end = TP_WIDTH; /* No pack has a tail. */
+        tp_reduce_group(a, output, full, region);
     } else if (TP_ON_CPU && TP_OVERLAPS_TAIL && TP_LANE_AXIS == TP_C && TP_GROUP > 1 &&
                channels >= TP_WIDTH) {
-        const tp_group few = {TP_GROUP < 4 ? TP_GROUP : 4, 1, end - TP_WIDTH, TP_WIDTH};
+        const tp_group few = tp_remainder_packs(end);
         output.end = TP_WIDTH;
-        for (tp_dim channel = first; channel < end; channel += few.members * TP_WIDTH)
+        for (tp_dim channel = first; channel < end; channel += few.packs * TP_WIDTH)
             tp_reduce_group(a, tp_moved_to(output, TP_C, channel), few, region);
     } else {
-        for (int g = 0; g < TP_GROUP && first + g * TP_GROUP_STEP < end; g++)
+        for (int g = 0; g < TP_GROUP && first + g * TP_PACK_CHANNELS < end; g++)
             tp_reduce_group(a, tp_output_of(a, tp_moved(item, TP_C, g)), one, region);
     }
 }

@@ -39,7 +39,7 @@ TP_FN void tp_store_gradient(const tp_args *a, tp_coord output, tp_state term) {
     for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++)
         tap_index = tp_add_wrapping(tap_index, tp_tap_index(a, axis, output.at[axis]));
     tp_prefetch_outputs(a, output, a->lookahead, 1);
-    tp_store_state(a, output, tp_through_tap(a, term, tap_index, output, 1));
+    tp_store_state(a, output, tp_apply_tap_index(a, term, tap_index, output, 1));
 }
 
 /* Does `packs` neighbouring packs of channels, from those of `first` on. */

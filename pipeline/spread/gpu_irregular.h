@@ -46,7 +46,8 @@ TP_FN void tp_add_window(const tp_args *a, const tp_shared_terms *shared, tp_dim
         const tp_state term =
             tp_state_of(shared->pack[g][i], TP_BITS(tp_ints, shared->pack[TP_INDICES_OF(g)][i]));
         const tp_coord output = tp_pack_in_group(a, pixel, g);
-        sums[g] = tp_merge_later(a, sums[g], tp_through_tap(a, term, tp_splat_int(0), output, 1));
+        sums[g] =
+            tp_merge_later(a, sums[g], tp_apply_tap_index(a, term, tp_splat_int(0), output, 1));
     }
 }
 

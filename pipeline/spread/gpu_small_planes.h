@@ -28,7 +28,7 @@ TP_FN tp_two_planes tp_load_planes(const tp_args *a, tp_dim sample, tp_dim in_ro
 /* The term of a selection is only for the tap that it names, and here a position is its own tap. */
 TP_FN tp_pack tp_gradient_in_plane(const tp_args *a, tp_state term, tp_coord start) {
     const tp_ints tap_index = tp_add_wrapping(tp_tap_index(a, TP_W, start.at[TP_W]), tp_ramp(0, 1));
-    return tp_through_tap(a, term, tap_index, start, 1).value;
+    return tp_apply_tap_index(a, term, tap_index, start, 1).value;
 }
 
 /* Works the pack out as if it lay in either plane, and takes each lane from the right one. */

@@ -16,8 +16,9 @@ TP_FN tp_state tp_gather_along_w(const tp_args *a, const tp_state *terms, tp_coo
         if (window < 0)
             continue;
         const tp_ints tap_index = tp_add_wrapping(outer_index, tp_tap_index(a, TP_W, tap));
-        sum = started ? tp_gather(a, sum, terms[window], tap_index, coord, TP_OUTPUT_LANE_STEP)
-                      : tp_through_tap(a, terms[window], tap_index, coord, TP_OUTPUT_LANE_STEP);
+        sum = started ? tp_add_gradient_term(a, sum, terms[window], tap_index, coord,
+                                             TP_OUTPUT_LANE_STEP)
+                      : tp_apply_tap_index(a, terms[window], tap_index, coord, TP_OUTPUT_LANE_STEP);
         started = 1;
     }
     return sum;

@@ -1,8 +1,8 @@
 /* The main loop that suits any pass and any thread tile. It numbers the packs of the largest window
- * in row-major order, and deals those numbers out to the threads along N. Dividing each number back
+ * in row-major order, and shares those numbers among the threads along N. Dividing each number back
  * into a depth, a row and a column makes this the slowest of the three loops. */
 #pragma once
-#include "tile/reduce.h"
+#include "tile/gpu/block_reduce.h"
 
 /* Returns the number of a thread's i-th item, when threads take `thread_tile` items in turn. */
 TP_FN tp_dim tp_block_cyclic(tp_dim i, int thread, int threads, int thread_tile) {
@@ -20,9 +20,9 @@ TP_FN tp_state tp_load_numbered_pack(const tp_args *a, tp_coord output, tp_regio
     const tp_dim h = row - d * height.value;
     /* The window's first pack is loaded in its stead, so that the load needs no branch. */
     const int real =
-        d < region.depth.count && h < region.height.count && w < tp_width_visits(region);
+        d < region.depth.count && h < region.height.count && w < tp_packs_in_row(region);
     const tp_state term =
-        tp_visit(a, output, region, real ? d : 0, real ? h : 0, real ? w : 0, !TP_TAILS);
+        tp_load_from_region(a, output, region, real ? d : 0, real ? h : 0, real ? w : 0, !TP_TAILS);
     return tp_mask_lanes(a, term, tp_splat_int(-real));
 }
 

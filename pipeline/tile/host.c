@@ -139,11 +139,11 @@ static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, 
     tp_declare(launch, "tp_divider threads_across", &across, sizeof across);
     tp_divider packs[3];
     for (int i = 0; i < 3; i++)
-        packs[i] = tp_divider_of(work->visits[i]);
+        packs[i] = tp_divider_of(work->max_packs[i]);
     tp_declare(launch, "tp_divider max_packs[3]", packs, sizeof packs);
 }
 
-/* Defines the grid of threads that tile/reduce.h works with. */
+/* Defines the grid of threads that tile/gpu/block_reduce.h works with. */
 static tilepool_status define_thread_grid(const tp_pass *pass, const tilepool_block_shape *shape,
                                           const tp_block_layout *block, tp_launch *launch) {
     tp_key *key = &launch->key;

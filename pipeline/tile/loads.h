@@ -2,7 +2,7 @@
  * one axis before it waits for any, which hides the latency of memory. */
 #pragma once
 #include "pipeline/tile/raw_pack.h"
-#include "tile/reduce.h"
+#include "tile/gpu/block_reduce.h"
 
 /* A pack holds neighbouring taps of one window, or else one tap of neighbouring windows. */
 enum { TP_TAPS_PER_LOAD = TP_HORIZONTAL ? TP_WIDTH : 1 };

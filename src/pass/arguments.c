@@ -76,7 +76,7 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
 }
 
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch) {
-    const int64_t *visits = work->visits;
+    const int64_t *max_packs = work->max_packs;
     tp_args *args = &launch->args;
     args->channels = tp_output_extent(pass, TP_C);
     args->choices = launch->key.choices;
@@ -89,7 +89,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
     args->divisor_number = pass->divisor_number;
 
     tp_axis whole[3];
-    int64_t coord = tp_max(visits[0] * visits[1] * visits[2], args->channels);
+    int64_t coord = tp_max(max_packs[0] * max_packs[1] * max_packs[2], args->channels);
     coord = tp_max(coord, launch->items_per_sample * tp_output_extent(pass, TP_N) / 2);
     for (int i = 0; i < 3; i++) {
         args->pass[i] = tp_axis_argument(&pass->axis[i]);

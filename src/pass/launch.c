@@ -129,15 +129,15 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     for (int axis = TP_C; axis < TP_AXES; axis++)
         work.items[axis] = tp_output_extent(pass, axis);
     tp_join_items(&work, key->lane_axis, is_horizontal(key) ? 1 : key->width);
-    int64_t *visits = work.visits;
+    int64_t *max_packs = work.max_packs;
     for (int i = 0; i < 3; i++)
-        visits[i] = tp_max_inputs_here(pass, TP_D + i);
+        max_packs[i] = tp_max_inputs_here(pass, TP_D + i);
     if (is_horizontal(key)) {
-        visits[2] = tp_ceil_div(visits[2], key->width);
+        max_packs[2] = tp_ceil_div(max_packs[2], key->width);
     } else if (key->lanes_in_window) {
-        visits[2] = tp_inputs_spanned(pass, TP_W, key->width);
+        max_packs[2] = tp_inputs_spanned(pass, TP_W, key->width);
     }
-    work.chain = pass->slides ? tp_max_inputs(pass) : visits[0] * visits[1] * visits[2];
+    work.chain = pass->slides ? tp_max_inputs(pass) : max_packs[0] * max_packs[1] * max_packs[2];
     return work;
 }
 

@@ -18,7 +18,7 @@ int tp_across_windows(const tp_pass *pass);
 /* The same, but it stays on a contiguous axis that is reduced. For TP_PACKS_IN_WINDOW. */
 int tp_along_memory_or_window(const tp_pass *pass);
 
-/* Whether the packs lie along an axis that is reduced; in forward they are then folded. */
+/* Whether the packs lie along an axis that is reduced; forward then reduces horizontally. */
 bool tp_lanes_in_window(const tp_pass *pass, const tp_pipeline_def *pipeline);
 bool tp_is_horizontal(const tp_pass *pass, const tp_pipeline_def *pipeline);
 

@@ -56,15 +56,15 @@ typedef enum tp_packing {
 enum {
     TP_MANY_VALUES = 1,  /* it moves states only through tile/state.h, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
-    TP_WINDOW_SLOPES = 4, /* it calls tp_sloped for each pair of a window and its tap */
+    TP_WINDOW_SLOPES = 4, /* it calls tp_apply_slope for each pair of a window and its tap */
     TP_GENERIC_FORM = 8   /* on a CPU its own constants are few, so it has generic kernels */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */
 typedef struct tp_work {
     int64_t items[TP_AXES];
-    int64_t visits[3]; /* the most packs of inputs that a pack reduces along D, H and W */
-    int64_t chain;     /* the most terms that one thread adds in a row; long chains compensate */
+    int64_t max_packs[3]; /* the most packs of inputs that a pack reduces along D, H and W */
+    int64_t chain;        /* the most terms that one thread adds in a row; long chains compensate */
 } tp_work;
 
 /* Makes one work item of every `count` along an axis. */

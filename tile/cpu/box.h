@@ -189,7 +189,7 @@ TP_FN void tp_store_box(const tp_args *a, const tp_box *box, tp_pack *buffer) {
     TP_EACH_POSITION(coord, box) {
         const tp_state state = tp_read_state(a, buffer, at);
         tp_write_state(a, buffer, at++,
-                       tp_outcome_of(a, tp_with_taps_in(box, coord, !TP_BACKWARD), state));
+                       tp_epilogue(a, tp_with_taps_in(box, coord, !TP_BACKWARD), state));
     }
     if (tp_output_type(a) != TP_NO_TYPE)
         tp_transpose_box(a, box, axes, TP_OUT_OF_BUFFER, TP_MOVE_VALUES, buffer);

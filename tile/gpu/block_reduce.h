@@ -1,4 +1,12 @@
-/* A block's threads as a grid of M outputs by N inputs, and merging their states along N.
+/* Reduces the states of several threads of a block to one, as rocPRIM's block_reduce does.
+ *
+ * The block's threads form a grid. Those in one row, along N, share the inputs of an output, and
+ * the rows, along M, have different outputs. The lanes of a wave merge by shuffles, and then the
+ * waves merge through shared memory:
+ *
+ *                   wave 0     wave 1       tp_reduce_lanes     tp_reduce_waves
+ *     output 0     a b c d    e f g h   ->    abcd  efgh    ->     abcdefgh
+ *     output 1     i j k l    m n o p   ->    ijkl  mnop    ->     ijklmnop
  *
  * How many lanes and waves lie along N is an argument, so one kernel serves windows of any length.
  * Every thread of the block must take part in a merge. */
@@ -12,8 +20,8 @@ typedef struct tp_thread_grid {
     int lane_n, wave_n;
 } tp_thread_grid;
 
-/* Neighbouring lanes lie along N, unless TP_M_FASTEST. The argument counts the bits of a lane's
- * number that belong to that faster axis. */
+/* Places this thread in the grid. Neighbouring lanes lie along N, or along M if TP_M_FASTEST. The
+ * low `fast_lane_bits` bits of a lane's number give its place along that faster axis. */
 TP_FN tp_thread_grid tp_thread_grid_of(const tp_args *a) {
     const tp_u32 lane = (tp_u32)tp_thread() % TP_WAVE_WIDTH,
                  wave = (tp_u32)tp_thread() / TP_WAVE_WIDTH;
@@ -37,14 +45,15 @@ TP_FN tp_thread_grid tp_thread_grid_of(const tp_args *a) {
 
 #if TP_HORIZONTAL
 
-/* After a horizontal reduction only the first element of a pack counts. A compiler keeps all the
- * elements of a vector alive across a branch, so this has just the one. */
+/* A partial result is an accumulator. After a horizontal reduction only the first element of each
+ * of its packs matters, but a compiler would keep all of them in registers across a branch. So here
+ * it holds just that element. */
 typedef struct tp_partial {
     tp_value value[TP_VALUES], excess;
     tp_int argmax;
 } tp_partial;
 
-TP_FN tp_partial tp_partial_of_total(tp_accumulator total) {
+TP_FN tp_partial tp_partial_of_accumulator(tp_accumulator total) {
     tp_partial partial;
     TP_EACH_VALUE(k) partial.value[k] = TP_VALUE(total.state, k)[0];
     partial.excess = total.excess[0];
@@ -52,7 +61,7 @@ TP_FN tp_partial tp_partial_of_total(tp_accumulator total) {
     return partial;
 }
 
-TP_FN tp_accumulator tp_total_in(tp_partial partial) {
+TP_FN tp_accumulator tp_accumulator_in(tp_partial partial) {
     tp_accumulator total;
     TP_EACH_VALUE(k) TP_VALUE(total.state, k) = tp_splat(partial.value[k]);
     total.excess = tp_splat(partial.excess);
@@ -63,22 +72,22 @@ TP_FN tp_accumulator tp_total_in(tp_partial partial) {
 #else
 
 typedef tp_accumulator tp_partial;
-#define tp_partial_of_total(total) (total)
-#define tp_total_in(partial) (partial)
+#define tp_partial_of_accumulator(total) (total)
+#define tp_accumulator_in(partial) (partial)
 
 #endif
 
 TP_FN tp_partial tp_partial_of(tp_state state) {
     const tp_accumulator total = {state, tp_splat(0)};
-    return tp_partial_of_total(total);
+    return tp_partial_of_accumulator(total);
 }
 
 TP_FN tp_state tp_state_in(tp_partial partial) {
-    return tp_total_in(partial).state;
+    return tp_accumulator_in(partial).state;
 }
 
 TP_FN tp_partial tp_accumulate_partial(const tp_args *a, tp_partial partial, tp_state later) {
-    return tp_partial_of_total(tp_accumulate(a, tp_total_in(partial), later));
+    return tp_partial_of_accumulator(tp_accumulate(a, tp_accumulator_in(partial), later));
 }
 
 TP_FN tp_partial tp_merge_partial(const tp_args *a, tp_partial partial, tp_state other) {
@@ -87,6 +96,7 @@ TP_FN tp_partial tp_merge_partial(const tp_args *a, tp_partial partial, tp_state
 
 /* ---- Merging along N ---- */
 
+/* Returns the pack of the lane whose number is this one's XOR `distance`, a word at a time. */
 TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     enum { TP_WORDS = (sizeof(tp_pack) + 3) / 4 };
     tp_u32 words[TP_WORDS] = {0};
@@ -98,7 +108,7 @@ TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
     return pack;
 }
 
-/* The first lane along N gets the merged result. */
+/* Merges the lanes of a wave that share an output. The first of them gets the result. */
 TP_FN tp_partial tp_reduce_lanes(const tp_args *a, tp_thread_grid grid, tp_partial own) {
 #ifdef TP_NATIVE_LANE_REDUCE
     if (grid.lanes_n == TP_WAVE_WIDTH)
@@ -108,7 +118,7 @@ TP_FN tp_partial tp_reduce_lanes(const tp_args *a, tp_thread_grid grid, tp_parti
     for (int distance = TP_M_FASTEST ? TP_ROW_OF_LANES : 1; distance < TP_WAVE_WIDTH;
          distance *= 2) {
         if (TP_M_FASTEST ? distance * grid.lanes_n >= TP_WAVE_WIDTH : distance < grid.lanes_n) {
-            tp_mark("join lanes");
+            tp_mark("merge lanes");
             const tp_state state = tp_state_in(own);
             tp_state other;
             TP_MOVE_STATE(a, other, state, tp_shuffle_pack, distance);
@@ -124,7 +134,7 @@ typedef struct tp_wave_states {
         argmax[(TP_INDEXING != TP_NO_INDICES && !TP_BACKWARD) || TP_REPLACES ? TP_WAVE_SLOTS : 1];
 } tp_wave_states;
 
-/* The first thread along N gets the merged result of all the waves' first lanes. */
+/* Merges what tp_reduce_lanes left in each wave. The first thread along N gets the result. */
 TP_FN tp_partial tp_reduce_waves(const tp_args *a, tp_thread_grid grid, tp_partial own) {
     TP_SHARED(tp_wave_states, shared);
     tp_state state = tp_state_in(own);
@@ -137,7 +147,7 @@ TP_FN tp_partial tp_reduce_waves(const tp_args *a, tp_thread_grid grid, tp_parti
     tp_barrier();
     TP_ROLLED
     for (int wave = 1; grid.n == 0 && wave < grid.waves_n; wave++) {
-        tp_mark("join a wave");
+        tp_mark("merge a wave");
         const int slot = (wave - 1) * grid.threads_m + grid.m;
         TP_EACH_VALUE(k) TP_VALUE(state, k) = shared->value[k][slot];
         if (tp_tracks_argmax(a))

@@ -11,11 +11,12 @@ TP_FN tp_ints tp_is_below(tp_ints value, tp_dim end) {
 }
 
 /* Returns `rest` / `weight` and leaves the remainder, for numbers that are not negative. Vectors
- * have no integer division, so this divides in floats. A first estimate that is a little too small
- * leaves a quotient below 2^20, and a float quotient of that size is off by one at most. */
+ * have no integer division, but a float quotient below 2^20 is off by one at most. Where it may be
+ * larger, a first estimate that is a little too small takes most of it away. */
 TP_FN tp_ints tp_take_digit(tp_ints *rest, tp_dim weight) {
-    const tp_ints estimate =
-        TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (0.999999f / (tp_real)weight));
+    tp_ints estimate = tp_splat_int(0);
+    if (TP_LONG_DIGITS)
+        estimate = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (0.999999f / (tp_real)weight));
     *rest = *rest - estimate * (tp_int)weight;
     const tp_ints digit = TP_CONVERT(tp_ints, TP_CONVERT(tp_reals, *rest) * (1 / (tp_real)weight));
     const tp_ints remainder = *rest - digit * (tp_int)weight;

@@ -82,6 +82,14 @@ static void fit_tile(const tp_pass *pass, const int64_t lanes[3], int64_t max_pa
     }
 }
 
+/* Whether a digit may be past what one division in floats gives: see tp_take_digit. */
+static bool has_long_digits(const tp_pass *pass) {
+    int64_t longest = 0;
+    for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
+        longest = tp_max(longest, tp_max(g->x_extent, g->length));
+    return longest > INT64_C(1) << 20;
+}
+
 static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
                            tp_launch *launch) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
@@ -101,6 +109,7 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     tp_find_digits(pass, &digits);
     tp_define(launch, "COLUMN_MAJOR", digits.column_major);
     tp_define(launch, "UNIT_WEIGHT", digits.has_unit_weight && !pass->generic);
+    tp_define(launch, "LONG_DIGITS", pass->generic || has_long_digits(pass));
     tp_declare(launch, "tp_i64 digit_weight[3]", digits.weight, sizeof digits.weight);
     tp_argument(launch, "index_end", digits.end);
 }

@@ -11,7 +11,6 @@ typedef struct tp_digits {
     int64_t end; /* every valid index is below it */
     bool column_major;
     bool has_unit_weight; /* the last digit counts in ones */
-
 } tp_digits;
 
 /* Returns false if the indices are not such numbers, or too large. */

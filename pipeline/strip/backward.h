@@ -50,12 +50,14 @@ TP_FN void tp_add_to_rows(const tp_args *a, const tp_state *terms, tp_dim depth_
 
 /* Terms that are scattered by their indices cannot be summed along D first, so each depth is added
  * by itself. */
-TP_FN void tp_accumulate_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
-                             tp_dim step, int i, tp_accumulators accumulators) {
+TP_FN void tp_accumulate_step(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                              tp_dim step, tp_accumulators accumulators) {
     const tp_coord output = tp_moved(band->output, TP_H, tp_first_output_row(a, step));
-    const tp_dim row = tp_first_input_row(a, step) + i;
+    const tp_dim row = tp_first_input_row(a, step);
     const tp_range depth = band->depth;
     tp_state terms[TP_INPUT_COLUMNS];
+    if (!tp_has_input_row(band, row))
+        return;
     if (tp_scatters(a)) {
         for (tp_dim d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
             tp_load_row(a, band, columns, row, d, 1, terms);
@@ -65,4 +67,13 @@ TP_FN void tp_accumulate_row(const tp_args *a, const tp_band *band, const tp_col
         tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
         tp_add_to_rows(a, terms, depth.tap, output, accumulators);
     }
+}
+
+TP_FN void tp_store_step(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                         tp_dim step, tp_accumulators accumulators) {
+    const tp_coord output = tp_moved(band->output, TP_H, tp_first_output_row(a, step));
+    TP_UNROLL
+    for (int i = 0; i < TP_STEP_OUTPUT_ROWS; i++)
+        if (tp_has_output_row(a, band, step, output.at[TP_H] + i))
+            tp_store_row(a, tp_moved(output, TP_H, i), columns, accumulators[i]);
 }

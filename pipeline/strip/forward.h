@@ -48,3 +48,19 @@ TP_FN void tp_accumulate_row(const tp_args *a, const tp_band *band, const tp_col
         tp_merge_along_h(a, accumulators, i, column,
                          tp_reduce_along_w(a, terms, column, band->depth.tap, unpadded));
 }
+
+TP_FN void tp_accumulate_step(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                              tp_dim step, tp_accumulators accumulators) {
+    TP_UNROLL
+    for (int i = 0; i < TP_STEP_INPUT_ROWS; i++)
+        if (tp_has_input_row(band, tp_first_input_row(a, step) + i))
+            tp_accumulate_row(a, band, columns, step, i, accumulators);
+}
+
+/* This is not backward's loop with a count of one, since gcc would then misjudge the main loop as
+ * cold and keep its variables in memory. */
+TP_FN void tp_store_step(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                         tp_dim step, tp_accumulators accumulators) {
+    if (tp_has_output_row(a, band, step, step))
+        tp_store_row(a, tp_moved(band->output, TP_H, step), columns, accumulators[0]);
+}

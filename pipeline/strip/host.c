@@ -20,6 +20,7 @@ enum {
     MIDDLE_BAND = 16,
     LONG_BAND = 28,
     LOOKAHEAD_ALONG_C = 256,
+    MAX_NEAR_BAND = 32 << 10, /* input elements: in f32, half of a small second-level cache */
     CACHED_BYTES_ALONG_C = 16 << 20, /* a run that touches less is faster without prefetching */
 
     /* With lanes along W. */
@@ -117,12 +118,23 @@ static int64_t strip_band(const tp_pass *pass) {
     return tp_open_windows(down) > 1 || (pass->backward && down->stride == 2) ? SHORT_BAND : 1;
 }
 
+/* A work item prefetches the next band if the second-level cache can hold that until it is needed,
+ * and otherwise along its own rows. */
+static int64_t strip_lookahead(const tp_pass *pass, int64_t band) {
+    const int64_t row = tp_input_extent(pass, TP_W) * tp_input_extent(pass, TP_C);
+    if (row > MAX_NEAR_BAND)
+        return LOOKAHEAD_ALONG_C;
+    const int64_t elements = band * row * (pass->backward ? 1 : tp_geometry_on(pass, TP_H)->stride);
+    const bool is_near = row <= MAX_SHORT_ROW || (!pass->backward && elements <= MAX_NEAR_BAND);
+    return is_near ? tp_min(elements, 2 * (int64_t)MAX_NEAR_BAND) : LOOKAHEAD_ALONG_C;
+}
+
 static void choose_strip(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_COLUMNS, strip_columns(pass));
     tp_default_knob(choice, TP_KNOB_BAND, tp_evenly(steps_along_h(pass), strip_band(pass)));
     tp_default_knob(choice, TP_KNOB_GROUP, ALL_PACKS);
-    tp_default_knob(choice, TP_KNOB_AHEAD, LOOKAHEAD_ALONG_C);
+    tp_default_knob(choice, TP_KNOB_AHEAD, strip_lookahead(pass, choice->knob[TP_KNOB_BAND]));
 }
 
 const tp_pipeline_def tp_pipeline_strip = {

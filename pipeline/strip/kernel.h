@@ -25,17 +25,10 @@ TP_FN void tp_reduce_band(const tp_args *a, const tp_band *band, const tp_column
     tp_accumulators accumulators;
     tp_shift_accumulators(a, accumulators, TP_ACCUMULATOR_ROWS); /* clears them all */
     for (tp_dim step = band->first_step - TP_HALO_STEPS; step < band->end_step; step++) {
-        const tp_coord output = tp_moved(band->output, TP_H, tp_first_output_row(a, step));
         if (TP_PREFETCHES && a->batch >= a->prefetching_batch)
             tp_prefetch_ahead(a, band, step);
-        TP_UNROLL
-        for (int i = 0; i < TP_STEP_INPUT_ROWS; i++)
-            if (tp_has_input_row(band, tp_first_input_row(a, step) + i))
-                tp_accumulate_row(a, band, columns, step, i, accumulators);
-        TP_UNROLL
-        for (int i = 0; i < TP_STEP_OUTPUT_ROWS; i++)
-            if (tp_has_output_row(a, band, step, output.at[TP_H] + i))
-                tp_store_row(a, tp_moved(output, TP_H, i), columns, accumulators[i]);
+        tp_accumulate_step(a, band, columns, step, accumulators);
+        tp_store_step(a, band, columns, step, accumulators);
         tp_shift_accumulators(a, accumulators, TP_STEP_OUTPUT_ROWS);
     }
 }

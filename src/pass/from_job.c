@@ -101,7 +101,10 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
     const bool is_one_pixel = tp_pass_is_global(pass) && tp_plane_elements(pass) == 1;
     const tilepool_layout layout =
         tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
-    pass->contiguous_axis = layout == TILEPOOL_CHANNELS_LAST || is_one_pixel ? TP_C : TP_W;
+    /* A grey image lies along W, whichever layout it is said to have. */
+    const bool is_grey = tp_on_cpu(pass) && job->x.extent[TP_C] == 1;
+    pass->contiguous_axis =
+        (layout == TILEPOOL_CHANNELS_LAST && !is_grey) || is_one_pixel ? TP_C : TP_W;
 }
 
 tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {

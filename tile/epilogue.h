@@ -2,6 +2,7 @@
  * job's ending, rounds once and stores the result with its index. A pass that is not the last of
  * its plan stores the state as it is. */
 #pragma once
+#include "tile/canonical.h"
 #include "tile/exact.h"
 #include "tile/prologue.h"
 
@@ -96,7 +97,7 @@ TP_FN tp_pack tp_result_bits(const tp_args *a, tp_coord coord, tp_state state) {
     return tp_exact_as_words(a, state, tp_divisor_for(a, state, tp_divisor_at(a, coord)));
 #else
     const tp_pack bits = tp_in_range(tp_finish(a, coord, state), TP_ORDERED_TYPE);
-    return tp_ending(a) ? tp_clamped_bits(a, bits) : bits;
+    return tp_canonical_bits(tp_ending(a) ? tp_clamped_bits(a, bits) : bits, TP_ORDERED_TYPE);
 #endif
 }
 
@@ -157,8 +158,8 @@ TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
     } else if (tp_stores_lanes(a)) {
         output.value = tp_result_bits(a, coord, state);
     } else {
-        output.value =
-            TP_SAME_BITS(tp_pack, tp_result_at(a, coord, state, tp_divisor_at(a, coord)));
+        const tp_reals result = tp_result_at(a, coord, state, tp_divisor_at(a, coord));
+        output.value = TP_SAME_BITS(tp_pack, tp_canonical(result, tp_output_type(a)));
     }
     return output;
 }

@@ -46,6 +46,11 @@
         TP_X86_2("vmin" TP_X86_REAL, x, high, x);                                                  \
     } while (0)
 #ifdef __AVX512VL__
+/* The table has four bits for each class of number: keep `nan` for NaN, +0 for 0, and else x. */
+#define TP_NATIVE_CANONICAL(x, nan)                                                                \
+    __asm__("vfixupimm" TP_X86_REAL " $0, %3, %2, %0"                                              \
+            : "=v"(x)                                                                              \
+            : "0"(nan), "v"(x), "v"(tp_splat_int(0x11111800)))
 #define TP_NATIVE_MAX(out, kept, next)                                                             \
     do {                                                                                           \
         tp_u16 numbers;                                                                            \

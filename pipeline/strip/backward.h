@@ -11,7 +11,9 @@ TP_FN tp_state tp_gather_along_w(const tp_args *a, const tp_state *terms, tp_coo
     tp_state sum = tp_init(a);
     int started = 0;
     TP_UNROLL
-    for (int tap = 0; tap < TP_LENGTH_W; tap++) {
+    for (int i = 0; i < TP_LENGTH_W; i++) {
+        /* A plain sum begins with the first window, which has the last tap here, as `box` does. */
+        const int tap = tp_scatters(a) ? i : TP_LENGTH_W - 1 - i;
         const int window = tp_window_with_tap_on(column, tap);
         if (window < 0)
             continue;

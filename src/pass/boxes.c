@@ -36,7 +36,7 @@ static int64_t flat_axes(const tp_pass *pass, int operand, const int64_t outputs
 
 bool tp_box_uses_prefix_suffix(const tp_pass *pass, int axis) {
     const int64_t inputs = tp_input_extent(pass, axis), outputs = tp_output_extent(pass, axis);
-    return tp_geometry_on(pass, axis)->dilation == 1 &&
+    return !pass->axis_order && tp_geometry_on(pass, axis)->dilation == 1 &&
            tp_max_inputs_on(pass, axis) * outputs >= MIN_SHARED_OVERLAP * tp_max(inputs, outputs);
 }
 

@@ -209,6 +209,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     tp_work work = work_by_packs(pass, key);
     TP_TRY(choice->pipeline->lay_out(pass, choice, &work, launch));
     key->choices.long_sum = tp_is_long_sum(pass, work.chain);
+    launch->in_axis_order = work.in_axis_order;
     const int64_t in_plane = work.items[TP_D] * work.items[TP_H] * work.items[TP_W];
     launch->items_per_sample = work.items[TP_C] * in_plane;
     /* A CPU works out once what the work items along its fastest axis share. */

@@ -37,6 +37,7 @@ typedef struct tp_halo {
 typedef struct tp_pass {
     const tp_chip *chip;
     bool generic, backward;
+    bool axis_order;   /* generic kernels are to add in the order of tp_launch.in_axis_order */
     bool any_size;     /* on a CPU, the key is to depend on no extent */
     bool large_tensor; /* on a GPU, offsets need 64 bits; one kernel serves all such sizes */
     int rank;

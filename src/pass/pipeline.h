@@ -65,6 +65,7 @@ typedef struct tp_work {
     int64_t items[TP_AXES];
     int64_t max_packs[3]; /* the most packs of inputs that a pack reduces along D, H and W */
     int64_t chain;        /* the most terms that one thread adds in a row; long chains compensate */
+    bool in_axis_order;   /* see tp_launch */
 } tp_work;
 
 /* Makes one work item of every `count` along an axis. */
@@ -80,6 +81,9 @@ typedef struct tp_launch {
     int64_t items_per_sample;
     int64_t items_per_block; /* on a CPU a block is one work item */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
+    /* Each sum goes along W from its first input to its last, and then likewise along H and D, by
+     * plain additions. Any two such launches round alike. */
+    bool in_axis_order;
 } tp_launch;
 
 /* A pipeline on one kind of processor. Without `choose` it does not run there. */

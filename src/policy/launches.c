@@ -144,7 +144,34 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
     return add_launch(&rest, &second, schedule);
 }
 
+/* `box` adds in this order by itself. Where it has no generic kernel, `span` takes a launch for
+ * each axis, with its lanes along C. */
+static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_schedule *schedule) {
+    const bool by_span = tp_is_fully_generic(&rest);
+    int last = TP_D;
+    while (last < TP_W && !tp_axis_is_reduced(&rest, last))
+        last++;
+    choice->pipeline = tp_pipelines[by_span ? TP_PIPELINE_SPAN : TP_PIPELINE_BOX];
+    bool is_possible = !tp_refusal(choice->pipeline, &rest);
+    for (int axis = TP_W; axis >= last && is_possible && by_span; axis--) {
+        is_possible =
+            tp_max_inputs_on(&rest, axis) <= TP_MAX_PLAIN_TERMS && partial_results_fit(&rest, axis);
+        if (is_possible && axis > last && tp_axis_is_reduced(&rest, axis)) {
+            const tp_pass pass = take_pass(&rest, axis, *tp_geometry_on(&rest, axis), schedule);
+            TP_TRY(add_launch(&pass, choice, schedule));
+        }
+    }
+    if (!is_possible)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "no generic kernel adds this window axis by axis");
+    TP_TRY(add_launch(&rest, choice, schedule));
+    for (int i = schedule->main; i < schedule->count; i++)
+        schedule->launch[i].in_axis_order = true;
+    return TILEPOOL_OK;
+}
+
 tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
+    if (pass->axis_order)
+        return add_in_axis_order(*pass, choice, schedule);
     if (!choice->pipeline) {
         choice->pipeline = tp_best_pipeline(pass);
         const tp_rules *rules = tp_rules_on(choice->pipeline, pass->chip);

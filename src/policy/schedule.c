@@ -20,7 +20,7 @@ static void take_sub_batch(tp_tensor *tensor, tilepool_type type, int64_t sample
 
 static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const tp_chip *chip,
                                           tp_fit fit, tp_schedule *schedule) {
-    const bool generic = fit == TP_FOR_ANY_JOB;
+    const bool generic = fit == TP_FOR_ANY_JOB || fit == TP_FOR_AXIS_ORDER;
     memset(schedule, 0, sizeof *schedule);
     schedule->sub_batch = sub_batch;
     if (sub_batch < job.x.extent[TP_N]) {
@@ -49,6 +49,7 @@ static tilepool_status schedule_sub_batch(tp_job job, int64_t sub_batch, const t
         TP_TRY(tp_add_recomputation(&job, &pass, schedule));
 
     schedule->main = schedule->count;
+    pass.axis_order = fit == TP_FOR_AXIS_ORDER;
     TP_TRY(tp_add_pass(&pass, &choice, schedule));
     tp_choice_text(&choice, schedule->pipeline);
     schedule->block_shape = choice.block_shape;

@@ -10,7 +10,8 @@ typedef enum tp_fit {
     TP_WHOLE_BATCH,       /* the same, but each launch takes the whole batch */
     TP_FOR_LARGE_TENSORS, /* on a GPU, those of its layer that have 64-bit offsets */
     TP_FOR_ANY_SIZE,      /* on a CPU, those that its layer has at every size */
-    TP_FOR_ANY_JOB        /* the generic ones */
+    TP_FOR_ANY_JOB,       /* the generic ones */
+    TP_FOR_AXIS_ORDER     /* on a CPU, generic ones that add as in tp_launch.in_axis_order */
 } tp_fit;
 
 tilepool_status tp_schedule_job(const tp_job *job, const tp_chip *chip, tp_fit fit,

@@ -8,6 +8,7 @@
 #define TP_TIMED_OUT ((tilepool_status)6)   /* a compiler passed its time limit */
 #define TP_INTERRUPTED ((tilepool_status)7) /* Ctrl-C ended the wait for a compiler */
 #define TP_BAD_SOURCE ((tilepool_status)8)  /* a compiler found an error in a kernel's source */
+#define TP_DECLINED ((tilepool_status)9)    /* the caller's own kernel is the better choice */
 
 /* Sets this thread's message. The arguments may include tilepool_error(), to add to a cause. */
 __attribute__((format(printf, 1, 2))) void tp_set_error(const char *format, ...);

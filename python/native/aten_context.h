@@ -4,10 +4,8 @@
 
 #include "python/native/aten_call.h"
 
-/* Gives the context for the call's device, and creates it on first use. Each value of `kernels` has
- * its own, so that a kernel compiled for one call is not taken for built in by another. A context
- * is never destroyed, because launches and captured graphs may outlive everything else. */
-tilepool_status tp_aten_context(const tp_aten_call *call, tilepool_kernels kernels,
-                                tilepool_context **context);
+/* Gives the context for the call's device, and creates it on first use. A context is never
+ * destroyed, because launches and captured graphs may outlive everything else. */
+tilepool_status tp_aten_context(const tp_aten_call *call, tilepool_context **context);
 
 #endif

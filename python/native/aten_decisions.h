@@ -12,7 +12,7 @@ typedef struct tp_aten_decision {
     tp_aten_plan plan; /* empty unless the runner is TP_ATEN_PLAN */
     _Atomic uint64_t calls;
     bool is_in_table;
-    char reason[160];
+    char reason[160]; /* empty for a plan that is simply quicker */
 } tp_aten_decision;
 
 /* Each caller has this many slots, so that the functions cannot crowd out enable()'s report. */

@@ -218,14 +218,15 @@ static PyObject *tuple_of_list(const tp_aten_list *list) {
 static PyObject *describe_decision(const tp_aten_decision *decision) {
     const tp_aten_call *call = &decision->call;
     const tp_aten_tensor *x = &call->x;
-    return Py_BuildValue("siiNNNNNNNNKNN", tp_aten_operators[call->number].name, x->device, x->type,
-                         tp_tuple_of(x->extent, x->rank), tp_tuple_of(x->stride, x->rank),
-                         tuple_of_list(&call->size), tuple_of_list(&call->stride),
-                         tuple_of_list(&call->pad), tuple_of_list(&call->dilation),
-                         PyBool_FromLong(call->ceil), PyBool_FromLong(call->drops_indices),
-                         (unsigned long long)decision->calls,
-                         PyBool_FromLong(decision->runner == TP_ATEN_PLAN),
-                         PyUnicode_FromFormat("%s", decision->reason));
+    const char *reason =
+        *decision->reason ? decision->reason : tp_aten_plan_kernel(&decision->plan);
+    return Py_BuildValue(
+        "siiNNNNNNNNKNN", tp_aten_operators[call->number].name, x->device, x->type,
+        tp_tuple_of(x->extent, x->rank), tp_tuple_of(x->stride, x->rank),
+        tuple_of_list(&call->size), tuple_of_list(&call->stride), tuple_of_list(&call->pad),
+        tuple_of_list(&call->dilation), PyBool_FromLong(call->ceil),
+        PyBool_FromLong(call->drops_indices), (unsigned long long)decision->calls,
+        PyBool_FromLong(decision->runner == TP_ATEN_PLAN), PyUnicode_FromFormat("%s", reason));
 }
 
 static PyObject *list_decisions(PyObject *module, PyObject *nothing) {

@@ -2,54 +2,36 @@
 
 #include "problems/error.h"
 #include "python/native/aten_context.h"
-#include "src/plan/plan.h"
-#include <stdio.h>
+#include "src/plan/tiering.h"
 #include <string.h>
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
-/* Ctrl-C must not change who runs a call, so Python hears of it only once the kernel is there. */
-static tilepool_status plan_despite_interrupts(tilepool_context *context, const tilepool_job *job,
-                                               tilepool_plan **handle) {
-    tilepool_status status;
-    do
-        status = tp_plan_create(context, job, handle);
-    while (status == TP_INTERRUPTED);
-    return status;
-}
-
-/* A model reads each result at once, so stores that bypass the cache would slow it down. The plan
- * stays as it is if its pipeline cannot do without them. */
-static void avoid_streaming_stores(tilepool_context *context, tilepool_job job,
-                                   tilepool_plan **handle) {
-    tilepool_plan *streaming = *handle;
-    char pipeline[sizeof streaming->schedule.pipeline + 32];
-    snprintf(pipeline, sizeof pipeline, "%s,stream=%d", streaming->schedule.pipeline, INT32_MAX);
-    job.pipeline = pipeline;
-    if (plan_despite_interrupts(context, &job, handle) == TILEPOOL_OK)
-        tilepool_plan_destroy(streaming);
-}
-
 tilepool_status tp_aten_plan_create(const tp_aten_call *call, const tp_aten_job *job,
-                                    tilepool_kernels kernels, tp_aten_plan *plan) {
+                                    double pytorchs_time, tp_aten_plan *plan) {
+    /* A model reads each result at once. */
+    const tp_usage usage = {.reads_results_soon = true, .rival_time = pytorchs_time};
     tilepool_context *context = NULL;
     tilepool_plan *handle = NULL;
-    tilepool_status status = tp_aten_context(call, kernels, &context);
-    if (status == TILEPOOL_OK)
-        status = plan_despite_interrupts(context, &job->job, &handle);
-    if (status != TILEPOOL_OK)
-        return status;
-    tilepool_plan_info info = {.size = sizeof info};
-    tilepool_plan_describe(handle, &info);
+    tilepool_status status;
+    TP_TRY(tp_aten_context(call, &context));
+    /* Ctrl-C must not change who runs a call, so Python hears of it only once the kernel is there.
+     */
+    do
+        status = tp_plan_create(context, &job->job, &usage, &handle);
+    while (status == TP_INTERRUPTED);
+    TP_TRY(status);
     *plan = (tp_aten_plan){.handle = handle,
                            .result = job->result,
-                           .workspace_bytes = (int64_t)info.workspace_bytes,
-                           .backward = job->job.direction == TILEPOOL_BACKWARD,
-                           .is_generic = strcmp(info.origin, "generic") == 0};
-    if (!plan->is_generic && info.launches == 1 && !tp_aten_on_gpu(call))
-        avoid_streaming_stores(context, job->job, &plan->handle);
+                           .workspace_bytes = handle->schedule.workspace_bytes,
+                           .backward = job->job.direction == TILEPOOL_BACKWARD};
     return TILEPOOL_OK;
+}
+
+const char *tp_aten_plan_kernel(const tp_aten_plan *plan) {
+    const tilepool_plan *current = tp_tiered_current(plan->handle);
+    return strcmp(current->origin, "generic") == 0 ? "a generic kernel" : "a specialised kernel";
 }
 
 void tp_aten_plan_destroy(tp_aten_plan *plan) {
@@ -85,8 +67,11 @@ tilepool_status tp_aten_plan_launch(const tp_aten_plan *plan, const void *const 
         buffers.y = results[0];
         buffers.indices = results[1];
     }
+    /* If a compile fails or is interrupted, the stand-in gives the same result. */
+    const tilepool_plan *runner;
+    tp_tiered_next(plan->handle, &runner);
     const int before = use_threads(threads);
-    const tilepool_status status = tilepool_run(plan->handle, &buffers);
+    const tilepool_status status = tilepool_run(runner, &buffers);
     use_threads(before);
     return status;
 }

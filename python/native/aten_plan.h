@@ -8,12 +8,16 @@ typedef struct tp_aten_plan {
     tilepool_plan *handle;
     tp_aten_tensor result; /* how to allocate y and its indices, or dx */
     int64_t workspace_bytes;
-    bool backward, is_generic;
+    bool backward;
 } tp_aten_plan;
 
-/* Leaves `plan` as it was if it fails. */
+/* Leaves `plan` as it was if it fails. It returns TP_DECLINED if PyTorch's kernel, which takes that
+ * many nanoseconds, is the one to keep. With a time of 0 it never does. */
 tilepool_status tp_aten_plan_create(const tp_aten_call *call, const tp_aten_job *job,
-                                    tilepool_kernels kernels, tp_aten_plan *plan);
+                                    double pytorchs_time, tp_aten_plan *plan);
+
+/* Says which kind of kernel runs the plan at present. */
+const char *tp_aten_plan_kernel(const tp_aten_plan *plan);
 
 /* Leaves `plan` empty. An empty plan is allowed. */
 void tp_aten_plan_destroy(tp_aten_plan *plan);

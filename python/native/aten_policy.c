@@ -5,9 +5,6 @@
 #include <stdio.h>
 
 enum {
-    /* PyTorch needs milliseconds for this many taps, so a few hundred calls repay a compile. */
-    TAPS_WORTH_COMPILING = 1 << 24,
-
     /* In channels last, tilepool gains only if this many windows read each element, and if a plane
      * has this many elements. */
     READS_WORTH_SHARING = 4,
@@ -148,8 +145,17 @@ static const char *why_pytorch_is_as_quick(const tp_aten_call *call, const tp_at
     return gains ? NULL : "PyTorch is as quick in channels last";
 }
 
-static bool is_worth_compiling(const tp_aten_job *job) {
-    return taps_in_all(job) >= TAPS_WORTH_COMPILING;
+/* Estimates a call in nanoseconds, as src/plan/cost.h does for tilepool. PyTorch visits each tap of
+ * each window. On a CPU it takes a vector of channels at a time in channels last, and else one. */
+static double pytorchs_time(const tp_aten_call *call, const tp_aten_job *job) {
+    if (tp_aten_on_gpu(call))
+        return 0.0015 * taps_in_all(job); /* a guess */
+    const int64_t channels = job->x.extent[1], lanes = call->x.type == TILEPOOL_F64 ? 8 : 16;
+    const int64_t steps = job->channels_last ? channels / lanes + channels % lanes : channels;
+    const double windows = elements(&job->y) / (double)channels * (double)steps;
+    if (job->problem.op == TILEPOOL_MAX)
+        return windows * (8 + 1.3 * taps_in_a_window(job));
+    return windows * (4 + (job->channels_last ? 1.2 : 0.35) * taps_in_a_window(job));
 }
 
 /* ---- The rule ---- */
@@ -167,26 +173,14 @@ static const char *why_no_plan(const tp_aten_call *call, const tp_aten_job *job)
     return call->is_1d ? "PyTorch's 1D functions choose layouts of their own" : NULL;
 }
 
-/* Takes a built-in kernel, or else compiles one if that pays. The runner is PyTorch if there is no
- * plan. With `at_any_price`, a small job is compiled too, and a generic kernel will do. */
-static verdict find_plan(tp_aten_decision *decision, const tp_aten_job *job, bool at_any_price) {
+/* The runner is PyTorch if its kernel is the one to keep, or if no plan can be made. A plan's
+ * reason is left empty, since its kernel may change. */
+static verdict find_plan(tp_aten_decision *decision, const tp_aten_job *job, bool is_needed) {
     const tp_aten_call *call = &decision->call;
-    tp_aten_plan *plan = &decision->plan;
-    tilepool_status status = tp_aten_plan_create(call, job, TILEPOOL_KERNELS_PRECOMPILED, plan);
-    const bool compiles = status == TILEPOOL_UNSUPPORTED;
-    if (compiles && !at_any_price && !is_worth_compiling(job))
-        return (verdict){TP_ATEN_PYTORCH, "too small to compile a kernel for"};
-    if (compiles)
-        status = tp_aten_plan_create(call, job, TILEPOOL_KERNELS_COMPILE, plan);
-    if (status != TILEPOOL_OK)
+    const double rival_time = is_needed ? 0 : pytorchs_time(call, job);
+    if (tp_aten_plan_create(call, job, rival_time, &decision->plan) != TILEPOOL_OK)
         return (verdict){TP_ATEN_PYTORCH, tilepool_error()};
-    if (plan->is_generic && !at_any_price) {
-        tp_aten_plan_destroy(plan);
-        return (verdict){TP_ATEN_PYTORCH, "no kernel could be compiled"};
-    }
-    return (verdict){TP_ATEN_PLAN, needs_determinism(call, job) ? "deterministic"
-                                   : compiles                   ? "a compiled kernel"
-                                                                : "a built-in kernel"};
+    return (verdict){TP_ATEN_PLAN, needs_determinism(call, job) ? "deterministic" : ""};
 }
 
 static verdict choose(tp_aten_decision *decision) {
@@ -202,17 +196,16 @@ static verdict choose(tp_aten_decision *decision) {
     if (is_function && (job.may_meet_only_padding || tp_aten_is_16_bit(&call->x)))
         return (verdict){TP_ATEN_OPERATOR, "PyTorch's answer may differ"};
 
-    const bool takes_all = call->test_mode == TP_ATEN_TAKE_ALL;
-    const bool is_needed = takes_all || needs_tilepool(call, &job);
+    const bool is_needed = call->test_mode == TP_ATEN_TAKE_ALL || needs_tilepool(call, &job);
     if (!is_needed && (reason = why_pytorch_is_as_quick(call, &job)))
         return (verdict){TP_ATEN_PYTORCH, reason};
 
     /* Under enable(), a plan is the only way to tilepool. A function also has the operator. */
-    verdict found = {TP_ATEN_PYTORCH, why_no_plan(call, &job)};
-    if (!found.reason)
-        found = find_plan(decision, &job, takes_all || (is_needed && !is_function));
+    reason = why_no_plan(call, &job);
+    verdict found =
+        reason ? (verdict){TP_ATEN_PYTORCH, reason} : find_plan(decision, &job, is_needed);
     if (is_function && found.runner == TP_ATEN_PYTORCH &&
-        (is_needed || !is_small(&job, SMALL_FOR_THE_OPERATOR)))
+        (is_needed || (reason && !is_small(&job, SMALL_FOR_THE_OPERATOR))))
         found.runner = TP_ATEN_OPERATOR;
     return found;
 }

@@ -11,8 +11,9 @@
 
 #include "python/native/aten_decisions.h"
 
-/* Counts the call and says who runs it. The answer depends only on the call and on the kernels that
- * can be had. The caller releases it. Returns NULL if memory ran out. */
+/* Counts the call and says who runs it. The answer depends only on the call, on the kernels that
+ * are built in, and on whether the machine can compile. The caller releases it. Returns NULL if
+ * memory ran out. */
 tp_aten_decision *tp_aten_decide(const tp_aten_call *call);
 
 #endif

@@ -6,8 +6,7 @@
 #include "problems/op_file.h"
 #include "python/native/aten_module.h"
 #include "python/native/indices.h"
-#include "src/plan/context.h"
-#include "src/plan/plan.h"
+#include "src/plan/tiering.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -175,10 +174,11 @@ static void destroy_plan(PyObject *capsule) {
 /* As in Python's own blocking calls, Ctrl-C raises what its handler raises, and if the handler
  * raises nothing the call starts again. */
 static tilepool_plan *plan_through_signals(tilepool_context *context, const tilepool_job *job) {
+    const tp_usage usage = {0};
     for (;;) {
         tilepool_plan *plan = NULL;
         PyThreadState *thread = PyEval_SaveThread();
-        const tilepool_status status = tp_plan_create(context, job, &plan);
+        const tilepool_status status = tp_plan_create(context, job, &usage, &plan);
         PyEval_RestoreThread(thread);
         if (!status)
             return plan;
@@ -216,6 +216,7 @@ static PyObject *make_plan(PyObject *module, PyObject *arguments) {
                          PyUnicode_FromFormat("%s", info.passed_over ? info.passed_over : ""));
 }
 
+/* Returns None, or why the kernel that had become worth compiling could not be had. */
 static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL, *stream = NULL;
@@ -235,11 +236,21 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     if (buffers.workspace && !tilepool_plan_describe(plan, &info))
         buffers.workspace_bytes = info.workspace_bytes; /* it was allocated to that size */
 
-    PyThreadState *thread = PyEval_SaveThread();
-    const tilepool_status status = tilepool_run(plan, &buffers);
-    PyEval_RestoreThread(thread);
+    tilepool_status compiled, status = TILEPOOL_OK;
+    do {
+        const tilepool_plan *runner;
+        PyThreadState *thread = PyEval_SaveThread();
+        compiled = tp_tiered_next(plan, &runner);
+        if (compiled != TP_INTERRUPTED)
+            status = tilepool_run(runner, &buffers);
+        PyEval_RestoreThread(thread);
+        if (compiled == TP_INTERRUPTED && PyErr_CheckSignals())
+            return NULL;
+    } while (compiled == TP_INTERRUPTED);
     if (status)
         return raise_error(status);
+    if (compiled)
+        return PyUnicode_FromFormat("%s", tilepool_error());
     Py_RETURN_NONE;
 }
 

@@ -71,12 +71,13 @@ def compiler_that_stalls_once(folder, then=":"):
     return {"TILEPOOL_CC": compiler, "TMPDIR": scratch, "TILEPOOL_COMPILE_TIMEOUT": 1000}
 
 
+# No generic kernel obeys a pipeline, so this compiles at once.
 POOL = """
 import signal, threading, time, warnings
 warnings.simplefilter("error", RuntimeWarning)
 def pool():
     x = numpy.arange(12.0).reshape(1, 1, 12)
-    return tilepool.pool(x, op="min", window=7, stride=5).tolist()
+    return tilepool.pool(x, op="min", window=7, stride=5, pipeline="span").tolist()
 """
 CTRL_C = "sleep 0.1; kill -s INT $PPID"
 

@@ -245,7 +245,8 @@ def test_a_declined_adaptive_gradient_is_that_of_pytorchs_own_kernel():
             dx = aten._adaptive_avg_pool2d_backward(dy, x)
         return dx, {event.name for event in profile.events()}
 
-    for x in (random(2, 3, 5, 6), channels_last(random(2, 3, 5, 6)), random(3, 5, 6)):
+    batch = random(2, 3, 5, 6).double()  # whose generic kernel is slower than PyTorch's
+    for x in (batch, channels_last(batch), batch[0]):
         dy = functional.adaptive_avg_pool2d(x, (2, 4))
         with in_mode(THE_RULE) as seen:
             actual, operators = gradient(x, dy)

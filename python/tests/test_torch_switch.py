@@ -101,7 +101,7 @@ def test_a_script_with_threads_and_a_fork(tmp_path):
         "avg_pool2d f64 2x16x128x256 strided window 2x2 1 PyTorch unusual strides",
         "avg_pool2d f64 2x16x256x256 channels last window 2x2 1 PyTorch "
         "PyTorch is as quick in channels last",
-        "avg_pool2d f64 2x16x256x256 window 3x3 stride 1x1 pad 1x1 4 tilepool a compiled kernel",
+        "avg_pool2d f64 2x16x256x256 window 3x3 stride 1x1 pad 1x1 4 tilepool a specialised kernel",
     ]
 
 

@@ -88,9 +88,10 @@ def test_falling_back_to_the_generic_kernel_is_said_once(folder, tmp_path, monke
     monkeypatch.delenv("TILEPOOL_NO_COMPILE", raising=False)
 
     monkeypatch.setattr("tilepool._launch._warned_of_fallback", False)
+    large = np.full((1, 1, 1 << 20), 3, np.float32)  # enough to be worth a compile
     with pytest.warns(RuntimeWarning) as caught:
-        for window in (7, 7, 6):
-            assert tilepool.pool(X, op="min", window=window, stride=5).tolist() == [[[0, 5]]]
+        for window in (4, 4, 9):
+            assert (tilepool.pool(large, op="lp", window=window) == 3 * window**0.5).all()
     (warning,) = caught
     assert warning.filename == __file__
     text = str(warning.message)

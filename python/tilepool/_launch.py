@@ -9,7 +9,7 @@ from . import _native
 from ._arrays import Library, library_of
 from ._flags import flags_text, own_op
 from ._messages import name_buffers
-from ._plans import Plan, backward_plan, forward_plan
+from ._plans import Note, Plan, backward_plan, forward_plan
 from ._streams import prepare_stream, stream_handle
 from ._view import BYTE, INTEGER_CODES, View
 
@@ -40,13 +40,13 @@ def _export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any,
 _NO_MASK = None, None, ()
 
 
-def _warn(plan: Plan) -> None:
+def _warn(notes: tuple[Note, ...], fallback: str | None) -> None:
     """The warnings name the line that called the package, which is three frames up."""
     global _warned_of_fallback
-    for note in plan.notes:
+    for note in notes:
         warnings.warn(*note, stacklevel=4)
-    if plan.fallback and not _warned_of_fallback:
-        text = f"tilepool is using a slower generic kernel: {plan.fallback}"
+    if fallback and not _warned_of_fallback:
+        text = f"tilepool is using a slower generic kernel: {fallback}"
         warnings.warn(text, RuntimeWarning, stacklevel=4)
         _warned_of_fallback = True
 
@@ -58,8 +58,9 @@ def _run(
     temporaries: tuple[Any, ...],
     stream: int | None,
     *capsules: object,
-) -> None:
-    """The first of the arrays decides whose allocator is used."""
+) -> str | None:
+    """The first of the arrays decides whose allocator is used. If this run was to compile a kernel
+    and could not, it returns why."""
     lent, host_waits = None, False
     if plan.workspace:
         workspace, lent = library.allocate(arrays[0], plan.workspace, stream)
@@ -69,11 +70,12 @@ def _run(
     elif stream:
         raise ValueError("stream is given, but the arrays are on the CPU")
     try:
-        _native.run_plan(plan.handle, stream or 0, *capsules, lent)
+        failure = _native.run_plan(plan.handle, stream or 0, *capsules, lent)
     except ValueError as error:
         raise ValueError(name_buffers(str(error), plan.pooled_role)) from None
     if host_waits:
         _native.wait_for_null_stream(plan.context)
+    return failure
 
 
 def _written(array: Any) -> Any:
@@ -108,8 +110,9 @@ def run_forward(
     capsules = x_capsule, y_capsule, index_capsule, None, None, mask_capsule
     arrays = x, out, None if index_capsule is None else indices, mask
     if warns and (plan.notes or plan.fallback):
-        _warn(plan)
-    _run(plan, library, arrays, temporaries, stream, *capsules)
+        _warn(plan.notes, plan.fallback)
+    if (failure := _run(plan, library, arrays, temporaries, stream, *capsules)) and warns:
+        _warn((), failure)
     y = library.adopt(x, out) if plan.out else _written(out)
     if index_capsule is None:
         return y, None
@@ -140,6 +143,8 @@ def run_backward(
     if plan.out:
         out, dx_capsule = library.allocate(pooled, plan.out, stream)
     capsules = x_capsule, None, index_capsule, dy_capsule, dx_capsule, mask_capsule
-    _warn(plan)
-    _run(plan, library, (pooled, x, indices, out, mask), temporaries, stream, *capsules)
+    _warn(plan.notes, plan.fallback)
+    arrays = pooled, x, indices, out, mask
+    if failure := _run(plan, library, arrays, temporaries, stream, *capsules):
+        _warn((), failure)
     return library.adopt(pooled, out) if plan.out else _written(out)

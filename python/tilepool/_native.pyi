@@ -22,7 +22,7 @@ def make_plan(context: object, job: _Job, /) -> tuple[object, int, str, str]:
     """Returns the plan, its bytes of workspace, why it fell back and why its tuned line is
     passed over. A reason that does not apply is empty."""
 
-def run_plan(plan: object, stream: int, /, *capsules: object) -> None:
+def run_plan(plan: object, stream: int, /, *capsules: object) -> str | None:
     """Takes x, y, indices, dy, dx, the mask and the workspace, each a DLPack capsule or None."""
 
 def wait_for_null_stream(context: object, /) -> None: ...

@@ -26,6 +26,8 @@ typedef struct slot {
     task loading;
     void *kernel;
     void *owned_code; /* NULL for a table's */
+    atomic_bool is_not_on_disk;
+    _Atomic int64_t account;
 } slot;
 
 struct tp_kernels {
@@ -63,7 +65,7 @@ static tilepool_status end_task(task *work, tilepool_status status) {
     return status == TP_TIMED_OUT ? TILEPOOL_FAILED : status;
 }
 
-static tilepool_status find_compiler(tp_kernels *kernels) {
+tilepool_status tp_kernels_find_compiler(tp_kernels *kernels) {
     tp_device *device = kernels->device;
     tilepool_status status;
     if (!begin_task(&kernels->finding_compiler, &status))
@@ -92,10 +94,6 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
     made->tables[count] = &tp_builtin_kernels;
     *kernels = made;
     return TILEPOOL_OK;
-}
-
-void tp_kernels_find_compiler(tp_kernels *kernels) {
-    find_compiler(kernels);
 }
 
 void tp_kernels_close(tp_kernels *kernels) {
@@ -170,7 +168,7 @@ static tilepool_status load_or_compile(tp_kernels *kernels, slot *entry, const c
                                        const char *source, tp_origin *origin) {
     tp_device *device = kernels->device;
     const char *folder = kernels->cache_dir;
-    TP_TRY(find_compiler(kernels));
+    TP_TRY(tp_kernels_find_compiler(kernels));
     const tp_compiler_tag compiler = tp_compiler_tag_of(kernels->compiler);
     *origin = TP_FROM_DISK;
     if (folder && (load_from_disk(kernels, entry, key, compiler) ||
@@ -184,13 +182,19 @@ static tilepool_status load_or_compile(tp_kernels *kernels, slot *entry, const c
     return load_owned(device, entry, &code);
 }
 
+static bool find_in_tables(const tp_kernels *kernels, const char *prelude, tp_code *code) {
+    for (const tilepool_kernel_table *const *table = kernels->tables; *table; table++)
+        if (tp_table_find(*table, &kernels->device->chip, prelude, code))
+            return true;
+    return false;
+}
+
 /* Returns TILEPOOL_UNSUPPORTED if no table has the kernel. */
 static tilepool_status load_from_tables(tp_kernels *kernels, slot *entry, const char *prelude) {
     tp_device *device = kernels->device;
     tp_code code;
-    for (const tilepool_kernel_table **table = kernels->tables; *table; table++)
-        if (tp_table_find(*table, &device->chip, prelude, &code))
-            return device->backend->load(device, &entry->key, &code, &entry->kernel);
+    if (find_in_tables(kernels, prelude, &code))
+        return device->backend->load(device, &entry->key, &code, &entry->kernel);
     return tp_fail(TILEPOOL_UNSUPPORTED, "compiling is forbidden");
 }
 
@@ -236,6 +240,41 @@ tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_
     if (status == TILEPOOL_OK)
         *kernel = entry->kernel;
     return status;
+}
+
+bool tp_kernels_is_precompiled(tp_kernels *kernels, const tp_key *key) {
+    char prelude[TP_PRELUDE_CAPACITY];
+    tp_code code;
+    tp_write_prelude(key, prelude);
+    return find_in_tables(kernels, prelude, &code);
+}
+
+static bool is_on_disk(const tp_kernels *kernels, const tp_key *key) {
+    const tp_chip *chip = &kernels->device->chip;
+    char prelude[TP_PRELUDE_CAPACITY], disk_key[TP_DISK_KEY_CAPACITY], *source;
+    if (!kernels->cache_dir || tp_generate(key, chip, &source) != TILEPOOL_OK)
+        return false;
+    tp_write_prelude(key, prelude);
+    tp_disk_key(chip, prelude, source, disk_key);
+    free(source);
+    tp_compiler_tag compilers[TP_MAX_COMPILERS];
+    return tp_disk_compilers(kernels->cache_dir, disk_key, compilers) > 0;
+}
+
+bool tp_kernels_is_cached(tp_kernels *kernels, const tp_key *key) {
+    slot *entry = slot_for(kernels, key);
+    if (!entry)
+        return false;
+    if (entry->loading.done || tp_kernels_is_precompiled(kernels, key))
+        return true;
+    if (!entry->is_not_on_disk)
+        entry->is_not_on_disk = !is_on_disk(kernels, key);
+    return !entry->is_not_on_disk;
+}
+
+_Atomic int64_t *tp_kernels_account(tp_kernels *kernels, const tp_key *key) {
+    slot *entry = slot_for(kernels, key);
+    return entry ? &entry->account : NULL;
 }
 
 void tp_kernels_explain_absence(const tp_kernels *kernels, const tp_key *key, tp_text *text) {

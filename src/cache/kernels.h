@@ -16,13 +16,22 @@ tilepool_status tp_kernels_open(tp_device *device, const tilepool_kernel_table *
                                 const char *cache_dir, bool is_default, tp_kernels **kernels);
 void tp_kernels_close(tp_kernels *kernels); /* takes NULL */
 
-/* Finds the compiler now, so that the first plan need not. If that fails, the plan reports it. */
-void tp_kernels_find_compiler(tp_kernels *kernels);
+/* Finds the compiler now, so that the first plan need not. */
+tilepool_status tp_kernels_find_compiler(tp_kernels *kernels);
 
 /* Any thread may call it. It returns TILEPOOL_UNSUPPORTED if the kernel is neither precompiled nor
  * on disk, and compiling is forbidden or there is no compiler for it. */
 tilepool_status tp_kernels_get(tp_kernels *kernels, const tp_key *key, bool may_compile,
                                void **kernel, tp_origin *origin);
+
+bool tp_kernels_is_precompiled(tp_kernels *kernels, const tp_key *key);
+
+/* Whether the kernel is loaded or has an entry on disk. The disk is searched once for each key. */
+bool tp_kernels_is_cached(tp_kernels *kernels, const tp_key *key);
+
+/* Returns a counter that starts at 0 and is shared by all who ask with this key, or NULL when out
+ * of memory. It lasts until the set is closed. */
+_Atomic int64_t *tp_kernels_account(tp_kernels *kernels, const tp_key *key);
 
 /* If the user gave tables, appends why they do not have the kernel. */
 void tp_kernels_explain_absence(const tp_kernels *kernels, const tp_key *key, tp_text *text);

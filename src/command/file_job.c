@@ -199,7 +199,8 @@ tilepool_status tp_file_job_run(tp_file_job *work) {
             TP_TRY(check_shape(work, buffer));
     TP_TRY(check_outputs(work));
     TP_TRY(tp_request_open(work->request));
-    TP_TRY(tp_harness_open(&work->harness, work->request->context, &work->described.job, 0));
+    TP_TRY(
+        tp_harness_open_for_one_run(&work->harness, work->request->context, &work->described.job));
     for (tp_buffer buffer = TP_BUFFER_X; buffer <= TP_BUFFER_MASK; buffer++) {
         const tp_array array = array_of(work, buffer);
         if (work->file[buffer].path && array.origin)

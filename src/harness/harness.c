@@ -3,7 +3,7 @@
 #include "problems/error.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
-#include "src/plan/context.h"
+#include "src/plan/tiering.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -75,14 +75,15 @@ static tilepool_buffers buffers_of(const tp_harness *harness, bool host) {
     return buffers;
 }
 
-tilepool_status tp_harness_open(tp_harness *harness, tilepool_context *context,
-                                const tilepool_job *job, size_t margin) {
+static tilepool_status open_harness(tp_harness *harness, tilepool_context *context,
+                                    const tilepool_job *job, const tp_usage *usage, size_t margin) {
     *harness = (tp_harness){.given = *job, .context = context, .device = &context->device};
     TP_TRY(tp_job_resolve(job, &harness->job));
     const tp_job *resolved = &harness->job;
     tp_storage *storage = harness->storage;
     tilepool_plan_info info = {.size = sizeof info};
-    TP_TRY(tilepool_plan_create(context, job, &harness->plan));
+    const tilepool_status planned = tp_plan_create(context, job, usage, &harness->plan);
+    TP_TRY(planned == TP_INTERRUPTED ? TILEPOOL_FAILED : planned);
     TP_TRY(tilepool_plan_describe(harness->plan, &info));
     tp_list_buffers(resolved, (int64_t)info.workspace_bytes, harness->use);
     for (tp_buffer buffer = 0; buffer < TP_BUFFER_WORKSPACE; buffer++) {
@@ -109,6 +110,17 @@ tilepool_status tp_harness_open(tp_harness *harness, tilepool_context *context,
             return tp_fail(TILEPOOL_NO_MEMORY, "no memory for the old result, which is too large");
     }
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_harness_open(tp_harness *harness, tilepool_context *context,
+                                const tilepool_job *job, size_t margin) {
+    return open_harness(harness, context, job, NULL, margin);
+}
+
+tilepool_status tp_harness_open_for_one_run(tp_harness *harness, tilepool_context *context,
+                                            const tilepool_job *job) {
+    const tp_usage once = {.runs_once = true};
+    return open_harness(harness, context, job, &once, 0);
 }
 
 void tp_harness_close(tp_harness *harness) {

@@ -38,6 +38,9 @@ typedef struct tp_harness {
  * outlive the harness, and the harness must not move. Close it even if this fails. */
 tilepool_status tp_harness_open(tp_harness *harness, tilepool_context *context,
                                 const tilepool_job *job, size_t margin);
+/* The same, but it compiles only if a single run pays for that. */
+tilepool_status tp_harness_open_for_one_run(tp_harness *harness, tilepool_context *context,
+                                            const tilepool_job *job);
 void tp_harness_close(tp_harness *harness);
 
 /* Fails if the harness and that many more bytes on the device would not fit the host's memory. */

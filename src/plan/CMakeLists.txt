@@ -1,1 +1,2 @@
-target_sources(tilepool_runtime PRIVATE context.c create.c devices.c load.c run.c tuning.c)
+target_sources(tilepool_runtime PRIVATE
+  context.c cost.c create.c devices.c load.c run.c same_bits.c tiering.c tuning.c)

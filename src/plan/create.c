@@ -6,7 +6,7 @@
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/plan/load.h"
-#include "src/plan/plan.h"
+#include "src/plan/tiering.h"
 #include "src/system/float_mode.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,13 +31,15 @@ static tilepool_status check_outputs(const tp_job *job) {
 }
 
 static tilepool_status make_plan(tilepool_context *context, const tilepool_job *job,
-                                 tilepool_plan *plan) {
+                                 const tp_usage *usage, tilepool_plan *plan) {
     plan->device = &context->device;
+    plan->successor = NULL;
     plan->fallback[0] = '\0';
     tp_job resolved;
     TP_TRY(tp_job_resolve(job, &resolved));
     TP_TRY(check_outputs(&resolved));
-    const tilepool_status status = tp_load_plan(context, &resolved, plan);
+    const tilepool_status status = usage ? tp_load_tiered(context, &resolved, usage, plan)
+                                         : tp_load_plan(context, &resolved, plan);
     if (status != TP_BAD_SOURCE)
         return status;
     if (resolved.problem.op == TILEPOOL_OWN)
@@ -53,17 +55,17 @@ static void name_pipeline(tilepool_plan *plan) {
 }
 
 tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *job,
-                               tilepool_plan **plan) {
+                               const tp_usage *usage, tilepool_plan **plan) {
     if (!context || !plan)
         return tp_fail(TILEPOOL_INVALID, "%s is NULL", context ? "plan" : "context");
     tilepool_plan *made = malloc(sizeof *made);
     if (!made)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
     const tp_float_mode mode = tp_float_mode_enter();
-    const tilepool_status status = make_plan(context, job, made);
+    const tilepool_status status = make_plan(context, job, usage, made);
     tp_float_mode_leave(&mode);
     if (status != TILEPOOL_OK) {
-        free(made);
+        tilepool_plan_destroy(made);
         return status;
     }
     tp_list_buffers(&made->job, made->schedule.workspace_bytes, made->buffer);
@@ -79,11 +81,13 @@ tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *jo
 
 tilepool_status tilepool_plan_create(tilepool_context *context, const tilepool_job *job,
                                      tilepool_plan **plan) {
-    const tilepool_status status = tp_plan_create(context, job, plan);
+    const tilepool_status status = tp_plan_create(context, job, NULL, plan);
     return status == TP_INTERRUPTED ? TILEPOOL_FAILED : status;
 }
 
 void tilepool_plan_destroy(tilepool_plan *plan) {
+    if (plan)
+        free(plan->successor);
     free(plan);
 }
 

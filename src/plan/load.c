@@ -5,16 +5,29 @@
 
 #include <stdio.h>
 
-static tilepool_status schedule(const tp_job *job, tp_fit fit, tilepool_plan *plan) {
+void tp_set_job(const tp_job *job, tilepool_plan *plan) {
     plan->job = *job;
     tp_job_line(job, plan->line);
+}
+
+static tilepool_status schedule(const tp_job *job, tp_fit fit, tilepool_plan *plan) {
+    tp_set_job(job, plan);
     return tp_schedule_job(job, &plan->device->chip, fit, &plan->schedule);
 }
 
-/* Loads the kernel of each launch. The plan's origin is that of the kernel which was slowest to
- * get. */
-static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
-                                    tilepool_plan *plan) {
+tilepool_status tp_schedule_best(tilepool_context *context, const tp_job *job, tilepool_plan *plan,
+                                 bool *is_tuned) {
+    tp_job tuned = *job;
+    *is_tuned = tp_tuning_apply(&context->tuning, &tuned, &plan->passed_over);
+    return schedule(&tuned, TP_FITTED, plan);
+}
+
+void tp_pass_over_tuned(tilepool_plan *plan) {
+    snprintf(plan->passed_over.reason, sizeof plan->passed_over.reason,
+             "its kernel is not precompiled, and %s", tilepool_error());
+}
+
+tilepool_status tp_load_kernels(tilepool_context *context, bool may_compile, tilepool_plan *plan) {
     static const char *const names[] = {[TP_FROM_MEMORY] = "memory",
                                         [TP_FROM_TABLE] = "precompiled",
                                         [TP_FROM_DISK] = "cache",
@@ -30,10 +43,7 @@ static tilepool_status load_kernels(tilepool_context *context, bool may_compile,
     return TILEPOOL_OK;
 }
 
-/* Returns true if the status means only that a kernel is unavailable on this machine. A source that
- * does not compile is a fault of tilepool or of the user's operation, and no other kernel may hide
- * it. */
-static bool is_unavailable(const tilepool_context *context, tilepool_status status) {
+bool tp_is_unavailable(const tilepool_context *context, tilepool_status status) {
     return status == TILEPOOL_UNSUPPORTED ||
            (status == TILEPOOL_FAILED && context->allowed == TILEPOOL_KERNELS_COMPILE);
 }
@@ -61,13 +71,12 @@ static tp_text how_to_precompile(const tp_chip *chip) {
 static tilepool_status load_specialised(tilepool_context *context, const tp_job *job, bool is_tuned,
                                         tilepool_plan *plan, tp_text *cause) {
     const bool may_compile = context->allowed == TILEPOOL_KERNELS_COMPILE;
-    const tilepool_status best = load_kernels(context, may_compile, plan);
-    if (!is_unavailable(context, best))
+    const tilepool_status best = tp_load_kernels(context, may_compile, plan);
+    if (!tp_is_unavailable(context, best))
         return best;
     tp_append(cause, "%s", tilepool_error());
     if (is_tuned)
-        snprintf(plan->passed_over.reason, sizeof plan->passed_over.reason,
-                 "its kernel is not precompiled, and %s", tilepool_error());
+        tp_pass_over_tuned(plan);
 
     const struct {
         tp_fit fit;
@@ -76,8 +85,8 @@ static tilepool_status load_specialised(tilepool_context *context, const tp_job 
     for (size_t i = is_tuned ? 0 : 1; i < sizeof others / sizeof *others; i++) {
         tilepool_status status = schedule(job, others[i].fit, plan);
         if (status == TILEPOOL_OK)
-            status = load_kernels(context, others[i].may_compile, plan);
-        if (!is_unavailable(context, status))
+            status = tp_load_kernels(context, others[i].may_compile, plan);
+        if (!tp_is_unavailable(context, status))
             return status;
     }
     return best;
@@ -89,7 +98,7 @@ static tilepool_status refuse_unlisted(tilepool_context *context, const tp_job *
                                        tilepool_plan *plan) {
     const tp_chip *chip = &context->device.chip;
     TP_TRY(schedule(job, TP_FITTED, plan));
-    if (load_kernels(context, false, plan) == TILEPOOL_OK)
+    if (tp_load_kernels(context, false, plan) == TILEPOOL_OK)
         return TILEPOOL_OK;
     int missing = 0;
     while (plan->kernel[missing])
@@ -112,7 +121,7 @@ static tilepool_status load_generic(tilepool_context *context, const tp_job *job
         return tp_fail(failure, "%s (it needs a kernel of its own, but %s)", tilepool_error(),
                        cause);
     /* The emulator has nothing precompiled, but stands in for a GPU that has. */
-    const tilepool_status status = load_kernels(context, chip->emulated, plan);
+    const tilepool_status status = tp_load_kernels(context, chip->emulated, plan);
     if (status == TILEPOOL_UNSUPPORTED)
         return tp_fail(failure, "no kernel for %s is built in, and %s; %s", chip->name,
                        chip->emulated ? tilepool_error() : cause, how_to_precompile(chip).chars);
@@ -124,13 +133,13 @@ static tilepool_status load_generic(tilepool_context *context, const tp_job *job
 }
 
 tilepool_status tp_load_plan(tilepool_context *context, const tp_job *job, tilepool_plan *plan) {
-    tp_job tuned = *job;
-    const bool is_tuned = tp_tuning_apply(&context->tuning, &tuned, &plan->passed_over);
-    TP_TRY(schedule(&tuned, TP_FITTED, plan));
+    bool is_tuned;
+    TP_TRY(tp_schedule_best(context, job, plan, &is_tuned));
+    const tp_job tuned = plan->job;
 
     tp_text cause = {0};
     const tilepool_status status = load_specialised(context, job, is_tuned, plan, &cause);
-    if (!is_unavailable(context, status))
+    if (!tp_is_unavailable(context, status))
         return status;
     if (context->allowed == TILEPOOL_KERNELS_PRECOMPILED)
         return refuse_unlisted(context, &tuned, &cause, plan);

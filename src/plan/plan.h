@@ -7,12 +7,17 @@
 #include "src/plan/tuning.h"
 #include "src/policy/schedule.h"
 
+/* These two are in tiering.h. */
+typedef struct tp_usage tp_usage;
+typedef struct tp_successor tp_successor;
+
 struct tilepool_plan {
     tp_device *device;
     tp_job job;
     tp_schedule schedule;
     tp_buffer_use buffer[TP_BUFFERS];
     void *kernel[TP_MAX_LAUNCHES];
+    tp_successor *successor; /* NULL unless a specialised plan may take over */
     const char *origin;
     char fallback[1024]; /* empty unless compiling failed */
     tp_passed_over passed_over;
@@ -20,8 +25,9 @@ struct tilepool_plan {
     char line[TILEPOOL_LINE_CAPACITY];
 };
 
-/* Like tilepool_plan_create, but returns TP_INTERRUPTED if Ctrl-C ended the wait for a compiler. */
+/* Like tilepool_plan_create, but returns TP_INTERRUPTED if Ctrl-C ended the wait for a compiler.
+ * With a `usage`, it compiles only where that pays (tiering.h). */
 tilepool_status tp_plan_create(tilepool_context *context, const tilepool_job *job,
-                               tilepool_plan **plan);
+                               const tp_usage *usage, tilepool_plan **plan);
 
 #endif

@@ -5,6 +5,7 @@ foreach(name worked conversions block_shapes parameters gradients norms pack_edg
   tilepool_add_test(pooling_${name} SOURCES ${name}.c LIBRARIES tilepool_test_support
     ENVIRONMENT ${shared_cache} ON_GPUS)
 endforeach()
+target_sources(test_pooling_property PRIVATE same_bits.c)
 target_compile_definitions(test_pooling_property PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
 target_compile_definitions(test_pooling_norms PRIVATE PRECOMPILED=$<BOOL:${TILEPOOL_PRECOMPILE}>)
 

@@ -5,7 +5,7 @@
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/policy/choice.h"
-#include "tests/support/case.h"
+#include "tests/pooling/same_bits.h"
 
 static uint64_t random_state;
 
@@ -252,7 +252,7 @@ static bool add_tensors(tp_text *line, int rank, tilepool_layout layout, int cha
     return resolves(line, &job);
 }
 
-typedef enum draw { BY_POLICY, GENERIC, BLOCK_SHAPE, PIPELINE, HUGE_WINDOW } draw;
+typedef enum draw { BY_POLICY, GENERIC, BLOCK_SHAPE, PIPELINE, HUGE_WINDOW, SAME_BITS } draw;
 
 static int setting(const char *name) {
     const char *value = getenv(name);
@@ -263,7 +263,7 @@ static int setting(const char *name) {
  * draws of that kind. */
 static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int problems,
                         int sizes) {
-    int failures = 0;
+    int failures = 0, switches = 0;
     random_state = 1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind +
                    tp_test_chip()->wave_width + pipeline + 500 * with_features;
     problems *= setting("TILEPOOL_TEST_SCALE");
@@ -275,7 +275,7 @@ static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int
         const int mask_shared = features & MASK ? PICK(0, 2, 3, below(32)) : NO_MASK;
         tp_text problem = {0};
         require_that(draws < 1000 * problems, "only %d of %d draws could run", done, draws);
-        if (kind == GENERIC && features & OWN)
+        if ((kind == GENERIC || kind == SAME_BITS) && features & OWN)
             continue; /* it is always compiled */
         add_problem(&problem, features);
         (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);
@@ -298,7 +298,9 @@ static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int
                 &test, kind == GENERIC ? TILEPOOL_KERNELS_GENERIC : TILEPOOL_KERNELS_COMPILE,
                 line.chars);
             if (status == TILEPOOL_OK) {
-                failures += !tp_case_passes(&test, tp_random(&random_state));
+                const uint64_t seed = tp_random(&random_state);
+                failures += kind == SAME_BITS ? !tp_case_has_same_bits(&test, seed, &switches)
+                                              : !tp_case_passes(&test, seed);
                 ran |= kind != PIPELINE || tp_case_runs_on(&test, tp_pipeline_name(pipeline));
             } else if ((kind != PIPELINE && kind != HUGE_WINDOW) ||
                        status != TILEPOOL_UNSUPPORTED) {
@@ -310,6 +312,7 @@ static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int
         done += ran;
     }
     assert_int_equal(failures, 0);
+    assert_true(kind != SAME_BITS || switches > 0);
 }
 
 TEST(the_policys_kernels_equal_the_reference) {
@@ -322,6 +325,13 @@ TEST(generic_kernels_equal_the_reference) {
         skip();
     check_draws(GENERIC, TP_PIPELINES, false, 30, 1);
     check_draws(GENERIC, TP_PIPELINES, true, 30, 1);
+}
+
+TEST(the_cache_changes_no_bit) {
+    if (!PRECOMPILED || tp_test_chip()->vendor != TP_VENDOR_CPU)
+        skip();
+    check_draws(SAME_BITS, TP_PIPELINES, false, 8, 2);
+    check_draws(SAME_BITS, TP_PIPELINES, true, 5, 1);
 }
 
 TEST(any_block_shape_equals_the_reference) {
@@ -349,6 +359,7 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_policys_kernels_equal_the_reference),
         cmocka_unit_test(generic_kernels_equal_the_reference),
+        cmocka_unit_test(the_cache_changes_no_bit),
         cmocka_unit_test(any_block_shape_equals_the_reference),
         cmocka_unit_test(each_pipeline_runs_and_equals_the_reference),
         cmocka_unit_test(huge_windows_equal_the_reference),

@@ -26,6 +26,11 @@ else()
   tilepool_add_test(fallback SOURCES fallback.c ${table}/table.o LIBRARIES tilepool_test_helpers
     ENVIRONMENT TILEPOOL_CPU_LEVEL=baseline)
 endif()
+if(TARGET tilepool_builtin_kernels AND NOT CMAKE_CROSSCOMPILING)
+  tilepool_add_test(tiering SOURCES tiering.c LIBRARIES tilepool_test_helpers)
+else()
+  tilepool_skip_test(tiering "it needs a native build with generic kernels")
+endif()
 # ThreadSanitizer misreads libgomp.
 tilepool_add_test(threads SOURCES threads.c LIBRARIES tilepool_test_helpers
   ENVIRONMENT OMP_NUM_THREADS=1)

@@ -1,0 +1,97 @@
+/* The figures for a CPU were timed, and are right within a factor of about two. Those for a GPU are
+ * guesses. */
+#include "src/plan/cost.h"
+
+#include "problems/tensor.h"
+#include "problems/types.h"
+#include "src/pass/from_job.h"
+
+#include <string.h>
+
+double tp_compile_time(const tp_chip *chip, const tp_schedule *schedule) {
+    return schedule->count * (chip->vendor == TP_VENDOR_CPU ? 0.5e9 : 1e9);
+}
+
+/* Specialised kernels run at about the speed of a copy. */
+double tp_specialised_time(const tp_job *job, const tp_chip *chip) {
+    const double bytes = (double)tp_tensor_elements(&job->x) * tp_type_size(job->problem.in_type) +
+                         (double)tp_tensor_elements(&job->y) * tp_type_size(job->problem.out_type);
+    const double bytes_per_nanosecond = chip->vendor == TP_VENDOR_CPU ? 40 : 2000;
+    return bytes / bytes_per_nanosecond;
+}
+
+/* ---- Generic kernels on a CPU ---- */
+
+static double positions(const tp_pass *pass, int operand) {
+    const int64_t *extent = pass->operand[operand].tensor.extent;
+    return (double)(extent[TP_D] * extent[TP_H] * extent[TP_W]);
+}
+
+/* The inputs that an output reads if the axes are reduced one at a time. */
+static double taps_by_axis(const tp_pass *pass) {
+    return (double)(tp_max_inputs_on(pass, TP_D) + tp_max_inputs_on(pass, TP_H) +
+                    tp_max_inputs_on(pass, TP_W));
+}
+
+/* Packs lie along C, or along N and C together, and cost nearly as much if they are partly empty.
+ */
+static double box_time(const tp_pass *pass, const tp_launch *launch) {
+    const int64_t batch = tp_output_extent(pass, TP_N), channels = tp_output_extent(pass, TP_C);
+    const int64_t width = launch->key.width;
+    const bool flattens = pass->contiguous_axis != TP_C && channels > 1;
+    const int64_t packs =
+        flattens ? tp_ceil_div(batch * channels, width) : batch * tp_ceil_div(channels, width);
+    const double moves = positions(pass, TP_INPUT) + positions(pass, TP_OUTPUT);
+    return moves * (3.0 * (double)packs + 0.2 * (double)(batch * channels)) +
+           0.4 * (double)packs * positions(pass, TP_OUTPUT) * taps_by_axis(pass);
+}
+
+/* It loads a pack for each tap, lane by lane unless they are neighbours in memory. */
+static double span_time(const tp_pass *pass, const tp_schedule *schedule) {
+    const tp_launch *launch = &schedule->launch[schedule->main];
+    const int64_t channels = tp_output_extent(pass, TP_C), width = launch->key.width;
+    const bool in_window = launch->key.lanes_in_window;
+    const bool gathers = !in_window && (pass->contiguous_axis != TP_C || channels < width);
+    const double per_tap = (tp_is_fully_generic(pass) ? 7 : 3) +
+                           (gathers ? 1.5 * (double)tp_min(channels, width) : 0) +
+                           (tp_calls_pow(pass) ? 10.0 * (double)width : 0);
+    const int64_t across = tp_max_inputs_on(pass, TP_W);
+    const int64_t loads = tp_max_inputs(pass) / tp_max(across, 1) *
+                          (in_window && !pass->backward ? tp_ceil_div(across, width) : across);
+    const double packs = (double)tp_output_extent(pass, TP_N) * positions(pass, TP_OUTPUT) *
+                         (in_window && !pass->backward ? (double)channels
+                          : in_window                  ? (double)channels / (double)width
+                                                       : (double)tp_ceil_div(channels, width));
+    return packs * (40.0 * (schedule->count - schedule->main) +
+                    per_tap * (launch->in_axis_order ? taps_by_axis(pass) : (double)loads));
+}
+
+static bool runs(const tp_launch *launch, tp_pipeline pipeline) {
+    return strcmp(launch->key.pipeline, tp_pipeline_name(pipeline)) == 0;
+}
+
+static double generic_time_on_cpu(const tp_pass *pass, const tp_schedule *schedule) {
+    const tp_launch *launch = &schedule->launch[schedule->main];
+    const int launches = schedule->count - schedule->main;
+    if (runs(launch, TP_PIPELINE_BOX))
+        return box_time(pass, launch);
+    if (runs(launch, TP_PIPELINE_SPAN) && (launches == 1 || launch->in_axis_order))
+        return span_time(pass, schedule);
+    /* The others go through the tensors once in each launch, however large the window is. */
+    const double elements = (double)tp_tensor_elements(&pass->operand[TP_INPUT].tensor) +
+                            (double)tp_tensor_elements(&pass->operand[TP_OUTPUT].tensor);
+    if (!tp_is_fully_generic(pass))
+        return elements * launches * (tp_pass_is_global(pass) ? 0.1 : 1);
+    return elements * (tp_pass_is_global(pass) ? 3 : 2 * taps_by_axis(pass));
+}
+
+double tp_stand_in_time(const tp_job *job, const tp_chip *chip, const tp_schedule *schedule) {
+    if (!schedule->launch[0].key.generic)
+        return 1.5 * tp_specialised_time(job, chip);
+    const tp_pass pass = tp_pass_of_job(job, chip, true);
+    const double outputs = (double)tp_tensor_elements(&pass.operand[TP_OUTPUT].tensor);
+    const double main_pass = tp_on_cpu(&pass) ? generic_time_on_cpu(&pass, schedule)
+                                              : 0.005 * outputs * (double)tp_max_inputs(&pass);
+    /* Launches before the main one repeat the forward pass for a gradient. */
+    return schedule->main > 0 ? 2 * main_pass : main_pass;
+}

@@ -26,6 +26,7 @@ include(GNUInstallDirs)
 include(cmake/Precompile.cmake)
 include(cmake/Launcher.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/NativeLevel.cmake)
 
 set(CMAKE_C_STANDARD 11)

@@ -12,7 +12,7 @@
 static const char AXIS[] = "MN";
 
 bool tp_block_shape_given(const tilepool_block_shape *shape) {
-    static const tilepool_block_shape none;
+    static const tilepool_block_shape none = {0};
     return memcmp(shape, &none, sizeof none) != 0;
 }
 

@@ -29,6 +29,10 @@ typedef struct tp_buffer_use {
 /* Fills in a row for each buffer. The workspace is a tensor of bytes. */
 void tp_list_buffers(const tp_job *job, int64_t workspace_bytes, tp_buffer_use uses[TP_BUFFERS]);
 
+/* Refuses a pointer that is null or misaligned, and an output that overlaps another buffer. */
+tilepool_status tp_check_pointers(const tp_buffer_use uses[TP_BUFFERS],
+                                  void *const pointers[TP_BUFFERS], int64_t batch);
+
 /* The buffer that gets the job's values: y, or dx in backward. */
 static inline tp_buffer tp_result_buffer(const tp_job *job) {
     return job->backward ? TP_BUFFER_DX : TP_BUFFER_Y;

@@ -136,6 +136,11 @@ static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
     return TILEPOOL_OK;
 }
 
+tilepool_status tp_job_check_sizes(const tp_job *job) {
+    TP_TRY(check_growth(job));
+    return job->problem.output_index ? check_indices(job) : TILEPOOL_OK;
+}
+
 /* Only the spelling is checked here. The policy knows the names. */
 static tilepool_status read_pipeline(const char *given, char pipeline[TP_PIPELINE_CAPACITY]) {
     for (int i = 0; given[i]; i++) {

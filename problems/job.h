@@ -10,6 +10,7 @@
 
 enum { TP_PIPELINE_CAPACITY = 96 };
 
+/* A launcher holds a job too, so src/launcher/tables.c lists every field. */
 typedef struct tp_job {
     tilepool_problem problem; /* no defaults left, but for compute_type, which the policy chooses */
     tp_operation op;
@@ -31,6 +32,9 @@ tilepool_status tp_job_resolve(const tilepool_job *given, tp_job *job);
 /* Like tp_job_resolve, but accepts a user's operation without its text, as a problem line gives it.
  * job->op.text is then NULL. Such a job has its shapes and its line, but must not be scheduled. */
 tilepool_status tp_job_outline(const tilepool_job *given, tp_job *job);
+
+/* Of those checks, makes the ones that a job may fail at another size. */
+tilepool_status tp_job_check_sizes(const tp_job *job);
 
 /* Writes the problem line, which parses back to the same job. */
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]);

@@ -12,9 +12,17 @@ typedef struct tp_word {
     const char *aliases; /* other spellings, separated by spaces */
 } tp_word;
 
-extern const tp_word tp_element_types[], tp_compute_types[], tp_index_types[], tp_ops[],
-    tp_nan_modes[], tp_index_modes[], tp_divisors[], tp_roundings[], tp_same_paddings[],
-    tp_layouts[], tp_booleans[];
+extern const tp_word tp_element_types[];
+extern const tp_word tp_compute_types[];
+extern const tp_word tp_index_types[];
+extern const tp_word tp_ops[];
+extern const tp_word tp_nan_modes[];
+extern const tp_word tp_index_modes[];
+extern const tp_word tp_divisors[];
+extern const tp_word tp_roundings[];
+extern const tp_word tp_same_paddings[];
+extern const tp_word tp_layouts[];
+extern const tp_word tp_booleans[];
 
 /* Returns NULL if the vocabulary has no such value. */
 const char *tp_word_name(const tp_word *words, int value);

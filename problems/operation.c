@@ -1,5 +1,6 @@
 #include "problems/operation.h"
 
+#include "problems/digest.h"
 #include "problems/error.h"
 
 #include <stdarg.h>
@@ -145,6 +146,7 @@ tilepool_status tp_operation_of(const tilepool_problem *problem, tp_operation *o
                        operation->file);
     if (strncmp(operation->text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         operation->text += strlen(BYTE_ORDER_MARK);
+    operation->digest = tp_digest(operation->text, strlen(operation->text));
     return read_statements(operation, true);
 }
 

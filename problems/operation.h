@@ -14,6 +14,7 @@ typedef struct tp_operation {
     int values;              /* in OP_STATE; 0 if the state is a plain pack */
     int parameters;          /* in OP_PARAMETERS */
     int facts;               /* in OP_FACTS */
+    uint64_t digest;         /* of the user's text; 0 for a built-in operation */
 } tp_operation;
 
 /* Reads the statements of problem->op's built-in file, or of problem->op_source. */

@@ -30,7 +30,7 @@ static tp_overlap_verdict cover(const axis *first, const axis *end, int64_t dist
     for (int64_t move = least > -first->last ? least : -first->last;
          move <= most && move <= first->last; move++) {
         if (++*steps > MAX_STEPS)
-            return TP_MAY_OVERLAP;
+            return TP_OVERLAP_UNKNOWN;
         const tp_overlap_verdict found =
             cover(first + 1, end, llabs(distance - move * first->stride), moved || move, steps);
         if (found != TP_DISJOINT)
@@ -132,7 +132,7 @@ static tp_overlap_verdict add_up(const steps_in_bytes *steps, int a, int64_t dis
                                                     : 0;
          move <= own->last && move * own->stride <= distance; move++) {
         if (++*tries > MAX_STEPS)
-            return TP_MAY_OVERLAP;
+            return TP_OVERLAP_UNKNOWN;
         const tp_overlap_verdict found = add_up(steps, a + 1, distance - move * own->stride, tries);
         if (found != TP_DISJOINT)
             return found;

@@ -4,7 +4,7 @@
 
 #include "problems/tensor.h"
 
-typedef enum tp_overlap_verdict { TP_DISJOINT, TP_OVERLAPS, TP_MAY_OVERLAP } tp_overlap_verdict;
+typedef enum tp_overlap_verdict { TP_DISJOINT, TP_OVERLAPS, TP_OVERLAP_UNKNOWN } tp_overlap_verdict;
 
 /* The strides must not be 0. This is a knapsack problem, so it may give up on long axes that
  * interleave. Axes that nest, as those of any slice or permutation of a dense tensor do, take one

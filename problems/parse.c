@@ -156,6 +156,10 @@ static tilepool_status read_shape(const tp_flags *flags, tilepool_tensor *x) {
         return tp_fail(TILEPOOL_INVALID, "--shape is missing; give one such as 1x64x112x112");
     TP_TRY(tp_flag_read_word(flags, TP_FLAG_LAYOUT, tp_layouts, &x->layout));
     x->rank = read_axes(flags, TP_FLAG_SHAPE, x->extent);
+    if (strchr(flags->value[TP_FLAG_SHAPE], '?'))
+        return tp_flag_refuse(
+            flags, TP_FLAG_SHAPE,
+            "is not 3 to 5 integers; only gen --launcher takes ? for one of them");
     if (x->rank < 3)
         return tp_flag_refuse(flags, TP_FLAG_SHAPE,
                               "is not 3 to 5 integers: N, C and one to three spatial axes");

@@ -133,6 +133,18 @@ tp_token tp_first_token(const char *text) {
     return tp_next_token((tp_token){.start = text});
 }
 
+bool tp_token_begins_directive(tp_token token) {
+    return *token.start == '#' && token.length > 1;
+}
+
+tp_token tp_end_of_directive(tp_token first) {
+    for (tp_token last = first, next;; last = next) {
+        next = tp_next_token(last);
+        if (!next.length || !next.in_directive || tp_token_begins_directive(next))
+            return last;
+    }
+}
+
 tp_token tp_initialiser_after(tp_token before, const char *types) {
     const tp_token type = tp_next_token(before), next = tp_next_token(type);
     const tp_token third = tp_next_token(next);

@@ -27,6 +27,12 @@ tp_token tp_next_token(tp_token last);
 bool tp_token_is(tp_token token, const char *words);
 bool tp_token_is_directive(tp_token token, const char *words);
 
+/* Returns true for the first token of any directive. */
+bool tp_token_begins_directive(tp_token token);
+
+/* Returns the last token of the directive that begins with `first`. */
+tp_token tp_end_of_directive(tp_token first);
+
 bool tp_token_is_name(tp_token token);
 bool tp_token_is_number(tp_token token);
 bool tp_tokens_are_equal(tp_token one, tp_token other);

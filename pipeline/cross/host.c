@@ -243,7 +243,8 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
 /* Knobs may name a block that fits only some sizes of a layer. The others get the usual one. */
 static void choose(const tp_pass *pass, tp_choice *choice) {
     block b;
-    if (!find_block(pass, choice, &b) && !find_block(pass, &(tp_choice){0}, &b))
+    const tp_choice usual = {0};
+    if (!find_block(pass, choice, &b) && !find_block(pass, &usual, &b))
         return;
     choice->knob[TP_KNOB_BAND] = b.down.outputs;
     choice->knob[TP_KNOB_COLUMNS] = b.across.outputs;

@@ -6,6 +6,7 @@
 #include "src/chip/chip.h"
 #include "src/compiler/c_compiler.h"
 #include "src/generator/key.h"
+#include "src/pass/grid.h"
 #include "tile/args.h"
 
 typedef struct tp_backend tp_backend;
@@ -27,13 +28,6 @@ typedef struct tp_code {
     size_t size;
     tp_cpu_kernel *function;
 } tp_code;
-
-typedef struct tp_grid {
-    int64_t blocks; /* any number: the backend splits what one launch cannot hold */
-    int32_t threads;
-    int32_t args_bytes; /* that the kernel takes; the rest of its tp_args is not set */
-    int64_t cost;       /* roughly the bytes touched, for deciding on CPU threads */
-} tp_grid;
 
 typedef enum tp_copy_kind { TP_TO_DEVICE, TP_TO_HOST, TP_WITHIN_DEVICE } tp_copy_kind;
 
@@ -72,11 +66,6 @@ struct tp_backend {
 };
 
 extern const tp_backend tp_cpu_backend, tp_emu_backend, tp_hip_backend, tp_cuda_backend;
-
-/* The most blocks that one launch on a GPU may have. HIP counts a grid's threads in 32 bits. */
-static inline int64_t tp_max_blocks(const tp_chip *chip, int threads) {
-    return chip->vendor == TP_VENDOR_AMD ? UINT32_MAX / threads : INT32_MAX;
-}
 
 /* Opens "cpu", "hip:0", "emu:gfx942" and so on. */
 tilepool_status tp_device_open(const char *name, tp_device *device);

@@ -3,11 +3,9 @@
 #define TP_PARALLEL_H
 
 #include "src/backend/stack.h"
+#include "src/pass/grid.h"
 
 #include <tilepool/tilepool.h>
-
-/* One thread finishes less work than this sooner than it could wake another. */
-enum { TP_COST_PER_THREAD = 48 << 10 };
 
 /* Covers the items from 0 to `items` with one contiguous range for each thread that is worth
  * waking. `cost` is roughly the bytes touched. */

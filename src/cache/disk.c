@@ -1,7 +1,7 @@
 #include "src/cache/disk.h"
 
+#include "problems/digest.h"
 #include "problems/error.h"
-#include "src/system/digest.h"
 #include "src/system/file.h"
 #include <dirent.h>
 #include <fcntl.h>

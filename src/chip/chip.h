@@ -21,6 +21,11 @@ typedef struct tp_chip {
     bool emulated;         /* the same policy, but kernels get the emulator's shim */
 } tp_chip;
 
+/* The most blocks that one launch on a GPU may have. HIP counts a grid's threads in 32 bits. */
+static inline int64_t tp_max_blocks(const tp_chip *chip, int threads) {
+    return chip->vendor == TP_VENDOR_AMD ? UINT32_MAX / threads : INT32_MAX;
+}
+
 /* Any well-formed gfx or sm name is found: one that is not in the table gets its family's facts. */
 tilepool_status tp_chip_find(const char *name, tp_chip *chip);
 

@@ -3,7 +3,7 @@ target_link_libraries(tilepool_npy PUBLIC tilepool_reference)
 
 add_executable(tilepool_command
   bench.c check.c check_layers.c check_pipelines.c compile.c describe.c output_path.c file_job.c
-  help.c main.c messages.c output.c plan.c request.c run.c tune.c)
+  gen.c help.c main.c messages.c output.c plan.c request.c run.c tune.c)
 set_target_properties(tilepool_command PROPERTIES OUTPUT_NAME tilepool EXPORT_NAME command)
 target_link_libraries(tilepool_command PRIVATE tilepool_launcher tilepool_npy tilepool_harness)
 add_executable(tilepool::command ALIAS tilepool_command)

@@ -46,7 +46,8 @@ tilepool_status tp_request_open(tp_request *request);
 /* Calls tp_flags_describe, and warns of each flag that has no effect on the job. */
 tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *described);
 
-/* Makes the job of a verb that reads no files. For those verbs --indices is a switch. */
+/* The flags of a verb that reads no files, and their job. For those verbs --indices is a switch. */
+tp_flags tp_request_flags(const tp_request *request);
 tilepool_status tp_request_job(const tp_request *request, tp_described_job *described);
 
 /* Calls `visit` with that job, or with each of the problem list that the request names. */
@@ -57,6 +58,9 @@ void tp_request_check_choice(const tp_request *request, const tp_chip *chip, tp_
 
 /* Finds the chip of --target, where `cpu` means the level of this machine's processor. */
 tilepool_status tp_request_target(const tp_request *request, tp_chip *chip);
+
+/* The same for a list of up to `most` chips. One that is named twice counts once. */
+tilepool_status tp_request_targets(const tp_request *request, tp_chip *chips, int most, int *count);
 
 typedef tilepool_status tp_schedule_visitor(const tp_job *job, const tp_schedule *schedule,
                                             void *user);

@@ -1,8 +1,8 @@
 /* Prints the launches of one job or a list on any chip, and counts their kernels. */
+#include "problems/digest.h"
 #include "problems/error.h"
 #include "src/command/command.h"
 #include "src/generator/generator.h"
-#include "src/system/digest.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

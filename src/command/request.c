@@ -20,12 +20,17 @@ tilepool_status tp_describe_and_warn(const tp_flags *flags, tp_described_job *de
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
+tp_flags tp_request_flags(const tp_request *request) {
     tp_flags flags = request->flags;
     if (!flags.value[TP_FLAG_OUTPUT_INDEX] && request->option[TP_OPTION_INDICES])
         flags.value[TP_FLAG_OUTPUT_INDEX] = "yes";
     if (request->option[TP_OPTION_LAUNCHER])
         flags.sum_default = TP_SUM_REFUSED;
+    return flags;
+}
+
+tilepool_status tp_request_job(const tp_request *request, tp_described_job *described) {
+    const tp_flags flags = tp_request_flags(request);
     return tp_describe_and_warn(&flags, described);
 }
 
@@ -67,16 +72,19 @@ tilepool_status tp_request_jobs(const tp_request *request, tp_list_visitor *visi
     return reader.has_job ? TILEPOOL_OK : tp_fail(TILEPOOL_INVALID, "%s has no problem", list);
 }
 
-tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
-    const char *given = request->option[TP_OPTION_TARGET];
-    tp_text name = {0};
-    if (!given)
-        return tp_fail(TILEPOOL_INVALID,
-                       "--target is missing; give one such as gfx942, sm_90 or cpu");
-    for (const char *letter = given; *letter; letter++)
-        tp_append(&name, "%c", tp_lower(*letter));
-    if (strcmp(name.chars, "cpu") != 0) {
-        const tilepool_status status = tp_chip_find(name.chars, chip);
+/* Features such as :xnack- change no kernel, so they are only checked for their form. */
+static tilepool_status find_target(char *name, tp_chip *chip) {
+    const char *bare = strsep(&name, ":");
+    while (name) {
+        const char *feature = strsep(&name, ":");
+        const size_t letters = strspn(feature, "abcdefghijklmnopqrstuvwxyz");
+        if (!letters ||
+            (strcmp(feature + letters, "+") != 0 && strcmp(feature + letters, "-") != 0))
+            return tp_fail(TILEPOOL_INVALID,
+                           "--target: '%s' is not a feature such as xnack- or sramecc+", feature);
+    }
+    if (strcmp(bare, "cpu") != 0) {
+        const tilepool_status status = tp_chip_find(bare, chip);
         return status == TILEPOOL_OK ? status : tp_fail(status, "--target: %s", tilepool_error());
     }
     tp_device device;
@@ -84,6 +92,41 @@ tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
     *chip = device.chip;
     device.backend->close(&device);
     return TILEPOOL_OK;
+}
+
+tilepool_status tp_request_targets(const tp_request *request, tp_chip *chips, int most,
+                                   int *count) {
+    const char *given = request->option[TP_OPTION_TARGET];
+    tp_text names = {0};
+    for (const char *letter = given ? given : ""; *letter; letter++)
+        tp_append(&names, "%c", tp_lower(*letter));
+    *count = 0;
+    char *rest = NULL;
+    for (char *name = strtok_r(names.chars, ",; ", &rest); name;
+         name = strtok_r(NULL, ",; ", &rest)) {
+        tp_chip chip;
+        TP_TRY(find_target(name, &chip));
+        bool is_new = true;
+        for (int i = 0; i < *count; i++)
+            is_new &= strcmp(chips[i].name, chip.name) != 0;
+        if (is_new && *count == most)
+            return most == 1
+                       ? tp_fail(
+                             TILEPOOL_INVALID,
+                             "--target '%.100s' has several chips, which only gen --launcher takes",
+                             given)
+                       : tp_fail(TILEPOOL_UNSUPPORTED, "--target has over %d chips", most);
+        if (is_new)
+            chips[(*count)++] = chip;
+    }
+    return *count ? TILEPOOL_OK
+                  : tp_fail(TILEPOOL_INVALID,
+                            "--target is missing; give one such as gfx942, sm_90 or cpu");
+}
+
+tilepool_status tp_request_target(const tp_request *request, tp_chip *chip) {
+    int count;
+    return tp_request_targets(request, chip, 1, &count);
 }
 
 void tp_request_check_choice(const tp_request *request, const tp_chip *chip, tp_job *job) {

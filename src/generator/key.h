@@ -59,10 +59,12 @@ typedef struct tp_key {
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments; these stay last */
 } tp_key;
 
+/* The bytes of a key that tell kernels apart. */
+#define TP_KEY_BYTES(key) ((const char *)&(key)->op_digest)
+#define TP_KEY_SIZE (offsetof(tp_key, dilation) + sizeof(int32_t[3]) - offsetof(tp_key, op_digest))
+
 static inline bool tp_keys_are_equal(const tp_key *x, const tp_key *y) {
-    const size_t first = offsetof(tp_key, op_digest),
-                 end = offsetof(tp_key, dilation) + sizeof x->dilation;
-    return memcmp((const char *)x + first, (const char *)y + first, end - first) == 0;
+    return memcmp(TP_KEY_BYTES(x), TP_KEY_BYTES(y), TP_KEY_SIZE) == 0;
 }
 
 #endif

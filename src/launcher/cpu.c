@@ -1,9 +1,5 @@
-/* A launcher for a CPU, in C. Pragmas stand in for the flags that the library compiles with. */
-#include "src/backend/parallel.h"
-#include "src/launcher/prefix.h"
-#include "src/launcher/target.h"
-
-#include <inttypes.h>
+/* A launcher for CPUs, in C. Pragmas stand in for the flags that the library compiles with. */
+#include "src/launcher/platform.h"
 
 typedef struct level {
     const char *name;
@@ -18,7 +14,7 @@ static const level LEVELS[] = {
      {"__AVX2__", "__FMA__", "__AVX512BW__", "__BMI2__", "__AVX512VL__"}},
     {NULL, {NULL}, {NULL}}};
 
-/* The last level of the table has no name and needs no processor feature. */
+/* The last has no name, and needs nothing. */
 static const level *level_of(const tp_chip *chip) {
     const level *found = LEVELS;
     while (found->name && strcmp(found->name, chip->name) != 0)
@@ -26,94 +22,72 @@ static const level *level_of(const tp_chip *chip) {
     return found;
 }
 
-static void begin(FILE *out, const char *name, const tp_chip *chip) {
-    const level *needs = level_of(chip);
+static void open_kernel(FILE *out, const tp_launcher_contents *contents, int number) {
+    const level *needs = level_of(tp_chip_of_kernel(contents, number));
+    if (!needs->name)
+        return;
     tp_text features = {0};
     for (const char *const *feature = needs->features; *feature; feature++)
         tp_append(&features, "%s%s", features.length ? "," : "", *feature);
-    if (needs->name)
-        fprintf(out,
-                "#ifndef __x86_64__\n"
-                "#error \"%s is for %s, on x86-64: generate it with --target baseline\"\n"
-                "#endif\n",
-                name, chip->name);
-    fputs("#include <errno.h>\n"
-          "#ifdef _OPENMP\n#include <omp.h>\n#endif\n"
-          "#pragma GCC diagnostic push\n"
-          "#pragma GCC diagnostic ignored \"-Wpsabi\"\n"
-          "#ifdef __clang__\n"
-          "#pragma GCC diagnostic ignored \"-Wpass-failed\"\n"
-          "#pragma GCC diagnostic ignored \"-Wpragma-clang-attribute\"\n"
-          "#pragma STDC FP_CONTRACT OFF\n",
-          out);
-    if (needs->name)
-        fprintf(out,
-                "#pragma clang attribute push(__attribute__((target(\"%s\"))), "
-                "apply_to = function)\n",
-                features.chars);
+    fprintf(out,
+            "#ifndef __x86_64__\n"
+            "#error \"%s is for %s, on x86-64: generate it with --target baseline\"\n"
+            "#endif\n"
+            "#ifdef __clang__\n"
+            "#pragma clang attribute push(__attribute__((target(\"%s\"))), apply_to = function)\n",
+            contents->request->name, needs->name, features.chars);
     for (const char *const *macro = needs->macros; *macro; macro++)
         fprintf(out, "#pragma push_macro(\"%1$s\")\n#ifndef %1$s\n#define %1$s 1\n#endif\n",
                 *macro);
-    fputs("#else\n"
-          "#pragma GCC push_options\n"
-          "#pragma GCC optimize(\"O2\", \"fp-contract=off\", \"no-math-errno\")\n",
-          out);
-    if (needs->name)
-        fprintf(out, "#pragma GCC target(\"%s\")\n", features.chars);
-    fputs("#endif\n", out);
+    fprintf(out, "#else\n#pragma GCC push_options\n#pragma GCC target(\"%s\")\n#endif\n",
+            features.chars);
 }
 
-static void end(FILE *out, const tp_chip *chip) {
-    const level *needs = level_of(chip);
-    fputs("#ifdef __clang__\n#pragma STDC FP_CONTRACT DEFAULT\n", out);
-    if (needs->name)
-        fputs("#pragma clang attribute pop\n", out);
+static void close_kernel(FILE *out, const tp_launcher_contents *contents, int number) {
+    const level *needs = level_of(tp_chip_of_kernel(contents, number));
+    if (!needs->name)
+        return;
+    fputs("#ifdef __clang__\n#pragma clang attribute pop\n", out);
     for (const char *const *macro = needs->macros; *macro; macro++)
         fprintf(out, "#pragma pop_macro(\"%s\")\n", *macro);
-    fputs("#else\n#pragma GCC pop_options\n#endif\n#pragma GCC diagnostic pop\n", out);
+    fputs("#else\n#pragma GCC pop_options\n#endif\n", out);
 }
 
-static tilepool_status kernel(FILE *out, const tp_step *step, const char *source) {
-    return tp_write_prefixed(out, step->prefix.chars, source);
+static tp_text function_of(const tp_launcher_contents *contents, int number) {
+    tp_text name = tp_kernel_prefix(contents, number);
+    tp_append(&name, "tp_run_items");
+    return name;
 }
 
-static void check_chip(FILE *out, const tp_chip *chip) {
-    for (const char *const *feature = level_of(chip)->features; *feature; feature++)
-        fprintf(out, "    if (!__builtin_cpu_supports(\"%s\"))\n        return ENOTSUP;\n",
-                *feature);
+/* The builtin takes only a literal, so this cannot be a table. */
+static void write_tables(FILE *out, const tp_launcher_request *request) {
+    fputs("static bool tp_processor_has_target(int target) {\n", out);
+    for (int target = 0; target < request->targets; target++) {
+        fprintf(out, "    if (target == %d", target);
+        for (const char *const *feature = level_of(&request->chip[target])->features; *feature;
+             feature++)
+            fprintf(out, " && __builtin_cpu_supports(\"%s\")", *feature);
+        fputs(")\n        return true;\n", out);
+    }
+    fputs("    return false;\n}\n", out);
 }
 
-static void launch(FILE *out, const tp_step *step) {
-    int64_t cost;
-    if (__builtin_mul_overflow(step->batch, step->launch->cost_per_sample, &cost))
-        cost = INT64_MAX;
-    const int64_t useful =
-        cost / TP_COST_PER_THREAD < step->items ? cost / TP_COST_PER_THREAD : step->items;
-    fprintf(out,
-            "        %stp_args typed;\n        __builtin_memcpy(&typed, args, sizeof typed);\n",
-            step->prefix.chars);
-    if (useful > 1)
-        fprintf(
-            out,
-            "#ifdef _OPENMP\n"
-            "        const long long threads = omp_get_max_threads(), items = %1$" PRId64 ";\n"
-            "        const long long parts = threads < %2$" PRId64 " ? threads : %2$" PRId64 ";\n"
-            "        const long long share = items / parts, longer = items %% parts;\n"
-            "#pragma omp parallel for\n"
-            "        for (long long part = 0; part < parts; part++) {\n"
-            "            const long long begin = part * share + (part < longer ? part : longer);\n"
-            "            %3$s(&typed, begin, begin + share + (part < longer));\n"
-            "        }\n"
-            "#else\n",
-            step->items, useful, step->kernel.chars);
-    fprintf(out, "        %s(&typed, 0, %" PRId64 ");\n%s", step->kernel.chars, step->items,
-            useful > 1 ? "#endif\n" : "");
-}
-
-const tp_target tp_cpu_target = {.language = "C, for gcc or clang; link with -lm",
-                                 .invalid = "EINVAL",
-                                 .begin = begin,
-                                 .end = end,
-                                 .kernel = kernel,
-                                 .check_chip = check_chip,
-                                 .launch = launch};
+const tp_platform tp_cpu_platform = {
+    .language = "C, for gcc or clang; link with -lm",
+    .errors = "EINVAL for a bad pointer or extent, or ENOTSUP on a\n"
+              " * processor that lacks its instructions",
+    .begin = "src/launcher/text/cpu_begin.h",
+    .end = "src/launcher/text/cpu_end.h",
+    .host_code = "src/launcher/text/cpu.h",
+    .open_kernel = open_kernel,
+    .before_text = "",
+    /* Each kernel has a type of its own for its arguments. */
+    .after_text = "static void tp_run_items(const void *given, tp_i64 begin, tp_i64 end) {\n"
+                  "    tp_args args;\n"
+                  "    __builtin_memcpy(&args, given, sizeof args);\n"
+                  "    TP_KERNEL_NAME(&args, begin, end);\n"
+                  "}\n",
+    .roots = "tp_run_items",
+    .close_kernel = close_kernel,
+    .function_of = function_of,
+    .write_tables = write_tables};

@@ -1,223 +1,273 @@
 #include "src/launcher/launcher.h"
 
+#include "problems/digest.h"
 #include "problems/error.h"
-#include "problems/tensor.h"
 #include "src/generator/generator.h"
-#include "src/launcher/target.h"
-#include "src/system/digest.h"
+#include "src/generator/inliner.h"
+#include "src/launcher/checks.h"
+#include "src/launcher/host_code.h"
+#include "src/launcher/prefix.h"
+#include "src/launcher/prune.h"
+#include "src/system/text_stream.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
-enum { MAX_PARAMETERS = 7 };
-
-/* A parameter of the launcher's function. All of them are pointers. */
-typedef struct parameter {
-    const char *name;
-    tp_buffer buffer;
-    int alignment;
-    bool used, written;
-} parameter;
-
 typedef struct writer {
     FILE *out;
-    char *text;
-    size_t size;
     const char *name;
-    const tp_job *job;
-    const tp_chip *chip;
-    const tp_schedule *schedule;
-    const tp_target *target;
-    parameter parameters[MAX_PARAMETERS + 1]; /* ends with no name */
+    const tp_launcher_request *request;
+    const tp_platform *platform;
+    tp_launcher_contents contents;
+    tp_buffer_use use[TP_BUFFERS];
 } writer;
 
-static parameter parameter_for(tp_buffer buffer, const tp_buffer_use *use,
-                               const tp_schedule *schedule) {
-    return (parameter){use->name, buffer, use->tensor.alignment, use->used && schedule->count > 0,
-                       use->written};
+/* ---- What the user calls ---- */
+
+/* The order of the parameters is part of a launcher's documented signature. TP_BUFFER_NONE stands
+ * for the stream, and TP_BUFFERS ends the list. */
+static const tp_buffer *pointer_parameters(const tp_job *job) {
+    static const tp_buffer forward[] = {TP_BUFFER_X,         TP_BUFFER_Y,    TP_BUFFER_INDICES,
+                                        TP_BUFFER_WORKSPACE, TP_BUFFER_NONE, TP_BUFFER_MASK,
+                                        TP_BUFFERS};
+    static const tp_buffer backward[] = {TP_BUFFER_Y,    TP_BUFFER_X,         TP_BUFFER_INDICES,
+                                         TP_BUFFER_DX,   TP_BUFFER_WORKSPACE, TP_BUFFER_NONE,
+                                         TP_BUFFER_MASK, TP_BUFFERS};
+    return job->backward ? backward : forward;
 }
 
-/* The order of the parameters is part of a launcher's documented signature. */
-static void list_parameters(const tp_job *job, const tp_schedule *schedule, parameter *next) {
-    static const tp_buffer forward[] = {TP_BUFFER_X, TP_BUFFER_Y, TP_BUFFER_INDICES,
-                                        TP_BUFFER_WORKSPACE, TP_BUFFER_NONE};
-    static const tp_buffer backward[] = {TP_BUFFER_Y,  TP_BUFFER_X,         TP_BUFFER_INDICES,
-                                         TP_BUFFER_DX, TP_BUFFER_WORKSPACE, TP_BUFFER_NONE};
-    tp_buffer_use uses[TP_BUFFERS];
-    tp_list_buffers(job, schedule->workspace_bytes, uses);
-    for (const tp_buffer *buffer = job->backward ? backward : forward; *buffer; buffer++)
-        *next++ = parameter_for(*buffer, &uses[*buffer], schedule);
-    *next++ = (parameter){"stream", TP_BUFFER_NONE, 1, false, true};
-    if (job->masked)
-        *next = parameter_for(TP_BUFFER_MASK, &uses[TP_BUFFER_MASK], schedule);
+static bool is_parameter(const writer *to, tp_buffer buffer) {
+    return buffer != TP_BUFFER_MASK || to->request->job.masked;
 }
 
-static tp_step step_of(const writer *to, int number) {
-    const tp_launch *launch = &to->schedule->launch[number];
-    tp_step step = {.launch = launch, .chip = to->chip, .batch = to->job->x.extent[0]};
-    step.items = step.batch * launch->items_per_sample;
-    char kernel[TP_KERNEL_NAME_CAPACITY];
-    tp_kernel_name(&launch->key, kernel);
-    tp_append(&step.prefix, "%s_%d_", to->name, number);
-    tp_append(&step.kernel, "%s%s", step.prefix.chars, kernel);
-    return step;
+static const char *const EXTENT_NAMES[TP_AXES] = {"n", "c", "d", "h", "w"};
+
+/* The free extents, as parameters or as arguments. */
+static tp_text free_extents(const tp_launcher_request *request, const char *type) {
+    tp_text list = {0};
+    for (int i = 0; i < request->free_count; i++)
+        tp_append(&list, "%s%s%s", i ? ", " : "", type, EXTENT_NAMES[request->free_axes[i]]);
+    return list;
 }
 
-static void write_signature(const writer *to) {
-    fprintf(to->out, "static inline int %s(", to->name);
-    for (const parameter *one = to->parameters; one->name; one++)
-        fprintf(to->out, "%svoid *%s%s", one->written ? "" : "const ", one->name,
-                one[1].name ? ", " : ")");
+static tp_text signature(const writer *to) {
+    tp_text text = {0};
+    tp_append(&text, "int %s(", to->name);
+    const tp_buffer *first = pointer_parameters(&to->request->job);
+    for (const tp_buffer *buffer = first; *buffer != TP_BUFFERS; buffer++) {
+        const bool is_stream = *buffer == TP_BUFFER_NONE;
+        if (is_parameter(to, *buffer))
+            tp_append(&text, "%s%svoid *%s", buffer == first ? "" : ", ",
+                      is_stream || to->use[*buffer].written ? "" : "const ",
+                      is_stream ? "stream" : to->use[*buffer].name);
+    }
+    if (to->request->free_count)
+        tp_append(&text, ", %s", free_extents(to->request, "int64_t ").chars);
+    tp_append(&text, ")");
+    return text;
 }
 
-/* Two different launchers of one name must clash, so the guard tells them apart. */
-static void write_heading(const writer *to) {
-    char line[TILEPOOL_LINE_CAPACITY];
-    tp_job_line(to->job, line);
-    fprintf(to->out,
-            "/* Generated by tilepool " TILEPOOL_VERSION " for %s. It is %s.\n *\n *   %s\n *\n",
-            to->chip->name, to->target->language, line);
-    for (const parameter *one = to->parameters; one->name; one++)
-        if (one->used)
-            fprintf(to->out, " * %-9s is %s, with an alignment of %d\n", one->name,
-                    one->written ? "written" : "read", one->alignment);
-        else if (one->buffer != TP_BUFFER_NONE)
-            fprintf(to->out, " * %-9s is not used, and may be null\n", one->name);
-    const char *op = to->job->op.text;
-    const uint64_t digest = tp_digest(line, strlen(line)) ^ tp_digest(op, strlen(op));
-    fprintf(to->out,
-            " * The function returns 0 or an error. */\n"
-            "#ifndef TILEPOOL_%1$s_%2$s_%3$016" PRIx64 "\n#define TILEPOOL_%1$s_%2$s_%3$016" PRIx64
-            "\n\n",
-            to->name, to->chip->name, digest);
-    fprintf(to->out,
-            to->schedule->workspace_bytes <= INT_MAX
-                ? "enum { %s_workspace_bytes = %" PRId64 " };\n"
-                : "static const unsigned long long %s_workspace_bytes = %" PRId64 ";\n",
-            to->name, to->schedule->workspace_bytes);
-    fputs("__attribute__((unused))\n", to->out);
-    write_signature(to);
-    fprintf(to->out,
-            ";\n\n"
-            "#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || defined(__ASSOCIATIVE_MATH__)\n"
-            "#error \"%s needs NaN, infinities and sums in their order: compile this file without "
-            "-ffast-math\"\n"
-            "#endif\n",
-            to->name);
+static tp_text workspace_signature(const writer *to) {
+    tp_text text = {0};
+    tp_append(&text, "size_t %s_workspace(%s)", to->name,
+              free_extents(to->request, "int64_t ").chars);
+    return text;
 }
 
-/* Ends the `#line` marks of a kernel's files. */
-static void mark_own_lines(writer *to) {
-    fflush(to->out);
-    size_t lines = 0;
-    for (size_t i = 0; i < to->size; i++)
-        lines += to->text[i] == '\n';
-    fprintf(to->out, "#line %zu \"%s.h\"\n", lines + 2, to->name);
+static void write_comment(const writer *to) {
+    const tp_launcher_request *request = to->request;
+    fprintf(to->out, "/* Generated by tilepool " TILEPOOL_VERSION " for ");
+    for (int target = 0; target < request->targets; target++)
+        fprintf(to->out, "%s%s", target ? ", " : "", request->chip[target].name);
+    fprintf(to->out, ". It is %s.\n *\n *   %s\n *\n * Call it as\n *\n *   %s;\n *\n",
+            to->platform->language, request->line, signature(to).chars);
+    for (const tp_buffer *buffer = pointer_parameters(&request->job); *buffer != TP_BUFFERS;
+         buffer++) {
+        const tp_buffer_use *use = &to->use[*buffer];
+        if (*buffer == TP_BUFFER_NONE || !is_parameter(to, *buffer))
+            continue;
+        fprintf(to->out, " * %-9s ", use->name);
+        if (!use->used || !to->contents.kernels)
+            fputs("is not used, and may be null.\n", to->out);
+        else if (*buffer != TP_BUFFER_WORKSPACE)
+            fprintf(to->out, "is %s, and aligned as its elements are.\n",
+                    use->written ? "written" : "read");
+        else if (request->free_count)
+            fprintf(to->out, "has %s_workspace(%s) bytes, aligned to 8. With 0 it may be null.\n",
+                    to->name, free_extents(request, "").chars);
+        else
+            fprintf(to->out, "has %s_workspace_bytes bytes, aligned to 8.\n", to->name);
+    }
+    if (request->free_count)
+        fprintf(to->out, " * %-9s stand for each ? of x's shape, in order.\n",
+                free_extents(request, "").chars);
+    fprintf(to->out, " *\n * It returns 0, or %s. */\n", to->platform->errors);
 }
 
-static tilepool_status write_kernel(writer *to, const tp_step *step) {
-    char *source = NULL;
-    TP_TRY(tp_generate(&step->launch->key, to->chip, &source));
-    fprintf(to->out, "\n#define %1$sTP_KERNEL_NAME %2$s\n#define %1$sTP_LINKAGE static\n",
-            step->prefix.chars, step->kernel.chars);
-    const tilepool_status status = to->target->kernel(to->out, step, source);
+static void write_prototypes(const writer *to) {
+    const int64_t bytes = to->contents.max_workspace_bytes;
+    fprintf(to->out, "#include <stddef.h>\n#include <stdint.h>\n\n");
+    fprintf(to->out, "__attribute__((unused)) static inline %s;\n", signature(to).chars);
+    if (to->request->free_count)
+        fprintf(to->out, "__attribute__((unused)) static inline %s;\n",
+                workspace_signature(to).chars);
+    else if (bytes <= INT_MAX)
+        fprintf(to->out, "enum { %s_workspace_bytes = %" PRId64 " };\n", to->name, bytes);
+    else
+        fprintf(to->out, "static const unsigned long long %s_workspace_bytes = %" PRId64 ";\n",
+                to->name, bytes);
+}
+
+static void write_extents(const writer *to) {
+    const tp_launcher_request *request = to->request;
+    fputs("    const int64_t extent[] = {", to->out);
+    for (int axis = 0; axis < TP_AXES; axis++) {
+        bool is_free = false;
+        for (int i = 0; i < request->free_count; i++)
+            is_free |= request->free_axes[i] == axis;
+        fputs(axis ? ", " : "", to->out);
+        if (is_free)
+            fputs(EXTENT_NAMES[axis], to->out);
+        else
+            fprintf(to->out, "%" PRId64, request->job.x.extent[axis]);
+    }
+    fputs("};\n", to->out);
+}
+
+static void write_functions(const writer *to, const char *prefix) {
+    fprintf(to->out, "\nstatic inline %s {\n", signature(to).chars);
+    write_extents(to);
+    fputs("    void *const pointers[] = {NULL", to->out);
+    for (tp_buffer buffer = TP_BUFFER_X; buffer < TP_BUFFERS; buffer++) {
+        const bool is_given =
+            is_parameter(to, buffer) && (buffer != TP_BUFFER_DX || to->request->job.backward);
+        fprintf(to->out, ", %s%s", is_given ? "(void *)" : "",
+                is_given ? to->use[buffer].name : "NULL");
+    }
+    fprintf(to->out, "};\n    return %stp_launcher_run(extent, pointers, stream);\n}\n", prefix);
+    if (!to->request->free_count)
+        return;
+    fprintf(to->out, "\nstatic inline %s {\n", workspace_signature(to).chars);
+    write_extents(to);
+    fprintf(to->out, "    return %stp_launcher_workspace(extent);\n}\n", prefix);
+}
+
+/* ---- The rest of the header ---- */
+
+/* Writes a file of text/ that is no part of the host code, with the name for each LAUNCHER_NAME. */
+static void write_frame(const writer *to, const char *path) {
+    fputc('\n', to->out);
+    for (const char *text = tp_find_file(tp_host_files, path)->text; *text;) {
+        const char *name = strstr(text, "LAUNCHER_NAME");
+        fprintf(to->out, "%.*s%s", (int)(name ? (size_t)(name - text) : strlen(text)), text,
+                name ? to->name : "");
+        text = name ? name + strlen("LAUNCHER_NAME") : "";
+    }
+}
+
+/* The kernel's source, without what its entry point does not reach. */
+static tilepool_status generate_kernel(const writer *to, int number, char **pruned) {
+    const tp_launcher_kernel *kernel = &to->contents.kernel[number];
+    const char *own_text = kernel->key.op_digest ? kernel->key.op_text : "";
+    char *generated = NULL, *source = NULL, *roots = NULL;
+    TP_TRY(tp_generate(&kernel->key, tp_chip_of_kernel(&to->contents, number), &generated));
+    /* An own operation is kept whole, as the pruner knows only tilepool's style of C. */
+    const bool has_memory =
+        asprintf(&source, "#define TP_KERNEL_NAME %s\n#define TP_LINKAGE static\n%s%s%s",
+                 tp_kernel_entry(&to->contents, number).chars, to->platform->before_text, generated,
+                 to->platform->after_text) >= 0 &&
+        asprintf(&roots, "tp_args %s\n%s", to->platform->roots, own_text) >= 0;
+    const tilepool_status status =
+        has_memory ? tp_prune(source, roots, pruned)
+                   : tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a launcher");
+    free(generated);
     free(source);
-    mark_own_lines(to);
-    fprintf(to->out,
-            "__extension__ _Static_assert(sizeof(%stp_args) == %d, \"tilepool's layout\");\n",
-            step->prefix.chars, step->launch->args_bytes);
+    free(roots);
     return status;
 }
 
-/* Writes the checks of pointers that tilepool_run makes. */
-static void write_checks(const writer *to) {
-    for (const parameter *one = to->parameters; one->name; one++) {
-        if (!one->used) {
-            fprintf(to->out, "    (void)%s;\n", one->name);
-            continue;
-        }
-        fprintf(to->out, "    if (!%s", one->name);
-        if (one->alignment > 1)
-            fprintf(to->out, " || (__UINTPTR_TYPE__)%s %% %d", one->name, one->alignment);
-        for (const parameter *other = to->parameters; other < one; other++)
-            if (other->used && (one->written || other->written))
-                fprintf(to->out, " || %s == %s", one->name, other->name);
-        fprintf(to->out, ")\n        return %s;\n", to->target->invalid);
-    }
+static tilepool_status write_kernel(const writer *to, int number) {
+    const tp_text prefix = tp_kernel_prefix(&to->contents, number);
+    char *source;
+    TP_TRY(generate_kernel(to, number, &source));
+    fprintf(to->out, "\n/* ==== The kernel %s ==== */\n\n",
+            tp_kernel_entry(&to->contents, number).chars);
+    to->platform->open_kernel(to->out, &to->contents, number);
+    const tilepool_status status = tp_write_prefixed(to->out, prefix.chars, source);
+    free(source);
+    fprintf(to->out,
+            "__extension__ _Static_assert(sizeof(%stp_args) == %d, \"tilepool's layout\");\n",
+            prefix.chars, to->contents.kernel[number].args_bytes);
+    to->platform->close_kernel(to->out, &to->contents, number);
+    return status;
 }
 
-static void write_arguments(const writer *to, const tp_step *step) {
-    const tp_launch *launch = step->launch;
-    tp_u64 words[sizeof(tp_args) / sizeof(tp_u64)];
-    const int count = launch->args_bytes / (int)sizeof *words;
-    memcpy(words, &launch->args, launch->args_bytes);
-    words[TP_WORD_OF(batch)] = step->batch;
-    words[TP_WORD_OF(items)] = step->items;
-    fprintf(to->out, "        unsigned long long args[%d] = { /* a %stp_args */", count,
-            step->prefix.chars);
-    for (int i = 0; i < count; i++)
-        fprintf(to->out, "%s%#llx,", i % 8 ? " " : "\n            ", words[i]);
-    fputs("\n        };\n", to->out);
-    for (const tp_binding *binding = launch->binding; binding < launch->binding + TP_OPERANDS;
-         binding++)
-        for (const parameter *one = to->parameters; one->name; one++)
-            if (one->buffer == binding->buffer && one->used)
-                fprintf(to->out, "        args[%d] = (__UINTPTR_TYPE__)%s + %" PRIu64 "u;\n",
-                        binding->place / (int)sizeof *words, one->name, (uint64_t)binding->offset);
-}
+static tilepool_status write_body(const writer *to) {
+    write_prototypes(to);
+    write_frame(to, "src/launcher/text/begin.h");
+    write_frame(to, to->platform->begin);
+    for (int number = 0; number < to->contents.kernels; number++)
+        TP_TRY(write_kernel(to, number));
 
-static void write_function(const writer *to) {
-    fputc('\n', to->out);
-    write_signature(to);
-    fputs(" {\n", to->out);
-    write_checks(to);
-    to->target->check_chip(to->out, to->chip);
-    for (int number = 0; number < to->schedule->count; number++) {
-        const tp_step step = step_of(to, number);
-        fputs("    {\n", to->out);
-        write_arguments(to, &step);
-        to->target->launch(to->out, &step);
-        fputs("    }\n", to->out);
-    }
-    fputs("    return 0;\n}\n", to->out);
-}
-
-static tilepool_status write_header(writer *to) {
-    write_heading(to);
-    to->target->begin(to->out, to->name, to->chip);
-    for (int number = 0; number < to->schedule->count; number++) {
-        const tp_step step = step_of(to, number);
-        TP_TRY(write_kernel(to, &step));
-    }
-    to->target->end(to->out, to->chip);
-    write_function(to);
-    fputs("\n#endif\n", to->out);
+    tp_text prefix = {0};
+    tp_append(&prefix, "%s_host_", to->name);
+    fputs("\n/* ==== The host code, which is the library's own ==== */\n\n", to->out);
+    TP_TRY(tp_write_host_code(to->out, prefix.chars, &to->contents, to->platform));
+    write_functions(to, prefix.chars);
+    write_frame(to, to->platform->end);
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_launcher_write(const char *name, const tp_job *job, const tp_chip *chip,
-                                  const tp_schedule *schedule, char **header) {
-    TP_TRY(tp_launcher_check_name(name));
-    if (chip->vendor == TP_VENDOR_NVIDIA)
-        return tp_fail(TILEPOOL_UNSUPPORTED,
-                       "--launcher is for AMD chips and CPUs, and --target %s is neither; there, "
-                       "link libtilepool and use the device cuda",
-                       chip->name);
-    TP_TRY(tp_launcher_check_own_op(job));
-    writer to = {.name = name, .job = job, .chip = chip, .schedule = schedule};
-    to.target = chip->vendor == TP_VENDOR_CPU ? &tp_cpu_target : &tp_hip_target;
-    list_parameters(job, schedule, to.parameters);
-    to.out = open_memstream(&to.text, &to.size);
-    if (!to.out)
-        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the launcher");
-    tilepool_status status = write_header(&to);
-    const bool failed = ferror(to.out);
-    if (fclose(to.out) != 0 || failed || !to.text)
-        status = tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the launcher");
-    if (status == TILEPOOL_OK)
-        *header = to.text;
-    else
-        free(to.text);
-    return status;
+/* Two different launchers of one name must clash, so the guard tells them apart. */
+static tilepool_status write_header(writer *to) {
+    FILE *header = to->out;
+    tp_text_stream stream;
+    char *body;
+    write_comment(to);
+    TP_TRY(tp_text_stream_open(&stream));
+    to->out = stream.out;
+    TP_TRY(tp_text_stream_close(&stream, write_body(to), &body));
+    fprintf(header,
+            "#ifndef TILEPOOL_%1$s_%2$016" PRIx64 "\n#define TILEPOOL_%1$s_%2$016" PRIx64
+            "\n\n%3$s\n#endif\n",
+            to->name, tp_digest(body, strlen(body)), body);
+    free(body);
+    return TILEPOOL_OK;
+}
+
+static tilepool_status check_targets(const tp_launcher_request *request) {
+    for (const tp_chip *chip = request->chip; chip < request->chip + request->targets; chip++) {
+        if (chip->vendor == TP_VENDOR_NVIDIA)
+            return tp_fail(
+                TILEPOOL_UNSUPPORTED,
+                "--launcher is for AMD chips and CPUs, and --target %s is neither; there, "
+                "link libtilepool and use the device cuda",
+                chip->name);
+        if (chip->vendor != request->chip->vendor)
+            return tp_fail(TILEPOOL_INVALID,
+                           "--target has both %s and %s, but a launcher is for GPUs or for CPUs",
+                           request->chip->name, chip->name);
+    }
+    return TILEPOOL_OK;
+}
+
+static tilepool_status write_launcher(writer *to, char **header) {
+    TP_TRY(tp_find_contents(to->request, &to->contents));
+    tp_list_buffers(&to->request->job, to->contents.max_workspace_bytes, to->use);
+    tp_text_stream stream;
+    TP_TRY(tp_text_stream_open(&stream));
+    to->out = stream.out;
+    return tp_text_stream_close(&stream, write_header(to), header);
+}
+
+tilepool_status tp_launcher_write(const tp_launcher_request *request, char **header) {
+    TP_TRY(tp_launcher_check_name(request->name));
+    TP_TRY(check_targets(request));
+    TP_TRY(tp_launcher_check_own_op(&request->job));
+    writer to = {.name = request->name,
+                 .request = request,
+                 .platform =
+                     request->chip->vendor == TP_VENDOR_CPU ? &tp_cpu_platform : &tp_hip_platform};
+    return write_launcher(&to, header);
 }

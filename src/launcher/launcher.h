@@ -1,18 +1,21 @@
-/* A launcher is one header with a whole plan: its kernels, and a function that launches them. It
- * needs nothing of tilepool to compile or to run. */
+/* A launcher is one header that runs a job and needs nothing of tilepool to compile or to run.
+ *
+ *     a comment, and the functions' prototypes        launcher.c
+ *     checks of the user's compiler flags             text/hip_begin.h, text/cpu_begin.h
+ *     each kernel that the job has at some size       contents.c finds them
+ *     the library's own policy and arguments.c        host_code.c
+ *     the job, its chips and its kernels as tables    tables.c
+ *     code that plans, binds and launches             text/run.h, text/hip.h, text/cpu.h
+ *
+ * Since the header runs the library's policy, it picks the library's kernel at every size, and
+ * gives the library's bits. prune.c leaves out what cannot be reached, and prefix.c renames the
+ * rest, so that any launchers can share a file. */
 #ifndef TP_LAUNCHER_H
 #define TP_LAUNCHER_H
 
-#include "src/policy/schedule.h"
-
-/* Refuses a text that cannot name a function in both C and C++. */
-tilepool_status tp_launcher_check_name(const char *name);
-
-/* Refuses an own operation with a mistake that a C compiler finds. Without a compiler it passes. */
-tilepool_status tp_launcher_check_own_op(const tp_job *job);
+#include "src/launcher/contents.h"
 
 /* The caller frees *header. */
-tilepool_status tp_launcher_write(const char *name, const tp_job *job, const tp_chip *chip,
-                                  const tp_schedule *schedule, char **header);
+tilepool_status tp_launcher_write(const tp_launcher_request *request, char **header);
 
 #endif

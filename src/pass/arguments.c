@@ -128,3 +128,19 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_l
                        (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
     return TILEPOOL_OK;
 }
+
+tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFERS], int64_t first,
+                          int64_t batch, tp_args *args) {
+    memcpy(args, &launch->args, launch->args_bytes);
+    for (const tp_binding *binding = launch->binding; binding < launch->binding + TP_OPERANDS;
+         binding++)
+        if (pointers[binding->buffer])
+            *(void **)((char *)args + binding->place) =
+                (char *)pointers[binding->buffer] + binding->offset + first * binding->sample_bytes;
+    args->batch = batch;
+    args->items = batch * launch->items_per_sample;
+    return (tp_grid){.blocks = tp_ceil_div(args->items, launch->items_per_block),
+                     .threads = launch->key.threads,
+                     .args_bytes = launch->args_bytes,
+                     .cost = tp_saturating_product(batch, launch->cost_per_sample)};
+}

@@ -1,8 +1,9 @@
-/* Fills in the arguments that every kernel takes. */
+/* Fills in a kernel's arguments and its grid. The library and every launcher run this same code. */
 #ifndef TP_ARGUMENTS_H
 #define TP_ARGUMENTS_H
 
 #include "src/pass/divider.h"
+#include "src/pass/grid.h"
 #include "src/pass/pipeline.h"
 
 /* Gives each operand that the kernel reads or writes a view and a binding, and finds the cost. */
@@ -14,5 +15,10 @@ static inline const tp_view *tp_launch_view(const tp_launch *launch, int operand
 
 /* The rest of the common arguments, and whether the key needs 64-bit coordinates. */
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch);
+
+/* Completes the arguments for one run over `batch` samples from the sample `first` on, and returns
+ * the grid. `pointers` has the address of each buffer. */
+tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFERS], int64_t first,
+                          int64_t batch, tp_args *args);
 
 #endif

@@ -4,7 +4,6 @@
 #include "src/pass/arguments.h"
 #include "src/pass/generic.h"
 #include "src/pass/packs.h"
-#include "src/system/digest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -83,6 +82,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .op_values = pass->op.values,
                   .op_file = pass->op.file,
                   .op_text = pass->op.text,
+                  .op_digest = pass->op.digest,
                   .overlaps_tail = on_cpu && pass->choices.ending != TP_BLENDS,
                   .lane_bytes = pass->lane_bytes,
                   .float_lanes = pass->float_lanes,
@@ -119,8 +119,6 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
         key.choices.contiguous |= is_contiguous << i;
         key.choices.shared |= tp_is_shared(pass, i, key.lane_axis) << i;
     }
-    if (pass->choices.op == TILEPOOL_OWN)
-        key.op_digest = tp_digest(pass->op.text, strlen(pass->op.text));
     return key;
 }
 

@@ -57,7 +57,8 @@ enum {
     TP_MANY_VALUES = 1,  /* it moves states only through tile/state.h, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
     TP_WINDOW_SLOPES = 4, /* it calls tp_apply_slope for each pair of a window and its tap */
-    TP_GENERIC_FORM = 8   /* on a CPU its own constants are few, so it has generic kernels */
+    TP_GENERIC_FORM = 8,  /* on a CPU its own constants are few, so it has generic kernels */
+    TP_AXIS_BY_AXIS = 16  /* in one launch it adds along W, then along H, then along D */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */

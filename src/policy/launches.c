@@ -26,6 +26,11 @@ tp_operand tp_borrow_workspace(tp_schedule *schedule, const int64_t extent[TP_AX
     return operand;
 }
 
+static void note_consulted(const tp_pipeline_def *pipeline, tp_schedule *schedule) {
+    for (int i = 0; i < TP_PIPELINES; i++)
+        schedule->consulted |= (uint32_t)(tp_pipelines[i] == pipeline) << i;
+}
+
 /* Completes `choice`, and adds the launch that it makes of the pass. */
 static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
     if (tp_is_fully_generic(pass) ||
@@ -141,6 +146,7 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
     rest.axis[2] = (tp_geometry){parts, 1, parts, parts, 1, 0, 0};
     rest.tap_stride[2] *= part;
     tp_choice second = {.pipeline = tp_best_pipeline(&rest)};
+    note_consulted(second.pipeline, schedule);
     return add_launch(&rest, &second, schedule);
 }
 
@@ -151,7 +157,7 @@ static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_sch
     int last = TP_D;
     while (last < TP_W && !tp_axis_is_reduced(&rest, last))
         last++;
-    choice->pipeline = tp_pipelines[by_span ? TP_PIPELINE_SPAN : TP_PIPELINE_BOX];
+    choice->pipeline = by_span ? tp_pipelines[TP_PIPELINE_SPAN] : tp_pipeline_with(TP_AXIS_BY_AXIS);
     bool is_possible = !tp_refusal(choice->pipeline, &rest);
     for (int axis = TP_W; axis >= last && is_possible && by_span; axis--) {
         is_possible =
@@ -179,6 +185,7 @@ tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule 
             choice->knob[TP_KNOB_SPLIT] = rules->split(pass);
     }
     const tp_pipeline_def *pipeline = choice->pipeline;
+    note_consulted(pipeline, schedule);
     const char *refusal = tp_refusal(pipeline, pass);
     if (refusal)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", pipeline->name, refusal);

@@ -16,6 +16,9 @@ typedef struct tp_schedule {
      * the same workspace, so that a GPU's offsets keep to 32 bits. */
     int64_t sub_batch;
     int64_t workspace_bytes;
+    uint32_t
+        consulted; /* a bit for each pipeline that was given a pass, even if it left it to `span` */
+    tp_choice choice;                    /* of the main launch */
     char pipeline[TP_PIPELINE_CAPACITY]; /* as NAME[:k=v,...], which forces the same choice */
     tilepool_block_shape block_shape;
 } tp_schedule;

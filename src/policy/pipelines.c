@@ -25,3 +25,10 @@ const tp_pipeline_def *tp_best_pipeline(const tp_pass *pass) {
     }
     return &tp_pipeline_span;
 }
+
+const tp_pipeline_def *tp_pipeline_with(unsigned feature) {
+    for (int i = 0; i < TP_PIPELINES; i++)
+        if (tp_pipelines[i]->supports & feature)
+            return tp_pipelines[i];
+    return &tp_pipeline_span;
+}

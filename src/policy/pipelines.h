@@ -20,4 +20,7 @@ const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass);
 
 const tp_pipeline_def *tp_best_pipeline(const tp_pass *pass);
 
+/* Returns the first pipeline that supports a feature, or else `span`. */
+const tp_pipeline_def *tp_pipeline_with(unsigned feature);
+
 #endif

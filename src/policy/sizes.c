@@ -30,32 +30,43 @@ static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_
     }
 }
 
-bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized) {
-    const int rank = job->spatial_rank;
-    int64_t extent[TP_AXES] = {batch, job->x.extent[TP_C], 1, 1, 1}, sample = extent[TP_C];
-    for (int i = 3 - rank; i < 3; i++) {
-        extent[TP_D + i] = image[i];
-        sample = tp_saturating_product(sample, image[i]);
+static bool is_within_limits(const int64_t extent[TP_AXES]) {
+    int64_t sample = 1;
+    for (int axis = TP_C; axis < TP_AXES; axis++) {
+        if (extent[axis] < (axis >= TP_D))
+            return false;
+        sample = tp_saturating_product(sample, tp_max(extent[axis], 1));
     }
-    if (sample > MAX_ELEMENTS)
+    return extent[TP_N] >= 0 && sample <= MAX_ELEMENTS &&
+           tp_saturating_product(extent[TP_N], sample) <= TP_MAX_ELEMENTS;
+}
+
+bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[TP_AXES], tp_job *resized) {
+    const int rank = job->spatial_rank;
+    if (!is_within_limits(x_extent))
         return false;
     *resized = *job;
-    resize(&resized->x, rank, extent);
-    resize(&resized->dx, rank, extent);
-    resize(&resized->mask, rank, extent);
+    resize(&resized->x, rank, x_extent);
+    resize(&resized->dx, rank, x_extent);
+    resize(&resized->mask, rank, x_extent);
     if (tp_window_resolve(&job->window, &resized->x, rank, &resized->window, resized->axis) !=
         TILEPOOL_OK)
         return false;
-    sample = extent[TP_C];
-    for (int i = 0; i < 3; i++) {
-        extent[TP_D + i] = resized->axis[i].y_extent;
-        sample = tp_saturating_product(sample, extent[TP_D + i]);
-    }
-    if (sample > MAX_ELEMENTS)
+    const tp_geometry *axis = resized->axis;
+    const int64_t y_extent[TP_AXES] = {x_extent[TP_N], x_extent[TP_C], axis[0].y_extent,
+                                       axis[1].y_extent, axis[2].y_extent};
+    if (!is_within_limits(y_extent))
         return false;
-    resize(&resized->y, rank, extent);
-    resize(&resized->indices, rank, extent);
-    return true;
+    resize(&resized->y, rank, y_extent);
+    resize(&resized->indices, rank, y_extent);
+    return tp_job_check_sizes(resized) == TILEPOOL_OK;
+}
+
+bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized) {
+    int64_t extent[TP_AXES] = {batch, job->x.extent[TP_C], 1, 1, 1};
+    for (int i = 3 - job->spatial_rank; i < 3; i++)
+        extent[TP_D + i] = image[i];
+    return tp_job_with_extents(job, extent, resized);
 }
 
 typedef struct sweep {

@@ -4,9 +4,12 @@
 
 #include "problems/job.h"
 
-/* Returns false if the layer has no such size, as when its window does not fit. `image` is D, H and
- * W, of which only the job's own axes are read. Gaps between the rows or planes of a tensor stay
- * as they are. */
+/* Gives the job another x, whose extents are N, C, D, H and W. Returns false if the job is invalid
+ * at that size, as when its window does not fit, or if a sample has over 2^33 elements. Gaps
+ * between the rows or planes of a tensor stay as they are. */
+bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[5], tp_job *resized);
+
+/* The same with the job's own channels. Of `image`, only the job's own axes are read. */
 bool tp_job_resized(const tp_job *job, int64_t batch, const int64_t image[3], tp_job *resized);
 
 typedef tilepool_status tp_job_visitor(const tp_job *job, void *user);

@@ -1,10 +1,10 @@
 /* Compiles a table's kernels, on all cores. */
+#include "problems/digest.h"
 #include "problems/error.h"
 #include "problems/text.h"
 #include "src/compiler/rtc.h"
 #include "src/generator/generator.h"
 #include "src/precompile/precompile.h"
-#include "src/system/digest.h"
 #include "src/system/environment.h"
 #include "src/system/file.h"
 #include "src/system/process.h"

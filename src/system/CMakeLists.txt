@@ -1,1 +1,1 @@
-target_sources(tilepool_core PRIVATE file.c fork.c library.c process.c wait.c)
+target_sources(tilepool_core PRIVATE file.c fork.c library.c process.c text_stream.c wait.c)

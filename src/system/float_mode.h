@@ -8,7 +8,7 @@
 
 typedef struct tp_float_mode {
     bool changed;
-    femode_t callers;
+    fenv_t callers;
 } tp_float_mode;
 
 static inline tp_float_mode tp_float_mode_enter(void) {
@@ -19,15 +19,15 @@ static inline tp_float_mode tp_float_mode_enter(void) {
     mode.changed = (__builtin_ia32_stmxcsr() & CONTROL_BITS) != DEFAULT_CONTROL;
 #endif
     if (mode.changed) {
-        fegetmode(&mode.callers);
-        fesetmode(FE_DFL_MODE);
+        fegetenv(&mode.callers);
+        fesetenv(FE_DFL_ENV);
     }
     return mode;
 }
 
 static inline void tp_float_mode_leave(const tp_float_mode *mode) {
     if (mode->changed)
-        fesetmode(&mode->callers);
+        fesetenv(&mode->callers);
 }
 
 #endif

@@ -16,6 +16,9 @@ static int kernel_count;
 
 #pragma GCC visibility push(default)
 
+int mock_device, mock_wave_width;
+char mock_chip[64];
+
 void *__hipRegisterFatBinary(void *binary) {
     return binary;
 }

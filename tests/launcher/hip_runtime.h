@@ -11,6 +11,10 @@ typedef struct hip_launch {
     void *stream;
 } hip_launch;
 
+/* The current device, as hip_devices.h reports it. */
+extern int mock_device, mock_wave_width;
+extern char mock_chip[64];
+
 /* The test's own. It gives the result of hipLaunchKernel. */
 int on_hip_launch(const hip_launch *given);
 

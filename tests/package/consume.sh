@@ -72,12 +72,13 @@ launchers() {
     cp -R "$SOURCE/examples" .
     chip=$("$prefix/bin/tilepool" devices | sed -n 's/^hip:0 .*, \(gfx[0-9a-f]*\),.*/\1/p')
     "$CMAKE" -S examples/hip/launchers -B out -DCMAKE_PREFIX_PATH="$prefix" \
-        -DCMAKE_CXX_COMPILER="$HIPCC" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror" -DCHIP="${chip:-gfx90a}"
+        -DCMAKE_CXX_COMPILER="$HIPCC" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror -O0" \
+        -DCMAKE_BUILD_TYPE=Debug -DGPU_TARGETS="${chip:-gfx908;gfx90a:xnack-;gfx1030}"
     "$CMAKE" --build out
-    grep -aq 'stem_0_tilepool_[a-z]*_max_f32_forward.*\.kd' out/two_layers
-    grep -aq 'head_0_tilepool_[a-z]*_own_f32_forward.*\.kd' out/two_layers
+    grep -aq 'stem_0_tilepool_[a-z]*_max_f32_forward.*\.kd' out/inference
+    grep -aq 'head_0_tilepool_[a-z]*_own_f32_forward.*\.kd' out/inference
     rm -r "$prefix"
-    out/two_layers || test $? = 77
+    out/inference || test $? = 77
 }
 
 # shellcheck disable=SC2046 # pkg-config prints several words

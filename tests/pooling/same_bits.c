@@ -1,8 +1,8 @@
 #include "tests/pooling/same_bits.h"
 
+#include "problems/digest.h"
 #include "problems/types.h"
 #include "src/plan/tiering.h"
-#include "src/system/digest.h"
 
 /* What replaces some of the floats in the inputs. Random bits bring subnormals and overflows. */
 typedef enum oddity { NOTHING, ZEROS, NANS, RANDOM_BITS, ODDITIES } oddity;

@@ -1,7 +1,7 @@
 /* Checks that a name can be that of a launcher's function in both C and C++. */
 #include "problems/error.h"
 #include "src/generator/generator.h"
-#include "src/launcher/launcher.h"
+#include "src/launcher/checks.h"
 
 #include <stdio.h>
 

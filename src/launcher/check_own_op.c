@@ -5,7 +5,8 @@
 #include "problems/op_log.h"
 #include "src/compiler/c_compiler.h"
 #include "src/generator/generator.h"
-#include "src/launcher/launcher.h"
+#include "src/launcher/checks.h"
+#include "src/policy/schedule.h"
 #include "src/policy/stored_choice.h"
 
 #include <stdlib.h>

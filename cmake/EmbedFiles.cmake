@@ -1,0 +1,15 @@
+# Run with -P. Writes OUTPUT, a C file in which TABLE lists each of FILES (relative to ROOT) with its
+# text. With HASH_FUNCTION, that function returns a digest of them all.
+include(${CMAKE_CURRENT_LIST_DIR}/CString.cmake)
+set(entries "")
+foreach(path IN LISTS FILES)
+  tilepool_c_string(text ${ROOT}/${path})
+  string(APPEND entries "{\"${path}\",\n${text}},\n")
+endforeach()
+set(code "#include \"src/generator/generator.h\"\n#include \"src/generator/kernel_text.h\"\n")
+string(APPEND code "const tp_embedded_file ${TABLE}[] = {\n${entries}{NULL, NULL}};\n")
+if(HASH_FUNCTION)
+  string(SHA256 hash "${entries}")
+  string(APPEND code "const char *${HASH_FUNCTION}(void) { return \"${hash}\"; }\n")
+endif()
+file(WRITE ${OUTPUT} "${code}")

@@ -144,6 +144,14 @@ TP_FN tp_u16s tp_narrow_natively(tp_f32s floats, int type) {
 
 /* ---- Elements of up to four bytes, as words ---- */
 
+/* The integers that the low bits of these words hold. */
+TP_FN tp_i32s tp_extended(tp_u32s words, int type) {
+    if (type == TP_BOOL) /* any byte but 0 is true */
+        return TP_CONVERT(tp_i32s, (words != (tp_u32)0) & 1);
+    const int spare = tp_form_of(type) == TP_SIGNED ? 31 - tp_digits_of(type) : 0;
+    return TP_BITS(tp_i32s, words << (tp_u32)spare) >> spare;
+}
+
 TP_FN tp_reals tp_decode(tp_u32s words, int type) {
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_narrow_16(words));
@@ -151,12 +159,9 @@ TP_FN tp_reals tp_decode(tp_u32s words, int type) {
         return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, words));
     if (!tp_is_integer(type))
         return TP_CONVERT(tp_reals, tp_decode_narrow(words, type));
-    if (type == TP_BOOL) /* any byte but 0 is true */
-        return TP_CONVERT(tp_reals, (words != (tp_u32)0) & 1);
     if (TP_LANE_BYTES == 8 && type == TP_U32)
         return TP_CONVERT(tp_reals, words);
-    const int spare = tp_form_of(type) == TP_SIGNED ? 31 - tp_digits_of(type) : 0;
-    return TP_CONVERT(tp_reals, TP_BITS(tp_i32s, words << (tp_u32)spare) >> spare);
+    return TP_CONVERT(tp_reals, tp_extended(words, type));
 }
 
 /* Saturates, rounds to nearest with ties to even, and turns NaN into 0. */

@@ -32,26 +32,30 @@ TP_FN tp_int tp_pick(int round, int pack, int from, int lane) {
     return (tp_int)(pack == round ? TP_WIDTH + from : pack == 0 && round == 1 ? from : lane);
 }
 
-/* Of `step` packs that follow each other in memory, elements phase, phase + step, ... */
-TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
-    if (step == 1)
-        return packs[0];
-    if (step == 2)
-        return tp_unzip(packs[0], packs[1], phase);
-    if (step == 4)
-        return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2),
-                        tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
+/* Of `step` packs that follow each other in memory and hold pixels of `size` elements, returns the
+ * pixels phase, phase + step, ... */
+TP_FN tp_pack tp_deinterleave_pixels(const tp_pack *packs, int step, int size, int phase) {
     tp_pack out = packs[0];
     TP_UNROLL
     for (int part = 1; part < step; part++) {
         tp_ints picks = tp_splat_int(0);
         TP_EACH_LANE(lane) {
-            const int element = phase + lane * step;
+            const int element = (phase + lane / size * step) * size + lane % size;
             picks[lane] = tp_pick(part, element / TP_WIDTH, element % TP_WIDTH, lane);
         }
         out = tp_shuffle(out, packs[part], picks);
     }
     return out;
+}
+
+/* The same for single elements. */
+TP_FN tp_pack tp_deinterleave(const tp_pack *packs, int step, int phase) {
+    if (step == 2)
+        return tp_unzip(packs[0], packs[1], phase);
+    if (step == 4)
+        return tp_unzip(tp_unzip(packs[0], packs[1], phase % 2),
+                        tp_unzip(packs[2], packs[3], phase % 2), phase / 2);
+    return tp_deinterleave_pixels(packs, step, 1, phase);
 }
 
 /* The first or second half of low[0], high[0], low[1], high[1], ... */

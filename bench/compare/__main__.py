@@ -34,6 +34,7 @@ def read_options() -> argparse.Namespace:
     add("--onednn", type=Path, help="the prefix that oneDNN 3 is installed in")
     add("--quick", action="store_true", help="no peers or files; by default only forward f32")
     add("--scaling", action="store_true", help="instead, scale the batch, channels and window")
+    add("--signals", action="store_true", help="instead, time images, moving_means and norms")
     add("--pipeline", help="force NAME[:k=v,...]; cases that it cannot run are left out")
     add("--index-mode", choices=["window", "plane"], default="window", help="tilepool's indices")
     add("--avx2", action="store_true", help="limit everybody to AVX2")
@@ -51,6 +52,10 @@ def read_options() -> argparse.Namespace:
         parser.error("--threads and --rounds must be at least 1")
     if not set(options.peers or []) <= {"pytorch", vendor}:
         parser.error(f"the peers on {kind} are pytorch and {vendor}")
+    if options.signals and kind != "cpu":
+        parser.error("--signals runs only on cpu")
+    if options.signals:
+        options.threads = 1
     if options.quick:
         options.mode = options.mode or ["forward"]
         options.type = options.type or ["f32"]
@@ -80,7 +85,7 @@ def prepare_process(options: argparse.Namespace) -> None:
     ctypes.CDLL(None).mallopt(m_mmap_max, 0)
     # oneDNN comes first, because it may need newer C++ and OpenMP runtimes than PyTorch would
     # load. PyTorch and tilepool then share them, and so share one team of threads.
-    if "onednn" in options.peers and not options.scaling:
+    if "onednn" in options.peers and not (options.scaling or options.signals):
         try:
             ctypes.CDLL(f"{options.onednn}/lib/libdnnl.so.3" if options.onednn else "libdnnl.so.3")
         except OSError as error:
@@ -91,11 +96,13 @@ def main() -> None:
     options = read_options()
     prepare_process(options)
     import scaling
+    import signals
     import suite
     from contender import Refused
 
     try:
-        sys.exit(scaling.run(options) if options.scaling else suite.run(options))
+        run = signals.run if options.signals else scaling.run if options.scaling else suite.run
+        sys.exit(run(options))
     except (OSError, Refused) as error:
         sys.exit(f"bench/compare: {error}")
 

@@ -104,8 +104,11 @@ class Tilepool(Library):
         return line + " --grad" * (case.mode == "backward")
 
     def plan(self, case: Case, forced: bool = True) -> tuple[c_void_p, PlanInfo]:
+        return self.plan_line(self.line(case, forced))
+
+    def plan_line(self, line: str) -> tuple[c_void_p, PlanInfo]:
         job, plan, info = c_void_p(), c_void_p(), PlanInfo()
-        self("job_parse", self.line(case, forced).encode(), byref(job))
+        self("job_parse", line.encode(), byref(job))
         try:
             self("plan_create", self.context, job, byref(plan))
         finally:

@@ -2,6 +2,7 @@
 #include "src/pass/boxes.h"
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
+#include "src/pass/running_sums.h"
 #include "src/pass/strips.h"
 
 /* All are timed, but for the first two. */
@@ -139,7 +140,8 @@ static bool is_for_span(const tp_pass *pass) {
 }
 
 static bool is_best(const tp_pass *pass) {
-    if (pass->any_size || is_for_span(pass) || tp_planes_make_row(pass))
+    if (pass->any_size || is_for_span(pass) || tp_planes_make_row(pass) ||
+        tp_suits_running_sums(pass))
         return false;
     const tp_boxes boxes = tp_cheapest_boxes(pass, usual_width(pass));
     if (boxes.cost == 0)

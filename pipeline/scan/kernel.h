@@ -11,11 +11,16 @@
  *           v   | > > > > > |   one input for each output, merged downwards into prefixes
  *               +-----------+
  *
- * Where the lanes lie along the reduced axis itself, doubling.h does the work instead. Backward is
- * the same with the window mirrored. */
+ * Where the lanes lie along the reduced axis itself, doubling.h or long_windows.h does the work
+ * instead. Backward is the same with the window mirrored. Sums of integers take running_sums.h. */
 #pragma once
 #include "pipeline/scan/doubling.h"
+#include "pipeline/scan/long_windows.h"
 #include "tile/prefix_suffix.h"
+
+#if TP_RUNNING_SUMS
+#include "pipeline/scan/running_sums.h"
+#endif
 
 /* Inputs are numbered as the taps of the tile's first window. */
 struct tp_sequence {
@@ -75,12 +80,7 @@ TP_FN void tp_scan_tile(const tp_args *a, tp_coord first) {
     tp_reduce_by_prefix_suffix(a, &tile, count, middle, suffixes);
 }
 
-TP_FN void tp_work(const tp_args *a, tp_coord item) {
-    if (TP_LANE_AXIS == TP_W && TP_AXIS == TP_W) {
-        item.at[TP_W] *= TP_TILE * TP_WIDTH;
-        tp_reduce_by_doubling(a, item);
-        return;
-    }
+TP_FN void tp_reduce_across_rows(const tp_args *a, tp_coord item) {
     tp_coord first = tp_first_output_of(a, TP_AXIS, item, TP_TILE);
     const tp_dim extent = tp_output_extent(a, TP_LANE_AXIS);
     first.at[TP_LANE_AXIS] = tp_pack_start(item.at[TP_LANE_AXIS] * TP_WIDTH, TP_WIDTH, 1, extent);
@@ -89,6 +89,19 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
         tp_scan_tile(a, first);
     else
         tp_scan_tile(a, tp_with_tail_along(a, TP_AXIS, first));
+}
+
+TP_FN void tp_work(const tp_args *a, tp_coord item) {
+#if TP_RUNNING_SUMS
+    tp_reduce_by_running_sums(a, item);
+#else
+    if (TP_LANE_AXIS != TP_W || TP_AXIS != TP_W)
+        tp_reduce_across_rows(a, item);
+    else if (TP_LONG_WINDOWS)
+        tp_reduce_long_windows(a, item);
+    else
+        tp_reduce_by_doubling(a, item);
+#endif
 }
 
 #include TP_ENTRY

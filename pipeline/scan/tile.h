@@ -1,4 +1,4 @@
-/* What scan's two CPU algorithms share: the tile's size, and where its first window starts. */
+/* What scan's CPU algorithms share: the tile's size, and where its first window starts. */
 #pragma once
 #include "tile/axis.h"
 
@@ -6,7 +6,7 @@
 #if TP_GENERIC
 #define TP_AXIS ((int)a->axis)
 #define TP_TILE ((int)a->tile)
-#define TP_OMITS_MIDDLE (a->omits_middle)
+#define TP_LONG_WINDOWS (a->long_windows)
 #else
 #define TP_TILE TP_MAX_TILE
 #endif

@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
+#include "src/pass/running_sums.h"
 #include "src/pass/strips.h"
 
 /* All are timed, but for the first two. Bands are in steps, and lookaheads in elements. */
@@ -82,7 +83,7 @@ static bool strip_is_best(const tp_pass *pass) {
     const bool scan_is_better = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
                                 !tp_pass_scatters(pass) &&
                                 tp_overlap(pass) > MAX_OVERLAP_OF_FEW_CHANNELS;
-    return tp_suits_strips(pass) && !scan_is_better;
+    return tp_suits_strips(pass) && !scan_is_better && !tp_suits_running_sums(pass);
 }
 
 static bool pixel_fits_cache_line(const tp_pass *pass) {
@@ -163,6 +164,8 @@ static tp_pass with_long_rows(const tp_pass *pass) {
 
 static bool rows_is_best(const tp_pass *pass) {
     const tp_pass merged = tp_with_channels_in_rows(pass);
+    if (tp_suits_running_sums(pass))
+        return false;
     return tp_planes_make_row(pass) || (merged.contiguous_axis == TP_W && tp_suits_strips(&merged));
 }
 

@@ -152,10 +152,12 @@ void tp_default_gpu_width(const tp_pass *pass, tp_choice *choice, int64_t width)
     tp_default_knob(choice, TP_KNOB_WIDTH, few ? tp_gcd(width, channels) : width);
 }
 
-static bool has_dense_pixels(const tp_operand *operand) {
-    const tp_tensor *tensor = &operand->tensor;
-    return !operand->size ||
-           (tensor->stride[TP_C] == 1 && tensor->stride[TP_W] == tensor->extent[TP_C]);
+bool tp_has_dense_pixels(const tp_pass *pass) {
+    for (const tp_operand *o = pass->operand; o < pass->operand + TP_OPERANDS; o++)
+        if (o->size &&
+            (o->tensor.stride[TP_C] != 1 || o->tensor.stride[TP_W] != o->tensor.extent[TP_C]))
+            return false;
+    return true;
 }
 
 tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
@@ -167,9 +169,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
                   g->stride == 1 &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
                       TP_MAX_ELEMENTS / channels;
-    for (int i = 0; i < TP_OPERANDS; i++)
-        merges &= has_dense_pixels(&pass->operand[i]);
-    if (!merges)
+    if (!merges || !tp_has_dense_pixels(pass))
         return *pass;
 
     tp_pass merged = *pass;

@@ -66,6 +66,9 @@ static inline bool tp_is_avx512(const tp_pass *pass) {
     return pass->chip->vector_bytes == 64;
 }
 
+/* Whether, in every operand, the pixels of a row follow each other with no gaps. */
+bool tp_has_dense_pixels(const tp_pass *pass);
+
 /* Channels too few to fill a CPU's pack are, at stride 1, one long row under a dilated window.
  * Any other job's pass comes back as it is. */
 tp_pass tp_with_channels_in_rows(const tp_pass *pass);

@@ -126,6 +126,8 @@ struct tp_pipeline_def {
      * such a pass itself or leaves it to `span`, and whether W comes first. */
     bool (*takes_axis)(const tp_pass *pass);
     bool (*starts_across)(const tp_pass *pass);
+    /* Optional: whether a pass stays whole all the same. */
+    bool (*takes_all_axes)(const tp_pass *pass);
 };
 
 static inline const tp_rules *tp_rules_on(const tp_pipeline_def *pipeline, const tp_chip *chip) {

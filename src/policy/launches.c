@@ -190,7 +190,7 @@ tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule 
     if (refusal)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", pipeline->name, refusal);
     const tp_pass shaped = pipeline->reshape ? pipeline->reshape(pass) : *pass;
-    if (pipeline->takes_axis)
+    if (pipeline->takes_axis && !(pipeline->takes_all_axes && pipeline->takes_all_axes(&shaped)))
         return add_axis_by_axis(shaped, choice, schedule);
     if (tp_rules_on(pipeline, pass->chip)->scattered_axes)
         return add_scatters(shaped, choice, schedule);

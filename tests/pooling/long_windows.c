@@ -48,6 +48,33 @@ TEST(a_row_shares_the_middle_of_windows_that_reach_far) {
                      problems[i], windows[w][0], windows[w][1], w == 2 ? 17001 : 2201);
     }
     check_on("scan", "--op max --window 900 --stride 1 --layout nwc --shape 1x1300x3");
+    check_on("scan", "--op avg --window 97 --stride 1 --pad 200 --shape 1x2x333");
+    check_on("scan", "--op avg --window 30001 --stride 1 --shape 1x1x34200");
+}
+
+static void check_running_sums(const char *flags, const char *shape) {
+    tp_case test;
+    tp_case_open(&test, "%s --shape %s", flags, shape);
+    require_that(tp_case_runs_on(&test, "scan") && tp_case_plan(&test).launches == 1,
+                 "%s\ntakes no running sums", test.line);
+    assert_true(tp_case_passes(&test, 1));
+    tp_case_close(&test);
+}
+
+TEST(running_sums_of_integers_are_exact) {
+    only_on_cpu();
+    /* Even windows have ties. The shapes have several tiles, several bands, and empty windows. */
+    const char *rgb = "--op avg --type u8 --layout nhwc --window 6x8 --stride 1 --pad 9";
+    check_running_sums(rgb, "2x70x45x3");
+    check_running_sums(rgb, "1x3x701x3");
+    check_running_sums("--op avg --type u16 --window 12x30 --stride 1 --pad 7", "1x2x53x171");
+    check_running_sums("--op avg --type i16 --window 14 --stride 1 --pad 1", "1x1x17x150");
+    check_running_sums("--op avg --type u8 --layout nhwc --window 2 --rounding ceil", "1x9x1403x3");
+    check_running_sums("--op avg --type i8 --window 3 --stride 2 --pad 1", "1x2x71x263");
+    check_running_sums("--op sum --type i8 --out-type i64 --window 300 --stride 1", "2x2x1500");
+    check_running_sums("--op avg --type u8 --out-type f32 --layout nhwc --window 7 --stride 1 "
+                       "--pad 3 --divisor padded --blend 0.5",
+                       "1x9x50x3");
 }
 
 TEST(a_scan_across_rows_takes_a_dilation) {
@@ -152,6 +179,7 @@ int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_row_shares_the_middle_of_windows_that_reach_far),
+        cmocka_unit_test(running_sums_of_integers_are_exact),
         cmocka_unit_test(a_scan_across_rows_takes_a_dilation),
         cmocka_unit_test(a_gpu_scans_long_windows_along_and_across_memory),
         cmocka_unit_test(a_gpu_gathers_by_a_plain_loop_only_for_indices_that_no_pooling_made),

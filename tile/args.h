@@ -45,6 +45,10 @@ enum {
     TP_INDEX_FROM_NUMBERS, /* indices do not rise with the taps, so the tap index is taken apart */
 };
 
+/* Any other power of a norm. A rough one is in f64 lanes only for their range, and needs no more
+ * digits than f32 has. */
+enum { TP_ROUGH_POWER = -1, TP_ANY_POWER };
+
 /* A generic kernel takes all the choices as arguments, or only those that choices.h calls usual. */
 #define TP_ALL_CHOICES 1
 #define TP_USUAL_CHOICES 2
@@ -62,7 +66,7 @@ typedef struct tp_choices {
     tp_i32 divisor;
     tp_i32 ending;
     tp_i32 replaces;      /* unpooling where windows overlap: a later term replaces the sum */
-    tp_i32 power;         /* of a norm, if it is 1, 2, 3 or 4 */
+    tp_i32 power;         /* of a norm: 1, 2, 3, 4, or one of the two above */
     tp_i32 large_divisor; /* on a GPU, it may be past TP_MAX_SMALL_DIVISOR */
     tp_i32 window_kind, dilated;
     tp_i32 first_pass, last_pass;

@@ -73,6 +73,16 @@ TP_FN void tp_write_words(const tp_args *a, int operand, tp_coord coord, int siz
 
 /* ---- Conversions that a target has an instruction for ---- */
 
+TP_FN tp_reals tp_as_reals(tp_f32s floats) {
+#ifdef TP_NATIVE_FROM_F32
+    tp_reals reals;
+    TP_NATIVE_FROM_F32(reals, floats);
+    return reals;
+#else
+    return TP_CONVERT(tp_reals, floats);
+#endif
+}
+
 TP_FN int tp_widens_natively(int type) {
 #ifdef TP_NATIVE_FROM_F16
     return type == TP_F16;
@@ -156,9 +166,9 @@ TP_FN tp_reals tp_decode(tp_u32s words, int type) {
     if (tp_widens_natively(type))
         return tp_widen_natively(tp_narrow_16(words));
     if (type == TP_F32)
-        return TP_CONVERT(tp_reals, TP_BITS(tp_f32s, words));
+        return tp_as_reals(TP_BITS(tp_f32s, words));
     if (!tp_is_integer(type))
-        return TP_CONVERT(tp_reals, tp_decode_narrow(words, type));
+        return tp_as_reals(tp_decode_narrow(words, type));
     if (TP_LANE_BYTES == 8 && type == TP_U32)
         return TP_CONVERT(tp_reals, words);
     return TP_CONVERT(tp_reals, tp_extended(words, type));

@@ -53,6 +53,15 @@ TP_FN tp_reals tp_nearest_whole(tp_reals x) {
     return (x + anchor) - anchor;
 }
 
+#if TP_FLOAT_LANES
+/* To the digits of f32, for an x from sqrt(1/2) to sqrt(2). */
+TP_FN tp_pack tp_log2_near_one(tp_pack x) {
+    const tp_pack s = (x - 1) / (x + 1), z = s * s;
+    return s * ((tp_real)2.88539008 +
+                z * ((tp_real)0.961796694 + z * ((tp_real)0.577078016 + z * (tp_real)0.412198583)));
+}
+#endif
+
 #if TP_FLOAT_LANES && TP_LANE_BYTES == 4
 /* 2^n * exp(rest), for a whole n within 250 of 0, and a rest within 0.35. */
 TP_FN tp_pack tp_scaled_exp(tp_pack n, tp_pack rest) {
@@ -72,14 +81,31 @@ TP_FN tp_pack tp_modest_pow(tp_pack x, double exponent) {
     const tp_ints e =
         (TP_BITS(tp_ints, x) - 0x3f3504f3) >> 23; /* those are the bits of sqrt(1/2) */
     const tp_pack near_one = TP_BITS(tp_pack, TP_BITS(tp_ints, x) - e * (1 << 23));
-    const tp_pack s = (near_one - 1) / (near_one + 1), z = s * s;
-    const tp_pack log2 =
-        s * (2.88539008f + z * (0.961796694f + z * (0.577078016f + z * 0.412198583f)));
+    const tp_pack log2 = tp_log2_near_one(near_one);
     const float high = (float)(int)(exponent * 4096) / 4096, low = (float)(exponent - high);
     const tp_pack exact = TP_CONVERT(tp_pack, e) * high;
     const tp_pack small = TP_CONVERT(tp_pack, e) * low + log2 * (float)exponent;
     const tp_pack n = tp_nearest_whole(exact + small), rest = (exact - n) + small;
     return tp_select(x == 0, x, tp_scaled_exp(tp_bounded(n, -250, 250), rest * 0.693147181f));
+}
+#endif
+
+#if TP_ON_CPU && TP_FLOAT_LANES && TP_LANE_BYTES == 8
+/* 2^(exponent * log2(x)), with the range of f64 but the series of f32, for an exponent above 0. A
+ * result below the normal numbers may be 0. An x that is 0, infinite or NaN is its own result. */
+TP_FN tp_pack tp_rough_pow(tp_pack x, double exponent) {
+    const tp_uint one = 0x3ff0000000000000, root_of_half = 0x3fe6a09e667f3bcd;
+    /* Whole numbers go to and from the low bits of 2^52, since AVX2 cannot convert 64-bit ones. */
+    const tp_pack anchor = tp_splat(4503599627370496.0), bias = anchor + 1023;
+    const tp_uints biased = (TP_BITS(tp_uints, x) + (one - root_of_half)) >> 52;
+    const tp_pack e = TP_BITS(tp_pack, biased | TP_BITS(tp_uints, anchor)) - bias;
+    const tp_pack near_one = TP_BITS(tp_pack, TP_BITS(tp_uints, x) + one - (biased << 52));
+    const tp_pack y = tp_bounded((e + tp_log2_near_one(near_one)) * exponent, -1023, 1024);
+    const tp_pack whole = y + bias, rest = (y - (whole - bias)) * 0.6931471805599453;
+    tp_pack series = rest * (1.0 / 720) + 1.0 / 120;
+    series = (((series * rest + 1.0 / 24) * rest + 1.0 / 6) * rest + 0.5) * rest + 1;
+    const tp_pack power = (series * rest + 1) * TP_BITS(tp_pack, TP_BITS(tp_uints, whole) << 52);
+    return tp_select(x + x > x, power, x);
 }
 #endif
 

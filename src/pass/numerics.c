@@ -100,6 +100,22 @@ static void choose_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
     pass->exact_sums = bound <= 0x1p53 || !pass->float_lanes;
 }
 
+/* A root magnifies errors by 1 / p, and high powers soon leave the range of f32. Low ones leave it
+ * in the tails of a smooth function, and each such result is worked out again from all its taps.
+ * Where windows overlap much, that costs hundreds of times as much, so a CPU rules it out. */
+static void choose_norm(const tilepool_problem *problem, tp_pass *pass) {
+    enum { MIN_COSTLY_OVERLAP = 49 };
+    const bool integral = !tp_type_is_float(problem->in_type);
+    const bool has_wide_range =
+        problem->in_type == TILEPOOL_F32 || problem->in_type == TILEPOOL_BF16;
+    if (tp_on_cpu(pass) && problem->p > 4 && !integral && pass->lane_bytes == 4)
+        pass->choices.power = TP_ROUGH_POWER;
+    if (integral || problem->p < 1 || problem->p > 4 ||
+        (tp_on_cpu(pass) && has_wide_range && pass->choices.power > 1 &&
+         tp_overlap(pass) >= MIN_COSTLY_OVERLAP))
+        pass->lane_bytes = 8;
+}
+
 static void choose_sum(const tilepool_problem *problem, tp_pass *pass) {
     const tilepool_type compute = problem->compute_type;
     const bool integral = !tp_type_is_float(problem->in_type);
@@ -110,9 +126,7 @@ static void choose_sum(const tilepool_problem *problem, tp_pass *pass) {
         if (tp_type_size(compute) < pass->lane_bytes && tp_pass_has(pass, TP_SELECTS | TP_ADDS))
             pass->choices.rounding_type = tp_type_code(compute);
     } else if (tp_pass_has(pass, TP_NORM)) {
-        /* A root magnifies errors by 1 / p, and high powers soon leave the range of f32. */
-        if (integral || problem->p < 1 || problem->p > 4)
-            pass->lane_bytes = 8;
+        choose_norm(problem, pass);
     } else if (integral && problem->op != TILEPOOL_OWN && tp_pass_has(pass, TP_ADDS)) {
         choose_integer_sum(problem, pass);
     }

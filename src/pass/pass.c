@@ -35,7 +35,7 @@ bool tp_pass_selects(const tp_pass *pass) {
 }
 
 bool tp_calls_pow(const tp_pass *pass) {
-    return tp_pass_has(pass, TP_NORM) && pass->choices.power == 0;
+    return tp_pass_has(pass, TP_NORM) && pass->choices.power <= TP_ANY_POWER;
 }
 
 bool tp_is_fully_generic(const tp_pass *pass) {

@@ -162,6 +162,13 @@ TEST(every_pipeline) {
     }
 }
 
+TEST(windows_that_overlap_much_keep_every_magnitude) {
+    if (!on_cpu())
+        skip();
+    check_compiled("--grad --window 8 --stride 1 --pad 3 --shape 1x1x30x45", 2);
+    check_compiled("--window 8 --stride 1 --pad 3 --shape 1x1x30x45", 1);
+}
+
 TEST(plans_of_several_passes) {
     check_compiled("--window global --shape 2x2x300 --pipeline span:split=64", 2);
     check_compiled("--grad --window 5 --stride 1 --pad 2 --shape 2x2x9x13 --pipeline scan", 3);
@@ -191,7 +198,7 @@ TEST(windows_of_zeros_are_read_once) {
 /* A CPU works these powers out on whole packs, over all the exponents of f32. */
 TEST(powers_are_right_at_every_magnitude) {
     enum { PAIRS = 4000 };
-    static const double powers[] = {1.0625, 1.5, 3, 3.7, 4};
+    static const double powers[] = {1.0625, 1.5, 3, 3.7, 4, 4.5, 9};
     if (!on_cpu())
         skip();
     for (int i = 0; i < 2 * COUNT(powers); i++) {
@@ -220,6 +227,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(worked_norms_and_their_gradients),
         cmocka_unit_test(every_type_and_power),
         cmocka_unit_test(every_pipeline),
+        cmocka_unit_test(windows_that_overlap_much_keep_every_magnitude),
         cmocka_unit_test(plans_of_several_passes),
         cmocka_unit_test(powers_are_right_at_every_magnitude),
         cmocka_unit_test(windows_of_zeros_are_read_once),

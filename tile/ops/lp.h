@@ -19,10 +19,18 @@ TP_FN int op_tells_zeros(const tp_args *a) {
     return !powers_fit || tp_rounding_type(a) != TP_NO_TYPE;
 }
 
+TP_FN tp_pack tp_any_power(const tp_args *a, tp_pack magnitude, double exponent) {
+#if TP_ON_CPU && TP_FLOAT_LANES && TP_LANE_BYTES == 8
+    if (tp_power(a) == TP_ROUGH_POWER)
+        return tp_rough_pow(magnitude, exponent);
+#endif
+    return (void)a, tp_pow(magnitude, exponent);
+}
+
 /* magnitude to the power of p + change, where change is 0 or -1. */
 TP_FN tp_pack tp_raise(const tp_args *a, tp_pack magnitude, int change) {
-    if (tp_power(a) == 0)
-        return tp_pow(magnitude, tp_p(a) + change);
+    if (tp_power(a) <= TP_ANY_POWER)
+        return tp_any_power(a, magnitude, tp_p(a) + change);
     const int power = tp_power(a) + change;
     const tp_pack square = power >= 2 ? magnitude * magnitude : tp_splat(1);
     return power == 4 ? square * square : power % 2 ? square * magnitude : square;
@@ -41,7 +49,9 @@ TP_FN op_state op_lift(const tp_args *a, tp_pack x) {
 }
 
 TP_FN tp_pack op_finish(const tp_args *a, op_state sum) {
-    return tp_power(a) == 1 ? sum : tp_power(a) == 2 ? tp_sqrt(sum) : tp_pow(sum, 1 / tp_p(a));
+    return tp_power(a) == 1   ? sum
+           : tp_power(a) == 2 ? tp_sqrt(sum)
+                              : tp_any_power(a, sum, 1 / tp_p(a));
 }
 
 /* ---- The range ---- */
@@ -231,7 +241,7 @@ TP_FN tp_pack op_finish_at(const tp_args *a, tp_coord coord, tp_pack sum) {
     tp_pack norm = op_finish(a, op_tells_zeros(a) ? sum + 0 : sum);
     const tp_ints spared = TP_BITS(tp_ints, sum);
     tp_ints lost = tp_outside(sum, tp_min_safe_sum(a));
-    if (tp_power(a) == 0)
+    if (tp_power(a) <= TP_ANY_POWER)
         lost = lost | tp_outside(norm, TP_MIN_NORMAL);
     if (tp_output_type(a) == TP_NO_TYPE)
         norm = tp_select(sum == 0, tp_splat(1), norm);

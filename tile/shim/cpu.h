@@ -222,6 +222,11 @@ TP_FN tp_u64 tp_bytes_below(int end, int at) {
     __asm__("vpaddd %2, %1, %0%{%3%}" : "+v"(out) : "v"(a), "v"(b), "Yk"(mask))
 #endif
 
+/* gcc 12 converts each half by itself. */
+#if TP_LANE_BYTES == 8 && TP_WIDTH >= 4
+#define TP_NATIVE_FROM_F32(reals, floats) TP_X86_1("vcvtps2pd", reals, floats)
+#endif
+
 #if TP_LANE_BYTES == 4 && TP_WIDTH >= 8
 #if TP_WIDTH > 8 || !defined(__clang__) /* clang has no register for a vector of eight bytes */
 #define TP_NATIVE_WIDEN_8(words, bits) TP_X86_1("vpmovzxbd", words, bits)

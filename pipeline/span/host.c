@@ -17,7 +17,8 @@ enum {
     MIN_LARGE_PLANE = 512,
     MIN_STREAMED_PLANE = 2048,
     MAX_PREFETCHED_PLANE = 8192,
-    AHEAD_IN_PLANE = 2048
+    AHEAD_IN_PLANE = 2048,
+    AHEAD_IN_PIXELS = 4096 /* in f32, half of a first-level cache */
 };
 
 /* Splitting a global window on a CPU, all timed. Windows and parts are in taps. */
@@ -71,9 +72,13 @@ static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
                             : tp_floor_pow2(packs));
 }
 
-/* A core follows pixels, stores and one long plane better by itself. */
+/* A core follows short runs of pixels, stores and one long plane better by itself. */
 static int64_t cpu_lookahead(const tp_pass *pass, const tp_choice *choice) {
     const int64_t plane = tp_plane_elements(pass), group = choice->knob[TP_KNOB_GROUP];
+    const int64_t pixel = pass->operand[TP_INPUT].tensor.stride[TP_W];
+    if (choice->knob[TP_KNOB_SPLIT] && lane_axis(pass) == TP_C && pixel > 0 &&
+        pixel <= AHEAD_IN_PIXELS)
+        return AHEAD_IN_PIXELS / pixel * pixel; /* the same channels of a later pixel */
     if (pass->backward || lane_axis(pass) == TP_C ||
         (group == 1 && tp_is_horizontal(pass, choice->pipeline) && plane >= MIN_STREAMED_PLANE &&
          tp_output_extent(pass, TP_H) == 1))

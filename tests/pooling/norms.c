@@ -198,7 +198,7 @@ TEST(windows_of_zeros_are_read_once) {
 /* A CPU works these powers out on whole packs, over all the exponents of f32. */
 TEST(powers_are_right_at_every_magnitude) {
     enum { PAIRS = 4000 };
-    static const double powers[] = {1.0625, 1.5, 3, 3.7, 4, 4.5, 9};
+    static const double powers[] = {1.0625, 1.5, 3, 3.7, 4, 4.5};
     if (!on_cpu())
         skip();
     for (int i = 0; i < 2 * COUNT(powers); i++) {

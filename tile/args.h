@@ -49,9 +49,11 @@ enum {
  * digits than f32 has. */
 enum { TP_ROUGH_POWER = -1, TP_ANY_POWER };
 
-/* A generic kernel takes all the choices as arguments, or only those that choices.h calls usual. */
+/* A generic kernel takes all the choices as arguments, or only those that choices.h calls usual, or
+ * only those that describe the geometry. */
 #define TP_ALL_CHOICES 1
 #define TP_USUAL_CHOICES 2
+#define TP_GEOMETRY_CHOICES 3
 
 /* What a job asks of a kernel beyond its sizes. These are constants in a specialised kernel, and
  * arguments of a generic one. */

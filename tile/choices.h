@@ -8,12 +8,16 @@
 /* The faster generic kernels serve only jobs without these, and so have them as constants too. */
 #define TP_RARE_CHOICE(a, field, constant)                                                         \
     (TP_GENERIC == TP_ALL_CHOICES ? (a)->choices.field : (constant))
+/* The fastest serve one operation in one type. */
+#define TP_HAS_ONE_TYPE (!TP_GENERIC || TP_GENERIC == TP_GEOMETRY_CHOICES)
+#define TP_OP_CHOICE(a, field, constant) (TP_HAS_ONE_TYPE ? (constant) : (a)->choices.field)
 
-#define tp_has(a, any_of_facts) ((TP_CHOICE(a, facts, TP_FACTS) & TP_FACTS & (any_of_facts)) != 0)
-#define tp_input_type(a) TP_CHOICE(a, input_type, TP_INPUT_TYPE)
-#define tp_output_type(a) TP_CHOICE(a, output_type, TP_OUTPUT_TYPE)
+#define tp_has(a, any_of_facts)                                                                    \
+    ((TP_OP_CHOICE(a, facts, TP_FACTS) & TP_FACTS & (any_of_facts)) != 0)
+#define tp_input_type(a) TP_OP_CHOICE(a, input_type, TP_INPUT_TYPE)
+#define tp_output_type(a) TP_OP_CHOICE(a, output_type, TP_OUTPUT_TYPE)
 #define tp_rounding_type(a) TP_RARE_CHOICE(a, rounding_type, TP_ROUNDING_TYPE)
-#define tp_indexing(a) TP_CHOICE(a, indexing, TP_INDEXING)
+#define tp_indexing(a) TP_OP_CHOICE(a, indexing, TP_INDEXING)
 #define tp_skips_nan(a) TP_RARE_CHOICE(a, skips_nan, TP_SKIPS_NAN)
 #define tp_masked(a) TP_RARE_CHOICE(a, masked, TP_MASKED)
 #define tp_counts(a) TP_RARE_CHOICE(a, counts, TP_COUNTS)
@@ -30,7 +34,7 @@
 
 /* The size of an operand's elements, and whether its lanes are neighbours or one shared element. */
 #define TP_SIZE_IN(sizes, operand) ((int)((tp_u64)(tp_u32)(sizes) >> 4 * (operand)) & 15)
-#define tp_size_of(a, operand) TP_SIZE_IN(TP_CHOICE(a, sizes, (tp_i32)TP_SIZES), operand)
+#define tp_size_of(a, operand) TP_SIZE_IN(TP_OP_CHOICE(a, sizes, (tp_i32)TP_SIZES), operand)
 #define tp_contiguous(a, operand) ((TP_CHOICE(a, contiguous, TP_CONTIGUOUS) >> (operand)) & 1)
 #define tp_shared(a, operand) ((TP_RARE_CHOICE(a, shared, TP_SHARED_BY_LANES) >> (operand)) & 1)
 

@@ -4,7 +4,7 @@
 #pragma once
 #include "tile/element.h"
 
-#if TP_GENERIC && TP_ON_CPU
+#if !TP_HAS_ONE_TYPE && TP_ON_CPU
 
 #define TP_OUT_OF_LINE_FN static __attribute__((noinline, unused))
 

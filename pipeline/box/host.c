@@ -251,7 +251,8 @@ const tp_pipeline_def tp_pipeline_box = {
     .name = "box",
     .purpose = "small planes, and large or adaptive windows, on a CPU",
     .knobs = TP_USUAL_KNOBS | TP_HAS(GROUP),
-    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_GENERIC_FORM | TP_AXIS_BY_AXIS,
+    .supports =
+        TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_GENERIC_FORM | TP_AXIS_BY_AXIS | TP_COMMON_FORM,
     .refusal = refusal,
     .cpu = {.is_best = is_best, .choose = choose},
     .lay_out = lay_out,

@@ -53,6 +53,8 @@ static int64_t planes_in_group(const tp_pass *pass) {
 
 static int64_t cpu_group(const tp_pass *pass, const tp_choice *choice) {
     const int64_t channels = tp_output_extent(pass, TP_C);
+    if (pass->generic)
+        return tp_is_common_generic(pass) && lane_axis(pass) == TP_C ? USUAL_GROUP / 2 : 1;
     if (pass->any_size)
         return USUAL_GROUP;
     if (tp_is_horizontal(pass, choice->pipeline))
@@ -93,7 +95,7 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
         lanes = pass->backward ? tp_floor_pow2(tp_output_extent(pass, TP_W))
                                : tp_ceil_pow2(tp_max_inputs_on(pass, TP_W));
     tp_default_cpu_width(pass, choice, lanes);
-    tp_default_knob(choice, TP_KNOB_GROUP, pass->generic ? 1 : cpu_group(pass, choice));
+    tp_default_knob(choice, TP_KNOB_GROUP, cpu_group(pass, choice));
     tp_default_knob(choice, TP_KNOB_AHEAD, cpu_lookahead(pass, choice));
 }
 
@@ -159,7 +161,8 @@ const tp_pipeline_def tp_pipeline_span = {
     .name = "span",
     .purpose = "global, adaptive and any other window",
     .knobs = TP_USUAL_KNOBS | TP_HAS(GROUP) | TP_HAS(SPLIT),
-    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM,
+    .supports =
+        TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM | TP_COMMON_FORM,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = lane_axis,
     .cpu = {.split = split_on_cpu, .choose = choose_on_cpu},

@@ -45,7 +45,7 @@ static void write_emulated_chip(const tp_chip *chip, char *text, size_t capacity
 
 static void write_operation(const tp_inliner *to) {
     const tp_key *key = to->key;
-    if (key->generic)
+    if (!tp_has_one_operation(key))
         tp_write_generic_operations(to->out, key->choices.facts);
     else
         tp_write_operation(to->out, key->op_file, key->op_text, key->choices.op == TILEPOOL_OWN);

@@ -35,7 +35,7 @@ typedef struct tp_key {
     int32_t synchronises; /* uses barriers or shuffles */
     int32_t joins_lanes;  /* reduces across a wave */
     int32_t backward;
-    int32_t generic; /* TP_ALL_CHOICES or TP_USUAL_CHOICES, if those are arguments */
+    int32_t generic; /* which choices are arguments (tile/args.h), or 0 if none is */
     tp_choices choices;
     int32_t op_values; /* in OP_STATE */
     int32_t views;     /* in its arguments */
@@ -58,6 +58,10 @@ typedef struct tp_key {
     int32_t padded;       /* some tap may be outside the input */
     int32_t length[3], stride[3], dilation[3]; /* zeros when they are arguments; these stay last */
 } tp_key;
+
+static inline bool tp_has_one_operation(const tp_key *key) {
+    return !key->generic || key->generic == TP_GEOMETRY_CHOICES;
+}
 
 /* The bytes of a key that tell kernels apart. */
 #define TP_KEY_BYTES(key) ((const char *)&(key)->op_digest)

@@ -47,7 +47,7 @@ static void type(char *prelude, const char *name, int code) {
 static void write_operation(char *prelude, const tp_key *key) {
     if (key->choices.op == TILEPOOL_OWN)
         put(prelude, "/* own operation: %016" PRIx64 " */\n", key->op_digest);
-    else if (!key->generic)
+    else if (tp_has_one_operation(key))
         put(prelude, "#define TP_OPERATION \"%s\"\n", tp_op_files[key->choices.op].file);
     number(prelude, "FACTS", key->choices.facts);
     number(prelude, "OP_VALUES", key->op_values);

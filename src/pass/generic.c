@@ -2,7 +2,8 @@
 
 #include "src/generator/operations.h"
 
-tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass) {
+tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass,
+                           const tp_pipeline_def *pipeline) {
     const tp_chip *chip = pass->chip;
     const bool has_all = tp_is_fully_generic(pass), channels_last = pass->contiguous_axis == TP_C;
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
@@ -27,6 +28,17 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass) {
         .rank = 3,
         .fastest_axis = !on_cpu && !wide && channels_last ? TP_C : TP_W,
         .padded = 1};
+    if (pipeline->supports & TP_COMMON_FORM && key->lane_axis == TP_C &&
+        tp_is_common_generic(pass)) {
+        generic.generic = TP_GEOMETRY_CHOICES;
+        generic.op_file = key->op_file;
+        generic.op_text = key->op_text;
+        generic.choices = (tp_choices){.op = key->choices.op,
+                                       .facts = key->choices.facts,
+                                       .input_type = TP_F32,
+                                       .output_type = TP_F32,
+                                       .sizes = key->choices.sizes};
+    }
     memcpy(generic.pipeline, key->pipeline, sizeof key->pipeline);
     memcpy(generic.constant, key->constant, sizeof key->constant);
     memcpy(generic.declarations, key->declarations, sizeof key->declarations);

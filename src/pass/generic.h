@@ -5,6 +5,6 @@
 #include "src/pass/pipeline.h"
 
 /* The generic kernel that has the pipeline, lanes and direction of `key`. */
-tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass);
+tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass, const tp_pipeline_def *pipeline);
 
 #endif

@@ -222,6 +222,6 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     launch->args.lookahead = choice->knob[TP_KNOB_AHEAD];
     launch->args.streaming_batch = streaming_batch(pass, choice, launch);
     if (pass->generic)
-        *key = tp_generic_key_like(key, pass);
+        *key = tp_generic_key_like(key, pass, choice->pipeline);
     return TILEPOOL_OK;
 }

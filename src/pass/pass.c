@@ -49,6 +49,13 @@ bool tp_is_fully_generic(const tp_pass *pass) {
            (!tp_on_cpu(pass) || !has_wide_vectors || pass->lane_bytes != 4 || is_rare);
 }
 
+bool tp_is_common_generic(const tp_pass *pass) {
+    const tp_choices *c = &pass->choices;
+    return pass->generic && !tp_is_fully_generic(pass) && !pass->backward &&
+           (c->op == TILEPOOL_MAX || c->op == TILEPOOL_AVG) && c->input_type == TP_F32 &&
+           c->output_type == TP_F32 && c->indexing == TP_NO_INDICES;
+}
+
 bool tp_sums_may_round(const tp_pass *pass) {
     return !tp_pass_selects(pass) && !pass->exact_sums;
 }

@@ -80,6 +80,9 @@ bool tp_calls_pow(const tp_pass *pass);
 /* Whether the only kernel available is the generic `span` that takes every choice as an argument.
  * Its packs lie along C. */
 bool tp_is_fully_generic(const tp_pass *pass);
+/* Whether it is a generic max or average of f32, forward and without indices. Those are so common
+ * that each has kernels of its own, in which only the geometry is an argument. */
+bool tp_is_common_generic(const tp_pass *pass);
 /* Whether it adds terms whose sums are not exact, so that the length of a chain matters. */
 bool tp_sums_may_round(const tp_pass *pass);
 

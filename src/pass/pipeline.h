@@ -58,7 +58,8 @@ enum {
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
     TP_WINDOW_SLOPES = 4, /* it calls tp_apply_slope for each pair of a window and its tap */
     TP_GENERIC_FORM = 8,  /* on a CPU its own constants are few, so it has generic kernels */
-    TP_AXIS_BY_AXIS = 16  /* in one launch it adds along W, then along H, then along D */
+    TP_AXIS_BY_AXIS = 16, /* in one launch it adds along W, then along H, then along D */
+    TP_COMMON_FORM = 32   /* with lanes along C, it also has those of tp_is_common_generic */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */

@@ -74,7 +74,7 @@ static double generic_time_on_cpu(const tp_pass *pass, const tp_schedule *schedu
     const tp_launch *launch = &schedule->launch[schedule->main];
     const int launches = schedule->count - schedule->main;
     if (runs(launch, TP_PIPELINE_BOX))
-        return box_time(pass, launch);
+        return box_time(pass, launch) * (tp_is_common_generic(pass) ? 0.6 : 1);
     if (runs(launch, TP_PIPELINE_SPAN) && (launches == 1 || launch->in_axis_order))
         return span_time(pass, schedule);
     /* The others go through the tensors once in each launch, however large the window is. */

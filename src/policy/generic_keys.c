@@ -20,6 +20,8 @@ static const char *const SHAPES[] = {
 };
 /* Each shape is tried with each type of lane, in each direction. */
 static const char *const LANES[] = {
+    "--op max",
+    "--op avg",
     "--op sum",
     "--op sum --grad",
     "--op max --grad --output-index",

@@ -95,7 +95,7 @@ TP_FN void tp_transpose_in(const tp_args *a, tp_coord row, int planes, int indic
     tp_pack packs[TP_WIDTH];
     row.may_overread =
         tp_is_whole(row) || tp_with_overread(a, tp_moved(row, TP_C, planes - 1)).may_overread;
-    if (!TP_GENERIC && planes == TP_WIDTH && row.may_overread) {
+    if (TP_HAS_ONE_TYPE && planes == TP_WIDTH && row.may_overread) {
         TP_EACH_LANE(i) packs[i] = tp_load_part(a, tp_moved(row, TP_C, i), indices);
     } else {
         tp_pack square[TP_WIDTH];
@@ -112,7 +112,7 @@ TP_FN void tp_transpose_out(const tp_args *a, tp_coord row, int planes, int indi
     tp_pack packs[TP_WIDTH], square[TP_WIDTH];
     TP_EACH_LANE(i) packs[i] = buffer[i * tp_packs_in_state(a)];
     tp_transpose(packs);
-    if (!TP_GENERIC && planes == TP_WIDTH && tp_is_whole(row)) {
+    if (TP_HAS_ONE_TYPE && planes == TP_WIDTH && tp_is_whole(row)) {
         TP_EACH_LANE(i) tp_store_part(a, tp_moved(row, TP_C, i), indices, packs[i]);
         return;
     }

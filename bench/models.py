@@ -28,6 +28,7 @@ MODELS = {
 LAYOUTS = {"NCHW": torch.contiguous_format, "channels last": torch.channels_last}
 MODES = ("training", "inference")
 PROFILED_ROUNDS = 3
+FIRST_STEP_TARGET = 0.5  # seconds more than PyTorch's
 INFERENCES_IN_A_ROUND = 3  # which take about as long as one step of training
 
 
@@ -152,9 +153,8 @@ def main() -> None:
     if options.batch < 2 or options.rounds < 1:
         parser.error("--batch must be at least 2, and --rounds at least 1")
 
-    os.environ.pop("TILEPOOL_CACHE_DIR", None)  # the first step is to find no kernel on disk
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # the profiler would log each start and stop
-    os.environ.setdefault("TILEPOOL_CACHE_DIR", "off")  # the first step is to include compiling
+    os.environ["TILEPOOL_CACHE_DIR"] = "off"  # the first step is to include any compiling
     print("PyTorch's time over tilepool's: for a step, and in brackets for its poolings.\n")
     cases = [f"{mode}, {layout}" for mode in MODES for layout in LAYOUTS]
     print("| Model |", " | ".join(cases), "| Pooling's share | First step |")
@@ -167,7 +167,8 @@ def main() -> None:
         cells = [f"{result.speedup:.2f} ({result.pooling_speedup:.2f})" for result in results]
         shares = [result.pooling_share for result in results]
         cells.append(f"{min(shares):.0%} to {max(shares):.0%}")
-        cells.append(f"{max(result.first_step_extra for result in results):+.2f} s")
+        extra = max(result.first_step_extra for result in results)
+        cells.append(f"{extra:+.2f} s" + " (over the target)" * (extra >= FIRST_STEP_TARGET))
         print(f"| {MODELS[name]} |", " | ".join(cells), "|", flush=True)
         everything += results
     print()

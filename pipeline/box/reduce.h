@@ -12,7 +12,7 @@ enum { TP_ROWS_AT_ONCE = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MAX_ROWS_AT_ONCE : 1
 
 /* A state for each of those rows, laid out as in the buffer, so that no unused argmax is copied. */
 typedef struct tp_row_states {
-    tp_pack of[TP_ROWS_AT_ONCE][TP_VALUES + (TP_INDEXING != TP_NO_INDICES)];
+    tp_pack of[TP_ROWS_AT_ONCE][TP_VALUES + (!TP_HAS_ONE_TYPE || TP_INDEXING != TP_NO_INDICES)];
 } tp_row_states;
 
 #define TP_REDUCTION tp_row_states

@@ -219,11 +219,11 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     if (boxes.flat_output_axes)
         give_w_unit_stride(pass, TP_OUTPUT, launch);
     int64_t by_prefix_suffix[3];
-    work->in_axis_order = !tp_pass_scatters(pass);
+    work->in_axis_order = true;
     for (int i = 0; i < 3; i++) {
         tp_join_items(work, TP_D + i, boxes.outputs[i]);
         by_prefix_suffix[i] = tp_box_uses_prefix_suffix(pass, TP_D + i);
-        work->in_axis_order &= !by_prefix_suffix[i];
+        work->in_axis_order &= !by_prefix_suffix[i] || tp_pass_scatters(pass);
     }
     tp_join_items(work, TP_C, group);
     work->chain = 0; /* It has refused any long sum. */

@@ -3,17 +3,17 @@
 #pragma once
 #include "pipeline/strip/accumulators.h"
 
-/* Sums the terms of the windows in a row of dy that cover one column of dx. `outer_index` is the
- * part of the tap index that D and H contribute. */
+/* Sums the terms of the windows in a row of dy that cover one column of dx, onto `earlier` unless
+ * that is NULL. `outer_index` is the part of the tap index that D and H contribute. */
 TP_FN tp_state tp_gather_along_w(const tp_args *a, const tp_state *terms, tp_coord output,
-                                 int column, tp_ints outer_index) {
+                                 int column, tp_ints outer_index, const tp_state *earlier) {
     const tp_coord coord = tp_moved(output, TP_W, column);
-    tp_state sum = tp_init(a);
-    int started = 0;
+    tp_state sum = earlier ? *earlier : tp_init(a);
+    int started = earlier != 0;
     TP_UNROLL
     for (int i = 0; i < TP_LENGTH_W; i++) {
-        /* A plain sum begins with the first window, which has the last tap here, as `box` does. */
-        const int tap = tp_scatters(a) ? i : TP_LENGTH_W - 1 - i;
+        /* A sum begins with the first window, which has the last tap here, as `box` does. */
+        const int tap = tp_replaces(a) ? i : TP_LENGTH_W - 1 - i;
         const int window = tp_window_with_tap_on(column, tap);
         if (window < 0)
             continue;
@@ -34,18 +34,21 @@ TP_FN void tp_add_to_rows(const tp_args *a, const tp_state *terms, tp_dim depth_
     const int is_only_depth = TP_LENGTH_D == 1 || !tp_scatters(a);
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++) {
-        tp_state sum = tp_gather_along_w(a, terms, output, column, depth_index);
+        tp_state sum = tp_gather_along_w(a, terms, output, column, depth_index, 0);
         TP_UNROLL
         for (int row = 0; row < TP_ACCUMULATOR_ROWS; row++) {
             const int tap = tp_tap_at_row(row);
             if (tap < 0)
                 continue;
+            const int is_empty = is_only_depth && row >= TP_ACCUMULATOR_ROWS - TP_STRIDE_H;
+            /* Scattered terms are added one window after another, again as `box` does. */
+            const int goes_on = tp_scatters(a) && !tp_replaces(a) && !is_empty;
+            tp_state *total = &accumulators[row][column];
             if (tp_scatters(a))
                 sum = tp_gather_along_w(a, terms, tp_moved(output, TP_H, row), column,
-                                        tp_add_wrapping(depth_index, tp_tap_index(a, TP_H, tap)));
-            const int is_empty = is_only_depth && row >= TP_ACCUMULATOR_ROWS - TP_STRIDE_H;
-            accumulators[row][column] =
-                is_empty ? sum : tp_merge(a, accumulators[row][column], sum);
+                                        tp_add_wrapping(depth_index, tp_tap_index(a, TP_H, tap)),
+                                        goes_on ? total : 0);
+            *total = is_empty || goes_on ? sum : tp_merge(a, *total, sum);
         }
     }
 }

@@ -73,7 +73,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_join_items(work, TP_W, columns);
     work->items[TP_H] = tp_ceil_div(steps_along_h(pass), band);
     work->chain = 0; /* No sum is longer than one side of the window. */
-    work->in_axis_order = !tp_pass_scatters(pass) && tp_max_inputs_on(pass, TP_D) == 1;
+    work->in_axis_order = tp_max_inputs_on(pass, TP_D) == 1;
     return TILEPOOL_OK;
 }
 

@@ -68,6 +68,29 @@ def test_a_repeated_call_compiles_once_and_keeps_its_bits(op, dtype, compiles):
     assert compiles() == 1
 
 
+def test_a_repeated_gradient_of_a_max_compiles_once_and_keeps_its_bits(compiles):
+    def bits():
+        return tilepool.pool_grad(dy, indices=taps, shape=x.shape, **flags).tobytes()
+
+    flags = {"window": (3, 4), "stride": 1}
+    x = np.random.default_rng(0).random((1, 4, 256, 256), "f4")
+    dy, taps = tilepool.pool(x, indices=True, **flags)
+    dy *= x[..., 2:, 3:]
+    first = bits()
+    assert compiles() == 0
+    assert any(bits() != first or compiles() for _ in range(ENOUGH_CALLS))
+    assert (bits(), compiles()) == (first, 1)
+
+
+def test_large_windows_with_indices_are_right_on_a_generic_kernel(compiles):
+    x = torch.randn(2, 16, 20, 20, generator=torch.Generator().manual_seed(0))
+    for window in (5, 9, 13):
+        actual = tilepool.pool(x, window=window, stride=1, pad=window // 2, indices=True)
+        expected = functional.max_pool2d(x, window, 1, window // 2, return_indices=True)
+        torch.testing.assert_close(actual, expected)
+    assert compiles() == 0
+
+
 def test_a_small_sum_ignores_the_kernel_that_a_large_one_left(compiles):
     def bits(batch):
         return tilepool.pool(x[:batch], op="sumsq", window="global")[0].tobytes()

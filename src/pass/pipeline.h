@@ -84,7 +84,8 @@ typedef struct tp_launch {
     int64_t items_per_block; /* on a CPU a block is one work item */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
     /* Each sum goes along W from its first input to its last, and then likewise along H and D, by
-     * plain additions. Any two such launches round alike. */
+     * plain additions. The gradient of a selection adds its windows' terms in row-major order. Any
+     * two such launches round alike. */
     bool in_axis_order;
 } tp_launch;
 

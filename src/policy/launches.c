@@ -151,7 +151,7 @@ static tilepool_status add_split(tp_pass rest, tp_choice *choice, tp_schedule *s
 }
 
 /* `box` adds in this order by itself. Where it has no generic kernel, `span` takes a launch for
- * each axis, with its lanes along C. */
+ * each axis, with its lanes along C, or one for all if the terms are scattered. */
 static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_schedule *schedule) {
     const bool by_span = tp_is_fully_generic(&rest);
     int last = TP_D;
@@ -159,7 +159,9 @@ static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_sch
         last++;
     choice->pipeline = by_span ? tp_pipelines[TP_PIPELINE_SPAN] : tp_pipeline_with(TP_AXIS_BY_AXIS);
     bool is_possible = !tp_refusal(choice->pipeline, &rest);
-    for (int axis = TP_W; axis >= last && is_possible && by_span; axis--) {
+    const bool scatters = tp_pass_scatters(&rest);
+    is_possible &= !scatters || tp_max_inputs(&rest) <= TP_MAX_PLAIN_TERMS;
+    for (int axis = TP_W; axis >= last && is_possible && by_span && !scatters; axis--) {
         is_possible =
             tp_max_inputs_on(&rest, axis) <= TP_MAX_PLAIN_TERMS && partial_results_fit(&rest, axis);
         if (is_possible && axis > last && tp_axis_is_reduced(&rest, axis)) {

@@ -6,8 +6,6 @@
 #include "problems/types.h"
 #include "src/pass/from_job.h"
 
-#include <string.h>
-
 double tp_compile_time(const tp_chip *chip, const tp_schedule *schedule) {
     return schedule->count * (chip->vendor == TP_VENDOR_CPU ? 0.5e9 : 1e9);
 }
@@ -66,16 +64,13 @@ static double span_time(const tp_pass *pass, const tp_schedule *schedule) {
                     per_tap * (launch->in_axis_order ? taps_by_axis(pass) : (double)loads));
 }
 
-static bool runs(const tp_launch *launch, tp_pipeline pipeline) {
-    return strcmp(launch->key.pipeline, tp_pipeline_name(pipeline)) == 0;
-}
-
 static double generic_time_on_cpu(const tp_pass *pass, const tp_schedule *schedule) {
     const tp_launch *launch = &schedule->launch[schedule->main];
     const int launches = schedule->count - schedule->main;
-    if (runs(launch, TP_PIPELINE_BOX))
+    const tp_pipeline_def *pipeline = schedule->choice.pipeline;
+    if (pipeline->supports & TP_AXIS_BY_AXIS)
         return box_time(pass, launch) * (tp_is_common_generic(pass) ? 0.6 : 1);
-    if (runs(launch, TP_PIPELINE_SPAN) && (launches == 1 || launch->in_axis_order))
+    if (pipeline == tp_pipelines[TP_PIPELINE_SPAN] && (launches == 1 || launch->in_axis_order))
         return span_time(pass, schedule);
     /* The others go through the tensors once in each launch, however large the window is. */
     const double elements = (double)tp_tensor_elements(&pass->operand[TP_INPUT].tensor) +

@@ -11,8 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A ? is read as this number. */
-enum { FREE = INT32_MIN };
+/* A ? is read as this number, which no typed extent is. */
+enum { FREE = -1 };
 enum { USUAL_SIDE = 64, MAX_SIDE = 1 << 30 };
 
 static tilepool_status take_tuned_choice(const tp_request *request, const tp_chip *chip,
@@ -53,18 +53,23 @@ typedef struct shape {
     int64_t extent[5]; /* in the order in which they were typed */
 } shape;
 
-/* Its rank is 0 if the text is missing or is no shape. */
+/* Its rank is 0 if the text is missing, or is not a list of extents and ? marks. */
 static shape read_shape(const char *text) {
-    tp_text numbers = {0};
-    for (const char *letter = text ? text : ""; *letter; letter++) {
-        if (*letter == '?')
-            tp_append(&numbers, "%d", FREE);
-        else
-            tp_append(&numbers, "%c", *letter);
-    }
     shape read = {0};
-    read.rank = tp_read_integers(numbers.chars, read.extent, 5);
-    return read;
+    for (size_t length; text && read.rank < 5; text += length + 1) {
+        length = strcspn(text, "xX,");
+        tp_text part = {0};
+        tp_append(&part, "%.*s", (int)length, text);
+        const char *mark = part.chars + strspn(part.chars, " ");
+        int64_t *extent = &read.extent[read.rank++];
+        if (*mark == '?' && !mark[1 + strspn(mark + 1, " ")])
+            *extent = FREE;
+        else if (!tp_read_integers(part.chars, extent, 1) || *extent < 0)
+            break;
+        if (!text[length])
+            return read;
+    }
+    return (shape){0};
 }
 
 static tilepool_status check_free_extents(const tp_request *request, const shape *x,
@@ -156,7 +161,11 @@ static tilepool_status read_free_job(const tp_request *request, const shape *x,
 static tilepool_status read_job(const tp_request *request, tp_launcher_request *launcher) {
     const char *text = request->flags.value[TP_FLAG_SHAPE];
     const shape x = read_shape(text);
-    if (x.rank >= 3 && strchr(text, '?'))
+    const bool has_mark = text && strchr(text, '?');
+    if (has_mark && x.rank < 3)
+        return tp_fail(TILEPOOL_INVALID,
+                       "--shape '%.100s' is not 3 to 5 extents, each a number or ?", text);
+    if (has_mark)
         return read_free_job(request, &x, launcher);
     tp_described_job described;
     TP_TRY(tp_request_job(request, &described));

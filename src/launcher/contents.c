@@ -7,9 +7,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A CPU's policy also weighs the batch and the shape of a plane, so random sizes follow the sweep.
- */
-enum { RANDOM_SIZES = 20000, MAX_RANDOM_BATCH = 1 << 12, MAX_RANDOM_PLANE = 1 << 26 };
+/* The sweep of sizes.c has few oblong images and small batches, so random sizes follow it. */
+enum { RANDOM_SIZES = 30000, MAX_USUAL_BATCH = 1 << 12, MAX_USUAL_PLANE = 1 << 26 };
+
+/* A CPU's policy may fit dozens of kernels to one layer, and each takes a second to compile. */
+enum { MAX_FITTED_KERNELS = 24 };
 
 int tp_kernel_number(const tp_launcher_contents *contents, const tp_key *key, int target) {
     const tp_chip *chip = &contents->request->chip[target];
@@ -23,18 +25,42 @@ int tp_kernel_number(const tp_launcher_contents *contents, const tp_key *key, in
 }
 
 static tilepool_status add_kernel(tp_launcher_contents *contents, const tp_launch *launch,
-                                  int target) {
+                                  int target, bool is_needed) {
     const int number = tp_kernel_number(contents, &launch->key, target);
+    if (!is_needed && number == contents->kernels && number >= TP_MAX_LAUNCHER_KERNELS / 2)
+        return TILEPOOL_OK;
     if (number == TP_MAX_LAUNCHER_KERNELS)
         return tp_fail(TILEPOOL_UNSUPPORTED,
                        "this launcher would hold over %d kernels; give --shape fewer ?, or "
                        "--target fewer chips",
                        TP_MAX_LAUNCHER_KERNELS);
-    if (number == contents->kernels)
-        contents->kernel[contents->kernels++] =
-            (tp_launcher_kernel){launch->key, launch->args_bytes, 0};
-    contents->kernel[number].targets |= UINT32_C(1) << target;
+    tp_launcher_kernel *kernel = &contents->kernel[number];
+    if (number == contents->kernels) {
+        *kernel = (tp_launcher_kernel){.key = launch->key, .args_bytes = launch->args_bytes};
+        contents->kernels++;
+    }
+    kernel->targets |= UINT32_C(1) << target;
+    kernel->is_needed |= is_needed;
+    kernel->uses++;
     return TILEPOOL_OK;
+}
+
+/* Drops a target's least used kernels, as far as other kernels can take their sizes. */
+static void drop_rare_kernels(tp_launcher_contents *contents, int target) {
+    for (;;) {
+        tp_launcher_kernel *const end = contents->kernel + contents->kernels, *rarest = NULL;
+        int count = 0;
+        for (tp_launcher_kernel *kernel = contents->kernel; kernel < end; kernel++) {
+            if (kernel->is_needed || !(kernel->targets >> target & 1))
+                continue;
+            count++;
+            rarest = !rarest || kernel->uses < rarest->uses ? kernel : rarest;
+        }
+        if (count <= MAX_FITTED_KERNELS)
+            return;
+        memmove(rarest, rarest + 1, (size_t)(end - rarest - 1) * sizeof *rarest);
+        contents->kernels--;
+    }
 }
 
 /* A size that a forced choice cannot run is passed over. The header returns an error for it. */
@@ -50,7 +76,9 @@ static tilepool_status add_job(tp_launcher_contents *contents, const tp_job *job
             if (status != TILEPOOL_OK)
                 continue;
             for (int launch = 0; launch < schedule.count; launch++)
-                TP_TRY(add_kernel(contents, &schedule.launch[launch], target));
+                TP_TRY(add_kernel(contents, &schedule.launch[launch], target,
+                                  i == contents->fits - 1));
+            contents->runnable_sizes++;
             contents->pipelines |= schedule.consulted;
             contents->max_launches = (int)tp_max(contents->max_launches, schedule.count);
             contents->max_workspace_bytes =
@@ -81,16 +109,23 @@ static int64_t draw(unsigned short seed[3], double most) {
     return (int64_t)pow(most + 1, erand48(seed));
 }
 
+/* Images are by turns square, oblong, and of any proportions up to the largest size. */
 static tilepool_status add_random_sizes(tp_launcher_contents *contents) {
     const tp_job *job = &contents->request->job;
-    const double max_side = pow(MAX_RANDOM_PLANE, 1.0 / job->spatial_rank);
+    const double max_side = pow(MAX_USUAL_PLANE, 1.0 / job->spatial_rank);
     unsigned short seed[3] = {0};
     for (int i = 0; i < RANDOM_SIZES; i++) {
         /* Now and then the batch is so large that a GPU needs 64-bit offsets. */
-        const double max_batch = i % 16 ? MAX_RANDOM_BATCH : INT32_MAX;
+        const double max_batch = i % 16 ? MAX_USUAL_BATCH : INT32_MAX;
         int64_t extent[TP_AXES] = {draw(seed, max_batch), job->x.extent[TP_C]};
-        for (int axis = TP_D; axis < TP_AXES; axis++)
-            extent[axis] = axis > TP_D && i % 2 ? extent[TP_D] : draw(seed, max_side);
+        double max_rest = (double)TP_MAX_RESIZED_SAMPLE / (double)tp_max(job->x.extent[TP_C], 1);
+        int64_t side = draw(seed, max_side);
+        for (int k = 0; k < job->spatial_rank; k++) {
+            if (i % 3)
+                side = draw(seed, i % 3 == 1 ? max_side : max_rest);
+            max_rest /= (double)side;
+            extent[TP_W - (k + i / 3) % job->spatial_rank] = side;
+        }
         TP_TRY(add_size(contents, extent));
     }
     return TILEPOOL_OK;
@@ -104,12 +139,18 @@ tilepool_status tp_find_contents(const tp_launcher_request *request,
                                        .pipelines = 1U << TP_PIPELINE_SPAN};
     if (request->free_count == 0)
         return add_job(contents, &request->job, true);
-    /* No sweep is sure to meet all of a CPU's kernels, so those that serve any size stand by. */
+    /* The header may lack a kernel that a CPU fits to a size, so those for any size stand by. */
     if (request->chip[0].vendor == TP_VENDOR_CPU && !request->generic)
         contents->fit[contents->fits++] = TP_FOR_ANY_SIZE;
     TP_TRY(tp_visit_sizes(&request->job, add_swept_size, contents));
     TP_TRY(add_random_sizes(contents));
-    return contents->kernels ? TILEPOOL_OK : add_job(contents, &request->job, true);
+    for (int target = 0; target < request->targets; target++)
+        drop_rare_kernels(contents, target);
+    if (contents->runnable_sizes)
+        return TILEPOOL_OK;
+    TP_TRY(add_job(contents, &request->job, true)); /* This says why a forced choice fails. */
+    return tp_fail(TILEPOOL_UNSUPPORTED,
+                   "with a ? in --shape, a sample may have at most 2^33 elements");
 }
 
 tp_text tp_kernel_prefix(const tp_launcher_contents *contents, int number) {

@@ -4,7 +4,7 @@
 
 #include "src/policy/schedule.h"
 
-enum { TP_MAX_TARGETS = 32, TP_MAX_LAUNCHER_KERNELS = 64 };
+enum { TP_MAX_TARGETS = 32, TP_MAX_LAUNCHER_KERNELS = 512 };
 
 typedef struct tp_launcher_request {
     const char *name;
@@ -21,6 +21,8 @@ typedef struct tp_launcher_kernel {
     tp_key key;
     int args_bytes;
     uint32_t targets; /* a bit for each that runs it */
+    int uses;         /* by the sizes that were tried */
+    bool is_needed;   /* some size has no other kernel to fall back on */
 } tp_launcher_kernel;
 
 typedef struct tp_launcher_contents {
@@ -31,7 +33,7 @@ typedef struct tp_launcher_contents {
     tp_launcher_kernel kernel[TP_MAX_LAUNCHER_KERNELS];
     int kernels;
     uint32_t pipelines; /* a bit for each that the policy may give a pass */
-    int max_launches;
+    int runnable_sizes, max_launches;
     int64_t max_workspace_bytes;
 } tp_launcher_contents;
 

@@ -75,7 +75,7 @@ static void write_tables(FILE *out, const tp_launcher_request *request) {
 const tp_platform tp_cpu_platform = {
     .language = "C, for gcc or clang; link with -lm",
     .errors = "EINVAL for a bad pointer or extent, or ENOTSUP on a\n"
-              " * processor that lacks its instructions",
+              " * processor that lacks its instructions or for a size that it has no kernel for",
     .begin = "src/launcher/text/cpu_begin.h",
     .end = "src/launcher/text/cpu_end.h",
     .host_code = "src/launcher/text/cpu.h",

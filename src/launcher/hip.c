@@ -1,7 +1,8 @@
 /* A launcher for AMD chips, in HIP C++11, which is the default of older hipccs. */
 #include "src/launcher/platform.h"
 
-/* A target with more than this has kernels that the other chips of its wave width cannot hold. */
+/* A target with more than this, which is gfx950, may have kernels that the other chips of its wave
+ * width cannot hold. Code for its generic processor runs on it too. */
 enum { USUAL_SHARED_BYTES = 64 << 10 };
 
 /* A file is compiled once for the host and once for each chip. Only a chip that runs the kernel
@@ -15,7 +16,7 @@ static void open_kernel(FILE *out, const tp_launcher_contents *contents, int num
         if (!(contents->kernel[number].targets >> target & 1) || widths & chip->wave_width)
             continue;
         if (chip->shared_bytes > USUAL_SHARED_BYTES) {
-            fprintf(out, " || defined(__%s__)", chip->name);
+            fprintf(out, " || defined(__%s__) || defined(__gfx9_4_generic__)", chip->name);
         } else {
             fprintf(out, " || TILEPOOL_LAUNCHER_WAVE == %d", chip->wave_width);
             widths |= chip->wave_width;
@@ -45,8 +46,8 @@ const tp_platform tp_hip_platform = {
     .language = "HIP C++",
     .errors =
         "hipErrorInvalidValue for a bad pointer or extent,\n"
-        " * hipErrorNoBinaryForGpu on a chip that it does not serve, or the error of a launch",
-    .is_cplusplus = true,
+        " * hipErrorNoBinaryForGpu on a chip that it does not serve, hipErrorNotSupported for a\n"
+        " * size that it has no kernel for, or the error of a launch",
     .begin = "src/launcher/text/hip_begin.h",
     .end = "src/launcher/text/hip_end.h",
     .host_code = "src/launcher/text/hip.h",

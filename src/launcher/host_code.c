@@ -136,8 +136,9 @@ static void write_without_messages(FILE *out, const char *source) {
     fputs(source, out);
 }
 
-/* C++ has a nameless namespace for this. In C, each declaration that pruning has put at the start
- * of a line must say `static`, as several files may include one launcher. */
+/* Several files may include one launcher, so each declaration gets a macro of text/begin.h that
+ * keeps it private. This relies on tp_prune, which ends each declaration with a line break. One
+ * that begins with a capital letter is a macro's call, and is left as it is. */
 static void write_with_internal_linkage(FILE *out, const char *source) {
     int depth = 0;
     bool begins_declaration = true;
@@ -148,7 +149,8 @@ static void write_with_internal_linkage(FILE *out, const char *source) {
                                   !isupper((unsigned char)*token.start) &&
                                   !tp_token_is(token, "static typedef enum struct");
         if (is_extern || lacks_static) {
-            fprintf(out, "%.*sstatic%s", (int)(token.start - source), source, is_extern ? "" : " ");
+            fprintf(out, "%.*s%s", (int)(token.start - source), source,
+                    is_extern ? "TILEPOOL_EXTERN" : "TILEPOOL_PRIVATE ");
             source = token.start + (is_extern ? token.length : 0);
         }
         if (token.in_directive)
@@ -181,12 +183,12 @@ tilepool_status tp_write_host_code(FILE *out, const char *prefix,
     tilepool_status status = apply(write_without_messages, &joined);
     if (status == TILEPOOL_OK)
         status = tp_prune(joined, "tp_launcher_run tp_launcher_workspace", &pruned);
-    if (status == TILEPOOL_OK && !platform->is_cplusplus)
+    if (status == TILEPOOL_OK)
         status = apply(write_with_internal_linkage, &pruned);
     if (status == TILEPOOL_OK) {
-        fputs(platform->is_cplusplus ? "namespace {\n" : "", out);
+        fputs("#ifdef __cplusplus\nnamespace {\n#endif\n", out);
         status = tp_write_prefixed(out, prefix, pruned);
-        fputs(platform->is_cplusplus ? "} /* namespace */\n" : "", out);
+        fputs("#ifdef __cplusplus\n}\n#endif\n", out);
     }
     free(joined);
     free(pruned);

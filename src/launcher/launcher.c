@@ -265,9 +265,13 @@ tilepool_status tp_launcher_write(const tp_launcher_request *request, char **hea
     TP_TRY(tp_launcher_check_name(request->name));
     TP_TRY(check_targets(request));
     TP_TRY(tp_launcher_check_own_op(&request->job));
-    writer to = {.name = request->name,
-                 .request = request,
-                 .platform =
-                     request->chip->vendor == TP_VENDOR_CPU ? &tp_cpu_platform : &tp_hip_platform};
-    return write_launcher(&to, header);
+    writer *to = calloc(1, sizeof *to);
+    if (!to)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for a launcher");
+    to->name = request->name;
+    to->request = request;
+    to->platform = request->chip->vendor == TP_VENDOR_CPU ? &tp_cpu_platform : &tp_hip_platform;
+    const tilepool_status status = write_launcher(to, header);
+    free(to);
+    return status;
 }

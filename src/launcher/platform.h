@@ -9,7 +9,6 @@
 
 typedef struct tp_platform {
     const char *language, *errors; /* for the header's comment */
-    bool is_cplusplus;
     /* Files of text/: before all the kernels, after the host code, and the host code's own. */
     const char *begin, *end, *host_code;
     /* Around one kernel. What `before_text` writes is part of the kernel's text, and gets its

@@ -107,10 +107,11 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
         (layout == TILEPOOL_CHANNELS_LAST && !is_grey) || is_one_pixel ? TP_C : TP_W;
 }
 
-tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
+static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic, bool any_size) {
     const tilepool_problem *problem = &job->problem;
     tp_pass pass = {.chip = chip,
                     .generic = generic,
+                    .any_size = any_size,
                     .backward = job->backward,
                     .rank = job->spatial_rank,
                     .op = job->op,
@@ -154,4 +155,12 @@ tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
     pass.choices.replaces = job->unpools && tp_max_inputs(&pass) > 1;
     tp_choose_numerics(job, &pass);
     return pass;
+}
+
+tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic) {
+    return pass_of_job(job, chip, generic, false);
+}
+
+tp_pass tp_pass_for_any_size(const tp_job *job, const tp_chip *chip) {
+    return pass_of_job(job, chip, false, true);
 }

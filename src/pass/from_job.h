@@ -8,4 +8,7 @@
  * global window over planes without gaps becomes one long axis. */
 tp_pass tp_pass_of_job(const tp_job *job, const tp_chip *chip, bool generic);
 
+/* The same, for the kernel that a CPU has for the job's layer at every size. */
+tp_pass tp_pass_for_any_size(const tp_job *job, const tp_chip *chip);
+
 #endif

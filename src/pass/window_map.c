@@ -14,7 +14,8 @@ enum {
 /* ---- From a job's windows to a map ---- */
 
 /* Adaptive windows that divide their axes evenly are sliding ones. On a GPU each such window would
- * be a kernel of its own, so only a global one counts, and those that copy or halve every axis. */
+ * be a kernel of its own, so only a global one counts, and those that copy or halve every axis.
+ * A CPU's kernel for any size has no such case either. */
 static bool adaptive_windows_slide(const tp_pass *pass) {
     bool is_global = true, is_small = pass->axis[2].length <= 2;
     for (int i = 3 - pass->rank; i < 3; i++) {
@@ -23,7 +24,7 @@ static bool adaptive_windows_slide(const tp_pass *pass) {
         is_global &= pass->axis[i].y_extent == 1;
         is_small &= pass->axis[i].length == pass->axis[2].length;
     }
-    return tp_on_cpu(pass) || is_global || is_small;
+    return is_global || (tp_on_cpu(pass) ? !pass->any_size : is_small);
 }
 
 static tp_halo halo_of(const tilepool_window *window, const tp_geometry *g) {

@@ -19,8 +19,8 @@ static tilepool_status add_forward_first(tp_pass pass, tp_operand *kept, tp_sche
 }
 
 static tp_pass pass_like(const tp_pass *other, const tp_job *job) {
-    tp_pass pass = tp_pass_of_job(job, other->chip, other->generic);
-    pass.any_size = other->any_size;
+    tp_pass pass = other->any_size ? tp_pass_for_any_size(job, other->chip)
+                                   : tp_pass_of_job(job, other->chip, other->generic);
     pass.large_tensor = other->large_tensor;
     return pass;
 }

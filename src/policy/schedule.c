@@ -44,9 +44,11 @@ static tilepool_status schedule_sub_batch(const request *asked, int64_t sub_batc
     if (tp_tensor_elements(&job.x) == 0)
         return TILEPOOL_OK;
 
-    tp_pass pass = tp_pass_of_job(&job, asked->chip, is_generic(fit));
+    const bool any_size =
+        fit == TP_FOR_ANY_SIZE && asked->chip->vendor == TP_VENDOR_CPU && !asked->choice->pipeline;
+    tp_pass pass = any_size ? tp_pass_for_any_size(&job, asked->chip)
+                            : tp_pass_of_job(&job, asked->chip, is_generic(fit));
     pass.large_tensor = fit == TP_FOR_LARGE_TENSORS;
-    pass.any_size = fit == TP_FOR_ANY_SIZE && tp_on_cpu(&pass) && !asked->choice->pipeline;
     if (job.backward)
         TP_TRY(tp_add_recomputation(&job, &pass, schedule));
 

@@ -10,8 +10,6 @@
 
 /* Sides go up one by one, then in steps of an eighth, and then of a half. */
 enum { EVERY_SIDE = 64, LONG_SIDE = 1024 };
-/* Of a sample: well into the sizes that need 64-bit offsets. */
-static const int64_t MAX_ELEMENTS = INT64_C(1) << 33;
 
 static void resize(tp_tensor *tensor, int spatial_rank, const int64_t extent[TP_AXES]) {
     const tp_tensor old = *tensor;
@@ -37,7 +35,7 @@ static bool is_within_limits(const int64_t extent[TP_AXES]) {
             return false;
         sample = tp_saturating_product(sample, tp_max(extent[axis], 1));
     }
-    return extent[TP_N] >= 0 && sample <= MAX_ELEMENTS &&
+    return extent[TP_N] >= 0 && sample <= TP_MAX_RESIZED_SAMPLE &&
            tp_saturating_product(extent[TP_N], sample) <= TP_MAX_ELEMENTS;
 }
 
@@ -49,6 +47,8 @@ bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[TP_AXES], tp_
     resize(&resized->x, rank, x_extent);
     resize(&resized->dx, rank, x_extent);
     resize(&resized->mask, rank, x_extent);
+    for (int axis = 0; axis < TP_AXES; axis++) /* as tp_job_resolve has it */
+        resized->mask.stride[axis] *= x_extent[axis] != 1;
     if (tp_window_resolve(&job->window, &resized->x, rank, &resized->window, resized->axis) !=
         TILEPOOL_OK)
         return false;
@@ -119,7 +119,7 @@ tilepool_status tp_visit_sizes(const tp_job *job, tp_job_visitor *visit, void *u
     for (int64_t side = 1; side <= EVERY_SIDE; side++)
         TP_TRY(visit_side(&over, side));
     /* Each at every alignment of its rows. */
-    for (int64_t side = EVERY_SIDE; side <= MAX_ELEMENTS;
+    for (int64_t side = EVERY_SIDE; side <= TP_MAX_RESIZED_SAMPLE;
          side += tp_ceil_div(side / (side < LONG_SIDE ? 8 : 2), 16) * 16)
         for (int64_t offset = 1; offset <= 16; offset *= 2)
             TP_TRY(visit_side(&over, side + offset));

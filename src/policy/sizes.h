@@ -4,8 +4,11 @@
 
 #include "problems/job.h"
 
+/* In elements. It is well into the sizes that need 64-bit offsets. */
+#define TP_MAX_RESIZED_SAMPLE (INT64_C(1) << 33)
+
 /* Gives the job another x, whose extents are N, C, D, H and W. Returns false if the job is invalid
- * at that size, as when its window does not fit, or if a sample has over 2^33 elements. Gaps
+ * at that size, as when its window does not fit, or if a sample is larger than that. Gaps
  * between the rows or planes of a tensor stay as they are. */
 bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[5], tp_job *resized);
 

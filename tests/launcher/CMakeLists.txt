@@ -1,5 +1,6 @@
 tilepool_add_test(launcher_command SOURCES command.c ../command/scratch.c
   LIBRARIES tilepool_launcher ARGS $<TARGET_FILE:tilepool_command>)
+tilepool_add_test(launcher_sizes SOURCES sizes.c LIBRARIES tilepool_launcher tilepool_harness)
 tilepool_add_test_program(launcher SOURCES launches.c hip_runtime.c program.c ../command/scratch.c
   LIBRARIES tilepool_harness)
 # It is the HIP runtime of the launchers that it loads.

@@ -31,6 +31,9 @@ TEST(a_free_extent_is_a_batch_or_a_side_of_a_launcher) {
             "--x-strides does not go with a ?");
     refuses(2, "gen --window 2 --shape 2x3x? --mask-shape 2x1x8 --target gfx942 --launcher f",
             "it must be ? or 1");
+    refuses(2, "gen --window 2 --shape ?0x3x8 --target gfx942 --launcher f", "each a number or ?");
+    refuses(2, "gen --window 2 --shape ?x3x?x --target gfx942 --launcher f", "each a number or ?");
+    refuses(1, "gen --window 2 --shape ?x1024x4096x4096 --target gfx942 --launcher f", "2^33");
     refuses(2, GEN "--target gfx942,avx2 --launcher f", "for GPUs or for CPUs");
     refuses(2, GEN "--target gfx942,gfx1100", "only gen --launcher takes");
     succeeds("gen --window 2 --layout nhwc --shape 2x?x?x3 --target gfx942:sramecc+:xnack-,gfx1100 "

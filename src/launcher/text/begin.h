@@ -15,3 +15,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* These keep the host code private to one file. In C++ a nameless namespace does that. */
+#ifdef __cplusplus
+#define TILEPOOL_PRIVATE
+#define TILEPOOL_EXTERN extern
+#else
+#define TILEPOOL_PRIVATE static
+#define TILEPOOL_EXTERN static
+#endif

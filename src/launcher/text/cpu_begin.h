@@ -1,3 +1,6 @@
+#if defined(__cplusplus) && !defined(__clang__)
+#error "LAUNCHER_NAME is C, which g++ does not take: call it from a .c file, or use clang++"
+#endif
 #ifdef _OPENMP
 #include <omp.h>
 #endif

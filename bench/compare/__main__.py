@@ -79,6 +79,7 @@ def prepare_process(options: argparse.Namespace) -> None:
     if options.avx2:
         os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
         os.environ.update(TILEPOOL_CPU_LEVEL="avx2")
+        os.environ.update(OPENCV_CPU_DISABLE="AVX512-SKX", OPENCV_IPP="avx2")
     # PyTorch allocates its results. If malloc keeps what is freed, they cost no page faults.
     m_trim_threshold, m_mmap_max = -1, -4
     ctypes.CDLL(None).mallopt(m_trim_threshold, -1)

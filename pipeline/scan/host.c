@@ -123,7 +123,7 @@ static int64_t lay_out_running_sums(const tp_pass *pass, int64_t packs, tp_work 
 static int64_t lay_out_long_windows(const tp_geometry *g, int64_t packs, int64_t width,
                                     int64_t outputs, tp_work *work) {
     const int64_t taps = tp_max(width / g->dilation, 1), step = taps * g->dilation;
-    const int64_t tile = tp_min(2 * packs, (g->length - 1) / taps);
+    const int64_t tile = tp_min((width > 8 ? 2 : 4) * packs, (g->length - 1) / taps);
     work->items[TP_W] =
         tp_ceil_div(outputs, tile * step) * tp_ceil_div(tp_min(step, outputs), width);
     return tile;

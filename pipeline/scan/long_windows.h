@@ -12,7 +12,12 @@
 #include "pipeline/scan/lanes.h"
 #include "pipeline/scan/tile.h"
 
-enum { TP_MAX_SUFFIX_PACKS = 2 * TP_MAX_TILE, TP_PACKS_IN_CHUNK = TP_CHUNK / 2 };
+/* The longer a tile, the more outputs share its middle. Narrow packs leave the stack room for more.
+ */
+enum {
+    TP_MAX_SUFFIX_PACKS = (TP_WIDTH > 8 ? 2 : 4) * TP_MAX_TILE,
+    TP_PACKS_IN_CHUNK = TP_CHUNK / 2
+};
 
 /* The total of the packs so far. It is kept in two levels so that a long sum stays accurate. */
 typedef struct tp_carry {

@@ -1,4 +1,5 @@
-/* Sets the message that tilepool_error() returns. It is for people; code looks only at a status. */
+/* Sets the message that tilepool_error() returns. It is for people: code may reword it, but decides
+ * only by a status. A compiler's log is the exception, since it alone says what failed. */
 #ifndef TP_ERROR_H
 #define TP_ERROR_H
 

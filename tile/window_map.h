@@ -22,7 +22,7 @@
 #include "tile/dim.h"
 
 #define tp_is_regular(a) (tp_window_kind(a) == TP_SLIDING)
-/* The same, for a pipeline that has no generic kernel. */
+/* The same as a compile-time constant, which a generic kernel cannot use. */
 #define TP_REGULAR (TP_WINDOW_KIND == TP_SLIDING)
 
 /* `count` positions from `first` on, `step` apart. The first is met through the tap `tap` of a

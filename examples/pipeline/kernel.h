@@ -18,6 +18,7 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
         for (tp_dim d = 0; d < region.depth.count; d++)
             for (tp_dim h = 0; h < region.height.count; h++)
                 for (tp_dim w = 0; w < region.width.count; w++) {
+                    /* The last argument matters only where a pack's lanes are taps. */
                     const tp_state term = tp_load_from_region(a, output, region, d, h, w, 1);
                     total = tp_accumulate(a, total, term);
                 }

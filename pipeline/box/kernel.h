@@ -9,7 +9,8 @@
  *     f g h i j   -->    . .   -->    x x    -->  store
  *     k l m n o          . .          x x
  *     p q r s t          . .
- *     [0,3) [2,5)       [0,2) [2,4)               <-- the table of bounds
+ *
+ *     bounds:        [0,3) [2,5)  [0,2) [2,4)
  *
  * The gradient of a selection cannot be taken one axis at a time, so it scatters instead. */
 #pragma once

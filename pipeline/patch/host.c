@@ -42,7 +42,8 @@ static int64_t strides_across(const tp_pass *pass) {
     return tp_ceil_div(tp_output_extent(pass, TP_W), tp_outputs_per_stride(pass, TP_W));
 }
 
-/* A window that may be the whole image has one more kernel for that, and so one class less. */
+/* A layer may have four kernels. If its window may be the whole image, one of them goes to that
+ * case, so its long rows get no class of their own. */
 static size_class class_of(const tp_pass *pass) {
     if (!tp_is_regular(pass))
         return (size_class){1, tp_geometry_on(pass, TP_W)->y_extent, 1};
@@ -202,8 +203,8 @@ static bool is_best(const tp_pass *given) {
            (pass.rank > 1 || tp_pass_has(&pass, TP_SELECTS));
 }
 
-/* One choice serves all sizes of a layer, so a size that its shape does not fit gets the usual one.
- */
+/* If the given knobs do not fit this size, the search runs again without them, because one tuned
+ * choice must serve all sizes of a layer. */
 static void choose(const tp_pass *pass, tp_choice *choice) {
     if (search(pass, choice))
         return;

@@ -1,9 +1,10 @@
 /* route on a GPU: the gradient of a selection with many overlapping windows, one axis at a time.
  *
  * To ask every window over an element whether it selected that element costs as much as the
- * window's area. But take the windows in one column of dy. All that selected a row selected the
- * same element of it, so their dy can be added before W is looked at. An index is a number with a
- * digit for each axis, and each launch takes off the leading one:
+ * window's area. But the windows in one column of dy cover the same columns of x. So two of them
+ * that selected the same row also selected the same element in it, that row's maximum, and their dy
+ * can be added before W is looked at. An index is a number with a digit for each axis, and each
+ * launch takes off the leading one:
  *
  *     dy, (row, column)   --down H-->   sums, (column)   --along W-->   dx
  *
@@ -15,13 +16,13 @@
  *     window c            [ .   c   .   . ]     the element that a selected.
  *     outputs             | 0  b+c  0 |
  *
- * Indices that no pooling made may name different columns for one sum. That sum is marked as mixed,
- * and the last launch gathers the elements near it by a plain loop. */
+ * Indices that did not come from a forward pass may name different columns for one sum. That sum is
+ * marked as mixed, and the last launch gathers the elements near it by a plain loop. */
 #pragma once
 #include "pipeline/route/gpu_sums.h"
 
-/* Returns the windows that touch the thread's outputs. They are the ones that would cover its last
- * output if they were longer by the others. The range's taps are those of the `first` output. */
+/* Returns the windows that touch the thread's T outputs. A window touches one of them exactly if,
+ * made T - 1 taps longer, it covers the last. The range's taps are those of the `first` output. */
 TP_FN tp_range tp_windows_over_thread(const tp_args *a, tp_dim first) {
     tp_window longer = tp_pass_window(a, TP_AXIS);
     longer.length += TP_THREAD_TILE - 1;

@@ -1,29 +1,32 @@
 /* scan on a GPU: one axis of a large window, by prefixes and suffixes on two levels.
  *
- * TP_SCAN_THREADS threads have a tile of neighbouring outputs, which is no longer than the window.
- * All its windows then start in a left tile of inputs, cover a middle, and end in a right tile.
- * Each thread loads its own part of both tiles, and reduces a share of the middle:
+ * A scan is TP_SCAN_THREADS threads, each with TP_THREAD_TILE neighbouring outputs. Together those
+ * are its tile of TP_SCAN_TILE outputs, which is no longer than the window. So all its windows
+ * start in a left part of the inputs, cover a middle, and end in a right part. This is a window of
+ * 20, with four threads of two outputs:
  *
- *                           left tile          middle           right tile
- *     loaded by thread  | 0  | 1  | 2  | 3  | 0123012301 | 0  | 1  | 2  | 3  |
- *     a window of 1            [--|------------------------------|-]
- *                            suffix          between           prefix
+ *                          left          middle           right
+ *     input             0 . . . . . . 7  8 . . . . 19  20 . . . . . 27
+ *     loaded by thread  0 0 1 1 2 2 3 3  all of them   0 0 1 1 2 2 3 3
+ *     window 3                [|--------------------------|]
+ *                        suffix           between           prefix
  *
- * The threads exchange their totals, from which each works out what lies between its two parts.
- * That is the middle of its own windows, which it finishes with tile/prefix_suffix.h.
+ * Window 3 is thread 1's, and reads inputs 3 to 22. The threads exchange their totals, from which
+ * thread 1 gets the sum of inputs 4 to 21. It adds a suffix of its left inputs and a prefix of its
+ * right ones (tile/prefix_suffix.h).
  *
- * A window that is many tiles long would leave each tile a long middle to read. The threads then do
- * several tiles in turn, which have most of it in common (gpu_middle.h).
+ * A much longer window would leave each tile a long middle to read. A scan then does up to
+ * TP_MAX_TILES tiles in turn, which have most of it in common (gpu_middle.h). Under a short window,
+ * a thread group holds several scans side by side, with TP_GROUP_TILE outputs in all.
  *
- * Backward is the same with the window mirrored. Whatever the stride, windows slide by one position
- * here, and gpu_positions.h says which inputs and outputs the positions have. */
+ * Backward is the same with the window mirrored. The kernel computes every window as if the stride
+ * were 1, and stores those that exist (gpu_positions.h). */
 #pragma once
 #include "pipeline/scan/gpu_middle.h"
 #include "pipeline/scan/gpu_outputs.h"
 #include "pipeline/scan/gpu_windows.h"
 
-/* Loads the thread's part of the tile of inputs at `start`. Only waves at an edge test each input.
- */
+/* Loads the thread's inputs of the part at `start`. Only waves at an edge test each input. */
 TP_FN void tp_load_tile(const tp_args *a, tp_coord start, tp_state *inputs) {
     const tp_dim first = tp_coalesced_coord(a, start, 0).at[TP_AXIS];
     const tp_dim last = tp_coalesced_coord(a, start, TP_THREAD_TILE - 1).at[TP_AXIS];
@@ -55,12 +58,15 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
             middle = tp_load_middle(a, start);
         }
         tp_mark("scan");
+        /* Give each thread neighbouring inputs, and reduce its windows. */
         tp_coalesced_to_blocked(a, shared, left);
         tp_coalesced_to_blocked(a, shared, right);
         const tp_state right_total = tp_reduce_windows(
             a, shared, tile, left, tp_share_of_middle(a, middle, tile), right, windows);
+        /* A strided gradient may also need the input before each window, from `left`. */
         tp_store_tile(a, shared, group, left, windows);
 
+        /* This tile's right part lies in the middle of the next tile's windows. */
         middle = tp_extend_middle(a, middle, right_total);
         group.first = tp_moved_by_taps(a, group.first, TP_AXIS, TP_SCAN_TILE);
     }

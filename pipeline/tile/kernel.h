@@ -1,11 +1,12 @@
 /* tile pools windows that are large and overlap little, such as global ones. Several threads share
  * each window. As in ck_tile, the job is a matrix with a row for each of M outputs and a column for
  * each of a window's N taps, and a block reduces some rows of it. This block has two threads along
- * M and four along N, in two waves; each digit is the thread that loads that pack of taps:
+ * M and four along N. Threads 0 to 3 are one wave, and 4 to 7 another:
  *
- *                the window's taps            threads      lanes     waves
- *     output 0   0 1 4 5 0 1 4 5 0 1    ->    0 1 4 5  ->   0 4   ->   0   -> store
- *     output 1   2 3 6 7 2 3 6 7 2 3    ->    2 3 6 7  ->   2 6   ->   2   -> store
+ *                the thread that loads        the threads that hold a result after
+ *                each pack of taps            own taps     shuffles    shared memory
+ *     output 0   0 1 4 5 0 1 4 5 0 1    ->    0 1 4 5  ->    0 4    ->    0    -> store
+ *     output 1   2 3 6 7 2 3 6 7 2 3    ->    2 3 6 7  ->    2 6    ->    2    -> store
  *
  * Each thread first reduces its own taps. The lanes of a wave then merge their results by shuffles,
  * and the waves merge theirs through shared memory. The host picks the cheapest of three main loops

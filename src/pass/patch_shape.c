@@ -186,7 +186,7 @@ static double arithmetic_cost(const tp_pass *pass, const tp_patch_shape *shape) 
                               ? row_cost * column_cost / TP_ARGMAX_MERGE_COST
                               : row_cost * down->inputs + column_cost * across->outputs;
     const double padded =
-        fmin(across->halo_before + across->overhang, across->inputs) * down->inputs +
+        fmin(across->pad_before + across->overhang, across->inputs) * down->inputs +
         (tp_pass_selects(pass) && !tp_has_indices(pass) ? 0 : down->inputs * across->outputs / 2.0);
     const double terms = down->inputs * across->inputs, depths = (double)shape->depths;
     if (depths == 1)

@@ -70,10 +70,10 @@ const char *tp_tiling_refusal(const tp_pass *given) {
 static void find_forward_halo(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
     const int64_t interleave = tiling->interleave, reach = (tp_reach(g) - 1) / interleave + 1;
     tiling->inputs = (int32_t)((tiling->outputs - 1) * g->stride + reach);
-    tiling->halo_before = (int32_t)tp_ceil_div(halo->before, interleave);
+    tiling->pad_before = (int32_t)tp_ceil_div(halo->before, interleave);
     const int64_t after = tp_ceil_div(halo->after, interleave);
     const int64_t unused = tiling->overlaps_tail ? 0 : tiling->inputs - reach;
-    tiling->halo_after = (int32_t)tp_min(after, reach);
+    tiling->pad_after = (int32_t)tp_min(after, reach);
     tiling->overhang = (int32_t)tp_min(after + unused, tiling->inputs);
     tiling->remainder = tiling->overlaps_tail ? 0 : tiling->outputs - 1;
 }
@@ -85,7 +85,7 @@ static void find_backward_halo(const tp_geometry *g, const tp_halo *halo, tp_til
     tiling->windows_before = (int32_t)windows_before;
     tiling->phase = (int32_t)((before + windows_before * stride) / tiling->interleave);
     tiling->inputs = (int32_t)((tiling->outputs - 1 + tiling->phase) / stride + 1);
-    tiling->halo_before = (int32_t)tp_ceil_div(tp_max(windows_before, 0), tiling->interleave);
+    tiling->pad_before = (int32_t)tp_ceil_div(tp_max(windows_before, 0), tiling->interleave);
     tiling->overhang = tiling->inputs;
     /* A tile that begins in the padding may lack even its first output. */
     tiling->remainder = tiling->starts_in_padding ? tiling->outputs : tiling->outputs - 1;
@@ -132,8 +132,7 @@ bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
 
 tp_tiling tp_irregular_tiling(int64_t inputs) {
     const int32_t most = (int32_t)inputs;
-    return (tp_tiling){
-        1, most, most, .interleave = 1, .halo_after = most - 1, .overhang = most - 1};
+    return (tp_tiling){1, most, most, .interleave = 1, .pad_after = most - 1, .overhang = most - 1};
 }
 
 int64_t tp_count_tiles(const tp_pass *pass, int axis, const tp_tiling *tiling) {
@@ -214,8 +213,8 @@ void tp_lay_out_tiles(const tp_pass *pass, const tp_pixels *pixels, const tp_til
     DEFINE("INPUTS", inputs);
     DEFINE("TAPS", taps);
     DEFINE("INTERLEAVE", interleave);
-    DEFINE("HALO_BEFORE", halo_before);
-    DEFINE("HALO_AFTER", halo_after);
+    DEFINE("PAD_BEFORE", pad_before);
+    DEFINE("PAD_AFTER", pad_after);
     DEFINE("OVERHANG", overhang);
     DEFINE("REMAINDER", remainder);
     DEFINE("OVERLAPS_TAIL", overlaps_tail);

@@ -10,7 +10,7 @@
 typedef struct tp_tiling {
     int32_t outputs, inputs, taps;
     int32_t interleave;
-    int32_t halo_before, halo_after, overhang, remainder;
+    int32_t pad_before, pad_after, overhang, remainder;
     int32_t overlaps_tail; /* The last tile ends where the axis ends. */
     int32_t prefix_suffix; /* Windows share their prefixes and suffixes. */
     /* The rest are for backward. */

@@ -23,10 +23,12 @@ const tp_chip *tp_test_chip(void) {
 
 /* The policy is not asked, or a pipeline that it never ran would go unnoticed. */
 bool tp_test_has_pipeline(const char *name) {
-    static const char *const lacking[] = {[TP_VENDOR_CPU] = "tile patch cross",
-                                          [TP_VENDOR_AMD] = "box strip rows",
-                                          [TP_VENDOR_NVIDIA] = "box strip rows"};
-    return !strstr(lacking[tp_test_chip()->vendor], name);
+    static const char *const lacking[] = {[TP_VENDOR_CPU] = " tile patch cross ",
+                                          [TP_VENDOR_AMD] = " box strip rows ",
+                                          [TP_VENDOR_NVIDIA] = " box strip rows "};
+    char word[32];
+    snprintf(word, sizeof word, " %s ", name);
+    return !strstr(lacking[tp_test_chip()->vendor], word);
 }
 
 int tp_test_on_devices(const struct CMUnitTest *tests, int count, char **arguments) {

@@ -1,24 +1,28 @@
 /* The edges of a tile: which of its inputs are padding, and which of its outputs exist.
  *
- * No load is behind a branch. An input outside the image is loaded from the nearest real position,
- * and its value is then masked. Only the tile's halo needs either: its first TP_HALO_BEFORE inputs,
- * and the last TP_HALO_AFTER of a window. A function with `may` in its name returns a constant, so
- * the tests of all other inputs compile to nothing.
+ * No input has a branch of its own. One that lies outside the image is loaded all the same, and its
+ * value is then masked. Its address is clamped to the nearest real position, except along a
+ * contiguous row, whose wide loads run on into the next row (see load_row.h). A function with `may`
+ * in its name returns a constant, so inputs that are real at every image size are never tested.
  *
- * A last tile that cannot overlap the one before it lacks up to TP_REMAINDER outputs. Any of its
- * windows may then be the last that exists. This is a tile of three windows of 3 at stride 2:
+ * A last tile that cannot overlap the one before it may lack outputs, so the image may end in any
+ * of its windows. Here are three windows of 3 at stride 2, with a padding of 1:
  *
- *     inputs                    0 1 2 3 4 5 6
- *     TP_OVERHANG                   ^ ^ ^ ^ ^    may lie past the axis, so their loads are clamped
- *     TP_HALO_AFTER of each         ^   ^   ^    may be in a window that exists, so they are masked
- */
+ *     inputs              0 1 2 3 4 5 6
+ *     1 output exists     x x p . . . .       x   real
+ *     2 outputs exist     x x x x p . .       p   may be padding in a window that exists
+ *     3 outputs exist     x x x x x x p       .   is read only for outputs that are never stored
+ *
+ * Both `p` and `.` may lie past the image, so their loads must be made safe. They are the tile's
+ * last TP_OVERHANG inputs, here 5. Only `p` must also be masked. Those are the last TP_PAD_AFTER
+ * inputs of each window, here 1, and so they come again at every stride. */
 #pragma once
 #include "tile/gpu/tile_axis.h"
 
 /* ---- Inputs ---- */
 
 TP_FN int tp_may_pad_before(tp_tile_axis tile, int input) {
-    return !tile.is_interior && input < TP_ALONG(HALO_BEFORE, tile.axis);
+    return !tile.is_interior && input < TP_ALONG(PAD_BEFORE, tile.axis);
 }
 
 TP_FN int tp_may_overhang(tp_tile_axis tile, int input) {
@@ -27,12 +31,12 @@ TP_FN int tp_may_overhang(tp_tile_axis tile, int input) {
 }
 
 /* Returns whether an input may be padding after the axis, in a window that exists. Forward, those
- * are the last TP_HALO_AFTER of each window, which come again at every stride. */
+ * are the last TP_PAD_AFTER of each window, which come again at every stride. */
 TP_FN int tp_may_pad_after(tp_tile_axis tile, int input) {
     const int axis = tile.axis, last_tap = tp_input_at_tap(axis, 0, TP_ALONG(TAPS, axis) - 1);
-    const int past_first = tp_max_dim(input - (last_tap + 1 - TP_ALONG(HALO_AFTER, axis)), 0);
+    const int past_first = tp_max_dim(input - (last_tap + 1 - TP_ALONG(PAD_AFTER, axis)), 0);
     return tp_may_overhang(tile, input) &&
-           (TP_BACKWARD || past_first % tp_stride_along(axis) < TP_ALONG(HALO_AFTER, axis));
+           (TP_BACKWARD || past_first % tp_stride_along(axis) < TP_ALONG(PAD_AFTER, axis));
 }
 
 /* This has no branch, since one would keep the compiler from putting states into registers. */

@@ -87,7 +87,7 @@ TP_FN tp_offset tp_end_of_tensor(const tp_args *a, int operand) {
 TP_FN int tp_rows_are_in_tensor(const tp_args *a, int operand, tp_offset first, tp_offset last,
                                 tp_tile_axis across) {
     const int bytes = tp_range_of_row(a, operand).bytes;
-    const int may_overread = TP_HALO_BEFORE_W > 0 || TP_OVERHANG_W > 0 ||
+    const int may_overread = TP_PAD_BEFORE_W > 0 || TP_OVERHANG_W > 0 ||
                              bytes != TP_INPUTS_W * tp_pixel_bytes(a, operand);
     if (!TP_CONTIGUOUS_ROWS || !may_overread)
         return 1;

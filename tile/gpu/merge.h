@@ -78,8 +78,8 @@ TP_FN tp_state tp_copy_of(tp_state state) {
     return copy;
 }
 
-/* Has a state computed here. The compiler would otherwise move that work behind the test of whether
- * the state is stored, and keep all of its terms in registers until then. */
+/* Forces the compiler to compute a state here. It would otherwise move that work behind the test of
+ * whether the state is stored, and keep all of its terms in registers until then. */
 TP_FN tp_state tp_materialized(const tp_args *a, tp_state state) {
     int argmax = state.argmax[0];
     tp_state computed = tp_init(a);

@@ -20,7 +20,7 @@ TP_FN tp_state *tp_output_at(tp_output_tile *outputs, int plane, int row, int co
     for (int row = 0; row < TP_OUTPUTS_H; row++)                                                   \
     TP_FOR_EACH_IN_GROUP(column, TP_OUTPUTS_W, channel)
 
-/* Slices are merged into the identity. With one slice, only a scatter reads what this leaves. */
+/* Sets the outputs to the identity. Only sliced windows and scatters then add to them. */
 TP_FN void tp_clear_outputs(const tp_args *a, tp_output_tile *outputs) {
     TP_FOR_EACH_OUTPUT(plane, row, column, channel) {
         const int is_covered = tp_has_inputs(TP_H, row) && tp_has_inputs(TP_W, column);
@@ -29,13 +29,13 @@ TP_FN void tp_clear_outputs(const tp_args *a, tp_output_tile *outputs) {
     }
 }
 
-/* Has an output computed now, which frees the registers of its inputs. A gradient from one row of
- * dy has fewer inputs than outputs, so there it is better to compute each output at its store. */
+/* Forces the compiler to compute an output now, which frees the registers of its inputs. A gradient
+ * from one row of dy has fewer inputs than outputs, so there each output waits for its store. */
 TP_FN tp_state tp_kept_until_store(const tp_args *a, tp_state output) {
     return TP_BACKWARD && !TP_SLICED && TP_INPUTS_H == 1 ? output : tp_materialized(a, output);
 }
 
-/* Merges what a slice has of an output's window into that output. */
+/* Merges one slice's partial result into an output. */
 TP_FN void tp_add_to_output(const tp_args *a, tp_state *output, tp_slice slice, tp_state reduced) {
     if (TP_SLICED)
         reduced = tp_merge_two(a, TP_IN_ORDER, tp_with_nan_mask(a, *output),

@@ -27,7 +27,18 @@
  *     outputs        0 1 2 3 4 5 6 7
  *     their tile     0 1 0 1 2 3 2 3
  *
- * An irregular tile has a single output, and as many inputs as the kernel's longest window. */
+ * An irregular tile has a single output, and as many inputs as the kernel's longest window.
+ *
+ * These constants describe the edges at every image size. The values are those of the forward layer
+ * above, whose last tile overlaps along W but not along H. halo.h has a picture of the edge.
+ *
+ *                            H  W
+ *     TP_PAD_BEFORE          1  1   the tile's first inputs that may be padding
+ *     TP_PAD_AFTER           1  1   the last inputs of a window that may be padding
+ *     TP_OVERHANG            3  1   the tile's last inputs that may lie past the image
+ *     TP_REMAINDER           1  0   the tile's last outputs that may not exist
+ *     TP_OVERLAPS_TAIL       0  1   whether the last tile moves back to end with the axis
+ *     TP_STARTS_IN_PADDING   0  0   backward: whether the first tile of dx starts in the padding */
 #pragma once
 #include "tile/gpu/merge.h"
 

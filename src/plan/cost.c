@@ -45,39 +45,37 @@ static double box_time(const tp_pass *pass, const tp_launch *launch) {
 }
 
 /* It loads a pack for each tap, lane by lane unless they are neighbours in memory. */
-static double span_time(const tp_pass *pass, const tp_schedule *schedule) {
-    const tp_launch *launch = &schedule->launch[schedule->main];
-    const int64_t channels = tp_output_extent(pass, TP_C), width = launch->key.width;
-    const bool in_window = launch->key.lanes_in_window;
-    const bool gathers = !in_window && (pass->contiguous_axis != TP_C || channels < width);
-    const double per_tap = (tp_is_fully_generic(pass) ? 7 : 3) +
-                           (gathers ? 1.5 * (double)tp_min(channels, width) : 0) +
-                           (tp_calls_pow(pass) ? 10.0 * (double)width : 0);
-    const int64_t across = tp_max_inputs_on(pass, TP_W);
-    const int64_t loads = tp_max_inputs(pass) / tp_max(across, 1) *
-                          (in_window && !pass->backward ? tp_ceil_div(across, width) : across);
-    const double packs = (double)tp_output_extent(pass, TP_N) * positions(pass, TP_OUTPUT) *
-                         (in_window && !pass->backward ? (double)channels
-                          : in_window                  ? (double)channels / (double)width
-                                                       : (double)tp_ceil_div(channels, width));
-    return packs * (40.0 * (schedule->count - schedule->main) +
-                    per_tap * (launch->in_axis_order ? taps_by_axis(pass) : (double)loads));
+static double span_time(const tp_pass *pass, const tp_key *key, int launches) {
+    const int64_t channels = tp_output_extent(pass, TP_C), width = key->width;
+    double packs = (double)tp_output_extent(pass, TP_N) * positions(pass, TP_OUTPUT);
+    double loads = launches > 1 ? taps_by_axis(pass) : (double)tp_max_inputs(pass);
+    double per_load = tp_is_fully_generic(pass) ? 7 : 3;
+    if (!key->lanes_in_window) {
+        packs *= (double)tp_ceil_div(channels, width);
+        if (pass->contiguous_axis != TP_C || channels < width)
+            per_load += 1.5 * (double)tp_min(channels, width);
+    } else if (pass->backward) {
+        packs *= (double)channels / (double)width;
+    } else {
+        packs *= (double)channels;
+        loads /= (double)tp_min(tp_max_inputs_on(pass, TP_W), width);
+    }
+    if (tp_calls_pow(pass))
+        per_load += 10.0 * (double)width;
+    return packs * (40.0 * launches + per_load * loads);
 }
 
 static double generic_time_on_cpu(const tp_pass *pass, const tp_schedule *schedule) {
     const tp_launch *launch = &schedule->launch[schedule->main];
-    const int launches = schedule->count - schedule->main;
     const tp_pipeline_def *pipeline = schedule->choice.pipeline;
+    const int launches = schedule->count - schedule->main;
+    if (tp_is_fully_generic(pass) || pipeline == tp_pipelines[TP_PIPELINE_SPAN])
+        return span_time(pass, &launch->key, launches);
     if (pipeline->supports & TP_AXIS_BY_AXIS)
         return box_time(pass, launch) * (tp_is_common_generic(pass) ? 0.6 : 1);
-    if (pipeline == tp_pipelines[TP_PIPELINE_SPAN] && (launches == 1 || launch->in_axis_order))
-        return span_time(pass, schedule);
     /* The others go through the tensors once in each launch, however large the window is. */
-    const double elements = (double)tp_tensor_elements(&pass->operand[TP_INPUT].tensor) +
-                            (double)tp_tensor_elements(&pass->operand[TP_OUTPUT].tensor);
-    if (!tp_is_fully_generic(pass))
-        return elements * launches * (tp_pass_is_global(pass) ? 0.1 : 1);
-    return elements * (tp_pass_is_global(pass) ? 3 : 2 * taps_by_axis(pass));
+    return launches * ((double)tp_tensor_elements(&pass->operand[TP_INPUT].tensor) +
+                       (double)tp_tensor_elements(&pass->operand[TP_OUTPUT].tensor));
 }
 
 double tp_stand_in_time(const tp_job *job, const tp_chip *chip, const tp_schedule *schedule) {

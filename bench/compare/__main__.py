@@ -34,7 +34,7 @@ def read_options() -> argparse.Namespace:
     add("--onednn", type=Path, help="the prefix that oneDNN 3 is installed in")
     add("--quick", action="store_true", help="no peers or files; by default only forward f32")
     add("--scaling", action="store_true", help="instead, scale the batch, channels and window")
-    add("--signals", action="store_true", help="instead, time images, moving_means, norms (--layer)")
+    add("--signals", action="store_true", help="instead, the layers images, moving_means, norms")
     add("--pipeline", help="force NAME[:k=v,...]; cases that it cannot run are left out")
     add("--index-mode", choices=["window", "plane"], default="window", help="tilepool's indices")
     add("--avx2", action="store_true", help="limit everybody to AVX2")

@@ -13,6 +13,7 @@ enum {
 
     /* With lanes along C. */
     MAX_OVERLAP_OF_FEW_CHANNELS = 16, /* with more, `scan` wins along their merged row */
+    MAX_OVERLAP_ON_ONE_AXIS = 6,      /* the same, where `scan` needs no workspace */
     MAX_WINDOWS_FOR_FOUR_COLUMNS = 5, /* open along H; more do not fit AVX-512's registers */
     MAX_LIGHT_TAPS = 9,
     MIN_LONG_ROW = 32,    /* outputs */
@@ -80,9 +81,10 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
 /* ---- strip: lanes along C ---- */
 
 static bool strip_is_best(const tp_pass *pass) {
+    const bool has_one_axis = !tp_axis_is_reduced(pass, TP_H) && !tp_axis_is_reduced(pass, TP_D);
+    const int max_overlap = has_one_axis ? MAX_OVERLAP_ON_ONE_AXIS : MAX_OVERLAP_OF_FEW_CHANNELS;
     const bool scan_is_better = tp_with_channels_in_rows(pass).contiguous_axis == TP_W &&
-                                !tp_pass_scatters(pass) &&
-                                tp_overlap(pass) > MAX_OVERLAP_OF_FEW_CHANNELS;
+                                !tp_pass_scatters(pass) && tp_overlap(pass) > max_overlap;
     return tp_suits_strips(pass) && !scan_is_better && !tp_suits_running_sums(pass);
 }
 

@@ -40,7 +40,7 @@ TP_FN tp_ints tp_distance_of_numbers(const tp_args *a, tp_ints argmax) {
         tp_dim rest = argmax[lane] < 0 ? 0 : (tp_dim)argmax[lane];
         tp_u64 distance = 0;
         TP_UNROLL
-        for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+        for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++) {
             const tp_factor weight = tp_given(&a->tap_stride[axis - TP_D]);
             const tp_dim tap = tp_divide(rest, weight);
             rest -= tap * weight.value;
@@ -58,7 +58,7 @@ TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_coord coord, tp_ints argmax) 
     if (tp_indexing(a) != TP_INDEX_IS_ARGMAX) {
         tp_dim step = 1;
         TP_UNROLL
-        for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+        for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++) {
             coord.at[axis] = tp_window_start(a, tp_whole_window(a, axis), coord.at[axis]);
             if (axis == TP_LANE_AXIS)
                 step = tp_whole_window(a, axis).stride.value;

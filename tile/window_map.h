@@ -42,7 +42,7 @@ typedef struct tp_window {
 } tp_window;
 
 TP_FN int tp_has_axis(int axis) {
-    return axis <= TP_C || axis >= TP_AXES - TP_RANK;
+    return axis <= TP_C || axis >= TP_AXES - TP_SPATIAL_AXES;
 }
 
 #define TP_PER_AXIS(name, axis) ((axis) == TP_D ? name##_D : (axis) == TP_H ? name##_H : name##_W)

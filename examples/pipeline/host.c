@@ -6,7 +6,7 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_BAND, tp_on_cpu(pass) ? 4 : 1);
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     (void)pass;
     tp_join_items(work, TP_H, choice->knob[TP_KNOB_BAND]);

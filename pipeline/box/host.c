@@ -207,7 +207,7 @@ static void give_w_unit_stride(const tp_pass *pass, int operand, tp_launch *laun
             launch->args.view[launch->key.slots >> 4 * i & 15].stride[TP_W] = 1;
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH], group = choice->knob[TP_KNOB_GROUP];
     TP_TRY(tp_limit_knob(choice, TP_KNOB_WIDTH, "width", MAX_WIDTH));
@@ -236,7 +236,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "BOX_BYTES", TP_BOX_BYTES);
     tp_declare(launch, "tp_i64 side[3]", boxes.outputs, sizeof boxes.outputs);
     tp_declare(launch, "tp_i64 by_prefix_suffix[3]", by_prefix_suffix, sizeof by_prefix_suffix);
-    tp_argument(launch, "reduced_axes", pass->rank);
+    tp_argument(launch, "reduced_axes", pass->spatial_axes);
     tp_argument(launch, "group", group);
     tp_argument(launch, "flattens_batch", can_flatten_batch(pass));
     tp_argument(launch, "second_buffer", boxes.second_buffer);

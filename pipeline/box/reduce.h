@@ -4,7 +4,7 @@
 #include "tile/cpu/box_bounds.h"
 
 /* This many rows are reduced side by side, so that they share the loops and the bounds. */
-enum { TP_ROWS_AT_ONCE = TP_RANK > 1 && TP_VALUES <= 2 ? TP_MAX_ROWS_AT_ONCE : 1 };
+enum { TP_ROWS_AT_ONCE = TP_SPATIAL_AXES > 1 && TP_VALUES <= 2 ? TP_MAX_ROWS_AT_ONCE : 1 };
 
 #define TP_EACH_ROW(g)                                                                             \
     TP_UNROLL                                                                                      \

@@ -50,7 +50,7 @@ static bool can_scatter(const tp_pass *pass) {
 }
 
 static const char *refusal(const tp_pass *pass) {
-    if (pass->rank == 1 || tp_window_has_slices(pass))
+    if (pass->spatial_axes == 1 || tp_window_has_slices(pass))
         return "needs a sliding window on H and W alone";
     if (tp_pass_scatters(pass) && !can_scatter(pass))
         return "needs row-major indices and no dilation for the gradient of a selection";
@@ -232,7 +232,7 @@ static bool find_block(const tp_pass *pass, const tp_choice *choice, block *best
     b.shared_elements = shared_elements(pass, b.threads);
     *best = (block){.cost = INFINITY};
     /* A window that may be the whole image has one more kernel for that, and so one shape less. */
-    const int shapes = pass->large_tensor ? 1 : SHAPES - pass->may_cover;
+    const int shapes = pass->large_tensor ? 1 : SHAPES - pass->may_be_global;
     for (int shape = 0; shape < shapes; shape++)
         if (make_shape(pass, TP_H, knob[TP_KNOB_BAND], shape, &b.down) &&
             make_shape(pass, TP_W, knob[TP_KNOB_COLUMNS], shape, &b.across))
@@ -251,7 +251,7 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     choice->knob[TP_KNOB_THREADS] = b.threads;
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     block b;
     if (!find_block(pass, choice, &b))

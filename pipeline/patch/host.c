@@ -52,12 +52,12 @@ static size_class class_of(const tp_pass *pass) {
     if (tp_needs_alignment(pass) && pass->contiguous_axis == TP_W) {
         const int64_t stride_bytes = tp_pack_bytes(pass, tp_geometry_on(pass, TP_W)->stride);
         const bool two_strides_fill_access = 2 * stride_bytes % TP_CHUNK_BYTES == 0;
-        if (!two_strides_fill_access && !pass->may_cover && tp_rows_divide(pass, 4))
+        if (!two_strides_fill_access && !pass->may_be_global && tp_rows_divide(pass, 4))
             return ROWS_OF_FOURS;
         return tp_rows_divide(pass, 2) ? ROWS_OF_TWOS : ANY_ROWS;
     }
     const int64_t side = strides_across(pass);
-    if (side >= LONG_ROWS.min_side && !pass->may_cover)
+    if (side >= LONG_ROWS.min_side && !pass->may_be_global)
         return LONG_ROWS;
     return side >= SHORT_ROWS.min_side ? SHORT_ROWS : TINY_ROWS;
 }
@@ -143,8 +143,9 @@ static bool search(const tp_pass *pass, tp_choice *choice) {
     const candidates groups = candidates_for(knob[TP_KNOB_GROUP], 1, MAX_CHANNELS);
     const candidates columns =
         candidates_for(knob[TP_KNOB_COLUMNS], tp_outputs_per_stride(pass, TP_W), max_strides);
-    const candidates rows = candidates_for(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
-                                           pass->rank > 1 ? tp_min(sizes.usual_side, MAX_ROWS) : 1);
+    const candidates rows =
+        candidates_for(knob[TP_KNOB_BAND], tp_outputs_per_stride(pass, TP_H),
+                       pass->spatial_axes > 1 ? tp_min(sizes.usual_side, MAX_ROWS) : 1);
     tp_tiling down[sizeof rows.value / sizeof *rows.value];
     int bands = 0;
     for (int i = 0; i < rows.count; i++)
@@ -200,7 +201,7 @@ static bool is_best(const tp_pass *given) {
         return true;
     /* For a longer sum on a single axis, `scan` does half the work and also takes one launch. */
     return tp_min(down->length, across->length) <= MAX_NARROW_WINDOW &&
-           (pass.rank > 1 || tp_pass_has(&pass, TP_SELECTS));
+           (pass.spatial_axes > 1 || tp_pass_has(&pass, TP_SELECTS));
 }
 
 /* If the given knobs do not fit this size, the search runs again without them, because one tuned
@@ -212,7 +213,7 @@ static void choose(const tp_pass *pass, tp_choice *choice) {
     search(pass, choice);
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const int64_t *knob = choice->knob;
     tp_patch_shape shape;

@@ -47,23 +47,24 @@ TP_FN tp_ints tp_index_in_plane(const tp_args *a, tp_coord windows, tp_ints inde
 }
 
 /* A tile of dx, and the layout of the array that holds its sums. */
-typedef struct tp_tile {
+typedef struct tp_dx_tile {
     tp_coord origin;
     tp_dim size[TP_AXES], stride[TP_AXES];
-} tp_tile;
+} tp_dx_tile;
 
 /* Returns the offsets in the tile's array of the elements that the indices of these windows name.
  * A lane gets its part of `otherwise` if its element is outside the tile, or not in its window. */
 TP_FN tp_ints tp_offset_named(const tp_args *a, tp_coord windows, tp_ints index,
-                              const tp_tile *tile, tp_ints otherwise) {
+                              const tp_dx_tile *tile, tp_ints otherwise) {
     const int counts_taps = tp_indexing(a) == TP_INDEX_IS_ARGMAX;
     index = tp_index_in_plane(a, windows, index);
     tp_ints valid = tp_is_below(index, a->index_end);
     tp_ints rest = index & valid;
     tp_uints offset = TP_BITS(tp_uints, tp_ramp(0, TP_LANE_AXIS == TP_C));
     TP_UNROLL
-    for (int below = TP_RANK - 1; below >= 0; below--) { /* digits that remain below this one */
-        const int axis = TP_COLUMN_MAJOR ? TP_AXES - TP_RANK + below : TP_W - below;
+    for (int below = TP_SPATIAL_AXES - 1; below >= 0;
+         below--) { /* digits that remain below this one */
+        const int axis = TP_COLUMN_MAJOR ? TP_AXES - TP_SPATIAL_AXES + below : TP_W - below;
         const tp_window window = tp_pass_window(a, axis);
         const tp_ints start = tp_ramp(tp_window_start(a, window, windows.at[axis]),
                                       axis == TP_LANE_AXIS ? window.stride.value : 0);

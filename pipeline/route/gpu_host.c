@@ -60,7 +60,7 @@ static int64_t windows_over_thread(const tp_geometry *g, int64_t thread_tile) {
     return tp_min(tp_ceil_div(g->length + thread_tile - 1, taps_apart), g->y_extent);
 }
 
-void tp_route_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+void tp_route_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                              tp_launch *launch) {
     const int axis = pass->scattered_axis;
     const tp_geometry *g = tp_geometry_on(pass, axis);

@@ -15,8 +15,8 @@ enum {
 static bool weigh_digits(const tp_pass *pass, bool column_major, tp_digits *digits) {
     const bool counts_taps = pass->choices.indexing == TP_INDEX_IS_ARGMAX;
     *digits = (tp_digits){.end = 1, .column_major = column_major};
-    for (int below = 0; below < (pass->generic ? 3 : pass->rank); below++) {
-        const int i = column_major ? 3 - pass->rank + below : 2 - below;
+    for (int below = 0; below < (pass->generic ? 3 : pass->spatial_axes); below++) {
+        const int i = column_major ? 3 - pass->spatial_axes + below : 2 - below;
         const int64_t count = counts_taps ? pass->axis[i].length : pass->axis[i].x_extent;
         const int64_t weight =
             counts_taps || count == 1 ? digits->end : pass->index_stride[TP_D + i];
@@ -90,7 +90,7 @@ static bool has_long_digits(const tp_pass *pass) {
     return longest > INT64_C(1) << 20;
 }
 
-static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                            tp_launch *launch) {
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
     const bool has_wide_sums = pass->generic || tp_is_long_sum(pass, work->chain);
@@ -114,7 +114,7 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     tp_argument(launch, "index_end", digits.end);
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     (tp_on_cpu(pass) ? lay_out_on_cpu : tp_route_lay_out_on_gpu)(pass, choice, work, launch);
     return TILEPOOL_OK;

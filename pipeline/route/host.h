@@ -20,5 +20,5 @@ const char *tp_route_refusal_on_gpu(const tp_pass *pass);
 bool tp_route_is_best_on_gpu(const tp_pass *pass);
 int tp_route_scattered_axes(const tp_pass *pass, int axes[3]);
 void tp_route_choose_on_gpu(const tp_pass *pass, tp_choice *choice);
-void tp_route_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+void tp_route_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                              tp_launch *launch);

@@ -34,8 +34,8 @@ enum {
 
 /* A tile is one pack of channels deep if the lanes lie along C. If they lie along W, the array has
  * space for whole packs in each row. */
-TP_FN tp_tile tp_tile_of(const tp_args *a, tp_coord item) {
-    tp_tile tile;
+TP_FN tp_dx_tile tp_tile_of(const tp_args *a, tp_coord item) {
+    tp_dx_tile tile;
     tp_dim stride = TP_LANE_AXIS == TP_C ? TP_WIDTH : 1;
     item.at[TP_C] *= stride;
     TP_UNROLL
@@ -51,19 +51,19 @@ TP_FN tp_tile tp_tile_of(const tp_args *a, tp_coord item) {
 }
 
 /* These return the first window that touches the tile along an axis, and the one after the last. */
-TP_FN tp_dim tp_first_window_over(const tp_args *a, const tp_tile *tile, int axis) {
+TP_FN tp_dim tp_first_window_over(const tp_args *a, const tp_dx_tile *tile, int axis) {
     const tp_window window = tp_pass_window(a, axis);
     const tp_dim halo = (window.length - 1) * window.dilation.value;
     return tp_divide_up(tile->origin.at[axis] + window.before - halo, window.stride);
 }
 
-TP_FN tp_dim tp_end_of_windows_over(const tp_args *a, const tp_tile *tile, int axis) {
+TP_FN tp_dim tp_end_of_windows_over(const tp_args *a, const tp_dx_tile *tile, int axis) {
     const tp_window window = tp_pass_window(a, axis);
     const tp_dim last = tile->origin.at[axis] + tile->size[axis] - 1;
     return tp_min_dim(tp_divide(last + window.before, window.stride) + 1, window.y_extent.value);
 }
 
-TP_FN void tp_clear_sums(const tp_args *a, const tp_tile *tile, tp_sum *sums) {
+TP_FN void tp_clear_sums(const tp_args *a, const tp_dx_tile *tile, tp_sum *sums) {
     const tp_dim count = tile->size[TP_D] * tile->stride[TP_D];
     if (tp_slopes_last(a)) /* the identity is then minus zero */
         for (tp_dim i = 0; i < count; i++)
@@ -79,7 +79,8 @@ TP_FN void tp_add_term(const tp_args *a, tp_sum *sum, tp_value term) {
     (void)a;
 }
 
-TP_FN void tp_scatter_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim h, tp_sum *sums) {
+TP_FN void tp_scatter_row(const tp_args *a, const tp_dx_tile *tile, tp_dim d, tp_dim h,
+                          tp_sum *sums) {
     tp_coord row = tile->origin;
     row.at[TP_D] = d;
     row.at[TP_H] = h;
@@ -114,8 +115,8 @@ TP_FN tp_pack tp_pack_of_sums(const tp_sum *sums) {
     return pack;
 }
 
-TP_FN void tp_store_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim h,
-                        const tp_sum *sums) {
+TP_FN void tp_store_dx_row(const tp_args *a, const tp_dx_tile *tile, tp_dim d, tp_dim h,
+                           const tp_sum *sums) {
     const tp_coord row = tp_moved(tp_moved(tile->origin, TP_D, d), TP_H, h);
     sums += d * tile->stride[TP_D] + h * tile->stride[TP_H];
     for (tp_dim w = 0; w < tile->size[TP_W]; w += TP_STEP_ALONG_W) {
@@ -129,7 +130,7 @@ TP_FN void tp_store_row(const tp_args *a, const tp_tile *tile, tp_dim d, tp_dim 
 }
 
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
-    const tp_tile tile = tp_tile_of(a, item);
+    const tp_dx_tile tile = tp_tile_of(a, item);
     _Alignas(TP_LINE_BYTES) tp_sum sums[TP_MAX_SUMS + TP_WIDTH];
     tp_clear_sums(a, &tile, sums);
 
@@ -141,7 +142,7 @@ TP_FN void tp_work(const tp_args *a, tp_coord item) {
 
     for (tp_dim d = 0; d < tile.size[TP_D]; d++)
         for (tp_dim h = 0; h < tile.size[TP_H]; h++)
-            tp_store_row(a, &tile, d, h, sums);
+            tp_store_dx_row(a, &tile, d, h, sums);
 }
 
 #include TP_ENTRY

@@ -127,7 +127,7 @@ static shape shape_of(const tp_pass *pass, const tp_choice *choice, const positi
                    tp_min(tp_floor_pow2(p->length / (2 * threads * tile)), threads)};
 }
 
-void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                             tp_launch *launch) {
     const int axis = tp_scan_axis(pass);
     const tp_geometry *g = tp_geometry_on(pass, axis);

@@ -27,7 +27,7 @@
 #include "pipeline/scan/gpu_windows.h"
 
 /* Loads the thread's inputs of the part at `start`. Only waves at an edge test each input. */
-TP_FN void tp_load_tile(const tp_args *a, tp_coord start, tp_state *inputs) {
+TP_FN void tp_load_positions(const tp_args *a, tp_coord start, tp_state *inputs) {
     const tp_dim first = tp_coalesced_coord(a, start, 0).at[TP_AXIS];
     const tp_dim last = tp_coalesced_coord(a, start, TP_THREAD_TILE - 1).at[TP_AXIS];
     if (tp_wave_agrees(tp_is_interior(a, first, last))) {
@@ -51,8 +51,8 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
         tp_mark("tile");
         tp_state left[TP_THREAD_TILE], right[TP_THREAD_TILE], windows[TP_THREAD_TILE];
         const tp_coord start = tp_start_of_window(a, group.first);
-        tp_load_tile(a, start, left);
-        tp_load_tile(a, tp_moved_by_taps(a, start, TP_AXIS, (tp_dim)a->length), right);
+        tp_load_positions(a, start, left);
+        tp_load_positions(a, tp_moved_by_taps(a, start, TP_AXIS, (tp_dim)a->length), right);
         if (tile == 0) { /* here, so that the tiles' loads are in flight meanwhile */
             tp_mark("first tile");
             middle = tp_load_middle(a, start);
@@ -64,7 +64,7 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
         const tp_state right_total = tp_reduce_windows(
             a, shared, tile, left, tp_share_of_middle(a, middle, tile), right, windows);
         /* A strided gradient may also need the input before each window, from `left`. */
-        tp_store_tile(a, shared, group, left, windows);
+        tp_store_windows(a, shared, group, left, windows);
 
         /* This tile's right part lies in the middle of the next tile's windows. */
         middle = tp_extend_middle(a, middle, right_total);

@@ -92,8 +92,8 @@ TP_FN void tp_store_copies(const tp_args *a, tp_shared_states *shared, tp_thread
 }
 
 /* `left` holds the first input of each window. Both arrays are in the blocked arrangement. */
-TP_FN void tp_store_tile(const tp_args *a, tp_shared_states *shared, tp_thread_group group,
-                         const tp_state *left, tp_state *windows) {
+TP_FN void tp_store_windows(const tp_args *a, tp_shared_states *shared, tp_thread_group group,
+                            const tp_state *left, tp_state *windows) {
     if (TP_COPIES > 1)
         tp_store_copies(a, shared, group, left, windows);
     else if (!TP_BACKWARD && TP_Y_SPACING > 1)

@@ -104,7 +104,7 @@ static int64_t tile_with_middle(const tp_pass *pass, const tp_geometry *g, int64
 }
 
 /* Returns the pixels in a row of a tile. */
-static int64_t lay_out_running_sums(const tp_pass *pass, int64_t packs, tp_work *work,
+static int64_t lay_out_running_sums(const tp_pass *pass, int64_t packs, tp_work_grid *work,
                                     tp_key *key) {
     const tp_geometry *across = tp_geometry_on(pass, TP_W);
     tp_fix_window(pass, key);
@@ -121,7 +121,7 @@ static int64_t lay_out_running_sums(const tp_pass *pass, int64_t packs, tp_work 
 
 /* Returns the packs in a tile, whose outputs must be fewer than a window's taps. */
 static int64_t lay_out_long_windows(const tp_geometry *g, int64_t packs, int64_t width,
-                                    int64_t outputs, tp_work *work) {
+                                    int64_t outputs, tp_work_grid *work) {
     const int64_t taps = tp_max(width / g->dilation, 1), step = taps * g->dilation;
     const int64_t tile = tp_min((width > 8 ? 2 : 4) * packs, (g->length - 1) / taps);
     work->items[TP_W] =
@@ -129,7 +129,7 @@ static int64_t lay_out_long_windows(const tp_geometry *g, int64_t packs, int64_t
     return tile;
 }
 
-static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                            tp_launch *launch) {
     const bool running_sums = tp_suits_running_sums(pass);
     const bool long_windows = !running_sums && has_long_windows(pass);
@@ -168,7 +168,7 @@ static void lay_out_on_cpu(const tp_pass *pass, const tp_choice *choice, tp_work
     }
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     (tp_on_cpu(pass) ? lay_out_on_cpu : tp_scan_lay_out_on_gpu)(pass, choice, work, launch);
     return TILEPOOL_OK;

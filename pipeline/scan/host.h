@@ -13,5 +13,5 @@ static inline int tp_scan_axis(const tp_pass *pass) {
 bool tp_scan_is_best_on_gpu(const tp_pass *pass);
 bool tp_scan_takes_axis_on_gpu(const tp_pass *pass, int axis);
 void tp_scan_choose_on_gpu(const tp_pass *pass, tp_choice *choice);
-void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                             tp_launch *launch);

@@ -133,7 +133,7 @@ static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_GROUP, gpu_group(pass, choice->knob[TP_KNOB_WIDTH]));
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&

@@ -36,7 +36,7 @@ TP_FN tp_state tp_load_term_of_plane(const tp_args *a, tp_coord output) {
 TP_FN void tp_store_gradient(const tp_args *a, tp_coord output, tp_state term) {
     tp_ints tap_index = tp_ramp(0, TP_LANE_AXIS == TP_W);
     TP_UNROLL
-    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++)
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++)
         tap_index = tp_add_wrapping(tap_index, tp_tap_index(a, axis, output.at[axis]));
     tp_prefetch_outputs(a, output, a->lookahead, 1);
     tp_store_state(a, output, tp_apply_tap_index(a, term, tap_index, output, 1));

@@ -42,7 +42,7 @@ static bool planes_are_large(const tp_pass *pass) {
 /* The planes must follow each other without a gap. A norm is left out, since one that leaves its
  * range is recomputed from each element's own coordinates. */
 tp_pass tp_spread_join_small_planes(const tp_pass *pass) {
-    if (tp_on_cpu(pass) || !tp_is_regular(pass) || pass->rank > 1 ||
+    if (tp_on_cpu(pass) || !tp_is_regular(pass) || pass->spatial_axes > 1 ||
         pass->contiguous_axis == TP_C || tp_pass_has(pass, TP_NORM) || planes_are_large(pass))
         return *pass;
     tp_pass joined = *pass;
@@ -78,7 +78,7 @@ static void choose_small_planes(const tp_pass *pass, tp_choice *choice) {
                     tp_min(tp_floor_pow2(planes / COALESCED_PACKS), TP_LOADS_IN_FLIGHT));
 }
 
-void tp_spread_lay_out_small_planes(const tp_pass *pass, int64_t group, tp_work *work,
+void tp_spread_lay_out_small_planes(const tp_pass *pass, int64_t group, tp_work_grid *work,
                                     tp_launch *launch) {
     tp_key *key = &launch->key;
     const int64_t planes = tp_input_extent(pass, TP_C);
@@ -96,7 +96,7 @@ void tp_spread_lay_out_small_planes(const tp_pass *pass, int64_t group, tp_work 
 /* Returns the elements of an operand that share a position on the outermost spatial axis. */
 static int64_t row_length(const tp_pass *pass, int operand) {
     int64_t length = 1;
-    for (int axis = TP_AXES - pass->rank + 1; axis < TP_AXES; axis++)
+    for (int axis = TP_AXES - pass->spatial_axes + 1; axis < TP_AXES; axis++)
         length *= pass->operand[operand].tensor.extent[axis];
     return length;
 }
@@ -116,7 +116,7 @@ static int64_t pixels_in_block(const tp_pass *pass, int64_t planes, int64_t thre
     const int64_t max_rows = tp_spread_shared_windows(pass, planes) / row_length(pass, TP_INPUT);
     for (int64_t pixels = threads; pixels > 0; pixels -= pass->chip->wave_width) {
         const int64_t rows = tp_ceil_div(pixels - 1, row_length(pass, TP_OUTPUT)) + 1;
-        if (tp_inputs_spanned_unbounded(pass, TP_AXES - pass->rank, rows) <= max_rows)
+        if (tp_inputs_spanned_unbounded(pass, TP_AXES - pass->spatial_axes, rows) <= max_rows)
             return pixels;
     }
     return 0;
@@ -146,7 +146,7 @@ static void choose_irregular(const tp_pass *pass, tp_choice *choice) {
     knob[TP_KNOB_GROUP] = tp_min(knob[TP_KNOB_GROUP], most);
 }
 
-void tp_spread_lay_out_irregular(const tp_pass *pass, int64_t group, tp_work *work,
+void tp_spread_lay_out_irregular(const tp_pass *pass, int64_t group, tp_work_grid *work,
                                  tp_launch *launch) {
     tp_key *key = &launch->key;
     launch->items_per_block = pixels_in_block(pass, group * key->width, key->threads);

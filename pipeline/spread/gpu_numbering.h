@@ -8,7 +8,7 @@
 #include "tile/region.h"
 
 /* A row is everything at one position of this axis. */
-enum { TP_OUTER_AXIS = TP_AXES - TP_RANK };
+enum { TP_OUTER_AXIS = TP_AXES - TP_SPATIAL_AXES };
 
 TP_FN tp_dim tp_group_number(const tp_args *a, tp_coord item) {
     return item.at[TP_N] * (tp_dim)a->item_count[TP_C].value + item.at[TP_C];
@@ -21,8 +21,8 @@ TP_FN tp_dim tp_window_number(const tp_args *a, tp_dim group, tp_dim d, tp_dim h
 }
 
 TP_FN tp_dim tp_first_window_in_row(const tp_args *a, tp_dim group, tp_dim row) {
-    return tp_window_number(a, group, TP_RANK == 3 ? row : 0, TP_RANK == 2 ? row : 0,
-                            TP_RANK == 1 ? row : 0);
+    return tp_window_number(a, group, TP_SPATIAL_AXES == 3 ? row : 0,
+                            TP_SPATIAL_AXES == 2 ? row : 0, TP_SPATIAL_AXES == 1 ? row : 0);
 }
 
 /* The windows that a block reads. */

@@ -43,7 +43,7 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
         tp_default_knob(choice, TP_KNOB_STREAM, CACHED_KILOBYTES_IN_ORDER);
 }
 
-static void lay_out_global(const tp_pass *pass, int64_t group, int64_t band, tp_work *work,
+static void lay_out_global(const tp_pass *pass, int64_t group, int64_t band, tp_work_grid *work,
                            tp_launch *launch) {
     tp_overlap_tail(pass, &launch->key);
     tp_allow_large_divisor(pass, &launch->key);
@@ -52,7 +52,7 @@ static void lay_out_global(const tp_pass *pass, int64_t group, int64_t band, tp_
 }
 
 /* All three kernels get all the constants, so that an editor can read each with any prelude. */
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const bool is_irregular = !tp_is_regular(pass), is_small = tp_spread_has_small_planes(pass);
     const int64_t group =

@@ -21,7 +21,7 @@ static inline bool tp_spread_has_small_planes(const tp_pass *pass) {
 }
 
 void tp_spread_choose_on_gpu(const tp_pass *pass, tp_choice *choice);
-void tp_spread_lay_out_small_planes(const tp_pass *pass, int64_t group, tp_work *work,
+void tp_spread_lay_out_small_planes(const tp_pass *pass, int64_t group, tp_work_grid *work,
                                     tp_launch *launch);
-void tp_spread_lay_out_irregular(const tp_pass *pass, int64_t group, tp_work *work,
+void tp_spread_lay_out_irregular(const tp_pass *pass, int64_t group, tp_work_grid *work,
                                  tp_launch *launch);

@@ -65,11 +65,11 @@ TP_FN void tp_accumulate_step(const tp_args *a, const tp_band *band, const tp_co
         return;
     if (tp_scatters(a)) {
         for (tp_dim d = 0; d < depth.count && d < TP_LENGTH_D; d++) {
-            tp_load_row(a, band, columns, row, d, 1, terms);
+            tp_load_band_row(a, band, columns, row, d, 1, terms);
             tp_add_to_rows(a, terms, depth.tap + d * depth.tap_step, output, accumulators);
         }
     } else if (!TP_RARELY(depth.count == 0)) {
-        tp_load_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
+        tp_load_band_row(a, band, columns, row, 0, TP_LENGTH_D, terms);
         tp_add_to_rows(a, terms, depth.tap, output, accumulators);
     }
 }
@@ -80,5 +80,5 @@ TP_FN void tp_store_step(const tp_args *a, const tp_band *band, const tp_columns
     TP_UNROLL
     for (int i = 0; i < TP_STEP_OUTPUT_ROWS; i++)
         if (tp_has_output_row(a, band, step, output.at[TP_H] + i))
-            tp_store_row(a, tp_moved(output, TP_H, i), columns, accumulators[i]);
+            tp_store_band_row(a, tp_moved(output, TP_H, i), columns, accumulators[i]);
 }

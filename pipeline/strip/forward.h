@@ -42,7 +42,7 @@ TP_FN void tp_accumulate_row(const tp_args *a, const tp_band *band, const tp_col
     tp_state terms[TP_INPUT_COLUMNS];
     if (TP_RARELY(band->depth.count == 0))
         return;
-    tp_load_row(a, band, columns, tp_first_input_row(a, step) + i, 0, TP_LENGTH_D, terms);
+    tp_load_band_row(a, band, columns, tp_first_input_row(a, step) + i, 0, TP_LENGTH_D, terms);
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++)
         tp_merge_along_h(a, accumulators, i, column,
@@ -62,5 +62,5 @@ TP_FN void tp_accumulate_step(const tp_args *a, const tp_band *band, const tp_co
 TP_FN void tp_store_step(const tp_args *a, const tp_band *band, const tp_columns *columns,
                          tp_dim step, tp_accumulators accumulators) {
     if (tp_has_output_row(a, band, step, step))
-        tp_store_row(a, tp_moved(band->output, TP_H, step), columns, accumulators[0]);
+        tp_store_band_row(a, tp_moved(band->output, TP_H, step), columns, accumulators[0]);
 }

@@ -52,7 +52,7 @@ static int64_t steps_along_h(const tp_pass *pass) {
 
 /* A work item is a band of `columns` windows side by side, for each of `group` packs of channels.
  * `rows` has neither of these knobs, and takes 1 for both. */
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     TP_TRY(tp_limit_knob(choice, TP_KNOB_COLUMNS, "columns", MAX_COLUMNS));
     const tp_geometry *across = tp_geometry_on(pass, TP_W);

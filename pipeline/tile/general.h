@@ -14,9 +14,9 @@ TP_FN tp_dim tp_block_cyclic(tp_dim i, int thread, int threads, int thread_tile)
 TP_FN tp_state tp_load_numbered_pack(const tp_args *a, tp_coord output, tp_region region,
                                      tp_dim n) {
     const tp_factor width = tp_given(&a->max_packs[2]), height = tp_given(&a->max_packs[1]);
-    const tp_dim row = TP_RANK > 1 ? tp_divide(n, width) : 0;
+    const tp_dim row = TP_SPATIAL_AXES > 1 ? tp_divide(n, width) : 0;
     const tp_dim w = n - row * width.value;
-    const tp_dim d = TP_RANK > 2 ? tp_divide(row, height) : 0;
+    const tp_dim d = TP_SPATIAL_AXES > 2 ? tp_divide(row, height) : 0;
     const tp_dim h = row - d * height.value;
     /* The window's first pack is loaded in its stead, so that the load needs no branch. */
     const int real =

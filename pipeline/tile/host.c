@@ -53,7 +53,7 @@ static int64_t usual_width(const tp_pass *pass) {
     if (tp_packs_hold_taps(pass)) {
         /* A width that followed from the row's length would make a kernel for each length. */
         const bool is_narrowed =
-            tp_needs_alignment(pass) && !pass->slides && width < tp_full_gpu_pack(pass);
+            tp_needs_alignment(pass) && !pass->window_is_fixed && width < tp_full_gpu_pack(pass);
         return pass->choices.first_pass && !is_narrowed ? width : 1;
     }
     /* Each element of a pack is merged across the threads, so eight would cost too much. */
@@ -103,15 +103,15 @@ static bool packs_fit_rows(const tp_pass *pass, int width) {
 static int choose_mainloop(const tp_pass *pass, int width, int tile_n) {
     if (pass->backward || tile_n > 1 || (tp_packs_hold_taps(pass) && !packs_fit_rows(pass, width)))
         return TP_GENERAL_LOOP;
-    return pass->rank == 1 ? TP_ONE_AXIS_LOOP : TP_MANY_AXES_LOOP;
+    return pass->spatial_axes == 1 ? TP_ONE_AXIS_LOOP : TP_MANY_AXES_LOOP;
 }
 
 /* Returns the most terms that a thread adds one after another, which decides whether its sum is
  * compensated. Where one kernel serves windows of any length, there is no bound. */
-static int64_t longest_sum(const tp_pass *pass, const tp_work *work, int mainloop,
+static int64_t longest_sum(const tp_pass *pass, const tp_work_grid *work, int mainloop,
                            int64_t threads_n, int64_t loads) {
     if (!tp_is_regular(pass) || !pass->choices.last_pass ||
-        (mainloop == TP_MANY_AXES_LOOP && !pass->slides))
+        (mainloop == TP_MANY_AXES_LOOP && !pass->window_is_fixed))
         return INT64_MAX;
     if (mainloop == TP_ONE_AXIS_LOOP)
         return loads + tp_ceil_div(work->chain, threads_n * loads);
@@ -119,7 +119,7 @@ static int64_t longest_sum(const tp_pass *pass, const tp_work *work, int mainloo
 }
 
 static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, int64_t own_packs,
-                            tp_work *work, tp_launch *launch) {
+                            tp_work_grid *work, tp_launch *launch) {
     tp_key *key = &launch->key;
     const int mainloop = choose_mainloop(pass, key->width, tile_n);
     const int64_t loads = tp_min(own_packs, mainloop == TP_GENERAL_LOOP ? MAX_LOADS_IN_GENERAL_LOOP
@@ -133,7 +133,8 @@ static void define_mainloop(const tp_pass *pass, int tile_n, int64_t threads_n, 
     if (mainloop != TP_GENERAL_LOOP) {
         key->unsigned_offsets = pass->choices.first_pass && tp_strides_are_unsigned(pass);
         if (key->lanes_in_window)
-            key->tails = aligns || (!tp_needs_alignment(pass) && (key->tails || !pass->slides));
+            key->tails =
+                aligns || (!tp_needs_alignment(pass) && (key->tails || !pass->window_is_fixed));
     }
     const tp_divider across = tp_divider_of(tp_threads_across(pass, key->width, threads_n));
     tp_declare(launch, "tp_divider threads_across", &across, sizeof across);
@@ -184,13 +185,13 @@ static void serve_any_size(const tp_pass *pass, tp_key *key) {
         key->padded = 1;
         key->choices.divisor = TP_DIVISOR_VALID;
         key->choices.large_divisor = 0;
-    } else if (!pass->slides &&
-               (!tp_is_regular(pass) || !pass->choices.first_pass || pass->rank > 1)) {
+    } else if (!pass->window_is_fixed &&
+               (!tp_is_regular(pass) || !pass->choices.first_pass || pass->spatial_axes > 1)) {
         tp_allow_large_divisor(pass, key);
     }
 }
 
-static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const tilepool_block_shape *shape = &choice->block_shape;
     tp_key *key = &launch->key;

@@ -51,7 +51,7 @@ typedef struct tp_key {
     int32_t unsigned_offsets; /* no access lies before its base, and offsets count bytes */
     int32_t prefetches;
 
-    int32_t rank;
+    int32_t spatial_axes;
     int32_t fastest_axis;
     int32_t untiled_axes; /* a bit for each axis that is known to have one work item */
     int32_t one_window;   /* backward: the window is global */

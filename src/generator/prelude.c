@@ -121,7 +121,7 @@ void tp_write_prelude(const tp_key *key, char prelude[TP_PRELUDE_CAPACITY]) {
     write_operation(prelude, key);
     write_choices(prelude, &key->choices);
     write_lanes(prelude, key);
-    number(prelude, "RANK", key->rank);
+    number(prelude, "SPATIAL_AXES", key->spatial_axes);
     word(prelude, "FASTEST_AXIS", AXES[key->fastest_axis]);
     number(prelude, "UNTILED_AXES", key->untiled_axes);
     number(prelude, "PADDED", key->padded);

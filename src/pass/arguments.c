@@ -75,7 +75,8 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
     launch->args_bytes = (int32_t)(offsetof(tp_args, view) + key->views * sizeof(tp_view));
 }
 
-tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch) {
+tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
+                                  tp_launch *launch) {
     const int64_t *max_packs = work->max_packs;
     tp_args *args = &launch->args;
     args->channels = tp_output_extent(pass, TP_C);

@@ -14,7 +14,7 @@ static inline const tp_view *tp_launch_view(const tp_launch *launch, int operand
 }
 
 /* The rest of the common arguments, and whether the key needs 64-bit coordinates. */
-tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work *work, tp_launch *launch);
+tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work, tp_launch *launch);
 
 /* Completes the arguments for one run over `batch` samples from the sample `first` on, and returns
  * the grid. `pointers` has the address of each buffer. */

@@ -59,7 +59,7 @@ static double cost_to_reduce(const tp_pass *pass, const tp_boxes *boxes, int64_t
     states[0] = tp_volume(side);
     states[1] = tp_pass_scatters(pass) ? tp_volume(boxes->outputs) : 0;
     double cost = (double)states[1] * (double)(1 + tp_max_inputs(pass));
-    const int reduced_axes = tp_pass_scatters(pass) ? 0 : pass->rank;
+    const int reduced_axes = tp_pass_scatters(pass) ? 0 : pass->spatial_axes;
     for (int i = 2; i >= 0 && i >= 3 - reduced_axes; i--) {
         const int64_t before = tp_volume(side);
         side[i] = boxes->outputs[i];

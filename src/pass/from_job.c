@@ -50,7 +50,7 @@ static bool is_idle(const tp_pass *pass, int axis) {
 static void order_axes(tp_pass *pass, bool may_sort) {
     const int64_t *stride = pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor.stride;
     for (int round = 0; round < 2; round++)
-        for (int axis = TP_AXES - pass->rank; axis < TP_W; axis++)
+        for (int axis = TP_AXES - pass->spatial_axes; axis < TP_W; axis++)
             if (!is_idle(pass, axis) &&
                 (is_idle(pass, axis + 1) ||
                  (may_sort && llabs(stride[axis]) < llabs(stride[axis + 1]))))
@@ -74,7 +74,7 @@ static void flatten_planes(tp_pass *pass) {
     }
     flat.axis[0] = flat.axis[1] = (tp_geometry){1, 1, 1, 1, 1, 0, 0};
     flat.axis[2] = (tp_geometry){plane, 1, plane, plane, 1, 0, 0};
-    flat.rank = 1;
+    flat.spatial_axes = 1;
     *pass = flat;
 }
 
@@ -113,7 +113,7 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
                     .generic = generic,
                     .any_size = any_size,
                     .backward = job->backward,
-                    .rank = job->spatial_rank,
+                    .spatial_axes = job->spatial_rank,
                     .op = job->op,
                     .ending = job->ending,
                     .divisor_number = (double)problem->divisor_number};
@@ -147,8 +147,8 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
     if (tp_on_cpu(&pass) || is_global) /* on a GPU another order would be another kernel */
         order_axes(&pass, is_global && !problem->output_index);
     if (is_global) {
-        pass.slides = pass.may_cover = false;
-        memset(pass.halo, 0, sizeof pass.halo);
+        pass.window_is_fixed = pass.may_be_global = false;
+        memset(pass.max_padding, 0, sizeof pass.max_padding);
         flatten_planes(&pass);
     }
     memcpy(pass.whole, pass.axis, sizeof pass.whole);

@@ -25,7 +25,7 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass,
         .constants = key->constants,
         .tails = on_cpu,
         .wide = wide,
-        .rank = 3,
+        .spatial_axes = 3,
         .fastest_axis = !on_cpu && !wide && channels_last ? TP_C : TP_W,
         .padded = 1};
     if (pipeline->supports & TP_COMMON_FORM && key->lane_axis == TP_C &&

@@ -90,7 +90,7 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
                   .width = (int32_t)choice->knob[TP_KNOB_WIDTH],
                   .lane_axis = tp_lane_axis(pass, choice->pipeline),
                   .prefetches = on_cpu && choice->knob[TP_KNOB_AHEAD] > TP_NO_LOOKAHEAD,
-                  .rank = pass->rank,
+                  .spatial_axes = pass->spatial_axes,
                   /* A norm's last pass may look at the job's windows, which can be more. */
                   .one_window = pass->backward && tp_pass_is_global(pass) &&
                                 (pass->choices.first_pass || !tp_pass_has(pass, TP_NORM)),
@@ -122,8 +122,8 @@ static tp_key common_key(const tp_pass *pass, const tp_choice *choice) {
     return key;
 }
 
-static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
-    tp_work work = {.items[TP_N] = 1};
+static tp_work_grid work_by_packs(const tp_pass *pass, const tp_key *key) {
+    tp_work_grid work = {.items[TP_N] = 1};
     for (int axis = TP_C; axis < TP_AXES; axis++)
         work.items[axis] = tp_output_extent(pass, axis);
     tp_join_items(&work, key->lane_axis, is_horizontal(key) ? 1 : key->width);
@@ -135,7 +135,8 @@ static tp_work work_by_packs(const tp_pass *pass, const tp_key *key) {
     } else if (key->lanes_in_window) {
         max_packs[2] = tp_inputs_spanned(pass, TP_W, key->width);
     }
-    work.chain = pass->slides ? tp_max_inputs(pass) : max_packs[0] * max_packs[1] * max_packs[2];
+    work.chain =
+        pass->window_is_fixed ? tp_max_inputs(pass) : max_packs[0] * max_packs[1] * max_packs[2];
     return work;
 }
 
@@ -204,7 +205,7 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     launch->items_per_block = key->threads;
     tp_place_views(pass, launch);
 
-    tp_work work = work_by_packs(pass, key);
+    tp_work_grid work = work_by_packs(pass, key);
     TP_TRY(choice->pipeline->lay_out(pass, choice, &work, launch));
     key->choices.long_sum = tp_is_long_sum(pass, work.chain);
     launch->in_axis_order = work.in_axis_order;

@@ -132,7 +132,7 @@ int64_t tp_gpu_width(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     if (tp_takes_any_alignment(pass) || (pass->large_tensor && horizontal && !tp_is_regular(pass)))
         return 1;
     int64_t full = tp_full_gpu_pack(pass);
-    if (horizontal && pass->slides) {
+    if (horizontal && pass->window_is_fixed) {
         const tp_geometry *g = tp_geometry_on(pass, axis);
         full = tp_needs_alignment(pass) ? tp_gcd(full, tp_gcd(g->length, g->stride))
                                         : tp_min(full, tp_floor_pow2(g->length));
@@ -192,7 +192,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
 
 tp_pass tp_with_planes_in_rows(const tp_pass *pass) {
     const int64_t channels = tp_output_extent(pass, TP_C), plane = pass->axis[2].x_extent;
-    bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->rank == 1 &&
+    bool merges = tp_on_cpu(pass) && !pass->generic && !pass->any_size && pass->spatial_axes == 1 &&
                   tp_pass_is_global(pass) && plane > 1 && plane <= MAX_MERGED_PLANE &&
                   channels >= MIN_MERGED_PLANES && tp_is_regular(pass) &&
                   pass->choices.indexing <= TP_INDEX_IS_ARGMAX && pass->choices.first_pass;

@@ -28,11 +28,11 @@ typedef struct tp_operand {
 } tp_operand;
 
 /* The farthest that the windows of a layer reach past the ends of an axis, at any size. */
-typedef struct tp_halo {
+typedef struct tp_max_padding {
     int64_t before, after;
     bool overhangs; /* rounding up may take a window past the declared padding */
     bool varies;    /* `same` padding at a stride, which depends on the size */
-} tp_halo;
+} tp_max_padding;
 
 typedef struct tp_pass {
     const tp_chip *chip;
@@ -40,14 +40,14 @@ typedef struct tp_pass {
     bool axis_order;   /* generic kernels are to add in the order of tp_launch.in_axis_order */
     bool any_size;     /* on a CPU, the key is to depend on no extent */
     bool large_tensor; /* on a GPU, offsets need 64 bits; one kernel serves all such sizes */
-    int rank;
-    tp_geometry axis[3];  /* of this pass */
-    tp_geometry whole[3]; /* of the job */
-    tp_halo halo[3];      /* of the job */
-    /* `slides` says that the window is the same at every size of the image and that one GPU kernel
-     * is to serve them all, even one where the window happens to cover x. Only a large window
-     * without padding, for which `may_cover` is set, then counts as global. */
-    bool slides, may_cover;
+    int spatial_axes;
+    tp_geometry axis[3];           /* of this pass */
+    tp_geometry whole[3];          /* of the job */
+    tp_max_padding max_padding[3]; /* of the job */
+    /* `window_is_fixed` says that the window is the same at every size of the image and that one
+     * GPU kernel is to serve them all, even one where the window happens to cover x. Only a large
+     * window without padding, for which `may_be_global` is set, then counts as global. */
+    bool window_is_fixed, may_be_global;
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
     int scattered_axis;  /* where a selection's gradient takes a launch for each axis */

@@ -69,7 +69,7 @@ static int64_t live_values(const tp_pass *pass, const tp_patch_shape *shape) {
                            (values + tp_pass_tracks_argmax(pass));
     /* Planes share each window's divisor and its reciprocal, which therefore stay in registers. */
     const bool keeps_divisors = pass->backward && shape->planes > 1 &&
-                                tp_pass_has(pass, TP_DIVIDES) && pass->halo[2].before > 0;
+                                tp_pass_has(pass, TP_DIVIDES) && pass->max_padding[2].before > 0;
     const int64_t row = shape->across.inputs * (group * (values + tp_pass_scatters(pass)) +
                                                 (keeps_divisors ? 2 * shape->down.inputs : 0));
     const bool is_sliced = tp_window_has_slices(pass) && shape->depths == 1;

@@ -63,15 +63,15 @@ enum {
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */
-typedef struct tp_work {
+typedef struct tp_work_grid {
     int64_t items[TP_AXES];
     int64_t max_packs[3]; /* the most packs of inputs that a pack reduces along D, H and W */
     int64_t chain;        /* the most terms that one thread adds in a row; long chains compensate */
     bool in_axis_order;   /* see tp_launch */
-} tp_work;
+} tp_work_grid;
 
 /* Makes one work item of every `count` along an axis. */
-static inline void tp_join_items(tp_work *work, int axis, int64_t count) {
+static inline void tp_join_items(tp_work_grid *work, int axis, int64_t count) {
     work->items[axis] = tp_ceil_div(work->items[axis], count);
 }
 
@@ -119,7 +119,7 @@ struct tp_pipeline_def {
     const char *(*refusal)(const tp_pass *pass);
     tp_rules cpu, gpu;
     /* Says what a work item covers, and adds the kernel's own constants and arguments. */
-    tilepool_status (*lay_out)(const tp_pass *pass, const tp_choice *choice, tp_work *work,
+    tilepool_status (*lay_out)(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch);
 
     /* Optional: the same pass in the form that `choose` and `lay_out` are to see. */

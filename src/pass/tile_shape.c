@@ -39,8 +39,8 @@ bool tp_can_align_packs(const tp_pass *pass) {
     const int64_t width = tp_full_gpu_pack(pass);
     if (tp_takes_any_alignment(pass) && tp_input_extent(pass, TP_C) % width)
         return false;
-    return tp_needs_alignment(pass) && tp_packs_hold_taps(pass) && pass->rank == 1 &&
-           !pass->slides && pass->choices.first_pass &&
+    return tp_needs_alignment(pass) && tp_packs_hold_taps(pass) && pass->spatial_axes == 1 &&
+           !pass->window_is_fixed && pass->choices.first_pass &&
            is_in_aligned_packs(&pass->operand[TP_INPUT], width) &&
            (!pass->choices.masked || tp_is_shared(pass, TP_INPUT_MASK, TP_W) ||
             is_in_aligned_packs(&pass->operand[TP_INPUT_MASK], width));
@@ -55,7 +55,7 @@ static int64_t loads_in_flight(const tp_pass *pass, int64_t width) {
     const bool is_full = pack_bytes(pass, width) == TP_CHUNK_BYTES;
     const bool is_tiny = !tp_needs_alignment(pass) && tp_pass_is_global(pass) && width > 1 &&
                          width < tp_full_gpu_pack(pass);
-    if (tp_packs_hold_taps(pass) && pass->rank == 1)
+    if (tp_packs_hold_taps(pass) && pass->spatial_axes == 1)
         return is_tiny ? TINY_PLANE_LOADS : is_full ? FULL_WIDTH_LOADS : USUAL_LOADS;
     return USUAL_LOADS;
 }
@@ -76,7 +76,7 @@ static int64_t lanes_m_of_outputs(const tp_pass *pass, int64_t width) {
 int64_t tp_max_lanes_m(const tp_pass *pass, int64_t width) {
     if (!tp_packs_hold_taps(pass))
         return lanes_m_of_outputs(pass, width);
-    return pass->rank > 1 ? COALESCED_CHUNKS : 1;
+    return pass->spatial_axes > 1 ? COALESCED_CHUNKS : 1;
 }
 
 /* Returns the fewest threads, as a power of two, that leave each at most `each` of `all`. */
@@ -126,11 +126,11 @@ tilepool_block_shape tp_choose_block_shape(const tp_pass *pass, int width) {
     const bool horizontal = tp_packs_hold_taps(pass);
     const int wave = pass->chip->wave_width, waves = block_threads(pass) / wave;
     int64_t loads = loads_in_flight(pass, width), lanes_m = tp_max_lanes_m(pass, width);
-    const int64_t wanted =
-        pass->rank == 1 ? threads_on_one_axis(pass, width) : threads_on_many_axes(pass, width);
-    if (pass->rank > 1 && horizontal)
+    const int64_t wanted = pass->spatial_axes == 1 ? threads_on_one_axis(pass, width)
+                                                   : threads_on_many_axes(pass, width);
+    if (pass->spatial_axes > 1 && horizontal)
         lanes_m = threads_for(lanes_m, tp_ceil_pow2(tp_threads_across(pass, width, wanted)));
-    if (pass->rank > 1 && pass->slides)
+    if (pass->spatial_axes > 1 && pass->window_is_fixed)
         loads = tp_min(loads, tp_max_inputs_on(pass, TP_H));
     /* Merging lanes is cheaper than merging waves, so a window gets lanes first. */
     const int lanes_n = (int)tp_min(wanted, wave / lanes_m);

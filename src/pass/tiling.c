@@ -26,7 +26,7 @@ static const double DIVISION_COST = 4, NARROWING_COST = 1.5;
 bool tp_window_has_slices(const tp_pass *pass) {
     const tp_geometry *depth = tp_geometry_on(pass, TP_D);
     return !tp_is_regular(pass) || depth->length > 1 || depth->stride > 1 ||
-           pass->halo[0].before > 0 || pass->halo[0].after > 0;
+           pass->max_padding[0].before > 0 || pass->max_padding[0].after > 0;
 }
 
 /* Returns whether windows share so little that each is best reduced alone. The shape of the tile
@@ -60,14 +60,14 @@ const char *tp_tiling_refusal(const tp_pass *given) {
         return "takes no negative stride";
     for (int i = 0; i < 3 && tp_is_regular(&pass); i++) {
         const tp_geometry *g = &pass.axis[i];
-        const int64_t halo = tp_max(pass.halo[i].before, pass.halo[i].after);
+        const int64_t halo = tp_max(pass.max_padding[i].before, pass.max_padding[i].after);
         if (tp_max(tp_max(tp_reach(g), g->stride), tp_max(g->dilation, halo)) > MAX_REACH)
             return "needs a smaller window, stride and padding";
     }
     return NULL;
 }
 
-static void find_forward_halo(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+static void find_forward_halo(const tp_geometry *g, const tp_max_padding *halo, tp_tiling *tiling) {
     const int64_t interleave = tiling->interleave, reach = (tp_reach(g) - 1) / interleave + 1;
     tiling->inputs = (int32_t)((tiling->outputs - 1) * g->stride + reach);
     tiling->pad_before = (int32_t)tp_ceil_div(halo->before, interleave);
@@ -79,7 +79,8 @@ static void find_forward_halo(const tp_geometry *g, const tp_halo *halo, tp_tili
 }
 
 /* Backward, the inputs are the windows that cover some element of the tile. */
-static void find_backward_halo(const tp_geometry *g, const tp_halo *halo, tp_tiling *tiling) {
+static void find_backward_halo(const tp_geometry *g, const tp_max_padding *halo,
+                               tp_tiling *tiling) {
     const int64_t stride = g->stride, before = halo->varies ? 0 : g->before;
     const int64_t windows_before = (tp_reach(g) - 1 - before) / stride;
     tiling->windows_before = (int32_t)windows_before;
@@ -101,7 +102,7 @@ static void find_backward_halo(const tp_geometry *g, const tp_halo *halo, tp_til
 bool tp_make_tiling(const tp_pass *pass, int axis, int64_t outputs, int allowed,
                     tp_tiling *tiling) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    const tp_halo *halo = &pass->halo[axis - TP_D];
+    const tp_max_padding *halo = &pass->max_padding[axis - TP_D];
     if (outputs > TP_LONGEST_TILE || g->length > TP_LONGEST_TILE ||
         outputs % tp_outputs_per_stride(pass, axis))
         return false;
@@ -153,7 +154,7 @@ tp_pixels tp_pixels_of(const tp_pass *pass, int64_t group, int64_t start_multipl
 
 bool tp_rows_divide(const tp_pass *pass, int64_t start_multiple) {
     const tp_geometry *g = tp_geometry_on(pass, TP_W);
-    const tp_halo *halo = &pass->halo[2];
+    const tp_max_padding *halo = &pass->max_padding[2];
     return tp_is_regular(pass) && !(pass->backward && halo->varies && halo->before > 0) &&
            g->x_extent % (start_multiple * g->stride) == 0 && g->y_extent % start_multiple == 0;
 }
@@ -178,7 +179,7 @@ int64_t tp_tile_alignment(const tp_pass *pass, int operand, const tp_pixels *pix
 /* A dilated window may step over the whole of a short axis. */
 bool tp_windows_may_be_empty(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
-        const tp_halo *halo = &pass->halo[i];
+        const tp_max_padding *halo = &pass->max_padding[i];
         if (tp_max(halo->before, halo->after) >= tp_reach(&pass->axis[i]) ||
             (pass->axis[i].dilation > 1 && halo->before > 0 && halo->after > 0))
             return true;

@@ -18,7 +18,7 @@ enum {
  * A CPU's kernel for any size has no such case either. */
 static bool adaptive_windows_slide(const tp_pass *pass) {
     bool is_global = true, is_small = pass->axis[2].length <= 2;
-    for (int i = 3 - pass->rank; i < 3; i++) {
+    for (int i = 3 - pass->spatial_axes; i < 3; i++) {
         if (pass->axis[i].x_extent % pass->axis[i].y_extent != 0)
             return false;
         is_global &= pass->axis[i].y_extent == 1;
@@ -27,19 +27,19 @@ static bool adaptive_windows_slide(const tp_pass *pass) {
     return is_global || (tp_on_cpu(pass) ? !pass->any_size : is_small);
 }
 
-static tp_halo halo_of(const tilepool_window *window, const tp_geometry *g) {
+static tp_max_padding max_padding_of(const tilepool_window *window, const tp_geometry *g) {
     const int64_t most = tp_reach(g) - 1;
     if (window->padding != TILEPOOL_PAD_EXPLICIT) {
         const int64_t before = (most + (window->padding == TILEPOOL_PAD_SAME_LOWER)) / 2;
-        return (tp_halo){before, most - before, .varies = g->stride > 1};
+        return (tp_max_padding){before, most - before, .varies = g->stride > 1};
     }
     if (window->kind != TILEPOOL_SLIDING || window->rounding == TILEPOOL_FLOOR)
-        return (tp_halo){.before = g->before, .after = g->after};
+        return (tp_max_padding){.before = g->before, .after = g->after};
     const int64_t after = g->after + g->stride - 1;
     /* `ceil` drops a last window that begins past x. */
     const bool drops = window->rounding == TILEPOOL_CEIL;
-    return (tp_halo){g->before, drops ? tp_min(after, tp_max(most, g->after)) : after,
-                     .overhangs = g->stride > 1};
+    return (tp_max_padding){g->before, drops ? tp_min(after, tp_max(most, g->after)) : after,
+                            .overhangs = g->stride > 1};
 }
 
 void tp_map_windows(const tp_job *job, tp_pass *pass) {
@@ -47,13 +47,13 @@ void tp_map_windows(const tp_job *job, tp_pass *pass) {
     bool is_plain = true;
     int64_t taps = 1;
     for (int i = 0; i < 3; i++) {
-        pass->halo[i] = halo_of(&job->window, &job->axis[i]);
+        pass->max_padding[i] = max_padding_of(&job->window, &job->axis[i]);
         pass->choices.dilated |= job->axis[i].dilation > 1;
-        is_plain &= job->axis[i].dilation == 1 && pass->halo[i].before == 0;
+        is_plain &= job->axis[i].dilation == 1 && pass->max_padding[i].before == 0;
         taps *= job->axis[i].length;
     }
-    pass->slides = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
-    pass->may_cover = pass->slides && is_plain && taps >= MIN_COVERING_TAPS;
+    pass->window_is_fixed = !tp_on_cpu(pass) && job->window.kind == TILEPOOL_SLIDING;
+    pass->may_be_global = pass->window_is_fixed && is_plain && taps >= MIN_COVERING_TAPS;
 
     pass->choices.window_kind = TP_SLIDING;
     if (job->window.kind == TILEPOOL_ADAPTIVE && !adaptive_windows_slide(pass))
@@ -75,11 +75,11 @@ bool tp_pass_is_global(const tp_pass *pass) {
         if (g->y_extent != 1 || g->length != g->x_extent || g->before != 0 || g->dilation != 1)
             return false;
     }
-    return !pass->slides || pass->may_cover;
+    return !pass->window_is_fixed || pass->may_be_global;
 }
 
 bool tp_can_split(const tp_pass *pass) {
-    return !pass->backward && pass->rank == 1 && tp_pass_is_global(pass);
+    return !pass->backward && pass->spatial_axes == 1 && tp_pass_is_global(pass);
 }
 
 bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
@@ -89,7 +89,7 @@ bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     /* On a GPU, a layer keeps its kernels where a short axis happens to keep its size. */
     if (!tp_is_regular(pass) && !tp_on_cpu(pass) && pass->choices.first_pass &&
         pass->choices.last_pass && g->y_extent < MIN_KEPT_AXIS)
-        return axis >= TP_AXES - pass->rank;
+        return axis >= TP_AXES - pass->spatial_axes;
     return g->length != 1 || g->stride != 1 || g->before != 0 || g->x_extent != g->y_extent;
 }
 
@@ -108,7 +108,7 @@ int64_t tp_max_inputs_here(const tp_pass *pass, int axis) {
 
 int64_t tp_max_inputs_on(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
-    if (!pass->slides)
+    if (!pass->window_is_fixed)
         return tp_max_inputs_here(pass, axis);
     return pass->backward ? max_sliding_windows_over(g) : g->length;
 }
@@ -131,7 +131,7 @@ int64_t tp_inputs_spanned(const tp_pass *pass, int axis, int64_t outputs) {
 }
 
 double tp_overlap(const tp_pass *pass) {
-    if (pass->slides) {
+    if (pass->window_is_fixed) {
         double overlap = (double)tp_max_inputs(pass);
         for (int i = 0; i < 3 && !pass->backward; i++)
             overlap /= (double)pass->axis[i].stride;
@@ -159,7 +159,8 @@ static bool reads_padding(const tp_geometry *g) {
 bool tp_may_read_padding(const tp_pass *pass) {
     for (int i = 0; i < 3 && tp_is_regular(pass); i++)
         if (reads_padding(&pass->axis[i]) || reads_padding(&pass->whole[i]) ||
-            (pass->slides && (pass->halo[i].before > 0 || pass->halo[i].after > 0)))
+            (pass->window_is_fixed &&
+             (pass->max_padding[i].before > 0 || pass->max_padding[i].after > 0)))
             return true;
     return false;
 }
@@ -168,7 +169,7 @@ bool tp_may_overhang_padding(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->whole[i];
         if (end_of_windows(g) > g->before + g->x_extent + g->after ||
-            (pass->slides && pass->halo[i].overhangs))
+            (pass->window_is_fixed && pass->max_padding[i].overhangs))
             return true;
     }
     return false;

@@ -40,16 +40,16 @@ static bool is_within_limits(const int64_t extent[TP_AXES]) {
 }
 
 bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[TP_AXES], tp_job *resized) {
-    const int rank = job->spatial_rank;
+    const int axes = job->spatial_rank;
     if (!is_within_limits(x_extent))
         return false;
     *resized = *job;
-    resize(&resized->x, rank, x_extent);
-    resize(&resized->dx, rank, x_extent);
-    resize(&resized->mask, rank, x_extent);
+    resize(&resized->x, axes, x_extent);
+    resize(&resized->dx, axes, x_extent);
+    resize(&resized->mask, axes, x_extent);
     for (int axis = 0; axis < TP_AXES; axis++) /* as tp_job_resolve has it */
         resized->mask.stride[axis] *= x_extent[axis] != 1;
-    if (tp_window_resolve(&job->window, &resized->x, rank, &resized->window, resized->axis) !=
+    if (tp_window_resolve(&job->window, &resized->x, axes, &resized->window, resized->axis) !=
         TILEPOOL_OK)
         return false;
     const tp_geometry *axis = resized->axis;
@@ -57,8 +57,8 @@ bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[TP_AXES], tp_
                                        axis[1].y_extent, axis[2].y_extent};
     if (!is_within_limits(y_extent))
         return false;
-    resize(&resized->y, rank, y_extent);
-    resize(&resized->indices, rank, y_extent);
+    resize(&resized->y, axes, y_extent);
+    resize(&resized->indices, axes, y_extent);
     return tp_job_check_sizes(resized) == TILEPOOL_OK;
 }
 
@@ -94,10 +94,10 @@ static int64_t natural_side(const tp_job *job, int i) {
 static tilepool_status visit_side(const sweep *over, int64_t side) {
     /* The last is odd, and makes a side of the longest class. */
     static const int64_t past_natural[] = {0, 1, 29};
-    const int rank = over->job->spatial_rank;
+    const int axes = over->job->spatial_rank;
     for (int64_t batch = 1; batch <= 2; batch++)
         TP_TRY(visit_image(over, batch, (int64_t[]){side, side, side}));
-    for (int along = 3 - rank; along < 3 && rank > 1; along++) {
+    for (int along = 3 - axes; along < 3 && axes > 1; along++) {
         for (size_t other = 0; other < sizeof past_natural / sizeof *past_natural; other++) {
             int64_t image[3];
             for (int i = 0; i < 3; i++)

@@ -44,8 +44,8 @@ TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
         a, tp_moved(tp_with_channel_tail(a, input, columns), TP_W, columns->distance[column]));
 }
 
-TP_FN void tp_store_row(const tp_args *a, tp_coord output, const tp_columns *columns,
-                        const tp_state *states) {
+TP_FN void tp_store_band_row(const tp_args *a, tp_coord output, const tp_columns *columns,
+                             const tp_state *states) {
     output = tp_with_channel_tail(a, output, columns);
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++)

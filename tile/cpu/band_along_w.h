@@ -66,8 +66,8 @@ TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
     return tp_lift(a, tp_deinterleave(packs, TP_INPUT_LANE_STEP, phase), TP_BITS(tp_ints, real));
 }
 
-TP_FN void tp_store_row(const tp_args *a, tp_coord output, const tp_columns *columns,
-                        const tp_state *states) {
+TP_FN void tp_store_band_row(const tp_args *a, tp_coord output, const tp_columns *columns,
+                             const tp_state *states) {
     tp_pack phases[TP_COLUMNS];
     TP_UNROLL
     for (int column = 0; column < TP_COLUMNS; column++)

@@ -6,7 +6,7 @@
  *     tp_last_pack             gives the last pack that is loaded for a row
  *     tp_place_column          works out where an input column is read, and which lanes are padding
  *     tp_load_column           loads one input column of a row
- *     tp_store_row             stores all the output columns of a row
+ *     tp_store_band_row             stores all the output columns of a row
  *     tp_prefetch_ahead        prefetches for the work items that follow
  *
  * Going down a column defeats a CPU's own prefetcher. So each step prefetches as much memory as it
@@ -59,8 +59,8 @@ TP_FN void tp_load_columns(const tp_args *a, tp_coord input, const tp_columns *c
 
 /* Loads an input row at up to `depths` of the band's depths, and reduces it along D. The depth
  * `first` must exist, and the tap indices count from it. */
-TP_FN void tp_load_row(const tp_args *a, const tp_band *band, const tp_columns *columns, tp_dim row,
-                       tp_dim first, int depths, tp_state *terms) {
+TP_FN void tp_load_band_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
+                            tp_dim row, tp_dim first, int depths, tp_state *terms) {
     const tp_coord input =
         tp_moved(tp_moved(band->input, TP_H, row), TP_D, first * band->depth.step);
     tp_load_columns(a, input, columns, terms);

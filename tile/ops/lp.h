@@ -126,7 +126,7 @@ TP_FN tp_cursor tp_cursor_of(const tp_args *a, tp_coord output) {
     const tp_range only = {0, 1, 1, 0, 1};
     tp_cursor cursor = {output, {only, only, only}};
     TP_UNROLL
-    for (int axis = TP_AXES - TP_RANK; axis < TP_AXES; axis++) {
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++) {
         const tp_window window = tp_whole_window(a, axis);
         cursor.range[axis - TP_D] = TP_BACKWARD ? tp_windows_over(a, window, output.at[axis])
                                                 : tp_taps_of(a, window, output.at[axis]);
@@ -139,7 +139,7 @@ TP_FN tp_cursor tp_cursor_of(const tp_args *a, tp_coord output) {
 TP_FN int tp_advance_cursor(tp_cursor *cursor) {
     int moved = 0;
     TP_UNROLL
-    for (int axis = TP_W; axis >= TP_AXES - TP_RANK; axis--) {
+    for (int axis = TP_W; axis >= TP_AXES - TP_SPATIAL_AXES; axis--) {
         const tp_range range = cursor->range[axis - TP_D];
         if (!moved) {
             moved = cursor->input.at[axis] < range.first + (range.count - 1) * range.step;

@@ -105,10 +105,12 @@ static void choose_integer_sum(const tilepool_problem *problem, tp_pass *pass) {
  * Where windows overlap much, that costs hundreds of times as much, so a CPU rules it out. */
 static void choose_norm(const tilepool_problem *problem, tp_pass *pass) {
     enum { MIN_COSTLY_OVERLAP = 49 };
+    enum { MAX_ROUGH_GRADIENT_POWER = 16 }; /* a gradient magnifies a power's error p times */
     const bool integral = !tp_type_is_float(problem->in_type);
     const bool has_wide_range =
         problem->in_type == TILEPOOL_F32 || problem->in_type == TILEPOOL_BF16;
-    if (tp_on_cpu(pass) && problem->p > 4 && !integral && pass->lane_bytes == 4)
+    if (tp_on_cpu(pass) && problem->p > 4 && !integral && pass->lane_bytes == 4 &&
+        (!pass->backward || problem->p <= MAX_ROUGH_GRADIENT_POWER))
         pass->choices.power = TP_ROUGH_POWER;
     if (integral || problem->p < 1 || problem->p > 4 ||
         (tp_on_cpu(pass) && has_wide_range && pass->choices.power > 1 &&

@@ -66,6 +66,7 @@ static tilepool_status add_saved_tensor(const tp_job *job, tp_pass *pass, tp_sch
     }
     tp_pass first = pass_like(pass, &forward);
     first.lane_bytes = pass->lane_bytes;
+    first.choices.power = pass->choices.power;
     first.float_lanes = true;
     if (by_mask)
         first.operand[TP_INPUT].binding.buffer = TP_BUFFER_MASK;

@@ -64,6 +64,16 @@ TEST(worked_norms_and_their_gradients) {
     check_pair("--type f64 --p 0.5", LIST(0x1p-1074, 0x1p-1074), 1, LIST(0x1p-1072, 2, 2));
 }
 
+/* A gradient raises x over the norm to the power of p - 1, which magnifies any error in either. */
+TEST(gradients_stay_accurate_at_high_powers) {
+    needs_generic_kernels();
+    for (int i = 0; i < 8; i++) {
+        const double x = 1 + i / 16.0, y = x + 0x1p-10, share = pow(x / y, 1000);
+        const double norm = y * pow(1 + share, 0.001);
+        check_pair("--p 1000", LIST(x, y), 1, LIST(norm, pow(x / norm, 999), pow(y / norm, 999)));
+    }
+}
+
 /* Powers of two, as shares of a type's exponents: the top, squares that overflow, the middle,
  * squares that underflow, subnormal numbers, and zeros. */
 static const double SIZES[] = {1, 0.55, 0, -0.55, -1.04, -INFINITY};
@@ -224,6 +234,7 @@ TEST(powers_are_right_at_every_magnitude) {
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gradients_stay_accurate_at_high_powers),
         cmocka_unit_test(worked_norms_and_their_gradients),
         cmocka_unit_test(every_type_and_power),
         cmocka_unit_test(every_pipeline),

@@ -75,8 +75,11 @@ typedef enum tilepool_op {
     TILEPOOL_SUM = 3,
     TILEPOOL_SUMSQ = 4,
     TILEPOOL_AVG = 5,
-    TILEPOOL_LP = 6, /* (sum of |x|^p)^(1/p) */
-    TILEPOOL_OWN = 7 /* the one in op_source, which implies this */
+    TILEPOOL_LP = 6,  /* (sum of |x|^p)^(1/p) */
+    TILEPOOL_OWN = 7, /* the one in op_source, which implies this */
+    TILEPOOL_VAR = 8, /* squared distances from the mean, over the count less ddof */
+    TILEPOOL_STD = 9,
+    TILEPOOL_COUNT = 10 /* of real taps */
 } tilepool_op;
 
 typedef enum tilepool_nan {
@@ -112,6 +115,9 @@ typedef struct tilepool_block_shape {
     int32_t thread_tile[2];
 } tilepool_block_shape;
 
+/* Bits of a struct's `given`. Each says that a zero in that field is a value, not the default. */
+enum { TILEPOOL_GIVEN_SCALE = 1, TILEPOOL_GIVEN_CLAMP = 2, TILEPOOL_GIVEN_FILL = 4 };
+
 /* in_type to block_shape are the eight parameters of ck_tile's PoolProblem. */
 typedef struct tilepool_problem {
     uint32_t size;
@@ -131,6 +137,11 @@ typedef struct tilepool_problem {
     const char *op_source;
     const char *op_file;     /* its name in messages; the library does not open it */
     double op_parameters[4]; /* in the order of its OP_PARAMETERS */
+    int64_t ddof;            /* of TILEPOOL_VAR and TILEPOOL_STD */
+    /* A window with fewer real taps gives `fill`, the index -1 and no gradient. */
+    int64_t min_count;
+    double fill;    /* default NaN, so an integer output needs one */
+    uint64_t given; /* TILEPOOL_GIVEN_FILL */
 } tilepool_problem;
 
 /* PoolProblem's two derived flags: whether the block shape reduces across the lanes of a wave, and
@@ -142,8 +153,15 @@ TILEPOOL_API tilepool_status tilepool_problem_steps(const tilepool_problem *prob
 
 typedef enum tilepool_window_kind {
     TILEPOOL_SLIDING = 0,
-    TILEPOOL_GLOBAL = 1,  /* one window over each plane; takes no other field */
-    TILEPOOL_ADAPTIVE = 2 /* takes only `outputs` */
+    TILEPOOL_GLOBAL = 1,   /* one window over each plane; takes no other field */
+    TILEPOOL_ADAPTIVE = 2, /* takes only `outputs` */
+    /* On one spatial axis, output i reads from starts[i] up to ends[i], which each run brings.
+     * outputs[0] and x's extent are the most ranges and positions that a run may have. */
+    TILEPOOL_RANGES = 3,
+    /* On two spatial axes, each box that a run brings is pooled to a grid of `outputs`, as in
+     * torchvision. y has a sample for each box. The first takes TILEPOOL_MAX, the second AVG. */
+    TILEPOOL_ROI_POOL = 4,
+    TILEPOOL_ROI_ALIGN = 5
 } tilepool_window_kind;
 
 typedef enum tilepool_rounding {
@@ -158,6 +176,16 @@ typedef enum tilepool_padding {
     TILEPOOL_PAD_SAME_LOWER = 2  /* the same, with it before */
 } tilepool_padding;
 
+/* What a sliding window reads in its padding. The comments show two places before `a b c`. */
+typedef enum tilepool_border {
+    TILEPOOL_BORDER_NONE = 0,    /* nothing: those taps are not real */
+    TILEPOOL_BORDER_REFLECT = 1, /* b a */
+    TILEPOOL_BORDER_MIRROR = 2,  /* c b */
+    TILEPOOL_BORDER_NEAREST = 3, /* a a */
+    TILEPOOL_BORDER_WRAP = 4,    /* b c */
+    TILEPOOL_BORDER_NUMBER = 5   /* border_number, as an element of x would hold it */
+} tilepool_border;
+
 /* Each array has one entry for each spatial axis of x, outermost first; the rest stay zero. */
 typedef struct tilepool_window {
     uint32_t size;
@@ -170,6 +198,14 @@ typedef struct tilepool_window {
     int64_t pad_before[3];
     int64_t pad_after[3];
     int64_t outputs[3];
+    tilepool_border border;
+    /* Of starts and ends: i64 (default) or i32. Of boxes: f32 (default) or f64. */
+    tilepool_type bounds_type;
+    double border_number;
+    int64_t max_boxes;      /* that a run may bring */
+    double spatial_scale;   /* from a box's corners to positions in x; default 1 */
+    int32_t sampling_ratio; /* RoI align: samples along each side of a bin; 0 suits the box */
+    int32_t aligned;        /* RoI align: not 0 moves the corners back by half a position */
 } tilepool_window;
 
 /* ---- Tensors: where elements lie ---- */
@@ -200,13 +236,11 @@ typedef enum tilepool_direction {
     TILEPOOL_UNPOOL = 2
 } tilepool_direction;
 
-enum { TILEPOOL_GIVEN_SCALE = 1, TILEPOOL_GIVEN_CLAMP = 2 };
-
 /* A result r becomes clamp(scale * r + shift) + blend * old, and is then rounded to its type. `old`
  * is what the output held, and is read only if blend is not 0. Backward takes scale and blend. */
 typedef struct tilepool_ending {
     uint32_t size;
-    uint32_t given; /* TILEPOOL_GIVEN_SCALE, TILEPOOL_GIVEN_CLAMP: zeros there are not defaults */
+    uint32_t given; /* TILEPOOL_GIVEN_SCALE, TILEPOOL_GIVEN_CLAMP */
     double scale;   /* default 1 */
     double shift;
     double low, high; /* either may be infinite; with both zero the default is no bounds */
@@ -335,6 +369,13 @@ typedef struct tilepool_buffers {
     void *stream;     /* a hipStream_t or CUstream; default the null stream */
     int64_t batch;    /* runs only the first samples. 0 means all, so skip an empty batch's run */
     const void *mask; /* if the job has one, in both directions */
+    /* TILEPOOL_RANGES: `count` bounds each, which never decrease. For offsets, ends is starts + 1.
+     * The host never reads them, and a kernel clamps bad ones to x. */
+    const void *starts, *ends;
+    /* RoI pooling: `count` rows of sample, left, top, right and bottom. A bad box gives zeros. */
+    const void *boxes;
+    int64_t count;  /* of this run's ranges or boxes. 0 means none */
+    int64_t length; /* TILEPOOL_RANGES: runs only the first positions of x. 0 means all */
 } tilepool_buffers;
 
 /* Launches the plan. On a GPU it never compiles, allocates or synchronises, so a graph can capture

@@ -2,6 +2,7 @@
 #pragma once
 
 #define TP_EACH_PIPELINE(X)                                                                        \
+    X(roi, ROI)                                                                                    \
     X(spread, SPREAD)                                                                              \
     X(patch, PATCH)                                                                                \
     X(cross, CROSS)                                                                                \

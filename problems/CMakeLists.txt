@@ -11,6 +11,6 @@ add_custom_command(
 add_custom_target(tilepool_op_files DEPENDS ${embedded})
 add_dependencies(tilepool_core tilepool_op_files)
 target_sources(tilepool_core PRIVATE
-  block_shape.c buffers.c ending.c error.c flag_values.c flags.c format.c ignored.c indices.c job.c
+  block_shape.c bounds.c buffers.c ending.c error.c flag_values.c flags.c format.c ignored.c indices.c job.c
   list.c names.c op_file.c op_log.c op_mistakes.c operation.c overlap.c parse.c problem.c sized.c
   tensor.c text.c token.c types.c window.c window_flags.c ${embedded})

@@ -19,9 +19,32 @@ tilepool_status tp_flag_read_word(const tp_flags *flags, tp_flag flag, const tp_
     return TILEPOOL_OK;
 }
 
+tilepool_status tp_flag_read_count(const tp_flags *flags, tp_flag flag, int least, int64_t *field) {
+    const char *text = flags->value[flag];
+    if (text && !(tp_read_integers(text, field, 1) && *field >= least))
+        return tp_fail(TILEPOOL_INVALID, "%s '%.100s' is not an integer of at least %d",
+                       tp_flag_names[flag].name, text, least);
+    return TILEPOOL_OK;
+}
+
+tilepool_status tp_flag_read_real(const tp_flags *flags, tp_flag flag, double *field) {
+    if (flags->value[flag] && !tp_read_real(flags->value[flag], field))
+        return tp_flag_refuse(flags, flag, "is not a number, such as 0.5");
+    return TILEPOOL_OK;
+}
+
 void tp_flag_write(tp_text *line, tp_flag flag, const char *value) {
     tp_append(line, "%s%s%s%s", line->length ? " " : "", tp_flag_names[flag].name, value ? " " : "",
               value ? value : "");
+}
+
+void tp_flag_write_count(tp_text *line, tp_flag flag, int64_t value, int64_t usual) {
+    tp_flag_write_list(line, flag, &value, 1, &usual);
+}
+
+void tp_flag_write_real(tp_text *line, tp_flag flag, double value, double usual) {
+    if (value != usual)
+        tp_flag_write(line, flag, tp_real_text(value).chars);
 }
 
 void tp_flag_write_word(tp_text *line, tp_flag flag, const tp_word *words, int value, int usual) {

@@ -17,6 +17,16 @@
     X(NAN, "--nan", false)                                                                         \
     X(DIVISOR, "--divisor", false)                                                                 \
     X(P, "--p", false)                                                                             \
+    X(DDOF, "--ddof", false)                                                                       \
+    X(MIN_COUNT, "--min-count", false)                                                             \
+    X(FILL, "--fill", false)                                                                       \
+    X(BORDER, "--border", false)                                                                   \
+    X(RANGES, "--ranges", false)                                                                   \
+    X(BOUNDS_TYPE, "--bounds-type", false)                                                         \
+    X(MAX_BOXES, "--max-boxes", false)                                                             \
+    X(SPATIAL_SCALE, "--spatial-scale", false)                                                     \
+    X(SAMPLING_RATIO, "--sampling-ratio", false)                                                   \
+    X(ALIGNED, "--aligned", true)                                                                  \
     X(ROUNDING, "--rounding", false)                                                               \
     X(LAYOUT, "--layout", false)                                                                   \
     X(OUT_LAYOUT, "--out-layout", false)                                                           \
@@ -37,6 +47,8 @@
     X(PAD_BEFORE, "--pad-before", false)                                                           \
     X(PAD_AFTER, "--pad-after", false)                                                             \
     X(ADAPTIVE, "--adaptive", false)                                                               \
+    X(ROI_POOL, "--roi-pool", false)                                                               \
+    X(ROI_ALIGN, "--roi-align", false)                                                             \
     X(X_STRIDES, "--x-strides", false)                                                             \
     X(Y_STRIDES, "--y-strides", false)                                                             \
     X(INDEX_STRIDES, "--index-strides", false)                                                     \
@@ -64,10 +76,10 @@ typedef struct tp_own_op {
     bool may_lack_parameters; /* they are then 0, for those that want only a kernel or a shape */
 } tp_own_op;
 
-/* The output type of a sum of integers that has no --out-type. */
+/* The output type of a job that has no --out-type and needs one (tp_wide_out_type). */
 typedef enum tp_sum_default {
     TP_SUM_REFUSED,   /* for a caller who brings y, and so must know its type */
-    TP_SUM_WIDENS,    /* to tp_widest_sum_type, for those that make y themselves */
+    TP_SUM_WIDENS,    /* for those that make y themselves */
     TP_SUM_KEEPS_TYPE /* in lists and tuning files, where lines were stored with that meaning */
 } tp_sum_default;
 

@@ -10,12 +10,8 @@
 #include "problems/text.h"
 #include "problems/window_flags.h"
 
+#include <math.h>
 #include <string.h>
-
-static void write_real(tp_text *line, tp_flag flag, double value, double usual) {
-    if (value != usual)
-        tp_flag_write(line, flag, tp_real_text(value).chars);
-}
 
 static void write_problem(tp_text *line, const tilepool_problem *problem,
                           const tp_operation *operation) {
@@ -25,16 +21,20 @@ static void write_problem(tp_text *line, const tilepool_problem *problem,
     if (parameters)
         tp_flag_write(line, TP_FLAG_OP_PARAMETERS,
                       tp_reals_text(problem->op_parameters, parameters).chars);
-    write_real(line, TP_FLAG_P, problem->p, 2);
+    tp_flag_write_real(line, TP_FLAG_P, problem->p, 2);
     if (problem->divisor == TILEPOOL_DIVISOR_NUMBER)
         tp_flag_write(line, TP_FLAG_DIVISOR, tp_list_text(&problem->divisor_number, 1).chars);
     else
         tp_flag_write_word(line, TP_FLAG_DIVISOR, tp_divisors, problem->divisor,
                            TILEPOOL_DIVISOR_VALID);
     tp_flag_write_word(line, TP_FLAG_NAN, tp_nan_modes, problem->nan, TILEPOOL_NAN_PROPAGATE);
+    tp_flag_write_count(line, TP_FLAG_DDOF, problem->ddof, 0);
+    tp_flag_write_count(line, TP_FLAG_MIN_COUNT, problem->min_count, 0);
+    if (!isnan(problem->fill))
+        tp_flag_write(line, TP_FLAG_FILL, tp_real_text(problem->fill).chars);
     tp_flag_write(line, TP_FLAG_TYPE, tp_type_name(problem->in_type));
     tp_flag_write_word(line, TP_FLAG_OUT_TYPE, tp_element_types, problem->out_type,
-                       tp_sums_integers(problem) ? TILEPOOL_TYPE_DEFAULT : problem->in_type);
+                       tp_wide_out_type(problem) ? TILEPOOL_TYPE_DEFAULT : problem->in_type);
     tp_flag_write_word(line, TP_FLAG_COMPUTE_TYPE, tp_compute_types, problem->compute_type,
                        TILEPOOL_TYPE_DEFAULT);
     if (problem->output_index)
@@ -45,12 +45,12 @@ static void write_problem(tp_text *line, const tilepool_problem *problem,
 }
 
 static void write_ending(tp_text *line, const tilepool_ending *ending) {
-    write_real(line, TP_FLAG_SCALE, ending->scale, 1);
-    write_real(line, TP_FLAG_SHIFT, ending->shift, 0);
+    tp_flag_write_real(line, TP_FLAG_SCALE, ending->scale, 1);
+    tp_flag_write_real(line, TP_FLAG_SHIFT, ending->shift, 0);
     if (tp_ending_clamps(ending))
         tp_flag_write(line, TP_FLAG_CLAMP,
                       tp_reals_text((const double[]){ending->low, ending->high}, 2).chars);
-    write_real(line, TP_FLAG_BLEND, ending->blend, 0);
+    tp_flag_write_real(line, TP_FLAG_BLEND, ending->blend, 0);
 }
 
 static void write_axes(tp_text *line, tp_flag flag, const tp_job *job, const int64_t values[5]) {

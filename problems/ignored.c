@@ -25,6 +25,14 @@ const char *tp_why_ignored(const tp_flags *flags, const tp_job *job, tp_flag fla
                     own ? "the operation lacks the fact `divides`" : "only avg divides");
     case TP_FLAG_P:
         return when(!tp_op_has(&job->op, TP_NORM), "only lp takes a power");
+    case TP_FLAG_DDOF:
+        return when(!tp_op_has(&job->op, TP_MOMENTS), "only var and std take it");
+    case TP_FLAG_FILL:
+        return when(!given[TP_FLAG_MIN_COUNT], "only a window below a least count is filled");
+    case TP_FLAG_BORDER:
+        return when(job->window.border && !given[TP_FLAG_PAD] && !given[TP_FLAG_PAD_BEFORE] &&
+                        !given[TP_FLAG_PAD_AFTER],
+                    "it is what the padding reads, and the job has no padding");
     case TP_FLAG_COMPUTE_TYPE:
         return when(selects && !own && !job->backward,
                     "max, min and absmax are exact, and form no sum");

@@ -102,7 +102,8 @@ static tilepool_status check_indices(const tp_job *job) {
 
 static tilepool_status check_growth(const tp_job *job) {
     const int64_t outputs = tp_tensor_elements(&job->y);
-    if (outputs <= TP_SMALL_OUTPUT || outputs <= TP_MAX_GROWTH * tp_tensor_elements(&job->x))
+    if (tp_max_count(&job->window) || outputs <= TP_SMALL_OUTPUT ||
+        outputs <= TP_MAX_GROWTH * tp_tensor_elements(&job->x))
         return TILEPOOL_OK;
     const int rank = job->spatial_rank;
     return tp_fail(TILEPOOL_UNSUPPORTED,
@@ -113,12 +114,19 @@ static tilepool_status check_growth(const tp_job *job) {
                    tp_list_text(job->y.extent + 5 - rank, rank).chars, TP_MAX_GROWTH);
 }
 
+void tp_y_extents(const tp_job *job, int64_t extent[5]) {
+    extent[0] = tp_has_boxes(&job->window) ? job->window.max_boxes : job->x.extent[0];
+    extent[1] = job->x.extent[1];
+    for (int i = 0; i < 3; i++)
+        extent[2 + i] = job->axis[i].y_extent;
+}
+
 static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
     const tilepool_problem *problem = &job->problem;
     const int rank = job->spatial_rank;
     const tilepool_layout layout = tp_nearest_layout(&job->x, rank);
-    const int64_t extent[5] = {job->x.extent[0], job->x.extent[1], job->axis[0].y_extent,
-                               job->axis[1].y_extent, job->axis[2].y_extent};
+    int64_t extent[5];
+    tp_y_extents(job, extent);
 
     job->y = tp_dense_tensor(extent, rank, layout);
     TP_TRY(check_growth(job));
@@ -139,6 +147,48 @@ static tilepool_status resolve_results(const tilepool_job *given, tp_job *job) {
 tilepool_status tp_job_check_sizes(const tp_job *job) {
     TP_TRY(check_growth(job));
     return job->problem.output_index ? check_indices(job) : TILEPOOL_OK;
+}
+
+static tilepool_status check_border_number(const tp_job *job) {
+    const tilepool_window *window = &job->window;
+    if (tp_type_takes(job->problem.in_type, window->border_number))
+        return TILEPOOL_OK;
+    return tp_fail(TILEPOOL_INVALID, "border is %s, which no element of x's type %s can hold",
+                   tp_real_text(window->border_number).chars, tp_type_name(job->problem.in_type));
+}
+
+/* Returns what the job has that RoI pooling does not take, or NULL. */
+static const char *beyond_boxes(const tp_job *job) {
+    const tilepool_problem *problem = &job->problem;
+    const struct {
+        bool has;
+        const char *what;
+    } features[] = {{job->unpools, "unpooling"},
+                    {job->masked, "a mask"},
+                    {tp_ending_acts(&job->ending), "a scale, shift, clamp or blend"},
+                    {problem->nan != TILEPOOL_NAN_PROPAGATE, "a NaN mode"},
+                    {problem->min_count != 0, "min_count"},
+                    {problem->divisor != TILEPOOL_DIVISOR_VALID, "a divisor"},
+                    {problem->compute_type != TILEPOOL_TYPE_DEFAULT, "a compute_type"},
+                    {problem->index_mode != TILEPOOL_INDEX_PLANE, "an index_mode other than plane"},
+                    {problem->out_type != problem->in_type, "an out_type other than x's"},
+                    {!tp_type_is_float(problem->in_type) || tp_type_size(problem->in_type) == 1,
+                     "a type other than f64, f32, f16 and bf16"},
+                    {job->x.extent[0] == 0, "an x with no images"}};
+    for (size_t i = 0; i < sizeof features / sizeof *features; i++)
+        if (features[i].has)
+            return features[i].what;
+    return NULL;
+}
+
+static tilepool_status check_job_with_boxes(const tp_job *job) {
+    const char *kind = tp_window_kind_name(&job->window);
+    const tilepool_op op = job->window.kind == TILEPOOL_ROI_POOL ? TILEPOOL_MAX : TILEPOOL_AVG;
+    if (job->problem.op != op)
+        return tp_fail(TILEPOOL_INVALID, "op is %s, but %s takes %s", tp_op_name(job->problem.op),
+                       kind, tp_op_name(op));
+    const char *feature = beyond_boxes(job);
+    return feature ? tp_fail(TILEPOOL_INVALID, "%s does not take %s", kind, feature) : TILEPOOL_OK;
 }
 
 /* Only the spelling is checked here. The policy knows the names. */
@@ -173,6 +223,9 @@ static tilepool_status resolve(const tilepool_job *given, bool may_lack_text, tp
     if (job->masked)
         TP_TRY(tp_mask_resolve(copy.mask, &job->x, job->spatial_rank, &job->mask));
     TP_TRY(tp_window_resolve(copy.window, &job->x, job->spatial_rank, &job->window, job->axis));
+    TP_TRY(check_border_number(job));
+    if (tp_has_boxes(&job->window))
+        TP_TRY(check_job_with_boxes(job));
     TP_TRY(resolve_results(&copy, job));
     if (job->problem.output_index)
         TP_TRY(check_indices(job));

@@ -14,7 +14,7 @@ enum { TP_PIPELINE_CAPACITY = 96 };
 typedef struct tp_job {
     tilepool_problem problem; /* no defaults left, but for compute_type, which the policy chooses */
     tp_operation op;
-    tilepool_window window; /* as it was given */
+    tilepool_window window; /* as it was given, with the defaults of ranges and boxes */
     tilepool_ending ending; /* no defaults left: with none, scale is 1 and the bounds infinite */
     bool backward;
     bool unpools; /* a kind of backward */
@@ -35,6 +35,9 @@ tilepool_status tp_job_outline(const tilepool_job *given, tp_job *job);
 
 /* Of those checks, makes the ones that a job may fail at another size. */
 tilepool_status tp_job_check_sizes(const tp_job *job);
+
+/* The extents of y, which has a sample for each box if the job has boxes. */
+void tp_y_extents(const tp_job *job, int64_t extent[5]);
 
 /* Writes the problem line, which parses back to the same job. */
 void tp_job_line(const tp_job *job, char line[TILEPOOL_LINE_CAPACITY]);

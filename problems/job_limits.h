@@ -15,6 +15,9 @@
 #define TP_SMALL_OUTPUT (INT64_C(1) << 26)
 #define TP_MAX_GROWTH INT64_C(1024)
 
+/* RoI align takes this many samples along each side of a bin, at most. */
+enum { TP_MAX_SAMPLING_RATIO = 1024 };
+
 /* These limit a block shape. Kernels unroll a thread's share, so they bound the time to compile. */
 enum { TP_MAX_THREADS = 1024, TP_MAX_THREAD_OUTPUTS = 256, TP_MAX_THREAD_ELEMENTS = 1024 };
 

@@ -38,6 +38,14 @@ const tp_word tp_same_paddings[] = {
     {TILEPOOL_PAD_SAME_LOWER, "same-lower", ""},
     {0}};
 
+const tp_word tp_borders[] = {
+    {TILEPOOL_BORDER_NONE, "none", ""},
+    {TILEPOOL_BORDER_REFLECT, "reflect", ""},
+    {TILEPOOL_BORDER_MIRROR, "mirror", ""},
+    {TILEPOOL_BORDER_NEAREST, "nearest", ""},
+    {TILEPOOL_BORDER_WRAP, "wrap", ""},
+    {0}};
+
 const tp_word tp_layouts[] = {
     {TILEPOOL_CHANNELS_FIRST, "nchw", "ncw ncl ncdhw channels-first"},
     {TILEPOOL_CHANNELS_LAST, "nhwc", "nwc nlc ndhwc channels-last"},

@@ -21,6 +21,7 @@ extern const tp_word tp_index_modes[];
 extern const tp_word tp_divisors[];
 extern const tp_word tp_roundings[];
 extern const tp_word tp_same_paddings[];
+extern const tp_word tp_borders[];
 extern const tp_word tp_layouts[];
 extern const tp_word tp_booleans[];
 

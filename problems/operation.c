@@ -19,6 +19,7 @@ static const tp_word FACTS[] = {{TP_SELECTS, "selects", ""},
                                 {TP_SQUARES, "squares", ""},
                                 {TP_NORM, "norm", ""},
                                 {TP_MAGNITUDE, "magnitude", ""},
+                                {TP_MOMENTS, "moments", ""},
                                 {0}};
 
 int tp_op_line_of(const tp_operation *operation, const char *place) {
@@ -65,6 +66,8 @@ static tilepool_status read_facts(tp_operation *operation, const tp_token *names
                 operation, *name,
                 "a fact is one of selects, adds, divides, slope, tap_slope, unit_slope");
         operation->facts |= fact->value;
+        if (fact->value == TP_MOMENTS)
+            operation->values = TP_MOMENT_VALUES;
     }
     return TILEPOOL_OK;
 }

@@ -58,7 +58,22 @@ static tilepool_status read_own_op(const tp_flags *flags, tilepool_problem *prob
     return TILEPOOL_OK;
 }
 
-static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *problem) {
+static tilepool_status read_counts(const tp_flags *flags, tilepool_problem *problem) {
+    TP_TRY(tp_flag_read_count(flags, TP_FLAG_DDOF, 0, &problem->ddof));
+    TP_TRY(tp_flag_read_count(flags, TP_FLAG_MIN_COUNT, 0, &problem->min_count));
+    problem->given = flags->value[TP_FLAG_FILL] ? TILEPOOL_GIVEN_FILL : 0;
+    return tp_flag_read_real(flags, TP_FLAG_FILL, &problem->fill);
+}
+
+static tilepool_type default_out_type(const tp_flags *flags, const tilepool_problem *problem) {
+    if (flags->sum_default == TP_SUM_REFUSED || !tp_wide_out_type(problem))
+        return TILEPOOL_TYPE_DEFAULT;
+    const bool keeps_type = flags->sum_default == TP_SUM_KEEPS_TYPE && tp_is_sum(problem);
+    return keeps_type ? problem->in_type : tp_wide_out_type(problem);
+}
+
+static tilepool_status read_problem(const tp_flags *flags, tilepool_direction direction,
+                                    tilepool_problem *problem) {
     const struct {
         tp_flag flag;
         const tp_word *words;
@@ -76,10 +91,11 @@ static tilepool_status read_problem(const tp_flags *flags, tilepool_problem *pro
     for (size_t i = 0; i < sizeof named / sizeof *named; i++)
         TP_TRY(tp_flag_read_word(flags, named[i].flag, named[i].words, named[i].field));
     TP_TRY(read_own_op(flags, problem));
-    if (!problem->out_type && tp_sums_integers(problem) && flags->sum_default != TP_SUM_REFUSED)
-        problem->out_type = flags->sum_default == TP_SUM_WIDENS
-                                ? tp_widest_sum_type(problem->in_type)
-                                : problem->in_type;
+    if (flags->value[TP_FLAG_ROI_ALIGN] && !flags->value[TP_FLAG_OP] && !flags->own.source)
+        problem->op = TILEPOOL_AVG;
+    if (!problem->out_type && direction == TILEPOOL_FORWARD)
+        problem->out_type = default_out_type(flags, problem);
+    TP_TRY(read_counts(flags, problem));
     if (!flags->value[TP_FLAG_OUTPUT_INDEX])
         problem->output_index =
             flags->value[TP_FLAG_INDEX_TYPE] || flags->value[TP_FLAG_INDEX_MODE];
@@ -110,8 +126,7 @@ static tilepool_status read_ending(const tp_flags *flags, tp_described_job *desc
     for (tp_flag flag = TP_FLAG_SCALE; flag <= TP_FLAG_BLEND; flag++) {
         if (!flags->value[flag])
             continue;
-        if (!tp_read_real(flags->value[flag], fields[flag - TP_FLAG_SCALE]))
-            return tp_flag_refuse(flags, flag, "is not a number, such as 0.5");
+        TP_TRY(tp_flag_read_real(flags, flag, fields[flag - TP_FLAG_SCALE]));
         described->job.ending = ending;
     }
     if (flags->value[TP_FLAG_SCALE])
@@ -264,7 +279,7 @@ tilepool_status tp_flags_describe(const tp_flags *flags, tp_described_job *descr
     };
     TP_TRY(read_direction(flags, &described->job.direction));
     TP_TRY(read_ending(flags, described));
-    TP_TRY(read_problem(flags, &described->problem));
+    TP_TRY(read_problem(flags, described->job.direction, &described->problem));
     TP_TRY(read_shape(flags, &described->x));
     TP_TRY(tp_window_read_flags(flags, described->x.rank - 2, &described->window));
     TP_TRY(resolve(flags, described));

@@ -16,20 +16,25 @@ static const char *op_title(const tilepool_problem *problem) {
     return problem->op_source && problem->op_file ? problem->op_file : tp_op_name(problem->op);
 }
 
-bool tp_sums_integers(const tilepool_problem *problem) {
-    return (problem->op == TILEPOOL_SUM || problem->op == TILEPOOL_SUMSQ) &&
-           tp_is_integer(tp_type_code(problem->in_type));
+tilepool_type tp_wide_out_type(const tilepool_problem *problem) {
+    if (problem->op == TILEPOOL_COUNT)
+        return TILEPOOL_I64;
+    if (!tp_is_integer(tp_type_code(problem->in_type)))
+        return TILEPOOL_TYPE_DEFAULT;
+    if (tp_is_sum(problem))
+        return problem->in_type == TILEPOOL_U64 ? TILEPOOL_U64 : TILEPOOL_I64;
+    return problem->op == TILEPOOL_VAR || problem->op == TILEPOOL_STD ? TILEPOOL_F64
+                                                                      : TILEPOOL_TYPE_DEFAULT;
 }
 
-tilepool_type tp_widest_sum_type(tilepool_type in_type) {
-    return in_type == TILEPOOL_U64 ? TILEPOOL_U64 : TILEPOOL_I64;
-}
-
-/* The input's type would silently saturate such a sum, and a wider type would overrun the caller's
- * y. */
 static tilepool_status ask_for_out_type(const tilepool_problem *problem) {
     const char *in = tp_type_name(problem->in_type);
-    const char *wide = tp_type_name(tp_widest_sum_type(problem->in_type));
+    const char *wide = tp_type_name(tp_wide_out_type(problem));
+    if (!tp_is_sum(problem))
+        return tp_fail(TILEPOOL_INVALID,
+                       "op %s of %s needs an out_type (--out-type), since %s may not hold the "
+                       "result: %s does",
+                       op_title(problem), in, in, wide);
     return tp_fail(TILEPOOL_INVALID,
                    "op %s of %s needs an out_type (--out-type), since a sum may outgrow its terms: "
                    "%s has the most room, and a sum past the type's range saturates",
@@ -40,7 +45,7 @@ static tilepool_status resolve_types(tilepool_problem *problem, tilepool_directi
                                      const tp_operation *operation) {
     if (!problem->in_type)
         problem->in_type = TILEPOOL_F32;
-    if (!problem->out_type && tp_sums_integers(problem) && direction == TILEPOOL_FORWARD)
+    if (!problem->out_type && tp_wide_out_type(problem) && direction == TILEPOOL_FORWARD)
         return ask_for_out_type(problem);
     if (!problem->out_type)
         problem->out_type = problem->in_type;
@@ -158,6 +163,28 @@ static tilepool_status check_operation(const tilepool_problem *problem,
     return TILEPOOL_OK;
 }
 
+/* Leaves `fill` NaN unless a forward run may store it. */
+static tilepool_status resolve_counts(tilepool_problem *problem, tilepool_direction direction) {
+    const bool is_ddof = problem->ddof < 0;
+    if (is_ddof || problem->min_count < 0)
+        return tp_fail(TILEPOOL_INVALID, "%s is %s; it must not be negative",
+                       is_ddof ? "ddof" : "min_count",
+                       tp_list_text(is_ddof ? &problem->ddof : &problem->min_count, 1).chars);
+    if (problem->given & ~(uint64_t)TILEPOOL_GIVEN_FILL)
+        return tp_fail(TILEPOOL_INVALID, "problem.given has bits beside TILEPOOL_GIVEN_FILL");
+    if (direction == TILEPOOL_UNPOOL)
+        problem->min_count = 0;
+    const bool fills = problem->min_count && direction == TILEPOOL_FORWARD;
+    if (!fills || isnan(problem->fill) || (problem->fill == 0 && !problem->given))
+        problem->fill = NAN;
+    problem->given = TILEPOOL_GIVEN_FILL;
+    if (!fills || tp_type_takes(problem->out_type, problem->fill))
+        return TILEPOOL_OK;
+    return tp_fail(TILEPOOL_INVALID,
+                   "min_count needs a fill (--fill) that the output's type holds, and %s has no %s",
+                   tp_type_name(problem->out_type), tp_real_text(problem->fill).chars);
+}
+
 static void reset_unread_fields(tilepool_problem *problem, const tp_operation *operation,
                                 bool unpools) {
     for (int i = 0; i < TP_MAX_PARAMETERS; i++)
@@ -178,6 +205,8 @@ static void reset_unread_fields(tilepool_problem *problem, const tp_operation *o
         problem->divisor = TILEPOOL_DIVISOR_VALID;
         problem->divisor_number = 0;
     }
+    if (!tp_op_has(operation, TP_MOMENTS))
+        problem->ddof = 0;
     if (!tp_op_has(operation, TP_NORM) || problem->p == 0)
         problem->p = 2;
 }
@@ -193,6 +222,7 @@ tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direc
     TP_TRY(find_operation(problem, may_lack_text, operation));
     TP_TRY(check_operation(problem, operation));
     TP_TRY(resolve_types(problem, direction, operation));
+    TP_TRY(resolve_counts(problem, direction));
     if (direction == TILEPOOL_BACKWARD)
         TP_TRY(check_gradient(problem, operation));
     if (tp_block_shape_given(&problem->block_shape))

@@ -11,11 +11,15 @@ tilepool_status tp_problem_resolve(const tilepool_problem *given, tilepool_direc
                                    bool may_lack_text, tilepool_problem *problem,
                                    tp_operation *operation);
 
-/* Returns true for a sum or a sumsq of integers, whose out_type has no default. */
-bool tp_sums_integers(const tilepool_problem *problem);
+/* Some results do not fit the input's type: a sum or a variance of integers, and a count. Returns
+ * the type that does hold them, or else TILEPOOL_TYPE_DEFAULT. Such a job must name its out_type,
+ * since the input's would silently spoil the result, and a wider one overrun the caller's y. */
+tilepool_type tp_wide_out_type(const tilepool_problem *problem);
 
-/* Returns u64 for u64, and i64 for every other type. */
-tilepool_type tp_widest_sum_type(tilepool_type in_type);
+/* Returns true for a sum or a sumsq. */
+static inline bool tp_is_sum(const tilepool_problem *problem) {
+    return problem->op == TILEPOOL_SUM || problem->op == TILEPOOL_SUMSQ;
+}
 
 /* Refuses `count` op_parameters if the operation takes fewer. */
 tilepool_status tp_check_parameter_count(const tilepool_problem *problem,

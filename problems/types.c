@@ -3,6 +3,8 @@
 #include "problems/names.h"
 #include "tile/types.h"
 
+#include <math.h>
+
 /* The last three columns say whether it is an element, a compute and an index type. */
 /* clang-format off */
 #define TYPES(ROW)                                                                                 \
@@ -67,4 +69,11 @@ int tp_type_size(tilepool_type type) {
 
 bool tp_type_is_float(tilepool_type type) {
     return tp_form_of(tp_type_code(type)) >= TP_IEEE;
+}
+
+bool tp_type_takes(tilepool_type type, double number) {
+    const int code = tp_type_code(type);
+    const double past = ldexp(1, tp_digits_of(code));
+    return tp_type_is_float(type) || (number == floor(number) && number < past &&
+                                      number >= (tp_form_of(code) == TP_SIGNED ? -past : 0));
 }

@@ -14,4 +14,7 @@ const char *tp_type_name(tilepool_type type);
 int tp_type_size(tilepool_type type);
 bool tp_type_is_float(tilepool_type type);
 
+/* Returns true if the type is a float, which rounds any number, or if it holds this integer. */
+bool tp_type_takes(tilepool_type type, double number);
+
 #endif

@@ -5,8 +5,10 @@
 #include "problems/names.h"
 #include "problems/sized.h"
 #include "problems/text.h"
+#include "problems/types.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static int64_t ceil_divide(int64_t a, int64_t b) {
     return -tp_floor_divide(-a, b);
@@ -85,11 +87,26 @@ static tp_window_taps adaptive_taps(const tp_geometry *axis, int64_t output) {
                             ceil_divide((output + 1) * axis->x_extent, axis->y_extent) - start};
 }
 
+/* ---- Ranges and boxes ---- */
+
+/* The bounds are not known yet, so any window may be as long as the axis. */
+static tilepool_status resolve_by_data(const tilepool_window *window, int a, tp_geometry *axis) {
+    axis->y_extent = window->outputs[a];
+    axis->length = axis->x_extent;
+    return TILEPOOL_OK;
+}
+
+static tp_window_taps whole_axis(const tp_geometry *axis, int64_t output) {
+    return (void)output, (tp_window_taps){0, axis->x_extent};
+}
+
 /* ---- The table of kinds ---- */
 
 static const struct {
     const char *name, *growth_cause, *why_no_rounding;
     bool has_one_shape, has_fixed_length;
+    int spatial_rank;              /* if it takes only one */
+    tilepool_type bounds_types[2]; /* the default first */
     /* Completes an axis that has its input, from entry `a` of the window's lists. */
     tilepool_status (*resolve)(const tilepool_window *window, int a, tp_geometry *axis);
     tp_window_taps (*taps)(const tp_geometry *axis, int64_t output);
@@ -110,6 +127,24 @@ static const struct {
                            .why_no_rounding = "adaptive pooling is told its number of outputs",
                            .resolve = resolve_adaptive,
                            .taps = adaptive_taps},
+    [TILEPOOL_RANGES] = {.name = "pooling over ranges",
+                         .why_no_rounding = "pooling over ranges is told its number of outputs",
+                         .spatial_rank = 1,
+                         .bounds_types = {TILEPOOL_I64, TILEPOOL_I32},
+                         .resolve = resolve_by_data,
+                         .taps = whole_axis},
+    [TILEPOOL_ROI_POOL] = {.name = "RoI pooling",
+                           .why_no_rounding = "RoI pooling is told its number of outputs",
+                           .spatial_rank = 2,
+                           .bounds_types = {TILEPOOL_F32, TILEPOOL_F64},
+                           .resolve = resolve_by_data,
+                           .taps = whole_axis},
+    [TILEPOOL_ROI_ALIGN] = {.name = "RoI align",
+                            .why_no_rounding = "RoI align is told its number of outputs",
+                            .spatial_rank = 2,
+                            .bounds_types = {TILEPOOL_F32, TILEPOOL_F64},
+                            .resolve = resolve_by_data,
+                            .taps = whole_axis},
 };
 
 tp_window_taps tp_window_taps_of(const tilepool_window *window, const tp_geometry *axis,
@@ -123,6 +158,10 @@ bool tp_windows_have_one_shape(const tilepool_window *window) {
 
 bool tp_window_length_is_fixed(const tilepool_window *window) {
     return KINDS[window->kind].has_fixed_length;
+}
+
+tilepool_type tp_usual_bounds_type(const tilepool_window *window) {
+    return KINDS[window->kind].bounds_types[0];
 }
 
 const char *tp_window_kind_name(const tilepool_window *window) {
@@ -174,6 +213,10 @@ static tilepool_status check_fields(const tilepool_window *window, int rank) {
     TP_TRY(tp_word_check("rounding", tp_roundings, (int)window->rounding));
 
     const char *kind = tp_window_kind_name(window);
+    const int only_rank = KINDS[window->kind].spatial_rank;
+    if (only_rank && rank != only_rank)
+        return tp_fail(TILEPOOL_INVALID, "x has %d spatial ax%cs, but %s takes %d", rank,
+                       rank == 1 ? 'i' : 'e', kind, only_rank);
     const char *no_sliding = window->kind == TILEPOOL_SLIDING ? NULL : kind;
     if (window->padding != TILEPOOL_PAD_EXPLICIT) {
         TP_TRY(tp_word_check("padding", tp_same_paddings, (int)window->padding));
@@ -187,8 +230,60 @@ static tilepool_status check_fields(const tilepool_window *window, int rank) {
     TP_TRY(check_list("dilation", window->dilation, rank, 0, no_sliding));
     TP_TRY(check_list("pad_before", window->pad_before, rank, 0, no_pads));
     TP_TRY(check_list("pad_after", window->pad_after, rank, 0, no_pads));
-    return check_list("adaptive outputs", window->outputs, rank, 1,
-                      window->kind == TILEPOOL_ADAPTIVE ? NULL : kind);
+    return check_list(only_rank ? "outputs" : "adaptive outputs", window->outputs, rank, 1,
+                      tp_windows_have_one_shape(window) ? kind : NULL);
+}
+
+static tilepool_status refuse_unread(const tilepool_window *window, const char *field) {
+    return tp_fail(TILEPOOL_INVALID, "%s is set, but %s takes none", field,
+                   tp_window_kind_name(window));
+}
+
+static tilepool_status check_border(const tilepool_window *window) {
+    if (window->border != TILEPOOL_BORDER_NUMBER)
+        TP_TRY(tp_word_check("border", tp_borders, (int)window->border));
+    if (window->border != TILEPOOL_BORDER_NUMBER && window->border_number != 0)
+        return tp_fail(TILEPOOL_INVALID,
+                       "border_number is %s, but border is not TILEPOOL_BORDER_NUMBER",
+                       tp_real_text(window->border_number).chars);
+    return window->border && window->kind != TILEPOOL_SLIDING ? refuse_unread(window, "border")
+                                                              : TILEPOOL_OK;
+}
+
+static tilepool_status resolve_bounds_type(tilepool_window *window) {
+    const tilepool_type *types = KINDS[window->kind].bounds_types;
+    if (!window->bounds_type)
+        window->bounds_type = types[0];
+    if (window->bounds_type == types[0] || window->bounds_type == types[1])
+        return TILEPOOL_OK;
+    if (!types[0])
+        return refuse_unread(window, "bounds_type");
+    return tp_fail(TILEPOOL_INVALID, "bounds_type is %s, but %s takes %s or %s",
+                   tp_type_name(window->bounds_type), tp_window_kind_name(window),
+                   tp_type_name(types[0]), tp_type_name(types[1]));
+}
+
+static tilepool_status resolve_box_options(tilepool_window *window) {
+    if (window->kind != TILEPOOL_ROI_ALIGN && (window->sampling_ratio || window->aligned))
+        return refuse_unread(window, window->aligned ? "aligned" : "sampling_ratio");
+    if (!tp_has_boxes(window))
+        return window->max_boxes || window->spatial_scale != 0
+                   ? refuse_unread(window, window->max_boxes ? "max_boxes" : "spatial_scale")
+                   : TILEPOOL_OK;
+    if (window->max_boxes < 1)
+        return tp_fail(TILEPOOL_INVALID,
+                       "max_boxes (--max-boxes) is %" PRId64 "; %s needs at least 1",
+                       window->max_boxes, tp_window_kind_name(window));
+    if (!(isfinite(window->spatial_scale) && window->spatial_scale >= 0))
+        return tp_fail(TILEPOOL_INVALID, "spatial_scale is %s; it must be finite and above 0",
+                       tp_real_text(window->spatial_scale).chars);
+    if (window->sampling_ratio > TP_MAX_SAMPLING_RATIO)
+        return tp_fail(TILEPOOL_UNSUPPORTED, "sampling_ratio is %d, past the limit of %d",
+                       window->sampling_ratio, TP_MAX_SAMPLING_RATIO);
+    window->spatial_scale = window->spatial_scale == 0 ? 1 : window->spatial_scale;
+    window->sampling_ratio = window->sampling_ratio < 0 ? 0 : window->sampling_ratio;
+    window->aligned = window->aligned != 0;
+    return TILEPOOL_OK;
 }
 
 tilepool_status tp_window_resolve(const tilepool_window *given, const tp_tensor *x,
@@ -196,6 +291,9 @@ tilepool_status tp_window_resolve(const tilepool_window *given, const tp_tensor 
     TP_TRY(tp_read_sized("window", given, TP_SIZE_THROUGH(tilepool_window, outputs), window,
                          sizeof *window));
     TP_TRY(check_fields(window, spatial_rank));
+    TP_TRY(check_border(window));
+    TP_TRY(resolve_bounds_type(window));
+    TP_TRY(resolve_box_options(window));
 
     int64_t taps = 1;
     for (int slot = 0; slot < 3; slot++) {

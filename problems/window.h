@@ -1,4 +1,4 @@
-/* The kinds of window: sliding, global and adaptive.
+/* The kinds of window: sliding, global and adaptive, and the ranges and boxes that a run brings.
  *
  * This module checks a tilepool_window, works out the geometry of each axis, and answers what the
  * rest of the host code needs to know about a kind. A new kind is a row of the table in window.c,
@@ -22,8 +22,24 @@ typedef struct tp_geometry {
 tilepool_status tp_window_resolve(const tilepool_window *given, const tp_tensor *x,
                                   int spatial_rank, tilepool_window *window, tp_geometry axes[3]);
 
+static inline bool tp_has_ranges(const tilepool_window *window) {
+    return window->kind == TILEPOOL_RANGES;
+}
+
+static inline bool tp_has_boxes(const tilepool_window *window) {
+    return window->kind == TILEPOOL_ROI_POOL || window->kind == TILEPOOL_ROI_ALIGN;
+}
+
+/* The most ranges or boxes that a run may bring, or 0 for any other kind. */
+static inline int64_t tp_max_count(const tilepool_window *window) {
+    return tp_has_ranges(window) ? window->outputs[0] : window->max_boxes;
+}
+
+/* The default of bounds_type, or TILEPOOL_TYPE_DEFAULT for a kind that takes none. */
+tilepool_type tp_usual_bounds_type(const tilepool_window *window);
+
 /* One output's window on one axis. Tap t reads the input at start + t * dilation, which may lie in
- * the padding. */
+ * the padding. Where the bounds are data, this is the whole axis. */
 typedef struct tp_window_taps {
     int64_t start, count;
 } tp_window_taps;

@@ -24,6 +24,9 @@ enum {
     TP_OUTPUT_MASK,    /* backward */
     TP_X,              /* backward */
     TP_ORIGINAL,       /* in a later pass, the first one's input, which is never read in packs */
+    TP_STARTS,         /* these three are lists of bounds, which are not read in packs either */
+    TP_ENDS,
+    TP_BOXES,
     TP_OPERANDS
 };
 
@@ -31,7 +34,7 @@ enum {
 enum { TP_MAX_SMALL_DIVISOR = 1 << 16 };
 
 /* The kinds of window map. */
-enum { TP_SLIDING, TP_ADAPTIVE };
+enum { TP_SLIDING, TP_ADAPTIVE, TP_RANGES, TP_ROIS };
 
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 
@@ -126,6 +129,8 @@ typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 items;       /* work items in the whole grid */
     tp_i64 batch, channels;
+    tp_i64 count,
+        length; /* of this run: its ranges or boxes, and the positions that ranges may read */
     tp_divider item_count[TP_AXES];
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
     tp_i64 streaming_batch; /* the least batch whose results bypass the cache */

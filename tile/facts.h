@@ -18,5 +18,6 @@
 #define TP_SQUARES 128    /* integer terms are squares */
 #define TP_NORM 256       /* a root of a sum of powers, which may leave the range of the lanes */
 #define TP_MAGNITUDE 512  /* an integer result is unsigned, whatever the elements are */
+#define TP_MOMENTS 1024   /* its state and merge are those of moments.h, and it takes ddof */
 
-enum { TP_MAX_VALUES = 4, TP_MAX_PARAMETERS = 4 };
+enum { TP_MAX_VALUES = 4, TP_MAX_PARAMETERS = 4, TP_MOMENT_VALUES = 3 };

@@ -51,6 +51,9 @@ typedef tp_pack op_state;
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 #endif
+#if TP_FACTS & TP_MOMENTS
+#include "tile/moments.h"
+#endif
 #include TP_OPERATION
 #ifdef __CUDACC_RTC__
 #pragma nv_diag_default 117, 549, 940

@@ -64,6 +64,9 @@ static void write_problem(FILE *out, const tp_job *job) {
     INTEGER(job->problem.divisor_number);
     REAL(job->problem.p);
     REALS(job->problem.op_parameters);
+    INTEGER(job->problem.ddof);
+    INTEGER(job->problem.min_count);
+    REAL(job->problem.fill);
     INTEGER(job->op.values);
     INTEGER(job->op.facts);
     INTEGER(job->op.digest);
@@ -86,6 +89,13 @@ static void write_window(FILE *out, const tp_job *job) {
     INTEGERS(job->window.pad_before);
     INTEGERS(job->window.pad_after);
     INTEGERS(job->window.outputs);
+    ENUM(tilepool_border, job->window.border);
+    REAL(job->window.border_number);
+    ENUM(tilepool_type, job->window.bounds_type);
+    INTEGER(job->window.max_boxes);
+    REAL(job->window.spatial_scale);
+    INTEGER(job->window.sampling_ratio);
+    INTEGER(job->window.aligned);
     MEMBERS(job->axis, .x_extent);
     MEMBERS(job->axis, .y_extent);
     MEMBERS(job->axis, .length);
@@ -246,6 +256,8 @@ void tp_write_launch(FILE *out, const tp_launch *launch) {
     INTEGER(launch->items_per_sample);
     INTEGER(launch->items_per_block);
     INTEGER(launch->cost_per_sample);
+    INTEGER(launch->items_per_count);
+    INTEGER(launch->cost_per_count);
     EACH(i, launch->binding)
     write_integer(out, element("launch->binding", i, ".buffer").chars, "(tp_buffer)",
                   launch->binding[i].buffer);

@@ -131,17 +131,20 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
 }
 
 tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFERS], int64_t first,
-                          int64_t batch, tp_args *args) {
+                          tp_run_sizes sizes, tp_args *args) {
     memcpy(args, &launch->args, launch->args_bytes);
     for (const tp_binding *binding = launch->binding; binding < launch->binding + TP_OPERANDS;
          binding++)
         if (pointers[binding->buffer])
             *(void **)((char *)args + binding->place) =
                 (char *)pointers[binding->buffer] + binding->offset + first * binding->sample_bytes;
-    args->batch = batch;
-    args->items = batch * launch->items_per_sample;
+    args->batch = sizes.batch;
+    args->count = sizes.count;
+    args->length = sizes.length;
+    args->items = sizes.batch * launch->items_per_sample + sizes.count * launch->items_per_count;
     return (tp_grid){.blocks = tp_ceil_div(args->items, launch->items_per_block),
                      .threads = launch->key.threads,
                      .args_bytes = launch->args_bytes,
-                     .cost = tp_saturating_product(batch, launch->cost_per_sample)};
+                     .cost = tp_max(tp_saturating_product(sizes.batch, launch->cost_per_sample),
+                                    tp_saturating_product(sizes.count, launch->cost_per_count))};
 }

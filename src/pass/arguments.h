@@ -16,9 +16,9 @@ static inline const tp_view *tp_launch_view(const tp_launch *launch, int operand
 /* The rest of the common arguments, and whether the key needs 64-bit coordinates. */
 tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work, tp_launch *launch);
 
-/* Completes the arguments for one run over `batch` samples from the sample `first` on, and returns
+/* Completes the arguments for one run from the sample `first` on, and returns
  * the grid. `pointers` has the address of each buffer. */
 tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFERS], int64_t first,
-                          int64_t batch, tp_args *args);
+                          tp_run_sizes sizes, tp_args *args);
 
 #endif

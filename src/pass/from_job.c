@@ -83,6 +83,17 @@ static tp_operand operand_of(const tp_tensor *tensor, tilepool_type type, tp_buf
     return (tp_operand){*tensor, size, {buffer, .sample_bytes = tensor->stride[TP_N] * size}, 0};
 }
 
+static void bind_bounds(const tp_job *job, tp_pass *pass) {
+    tp_buffer_use uses[TP_BUFFERS];
+    tp_list_buffers(job, 0, uses);
+    for (int i = 0; i < TP_OPERANDS - TP_STARTS; i++) {
+        if (!uses[TP_BUFFER_STARTS + i].used)
+            continue;
+        pass->operand[TP_STARTS + i].tensor = uses[TP_BUFFER_STARTS + i].tensor;
+        pass->operand[TP_STARTS + i].binding.buffer = (tp_buffer)(TP_BUFFER_STARTS + i);
+    }
+}
+
 static void bind_operands(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
     const tp_operand x = operand_of(&job->x, problem->in_type, TP_BUFFER_X);
@@ -98,6 +109,8 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
     if (job->masked)
         pass->operand[job->backward ? TP_OUTPUT_MASK : TP_INPUT_MASK] =
             operand_of(&job->mask, TILEPOOL_BOOL, TP_BUFFER_MASK);
+    if (tp_max_count(&job->window))
+        bind_bounds(job, pass);
     const bool is_one_pixel = tp_pass_is_global(pass) && tp_plane_elements(pass) == 1;
     const tilepool_layout layout =
         tp_nearest_layout(job->backward ? &job->dx : &job->x, job->spatial_rank);
@@ -114,12 +127,15 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
                     .any_size = any_size,
                     .backward = job->backward,
                     .spatial_axes = job->spatial_rank,
+                    .window = job->window,
                     .op = job->op,
                     .ending = job->ending,
                     .divisor_number = (double)problem->divisor_number};
     memcpy(pass.parameter, problem->op_parameters, sizeof pass.parameter);
     if (tp_op_has(&job->op, TP_NORM))
         pass.parameter[0] = problem->p;
+    if (tp_op_has(&job->op, TP_MOMENTS))
+        pass.parameter[0] = (double)problem->ddof;
     if (problem->output_index)
         tp_index_strides(job, pass.index_stride);
     for (int axis = 0; axis < TP_AXES; axis++)

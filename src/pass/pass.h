@@ -41,6 +41,7 @@ typedef struct tp_pass {
     bool any_size;     /* on a CPU, the key is to depend on no extent */
     bool large_tensor; /* on a GPU, offsets need 64 bits; one kernel serves all such sizes */
     int spatial_axes;
+    tilepool_window window;        /* of the job, for its border and the options of its bounds */
     tp_geometry axis[3];           /* of this pass */
     tp_geometry whole[3];          /* of the job */
     tp_max_padding max_padding[3]; /* of the job */

@@ -31,6 +31,7 @@ enum {
 };
 
 typedef struct tp_pipeline_def tp_pipeline_def;
+typedef struct tp_schedule tp_schedule;
 
 /* How a pass is run. As text that is NAME[:k=v,...]. */
 typedef struct tp_choice {
@@ -56,10 +57,11 @@ typedef enum tp_packing {
 enum {
     TP_MANY_VALUES = 1,  /* it moves states only through tile/state.h, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
-    TP_WINDOW_SLOPES = 4, /* it calls tp_apply_slope for each pair of a window and its tap */
-    TP_GENERIC_FORM = 8,  /* on a CPU its own constants are few, so it has generic kernels */
-    TP_AXIS_BY_AXIS = 16, /* in one launch it adds along W, then along H, then along D */
-    TP_COMMON_FORM = 32   /* with lanes along C, it also has those of tp_is_common_generic */
+    TP_WINDOW_SLOPES = 4,    /* it calls tp_apply_slope for each pair of a window and its tap */
+    TP_GENERIC_FORM = 8,     /* on a CPU its own constants are few, so it has generic kernels */
+    TP_AXIS_BY_AXIS = 16,    /* in one launch it adds along W, then along H, then along D */
+    TP_COMMON_FORM = 32,     /* with lanes along C, it also has those of tp_is_common_generic */
+    TP_BOXES_AS_WINDOWS = 64 /* it runs RoI pooling, whose windows are not a map of each axis */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */
@@ -83,6 +85,7 @@ typedef struct tp_launch {
     int64_t items_per_sample;
     int64_t items_per_block; /* on a CPU a block is one work item */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
+    int64_t items_per_count, cost_per_count; /* the same for each of a run's ranges or boxes */
     /* Each sum goes along W from its first input to its last, and then likewise along H and D, by
      * plain additions. The gradient of a selection adds its windows' terms in row-major order. Any
      * two such launches round alike. */
@@ -130,6 +133,8 @@ struct tp_pipeline_def {
     bool (*starts_across)(const tp_pass *pass);
     /* Optional: whether a pass stays whole all the same. */
     bool (*takes_all_axes)(const tp_pass *pass);
+    /* Optional, for a pipeline that turns a pass into launches in a way of its own. */
+    tilepool_status (*add_launches)(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule);
 };
 
 static inline const tp_rules *tp_rules_on(const tp_pipeline_def *pipeline, const tp_chip *chip) {

@@ -56,7 +56,9 @@ void tp_map_windows(const tp_job *job, tp_pass *pass) {
     pass->may_be_global = pass->window_is_fixed && is_plain && taps >= MIN_COVERING_TAPS;
 
     pass->choices.window_kind = TP_SLIDING;
-    if (job->window.kind == TILEPOOL_ADAPTIVE && !adaptive_windows_slide(pass))
+    if (tp_max_count(&job->window))
+        pass->choices.window_kind = tp_has_ranges(&job->window) ? TP_RANGES : TP_ROIS;
+    else if (job->window.kind == TILEPOOL_ADAPTIVE && !adaptive_windows_slide(pass))
         pass->choices.window_kind = TP_ADAPTIVE;
     else if (job->window.kind == TILEPOOL_ADAPTIVE)
         for (int i = 0; i < 3; i++)

@@ -8,7 +8,7 @@
 
 enum { TP_MAX_LAUNCHES = 6 };
 
-typedef struct tp_schedule {
+struct tp_schedule {
     int count; /* 0 for an empty tensor */
     int main;  /* the launch that does most of the work */
     tp_launch launch[TP_MAX_LAUNCHES];
@@ -21,7 +21,7 @@ typedef struct tp_schedule {
     tp_choice choice;                    /* of the main launch */
     char pipeline[TP_PIPELINE_CAPACITY]; /* as NAME[:k=v,...], which forces the same choice */
     tilepool_block_shape block_shape;
-} tp_schedule;
+};
 
 /* Reserves a dense tensor in the workspace, with `values` elements of `size` bytes at each place.
  * One axis is contiguous, and the rest are in the usual order. */

@@ -8,6 +8,8 @@ const tp_pipeline_def *const tp_pipelines[TP_PIPELINES] = {TP_EACH_PIPELINE(ADDR
 const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
     if (!tp_rules_on(pipeline, pass->chip)->choose)
         return tp_on_cpu(pass) ? "is for GPUs" : "is for cpu";
+    if (tp_has_boxes(&pass->window) && !(pipeline->supports & TP_BOXES_AS_WINDOWS))
+        return "does not pool boxes";
     if (tp_values(pass) > 1 && !(pipeline->supports & TP_MANY_VALUES))
         return "has no state of several values";
     if (pass->choices.replaces && !(pipeline->supports & TP_IN_ROW_ORDER))

@@ -49,7 +49,7 @@ static tilepool_status schedule_sub_batch(const request *asked, int64_t sub_batc
     tp_pass pass = any_size ? tp_pass_for_any_size(&job, asked->chip)
                             : tp_pass_of_job(&job, asked->chip, is_generic(fit));
     pass.large_tensor = fit == TP_FOR_LARGE_TENSORS;
-    if (job.backward)
+    if (job.backward && !tp_has_boxes(&job.window))
         TP_TRY(tp_add_recomputation(&job, &pass, schedule));
 
     schedule->main = schedule->count;
@@ -91,7 +91,7 @@ tilepool_status tp_schedule_choice(const tp_job *job, const tp_chip *chip, const
     if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_FOR_ANY_JOB)
         return TILEPOOL_OK;
     /* Sub-batches spare a GPU its 64-bit kernel, if a sample alone needs none. */
-    if (fit == TP_FITTED && !indices_count_samples(job)) {
+    if (fit == TP_FITTED && !indices_count_samples(job) && !tp_has_boxes(&job->window)) {
         TP_TRY(schedule_sub_batch(&asked, 1, fit, schedule));
         if (!is_wide(schedule))
             return schedule_in_sub_batches(&asked, schedule);

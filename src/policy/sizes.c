@@ -52,9 +52,8 @@ bool tp_job_with_extents(const tp_job *job, const int64_t x_extent[TP_AXES], tp_
     if (tp_window_resolve(&job->window, &resized->x, axes, &resized->window, resized->axis) !=
         TILEPOOL_OK)
         return false;
-    const tp_geometry *axis = resized->axis;
-    const int64_t y_extent[TP_AXES] = {x_extent[TP_N], x_extent[TP_C], axis[0].y_extent,
-                                       axis[1].y_extent, axis[2].y_extent};
+    int64_t y_extent[TP_AXES];
+    tp_y_extents(resized, y_extent);
     if (!is_within_limits(y_extent))
         return false;
     resize(&resized->y, axes, y_extent);

@@ -86,7 +86,7 @@ int on_hip_launch(const hip_launch *given) {
 
     tp_args args, expected;
     const tp_grid whole =
-        tp_bind_arguments(launch, seen.pointers, 0, seen.plan->job.x.extent[TP_N], &expected);
+        tp_bind_arguments(launch, seen.pointers, 0, tp_planned_sizes(&seen.plan->job), &expected);
     expected.first_block = seen.blocks;
     memcpy(&args, given->args, launch->args_bytes);
     assert_memory_equal(&args, &expected, launch->args_bytes);

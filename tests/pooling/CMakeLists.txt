@@ -1,7 +1,9 @@
 # These share their compiled kernels.
 set(shared_cache TILEPOOL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/kernels)
-foreach(name worked conversions block_shapes parameters gradients norms pack_edges property sizes view
-    integers means masks endings unpooling own long_windows whole_axes)
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM programs same_bits.c)
+list(TRANSFORM programs REPLACE "\\.c$" "")
+foreach(name IN LISTS programs)
   tilepool_add_test(pooling_${name} SOURCES ${name}.c LIBRARIES tilepool_test_support
     ENVIRONMENT ${shared_cache} ON_GPUS)
 endforeach()

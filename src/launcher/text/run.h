@@ -37,16 +37,17 @@ static int tp_plan_and_run(const int64_t extent[TP_AXES], void *const given[TP_B
         return error;
 
     const int64_t batch = extent[TP_N];
+    tp_run_sizes sizes = {batch, 0, extent[TP_W]};
     void *pointers[TP_BUFFERS];
     for (int i = 0; i < TP_BUFFERS; i++)
         pointers[i] = plan.buffer[i].used ? given[i] : NULL;
-    if (tp_check_pointers(plan.buffer, pointers, batch) != TILEPOOL_OK)
+    if (tp_check_pointers(plan.buffer, pointers, sizes) != TILEPOOL_OK)
         return TP_BAD_ARGUMENT;
     for (int64_t first = 0; first < batch && !error; first += plan.sub_batch) {
+        sizes.batch = tp_min(plan.sub_batch, batch - first);
         for (int i = 0; i < plan.count && !error; i++) {
             tp_args args;
-            const tp_grid grid = tp_bind_arguments(&plan.launch[i], pointers, first,
-                                                   tp_min(plan.sub_batch, batch - first), &args);
+            const tp_grid grid = tp_bind_arguments(&plan.launch[i], pointers, first, sizes, &args);
             error = tp_start(plan.target, plan.kernel[i], &grid, &args, stream);
         }
     }

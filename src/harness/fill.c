@@ -130,15 +130,14 @@ static void fill_indices(const tp_harness *harness, tp_data data, uint64_t *stat
     const tp_job *job = &harness->job;
     const int rank = job->spatial_rank;
     const uint64_t indices = (uint64_t)tp_largest_index(job) + 3, seed = tp_random(state);
-    const tp_reference inputs = {.job = job,
-                                 .host = {.x = tp_harness_host(harness, TP_BUFFER_X),
-                                          .mask = tp_harness_host(harness, TP_BUFFER_MASK)}};
-    for (tp_walk walk =
-             tp_walk_start(&job->indices, rank, tp_nearest_layout(&job->indices, rank), 0);
+    const tp_reference inputs = {.job = job, .host = harness->host_buffers};
+    const tp_tensor in_run = tp_harness_in_run(harness, TP_BUFFER_INDICES);
+    for (tp_walk walk = tp_walk_start(&in_run, rank, tp_nearest_layout(&job->indices, rank), 0);
          walk.left; tp_walk_next(&walk)) {
         const uint64_t bits = tp_random(state);
-        const int64_t real = data == TP_DATA_SMOOTH ? tp_pooled_index(&inputs, walk.at, seed)
-                                                    : tp_some_index(job, walk.at, bits);
+        const int64_t real = data == TP_DATA_SMOOTH && !inputs.host.boxes
+                                 ? tp_pooled_index(&inputs, walk.at, seed)
+                                 : tp_some_index(&inputs, walk.at, bits);
         /* The garbage is random bits, a tap of some other window, or only the low bits of a real
          * tap. */
         const int64_t choices[8] = {(int64_t)bits,
@@ -156,10 +155,12 @@ static void fill_indices(const tp_harness *harness, tp_data data, uint64_t *stat
 
 void tp_harness_fill(tp_harness *harness, tp_data data, uint64_t seed) {
     const tp_job *job = &harness->job;
+    if (!harness->keeps_bounds)
+        tp_harness_fill_bounds(harness, data, seed);
     for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
         tp_storage *storage = &harness->storage[buffer];
         const bool blended = job->ending.blend && buffer == tp_result_buffer(job);
-        if (storage->begin == storage->end)
+        if (storage->begin == storage->end || tp_holds_bounds(buffer))
             continue;
         if ((storage->written && !blended) || buffer == TP_BUFFER_WORKSPACE)
             memset(storage->host + storage->begin, 0xFF, storage->end - storage->begin);

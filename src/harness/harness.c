@@ -4,6 +4,7 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/plan/tiering.h"
+#include "src/reference/bounds.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -138,6 +139,10 @@ void tp_harness_close(tp_harness *harness) {
 void *tp_harness_host(const tp_harness *harness, tp_buffer buffer) {
     const tp_storage *storage = &harness->storage[buffer];
     return storage->bytes ? storage->host + storage->origin : NULL;
+}
+
+tp_tensor tp_harness_in_run(const tp_harness *harness, tp_buffer buffer) {
+    return tp_part_in_run(&harness->job, &harness->buffers, buffer);
 }
 
 static tilepool_status copy_all(tp_harness *harness, tp_copy_kind kind) {

@@ -31,6 +31,7 @@ typedef struct tp_harness {
     tilepool_buffers buffers;       /* on the device */
     tilepool_buffers host_buffers;
     unsigned char *old; /* if the job blends: the result's storage before the last run */
+    bool keeps_bounds;  /* they are its owner's, so tp_harness_fill leaves them */
 } tp_harness;
 
 /* Plans the job and allocates its tensors, which hold nothing yet. With `margin` bytes or more on
@@ -50,6 +51,9 @@ tilepool_status tp_harness_check_memory(const tp_harness *harness, size_t more_d
  * tensor. */
 void *tp_harness_host(const tp_harness *harness, tp_buffer buffer);
 
+/* Returns the part of a tensor that the next run uses, given its count and length. */
+tp_tensor tp_harness_in_run(const tp_harness *harness, tp_buffer buffer);
+
 /* Copies every tensor to the device, runs the plan, and copies every tensor back. A job that blends
  * does so with what its result holds on the host. */
 tilepool_status tp_harness_run(tp_harness *harness);
@@ -68,6 +72,28 @@ typedef enum tp_data {
 /* Gives the inputs seeded values, and sets every bit of the results, which is NaN in most types.
  * A result that is blended with gets values too. Under a mask lie NaN and huge values. */
 void tp_harness_fill(tp_harness *harness, tp_data data, uint64_t seed);
+
+static inline bool tp_holds_bounds(tp_buffer buffer) {
+    return buffer == TP_BUFFER_STARTS || buffer == TP_BUFFER_ENDS || buffer == TP_BUFFER_BOXES;
+}
+
+/* Gives a job seeded ranges or boxes, as tp_harness_fill does. Other jobs have none.
+ *
+ *             ranges                                   boxes
+ *   SMOOTH    uneven ones that tile x                  a detector's proposals, inside the image
+ *   TIES      also empty and overlapping ones, gaps    also tiny, overhanging and missing ones
+ *   SPECIAL   the same, and a lower count and length   also bad ones, and a lower count
+ */
+void tp_harness_fill_bounds(tp_harness *harness, tp_data data, uint64_t seed);
+
+/* These give later runs the caller's own bounds, unchecked, and tp_harness_fill keeps them. A
+ * `length` of 0 means all of x, and a box is five numbers. The counts must fit the plan. */
+void tp_harness_set_ranges(tp_harness *harness, const int64_t *starts, const int64_t *ends,
+                           int64_t count, int64_t length);
+void tp_harness_set_boxes(tp_harness *harness, const double *boxes, int64_t count);
+
+/* The same, for bounds that the caller has written at tp_harness_host. */
+void tp_harness_keep_bounds(tp_harness *harness, int64_t count, int64_t length);
 
 /* Returns the next number of a seeded sequence. */
 uint64_t tp_random(uint64_t *state);

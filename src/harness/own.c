@@ -16,6 +16,7 @@ static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:wi
  * and no ending. */
 typedef struct scalar_run {
     tilepool_problem problem;
+    tilepool_window window;
     tilepool_tensor x, y, dx;
     tilepool_job job;
     tp_harness harness;
@@ -60,6 +61,7 @@ static tilepool_status run_on_inputs(scalar_run *run, const tp_harness *from, do
             tp_element_store(copy->type, copy->host + copy->begin, (int64_t)i, value);
         }
     }
+    tp_harness_keep_bounds(&run->harness, from->buffers.count, from->buffers.length);
     return tp_harness_run(&run->harness);
 }
 
@@ -87,7 +89,11 @@ static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp
     if (tp_type_size(problem->in_type) < 8 || !tp_op_selects(&checked->job.op))
         problem->in_type = problem->out_type;
     problem->block_shape = (tilepool_block_shape){0};
+    run->window = checked->job.window;
+    run->window.border_number =
+        tp_element_round(checked->job.problem.in_type, run->window.border_number);
     run->job = checked->given;
+    run->job.window = &run->window;
     run->job.problem = problem;
     run->job.x = realigned(run->job.x, &run->x);
     run->job.y = realigned(run->job.y, &run->y);
@@ -124,9 +130,10 @@ static tilepool_status run_and_measure(scalar_run *run, const tp_harness *checke
     TP_TRY(run_on_inputs(run, checked, 0));
 
     const size_t origin = (result->origin - result->begin) / tp_type_size(result->type);
-    const double elements = (double)tp_tensor_elements(result->tensor);
+    const tp_tensor written = tp_harness_in_run(&run->harness, run->buffer);
+    const double elements = (double)tp_tensor_elements(&written);
     run->min_scale = checked->job.problem.in_type == TILEPOOL_F64 ? DBL_MIN : FLT_MIN;
-    for (tp_walk walk = tp_walk_start(result->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
+    for (tp_walk walk = tp_walk_start(&written, 3, TILEPOOL_CHANNELS_FIRST, 0);
          run->shifts && walk.left; tp_walk_next(&walk)) {
         double *shift = &run->shifts[origin + walk.offset];
         const double value = (double)element_of(result, origin + walk.offset);

@@ -4,6 +4,7 @@
 #include "problems/error.h"
 #include "problems/names.h"
 #include "problems/text.h"
+#include "src/reference/bounds.h"
 #include "src/reference/element.h"
 #include "src/reference/walk.h"
 #include "tile/types.h"
@@ -19,14 +20,34 @@ static const double ENDING_TOLERANCE = 1e-5;
 static double real_taps(const tp_job *job) {
     double taps = 1;
     for (int a = 0; a < 3; a++)
-        taps *= fmin((double)job->axis[a].length, (double)job->axis[a].x_extent);
+        taps *= fmin((double)job->axis[a].length,
+                     job->window.border ? INFINITY : (double)job->axis[a].x_extent);
     return taps;
+}
+
+/* Returns about how many taps the reference reads for the whole run. */
+static double taps_in_run(const tp_job *job, const tilepool_buffers *run) {
+    enum { TAPS_OF_A_BIN = 16 };
+    const tp_tensor y = tp_part_in_run(job, run, TP_BUFFER_Y);
+    if (tp_has_boxes(&job->window))
+        return job->backward ? (double)tp_tensor_elements(&job->dx) * (double)run->count
+                             : (double)tp_tensor_elements(&y) * TAPS_OF_A_BIN;
+    if (!tp_has_ranges(&job->window))
+        return (double)tp_tensor_elements(&y) * real_taps(job);
+    double taps = 0;
+    for (int64_t range = 0; range < run->count; range++)
+        taps += (double)tp_window_bounds(job, run, 2, range).taps + 1;
+    return taps * (double)y.extent[0] * (double)y.extent[1];
 }
 
 double tp_tolerance(const tp_job *job) {
     const tilepool_problem *problem = &job->problem;
     tilepool_type compute = problem->compute_type;
-    const bool needs_floats = problem->op == TILEPOOL_LP || problem->op == TILEPOOL_OWN;
+    const bool spread = problem->op == TILEPOOL_VAR || problem->op == TILEPOOL_STD;
+    const bool needs_floats = problem->op == TILEPOOL_LP || problem->op == TILEPOOL_OWN || spread;
+    const bool wide =
+        problem->in_type == TILEPOOL_F64 ||
+        (spread && !tp_type_is_float(problem->in_type) && problem->out_type == TILEPOOL_F64);
     /* Squares past 2^53 are added as doubles, unless the output is an integer. */
     const bool rounds_squares = problem->op == TILEPOOL_SUMSQ &&
                                 tp_type_size(problem->in_type) >= 4 &&
@@ -34,7 +55,7 @@ double tp_tolerance(const tp_job *job) {
     if (!tp_type_is_float(compute) && !tp_type_is_float(problem->in_type) && !needs_floats)
         compute = rounds_squares ? TILEPOOL_F64 : TILEPOOL_I64;
     else if (!compute || (needs_floats && !tp_type_is_float(compute)))
-        compute = problem->in_type == TILEPOOL_F64 ? TILEPOOL_F64 : TILEPOOL_F32;
+        compute = wide ? TILEPOOL_F64 : TILEPOOL_F32;
 
     double tolerance = compute == TILEPOOL_F64 ? 1e-13 : compute == TILEPOOL_F32 ? 1e-5 : 0;
     /* The semantics give no bound for a sum in f16 or bf16, so each term and step may round
@@ -97,15 +118,24 @@ typedef struct comparison {
     const tp_results *results;
     tp_reference reference;
     double tolerance;
+    tp_tensor result; /* the part of y or dx that the run writes */
 } comparison;
+
+static tp_exact exact_result(comparison *state, const int64_t at[5]) {
+    const tp_results *results = state->results;
+    if (!results->own_result)
+        return tp_exact_result(&state->reference, at);
+    if (!results->job->backward && tp_has_too_few_taps(&state->reference, at))
+        return (tp_exact){results->job->problem.fill, .index = -1, .filled = true};
+    return results->own_result(results->user, at);
+}
 
 static tilepool_status check_element(comparison *state, const tp_walk *walk) {
     const tp_results *results = state->results;
     const tp_job *job = results->job;
     const tilepool_problem *problem = &job->problem;
     const char *source = results->own_result ? "a scalar run" : "the reference";
-    tp_exact exact = results->own_result ? results->own_result(results->user, walk->at)
-                                         : tp_exact_result(&state->reference, walk->at);
+    tp_exact exact = exact_result(state, walk->at);
     if (exact.unspecified)
         return TILEPOOL_OK;
     /* A term below the normal numbers has the error of the least of those. */
@@ -115,9 +145,11 @@ static tilepool_status check_element(comparison *state, const tp_walk *walk) {
     const tilepool_type type = job->backward ? problem->in_type : problem->out_type;
     const long double got = tp_element_load_exactly(
         type, job->backward ? results->host.dx : results->host.y, walk->offset);
-    const estimate wanted =
-        ended(job, (estimate){exact.value, state->tolerance * exact.scale},
-              job->ending.blend ? tp_element_load_exactly(type, results->old, walk->offset) : 0);
+    estimate wanted = {exact.value, state->tolerance * exact.scale};
+    if (!exact.filled)
+        wanted = ended(job, wanted,
+                       job->ending.blend ? tp_element_load_exactly(type, results->old, walk->offset)
+                                         : 0);
     const int digits = tp_type_is_float(type) ? 17 : 20;
     if (!rounds_to(type, wanted, got))
         return tp_fail(TILEPOOL_FAILED, "%s%s is %.*Lg, but %s gives %.*Lg",
@@ -135,7 +167,7 @@ static tilepool_status check_element(comparison *state, const tp_walk *walk) {
 
 static tilepool_status check_elements(comparison *state, int64_t first, int64_t count) {
     const tp_job *job = state->results->job;
-    const tp_tensor *result = job->backward ? &job->dx : &job->y;
+    const tp_tensor *result = &state->result;
     const tilepool_layout order = tp_nearest_layout(result, job->spatial_rank);
     for (tp_walk walk = tp_walk_start(result, job->spatial_rank, order, first); count-- > 0;
          tp_walk_next(&walk))
@@ -144,9 +176,8 @@ static tilepool_status check_elements(comparison *state, int64_t first, int64_t 
 }
 
 static tilepool_status check_covered(comparison *state, tp_coverage *coverage) {
-    const tp_job *job = state->results->job;
-    const int64_t elements = tp_tensor_elements(job->backward ? &job->dx : &job->y);
-    const double taps = (double)tp_tensor_elements(&job->y) * real_taps(job) + (double)elements;
+    const int64_t elements = tp_tensor_elements(&state->result);
+    const double taps = taps_in_run(state->results->job, &state->results->host) + (double)elements;
     coverage->elements = coverage->checked = elements;
     if (taps <= (double)coverage->max_taps)
         return check_elements(state, 0, elements);
@@ -169,7 +200,8 @@ tilepool_status tp_compare(const tp_results *results, tp_coverage *coverage) {
                        "a job that blends or has its own operation needs a harness");
     comparison state = {results,
                         {job, results->host, calloc(TP_CACHED_WINDOWS, sizeof(tp_cached_window))},
-                        tp_tolerance(job)};
+                        tp_tolerance(job),
+                        tp_part_in_run(job, &results->host, tp_result_buffer(job))};
     if (!state.reference.cache)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory for the reference");
     tp_coverage everything = {.max_taps = INT64_MAX};

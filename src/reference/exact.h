@@ -9,14 +9,16 @@ typedef struct tp_exact {
     long double scale; /* what rounding errors are a share of: the sum of the terms' magnitudes */
     int64_t index;     /* of the selected tap, or -1 */
     bool unspecified;  /* a gradient with a slope that is not finite */
+    bool filled;       /* the window has too few taps, so no ending changes the value */
 } tp_exact;
 
 /* Backward asks for the same windows again and again, so their results are cached. */
 typedef struct tp_cached_window {
     int64_t number; /* of the output, plus 1 */
     long double value;
-    int64_t real;        /* taps */
-    int64_t position[3]; /* of the selected tap */
+    long double mean, deviation; /* of the taps, for var and std; the latter without ddof */
+    int64_t real;                /* taps */
+    int64_t position[3];         /* of the selected element, or -1s */
 } tp_cached_window;
 
 enum { TP_CACHED_WINDOWS = 65521 };
@@ -31,9 +33,12 @@ typedef struct tp_reference {
  * of dx. */
 tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]);
 
+/* Returns true if the output's window has fewer real taps than the job's least count. */
+bool tp_has_too_few_taps(const tp_reference *reference, const int64_t output[5]);
+
 /* Returns the index of a real tap of an output's window, picked by `choice`, or -1 if it has
  * none. */
-int64_t tp_some_index(const tp_job *job, const int64_t at[5], uint64_t choice);
+int64_t tp_some_index(const tp_reference *reference, const int64_t at[5], uint64_t choice);
 
 /* Returns the index that pooling would give on an input made up from `seed`, so that overlapping
  * windows agree. It reads the mask, and reads x only for the NaN to omit. */

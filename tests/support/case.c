@@ -102,9 +102,10 @@ static bool only_results_changed(const tp_harness *harness, tp_buffer buffer,
     if (buffer == TP_BUFFER_WORKSPACE)
         memcpy(before + storage->begin, storage->host + storage->begin,
                storage->end - storage->begin);
+    const tp_tensor in_run = tp_harness_in_run(harness, buffer);
     if (storage->written)
-        for (tp_walk walk = tp_walk_start(storage->tensor, 3, TILEPOOL_CHANNELS_FIRST, 0);
-             walk.left; tp_walk_next(&walk)) {
+        for (tp_walk walk = tp_walk_start(&in_run, 3, TILEPOOL_CHANNELS_FIRST, 0); walk.left;
+             tp_walk_next(&walk)) {
             const size_t at = storage->origin + walk.offset * size;
             memcpy(before + at, storage->host + at, size);
         }

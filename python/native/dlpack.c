@@ -63,7 +63,17 @@ PyObject *tp_dlpack_set_type_code(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+PyObject *tp_dlpack_address_of(PyObject *module, PyObject *capsule) {
+    (void)module;
+    void *address = NULL;
+    return tp_dlpack_address(capsule, &address) ? PyLong_FromVoidPtr(address) : NULL;
+}
+
 int tp_dlpack_address(PyObject *capsule, void *address) {
+    if (PyLong_CheckExact(capsule)) {
+        *(void **)address = PyLong_AsVoidPtr(capsule);
+        return !PyErr_Occurred();
+    }
     bool writable = false;
     const DLTensor *tensor = capsule == Py_None ? NULL : open_capsule(capsule, &writable);
     *(void **)address = tensor ? first_element(tensor) : NULL;

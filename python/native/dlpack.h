@@ -13,7 +13,11 @@ PyObject *tp_dlpack_view(PyObject *module, PyObject *capsule);
 /* Takes a capsule and a DLPack type code, for elements that had to be exported as bytes. */
 PyObject *tp_dlpack_set_type_code(PyObject *module, PyObject *arguments);
 
-/* A converter for PyArg_ParseTuple: the address of the first element, or NULL for None. */
+/* Gives the address of a capsule's first element, as an integer. */
+PyObject *tp_dlpack_address_of(PyObject *module, PyObject *capsule);
+
+/* A converter for PyArg_ParseTuple: the address of the first element, or NULL for None. An integer
+ * is an address already. */
 int tp_dlpack_address(PyObject *capsule, void *address);
 
 #endif

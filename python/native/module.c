@@ -1,6 +1,7 @@
 /* tilepool._native: the C API, with problem lines for jobs and DLPack capsules for buffers. */
 #include "python/native/dlpack.h"
 
+#include "problems/bounds.h"
 #include "problems/error.h"
 #include "problems/ignored.h"
 #include "problems/op_file.h"
@@ -151,6 +152,37 @@ static PyObject *check_indices(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *check_ranges(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const void *starts = NULL, *ends = NULL;
+    int bits = 0;
+    long long count = 0, length = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&iLL", tp_dlpack_address, &starts, tp_dlpack_address,
+                          &ends, &bits, &count, &length))
+        return NULL;
+    const tilepool_status status =
+        tp_check_ranges(starts, ends, bits == 32 ? TILEPOOL_I32 : TILEPOOL_I64, count, length);
+    if (status)
+        return raise_error(status);
+    Py_RETURN_NONE;
+}
+
+static PyObject *check_boxes(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const void *boxes = NULL;
+    int bits = 0;
+    long long count = 0, batch = 0;
+    double scale = 0;
+    if (!PyArg_ParseTuple(arguments, "O&iLLd", tp_dlpack_address, &boxes, &bits, &count, &batch,
+                          &scale))
+        return NULL;
+    const tilepool_status status =
+        tp_check_boxes(boxes, bits == 32 ? TILEPOOL_F32 : TILEPOOL_F64, count, batch, scale);
+    if (status)
+        return raise_error(status);
+    Py_RETURN_NONE;
+}
+
 static PyObject *prefer_huge_pages(PyObject *module, PyObject *arguments) {
     (void)module;
     enum { HUGE_PAGE = 2 << 20 };
@@ -221,12 +253,16 @@ static PyObject *run_plan(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *capsule = NULL, *stream = NULL;
     tilepool_buffers buffers = {.size = sizeof buffers};
-    if (!PyArg_ParseTuple(arguments, "OOO&O&O&O&O&O&O&", &capsule, &stream, tp_dlpack_address,
-                          &buffers.x, tp_dlpack_address, &buffers.y, tp_dlpack_address,
-                          &buffers.indices, tp_dlpack_address, &buffers.dy, tp_dlpack_address,
-                          &buffers.dx, tp_dlpack_address, &buffers.mask, tp_dlpack_address,
-                          &buffers.workspace))
+    long long count = 0, length = 0;
+    if (!PyArg_ParseTuple(
+            arguments, "OOO&O&O&O&O&O&O&|O&O&O&LL", &capsule, &stream, tp_dlpack_address,
+            &buffers.workspace, tp_dlpack_address, &buffers.x, tp_dlpack_address, &buffers.y,
+            tp_dlpack_address, &buffers.indices, tp_dlpack_address, &buffers.dy, tp_dlpack_address,
+            &buffers.dx, tp_dlpack_address, &buffers.mask, tp_dlpack_address, &buffers.starts,
+            tp_dlpack_address, &buffers.ends, tp_dlpack_address, &buffers.boxes, &count, &length))
         return NULL;
+    buffers.count = count;
+    buffers.length = length;
     buffers.stream = PyLong_AsVoidPtr(stream);
     const tilepool_plan *plan = PyCapsule_GetPointer(capsule, plan_name);
     if (PyErr_Occurred())
@@ -282,11 +318,14 @@ static PyMethodDef methods[] = {
     {"describe_results", describe_results, METH_VARARGS, NULL},
     {"ignored_flags", ignored_flags, METH_VARARGS, NULL},
     {"check_indices", check_indices, METH_VARARGS, NULL},
+    {"check_ranges", check_ranges, METH_VARARGS, NULL},
+    {"check_boxes", check_boxes, METH_VARARGS, NULL},
     {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
     {"make_plan", make_plan, METH_VARARGS, NULL},
     {"run_plan", run_plan, METH_VARARGS, NULL},
     {"wait_for_null_stream", wait_for_null_stream, METH_O, NULL},
     {"set_type_code", tp_dlpack_set_type_code, METH_VARARGS, NULL},
+    {"address", tp_dlpack_address_of, METH_O, NULL},
     {"view", tp_dlpack_view, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -15,15 +15,35 @@ def _on_cpu(array: Any) -> bool:
     return DEVICES.get(array.__dlpack_device__()[0]) == "cpu"
 
 
+def on_host(array: Any) -> Any:
+    """Returns numpy's view of an array that is on the CPU."""
+    return numpy.asarray(array) if hasattr(array, "__array__") else numpy.from_dlpack(array)
+
+
+_SHARES_READ_ONLY = numpy.lib.NumpyVersion(numpy.__version__) >= "2.1.0"
+
+
+def as_array(given: Any) -> Any:
+    """Returns an array that DLPack can share. It takes whatever numpy.asarray takes, and copies
+    only what has the wrong byte order or alignment."""
+    array = given if hasattr(given, "__dlpack__") else numpy.asarray(given)
+    if not isinstance(array, numpy.ndarray):
+        return array
+    flags = array.flags
+    if array.dtype.isnative and flags.aligned and (flags.writeable or _SHARES_READ_ONLY):
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
+
+
 def _empty(module: Any, blueprint: Blueprint) -> Any:
-    shape, _, channels_last, element = blueprint
+    shape, _, order, element = blueprint
     dtype = bool if element is BOOL else getattr(module, element.dtype, None)
     if dtype is None:
         raise TypeError(f"{module.__name__} has no {element.dtype} for the result; pass out=")
-    if not channels_last:
+    if not order:
         return module.empty(shape, dtype)
-    axes = (0, len(shape) - 1, *range(1, len(shape) - 1))
-    return module.empty((shape[0], *shape[2:], shape[1]), dtype).transpose(axes)
+    stored = module.empty(tuple(shape[axis] for axis in order), dtype)
+    return stored.transpose(tuple(map(order.index, range(len(order)))))
 
 
 def _narrowed(module: Any, dtype: str) -> TypeError:
@@ -63,6 +83,16 @@ class Library:
     def nonzero(self, array: Any) -> Any:
         """Returns a new array of bools."""
         return numpy.asarray(array) != 0
+
+    def row_major_copy(self, array: Any, dtype: str) -> Any:
+        return numpy.array(on_host(array), dtype, order="C")
+
+    def upload(self, like: Any, array: Any, name: str) -> Any:
+        """Copies a numpy array to the GPU of `like`."""
+        raise TypeError(
+            f"{name} is on the host, and tilepool cannot copy it to the GPU of this "
+            f"{type(like).__name__}; put it there"
+        )
 
     def adopt(self, like: Any, made: Any) -> Any:
         """Gives an array that `allocate` made as the caller's kind."""
@@ -129,6 +159,14 @@ class Foreign(Library):
     def nonzero(self, array: Any) -> Any:
         return (numpy.from_dlpack(array) if _on_cpu(array) else array) != 0
 
+    def row_major_copy(self, array: Any, dtype: str) -> Any:
+        if _on_cpu(array):
+            return super().row_major_copy(array, dtype)
+        raise TypeError(
+            f"tilepool cannot convert this {type(array).__name__} on its GPU; "
+            f"make it contiguous {dtype}"
+        )
+
 
 class CuPy(Foreign):
     def __init__(self, cupy: Any) -> None:
@@ -145,6 +183,14 @@ class CuPy(Foreign):
     def nonzero(self, array: Any) -> Any:
         with array.device:
             return array != 0
+
+    def row_major_copy(self, array: Any, dtype: str) -> Any:
+        with array.device:
+            return array.astype(dtype, order="C")
+
+    def upload(self, like: Any, array: Any, name: str) -> Any:
+        with like.device:
+            return self.cupy.asarray(array)
 
     def current_stream(self, array: Any) -> int:
         return int(self.cupy.cuda.get_current_stream(array.device.id).ptr)
@@ -193,6 +239,12 @@ class Torch(Library):
 
     def nonzero(self, array: Any) -> Any:
         return array.bool()
+
+    def row_major_copy(self, array: Any, dtype: str) -> Any:
+        return array.new_empty(array.shape, dtype=getattr(self.torch, dtype)).copy_(array)
+
+    def upload(self, like: Any, array: Any, name: str) -> Any:
+        return self.torch.tensor(array, device=like.device)
 
     def current_stream(self, array: Any) -> int:
         return int(self.torch.cuda.current_stream(array.device).cuda_stream)

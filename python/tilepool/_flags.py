@@ -16,12 +16,37 @@ Sizes = int | Sequence[int] | str | None
 Type = Any  # one of tilepool's names, or a dtype of numpy or PyTorch
 
 
-class Flags(TypedDict, total=False):
+class Options(TypedDict, total=False):
+    """The flags that every function takes."""
+
+    op_file: str | os.PathLike[str] | None
+    op_parameters: float | Sequence[float] | None
+    p: float | None
+    fill: float | None
+    scale: float | None
+    shift: float | None
+    clamp: Sequence[float] | None
+    blend: float | None
+    out_type: Type
+    compute_type: Type
+    block_shape: Sizes
+    pipeline: str | None
+
+
+class Reduction(Options, total=False):
+    """The flags that neither place the windows nor name the operation."""
+
+    divisor: int | str | None
+    ddof: int | None
+    nan: str | None
+    min_count: int | None
+    index_type: Type
+
+
+class Flags(Reduction, total=False):
     """The flags of the tilepool command, with `_` for `-`. None leaves a flag out."""
 
     op: str | None
-    op_file: str | os.PathLike[str] | None
-    op_parameters: float | Sequence[float] | None
     window: Sizes
     stride: Sizes
     dilation: Sizes
@@ -29,21 +54,10 @@ class Flags(TypedDict, total=False):
     pad_before: Sizes
     pad_after: Sizes
     rounding: str | None
+    border: str | float | None
     adaptive: Sizes
-    divisor: int | str | None
-    p: float | None
-    nan: str | None
-    scale: float | None
-    shift: float | None
-    clamp: Sequence[float] | None
-    blend: float | None
     index_mode: str | None
-    index_type: Type
-    out_type: Type
     out_layout: str | None
-    compute_type: Type
-    block_shape: Sizes
-    pipeline: str | None
 
 
 _PREFIXES = {name: f" --{name.replace('_', '-')}=" for name in Flags.__annotations__}
@@ -99,6 +113,37 @@ def _type_text(name: str, value: Any) -> str:
     raise TypeError(f"{name} is {dtype}, which tilepool lacks")
 
 
+def _dtype_name(dtype: Any) -> str:
+    """A string is numpy's before it is tilepool's, so "i8" has 64 bits."""
+    try:
+        return _type_text("dtype", dtype)
+    except TypeError:
+        for element in TYPES:
+            if isinstance(dtype, str) and dtype in (element.name, element.dtype):
+                return element.name
+        raise
+
+
+def with_op_and_dtype(
+    flags: Mapping[str, Any], allowed: Mapping[str, Any], op: str | None, dtype: Any
+) -> dict[str, Any]:
+    """Returns the flags of a function that places its own windows. They hold the text of any
+    operation's file, so that every pass and every worker runs the same one."""
+    for name in flags:
+        if name not in allowed:
+            raise TypeError(f"'{name}' is not a keyword; the flags are {', '.join(allowed)}")
+    if not isinstance(op, str) and (op is not None or flags.get("op_file") is None):
+        raise TypeError(f"op is {op!r}, not a name such as 'mean'; op_file= takes your own")
+    if dtype is not None and flags.get("out_type") is not None:
+        raise TypeError("dtype and out_type are both given, but mean the same")
+    whole = {**flags, "op": op}
+    if dtype is not None:
+        whole["out_type"] = _dtype_name(dtype)
+    if flags.get("op_file") is not None:
+        whole["op_file"] = own_op(flags["op_file"])
+    return whole
+
+
 def _value_text(name: str, value: Any) -> str:
     if name in ("clamp", "op_parameters"):
         return _reals_text(name, value)
@@ -108,6 +153,10 @@ def _value_text(name: str, value: Any) -> str:
         if value.split() != [value]:  # a blank would start another flag
             raise ValueError(f"{name} is {value!r}, which is not one word")
         return value
+    if name in ("border", "fill") and isinstance(value, bool | numpy.bool_):
+        return str(int(value))
+    if name in ("border", "fill") and isinstance(value, numpy.floating):
+        return str(float(value))  # its own digits are too few for a wider output
     if isinstance(value, Real):
         return str(value)
     try:

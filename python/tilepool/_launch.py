@@ -1,12 +1,14 @@
 """Takes arrays through one call: exports them, finds the plan, allocates results and launches."""
 
+import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import index
 from typing import Any
 
 from . import _native
 from ._arrays import Library, library_of
+from ._bounds import NO_BOUNDS, Boxes, export_boxes
 from ._flags import flags_text, own_op
 from ._messages import name_buffers
 from ._plans import Note, Plan, backward_plan, forward_plan
@@ -16,7 +18,7 @@ from ._view import BYTE, INTEGER_CODES, View
 _warned_of_fallback = False
 
 
-def _export(array: Any, stream: int | None) -> tuple[object, Any]:
+def export(array: Any, stream: int | None) -> tuple[object, Any]:
     """Returns an array's capsule, which keeps it alive, and its view."""
     if array is None:
         return None, None
@@ -24,9 +26,9 @@ def _export(array: Any, stream: int | None) -> tuple[object, Any]:
     return capsule, _native.view(capsule)
 
 
-def _export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any, ...]]:
+def export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any, ...]]:
     """Kernels read masks of bytes. This also returns the temporary copy of a wider mask."""
-    capsule, raw_view = _export(mask, stream)
+    capsule, raw_view = export(mask, stream)
     view = View(*raw_view)
     if view.code not in INTEGER_CODES:
         return capsule, raw_view, ()
@@ -34,34 +36,40 @@ def _export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any,
         _native.set_type_code(capsule, BYTE.dlpack[0])
         return capsule, _native.view(capsule), ()
     bools = library_of(type(mask)).nonzero(mask)
-    return *_export(bools, stream), (bools,)
+    return *export(bools, stream), (bools,)
 
 
 _NO_MASK = None, None, ()
 
 
 def _warn(notes: tuple[Note, ...], fallback: str | None) -> None:
-    """The warnings name the line that called the package, which is three frames up."""
+    """The warnings name the line that called the package."""
     global _warned_of_fallback
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
     for note in notes:
-        warnings.warn(*note, stacklevel=4)
+        warnings.warn(*note, stacklevel=level)
     if fallback and not _warned_of_fallback:
         text = f"tilepool is using a slower generic kernel: {fallback}"
-        warnings.warn(text, RuntimeWarning, stacklevel=4)
+        warnings.warn(text, RuntimeWarning, stacklevel=level)
         _warned_of_fallback = True
 
 
-def _run(
+def launch(
     plan: Plan,
     library: Library,
     arrays: tuple[Any, ...],
     temporaries: tuple[Any, ...],
     stream: int | None,
-    *capsules: object,
-) -> str | None:
-    """The first of the arrays decides whose allocator is used. If this run was to compile a kernel
-    and could not, it returns why."""
-    lent, host_waits = None, False
+    runs: Iterable[tuple[object, ...]],
+    warns: bool = True,
+) -> None:
+    """Each run is the buffers that _native.run_plan takes. The first of the arrays decides whose
+    allocator is used."""
+    if warns and (plan.notes or plan.fallback):
+        _warn(plan.notes, plan.fallback)
+    lent, host_waits, failure = None, False, None
     if plan.workspace:
         workspace, lent = library.allocate(arrays[0], plan.workspace, stream)
         temporaries += (workspace,)
@@ -70,15 +78,17 @@ def _run(
     elif stream:
         raise ValueError("stream is given, but the arrays are on the CPU")
     try:
-        failure = _native.run_plan(plan.handle, stream or 0, *capsules, lent)
+        for buffers in runs:
+            failure = _native.run_plan(plan.handle, stream or 0, lent, *buffers) or failure
     except ValueError as error:
         raise ValueError(name_buffers(str(error), plan.pooled_role)) from None
     if host_waits:
         _native.wait_for_null_stream(plan.context)
-    return failure
+    if failure and warns:
+        _warn((), failure)
 
 
-def _written(array: Any) -> Any:
+def written(array: Any) -> Any:
     library_of(type(array)).mark_written(array)
     return array
 
@@ -92,31 +102,37 @@ def run_forward(
     device: str | None,
     flags: Mapping[str, Any],
     warns: bool = True,
+    boxes: Boxes | None = None,
 ) -> tuple[Any, Any]:
     """Returns y, and the indices or None."""
     library = library_of(type(x))
     stream = None if stream is None else stream_handle(stream)
     x_capsule = library.export(x, stream)
-    mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else _export_mask(mask, stream)
-    y_capsule, y_view = (None, None) if out is None else _export(out, stream)
+    mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else export_mask(mask, stream)
+    y_capsule, y_view = (None, None) if out is None else export(out, stream)
     is_switch = indices is False or indices is True or indices is None
-    index_capsule, index_view = (None, indices) if is_switch else _export(indices, stream)
+    index_capsule, index_view = (None, indices) if is_switch else export(indices, stream)
     own, x_view = own_op(flags.get("op_file")), _native.view(x_capsule)
-    plan = forward_plan(flags_text(flags), own, device, x_view, y_view, index_view, mask_view)
+    text, bounds = flags_text(flags), NO_BOUNDS
+    if boxes is not None:
+        bounds, box_flags, (y_view, index_view) = export_boxes(
+            boxes, x, x_view, None, stream, out=y_view, indices=index_view
+        )
+        text += box_flags
+    plan = forward_plan(text, own, device, x_view, y_view, index_view, mask_view)
+    if boxes is not None:
+        plan = plan._replace(out=bounds.cut(plan.out), indices=bounds.cut(plan.indices))
     if plan.out:
         out, y_capsule = library.allocate(x, plan.out, stream)
     if plan.indices:
         indices, index_capsule = library.allocate(x, plan.indices, stream)
-    capsules = x_capsule, y_capsule, index_capsule, None, None, mask_capsule
-    arrays = x, out, None if index_capsule is None else indices, mask
-    if warns and (plan.notes or plan.fallback):
-        _warn(plan.notes, plan.fallback)
-    if (failure := _run(plan, library, arrays, temporaries, stream, *capsules)) and warns:
-        _warn((), failure)
-    y = library.adopt(x, out) if plan.out else _written(out)
+    buffers = x_capsule, y_capsule, index_capsule, None, None, mask_capsule, *bounds.buffers
+    arrays = x, out, None if index_capsule is None else indices, mask, *bounds.arrays
+    launch(plan, library, arrays, temporaries + bounds.temporaries, stream, (buffers,), warns)
+    y = library.adopt(x, out) if plan.out else written(out)
     if index_capsule is None:
         return y, None
-    return y, library.adopt(x, indices) if plan.indices else _written(indices)
+    return y, library.adopt(x, indices) if plan.indices else written(indices)
 
 
 def run_backward(
@@ -127,24 +143,32 @@ def run_backward(
     stream: Any = None,
     device: str | None = None,
     checks_indices: bool = True,
+    boxes: Boxes | None = None,
 ) -> Any:
     """The arrays are the pooled one, whose role is "dy" or "y", then x, indices, out and mask."""
     pooled, x, indices, out, mask = arrays
     library = library_of(type(pooled))
     stream = None if stream is None else stream_handle(stream)
-    capsules, views = zip(*[_export(array, stream) for array in arrays[:4]], strict=True)
+    capsules, views = zip(*[export(array, stream) for array in arrays[:4]], strict=True)
     dy_capsule, x_capsule, index_capsule, dx_capsule = capsules
-    mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else _export_mask(mask, stream)
+    mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else export_mask(mask, stream)
     extents = None if shape is None else tuple(map(index, shape))
-    own = own_op(flags.get("op_file"))
-    plan = backward_plan(flags_text(flags), own, device, extents, role, *views, mask_view)
-    if checks_indices and indices is not None and not plan.on_gpu:
+    own, text, bounds = own_op(flags.get("op_file")), flags_text(flags), NO_BOUNDS
+    dy_view, x_view, index_view, dx_view = views
+    if boxes is not None:
+        x_shape = View(*(x_view or dx_view)).shape if extents is None else extents
+        bounds, box_flags, (dy_view, index_view) = export_boxes(
+            boxes, pooled, dy_view, x_shape, stream, dy=dy_view, indices=index_view
+        )
+        text += box_flags
+    plan = backward_plan(
+        text, own, device, extents, role, dy_view, x_view, index_view, dx_view, mask_view
+    )
+    if checks_indices and indices is not None and boxes is None and not plan.on_gpu:
         _native.check_indices(plan.job, index_capsule)
     if plan.out:
         out, dx_capsule = library.allocate(pooled, plan.out, stream)
-    capsules = x_capsule, None, index_capsule, dy_capsule, dx_capsule, mask_capsule
-    _warn(plan.notes, plan.fallback)
-    arrays = pooled, x, indices, out, mask
-    if failure := _run(plan, library, arrays, temporaries, stream, *capsules):
-        _warn((), failure)
-    return library.adopt(pooled, out) if plan.out else _written(out)
+    buffers = x_capsule, None, index_capsule, dy_capsule, dx_capsule, mask_capsule, *bounds.buffers
+    arrays = pooled, x, indices, out, mask, *bounds.arrays
+    launch(plan, library, arrays, temporaries + bounds.temporaries, stream, (buffers,))
+    return library.adopt(pooled, out) if plan.out else written(out)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from . import _native
-from ._arrays import Masked, library_of
+from ._arrays import Masked, library_of, on_host
 from ._launch import run_forward
 from ._view import View, check_mask
 
@@ -18,14 +18,10 @@ def is_masked(array: Any) -> bool:
     return isinstance(array, numpy.ndarray) and isinstance(library_of(type(array)), Masked)
 
 
-def _on_host(array: Any) -> Any:
-    return numpy.asarray(array) if hasattr(array, "__array__") else numpy.from_dlpack(array)
-
-
-def _real_taps(mask: Any, shape: tuple[int, ...]) -> Any:
+def real_taps(mask: Any, shape: tuple[int, ...]) -> Any:
     view = View(*_native.view(library_of(type(mask)).export(mask, None)))
     check_mask(view.shape, view.type("mask").name, shape)
-    return _on_host(mask) != 0
+    return on_host(mask) != 0
 
 
 def split_mask(x: Any, mask: Any, flags: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -38,7 +34,7 @@ def split_mask(x: Any, mask: Any, flags: Mapping[str, Any]) -> tuple[Any, Any]:
         return plain, mask
     real = ~absent
     if mask is not None:
-        real &= _real_taps(mask, x.shape)
+        real &= real_taps(mask, x.shape)
     return plain, real
 
 
@@ -47,20 +43,34 @@ def plain_out(out: Any, flags: Mapping[str, Any]) -> Any:
     return numpy.asarray(out) if is_masked(out) and not flags.get("blend") else out
 
 
+def border_of_mask(border: Any) -> Any:
+    """A constant in the padding is a real tap, whatever its value."""
+    try:
+        float(border)
+    except (TypeError, ValueError):
+        return border
+    return 1
+
+
 def _empty_windows(shape: tuple[int, ...], mask: Any, flags: Mapping[str, Any]) -> Any:
     """Finds the windows without a real tap, by a max over the mask. N and C may be 1."""
-    real = numpy.ones((1,) * len(shape), bool) if mask is None else _real_taps(mask, shape)
+    real = numpy.ones((1,) * len(shape), bool) if mask is None else real_taps(mask, shape)
     real = numpy.broadcast_to(real, (*real.shape[:2], *shape[2:])).copy()
     geometry = {name: flags.get(name) for name in _GEOMETRY}
+    geometry["border"] = border_of_mask(flags.get("border"))
     any_real, _ = run_forward(real, None, None, False, None, None, geometry, warns=False)
     return ~any_real
 
 
 def masked_result(y: Any, out: Any, x: Any, mask: Any, flags: Mapping[str, Any]) -> Any:
     """`y` holds the pooling of the masked array x under `mask`. `out` is the caller's, or None."""
-    empty = numpy.broadcast_to(_empty_windows(x.shape, mask, flags), y.shape)
+    return with_mask(y, out, x, _empty_windows(x.shape, mask, flags))
+
+
+def with_mask(y: Any, out: Any, x: Any, empty: Any) -> Any:
+    empty = numpy.broadcast_to(empty, y.shape)
     if not is_masked(out):
-        y = _on_host(y)
+        y = on_host(y)
         fill_value = getattr(x, "_fill_value", None) if y.dtype == x.dtype else None
         return numpy.ma.MaskedArray(y, empty.copy(), fill_value=fill_value)
     out.mask = empty
@@ -78,6 +88,6 @@ def plain_gradient(dy: Any, shape: tuple[int, ...], mask: Any, flags: Mapping[st
 
 def plain_by_indices(y: Any, indices: Any) -> Any:
     """Drops the mask of y or dy if it covers only elements whose index names nothing."""
-    places = _on_host(indices)
+    places = on_host(indices)
     fits = places.shape == y.shape and places.dtype.kind in "iu"
     return numpy.asarray(y) if fits and not numpy.any(y.mask & (~places != 0)) else y

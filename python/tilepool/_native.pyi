@@ -17,16 +17,22 @@ def ignored_flags(job: _Job, /) -> list[tuple[str, str]]:
 def check_indices(job: _Job, indices: object, /) -> None:
     """Takes a capsule of host memory, and raises for an index outside its own window."""
 
+def check_ranges(starts: object, ends: object, bits: int, count: int, length: int, /) -> None:
+    """Takes capsules of host memory. If `ends` is None, `starts` holds count + 1 offsets."""
+
+def check_boxes(boxes: object, bits: int, count: int, batch: int, scale: float, /) -> None: ...
 def prefer_huge_pages(address: int, size: int, /) -> None: ...
 def make_plan(context: object, job: _Job, /) -> tuple[object, int, str, str]:
     """Returns the plan, its bytes of workspace, why it fell back and why its tuned line is
     passed over. A reason that does not apply is empty."""
 
-def run_plan(plan: object, stream: int, /, *capsules: object) -> str | None:
-    """Takes x, y, indices, dy, dx, the mask and the workspace, each a DLPack capsule or None."""
+def run_plan(plan: object, stream: int, workspace: object, /, *buffers: object) -> str | None:
+    """Takes x, y, indices, dy, dx and the mask, and then perhaps starts, ends, boxes, the count and
+    the length. An array is a DLPack capsule, an address or None."""
 
 def wait_for_null_stream(context: object, /) -> None: ...
 def set_type_code(capsule: object, code: int, /) -> None: ...
+def address(capsule: object, /) -> int: ...
 def view(capsule: object, /) -> tuple[Any, ...]: ...
 def list_operators() -> tuple[str, ...]:
     """Returns the names of PyTorch's pooling operators, in the order of their numbers."""

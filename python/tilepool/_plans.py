@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from . import _native
 from ._flags import OwnOp, list_text
 from ._messages import keyword, refusals_in_keywords
-from ._view import BYTE, TYPES, Blueprint, View, check_mask, dense
+from ._view import BYTE, TYPES, Blueprint, View, check_mask, dense, in_order
 
 RawView = tuple[Any, ...]  # a View's fields, as the native module gives them
 Job = tuple[str | bytes, ...]  # a line, then the fields of an OwnOp if there is one
@@ -49,6 +49,21 @@ def _describe_results(line: str, own: OwnOp | None) -> Results:
     return Results(y, indices, blends)
 
 
+@lru_cache(maxsize=1024)
+def result_types(flags: str, own: OwnOp | None, x_type: str, out_type: str | None) -> Results:
+    """Takes flags without a window, so only the results' types mean anything."""
+    line = f"--shape=1,1,1 --window=1 --type={x_type}"
+    with refusals_in_keywords(flags):
+        return _describe_results(
+            line + (f" --out-type={out_type}" if out_type else "") + flags, own
+        )
+
+
+def refuse_blend(results: Results) -> None:
+    if results.blends:
+        raise ValueError("blend adds to what the result already holds, so it needs out=")
+
+
 def _ignored_flags(line: str, own: OwnOp | None) -> tuple[Note, ...]:
     ignored = _native.ignored_flags(_job(line, own))
     return tuple((f"{keyword(flag)} is ignored: {reason}", UserWarning) for flag, reason in ignored)
@@ -78,7 +93,7 @@ def _mask_flags(mask: View | None, x: View) -> str:
     return f" --mask-shape={list_text(mask.shape)}{_strides_flag('mask', mask)}"
 
 
-def _choose_device(views: dict[str, View], asked: str | None) -> str:
+def choose_device(views: dict[str, View], asked: str | None) -> str:
     places = {role: view.device(role) for role, view in views.items()}
     device, *others = set(places.values())
     if others:
@@ -96,7 +111,7 @@ def _plan(
     """The library sees only addresses and a line, so this is where arrays are held to the line."""
     y_role = "dy" if "dy" in views else "y" if "y" in views else "out"
     backward, x_role = y_role != "out", "x" if "x" in views else "out"
-    device = _choose_device(views, device)
+    device = choose_device(views, device)
     x, y, indices, mask = views[x_role], views[y_role], views.get("indices"), views.get("mask")
     dx = views["out"] if backward else None
 
@@ -106,8 +121,8 @@ def _plan(
         line += f" --index-type={indices.type('indices').name}"
     line += flags + _mask_flags(mask, x) + _DIRECTIONS[y_role]
     results = _describe_results(line, own)
-    if results.blends and new_out:
-        raise ValueError("blend adds to what the result already holds, so it needs out=")
+    if new_out:
+        refuse_blend(results)
     expected = {"indices": results.indices, "out": dense(x.shape, False, x.type(x_role))}
     expected[y_role] = results.y
     for role, (shape, _, _, element) in expected.items():
@@ -193,6 +208,6 @@ def backward_plan(
     with refusals_in_keywords(flags):
         if out is None:
             layout = _describe_results(f"{_input_line(like, role)} --window=1", None).y
-            new = dense(shape or like.shape, layout.channels_last, like.type(role))
+            new = in_order(shape or like.shape, layout.order, like.type(role))
             views["out"] = new.view_beside(like)
         return _plan(flags, own, device, views, out is None)._replace(out=new)

@@ -9,6 +9,10 @@ class ElementType(NamedTuple):
     dtype: str  # its name in numpy and PyTorch
     dlpack: tuple[int, int]  # code and bits
 
+    @property
+    def is_float(self) -> bool:
+        return "float" in self.dtype
+
 
 # In the order of tilepool_type, from 1.
 TYPES = (
@@ -30,7 +34,8 @@ TYPES = (
     ElementType("i16", "int16", (0, 16)),
     ElementType("bool", "bool", (6, 8)),
 )
-BYTE, BOOL = TYPES[9], TYPES[16]
+TYPE_NAMED = {element.name: element for element in TYPES}
+BYTE, BOOL = TYPE_NAMED["u8"], TYPE_NAMED["bool"]
 INTEGER_CODES = 0, 1  # DLPack's, for signed and unsigned
 _MASK_TYPES = tuple(
     name
@@ -59,6 +64,10 @@ class View(NamedTuple):
     def steps(self) -> tuple[int, ...]:
         return self.strides or dense_strides(self.shape, False)
 
+    def is_row_major(self) -> bool:
+        steps = zip(self.shape, self.steps(), dense_strides(self.shape, False), strict=True)
+        return all(n < 2 or own == wanted for n, own, wanted in steps)
+
     def device(self, role: str) -> str:
         if self.device_type not in DEVICES:
             raise ValueError(f"{role} is on DLPack device {self.device_type}, not a CPU or a GPU")
@@ -84,13 +93,20 @@ def check_mask(mask: Sequence[int], holds: str, x: Sequence[int], role: str = "x
     raise TypeError(f"{facts}; a mask holds bools or integers, and `mask != 0` gives bools")
 
 
-def dense_strides(shape: tuple[int, ...], channels_last: bool) -> tuple[int, ...]:
-    rank = len(shape)
-    strides, step = [0] * rank, 1
-    for axis in (1, *range(rank - 1, 1, -1), 0) if channels_last else range(rank - 1, -1, -1):
+def _strides_in_order(shape: tuple[int, ...], order: tuple[int, ...]) -> tuple[int, ...]:
+    strides, step = [0] * len(shape), 1
+    for axis in reversed(order or range(len(shape))):
         strides[axis] = step
         step *= shape[axis]
     return tuple(strides)
+
+
+def _layout_order(rank: int, channels_last: bool) -> tuple[int, ...]:
+    return (0, *range(2, rank), 1) if channels_last else ()
+
+
+def dense_strides(shape: tuple[int, ...], channels_last: bool) -> tuple[int, ...]:
+    return _strides_in_order(shape, _layout_order(len(shape), channels_last))
 
 
 class Blueprint(NamedTuple):
@@ -98,7 +114,7 @@ class Blueprint(NamedTuple):
 
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    channels_last: bool
+    order: tuple[int, ...]  # of the axes in memory, outermost first; empty for row-major
     element: ElementType
 
     def describes(self, view: View) -> bool:
@@ -110,5 +126,9 @@ class Blueprint(NamedTuple):
         return View(*other[:2], *self.element.dlpack, 1, True, 16, self.shape, self.strides)
 
 
+def in_order(shape: tuple[int, ...], order: tuple[int, ...], element: ElementType) -> Blueprint:
+    return Blueprint(shape, _strides_in_order(shape, order), order, element)
+
+
 def dense(shape: tuple[int, ...], channels_last: bool, element: ElementType) -> Blueprint:
-    return Blueprint(shape, dense_strides(shape, channels_last), channels_last, element)
+    return in_order(shape, _layout_order(len(shape), channels_last), element)

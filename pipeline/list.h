@@ -3,6 +3,7 @@
 
 #define TP_EACH_PIPELINE(X)                                                                        \
     X(roi, ROI)                                                                                    \
+    X(segment, SEGMENT)                                                                            \
     X(spread, SPREAD)                                                                              \
     X(patch, PATCH)                                                                                \
     X(cross, CROSS)                                                                                \

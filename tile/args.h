@@ -129,8 +129,9 @@ typedef struct tp_args {
     tp_i64 first_block; /* of this launch, when a grid takes several */
     tp_i64 items;       /* work items in the whole grid */
     tp_i64 batch, channels;
-    tp_i64 count,
-        length; /* of this run: its ranges or boxes, and the positions that ranges may read */
+    /* Of this run: its ranges or boxes, and the positions that ranges may read. */
+    tp_i64 count, length;
+    tp_i64 bound_bytes; /* of each start and end */
     tp_divider item_count[TP_AXES];
     tp_i64 lookahead;       /* elements from an access to one that is worth prefetching */
     tp_i64 streaming_batch; /* the least batch whose results bypass the cache */

@@ -27,6 +27,7 @@
 #define tp_replaces(a) (TP_BACKWARD && TP_RARE_CHOICE(a, replaces, TP_REPLACES))
 #define tp_power(a) TP_RARE_CHOICE(a, power, TP_POWER)
 #define tp_window_kind(a) TP_CHOICE(a, window_kind, TP_WINDOW_KIND)
+#define tp_bounds_are_data(a) (TP_RARE_CHOICE(a, window_kind, TP_WINDOW_KIND) == TP_RANGES)
 #define tp_dilated(a) TP_CHOICE(a, dilated, TP_DILATED)
 #define tp_first_pass(a) TP_CHOICE(a, first_pass, TP_FIRST_PASS)
 #define tp_last_pass(a) TP_CHOICE(a, last_pass, TP_LAST_PASS)

@@ -12,6 +12,8 @@
  *     y 1         *--*--*                           y 1      *--*--*
  *     y 2               *--*--o                     y 2            *--*
  *
+ * A third kind, ranges, has its bounds as data: window y reads from starts[y] up to ends[y].
+ *
  * A sliding map is *regular*: its windows have one shape and start evenly apart, so a pipeline may
  * unroll them and share work between neighbours. Any other map gives each window bounds of its own,
  * with no padding and no dilation. No other kernel text knows the kinds of map, and
@@ -138,12 +140,59 @@ TP_FN tp_range tp_adaptive_overlap(tp_dim position, tp_factor from, tp_factor to
     return range;
 }
 
+/* ---- Ranges ---- */
+
+/* Loads a bound from TP_STARTS or TP_ENDS. The host has not seen it, so it is clamped to x. */
+TP_FN tp_dim tp_load_bound(const tp_args *a, int operand, tp_dim y) {
+    const char *at = (const char *)tp_view_of(a, operand)->base + y * a->bound_bytes;
+    tp_trace(at, (int)a->bound_bytes, 0);
+    const tp_i64 bound = a->bound_bytes == 8 ? *(const tp_i64 *)at : *(const tp_i32 *)at;
+    return (tp_dim)(bound < 0 ? 0 : bound < a->length ? bound : a->length);
+}
+
+TP_FN tp_range tp_range_between(tp_dim first, tp_dim end) {
+    const tp_range range = {first, tp_max_dim(end - first, 0), 1, 0, 1};
+    return range;
+}
+
+/* A search for how many ranges y have `bound + y * weight` below `limit`. */
+typedef struct tp_search {
+    int operand;
+    tp_dim weight, limit;
+    tp_dim found;
+} tp_search;
+
+/* Runs two binary searches side by side, so that their loads wait together. Even among bounds that
+ * decrease, a higher limit never finds fewer ranges. */
+TP_FN void tp_search_bounds(const tp_args *a, tp_search *one, tp_search *other) {
+    one->found = other->found = 0;
+    TP_ROLLED
+    for (tp_dim left = (tp_dim)a->count; left > 0; left >>= 1) {
+        tp_mark("search");
+        const tp_dim half = left >> 1, y = one->found + half, z = other->found + half;
+        const tp_dim at_y = tp_load_bound(a, one->operand, y);
+        const tp_dim at_z = tp_load_bound(a, other->operand, z);
+        one->found += (left - half) & -(tp_dim)(at_y + y * one->weight < one->limit);
+        other->found += (left - half) & -(tp_dim)(at_z + z * other->weight < other->limit);
+    }
+}
+
+/* Neither array decreases, so the ranges over a position follow each other. They are those that
+ * have started, less those that have ended. */
+TP_FN tp_range tp_ranges_over(const tp_args *a, tp_dim x) {
+    tp_search ended = {TP_ENDS, 0, x + 1, 0}, started = {TP_STARTS, 0, x + 1, 0};
+    tp_search_bounds(a, &ended, &started);
+    return tp_range_between(ended.found, started.found);
+}
+
 /* ---- Any map ---- */
 
 /* All the taps of the window of position y, padding included. */
 TP_FN tp_range tp_padded_taps_of(const tp_args *a, tp_window window, tp_dim y) {
     if (tp_window_kind(a) == TP_ADAPTIVE)
         return tp_adaptive_overlap(y, window.y_extent, window.x_extent);
+    if (tp_bounds_are_data(a))
+        return tp_range_between(tp_load_bound(a, TP_STARTS, y), tp_load_bound(a, TP_ENDS, y));
     return (void)a, tp_sliding_taps(window, y);
 }
 
@@ -165,6 +214,8 @@ TP_FN tp_range tp_windows_over(const tp_args *a, tp_window window, tp_dim x) {
         return global;
     if (tp_window_kind(a) == TP_ADAPTIVE)
         return tp_adaptive_overlap(x, window.x_extent, window.y_extent);
+    if (tp_bounds_are_data(a))
+        return tp_ranges_over(a, x);
     return tp_sliding_windows_over(a, window, x);
 }
 

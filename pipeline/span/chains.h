@@ -7,7 +7,7 @@
  *     input     0 1 2 3 4 5 6 7 8 9
  *     chain     0 1 2 3 0 1 2 3 . .      The remainder is merged one by one. */
 #pragma once
-#include "pipeline/span/group.h"
+#include "tile/group.h"
 
 /* Merges the whole packs from `w` up to `end` of the row (d, h) into `states`. */
 TP_FN void tp_merge_packs(const tp_args *a, tp_coord output, tp_group group, tp_region region,

@@ -1,6 +1,6 @@
 /* On a CPU, the planes of a group share their horizontal reduction, and where they can, a store. */
 #pragma once
-#include "pipeline/span/group.h"
+#include "tile/group.h"
 
 TP_FN tp_pack tp_every_nth_lane(tp_pack pack, int n) {
     return tp_shuffle(pack, pack, tp_ramp(0, (tp_u64)n) & (tp_int)(TP_WIDTH - 1));

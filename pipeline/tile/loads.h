@@ -1,8 +1,8 @@
 /* The loads of one iteration of a main loop. A thread issues up to TP_LOADS_IN_FLIGHT of them along
  * one axis before it waits for any, which hides the latency of memory. */
 #pragma once
-#include "pipeline/tile/raw_pack.h"
 #include "tile/gpu/block_reduce.h"
+#include "tile/gpu/raw_pack.h"
 
 /* A pack holds neighbouring taps of one window, or else one tap of neighbouring windows. */
 enum { TP_TAPS_PER_LOAD = TP_HORIZONTAL ? TP_WIDTH : 1 };

@@ -3,6 +3,7 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/tensor.h"
+#include "problems/types.h"
 #include "src/pass/define.h"
 #include "src/pass/numerics.h"
 
@@ -63,6 +64,9 @@ void tp_place_views(const tp_pass *pass, tp_launch *launch) {
         if (!is_used)
             continue;
         *view = view_of(&operand->tensor);
+        /* A run's inputs may end before the plan's do, so no over-read is safe. */
+        if (i == TP_INPUT && tp_bounds_are_data(pass))
+            view->dense_sample = 0;
         for (int axis = 0; axis < TP_AXES; axis++)
             view->step[axis] = (tp_u32)(view->stride[axis] * operand->size);
         launch->binding[i] = operand->binding;
@@ -80,6 +84,7 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
     const int64_t *max_packs = work->max_packs;
     tp_args *args = &launch->args;
     args->channels = tp_output_extent(pass, TP_C);
+    args->bound_bytes = tp_bounds_are_data(pass) ? tp_type_size(pass->window.bounds_type) : 0;
     args->choices = launch->key.choices;
     memcpy(args->parameter, pass->parameter, sizeof args->parameter);
     args->scale = pass->ending.scale;
@@ -126,8 +131,31 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
     }
     /* A CPU's offsets have 64 bits anyway. */
     launch->key.wide = pass->large_tensor || coord >= MAX_NARROW_COORD ||
+                       (tp_on_cpu(pass) && tp_bounds_are_data(pass)) ||
                        (offset > INT32_MAX && pass->chip->vendor != TP_VENDOR_CPU);
     return TILEPOOL_OK;
+}
+
+/* Shrinks the planned grid to a run's own positions and ranges. Returns the run's cost. */
+static int64_t fit_to_ranges(const tp_launch *launch, tp_run_sizes sizes, tp_args *args) {
+    const tp_run_items rule = launch->run_items;
+    tp_axis *axis = &args->pass[TP_W - TP_D];
+    const double share = (double)(sizes.length + sizes.count) /
+                         (double)(axis->x_extent.value + axis->y_extent.value);
+    axis->x_extent = tp_divider_of(sizes.length);
+    axis->y_extent = tp_divider_of(sizes.count);
+
+    /* Only the gradient has something to store if there are no ranges. */
+    const bool is_idle = sizes.length < rule.least_length || (rule.range_weight && !sizes.count);
+    const int64_t along = is_idle ? 0 : tp_items_in_run(rule, sizes.length, sizes.count);
+    args->item_count[TP_W] = tp_divider_of(along);
+    args->items = sizes.batch * args->item_count[TP_C].value * along;
+
+    const int64_t cost =
+        tp_saturating_product(sizes.batch, (int64_t)(share * (double)launch->cost_per_sample));
+    if (share < 1 && cost < (int64_t)TP_CACHED_KILOBYTES << 10)
+        args->streaming_batch = INT64_MAX;
+    return cost;
 }
 
 tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFERS], int64_t first,
@@ -142,9 +170,12 @@ tp_grid tp_bind_arguments(const tp_launch *launch, void *const pointers[TP_BUFFE
     args->count = sizes.count;
     args->length = sizes.length;
     args->items = sizes.batch * launch->items_per_sample + sizes.count * launch->items_per_count;
+    const int64_t cost = launch->run_items.per_item
+                             ? fit_to_ranges(launch, sizes, args)
+                             : tp_max(tp_saturating_product(sizes.batch, launch->cost_per_sample),
+                                      tp_saturating_product(sizes.count, launch->cost_per_count));
     return (tp_grid){.blocks = tp_ceil_div(args->items, launch->items_per_block),
                      .threads = launch->key.threads,
                      .args_bytes = launch->args_bytes,
-                     .cost = tp_max(tp_saturating_product(sizes.batch, launch->cost_per_sample),
-                                    tp_saturating_product(sizes.count, launch->cost_per_count))};
+                     .cost = cost};
 }

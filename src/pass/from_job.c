@@ -120,6 +120,17 @@ static void bind_operands(const tp_job *job, tp_pass *pass) {
         (layout == TILEPOOL_CHANNELS_LAST && !is_grey) || is_one_pixel ? TP_C : TP_W;
 }
 
+/* A plan for a single position or range is to have the kernels of any other, so it must not make
+ * use of the freedom that an axis of one element gives. */
+static void ignore_upper_bounds(tp_pass *pass) {
+    const tp_tensor *x = &pass->operand[pass->backward ? TP_OUTPUT : TP_INPUT].tensor;
+    if (x->extent[TP_C] == 1)
+        pass->contiguous_axis = TP_W;
+    else if (x->extent[TP_W] == 1)
+        pass->contiguous_axis = x->stride[TP_C] == 1 && x->stride[TP_W] != 1 ? TP_C : TP_W;
+    pass->any_size = false;
+}
+
 static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic, bool any_size) {
     const tilepool_problem *problem = &job->problem;
     tp_pass pass = {.chip = chip,
@@ -156,6 +167,8 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
         .last_pass = 1};
     tp_map_windows(job, &pass);
     bind_operands(job, &pass);
+    if (tp_bounds_are_data(&pass))
+        ignore_upper_bounds(&pass);
     pass.column_major = !tp_on_cpu(&pass) && job->spatial_rank > 1 &&
                         problem->index_mode == TILEPOOL_INDEX_FLAT_COLMAJOR;
 

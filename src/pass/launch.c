@@ -135,9 +135,16 @@ static tp_work_grid work_by_packs(const tp_pass *pass, const tp_key *key) {
     } else if (key->lanes_in_window) {
         max_packs[2] = tp_inputs_spanned(pass, TP_W, key->width);
     }
-    work.chain =
-        pass->window_is_fixed ? tp_max_inputs(pass) : max_packs[0] * max_packs[1] * max_packs[2];
+    work.chain = pass->window_is_fixed || tp_bounds_are_data(pass)
+                     ? tp_max_inputs(pass)
+                     : max_packs[0] * max_packs[1] * max_packs[2];
     return work;
+}
+
+/* A work item for each output of a run. That suits lanes along C. */
+static tp_run_items run_items_by_outputs(const tp_pass *pass) {
+    const tp_run_items items = {pass->backward, !pass->backward, tp_bounds_are_data(pass), 0};
+    return items;
 }
 
 bool tp_is_long_sum(const tp_pass *pass, int64_t chain) {
@@ -165,7 +172,7 @@ static int64_t streaming_batch(const tp_pass *pass, const tp_choice *choice,
                : INT64_MAX;
 }
 
-static tilepool_status choose_knobs(const tp_pass *pass, tp_choice *choice) {
+tilepool_status tp_choose_knobs(const tp_pass *pass, tp_choice *choice) {
     const tp_pipeline_def *pipeline = choice->pipeline;
     const int64_t widest =
         pipeline->widest_pack ? pipeline->widest_pack(pass) : tp_widest_pack(pass, pipeline);
@@ -198,7 +205,7 @@ static tilepool_status choose_knobs(const tp_pass *pass, tp_choice *choice) {
 }
 
 tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *launch) {
-    TP_TRY(choose_knobs(pass, choice));
+    TP_TRY(tp_choose_knobs(pass, choice));
     memset(launch, 0, sizeof *launch);
     tp_key *key = &launch->key;
     *key = common_key(pass, choice);
@@ -206,13 +213,15 @@ tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *
     tp_place_views(pass, launch);
 
     tp_work_grid work = work_by_packs(pass, key);
+    launch->run_items = run_items_by_outputs(pass);
     TP_TRY(choice->pipeline->lay_out(pass, choice, &work, launch));
     key->choices.long_sum = tp_is_long_sum(pass, work.chain);
     launch->in_axis_order = work.in_axis_order;
     const int64_t in_plane = work.items[TP_D] * work.items[TP_H] * work.items[TP_W];
     launch->items_per_sample = work.items[TP_C] * in_plane;
     /* A CPU works out once what the work items along its fastest axis share. */
-    if (tp_on_cpu(pass) && (pass->any_size ? tp_pass_is_global(pass) : in_plane == 1))
+    if (tp_on_cpu(pass) && !tp_bounds_are_data(pass) &&
+        (pass->any_size ? tp_pass_is_global(pass) : in_plane == 1))
         key->fastest_axis = TP_C;
     TP_TRY(tp_fill_arguments(pass, &work, launch));
     if (key->constants > TP_MAX_CONSTANTS)

@@ -4,6 +4,9 @@
 
 #include "src/pass/define.h"
 
+/* Gives the knobs that are still open their defaults, and checks those that all pipelines have. */
+tilepool_status tp_choose_knobs(const tp_pass *pass, tp_choice *choice);
+
 /* Chooses the knobs that are still open, and lays the pass out. */
 tilepool_status tp_launch_of(const tp_pass *pass, tp_choice *choice, tp_launch *launch);
 

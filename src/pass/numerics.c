@@ -164,8 +164,13 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     bool wide = choose_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
     choose_dropped_taps(job, pass);
     const double divisor = largest_divisor(problem, pass);
-    pass->choices.large_divisor = !tp_on_cpu(pass) && divisor > TP_MAX_SMALL_DIVISOR;
-    wide |= divisor > 0x1p24; /* f32 would round it, and a sum of as many ones */
+    const bool is_unknown = tp_bounds_are_data(pass) && tp_pass_has(pass, TP_DIVIDES) &&
+                            problem->divisor != TILEPOOL_DIVISOR_NUMBER;
+    pass->choices.large_divisor =
+        !tp_on_cpu(pass) && (is_unknown || divisor > TP_MAX_SMALL_DIVISOR);
+    /* f32 would round it, and a sum of as many ones. A range must put up with that, or its bits
+     * would depend on how long the others may be. */
+    wide |= divisor > 0x1p24 && !is_unknown;
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);

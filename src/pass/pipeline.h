@@ -57,11 +57,12 @@ typedef enum tp_packing {
 enum {
     TP_MANY_VALUES = 1,  /* it moves states only through tile/state.h, or value by value */
     TP_IN_ROW_ORDER = 2, /* it merges dy in row-major order, as unpooling must if windows overlap */
-    TP_WINDOW_SLOPES = 4,    /* it calls tp_apply_slope for each pair of a window and its tap */
-    TP_GENERIC_FORM = 8,     /* on a CPU its own constants are few, so it has generic kernels */
-    TP_AXIS_BY_AXIS = 16,    /* in one launch it adds along W, then along H, then along D */
-    TP_COMMON_FORM = 32,     /* with lanes along C, it also has those of tp_is_common_generic */
-    TP_BOXES_AS_WINDOWS = 64 /* it runs RoI pooling, whose windows are not a map of each axis */
+    TP_WINDOW_SLOPES = 4,     /* it calls tp_apply_slope for each pair of a window and its tap */
+    TP_GENERIC_FORM = 8,      /* on a CPU its own constants are few, so it has generic kernels */
+    TP_AXIS_BY_AXIS = 16,     /* in one launch it adds along W, then along H, then along D */
+    TP_COMMON_FORM = 32,      /* with lanes along C, it also has those of tp_is_common_generic */
+    TP_BOXES_AS_WINDOWS = 64, /* it runs RoI pooling, whose windows are not a map of each axis */
+    TP_BOUNDS_AS_DATA = 128 /* it runs ranges, in an order that depends only on each one's length */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */
@@ -77,6 +78,18 @@ static inline void tp_join_items(tp_work_grid *work, int axis, int64_t count) {
     work->items[axis] = tp_ceil_div(work->items[axis], count);
 }
 
+/* Under ranges, the work items along W follow from the sizes of each run. Its positions and its
+ * ranges each have a weight, and every `per_item` of their sum is one work item. */
+typedef struct tp_run_items {
+    int64_t position_weight, range_weight;
+    int64_t per_item;     /* 0 without ranges */
+    int64_t least_length; /* a shorter run does not need the launch */
+} tp_run_items;
+
+static inline int64_t tp_items_in_run(tp_run_items items, int64_t length, int64_t count) {
+    return tp_ceil_div(length * items.position_weight + count * items.range_weight, items.per_item);
+}
+
 typedef struct tp_launch {
     tp_key key;
     tp_args args;                    /* without pointers, batch and work items */
@@ -86,6 +99,7 @@ typedef struct tp_launch {
     int64_t items_per_block; /* on a CPU a block is one work item */
     int64_t cost_per_sample; /* roughly the bytes touched, for deciding on threads */
     int64_t items_per_count, cost_per_count; /* the same for each of a run's ranges or boxes */
+    tp_run_items run_items;
     /* Each sum goes along W from its first input to its last, and then likewise along H and D, by
      * plain additions. The gradient of a selection adds its windows' terms in row-major order. Any
      * two such launches round alike. */

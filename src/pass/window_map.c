@@ -11,6 +11,9 @@ enum {
     MAX_LANES = 64
 };
 
+/* One kernel serves ranges of up to this many taps, whatever its plan's bounds are. */
+static const int64_t LONGEST_USUAL_RANGE = INT64_C(1) << 33;
+
 /* ---- From a job's windows to a map ---- */
 
 /* Adaptive windows that divide their axes evenly are sliding ones. On a GPU each such window would
@@ -77,7 +80,7 @@ bool tp_pass_is_global(const tp_pass *pass) {
         if (g->y_extent != 1 || g->length != g->x_extent || g->before != 0 || g->dilation != 1)
             return false;
     }
-    return !pass->window_is_fixed || pass->may_be_global;
+    return !tp_bounds_are_data(pass) && (!pass->window_is_fixed || pass->may_be_global);
 }
 
 bool tp_can_split(const tp_pass *pass) {
@@ -87,6 +90,8 @@ bool tp_can_split(const tp_pass *pass) {
 bool tp_axis_is_reduced(const tp_pass *pass, int axis) {
     if (axis < TP_D)
         return false;
+    if (tp_bounds_are_data(pass))
+        return axis == TP_W;
     const tp_geometry *g = tp_geometry_on(pass, axis);
     /* On a GPU, a layer keeps its kernels where a short axis happens to keep its size. */
     if (!tp_is_regular(pass) && !tp_on_cpu(pass) && pass->choices.first_pass &&
@@ -103,6 +108,8 @@ int64_t tp_max_inputs_here(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
     if (!pass->backward)
         return tp_min(g->length, tp_ceil_div(g->x_extent, g->dilation));
+    if (tp_bounds_are_data(pass))
+        return g->y_extent;
     if (is_adaptive(pass))
         return tp_ceil_div(g->y_extent, g->x_extent) + (g->y_extent % g->x_extent != 0);
     return tp_min(g->y_extent, max_sliding_windows_over(g));
@@ -110,6 +117,8 @@ int64_t tp_max_inputs_here(const tp_pass *pass, int axis) {
 
 int64_t tp_max_inputs_on(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (tp_bounds_are_data(pass) && axis == TP_W)
+        return tp_max(tp_max_inputs_here(pass, axis), LONGEST_USUAL_RANGE);
     if (!pass->window_is_fixed)
         return tp_max_inputs_here(pass, axis);
     return pass->backward ? max_sliding_windows_over(g) : g->length;
@@ -122,6 +131,8 @@ int64_t tp_max_inputs(const tp_pass *pass) {
 
 int64_t tp_inputs_spanned_unbounded(const tp_pass *pass, int axis, int64_t outputs) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (tp_bounds_are_data(pass))
+        return tp_input_extent(pass, axis);
     if (is_adaptive(pass))
         return tp_ceil_div(outputs * tp_input_extent(pass, axis), tp_output_extent(pass, axis)) + 1;
     return pass->backward ? (outputs + tp_reach(g) - 2) / g->stride + 1
@@ -140,7 +151,7 @@ double tp_overlap(const tp_pass *pass) {
         return overlap;
     }
     /* This is about right at most sizes, and the layer must keep its pipelines at all of them. */
-    if (is_adaptive(pass) && !tp_on_cpu(pass))
+    if (tp_bounds_are_data(pass) || (is_adaptive(pass) && !tp_on_cpu(pass)))
         return 1;
     const double inputs = (double)tp_input_elements(pass),
                  outputs = (double)tp_output_elements(pass);
@@ -168,7 +179,7 @@ bool tp_may_read_padding(const tp_pass *pass) {
 }
 
 bool tp_may_overhang_padding(const tp_pass *pass) {
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 3 && !tp_bounds_are_data(pass); i++) {
         const tp_geometry *g = &pass->whole[i];
         if (end_of_windows(g) > g->before + g->x_extent + g->after ||
             (pass->window_is_fixed && pass->max_padding[i].overhangs))
@@ -197,6 +208,8 @@ tp_axis tp_axis_argument(const tp_geometry *g) {
 int64_t tp_largest_in_map(const tp_pass *pass, const tp_geometry *g) {
     if (is_adaptive(pass))
         return tp_saturating_product(g->x_extent + MAX_LANES, g->y_extent + MAX_LANES);
+    if (tp_bounds_are_data(pass))
+        return g->x_extent + TP_MAX_RANGE_WEIGHT * g->y_extent;
     const int64_t lanes = g->y_extent > 1 ? MAX_LANES : 1;
     const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
     if (!pass->backward || g->dilation == 1)

@@ -14,6 +14,15 @@ static inline bool tp_is_regular(const tp_pass *pass) {
     return pass->choices.window_kind == TP_SLIDING;
 }
 
+/* A search of the ranges may count each as up to this many positions. */
+enum { TP_MAX_RANGE_WEIGHT = 64 };
+
+/* Whether the windows are ranges. The extents along W are then only the most that a run may have,
+ * and they must sway neither a kernel's key nor the order in which it adds. */
+static inline bool tp_bounds_are_data(const tp_pass *pass) {
+    return pass->choices.window_kind == TP_RANGES;
+}
+
 /* Whether one window covers all of x. */
 bool tp_pass_is_global(const tp_pass *pass);
 

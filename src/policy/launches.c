@@ -191,6 +191,8 @@ tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule 
     const char *refusal = tp_refusal(pipeline, pass);
     if (refusal)
         return tp_fail(TILEPOOL_UNSUPPORTED, "pipeline %s %s", pipeline->name, refusal);
+    if (pass->generic && tp_bounds_are_data(pass))
+        return add_launch(pass, choice, schedule);
     if (pipeline->add_launches)
         return pipeline->add_launches(pass, choice, schedule);
     const tp_pass shaped = pipeline->reshape ? pipeline->reshape(pass) : *pass;

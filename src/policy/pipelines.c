@@ -10,6 +10,8 @@ const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
         return tp_on_cpu(pass) ? "is for GPUs" : "is for cpu";
     if (tp_has_boxes(&pass->window) && !(pipeline->supports & TP_BOXES_AS_WINDOWS))
         return "does not pool boxes";
+    if (tp_bounds_are_data(pass) && !(pipeline->supports & TP_BOUNDS_AS_DATA))
+        return "does not pool ranges";
     if (tp_values(pass) > 1 && !(pipeline->supports & TP_MANY_VALUES))
         return "has no state of several values";
     if (pass->choices.replaces && !(pipeline->supports & TP_IN_ROW_ORDER))

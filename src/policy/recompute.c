@@ -39,7 +39,8 @@ static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *sched
         tp_windows_have_one_shape(&job.window) ? TILEPOOL_INDEX_WINDOW : TILEPOOL_INDEX_PLANE;
     /* On a GPU, the size of an image must not pick among kernels for three types. */
     const bool grows = !tp_on_cpu(pass) && !tp_window_length_is_fixed(&job.window);
-    const int64_t largest = tp_max(tp_largest_index(&job), grows ? UINT16_MAX : 0);
+    const int64_t largest =
+        tp_max(tp_largest_index(&job), grows || tp_bounds_are_data(pass) ? UINT16_MAX : 0);
     problem->index_type = largest < UINT8_MAX    ? TILEPOOL_U8
                           : largest < UINT16_MAX ? TILEPOOL_U16
                           : largest < INT32_MAX  ? TILEPOOL_I32

@@ -11,7 +11,7 @@
  * How many lanes and waves lie along N is an argument, so one kernel serves windows of any length.
  * Every thread of the block must take part in a merge. */
 #pragma once
-#include "tile/region.h"
+#include "tile/gpu/shuffle_pack.h"
 
 typedef struct tp_thread_grid {
     int threads_m, threads_n;
@@ -95,18 +95,6 @@ TP_FN tp_partial tp_merge_partial(const tp_args *a, tp_partial partial, tp_state
 }
 
 /* ---- Merging along N ---- */
-
-/* Returns the pack of the lane whose number is this one's XOR `distance`, a word at a time. */
-TP_FN tp_pack tp_shuffle_pack(tp_pack pack, int distance) {
-    enum { TP_WORDS = (sizeof(tp_pack) + 3) / 4 };
-    tp_u32 words[TP_WORDS] = {0};
-    tp_copy_bytes(words, &pack, sizeof pack);
-    TP_UNROLL
-    for (int word = 0; word < (TP_HORIZONTAL ? (TP_LANE_BYTES + 3) / 4 : TP_WORDS); word++)
-        words[word] = tp_shuffle_xor(words[word], distance);
-    tp_copy_bytes(&pack, words, sizeof pack);
-    return pack;
-}
 
 /* Merges the lanes of a wave that share an output. The first of them gets the result. */
 TP_FN tp_partial tp_reduce_lanes(const tp_args *a, tp_thread_grid grid, tp_partial own) {

@@ -27,8 +27,10 @@ TP_FN void tp_barrier(void) {
     __syncthreads();
 }
 
+/* As on AMD, a shuffle within a row of lanes needs only that row to take part. */
 TP_FN tp_u32 tp_shuffle_xor(tp_u32 value, int distance) {
-    return __shfl_xor_sync(0xffffffffu, value, distance);
+    const tp_u32 own_row = 0xffffu << (tp_thread() & TP_ROW_OF_LANES);
+    return __shfl_xor_sync(distance < TP_ROW_OF_LANES ? own_row : 0xffffffffu, value, distance);
 }
 
 #define tp_trace(address, bytes, is_store) ((void)0)

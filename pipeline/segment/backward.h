@@ -1,0 +1,128 @@
+/* segment's gradient. A work item owns a tile of dx, and gathers dy from the ranges over it.
+ *
+ * Those ranges change only at a start or an end. So the tile falls into stretches, and the
+ * positions of a stretch share its terms:
+ *
+ *     ranges       0 0 0 0 0       2 2 2
+ *                        1 1 1 1
+ *     stretches    a a a b b c c d e e e      d gets zeros, and b the sum of two terms. */
+#pragma once
+#include "pipeline/segment/item.h"
+
+/* The ranges from `first` up to `end` lie over every position before `stop`. */
+typedef struct tp_stretch {
+    tp_dim first, end;
+    tp_dim next_end, next_start; /* of the ranges `first` and `end` */
+    tp_dim stop;
+} tp_stretch;
+
+TP_FN tp_dim tp_bound_or_length(const tp_args *a, int operand, tp_dim range) {
+    return range < a->count ? tp_load_bound(a, operand, range) : (tp_dim)a->length;
+}
+
+TP_FN tp_stretch tp_stretch_under(const tp_args *a, tp_dim first, tp_dim end) {
+    tp_stretch stretch = {first, end, tp_bound_or_length(a, TP_ENDS, first),
+                          tp_bound_or_length(a, TP_STARTS, end), 0};
+    stretch.stop = tp_min_dim(stretch.next_end, stretch.next_start);
+    return stretch;
+}
+
+/* Moves on to the stretch that has position x. Usually one range has ended or started since the
+ * last one, and only otherwise does it take a search. */
+TP_FN tp_stretch tp_stretch_at(const tp_args *a, tp_stretch stretch, tp_dim x) {
+    if (x < stretch.stop)
+        return stretch;
+    tp_mark("next stretch");
+    stretch = tp_stretch_under(a, stretch.first + (stretch.next_end <= x),
+                               stretch.end + (stretch.next_start <= x));
+    if (x < stretch.stop)
+        return stretch;
+    tp_mark("far stretch");
+    const tp_range over = tp_inputs_of(a, TP_W, x);
+    stretch = tp_stretch_under(a, over.first, over.first + over.count);
+    stretch.stop = tp_max_dim(stretch.stop, x + 1); /* even if the bounds decrease */
+    return stretch;
+}
+
+/* Whether a range gives the same term to all its positions. */
+#define tp_terms_are_even(a) (!tp_scatters(a) && !tp_has(a, TP_SLOPE))
+
+/* The coordinate of the elements of dx from x on, in a stretch that ends at `stop`. */
+TP_FN tp_coord tp_elements_at(tp_item item, int g, tp_dim x, tp_dim stop) {
+    tp_coord output = tp_coord_in(item, g, x);
+    if (TP_LANE_AXIS == TP_W) {
+        output.single = 0;
+        output.end = (int)tp_min_dim(stop - x, TP_WIDTH);
+    }
+    return output;
+}
+
+/* Keeps of a range's term what belongs to the elements at `output`. */
+TP_FN tp_state tp_term_for(const tp_args *a, tp_state term, tp_coord input, tp_coord output) {
+    return tp_apply_tap_index(a, tp_apply_slope(a, term, input, output), tp_splat_int(0), output,
+                              1);
+}
+
+/* Adds the terms of several ranges, for the elements at x. */
+TP_FN void tp_gather(const tp_args *a, tp_item item, tp_stretch stretch, tp_dim x, tp_dim stop,
+                     tp_state *sums) {
+    tp_accumulator totals[TP_GROUP];
+    TP_EACH_PACK(g, item.group) totals[g] = tp_init_accumulator(a);
+    TP_ROLLED
+    for (tp_dim range = stretch.first; range < stretch.end; range++) {
+        tp_mark("gather");
+        TP_EACH_PACK(g, item.group) {
+            const tp_coord input = tp_coord_in(item, g, range);
+            const tp_state term =
+                tp_term_for(a, tp_load_term(a, input), input, tp_elements_at(item, g, x, stop));
+            totals[g] = tp_accumulate(a, totals[g], term);
+        }
+    }
+    TP_EACH_PACK(g, item.group) sums[g] = totals[g].state;
+}
+
+/* Stores dx from `begin` up to `stop`, which lie in one stretch. */
+TP_FN void tp_store_stretch(const tp_args *a, tp_item item, tp_stretch stretch, tp_dim begin,
+                            tp_dim stop) {
+    const int holds_term = !tp_terms_are_even(a) && stretch.end - stretch.first == 1;
+    tp_state held[TP_GROUP];
+    TP_EACH_PACK(g, item.group) held[g] = tp_init(a);
+    if (holds_term) {
+        tp_mark("one term");
+        TP_EACH_PACK(g, item.group) held[g] = tp_load_term(a, tp_coord_in(item, g, stretch.first));
+    } else if (tp_terms_are_even(a)) {
+        tp_gather(a, item, stretch, begin, stop, held);
+    }
+    TP_ROLLED
+    for (tp_dim x = begin; x < stop; x += TP_POSITIONS_IN_PACK) {
+        tp_mark("store");
+        if (!tp_terms_are_even(a) && !holds_term)
+            tp_gather(a, item, stretch, x, stop, held);
+        TP_EACH_PACK(g, item.group) {
+            const tp_coord input = tp_coord_in(item, g, stretch.first);
+            const tp_coord output = tp_elements_at(item, g, x, stop);
+            tp_store_state(a, output,
+                           holds_term ? tp_term_for(a, held[g], input, output) : held[g]);
+        }
+    }
+}
+
+TP_FN void tp_backward(const tp_args *a, tp_item item) {
+    /* A thread that has the tile to itself takes it in one turn. */
+    enum { TP_TURN = TP_ITEM_THREADS > 1 ? TP_POSITIONS_IN_PACK : TP_TILE };
+    const tp_dim tile_end = tp_min_dim((item.tile + 1) * TP_TILE, (tp_dim)a->length);
+    tp_stretch stretch = {0, 0, (tp_dim)a->length, (tp_dim)a->length, 0};
+    TP_ROLLED
+    for (tp_dim turn = item.tile * TP_TILE + item.thread * TP_TURN; turn < tile_end;
+         turn += TP_ITEM_THREADS * TP_TURN) {
+        tp_mark("turn");
+        const tp_dim turn_end = tp_min_dim(turn + TP_TURN, tile_end);
+        TP_ROLLED
+        for (tp_dim x = turn, stop; x < turn_end; x = stop) {
+            tp_mark("stretch");
+            stretch = tp_stretch_at(a, stretch, x);
+            stop = tp_min_dim(stretch.stop, turn_end);
+            tp_store_stretch(a, item, stretch, x, stop);
+        }
+    }
+}

@@ -1,6 +1,7 @@
 /* Times a job on seeded data, beside a copy. */
 #include "problems/error.h"
 #include "problems/tensor.h"
+#include "src/command/bounds_files.h"
 #include "src/command/command.h"
 #include "src/harness/harness.h"
 #include "src/plan/plan.h"
@@ -23,6 +24,15 @@ static tilepool_status verify(const tp_harness *harness) {
     return TILEPOOL_OK;
 }
 
+/* The bounds that are timed are tame, so this first tries empty ranges, stray boxes and the like.
+ */
+static tilepool_status verify_awkward_bounds(tp_harness *harness) {
+    tp_coverage coverage = {.max_taps = MAX_VERIFIED_TAPS / 4};
+    tp_harness_fill(harness, TP_DATA_TIES, 1);
+    TP_TRY(tp_harness_run(harness));
+    return tp_harness_verify(harness, &coverage);
+}
+
 /* Quotes the word so that a shell reads it as one. */
 static void print_quoted(const char *word) {
     putchar('\'');
@@ -41,6 +51,9 @@ static tilepool_status bench(const tp_request *request, tp_harness *harness) {
            info.launches == 1 ? "" : "es");
     fflush(stdout);
 
+    if (request->option[TP_OPTION_VERIFY] && tp_max_count(&harness->job.window) &&
+        !harness->keeps_bounds)
+        TP_TRY(verify_awkward_bounds(harness));
     tp_harness_fill(harness, TP_DATA_SMOOTH, 1);
     TP_TRY(tp_harness_run(harness));
     if (request->option[TP_OPTION_VERIFY])
@@ -65,17 +78,32 @@ static tilepool_status bench(const tp_request *request, tp_harness *harness) {
     return TILEPOOL_OK;
 }
 
-tilepool_status tp_verb_bench(tp_request *request) {
+static tilepool_status open_and_bench(tp_request *request, tp_bounds_files *bounds) {
     tp_described_job described;
-    TP_TRY(tp_request_job(request, &described));
+    tp_flags flags = tp_request_flags(request);
+    TP_TRY(tp_bounds_files_read(bounds, request, &flags));
+    TP_TRY(tp_describe_and_warn(&flags, &described));
+    TP_TRY(tp_bounds_files_check(bounds, &described.resolved));
+    if (bounds->path && !bounds->count)
+        return tp_fail(TILEPOOL_INVALID, "%s has no %s to time", bounds->path,
+                       bounds->boxes ? "boxes" : "ranges");
     if (!tp_tensor_elements(&described.resolved.x))
         return tp_fail(TILEPOOL_INVALID, "--shape '%s' has no elements to time",
                        request->flags.value[TP_FLAG_SHAPE]);
     TP_TRY(tp_request_open(request));
     tp_harness harness;
     tilepool_status status = tp_harness_open(&harness, request->context, &described.job, 0);
-    if (status == TILEPOOL_OK)
+    if (status == TILEPOOL_OK) {
+        tp_bounds_files_give(bounds, &harness);
         status = bench(request, &harness);
+    }
     tp_harness_close(&harness);
+    return status;
+}
+
+tilepool_status tp_verb_bench(tp_request *request) {
+    tp_bounds_files bounds = {0};
+    const tilepool_status status = open_and_bench(request, &bounds);
+    tp_bounds_files_free(&bounds);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "problems/list.h"
 #include "src/command/messages.h"
+#include "src/command/single.h"
 #include "src/policy/schedule.h"
 
 #include <stdio.h>
@@ -15,6 +16,10 @@ typedef enum tp_option {
     TP_OPTION_INDICES,
     TP_OPTION_MASK,
     TP_OPTION_PRIOR,
+    TP_OPTION_OFFSETS,
+    TP_OPTION_STARTS,
+    TP_OPTION_ENDS,
+    TP_OPTION_BOXES,
     TP_OPTION_OP_FILE,
     TP_OPTION_TARGET,
     TP_OPTION_LAUNCHER,
@@ -30,6 +35,7 @@ typedef enum tp_option {
 
 typedef struct tp_request {
     tp_flags flags;
+    tp_single single;               /* what --layout was before the flags were rewritten */
     const char *option[TP_OPTIONS]; /* NULL if not given, and for a switch that is off */
     const char *file;               /* the word that is not a flag */
     char *op_text;                  /* of --op-file, which flags.own borrows; main frees it */

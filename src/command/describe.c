@@ -3,6 +3,7 @@
 #include "problems/tensor.h"
 #include "problems/text.h"
 #include "src/command/command.h"
+#include "src/command/npy.h"
 
 #include <stdio.h>
 
@@ -13,10 +14,12 @@ tilepool_status tp_verb_shape(tp_request *request) {
     const tp_job *job = &described.resolved;
     const tilepool_layout layout =
         tp_request_layout(request, TP_FLAG_LAYOUT, TILEPOOL_CHANNELS_FIRST);
+    const tp_array y = {job->y, job->spatial_rank,
+                        tp_request_layout(request, TP_FLAG_OUT_LAYOUT, layout),
+                        .hidden_axes = tp_single_hidden_axes(&request->single, job, true)};
     int64_t shape[5] = {0};
-    tp_in_layout_order(job->y.extent, job->spatial_rank,
-                       tp_request_layout(request, TP_FLAG_OUT_LAYOUT, layout), shape);
-    puts(tp_list_text(shape, 2 + job->spatial_rank).chars);
+    const int rank = tp_array_shape(&y, shape);
+    puts(tp_list_text(shape, rank).chars);
     return TILEPOOL_OK;
 }
 

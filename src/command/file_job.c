@@ -9,10 +9,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+static bool is_like_y(tp_buffer buffer) {
+    return buffer == TP_BUFFER_Y || buffer == TP_BUFFER_INDICES;
+}
+
 static tilepool_layout order_of(const tp_file_job *work, tp_buffer buffer) {
     const tilepool_layout order =
         tp_request_layout(work->request, TP_FLAG_LAYOUT, TILEPOOL_CHANNELS_FIRST);
-    if (buffer == TP_BUFFER_Y || buffer == TP_BUFFER_INDICES)
+    if (is_like_y(buffer))
         return tp_request_layout(work->request, TP_FLAG_OUT_LAYOUT, order);
     return order;
 }
@@ -22,32 +26,40 @@ static tp_array array_of(const tp_file_job *work, tp_buffer buffer) {
     const bool mask = buffer == TP_BUFFER_MASK;
     tp_buffer_use uses[TP_BUFFERS];
     tp_list_buffers(job, 0, uses);
-    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : uses[buffer].tensor,
+    tp_run_sizes sizes = tp_planned_sizes(job);
+    sizes.count = work->bounds.count;
+    return (tp_array){mask ? tp_mask_as_stored(&job->mask) : tp_tensor_in_run(&uses[buffer], sizes),
                       job->spatial_rank,
                       order_of(work, buffer),
                       mask && work->file[buffer].size == 1 ? work->file[buffer].type
                                                            : work->harness.storage[buffer].type,
                       tp_harness_host(&work->harness, buffer),
-                      .is_mask = mask};
-}
-
-static tp_text shape_text(const tp_npy *npy) {
-    return npy->rank ? tp_list_text(npy->shape, npy->rank) : (tp_text){2, "()"};
+                      .is_mask = mask,
+                      .hidden_axes =
+                          tp_single_hidden_axes(&work->request->single, job, is_like_y(buffer))};
 }
 
 tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path) {
+    const tp_single *single = &work->request->single;
     tp_npy *x = &work->file[TP_BUFFER_X];
     TP_TRY(tp_npy_open(path, x));
-    work->shape = shape_text(x);
-    if (x->rank < 3 || x->rank > 5)
+    const tp_text shape = tp_npy_shape_text(x);
+    TP_TRY(tp_single_check_rank(single, path, x->rank, shape.chars));
+    const int rank = single->left_out + x->rank;
+    if (rank < 3 || rank > 5)
         return tp_fail(TILEPOOL_INVALID,
                        "%s has rank %d (shape %s); pooling needs 3 to 5 dimensions: N, C and one "
-                       "to three spatial axes",
-                       path, x->rank, work->shape.chars);
-    for (int a = 1; a < x->rank; a++)
-        if (!x->shape[a] && tp_axis_at(a, x->rank - 2, order_of(work, TP_BUFFER_X)) > 1)
+                       "to three spatial axes%s",
+                       path, x->rank, shape.chars,
+                       rank == 2   ? ", or --layout hw for a picture or wc for a sequence"
+                       : rank == 1 ? ", or --layout w for a sequence"
+                                   : "");
+    for (int a = 0; a < x->rank; a++)
+        if (!x->shape[a] &&
+            tp_axis_at(single->left_out + a, rank - 2, order_of(work, TP_BUFFER_X)) > 1)
             return tp_fail(TILEPOOL_INVALID, "%s has the shape %s, with an empty spatial axis",
-                           path, work->shape.chars);
+                           path, shape.chars);
+    work->shape = tp_single_whole_shape(single, shape.chars);
     if (!work->flags.value[TP_FLAG_SHAPE])
         work->flags.value[TP_FLAG_SHAPE] = work->shape.chars;
     return TILEPOOL_OK;
@@ -74,7 +86,10 @@ tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path) {
 static tilepool_status open_mask(tp_file_job *work, const char *path) {
     tp_npy *mask = &work->file[TP_BUFFER_MASK];
     TP_TRY(tp_npy_open(path, mask));
-    work->mask_shape = shape_text(mask);
+    const tp_single *single = &work->request->single;
+    const tp_text shape = tp_npy_shape_text(mask);
+    TP_TRY(tp_single_check_rank(single, path, mask->rank, shape.chars));
+    work->mask_shape = tp_single_whole_shape(single, shape.chars);
     if (mask->kind == 'f')
         return tp_fail(
             TILEPOOL_INVALID,
@@ -97,8 +112,42 @@ static tilepool_status open_prior(tp_file_job *work, const char *path) {
     return TILEPOOL_OK;
 }
 
+static tilepool_status read_bounds(tp_file_job *work) {
+    const char *const *given = work->flags.value;
+    TP_TRY(tp_bounds_files_read(&work->bounds, work->request, &work->flags));
+    if (work->bounds.path)
+        return TILEPOOL_OK;
+    if (given[TP_FLAG_RANGES])
+        return tp_fail(TILEPOOL_INVALID,
+                       "--ranges needs a file: --offsets O.npy, or --starts and --ends");
+    if (given[TP_FLAG_ROI_POOL] || given[TP_FLAG_ROI_ALIGN])
+        return tp_fail(TILEPOOL_INVALID, "%s needs a file: --boxes B.npy",
+                       given[TP_FLAG_ROI_POOL] ? "--roi-pool" : "--roi-align");
+    return TILEPOOL_OK;
+}
+
+/* A file of three axes may be a picture, which would be pooled along one axis only. Ranges have one
+ * spatial axis anyway. Channels first is the default, so naming it cannot be an error. */
+static tilepool_status check_three_axes(const tp_file_job *work, const tp_npy *npy) {
+    const char *layout = work->flags.value[TP_FLAG_LAYOUT];
+    if (npy->rank != 3 || !layout || work->request->single.name || work->bounds.starts)
+        return TILEPOOL_OK;
+    if (tp_same_word("nhwc", strlen("nhwc"), layout))
+        return tp_fail(TILEPOOL_INVALID,
+                       "%s has three axes (%s), so --layout nhwc is ambiguous: write hwc for one "
+                       "picture, or nwc for a batch of sequences",
+                       npy->path, tp_npy_shape_text(npy).chars);
+    if (tp_same_word("nchw", strlen("nchw"), layout) && !work->bounds.boxes)
+        tp_warn("%s has three axes, so --layout nchw is taken for ncw, a batch of sequences; write "
+                "chw for one picture",
+                npy->path);
+    return TILEPOOL_OK;
+}
+
 tilepool_status tp_file_job_describe(tp_file_job *work, tp_buffer typed) {
     const char *const *option = work->request->option;
+    TP_TRY(read_bounds(work));
+    TP_TRY(check_three_axes(work, &work->file[typed]));
     if (!work->flags.value[TP_FLAG_TYPE])
         work->flags.value[TP_FLAG_TYPE] = tp_type_name(work->file[typed].type);
     if (option[TP_OPTION_MASK] && work->flags.value[TP_FLAG_UNPOOL])
@@ -107,6 +156,7 @@ tilepool_status tp_file_job_describe(tp_file_job *work, tp_buffer typed) {
         TP_TRY(open_mask(work, option[TP_OPTION_MASK]));
     work->flags.value[TP_FLAG_OUTPUT_INDEX] = option[TP_OPTION_INDICES] ? "yes" : "no";
     TP_TRY(tp_describe_and_warn(&work->flags, &work->described));
+    TP_TRY(tp_bounds_files_check(&work->bounds, &work->described.resolved));
     return open_prior(work, option[TP_OPTION_PRIOR]);
 }
 
@@ -114,9 +164,8 @@ static tilepool_status check_shape(const tp_file_job *work, tp_buffer buffer) {
     const tp_job *job = &work->described.resolved;
     const tp_npy *npy = &work->file[buffer];
     const tp_array array = array_of(work, buffer);
-    const int rank = 2 + array.spatial_rank;
     int64_t shape[5] = {0};
-    tp_in_layout_order(array.tensor.extent, array.spatial_rank, array.order, shape);
+    const int rank = tp_array_shape(&array, shape);
     if (npy->rank == rank && memcmp(npy->shape, shape, rank * sizeof *shape) == 0)
         return TILEPOOL_OK;
     const bool prior = buffer == tp_result_buffer(job);
@@ -131,7 +180,7 @@ static tilepool_status check_shape(const tp_file_job *work, tp_buffer buffer) {
                          : buffer == TP_BUFFER_MASK ? "--mask-shape is"
                                                     : "x and the window give";
     return tp_fail(TILEPOOL_INVALID, "%s: %s has the shape %s, but %s %s", npy->path, name,
-                   shape_text(npy).chars, source, tp_list_text(shape, rank).chars);
+                   tp_npy_shape_text(npy).chars, source, tp_list_text(shape, rank).chars);
 }
 
 /* -o may replace the input or the prior, but no other file that the job reads. */
@@ -146,6 +195,10 @@ static tilepool_status check_outputs(const tp_file_job *work) {
     } inputs[] = {{"the input", work->request->file, true},
                   {"--prior", option[TP_OPTION_PRIOR], true},
                   {"--mask", option[TP_OPTION_MASK], false},
+                  {"--offsets", option[TP_OPTION_OFFSETS], false},
+                  {"--starts", option[TP_OPTION_STARTS], false},
+                  {"--ends", option[TP_OPTION_ENDS], false},
+                  {"--boxes", option[TP_OPTION_BOXES], false},
                   {"--op-file", option[TP_OPTION_OP_FILE], false},
                   {"--indices", job->unpools ? option[TP_OPTION_INDICES] : NULL, false}};
     for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
@@ -164,6 +217,13 @@ static tilepool_status read_values(const tp_npy *npy, const tp_array *array) {
                 misfits.count, misfits.count == 1 ? " does" : "s do", tp_type_name(array->type),
                 misfits.first.chars, misfits.first_became.chars);
     return TILEPOOL_OK;
+}
+
+/* A plan may have room for more ranges or boxes than the file has indices for. */
+static void clear_indices(const tp_file_job *work) {
+    const tp_storage *indices = &work->harness.storage[TP_BUFFER_INDICES];
+    if (indices->bytes && work->bounds.count < tp_max_count(&work->described.resolved.window))
+        memset(indices->host, 0xFF, indices->bytes);
 }
 
 /* A gradient is defined for any indices, but unpooling would lose a value. */
@@ -201,6 +261,8 @@ tilepool_status tp_file_job_run(tp_file_job *work) {
     TP_TRY(tp_request_open(work->request));
     TP_TRY(
         tp_harness_open_for_one_run(&work->harness, work->request->context, &work->described.job));
+    tp_bounds_files_give(&work->bounds, &work->harness);
+    clear_indices(work);
     for (tp_buffer buffer = TP_BUFFER_X; buffer <= TP_BUFFER_MASK; buffer++) {
         const tp_array array = array_of(work, buffer);
         if (work->file[buffer].path && array.origin)
@@ -216,6 +278,7 @@ tilepool_status tp_file_job_run(tp_file_job *work) {
 
 void tp_file_job_close(tp_file_job *work) {
     tp_harness_close(&work->harness);
+    tp_bounds_files_free(&work->bounds);
     for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++)
         tp_npy_close(&work->file[buffer]);
 }

@@ -2,6 +2,7 @@
 #ifndef TP_FILE_JOB_H
 #define TP_FILE_JOB_H
 
+#include "src/command/bounds_files.h"
 #include "src/command/command.h"
 #include "src/command/npy.h"
 #include "src/harness/harness.h"
@@ -11,6 +12,7 @@ typedef struct tp_file_job {
     tp_request *request;
     tp_flags flags;          /* with what the files say added */
     tp_npy file[TP_BUFFERS]; /* to read, if it has a path; that of the result is --prior */
+    tp_bounds_files bounds;
     tp_text shape, mask_shape;
     tp_described_job described;
     tp_harness harness;
@@ -20,8 +22,8 @@ typedef struct tp_file_job {
 tilepool_status tp_file_job_open_x(tp_file_job *work, const char *path);
 tilepool_status tp_file_job_open_indices(tp_file_job *work, const char *path);
 
-/* Makes the job, of the type of the file `typed` unless --type is given. Opens --mask and --prior.
- */
+/* Makes the job, of the type of the file `typed` unless --type is given. Opens --mask and --prior,
+ * and reads the ranges or boxes. */
 tilepool_status tp_file_job_describe(tp_file_job *work, tp_buffer typed);
 
 /* Reads the files, runs the job and writes the results. */

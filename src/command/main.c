@@ -18,6 +18,8 @@ enum {
 };
 
 enum {
+    RANGE_FILES = OPTION(OFFSETS) | OPTION(STARTS) | OPTION(ENDS),
+    BOUNDS_FILES = RANGE_FILES | OPTION(BOXES),
     WITH_FILES = OPTION(OP_FILE) | OPTION(INDICES) | OPTION(MASK) | OPTION(OUTPUT) | OPTION(VERIFY),
     WITHOUT_FILES = OPTION(OP_FILE) | OPTION(INDICES)
 };
@@ -30,14 +32,14 @@ typedef struct verb {
 } verb;
 
 static const verb VERBS[] = {
-    {"run", tp_verb_run, true, WITH_FILES | OPTION(PRIOR)},
-    {"grad", tp_verb_grad, true, WITH_FILES | OPTION(PRIOR) | OPTION(INPUT)},
-    {"unpool", tp_verb_unpool, true, WITH_FILES},
+    {"run", tp_verb_run, true, WITH_FILES | BOUNDS_FILES | OPTION(PRIOR)},
+    {"grad", tp_verb_grad, true, WITH_FILES | BOUNDS_FILES | OPTION(PRIOR) | OPTION(INPUT)},
+    {"unpool", tp_verb_unpool, true, WITH_FILES | RANGE_FILES},
     {"shape", tp_verb_shape, false, WITHOUT_FILES},
     {"gen", tp_verb_gen, false, WITHOUT_FILES | OPTION(TARGET) | OPTION(LAUNCHER)},
     {"plan", tp_verb_plan, true, WITHOUT_FILES | OPTION(TARGET)},
     {"compile", tp_verb_compile, true, WITHOUT_FILES | OPTION(TARGET)},
-    {"bench", tp_verb_bench, false, WITHOUT_FILES | OPTION(VERIFY)},
+    {"bench", tp_verb_bench, false, WITHOUT_FILES | BOUNDS_FILES | OPTION(VERIFY)},
     {"tune", tp_verb_tune, true, OPTION(OP_FILE) | OPTION(OUTPUT)},
     {"check", tp_verb_check, false, OPTION(SECONDS)},
     {"devices", tp_verb_devices, false, 0},
@@ -48,6 +50,16 @@ static bool is_word(const char *word, const char *text) {
     return tp_same_word(word, strlen(word), text);
 }
 
+/* Says what stands in for a file that the verb does not take. */
+static const char *hint_for(const verb *chosen, tp_option option) {
+    if (chosen->options & OPTION(MASK))
+        return "";
+    return option == TP_OPTION_MASK    ? "; a job without files has --mask-shape"
+           : option == TP_OPTION_BOXES ? "; a job without files has --max-boxes"
+           : RANGE_FILES >> option & 1 ? "; a job without files has --ranges"
+                                       : "";
+}
+
 static tilepool_status read_arguments(const verb *chosen, char **words, tp_request *request) {
     const tp_flag_name names[TP_OPTIONS] = {
         [TP_OPTION_OUTPUT] = {"-o", false},
@@ -55,6 +67,10 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
         [TP_OPTION_INDICES] = {"--indices", (chosen->options & WITH_FILES) != WITH_FILES},
         [TP_OPTION_MASK] = {"--mask", false},
         [TP_OPTION_PRIOR] = {"--prior", false},
+        [TP_OPTION_OFFSETS] = {"--offsets", false},
+        [TP_OPTION_STARTS] = {"--starts", false},
+        [TP_OPTION_ENDS] = {"--ends", false},
+        [TP_OPTION_BOXES] = {"--boxes", false},
         [TP_OPTION_OP_FILE] = {"--op-file", false},
         [TP_OPTION_TARGET] = {"--target", false},
         [TP_OPTION_LAUNCHER] = {"--launcher", false},
@@ -86,9 +102,7 @@ static tilepool_status read_arguments(const verb *chosen, char **words, tp_reque
         int on = true;
         if (request->option[option] && !((chosen->options | ANY_VERB) >> option & 1))
             return tp_fail(TILEPOOL_INVALID, "%s does not go with `tilepool %s`%s",
-                           names[option].name, chosen->name,
-                           option == TP_OPTION_MASK ? "; a job without files has --mask-shape"
-                                                    : "");
+                           names[option].name, chosen->name, hint_for(chosen, option));
         if (request->option[option] && names[option].is_switch)
             TP_TRY(tp_word_read(names[option].name, tp_booleans, request->option[option], &on));
         if (!on)
@@ -118,6 +132,7 @@ static tilepool_status dispatch(char **words, tp_request *request) {
     for (const verb *candidate = VERBS; candidate < VERBS + VERB_COUNT; candidate++) {
         if (is_word(candidate->name, words[0])) {
             TP_TRY(read_arguments(candidate, words + 1, request));
+            TP_TRY(tp_single_translate(&request->flags, &request->single));
             TP_TRY(read_op_file(request));
             return candidate->run(request);
         }

@@ -29,13 +29,20 @@ typedef struct tp_array {
     tilepool_layout order;
     tilepool_type type;
     void *origin;
-    bool is_mask; /* any value but 0 is read as 1 */
+    bool is_mask;         /* any value but 0 is read as 1 */
+    unsigned hidden_axes; /* a bit for each axis of that order that has extent 1 and is left out */
 } tp_array;
+
+/* Gives the shape that the array has in a file, and returns its rank. */
+int tp_array_shape(const tp_array *array, int64_t shape[5]);
 
 /* These read the header, and refuse a file too short for it. Close it even if they fail. */
 tilepool_status tp_npy_open(const char *path, tp_npy *npy);
 tilepool_status tp_npy_open_stream(const char *path, FILE *file, tp_npy *npy);
 void tp_npy_close(tp_npy *npy);
+
+/* Formats the shape, as in 1x3x8x8. */
+tp_text tp_npy_shape_text(const tp_npy *npy);
 
 /* Values beyond the range of the type that they were converted to. Rounding does not count. */
 typedef struct tp_misfits {

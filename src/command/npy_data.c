@@ -90,15 +90,23 @@ tilepool_status tp_npy_read(const tp_npy *npy, const tp_array *array, tp_misfits
     return TILEPOOL_OK;
 }
 
+int tp_array_shape(const tp_array *array, int64_t shape[5]) {
+    int rank = 0;
+    for (int i = 0; i < 2 + array->spatial_rank; i++)
+        if (!(array->hidden_axes >> i & 1))
+            shape[rank++] = array->tensor.extent[tp_axis_at(i, array->spatial_rank, array->order)];
+    return rank;
+}
+
 static void write_header(FILE *file, const tp_array *array, tilepool_type type) {
     int64_t shape[5] = {0};
-    tp_in_layout_order(array->tensor.extent, array->spatial_rank, array->order, shape);
+    const int rank = tp_array_shape(array, shape);
     tp_text dict = {0};
     tp_append(&dict, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
               tp_type_size(type) > 1 ? '<' : '|', tp_type_name(type)[0], tp_type_size(type));
-    for (int i = 0; i < 2 + array->spatial_rank; i++)
+    for (int i = 0; i < rank; i++)
         tp_append(&dict, "%s%" PRId64, i ? ", " : "", shape[i]);
-    tp_append(&dict, "), }");
+    tp_append(&dict, "%s), }", rank == 1 ? "," : "");
     const int length =
         ((PREFIX_BYTES + (int)dict.length) / HEADER_ALIGNMENT + 1) * HEADER_ALIGNMENT -
         PREFIX_BYTES;

@@ -161,3 +161,7 @@ void tp_npy_close(tp_npy *npy) {
     if (npy->file)
         fclose(npy->file);
 }
+
+tp_text tp_npy_shape_text(const tp_npy *npy) {
+    return npy->rank ? tp_list_text(npy->shape, npy->rank) : (tp_text){2, "()"};
+}

@@ -105,6 +105,7 @@ static tilepool_status open_harness(tp_harness *harness, tilepool_context *conte
     }
     harness->buffers = buffers_of(harness, false);
     harness->host_buffers = buffers_of(harness, true);
+    harness->buffers.count = harness->host_buffers.count = tp_max_count(&resolved->window);
     if (resolved->ending.blend) {
         harness->old = malloc(storage[tp_result_buffer(resolved)].bytes);
         if (!harness->old)

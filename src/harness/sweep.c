@@ -26,18 +26,25 @@ static const char *const WINDOWS[] = {
     "--window 25 --stride 2 --pad 12 --shape 2x8x520",
     "--window 4 --shape 1x8x56x56",
     "--window global --shape 2x40x304",
+    "--ranges 23 --shape 1x40x500",
+    "--roi-align 7 --sampling-ratio 2 --spatial-scale 0.25 --max-boxes 12 --shape 2x19x20x27",
+    "--window 5 --stride 1 --pad 2 --border reflect --shape 2x3x21x37",
+    "--roi-pool 3x4 --max-boxes 15 --shape 2x24x17x22",
+    "--window 40 --stride 1 --pad-before 39 --min-count 9 --shape 1x12x300",
+    "--ranges 5 --bounds-type i32 --shape 2x3x9000",
 };
 static const char *const LAYOUTS[] = {"nchw", "nhwc"};
 static const char *const TYPES[] = {"f32", "f16", "bf16"};
-static const char *const OPERATIONS[TP_MODES][5] = {
+static const char *const OPERATIONS[TP_MODES][6] = {
     [TP_MODE_FORWARD] = {"--op max", "--op avg", "--op min --nan skip", "--op avg --divisor padded",
-                         "--op lp"},
+                         "--op lp", "--op std --ddof 1"},
     [TP_MODE_INDICES] = {"--op max --output-index", "--op max --index-mode window --index-type u8",
                          "--op max --index-type i32", "--op min --nan skip --index-mode flat",
-                         "--op absmax --index-mode offset --index-type i32"},
+                         "--op absmax --index-mode offset --index-type i32",
+                         "--op max --nan omit --output-index"},
     [TP_MODE_BACKWARD] = {"--grad --op max --output-index", "--grad --op avg", "--grad --op max",
                           "--grad --op max --index-mode window --index-type u8",
-                          "--grad --op avg --divisor padded"},
+                          "--grad --op avg --divisor padded", "--grad --op var"},
 };
 
 static const int VALUES[TP_TRAITS] = {COUNT(WINDOWS), COUNT(LAYOUTS), COUNT(TYPES),

@@ -13,7 +13,7 @@ typedef enum tp_mode { TP_MODE_FORWARD, TP_MODE_INDICES, TP_MODE_BACKWARD, TP_MO
 enum { TP_ROW_OF_POLICY = TP_PIPELINES, TP_SWEEP_ROWS };
 
 /* A job is one value of each trait: its window and shape, layout, type and operation. */
-enum { TP_TRAITS = 4, TP_MAX_TRAIT_VALUES = 16, TP_MAX_SWEEP_JOBS = 512 };
+enum { TP_TRAITS = 4, TP_MAX_TRAIT_VALUES = 24, TP_MAX_SWEEP_JOBS = 1024 };
 
 typedef struct tp_trait_uses {
     int count[TP_TRAITS][TP_MAX_TRAIT_VALUES];

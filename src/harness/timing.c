@@ -23,11 +23,12 @@ int64_t tp_harness_traffic(const tp_harness *harness) {
     const tp_storage *blended =
         harness->old ? &harness->storage[tp_result_buffer(&harness->job)] : NULL;
     int64_t bytes = 0;
-    for (const tp_storage *storage = harness->storage; storage < harness->storage + TP_BUFFERS;
-         storage++) {
+    for (tp_buffer buffer = 0; buffer < TP_BUFFERS; buffer++) {
+        const tp_storage *storage = &harness->storage[buffer];
         if (!storage->tensor)
             continue;
-        const int64_t all = tp_tensor_elements(storage->tensor) * tp_type_size(storage->type);
+        const tp_tensor in_run = tp_harness_in_run(harness, buffer);
+        const int64_t all = tp_tensor_elements(&in_run) * tp_type_size(storage->type);
         const int64_t stored = (int64_t)(storage->end - storage->begin);
         /* Broadcast elements count once. */
         bytes += (all < stored ? all : stored) * (storage == blended ? 2 : 1);

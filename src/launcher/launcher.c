@@ -28,17 +28,34 @@ typedef struct writer {
 /* The order of the parameters is part of a launcher's documented signature. TP_BUFFER_NONE stands
  * for the stream, and TP_BUFFERS ends the list. */
 static const tp_buffer *pointer_parameters(const tp_job *job) {
-    static const tp_buffer forward[] = {TP_BUFFER_X,         TP_BUFFER_Y,    TP_BUFFER_INDICES,
-                                        TP_BUFFER_WORKSPACE, TP_BUFFER_NONE, TP_BUFFER_MASK,
-                                        TP_BUFFERS};
-    static const tp_buffer backward[] = {TP_BUFFER_Y,    TP_BUFFER_X,         TP_BUFFER_INDICES,
-                                         TP_BUFFER_DX,   TP_BUFFER_WORKSPACE, TP_BUFFER_NONE,
-                                         TP_BUFFER_MASK, TP_BUFFERS};
+    static const tp_buffer forward[] = {
+        TP_BUFFER_X,    TP_BUFFER_Y,      TP_BUFFER_INDICES, TP_BUFFER_WORKSPACE, TP_BUFFER_NONE,
+        TP_BUFFER_MASK, TP_BUFFER_STARTS, TP_BUFFER_ENDS,    TP_BUFFER_BOXES,     TP_BUFFERS};
+    static const tp_buffer backward[] = {TP_BUFFER_Y,     TP_BUFFER_X,         TP_BUFFER_INDICES,
+                                         TP_BUFFER_DX,    TP_BUFFER_WORKSPACE, TP_BUFFER_NONE,
+                                         TP_BUFFER_MASK,  TP_BUFFER_STARTS,    TP_BUFFER_ENDS,
+                                         TP_BUFFER_BOXES, TP_BUFFERS};
     return job->backward ? backward : forward;
 }
 
 static bool is_parameter(const writer *to, tp_buffer buffer) {
-    return buffer != TP_BUFFER_MASK || to->request->job.masked;
+    return buffer < TP_BUFFER_MASK || buffer == TP_BUFFER_WORKSPACE || to->use[buffer].used;
+}
+
+static bool is_free(const tp_launcher_request *request, int axis) {
+    for (int i = 0; i < request->free_count; i++)
+        if (request->free_axes[i] == axis)
+            return true;
+    return false;
+}
+
+static bool takes_count(const tp_launcher_request *request) {
+    return tp_max_count(&request->job.window) > 0;
+}
+
+/* Where the extent is free, that is the length. */
+static bool takes_length(const tp_launcher_request *request) {
+    return tp_has_ranges(&request->job.window) && !is_free(request, TP_W);
 }
 
 static const char *const EXTENT_NAMES[TP_AXES] = {"n", "c", "d", "h", "w"};
@@ -62,6 +79,10 @@ static tp_text signature(const writer *to) {
                       is_stream || to->use[*buffer].written ? "" : "const ",
                       is_stream ? "stream" : to->use[*buffer].name);
     }
+    if (takes_count(to->request))
+        tp_append(&text, ", int64_t count");
+    if (takes_length(to->request))
+        tp_append(&text, ", int64_t length");
     if (to->request->free_count)
         tp_append(&text, ", %s", free_extents(to->request, "int64_t ").chars);
     tp_append(&text, ")");
@@ -99,6 +120,13 @@ static void write_comment(const writer *to) {
         else
             fprintf(to->out, "has %s_workspace_bytes bytes, aligned to 8.\n", to->name);
     }
+    if (takes_count(request))
+        fprintf(to->out, " * %-9s is the number of %s, from 0 to %" PRId64 ".\n", "count",
+                tp_has_ranges(&request->job.window) ? "ranges" : "boxes",
+                tp_max_count(&request->job.window));
+    if (takes_length(request))
+        fprintf(to->out, " * %-9s runs only the first positions of x. 0 means all %" PRId64 ".\n",
+                "length", request->job.x.extent[TP_W]);
     if (request->free_count)
         fprintf(to->out, " * %-9s stand for each ? of x's shape, in order.\n",
                 free_extents(request, "").chars);
@@ -123,11 +151,8 @@ static void write_extents(const writer *to) {
     const tp_launcher_request *request = to->request;
     fputs("    const int64_t extent[] = {", to->out);
     for (int axis = 0; axis < TP_AXES; axis++) {
-        bool is_free = false;
-        for (int i = 0; i < request->free_count; i++)
-            is_free |= request->free_axes[i] == axis;
         fputs(axis ? ", " : "", to->out);
-        if (is_free)
+        if (is_free(request, axis))
             fputs(EXTENT_NAMES[axis], to->out);
         else
             fprintf(to->out, "%" PRId64, request->job.x.extent[axis]);
@@ -145,7 +170,9 @@ static void write_functions(const writer *to, const char *prefix) {
         fprintf(to->out, ", %s%s", is_given ? "(void *)" : "",
                 is_given ? to->use[buffer].name : "NULL");
     }
-    fprintf(to->out, "};\n    return %stp_launcher_run(extent, pointers, stream);\n}\n", prefix);
+    fprintf(to->out, "};\n    return %stp_launcher_run(extent, pointers, %s, %s, stream);\n}\n",
+            prefix, takes_count(to->request) ? "count" : "0",
+            takes_length(to->request) ? "length" : "0");
     if (!to->request->free_count)
         return;
     fprintf(to->out, "\nstatic inline %s {\n", workspace_signature(to).chars);

@@ -55,8 +55,9 @@ static tilepool_status add_batches(tp_job job, collector *into) {
     const int64_t sample = tp_tensor_elements(&job.x) / tp_max(job.x.extent[TP_N], 1);
     for (int64_t batch = 1; sample && batch <= MAX_ELEMENTS / sample;
          batch += batch < EVERY_BATCH ? 1 : batch / 32) {
-        job.x.extent[TP_N] = job.y.extent[TP_N] = job.indices.extent[TP_N] = batch;
-        job.dx.extent[TP_N] = job.mask.extent[TP_N] = batch;
+        job.x.extent[TP_N] = job.dx.extent[TP_N] = job.mask.extent[TP_N] = batch;
+        if (!tp_has_boxes(&job.window))
+            job.y.extent[TP_N] = job.indices.extent[TP_N] = batch;
         TP_TRY(add_job(&job, into));
     }
     return TILEPOOL_OK;

@@ -1,4 +1,4 @@
-foreach(part command check features outputs plan warnings)
+foreach(part command bounds check features layouts outputs plan warnings)
   string(REPLACE command_command command name command_${part})
   tilepool_add_test(${name} SOURCES ${part}.c scratch.c LIBRARIES tilepool_harness
     ARGS $<TARGET_FILE:tilepool_command>

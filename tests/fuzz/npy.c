@@ -18,8 +18,8 @@ static tilepool_status read_values(const tp_npy *npy) {
     if (room > 1 << 20)
         return TILEPOOL_OK;
     const tp_tensor tensor = tp_dense_tensor(extent, npy->rank - 2, TILEPOOL_CHANNELS_LAST);
-    const tp_array array = {tensor,       npy->rank - 2,    TILEPOOL_CHANNELS_LAST,
-                            TILEPOOL_F16, malloc(2 * room), false};
+    const tp_array array = {tensor, npy->rank - 2, TILEPOOL_CHANNELS_LAST, TILEPOOL_F16,
+                            .origin = malloc(2 * room)};
     tp_misfits misfits;
     const tilepool_status status = tp_npy_read(npy, &array, &misfits);
     free(array.origin);

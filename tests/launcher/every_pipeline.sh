@@ -12,13 +12,13 @@ cd "$work"
 generate() {
     target=$1
     shift
-    "$tilepool" gen "$@" --shape '?x16x?x?' --target "$target" --launcher pool >pool.h 2>log &&
+    "$tilepool" gen --shape '?x16x?x?' "$@" --target "$target" --launcher pool >pool.h 2>log &&
         sed -i '/system_header/d' pool.h
 }
 
 compile() {
     echo '#include "pool.h"
-          int call(void) { return pool_workspace(1, 9, 9) + (pool != 0); }' >call.c
+          void *functions[] = {(void *)pool, (void *)pool_workspace};' >call.c
     if [ "$1" = baseline ]; then
         "$cc" -std=c11 -Werror -Wno-psabi -Wno-address -fsyntax-only call.c
     else
@@ -30,7 +30,8 @@ compile() {
 sed -n 's/^ *X(\([a-z_]*\),.*/\1/p' "$list" | while read -r pipeline; do
     compiled=
     for target in baseline gfx90a; do
-        for job in '--window 3' '--window 3 --grad --output-index' '--op avg --window global --grad'; do
+        for job in '--window 3' '--window 3 --grad --output-index' '--op avg --window global --grad' \
+            '--op avg --ranges 9 --shape ?x16x?' '--roi-align 7 --max-boxes 9 --grad'; do
             # shellcheck disable=SC2086 # a list of flags
             if generate $target $job --pipeline "$pipeline"; then
                 compile $target

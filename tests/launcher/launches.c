@@ -18,7 +18,18 @@
 #include <unistd.h>
 
 enum { HIP_INVALID_VALUE = 1, HIP_NO_BINARY_FOR_GPU = 209, HIP_LAUNCH_FAILURE = 719 };
-enum { FIXED_JOBS = 6, IMAGES = FIXED_JOBS, TOKENS, HUGE_GRID, ONE_CHIP, LAUNCHERS };
+enum {
+    RANGES = 7,
+    BOXES,
+    FIXED_JOBS,
+    IMAGES = FIXED_JOBS,
+    TOKENS,
+    PACKED,
+    PROPOSALS,
+    HUGE_GRID,
+    ONE_CHIP,
+    LAUNCHERS
+};
 
 static launcher launchers[LAUNCHERS] = {
     {.line = "--window 3 --stride 2 --pad 1 --output-index --layout nhwc --shape 5x28x28x16"},
@@ -29,6 +40,16 @@ static launcher launchers[LAUNCHERS] = {
              "--mask-shape 1x1x40 --shape 2x8x40"},
     {.line = "--window 2 --shape 0x3x8x8"},
     {.line = "--op avg --type i8 --window 2 --scale 0.75 --shape 1x1x8"},
+    {.line = "--op std --ddof 1 --nan omit --min-count 7 --fill -2 --window 3 --stride 1 --pad 1 "
+             "--border 0.5 --shape 2x3x7x9"},
+    [RANGES] =
+        {.line = "--grad --op avg --ranges 9 --bounds-type i32 --mask-shape 1x1x90 --shape 2x3x90"},
+    [BOXES] =
+        {.line =
+             "--grad --roi-align 3 --sampling-ratio 2 --spatial-scale 0.25 --aligned --max-boxes 9 "
+             "--layout nhwc --shape 2x12x15x8"},
+    [PACKED] = {.line = "--op sum --ranges 11 --layout nwc --shape 1x?x16"},
+    [PROPOSALS] = {.line = "--roi-pool 2 --max-boxes 7 --output-index --shape ?x4x?x?"},
     [IMAGES] = {.line = "--op avg --window 3 --stride 2 --pad 1 --layout nhwc --shape ?x?x?x20"},
     [TOKENS] = {.line =
                     "--op avg --window global --layout nwc --mask-shape ?x4500x1 --shape ?x4500x8"},
@@ -49,6 +70,7 @@ static tilepool_context *contexts[2];
 static struct {
     const tilepool_plan *plan;
     void *const *pointers;
+    int64_t count, length; /* of the run; 0 for the plan's length */
     bool only_counts;
     int failing_call, calls, launch;
     int64_t blocks;
@@ -85,8 +107,10 @@ int on_hip_launch(const hip_launch *given) {
     assert_int_equal(given->threads, launch->key.threads);
 
     tp_args args, expected;
-    const tp_grid whole =
-        tp_bind_arguments(launch, seen.pointers, 0, tp_planned_sizes(&seen.plan->job), &expected);
+    tp_run_sizes sizes = tp_planned_sizes(&seen.plan->job);
+    sizes.count = seen.count;
+    sizes.length = seen.length ? seen.length : sizes.length;
+    const tp_grid whole = tp_bind_arguments(launch, seen.pointers, 0, sizes, &expected);
     expected.first_block = seen.blocks;
     memcpy(&args, given->args, launch->args_bytes);
     assert_memory_equal(&args, &expected, launch->args_bytes);
@@ -164,6 +188,11 @@ static void open_job(int number, const int64_t *extents, opened_job *opened) {
     memset(&seen, 0, sizeof seen);
     seen.plan = opened->harness.plan;
     seen.pointers = opened->pointers;
+    seen.count = opened->harness.buffers.count;
+}
+
+static int call(int number, void *const pointers[TP_BUFFERS], const int64_t *extents) {
+    return call_launcher(number, pointers, extents, seen.count, seen.length);
 }
 
 static void close_job(opened_job *opened) {
@@ -191,7 +220,9 @@ static void compare(opened_job *opened, tp_data data) {
         }
     fill(harness, data);
     seen.launch = 0;
-    assert_int_equal(call_launcher(opened->number, opened->pointers, opened->extents), 0);
+    seen.count = harness->buffers.count;
+    seen.length = harness->buffers.length;
+    assert_int_equal(call(opened->number, opened->pointers, opened->extents), 0);
     require(!on_gpu || seen.launch == harness->plan->schedule.count);
     for (tp_buffer buffer = 0; buffer < TP_BUFFER_WORKSPACE; buffer++) {
         const tp_storage *storage = &harness->storage[buffer];
@@ -214,6 +245,8 @@ static int compare_on_each_chip(int number, const int64_t *extents) {
         compare(&opened, TP_DATA_SMOOTH);
         if (!extents)
             compare(&opened, TP_DATA_TIES);
+        if (number == RANGES || number == BOXES) /* with fewer than they are planned for */
+            compare(&opened, TP_DATA_SPECIAL);
         close_job(&opened);
     }
     assert_int_equal(workspace_of(number, extents), workspace_bytes);
@@ -246,6 +279,28 @@ TEST(one_header_gives_them_at_any_size) {
         assert_int_equal(compare_on_each_chip(TOKENS, &batch), 2);
 }
 
+TEST(ranges_and_boxes_run_at_any_size_too) {
+    uint64_t seed = 2;
+    for (int i = 0; i < 8; i++) {
+        compare_on_each_chip(PACKED, (int64_t[]){draw(&seed, 14)});
+        compare_on_each_chip(PROPOSALS,
+                             (int64_t[]){draw(&seed, 2), draw(&seed, 6), draw(&seed, 6)});
+    }
+}
+
+TEST(counts_past_the_plan_are_refused) {
+    static const int64_t bad[][3] = {{RANGES, -1, 0}, {RANGES, 10, 0}, {RANGES, 9, -1},
+                                     {RANGES, 9, 91}, {BOXES, -1, 0},  {BOXES, 10, 0}};
+    for (int i = 0; i < COUNT(bad); i++) {
+        opened_job opened;
+        open_job((int)bad[i][0], NULL, &opened);
+        assert_int_equal(call_launcher(opened.number, opened.pointers, NULL, bad[i][1], bad[i][2]),
+                         on_gpu ? HIP_INVALID_VALUE : EINVAL);
+        assert_int_equal(seen.calls, 0);
+        close_job(&opened);
+    }
+}
+
 TEST(bad_extents_are_refused) {
     const int64_t large = INT64_C(1) << 40;
     const int64_t bad[][3] = {{-1, 8, 8},        {1, 0, 8},         {1, 8, -8},
@@ -254,11 +309,11 @@ TEST(bad_extents_are_refused) {
     opened_job opened;
     open_job(IMAGES, (int64_t[]){1, 8, 8}, &opened);
     for (int i = 0; i < COUNT(bad); i++) {
-        assert_int_equal(call_launcher(IMAGES, opened.pointers, bad[i]),
+        assert_int_equal(call(IMAGES, opened.pointers, bad[i]),
                          on_gpu ? HIP_INVALID_VALUE : EINVAL);
         assert_int_equal(workspace_of(IMAGES, bad[i]), 0);
     }
-    assert_int_equal(call_launcher(IMAGES, opened.pointers, (int64_t[]){0, 8, 8}), 0);
+    assert_int_equal(call(IMAGES, opened.pointers, (int64_t[]){0, 8, 8}), 0);
     assert_int_equal(seen.calls, 0);
     close_job(&opened);
 }
@@ -277,7 +332,7 @@ TEST(bad_pointers_are_refused) {
                                  has_bytes ? NULL : good + 1};
             for (int i = 0; i < COUNT(bad); i++) {
                 opened.pointers[buffer] = bad[i];
-                assert_int_equal(call_launcher(number, opened.pointers, NULL),
+                assert_int_equal(call(number, opened.pointers, NULL),
                                  on_gpu ? HIP_INVALID_VALUE : EINVAL);
             }
             opened.pointers[buffer] = good;
@@ -291,7 +346,7 @@ TEST(gpu_of_another_wave_width_gets_an_error) {
     opened_job opened;
     use_chip(1);
     open_job(ONE_CHIP, NULL, &opened);
-    assert_int_equal(call_launcher(ONE_CHIP, opened.pointers, NULL), HIP_NO_BINARY_FOR_GPU);
+    assert_int_equal(call(ONE_CHIP, opened.pointers, NULL), HIP_NO_BINARY_FOR_GPU);
     assert_int_equal(seen.calls, 0);
     close_job(&opened);
     use_chip(0);
@@ -314,8 +369,7 @@ TEST(gpu_grids_are_split_and_stop_at_an_error) {
         memset(&seen, 0, sizeof seen);
         seen.plan = &plan, seen.pointers = imaginary;
         seen.only_counts = true, seen.failing_call = failing_call;
-        assert_int_equal(call_launcher(HUGE_GRID, imaginary, NULL),
-                         failing_call ? HIP_LAUNCH_FAILURE : 0);
+        assert_int_equal(call(HUGE_GRID, imaginary, NULL), failing_call ? HIP_LAUNCH_FAILURE : 0);
         assert_true(failing_call ? seen.calls == 1 : seen.calls > 1);
         assert_int_equal(seen.launch, failing_call ? 0 : plan.schedule.count);
     }
@@ -338,6 +392,8 @@ int main(int argc, char **argv) {
         cmocka_set_skip_filter("gpu_*");
     const struct CMUnitTest tests[] = {cmocka_unit_test(fixed_shapes_give_the_librarys_bytes),
                                        cmocka_unit_test(one_header_gives_them_at_any_size),
+                                       cmocka_unit_test(ranges_and_boxes_run_at_any_size_too),
+                                       cmocka_unit_test(counts_past_the_plan_are_refused),
                                        cmocka_unit_test(bad_extents_are_refused),
                                        cmocka_unit_test(bad_pointers_are_refused),
                                        cmocka_unit_test(gpu_of_another_wave_width_gets_an_error),

@@ -39,6 +39,16 @@ static void write_callers(FILE *program, int number, const char *line) {
         tp_append(&types, ", const void *");
         tp_append(&values, ", p[%d]", TP_BUFFER_MASK);
     }
+    if (strstr(line, "--ranges")) {
+        const bool has_length = !strstr(line, "x?");
+        tp_append(&types, ", const void *, const void *, int64_t%s", has_length ? ", int64_t" : "");
+        tp_append(&values, ", p[%d], p[%d], count%s", TP_BUFFER_STARTS, TP_BUFFER_ENDS,
+                  has_length ? ", length" : "");
+    }
+    if (strstr(line, "--max-boxes")) {
+        tp_append(&types, ", const void *, int64_t");
+        tp_append(&values, ", p[%d], count", TP_BUFFER_BOXES);
+    }
     int count = 0;
     for (const char *at = strstr(line, " --shape "); (at = strchr(at + 1, '?')); count++) {
         tp_append(&types, ", int64_t");
@@ -48,9 +58,10 @@ static void write_callers(FILE *program, int number, const char *line) {
     fprintf(
         program,
         "EXPORT int64_t bytes%1$d(const int64_t *e) { return (void)e, job%1$d_workspace%2$s; }\n"
-        "EXPORT int call%1$d(void *const *p, void *stream, const int64_t *e) {\n"
+        "EXPORT int call%1$d(void *const *p, void *stream, const int64_t *e,\n"
+        "                    int64_t count, int64_t length) {\n"
         "    int (*const typed)(%3$s) = job%1$d;\n"
-        "    return (void)e, typed(%4$s);\n}\n",
+        "    return (void)e, (void)count, (void)length, typed(%4$s);\n}\n",
         number, count ? format("(%s)", extents.chars).chars : "_bytes", types.chars, values.chars);
 }
 
@@ -103,9 +114,11 @@ static void *find(const char *stem, int number) {
     return function;
 }
 
-int call_launcher(int number, void *const pointers[TP_BUFFERS], const int64_t *extents) {
-    typedef int caller(void *const *pointers, void *stream, const int64_t *extents);
-    return ((caller *)find("call", number))(pointers, STREAM, extents);
+int call_launcher(int number, void *const pointers[TP_BUFFERS], const int64_t *extents,
+                  int64_t count, int64_t length) {
+    typedef int caller(void *const *pointers, void *stream, const int64_t *extents, int64_t count,
+                       int64_t length);
+    return ((caller *)find("call", number))(pointers, STREAM, extents, count, length);
 }
 
 int64_t workspace_of(int number, const int64_t *extents) {

@@ -16,8 +16,10 @@ typedef struct launcher {
 void load_launchers(const launcher *launchers, int count, const char *const *compiler, bool on_gpu);
 void unload_launchers(void);
 
-/* `extents` has a value for each ? of the launcher's shape. */
-int call_launcher(int number, void *const pointers[TP_BUFFERS], const int64_t *extents);
+/* `extents` has a value for each ? of the launcher's shape. The counts go to those that take them.
+ */
+int call_launcher(int number, void *const pointers[TP_BUFFERS], const int64_t *extents,
+                  int64_t count, int64_t length);
 int64_t workspace_of(int number, const int64_t *extents);
 
 /* Whether the compiled file holds this kernel for a GPU. */

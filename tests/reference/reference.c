@@ -1,6 +1,7 @@
 /* The judge of the other tests: its conversions are right, and it notices a wrong result. */
 #include "src/reference/reference.h"
 #include "problems/names.h"
+#include "problems/text.h"
 #include "problems/types.h"
 #include "src/reference/element.h"
 #include "tests/support/check.h"
@@ -102,12 +103,104 @@ TEST(a_check_in_pieces_reaches_both_ends) {
     assert_fails(verify(line, host, &coverage), TILEPOOL_FAILED, "y[0][0][0]");
 }
 
+/* numpy.pad gives these for four places on each side of 1 2 3. */
+TEST(a_border_may_be_wider_than_its_axis) {
+    static const struct {
+        const char *border;
+        float padded[11];
+    } cases[] = {{"reflect", {3, 3, 2, 1, 1, 2, 3, 3, 2, 1, 1}},
+                 {"mirror", {1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3}},
+                 {"nearest", {1, 1, 1, 1, 1, 2, 3, 3, 3, 3, 3}},
+                 {"wrap", {3, 1, 2, 3, 1, 2, 3, 1, 2, 3, 1}},
+                 {"9", {9, 9, 9, 9, 1, 2, 3, 9, 9, 9, 9}}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        float x[] = {1, 2, 3}, y[11], dy[11], dx[3] = {0};
+        int64_t indices[11];
+        for (int o = 0; o < 11; o++) {
+            y[o] = cases[i].padded[o];
+            dy[o] = (float)(1 << o);
+            indices[o] = y[o] == 9 ? -1 : (int64_t)y[o] - 1;
+            if (indices[o] >= 0)
+                dx[indices[o]] += dy[o];
+        }
+        static const char *const modes[] = {"--output-index", "--grad", "--grad --op avg"};
+        for (int mode = 0; mode < COUNT(modes); mode++) {
+            tp_text line = {0};
+            tp_append(&line, "%s --window 1 --pad 4 --border %s --shape 1x1x3", modes[mode],
+                      cases[i].border);
+            assert_ok(verify(
+                line.chars,
+                (tilepool_buffers){.x = x, .y = y, .indices = indices, .dy = dy, .dx = dx}, NULL));
+        }
+    }
+}
+
+/* The one window reads 7 7 3. */
+TEST(an_element_read_twice_is_added_twice_and_selected_once) {
+#define TWICE " --window 3 --pad-before 1 --border nearest --shape 1x1x2"
+    float x[] = {7, 3}, dy[] = {6}, of_avg[] = {4, 2}, of_max[] = {6, 0};
+    int64_t tap[] = {1};
+    assert_ok(verify("--grad --op avg" TWICE, (tilepool_buffers){.dy = dy, .dx = of_avg}, NULL));
+    const tilepool_buffers host = {.x = x, .indices = tap, .dy = dy, .dx = of_max};
+    assert_ok(verify("--grad" TWICE, host, NULL));
+    assert_ok(verify("--grad --index-mode window" TWICE, host, NULL));
+    assert_fails(verify("--grad --index-mode plane" TWICE, host, NULL), TILEPOOL_FAILED,
+                 "dx[0][0][0] is 6");
+}
+
+TEST(a_window_with_too_few_taps_is_filled_after_its_ending) {
+#define FEW " --nan omit --window 2 --min-count 2 --scale 10 --shape 1x1x4"
+    float x[] = {1, NAN, 3, 4}, y[] = {-7, 40}, dy[] = {NAN, 1}, dx[] = {0, 0, 5, 5};
+    int64_t indices[] = {-1, 3};
+    const tilepool_buffers host = {.x = x, .y = y, .indices = indices, .dy = dy, .dx = dx};
+    assert_ok(verify("--output-index --fill -7" FEW, host, NULL));
+    assert_fails(verify("--output-index" FEW, host, NULL), TILEPOOL_FAILED, "gives nan");
+    assert_ok(verify("--grad --op avg" FEW, host, NULL));
+}
+
+TEST(a_deviation_must_be_accurate_far_from_zero) {
+#define SPREAD " --ddof 1 --window 3 --rounding ceil --shape 1x1x7"
+    float x[] = {4094, 4096, 4098, 0.1F, 0.1F, 0.1F, 5}, y[] = {2, 0, NAN};
+    float dy[] = {1, 1, 1}, dx[] = {-0.5F, 0, 0.5F, 0, 0, 0, 0};
+    const tilepool_buffers host = {.x = x, .y = y, .dy = dy, .dx = dx};
+    assert_ok(verify("--op std" SPREAD, host, NULL));
+    assert_ok(verify("--grad --op std" SPREAD, host, NULL));
+    y[0] = 4;
+    assert_ok(verify("--op var" SPREAD, host, NULL));
+    y[0] = 4.1F; /* a difference of squares is off by ten times as much */
+    assert_fails(verify("--op var" SPREAD, host, NULL), TILEPOOL_FAILED, "y[0][0][0]");
+}
+
+TEST(ranges_may_be_empty_overlap_and_leave_gaps) {
+#define RANGES " --op avg --divisor window --ranges 4 --bounds-type i32 --shape 1x1x6"
+    float x[] = {1, 3, 8, 9, 9, 9}, y[] = {2, 5.5F, 0, NAN}, dy[] = {2, 4, NAN, NAN};
+    float dx[] = {1, 3, 2, 0, 0, NAN};
+    const int32_t starts[] = {0, 1, 4}, ends[] = {2, 3, 4};
+    tilepool_buffers host = {.x = x,
+                             .y = y,
+                             .dy = dy,
+                             .dx = dx,
+                             .starts = starts,
+                             .ends = ends,
+                             .count = 3,
+                             .length = 5};
+    assert_ok(verify(RANGES, host, NULL));
+    assert_ok(verify("--grad" RANGES, host, NULL));
+    host.length = 0;
+    assert_fails(verify("--grad" RANGES, host, NULL), TILEPOOL_FAILED, "dx[0][0][5] is nan");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_values_have_their_formats_bits),
         cmocka_unit_test(every_narrow_pattern_but_nan_stores_back_as_itself),
         cmocka_unit_test(a_wrong_result_is_named),
         cmocka_unit_test(a_check_in_pieces_reaches_both_ends),
+        cmocka_unit_test(a_border_may_be_wider_than_its_axis),
+        cmocka_unit_test(an_element_read_twice_is_added_twice_and_selected_once),
+        cmocka_unit_test(a_window_with_too_few_taps_is_filled_after_its_ending),
+        cmocka_unit_test(a_deviation_must_be_accurate_far_from_zero),
+        cmocka_unit_test(ranges_may_be_empty_overlap_and_leave_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,23 +21,26 @@ static int tp_make_plan(const int64_t extent[TP_AXES], int target, tp_plan *plan
         plan->buffer[buffer].tensor.alignment =
             buffer == TP_BUFFER_WORKSPACE ? 8 : tp_type_size(plan->buffer[buffer].type);
     memcpy(plan->extent, extent, sizeof plan->extent);
+    plan->max_count = tp_max_count(&job.window);
     plan->target = &tp_targets[target];
     return 0;
 }
 
 static int tp_plan_and_run(const int64_t extent[TP_AXES], void *const given[TP_BUFFERS],
-                           void *stream) {
+                           int64_t count, int64_t length, void *stream) {
     /* Each thread keeps its last plan, so that a repeated size is not planned again. */
     static __thread tp_plan plan;
     int target = 0, error = tp_find_target(&target);
     if (!error &&
         (plan.target != &tp_targets[target] || memcmp(plan.extent, extent, sizeof plan.extent)))
         error = tp_make_plan(extent, target, &plan);
+    if (!error && (count < 0 || count > plan.max_count || length < 0 || length > extent[TP_W]))
+        error = TP_BAD_ARGUMENT;
     if (error || plan.count == 0)
         return error;
 
     const int64_t batch = extent[TP_N];
-    tp_run_sizes sizes = {batch, 0, extent[TP_W]};
+    tp_run_sizes sizes = {batch, count, length ? length : extent[TP_W]};
     void *pointers[TP_BUFFERS];
     for (int i = 0; i < TP_BUFFERS; i++)
         pointers[i] = plan.buffer[i].used ? given[i] : NULL;
@@ -48,16 +51,17 @@ static int tp_plan_and_run(const int64_t extent[TP_AXES], void *const given[TP_B
         for (int i = 0; i < plan.count && !error; i++) {
             tp_args args;
             const tp_grid grid = tp_bind_arguments(&plan.launch[i], pointers, first, sizes, &args);
-            error = tp_start(plan.target, plan.kernel[i], &grid, &args, stream);
+            if (grid.blocks > 0)
+                error = tp_start(plan.target, plan.kernel[i], &grid, &args, stream);
         }
     }
     return error;
 }
 
 static int tp_launcher_run(const int64_t extent[TP_AXES], void *const pointers[TP_BUFFERS],
-                           void *stream) {
+                           int64_t count, int64_t length, void *stream) {
     const tp_float_mode mode = tp_float_mode_enter();
-    const int error = tp_plan_and_run(extent, pointers, stream);
+    const int error = tp_plan_and_run(extent, pointers, count, length, stream);
     tp_float_mode_leave(&mode);
     return error;
 }

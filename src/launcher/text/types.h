@@ -18,6 +18,7 @@ typedef struct tp_plan {
     const tp_chip *target; /* NULL while the plan is not valid */
     int count;
     int64_t sub_batch, workspace_bytes;
+    int64_t max_count; /* of ranges or boxes */
     tp_launch launch[TP_PLAN_LAUNCHES];
     tp_any_function *kernel[TP_PLAN_LAUNCHES];
     tp_buffer_use buffer[TP_BUFFERS];

@@ -185,6 +185,7 @@ static void write_common_arguments(FILE *out, const tp_launch *launch) {
     INTEGER(launch->args.channels);
     EACH(i, args->item_count)
     write_divider(out, element("launch->args.item_count", i, "").chars, &args->item_count[i]);
+    INTEGER(launch->args.bound_bytes);
     INTEGER(launch->args.lookahead);
     INTEGER(launch->args.streaming_batch);
     for (int i = 0; i < 3; i++) {
@@ -258,6 +259,10 @@ void tp_write_launch(FILE *out, const tp_launch *launch) {
     INTEGER(launch->cost_per_sample);
     INTEGER(launch->items_per_count);
     INTEGER(launch->cost_per_count);
+    INTEGER(launch->run_items.position_weight);
+    INTEGER(launch->run_items.range_weight);
+    INTEGER(launch->run_items.per_item);
+    INTEGER(launch->run_items.least_length);
     EACH(i, launch->binding)
     write_integer(out, element("launch->binding", i, ".buffer").chars, "(tp_buffer)",
                   launch->binding[i].buffer);

@@ -5,6 +5,9 @@
 #include "problems/names.h"
 #include "problems/tensor.h"
 #include "src/command/output.h"
+#include "src/reference/bounds.h"
+#include "src/reference/element.h"
+#include "src/reference/walk.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -226,12 +229,35 @@ static void clear_indices(const tp_file_job *work) {
         memset(indices->host, 0xFF, indices->bytes);
 }
 
+/* tp_indices_check knows no bounds, and so takes any index along the axis. */
+static tilepool_status check_indices_in_ranges(const tp_file_job *work) {
+    const tp_job *job = &work->described.resolved;
+    const tp_array indices = array_of(work, TP_BUFFER_INDICES);
+    int64_t stride[5];
+    tp_index_strides(job, stride);
+    for (tp_walk walk = tp_walk_start(&indices.tensor, 1, indices.order, 0); walk.left;
+         tp_walk_next(&walk)) {
+        const int64_t index = tp_index_load(indices.type, indices.origin, walk.offset);
+        const int64_t along = index - walk.at[0] * stride[0] - walk.at[1] * stride[1];
+        const tp_bounds range = tp_window_bounds(job, &work->harness.host_buffers, 2, walk.at[4]);
+        if (index != -1 &&
+            (along < range.first * stride[4] || along > range.last * stride[4] || !range.real))
+            return tp_fail(TILEPOOL_INVALID,
+                           "an index of range %" PRId64 " is %" PRId64 ", which is outside its own "
+                           "window; give the ranges and index mode of the pooling that made them",
+                           walk.at[4], index);
+    }
+    return TILEPOOL_OK;
+}
+
 /* A gradient is defined for any indices, but unpooling would lose a value. */
 static tilepool_status check_indices(const tp_file_job *work) {
     const tp_job *job = &work->described.resolved;
     const char *path = work->file[TP_BUFFER_INDICES].path;
-    const tilepool_status status = tp_indices_check(
-        job, tp_harness_host(&work->harness, TP_BUFFER_INDICES), order_of(work, TP_BUFFER_INDICES));
+    const tilepool_layout order = order_of(work, TP_BUFFER_INDICES);
+    tilepool_status status = tp_indices_check(job, work->harness.host_buffers.indices, order);
+    if (status == TILEPOOL_OK && tp_has_ranges(&job->window))
+        status = check_indices_in_ranges(work);
     if (status == TILEPOOL_INVALID && !job->unpools) {
         tp_warn("%s: some of dy is dropped: %s", path, tilepool_error());
         return TILEPOOL_OK;

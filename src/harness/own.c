@@ -12,6 +12,9 @@
  * reduces the odd and the even taps separately, and merges the two. */
 static const char IN_ORDER[] = "span:width=1,group=1", IN_TWO_LANES[] = "span:width=2,group=1";
 
+/* Only one pipeline takes ranges. Its scalar form goes in order through each chunk of a range. */
+static const char RANGES_IN_ORDER[] = "segment:width=1,group=1";
+
 /* A second run of a harness's job. It is on the CPU, takes the taps in order, and has wide elements
  * and no ending. */
 typedef struct scalar_run {
@@ -99,7 +102,7 @@ static tilepool_status open_run(scalar_run *run, tilepool_context *cpu, const tp
     run->job.y = realigned(run->job.y, &run->y);
     run->job.dx = realigned(run->job.dx, &run->dx);
     run->job.ending = NULL;
-    run->job.pipeline = IN_ORDER;
+    run->job.pipeline = tp_has_ranges(&run->window) ? RANGES_IN_ORDER : IN_ORDER;
     run->buffer = tp_result_buffer(&checked->job);
     run->tolerance = tp_tolerance(&checked->job);
     const tilepool_status status = tp_harness_open(&run->harness, cpu, &run->job, 0);

@@ -139,6 +139,16 @@ TEST(bench_takes_files_or_makes_bounds_up) {
     assert_contains(output, "all 240 elements");
 }
 
+TEST(an_own_operation_is_verified_over_ranges) {
+    static const char text[] =
+        "OP_FACTS(adds);\n"
+        "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x * x; }";
+    write_file("op.h", text, strlen(text));
+    succeeds("bench --device cpu --op-file op.h --ranges 30 --min-count 2 --fill 7 --scale 3 "
+             "--shape 1x2x200 --verify");
+    assert_contains(output, "all 60 elements");
+}
+
 int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {IN_SCRATCH(offsets_may_be_any_integers),
                                        IN_SCRATCH(starts_and_ends_go_forward_and_back),
@@ -147,7 +157,8 @@ int main(int count, char **arguments) {
                                        IN_SCRATCH(boxes_may_be_any_numbers),
                                        IN_SCRATCH(the_boxes_of_one_picture_keep_their_axis),
                                        IN_SCRATCH(bad_boxes_are_refused_with_their_row),
-                                       IN_SCRATCH(bench_takes_files_or_makes_bounds_up)};
+                                       IN_SCRATCH(bench_takes_files_or_makes_bounds_up),
+                                       IN_SCRATCH(an_own_operation_is_verified_over_ranges)};
     if (count != 2)
         return 2;
     command_path = arguments[1];

@@ -9,3 +9,9 @@ foreach(way installed own_op launchers pkg_config hipcc clang gpu_targets fetch_
       LABELS package)
   endif()
 endforeach()
+
+tilepool_add_test(precompiled_lists
+  SOURCES lists.c ../command/scratch.c ${PROJECT_SOURCE_DIR}/src/precompile/collect.c
+  LIBRARIES tilepool_static)
+target_compile_definitions(test_precompiled_lists PRIVATE
+  FAULTY_CC="${PROJECT_SOURCE_DIR}/tests/command/faulty_cc.sh")

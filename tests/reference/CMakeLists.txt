@@ -1,1 +1,2 @@
 tilepool_add_test(reference SOURCES reference.c LIBRARIES tilepool_reference)
+tilepool_add_test(seeded_bounds SOURCES seeded_bounds.c LIBRARIES tilepool_harness)

@@ -13,6 +13,11 @@ static int named_type(const tp_key *key) {
 }
 
 void tp_kernel_name(const tp_key *key, char name[TP_KERNEL_NAME_CAPACITY]) {
+    if (!key->choices.facts && key->choices.window_kind == TP_ROIS) { /* it only lists bins */
+        snprintf(name, TP_KERNEL_NAME_CAPACITY, "tilepool_%s_%s", key->pipeline,
+                 tp_code_name(named_type(key)));
+        return;
+    }
     snprintf(name, TP_KERNEL_NAME_CAPACITY, "tilepool_%s_%s_%s_%s", key->pipeline,
              key->generic ? "generic" : tp_op_name((tilepool_op)key->choices.op),
              tp_code_name(named_type(key)), key->backward ? "backward" : "forward");

@@ -10,8 +10,17 @@ double tp_compile_time(const tp_chip *chip, const tp_schedule *schedule) {
     return schedule->count * (chip->vendor == TP_VENDOR_CPU ? 0.5e9 : 1e9);
 }
 
+/* The boxes are not known yet, so this takes each bin to cost what it does in a detection model. */
+static double roi_time(const tp_job *job, const tp_chip *chip) {
+    const double bins = (double)tp_tensor_elements(&job->y);
+    const double cleared = job->backward ? (double)tp_tensor_elements(&job->dx) : 0;
+    return (2 * bins + 0.3 * cleared) / (chip->vendor == TP_VENDOR_CPU ? 1 : 200);
+}
+
 /* Specialised kernels run at about the speed of a copy. */
 double tp_specialised_time(const tp_job *job, const tp_chip *chip) {
+    if (tp_has_boxes(&job->window))
+        return roi_time(job, chip);
     const double bytes = (double)tp_tensor_elements(&job->x) * tp_type_size(job->problem.in_type) +
                          (double)tp_tensor_elements(&job->y) * tp_type_size(job->problem.out_type);
     const double bytes_per_nanosecond = chip->vendor == TP_VENDOR_CPU ? 40 : 2000;
@@ -78,10 +87,20 @@ static double generic_time_on_cpu(const tp_pass *pass, const tp_schedule *schedu
                        (double)tp_tensor_elements(&pass->operand[TP_OUTPUT].tensor));
 }
 
+/* Its packs lie along C, so in channels first it loads lane by lane. */
+static double generic_roi_time(const tp_job *job, const tp_chip *chip) {
+    const bool is_packed = job->x.stride[TP_C] == 1 || chip->vendor != TP_VENDOR_CPU;
+    return (is_packed ? 3 : 10) * tp_specialised_time(job, chip);
+}
+
 double tp_stand_in_time(const tp_job *job, const tp_chip *chip, const tp_schedule *schedule) {
-    if (!schedule->launch[0].key.generic)
+    if (!schedule->launch[schedule->main].key.generic)
         return 1.5 * tp_specialised_time(job, chip);
+    if (tp_has_boxes(&job->window))
+        return generic_roi_time(job, chip);
     const tp_pass pass = tp_pass_of_job(job, chip, true);
+    if (tp_has_ranges(&job->window)) /* each position is read about once */
+        return (tp_on_cpu(&pass) ? 8 : 0.5) * (double)tp_tensor_elements(&job->x);
     const double outputs = (double)tp_tensor_elements(&pass.operand[TP_OUTPUT].tensor);
     const double main_pass = tp_on_cpu(&pass) ? generic_time_on_cpu(&pass, schedule)
                                               : 0.005 * outputs * (double)tp_max_inputs(&pass);

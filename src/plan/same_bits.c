@@ -5,6 +5,8 @@
 #include "src/pass/from_job.h"
 
 bool tp_order_matters(const tp_job *job, const tp_chip *chip) {
+    if (tp_has_boxes(&job->window))
+        return false; /* all of roi's kernels add in one order */
     const tp_pass pass = tp_pass_of_job(job, chip, true);
     /* Two terms have one sum in either order. */
     return tp_sums_may_round(&pass) && tp_max_inputs(&pass) > 2;

@@ -85,7 +85,7 @@ static tilepool_status load_stand_in(tilepool_context *context, const tp_job *jo
     tp_set_job(job, plan);
     plan->schedule = *stand_in;
     TP_TRY(tp_load_kernels(context, false, plan));
-    if (stand_in->launch[0].key.generic)
+    if (stand_in->launch[stand_in->main].key.generic)
         plan->origin = "generic";
     else
         plan->fallback[0] = '\0'; /* which speaks of a generic kernel */
@@ -123,10 +123,12 @@ static tilepool_status choose(tilepool_context *context, const tp_job *job, bool
     const int expected_runs = usage->runs_once                ? 1
                               : chip->vendor == TP_VENDOR_CPU ? EXPECTED_CPU_RUNS
                                                               : EXPECTED_GPU_RUNS;
+    /* A range must get the same bits from a small plan as from a large one. */
+    const bool pays = tp_has_ranges(&job->window) || expected_runs * saving >= price;
     const bool wants_best = may_switch
                                 ? (double)*account + saving >= price ||
                                       holds_for_each_kernel(tp_kernels_is_cached, context, best)
-                                : expected_runs * saving >= price;
+                                : pays;
     if (wants_best) {
         const tilepool_status status = load_best(context, may_switch, plan);
         if (!tp_is_unavailable(context, status))

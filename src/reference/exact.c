@@ -4,6 +4,7 @@
 #include "problems/names.h"
 #include "src/reference/bounds.h"
 #include "src/reference/element.h"
+#include "src/reference/roi.h"
 #include "src/reference/walk.h"
 
 #include <math.h>
@@ -87,6 +88,8 @@ static bool names_element(const tp_job *job, const tp_bounds window[3], int64_t 
 }
 
 int64_t tp_some_index(const tp_reference *reference, const int64_t at[5], uint64_t choice) {
+    if (tp_has_boxes(&reference->job->window))
+        return tp_some_roi_index(reference->job, &reference->host, at, choice);
     tp_bounds window[3];
     int64_t tap[5] = {at[0], at[1]};
     if (!window_of(reference, at, window))
@@ -504,6 +507,8 @@ static tp_exact gather(tp_reference *reference, const int64_t at[5]) {
 }
 
 tp_exact tp_exact_result(tp_reference *reference, const int64_t at[5]) {
+    if (tp_has_boxes(&reference->job->window))
+        return tp_exact_roi_result(reference->job, &reference->host, at);
     tp_cached_window found;
     return reference->job->backward ? gather(reference, at) : reduce(reference, at, &found);
 }

@@ -21,24 +21,46 @@ static tilepool_status prelude_of(const tp_key *key, const tp_chip *chip, char *
     return written < 0 ? tp_fail(TILEPOOL_NO_MEMORY, "out of memory") : TILEPOOL_OK;
 }
 
+static tilepool_status schedule_line(const char *line, const tp_chip *chip, tp_schedule *schedule) {
+    tilepool_job *given;
+    tp_job job;
+    TP_TRY(tilepool_job_parse(line, &given));
+    const tilepool_status status = tp_job_resolve(given, &job);
+    tilepool_job_destroy(given);
+    return status == TILEPOOL_OK ? tp_schedule_job(&job, chip, TP_FITTED, schedule) : status;
+}
+
 /* A GPU's kernel gets the emulator's shim, so that any C compiler reads it. */
+static tilepool_status find_chip(const char *target, tp_chip *chip) {
+    TP_TRY(tp_chip_find(target, chip));
+    chip->emulated = chip->vendor != TP_VENDOR_CPU;
+    return TILEPOOL_OK;
+}
+
+/* A job with boxes has two kernels, which are told apart by their folders. */
+static tilepool_status generate_roi(const char *target, const char *folder, tp_mode mode,
+                                    char **source) {
+    tp_chip chip;
+    tp_schedule schedule;
+    tp_text line = {0};
+    tp_append(&line, "--roi-align 7 --max-boxes 9 --shape 1x256x8x8%s",
+              mode == TP_MODE_BACKWARD ? " --grad" : "");
+    TP_TRY(find_chip(target, &chip));
+    TP_TRY(schedule_line(line.chars, &chip, &schedule));
+    const bool is_table = strcmp(folder, schedule.launch[0].key.folder) == 0;
+    return prelude_of(&schedule.launch[is_table ? 0 : schedule.main].key, &chip, source);
+}
+
 static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_mode first,
                                    char **source) {
     tp_chip chip;
-    TP_TRY(tp_chip_find(target, &chip));
-    chip.emulated = chip.vendor != TP_VENDOR_CPU;
+    TP_TRY(find_chip(target, &chip));
     tp_sweep sweep = {.chip = &chip};
     tp_text line;
     for (int i = 0; i < TP_MODES; i++) {
         while (tp_sweep_next(&sweep, pipeline, (first + i) % TP_MODES, &line)) {
-            tilepool_job *given;
-            tp_job job;
             tp_schedule schedule;
-            TP_TRY(tilepool_job_parse(line.chars, &given));
-            const tilepool_status status = tp_job_resolve(given, &job);
-            tilepool_job_destroy(given);
-            TP_TRY(status);
-            TP_TRY(tp_schedule_job(&job, &chip, TP_FITTED, &schedule));
+            TP_TRY(schedule_line(line.chars, &chip, &schedule));
             const tp_key *key = &schedule.launch[schedule.main].key;
             if (strcmp(key->pipeline, tp_pipeline_name(pipeline)) == 0)
                 return prelude_of(key, &chip, source);
@@ -51,6 +73,8 @@ static tilepool_status generate(const char *name, tp_mode first, char **source) 
     static const char *const targets[] = {"baseline", "gfx942", "sm_90"};
     const bool for_gpu = strncmp(name, "gpu:", strlen("gpu:")) == 0;
     name += for_gpu ? strlen("gpu:") : 0;
+    if (strncmp(name, "roi", strlen("roi")) == 0)
+        return generate_roi(targets[for_gpu], name, first, source);
     tp_pipeline pipeline = 0;
     while (pipeline < TP_PIPELINES && strcmp(name, tp_pipeline_name(pipeline)) != 0)
         pipeline++;

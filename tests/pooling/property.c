@@ -341,9 +341,14 @@ TEST(any_block_shape_equals_the_reference) {
     check_draws(BLOCK_SHAPE, TP_PIPELINES, true, 2, 2);
 }
 
+/* These take only boxes or ranges, so roi.c and ranges.c test them. */
+static bool needs_bounds(tp_pipeline pipeline) {
+    return pipeline == TP_PIPELINE_ROI || strcmp(tp_pipeline_name(pipeline), "segment") == 0;
+}
+
 TEST(each_pipeline_runs_and_equals_the_reference) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
-        if (tp_test_has_pipeline(tp_pipeline_name(pipeline))) {
+        if (!needs_bounds(pipeline) && tp_test_has_pipeline(tp_pipeline_name(pipeline))) {
             check_draws(PIPELINE, pipeline, false, 1, 3);
             check_draws(PIPELINE, pipeline, true, 1, 2);
         }

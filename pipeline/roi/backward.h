@@ -1,0 +1,150 @@
+/* Backward: adds one box's gradient to a tile of dx. An element of dx gets its terms in the order
+ * of the boxes and their bins, whatever the shape of the tile. */
+#pragma once
+
+#include "pipeline/roi/columns.h"
+#include "pipeline/roi/tile.h"
+
+/* The bins of a box that reach into a tile. */
+typedef struct tp_roi_overlap {
+    tp_interval down, across;
+} tp_roi_overlap;
+
+TP_FN int tp_box_meets_tile(const tp_args *a, tp_coord origin, tp_dim box) {
+    const tp_roi_side down = tp_side_of(a, box, TP_H), across = tp_side_of(a, box, TP_W);
+    return (down.image == origin.at[TP_N]) & tp_meets_tile(origin, TP_H, down.first, down.end) &
+           tp_meets_tile(origin, TP_W, across.first, across.end);
+}
+
+TP_FN tp_interval tp_bins_over(const tp_args *a, tp_coord origin, tp_dim box, int axis) {
+    tp_interval bins = {0, 0};
+    for (int number = 0; number < tp_bins_on(a, axis); number++) {
+        const tp_roi_bin bin = tp_bin_of(a, box, axis, number);
+        const int meets = tp_meets_tile(origin, axis, bin.first, bin.end);
+        bins.first = meets && !bins.end ? number : bins.first;
+        bins.end = meets ? number + 1 : bins.end;
+    }
+    return bins;
+}
+
+TP_FN tp_roi_overlap tp_overlap_of(const tp_args *a, tp_coord origin, tp_dim box) {
+    const tp_roi_overlap overlap = {tp_bins_over(a, origin, box, TP_H),
+                                    tp_bins_over(a, origin, box, TP_W)};
+    return overlap;
+}
+
+/* One bin's dy for the tile's channels. Channels that do not exist get zeros. */
+TP_FN void tp_load_gradients(const tp_args *a, tp_coord bin, tp_pack *dy) {
+    const tp_interval whole = {0, tp_whole_packs(a, bin)};
+    TP_EACH_PLACE(i, whole, TP_GROUP)
+    dy[i] = tp_load(a, TP_INPUT, tp_moved(bin, TP_C, i * TP_WIDTH), tp_input_type(a));
+    for (int i = whole.end; TP_TAILS && i < TP_GROUP; i++) {
+        const tp_coord pack = tp_with_tail(tp_moved(bin, TP_C, i * TP_WIDTH), (tp_dim)a->channels);
+        dy[i] = pack.end ? tp_load(a, TP_INPUT, pack, tp_input_type(a)) : tp_splat(0);
+    }
+}
+
+/* ---- RoI align: along W into one row, and then that row down H ---- */
+
+TP_FN void tp_spread_across(const tp_args *a, tp_coord origin, tp_coord bin, tp_roi_row *row) {
+    const tp_roi_bin across = tp_bin_of(a, bin.at[TP_N], TP_W, bin.at[TP_W]);
+    tp_pack dy[TP_GROUP];
+    tp_load_gradients(a, bin, dy);
+    for (int number = 0; number < across.taps; number++) {
+        const tp_roi_tap tap = tp_tap_of(a, bin.at[TP_N], across, number);
+        const tp_interval column =
+            tp_in_tile(origin, TP_W, (tp_dim)tap.position, (tp_dim)tap.position + 1);
+        TP_EACH_PLACE(w, column, TP_TILE_W) TP_EACH_PACK(i) row->at[w][i] += dy[i] * tap.weight;
+    }
+}
+
+TP_FN void tp_spread_down(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_bin down,
+                          tp_interval columns, const tp_roi_row *row, tp_roi_sums *sums) {
+    for (int number = 0; number < down.taps; number++) {
+        const tp_roi_tap tap = tp_tap_of(a, box, down, number);
+        const tp_interval place =
+            tp_in_tile(origin, TP_H, (tp_dim)tap.position, (tp_dim)tap.position + 1);
+        TP_EACH_PLACE(h, place, TP_TILE_H) {
+            tp_mark("row");
+            TP_EACH_PLACE(w, columns, TP_TILE_W)
+            TP_EACH_PACK(i) sums->row[h].at[w][i] += row->at[w][i] * tap.weight;
+        }
+    }
+}
+
+TP_FN void tp_add_aligned_box(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_overlap overlap,
+                              tp_roi_sums *sums) {
+    /* The row is 0 outside the box, and a GPU would gain nothing by testing for that. */
+    tp_interval columns = {0, TP_TILE_W};
+    if (TP_ON_CPU) {
+        const tp_roi_side across = tp_side_of(a, box, TP_W);
+        columns = tp_in_tile(origin, TP_W, across.first, across.end);
+    }
+    for (int h = overlap.down.first; h < overlap.down.end; h++) {
+        tp_roi_row row;
+        tp_clear_row(&row, columns);
+        for (int w = overlap.across.first; w < overlap.across.end; w++)
+            tp_spread_across(a, origin, tp_coord_at(box, origin.at[TP_C], 0, h, w), &row);
+        tp_spread_down(a, origin, box, tp_bin_of(a, box, TP_H, h), columns, &row, sums);
+    }
+}
+
+/* ---- RoI pool ---- */
+
+/* The indices of one pack of a bin: the caller's, or else those that forward would give. */
+TP_FN tp_ints tp_selected_indices(const tp_args *a, tp_dim image, tp_coord pack, tp_roi_bin down,
+                                  tp_roi_bin across) {
+    if (tp_scatters(a))
+        return tp_load_indices(a, pack);
+    const tp_roi_rows rows = tp_rows_of(a, pack.at[TP_N], down);
+    tp_roi_packs one = {tp_coord_at(image, pack.at[TP_C], 0, 0, 0), 1, 1, 0};
+    one.first.end = pack.end;
+    tp_partial total = tp_empty_partial(a), column;
+    for (int number = 0; number < across.taps; number++) {
+        const tp_roi_tap tap = tp_tap_of(a, rows.box, across, number);
+        one.first = tp_moved_to(one.first, TP_W, (tp_dim)tap.position);
+        tp_reduce_column(a, &rows, one, &column);
+        total = tp_with_column(a, total, column, tap);
+    }
+    return total.index;
+}
+
+/* An index is only compared with those of its bin's positions, so a bad one has no effect. */
+TP_FN void tp_add_pooled_bin(const tp_args *a, tp_coord origin, tp_coord bin, tp_roi_sums *sums) {
+    const tp_roi_bin down = tp_bin_of(a, bin.at[TP_N], TP_H, bin.at[TP_H]);
+    const tp_roi_bin across = tp_bin_of(a, bin.at[TP_N], TP_W, bin.at[TP_W]);
+    const tp_interval rows = tp_in_tile(origin, TP_H, down.first, down.end);
+    const tp_interval columns = tp_in_tile(origin, TP_W, across.first, across.end);
+    const tp_interval packs = {0, tp_real_packs(a, origin)};
+    tp_pack dy[TP_GROUP];
+    tp_ints index[TP_GROUP];
+    tp_load_gradients(a, bin, dy);
+    TP_EACH_PLACE(i, packs, TP_GROUP) {
+        const tp_coord pack = tp_moved(bin, TP_C, i * TP_WIDTH);
+        index[i] = tp_selected_indices(a, origin.at[TP_N],
+                                       TP_TAILS ? tp_with_tail(pack, (tp_dim)a->channels) : pack,
+                                       down, across);
+    }
+    TP_EACH_PLACE(h, rows, TP_TILE_H) TP_EACH_PLACE(w, columns, TP_TILE_W) {
+        const tp_ints own =
+            tp_splat_int((origin.at[TP_H] + h) * tp_positions_on(a, TP_W) + origin.at[TP_W] + w);
+        TP_EACH_PLACE(i, packs, TP_GROUP)
+        sums->row[h].at[w][i] += tp_select(index[i] == own, dy[i], tp_splat(0));
+    }
+}
+
+TP_FN void tp_add_box(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_overlap overlap,
+                      tp_roi_sums *sums) {
+    if (!tp_is_roi_pool(a)) {
+        tp_add_aligned_box(a, origin, box, overlap, sums);
+        return;
+    }
+    for (int h = overlap.down.first; h < overlap.down.end; h++)
+        for (int w = overlap.across.first; w < overlap.across.end; w++)
+            tp_add_pooled_bin(a, origin, tp_coord_at(box, origin.at[TP_C], 0, h, w), sums);
+}
+
+TP_FN tp_coord tp_origin_of(tp_coord item) {
+    return tp_coord_at(item.at[TP_N], item.at[TP_C] * TP_GROUP * TP_WIDTH, 0,
+                       item.at[TP_H] * TP_TILE_H, item.at[TP_W] * TP_TILE_W);
+}

@@ -194,6 +194,16 @@ TEST(whole_axes) {
         assert_true(compile_line(lines[i]));
 }
 
+/* Lanes along C and along W, in each direction. */
+TEST(ranges) {
+    static const char *const lines[] = {
+        "--op avg --type bf16 --layout nwc --shape 1x9000x64", "--output-index --shape 1x1x9000",
+        "--grad --output-index --layout nwc --shape 1x9000x64",
+        "--grad --op avg --type f16 --shape 1x3x9000"};
+    for (int i = 0; i < COUNT(lines); i++)
+        assert_true(compile_line(format("--ranges 50 %s", lines[i]).chars));
+}
+
 TEST(own_operations) {
     static const char *const cases[][2] = {
         {"logsumexp", ""}, {"logsumexp", "--grad"}, {"variance", ""}, {"hinge", "--grad"}};
@@ -267,6 +277,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(backward),
         cmocka_unit_test(masks_endings_unpooling_and_integers),
         cmocka_unit_test(whole_axes),
+        cmocka_unit_test(ranges),
         cmocka_unit_test(own_operations),
         cmocka_unit_test(mistakes_in_own_operations),
         cmocka_unit_test(generic),

@@ -104,7 +104,7 @@ TEST(each_kind_of_layer_gets_its_pipeline_on_a_cpu) {
 TEST(an_unknown_name_in_a_job_is_an_error_that_lists_the_known_ones) {
     tp_schedule schedule;
     assert_fails(schedule_line("sm_90", STEM " --pipeline stage", &schedule), TILEPOOL_INVALID,
-                 "'stage' is not one of spread, ");
+                 "'stage' is not one of roi, segment, spread, ");
     assert_fails(schedule_line("sm_90", STEM " --pipeline span:shared=2", &schedule),
                  TILEPOOL_INVALID, "no setting 'shared', only width");
 }
@@ -113,6 +113,8 @@ TEST(a_refusal_names_its_cause) {
     static const char *const cases[][3] = {
         {"baseline", STEM " --pipeline patch", "needs waves"},
         {"sm_90", STEM " --type f64 --pipeline patch", "computes in f32"},
+        {"gfx942", STEM " --pipeline segment", "is for ranges"},
+        {"baseline", "--ranges 4 --shape 1x1x40 --pipeline span", "does not pool ranges"},
         {"gfx942", STEM " --pipeline strip", "is for cpu"},
         {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
         {"baseline", STEM " --pipeline strip:columns=9", "columns is 9; it must be up to 8"},
@@ -145,6 +147,34 @@ TEST(a_gpu_takes_a_long_window_one_axis_at_a_time) {
         assert_int_equal(schedule.count, cases[i / 2].launches);
         for (int launch = 0; launch < schedule.count; launch++)
             assert_string_equal(schedule.launch[launch].key.pipeline, cases[i / 2].pipeline);
+    }
+}
+
+/* A server's batches differ on every call, and a small plan must round as a large one does. */
+TEST(the_kernels_for_ranges_depend_on_neither_count) {
+    static const char *const chips[] = {"baseline", "avx512", "gfx942", "sm_90"};
+    static const char *const layers[] = {
+        "--op avg --type bf16 --layout nwc --shape 1x%dx8", "--op sum --type u8 --shape 1x1x%d",
+        "--op max --output-index --shape 1x3x%d",           "--op lp --layout nwc --shape 1x%dx3",
+        "--grad --op max --layout nwc --shape 1x%dx8",      "--grad --op avg --shape 1x2x%d",
+        "--grad --op std --layout nwc --shape 1x%dx8"};
+    static const int sizes[][2] = {{9, 500}, {1, 1},      {1, 2},         {1, 70001},
+                                   {3, 1},   {70000, 40}, {500, 20000000}};
+    for (int i = 0; i < COUNT(chips) * COUNT(layers); i++) {
+        tp_schedule first, other;
+        for (int size = 0; size < COUNT(sizes); size++) {
+            tp_text line = {0};
+            tp_schedule *schedule = size ? &other : &first;
+            tp_append(&line, layers[i % COUNT(layers)], sizes[size][1]);
+            tp_append(&line, " --ranges %d --bounds-type i%d", sizes[size][0], size % 2 ? 32 : 64);
+            assert_ok(schedule_line(chips[i / COUNT(layers)], line.chars, schedule));
+            for (int launch = 0; launch < schedule->count; launch++) {
+                const tp_key *key = &schedule->launch[launch].key;
+                require_that(tp_keys_are_equal(key, &first.launch[0].key) ||
+                                 tp_keys_are_equal(key, &first.launch[first.main].key),
+                             "%s on %s", line.chars, chips[i / COUNT(layers)]);
+            }
+        }
     }
 }
 
@@ -184,6 +214,7 @@ int main(void) {
         cmocka_unit_test(an_unknown_name_in_a_job_is_an_error_that_lists_the_known_ones),
         cmocka_unit_test(a_refusal_names_its_cause),
         cmocka_unit_test(a_gpu_takes_a_long_window_one_axis_at_a_time),
+        cmocka_unit_test(the_kernels_for_ranges_depend_on_neither_count),
         cmocka_unit_test(a_kernel_takes_only_its_own_arguments),
         cmocka_unit_test(a_source_holds_only_its_own_files),
     };

@@ -41,6 +41,7 @@ typedef struct tp_window {
     tp_dim length;        /* in taps, of the longest window */
     tp_dim before, after; /* the padding */
     const tp_axis *given;
+    int has_ranges; /* a generic kernel's other two axes slide */
 } tp_window;
 
 TP_FN int tp_has_axis(int axis) {
@@ -61,7 +62,8 @@ TP_FN tp_window tp_window_of(const tp_args *a, const tp_axis *axes, int axis) {
         length ? length : (tp_dim)given->length,
         exists ? (tp_dim)given->before : 0,
         exists ? (tp_dim)given->after : 0,
-        given};
+        given,
+        axis == TP_W && tp_bounds_are_data(a)};
     return (void)a, window;
 }
 
@@ -191,7 +193,7 @@ TP_FN tp_range tp_ranges_over(const tp_args *a, tp_dim x) {
 TP_FN tp_range tp_padded_taps_of(const tp_args *a, tp_window window, tp_dim y) {
     if (tp_window_kind(a) == TP_ADAPTIVE)
         return tp_adaptive_overlap(y, window.y_extent, window.x_extent);
-    if (tp_bounds_are_data(a))
+    if (window.has_ranges)
         return tp_range_between(tp_load_bound(a, TP_STARTS, y), tp_load_bound(a, TP_ENDS, y));
     return (void)a, tp_sliding_taps(window, y);
 }
@@ -214,7 +216,7 @@ TP_FN tp_range tp_windows_over(const tp_args *a, tp_window window, tp_dim x) {
         return global;
     if (tp_window_kind(a) == TP_ADAPTIVE)
         return tp_adaptive_overlap(x, window.x_extent, window.y_extent);
-    if (tp_bounds_are_data(a))
+    if (window.has_ranges)
         return tp_ranges_over(a, x);
     return tp_sliding_windows_over(a, window, x);
 }

@@ -33,6 +33,9 @@ enum {
 };
 
 static int lane_axis(const tp_pass *pass) {
+    /* The width of packs along W would follow from the plan's bounds, and sway a range's bits. */
+    if (tp_bounds_are_data(pass))
+        return TP_C;
     const int axis = tp_along_memory_or_window(pass);
     const bool is_run =
         axis == TP_W && tp_axis_is_reduced(pass, TP_W) && tp_geometry_on(pass, TP_W)->dilation == 1;
@@ -137,7 +140,7 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
                                tp_launch *launch) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
     const bool is_long = tp_on_cpu(pass) && !pass->generic && !pass->backward &&
-                         work->max_packs[2] >= MIN_PACKS_FOR_CHAINS;
+                         !tp_bounds_are_data(pass) && work->max_packs[2] >= MIN_PACKS_FOR_CHAINS;
     if (pass->any_size || is_left_by_spread(pass) || (pass->large_tensor && !tp_is_regular(pass)))
         work->chain = INT64_MAX;
     tp_key *key = &launch->key;
@@ -161,8 +164,8 @@ const tp_pipeline_def tp_pipeline_span = {
     .name = "span",
     .purpose = "global, adaptive and any other window",
     .knobs = TP_USUAL_KNOBS | TP_HAS(GROUP) | TP_HAS(SPLIT),
-    .supports =
-        TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM | TP_COMMON_FORM,
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM |
+                TP_COMMON_FORM | TP_BOUNDS_AS_DATA,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = lane_axis,
     .cpu = {.split = split_on_cpu, .choose = choose_on_cpu},

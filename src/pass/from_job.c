@@ -173,7 +173,8 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
                         problem->index_mode == TILEPOOL_INDEX_FLAT_COLMAJOR;
 
     const bool is_global = tp_is_regular(&pass) && tp_pass_is_global(&pass);
-    if (tp_on_cpu(&pass) || is_global) /* on a GPU another order would be another kernel */
+    /* On a GPU another order would be another kernel. A box names its axes. */
+    if ((tp_on_cpu(&pass) || is_global) && !tp_has_boxes(&job->window))
         order_axes(&pass, is_global && !problem->output_index);
     if (is_global) {
         pass.window_is_fixed = pass.may_be_global = false;

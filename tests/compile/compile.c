@@ -196,10 +196,10 @@ TEST(whole_axes) {
 
 /* Lanes along C and along W, in each direction. */
 TEST(ranges) {
-    static const char *const lines[] = {
-        "--op avg --type bf16 --layout nwc --shape 1x9000x64", "--output-index --shape 1x1x9000",
-        "--grad --output-index --layout nwc --shape 1x9000x64",
-        "--grad --op avg --type f16 --shape 1x3x9000"};
+    static const char *const lines[] = {"--op avg --type bf16 --layout nwc --shape 1x9000x64",
+                                        "--output-index --shape 1x1x9000",
+                                        "--grad --output-index --layout nwc --shape 1x9000x64",
+                                        "--grad --op avg --type f16 --shape 1x3x9000"};
     for (int i = 0; i < COUNT(lines); i++)
         assert_true(compile_line(format("--ranges 50 %s", lines[i]).chars));
 }

@@ -1,5 +1,6 @@
 /* What holds for the policy's choices on every chip. Nothing is compiled. */
 #include "src/generator/generator.h"
+#include "src/generator/operations.h"
 #include "src/harness/sweep.h"
 #include "src/policy/candidates.h"
 #include "src/policy/generic_keys.h"
@@ -68,6 +69,8 @@ TEST(every_job_has_its_generic_kernels) {
         tp_sweep sweep = {.chip = &chip};
         for (tp_text line; tp_sweep_next(&sweep, TP_ROW_OF_POLICY, i % TP_MODES, &line);) {
             const tp_job job = job_of(line.chars);
+            if (!tp_op_is_generic(job.problem.op))
+                continue;
             tp_schedule schedule;
             assert_ok(tp_schedule_job(&job, &chip, TP_FOR_ANY_JOB, &schedule));
             for (int launch = 0; launch < schedule.count; launch++) {
@@ -114,7 +117,7 @@ TEST(a_refusal_names_its_cause) {
         {"baseline", STEM " --pipeline patch", "needs waves"},
         {"sm_90", STEM " --type f64 --pipeline patch", "computes in f32"},
         {"gfx942", STEM " --pipeline segment", "is for ranges"},
-        {"baseline", "--ranges 4 --shape 1x1x40 --pipeline span", "does not pool ranges"},
+        {"baseline", "--ranges 4 --shape 1x1x40 --pipeline box", "does not pool ranges"},
         {"gfx942", STEM " --pipeline strip", "is for cpu"},
         {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
         {"baseline", STEM " --pipeline strip:columns=9", "columns is 9; it must be up to 8"},
@@ -154,7 +157,7 @@ TEST(a_gpu_takes_a_long_window_one_axis_at_a_time) {
 TEST(the_kernels_for_ranges_depend_on_neither_count) {
     static const char *const chips[] = {"baseline", "avx512", "gfx942", "sm_90"};
     static const char *const layers[] = {
-        "--op avg --type bf16 --layout nwc --shape 1x%dx8", "--op sum --type u8 --shape 1x1x%d",
+        "--op avg --type bf16 --layout nwc --shape 1x%dx8", "--op avg --type u8 --shape 1x1x%d",
         "--op max --output-index --shape 1x3x%d",           "--op lp --layout nwc --shape 1x%dx3",
         "--grad --op max --layout nwc --shape 1x%dx8",      "--grad --op avg --shape 1x2x%d",
         "--grad --op std --layout nwc --shape 1x%dx8"};

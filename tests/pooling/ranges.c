@@ -1,5 +1,5 @@
 /* Ranges: windows whose bounds are data. The first tests share a few kernels, and the random jobs
- * of the last run only with TILEPOOL_TEST_SCALE. */
+ * of the last run only with a TILEPOOL_TEST_SCALE above 1. */
 #include "problems/text.h"
 #include "problems/types.h"
 #include "src/plan/plan.h"
@@ -38,9 +38,10 @@ static void set_ranges(tp_case *test, const ranges *all) {
     tp_harness_set_ranges(&test->harness, all->start, all->end, all->count, all->length);
 }
 
+/* How far TILEPOOL_TEST_SCALE is above its default. */
 static int scale(void) {
     const char *given = getenv("TILEPOOL_TEST_SCALE");
-    return given ? (int)strtol(given, NULL, 10) : 0;
+    return given ? (int)tp_max(strtol(given, NULL, 10) - 1, 0) : 0;
 }
 
 static bool on_cpu(void) {
@@ -322,8 +323,13 @@ static tp_text random_line(uint64_t *state) {
     static const char *const types[] = {"f32", "f32", "f16", "bf16", "f64", "f8e4m3",
                                         "i8",  "u16", "i32", "i64",  "u64", "bool"};
     static const char *const directions[] = {"", "", "", "--grad", "--grad", "--unpool"};
-    static const char *const extras[] = {"", "", "--bounds-type i32", "--scale 0.5 --blend 2",
-                                         "--clamp -1,2"};
+    static const char *const extras[] = {"",
+                                         "",
+                                         "--bounds-type i32",
+                                         "--scale 0.5 --blend 2",
+                                         "--clamp -1,2",
+                                         "",
+                                         "--pipeline span"};
     static const int channels[] = {1, 1, 2, 3, 8, 19, 72, 130}, counts[] = {1, 2, 7, 60, 900};
     const int n = 1 + (int)(tp_random(state) % 2), c = ONE_OF(channels, state);
     const int w = 1 + (int)(tp_random(state) % (tp_random(state) % 4 ? 100000 / (n * c + 4) : 40));

@@ -158,7 +158,9 @@ TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
     } else if (tp_stores_lanes(a)) {
         output.value = tp_result_bits(a, coord, state);
     } else {
-        const tp_reals result = tp_result_at(a, coord, state, tp_divisor_at(a, coord));
+        /* Backward, `coord` is a position of x, which has no window to count. */
+        const tp_reals taps = TP_BACKWARD ? TP_SPLAT(tp_reals, 1) : tp_divisor_at(a, coord);
+        const tp_reals result = tp_result_at(a, coord, state, taps);
         output.value = TP_SAME_BITS(tp_pack, tp_canonical(result, tp_output_type(a)));
     }
     return output;

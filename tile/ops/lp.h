@@ -193,6 +193,9 @@ TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
     const tp_real root = tp_fourth_root(x < 0 ? -x : x);
     tp_cursor cursor = tp_cursor_of(a, output);
     tp_real sum = 0, excess = 0;
+    /* Among bounds that decrease, this search may not find the ranges that were gathered. */
+    if (tp_bounds_are_data(a) && cursor.range[2].count == 0)
+        return 0;
     do {
         const tp_real norm = (tp_real)tp_read_lanes(a, TP_SAVED, cursor.input)[0];
         tp_real ratio = root / (norm < 0 ? -norm : tp_fourth_root(norm));

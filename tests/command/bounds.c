@@ -142,7 +142,8 @@ TEST(bench_takes_files_or_makes_bounds_up) {
 TEST(an_own_operation_is_verified_over_ranges) {
     static const char text[] =
         "OP_FACTS(adds);\n"
-        "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x * x; }";
+        "TP_FN op_state op_lift(const tp_args *a, tp_pack x) { return x * x; }\n"
+        "TP_FN tp_pack op_finish(const tp_args *a, op_state sum) { return sum; }";
     write_file("op.h", text, strlen(text));
     succeeds("bench --device cpu --op-file op.h --ranges 30 --min-count 2 --fill 7 --scale 3 "
              "--shape 1x2x200 --verify");

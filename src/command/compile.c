@@ -82,7 +82,7 @@ static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, v
     self->seen_count = 0;
     for (int i = 0; i < schedule->count; i++)
         TP_TRY(add_if_new(self, &schedule->launch[i].key));
-    const bool is_generic = schedule->count && schedule->launch[0].key.generic;
+    const bool is_generic = schedule->count && schedule->launch[schedule->main].key.generic;
     return self->chip.vendor == TP_VENDOR_CPU || is_generic ? TILEPOOL_OK
                                                             : tp_visit_sizes(job, add_size, self);
 }

@@ -19,8 +19,15 @@ static terms terms_of(const tp_job *job, int a, int64_t output, int64_t index_st
     const tp_geometry *axis = &job->axis[a];
     const tp_window_taps taps = tp_window_taps_of(&job->window, axis, output);
     const int64_t start = taps.start, dilation = axis->dilation;
-    const int64_t tap = start < 0 ? (dilation - 1 - start) / dilation : 0;
-    const int64_t inside = start < axis->x_extent ? (axis->x_extent - 1 - start) / dilation + 1 : 0;
+    const bool repeats_x = job->window.border && job->window.border != TILEPOOL_BORDER_NUMBER;
+    const bool has_border =
+        repeats_x && (start < 0 || start + (taps.count - 1) * dilation >= axis->x_extent);
+    /* The kernels ignore an index that such a window does not read, so the whole axis will do. */
+    if (has_border && job->problem.index_mode != TILEPOOL_INDEX_WINDOW)
+        return (terms){0, axis->x_extent > 1 ? index_stride : 1, axis->x_extent};
+    const int64_t end = axis->x_extent + (has_border ? axis->after : 0);
+    const int64_t tap = start < 0 && !has_border ? (dilation - 1 - start) / dilation : 0;
+    const int64_t inside = start < end ? (end - 1 - start) / dilation + 1 : 0;
     const int64_t count = (inside < taps.count ? inside : taps.count) - tap;
     if (count < 1)
         return (terms){0, 1, 0};

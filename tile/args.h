@@ -8,6 +8,14 @@
 
 /* These have the values of their public namesakes. */
 enum { TP_DIVISOR_VALID, TP_DIVISOR_PADDED, TP_DIVISOR_WINDOW, TP_DIVISOR_NUMBER };
+enum {
+    TP_NO_BORDER,
+    TP_BORDER_REFLECT,
+    TP_BORDER_MIRROR,
+    TP_BORDER_NEAREST,
+    TP_BORDER_WRAP,
+    TP_BORDER_CONSTANT
+};
 
 enum { TP_N, TP_C, TP_D, TP_H, TP_W, TP_AXES };
 
@@ -37,6 +45,13 @@ enum { TP_MAX_SMALL_DIVISOR = 1 << 16 };
 enum { TP_SLIDING, TP_ADAPTIVE, TP_RANGES, TP_ROIS };
 
 enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
+
+/* Which taps go towards a least count: those that the window map has, those in x or its padding, or
+ * those that the states count. */
+#define TP_NO_LEAST_COUNT 0
+#define TP_LEAST_OF_MAP 1
+#define TP_LEAST_OF_PADDED 2
+#define TP_LEAST_OF_COUNTED 3
 
 /* A tap index names a tap within its window: it is the sum, over the axes, of the tap's number
  * times `tap_stride`. A state's argmax is the tap index of the tap that it has selected. These are
@@ -74,6 +89,7 @@ typedef struct tp_choices {
     tp_i32 power;         /* of a norm: 1, 2, 3, 4, or one of the two above */
     tp_i32 large_divisor; /* on a GPU, it may be past TP_MAX_SMALL_DIVISOR */
     tp_i32 window_kind, dilated;
+    tp_i32 border, least_count;
     tp_i32 first_pass, last_pass;
     tp_i32 long_sum; /* there are so many terms that their sum needs compensation */
     /* For each operand: four bits for its element's size, and a bit each for whether its lanes are
@@ -141,6 +157,10 @@ typedef struct tp_args {
     double divisor_number, parameter[TP_MAX_PARAMETERS];
     double scale, shift, low, high, blend;
     tp_choices choices;
+    tp_i64 min_count;
+    double fill, border_constant;
+    tp_i64 border_copies;       /* the taps that the passes before this one have reduced */
+    tp_divider merged_channels; /* that each pixel has along W */
     tp_view view[TP_VIEWS];
     TP_OWN_ARGUMENTS
 } tp_args;

@@ -23,17 +23,17 @@ TP_FN tp_coord tp_first_output_of(const tp_args *a, int axis, tp_coord item, tp_
 /* These return the first tap that lies on the axis, and the first that lies after it. Neither
  * looks at the window's length. */
 TP_FN tp_dim tp_first_real_tap(const tp_args *a, int axis, tp_coord start) {
-    return tp_divide_up(-start.at[axis], tp_pass_window(a, axis).dilation);
+    return tp_divide_up(tp_first_input(a, axis) - start.at[axis], tp_pass_window(a, axis).dilation);
 }
 
 TP_FN tp_dim tp_first_tap_past(const tp_args *a, int axis, tp_coord start) {
-    return tp_divide_up(tp_input_extent(a, axis) - start.at[axis],
+    return tp_divide_up(tp_end_of_inputs(a, axis) - start.at[axis],
                         tp_pass_window(a, axis).dilation);
 }
 
 TP_FN tp_state tp_load_as_tap(const tp_args *a, int axis, tp_coord input, tp_dim tap) {
     tp_prefetch_inputs(a, input, a->lookahead, 1);
-    return tp_offset_argmax(a, tp_load_term(a, input), tp_tap_index(a, axis, tap));
+    return tp_offset_argmax(a, tp_load_term_or_border(a, input), tp_tap_index(a, axis, tap));
 }
 
 /* Loads a tap that the caller knows to lie on the axis. */
@@ -44,7 +44,7 @@ TP_FN tp_state tp_load_real_tap(const tp_args *a, int axis, tp_coord start, tp_d
 /* Loads a tap, or returns the identity if it is padding. The lanes must lie along another axis. */
 TP_FN tp_state tp_load_tap(const tp_args *a, int axis, tp_coord start, tp_dim tap) {
     const tp_dim position = tp_moved_by_taps(a, start, axis, tap).at[axis];
-    const int is_real = position >= 0 && position < tp_input_extent(a, axis);
+    const int is_real = position >= tp_first_input(a, axis) && position < tp_end_of_inputs(a, axis);
     return is_real ? tp_load_real_tap(a, axis, start, tap) : tp_init(a);
 }
 
@@ -55,11 +55,13 @@ TP_FN tp_state tp_load_tap_in_row(const tp_args *a, tp_coord start, tp_dim tap) 
     const tp_dim extent = tp_input_extent(a, TP_W);
     if (input.at[TP_W] >= 0 && input.at[TP_W] + TP_WIDTH <= extent)
         return tp_load_as_tap(a, TP_W, input, tap);
-    input = tp_clipped(input, extent);
-    if (input.first >= input.end)
-        return tp_init(a);
-    return tp_mask_lanes(a, tp_load_as_tap(a, TP_W, tp_with_overread(a, input), tap),
-                         tp_lanes_between(input.first, input.end));
+    const tp_coord inside = tp_clipped(input, extent);
+    tp_state terms = tp_init(a);
+    if (inside.first < inside.end)
+        terms = tp_mask_lanes(a, tp_load_term(a, tp_with_overread(a, inside)),
+                              tp_lanes_between(inside.first, inside.end));
+    return tp_offset_argmax(a, tp_with_border_lanes(a, terms, input, 1),
+                            tp_tap_index(a, TP_W, tap));
 }
 
 /* Gives a pack its tail, and decides once for the whole axis whether its inputs may be over-read.

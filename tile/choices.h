@@ -29,6 +29,8 @@
 #define tp_window_kind(a) TP_CHOICE(a, window_kind, TP_WINDOW_KIND)
 #define tp_bounds_are_data(a) (TP_RARE_CHOICE(a, window_kind, TP_WINDOW_KIND) == TP_RANGES)
 #define tp_dilated(a) TP_CHOICE(a, dilated, TP_DILATED)
+#define tp_border(a) TP_RARE_CHOICE(a, border, TP_BORDER)
+#define tp_least_count(a) TP_RARE_CHOICE(a, least_count, TP_LEAST_COUNT)
 #define tp_first_pass(a) TP_CHOICE(a, first_pass, TP_FIRST_PASS)
 #define tp_last_pass(a) TP_CHOICE(a, last_pass, TP_LAST_PASS)
 #define tp_long_sum(a) TP_CHOICE(a, long_sum, TP_LONG_SUM)
@@ -46,9 +48,13 @@
 #define tp_tracks_argmax(a) (tp_gives_indices(a) || tp_replaces(a))
 /* Whether a mask or a NaN may drop a tap that lies inside x. */
 #define tp_drops_taps(a) (tp_masked(a) || tp_skips_nan(a))
+/* Whether the inputs may lie in a border. Backward they are dy, which has none. */
+#define tp_reads_border(a) (!TP_BACKWARD && tp_border(a) != TP_NO_BORDER)
+#define tp_border_repeats_x(a) (tp_reads_border(a) && tp_border(a) != TP_BORDER_CONSTANT)
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
 #define tp_scatters(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
 /* Whether what an element of dx gathers is still to be multiplied by a function of its x. */
 #define tp_slopes_last(a) (TP_BACKWARD && tp_has(a, TP_TAP_SLOPE | TP_NORM))
 /* Whether a result is one of its inputs, but perhaps for its sign. */
-#define tp_passes_on(a) (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a))
+#define tp_passes_on(a)                                                                            \
+    (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a) && !tp_least_count(a))

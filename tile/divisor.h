@@ -11,8 +11,7 @@ TP_FN tp_dim tp_counted_taps(const tp_args *a, tp_window window, tp_dim output) 
         return tp_taps_of(a, window, output).count;
     if (tp_divisor(a) == TP_DIVISOR_WINDOW || !TP_PADDED)
         return window.length;
-    const tp_dim to_end = window.x_extent.value + window.after - tp_window_start(a, window, output);
-    return tp_min_dim(tp_divide_up(to_end, window.dilation), window.length);
+    return tp_taps_before_end_of_padding(a, window, output);
 }
 
 /* Does the same for TP_WIDTH neighbouring outputs. An undilated sliding window is counted in vector

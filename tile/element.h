@@ -236,6 +236,17 @@ TP_FN tp_reals tp_decode_64(tp_u64s bits, int type) {
                           : TP_CONVERT(tp_reals, TP_BITS(tp_i64s, bits));
 }
 
+/* A constant border, as if it had been loaded from x. For lanes that hold ordered keys, the host
+ * has turned it into an element's bits. */
+TP_FN tp_pack tp_border_constant(const tp_args *a) {
+    const int type = tp_input_type(a);
+    if (!TP_FLOAT_LANES)
+        return tp_splat((tp_value)tp_to_word(a->border_constant, type == TP_U64 ? TP_U64 : TP_I64));
+    const tp_reals number = TP_SPLAT(tp_reals, a->border_constant);
+    const int is_exact = tp_is_integer(type) || tp_element_size(type) == 8;
+    return TP_CONVERT(tp_pack, is_exact ? number : tp_decode(tp_encode(number, type), type));
+}
+
 /* ---- Packs in a tensor ---- */
 
 TP_FN tp_reals tp_load_reals(const tp_args *a, int operand, tp_coord coord, int type) {

@@ -2,9 +2,9 @@
  * job's ending, rounds once and stores the result with its index. A pass that is not the last of
  * its plan stores the state as it is. */
 #pragma once
+#include "tile/border_terms.h"
 #include "tile/canonical.h"
 #include "tile/exact.h"
-#include "tile/prologue.h"
 
 /* Turns the sum of dy that the elements at `coord` have gathered into their gradient. It applies a
  * slope that depends on x alone, and gives 0 to an element that is masked or skipped as NaN. */
@@ -118,8 +118,8 @@ TP_FN int tp_needs_no_rounding(const tp_args *a) {
 /* Returns whether rounding needs no test for NaN. Plain arithmetic on bf16 values sets no low bits
  * in a NaN, except on NVIDIA's chips, so rounding cannot carry out of one. */
 TP_FN int tp_rounds_nan_safely(const tp_args *a) {
-    const int is_plain =
-        tp_has(a, TP_UNIT_SLOPE) && tp_rounding_type(a) == TP_NO_TYPE && !tp_ending(a);
+    const int is_plain = tp_has(a, TP_UNIT_SLOPE) && tp_rounding_type(a) == TP_NO_TYPE &&
+                         !tp_ending(a) && !tp_border(a) && !tp_least_count(a);
 #ifdef TP_KEEPS_NAN_BITS
     return is_plain && !tp_narrows_natively(TP_BF16);
 #else
@@ -147,6 +147,19 @@ TP_FN tp_u32s tp_encode_result(const tp_args *a, tp_reals result) {
 
 /* ---- Storing ---- */
 
+/* Gives the windows with too few taps the fill and no index. A saved tensor keeps its values. */
+TP_FN tp_state tp_with_fill(const tp_args *a, tp_ints is_filled, tp_state output) {
+    const tp_pack fill =
+        tp_stores_lanes(a)
+            ? tp_splat((tp_value)tp_to_word(a->fill, TP_INT64_LANES ? tp_output_type(a) : TP_I64))
+            : TP_SAME_BITS(tp_pack, tp_canonical(TP_SPLAT(tp_reals, a->fill), tp_output_type(a)));
+    if (tp_output_type(a) != TP_NO_TYPE)
+        output.value = tp_select(is_filled, fill, output.value);
+    if (tp_gives_indices(a))
+        output.argmax = output.argmax | is_filled;
+    return output;
+}
+
 /* Returns the results at `coord` in `value` and their indices in `argmax`, ready to be stored. */
 TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
     tp_state output = state;
@@ -163,6 +176,10 @@ TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
         const tp_reals result = tp_result_at(a, coord, state, taps);
         output.value = TP_SAME_BITS(tp_pack, tp_canonical(result, tp_output_type(a)));
     }
+    if (!TP_BACKWARD && tp_least_count(a))
+        output = tp_with_fill(
+            a, tp_is_filled(a, coord, tp_has(a, TP_MOMENTS) ? state.value : TP_COUNT(state)),
+            output);
     return output;
 }
 

@@ -70,8 +70,47 @@ TP_FN tp_ints tp_index_of_tap(const tp_args *a, tp_coord coord, tp_ints argmax) 
     return index;
 }
 
-/* The same, but -1 where a window has no real tap. */
+/* Finds the element of x that a tap of the window at `coord` reads through a border. Returns 0 if
+ * there is none. The tap index must count taps, as it does in every job with a border. */
+TP_FN int tp_find_source(const tp_args *a, tp_coord coord, tp_i64 tap_index, tp_dim *source) {
+    const tp_i64 taps = a->tap_stride[0].value * tp_whole_window(a, TP_D).length;
+    int exists = tap_index >= 0 && tap_index < taps;
+    tp_dim rest = exists ? (tp_dim)tap_index : 0;
+    TP_UNROLL
+    for (int axis = 0; axis < TP_AXES; axis++) {
+        source[axis] = coord.at[axis];
+        if (axis < TP_AXES - TP_SPATIAL_AXES)
+            continue;
+        const tp_window window = tp_whole_window(a, axis);
+        const tp_factor weight = tp_given(&a->tap_stride[axis - TP_D]);
+        const tp_dim tap = tp_divide(rest, weight);
+        const tp_dim position =
+            tp_window_start(a, window, coord.at[axis]) + tap * window.dilation.value;
+        rest -= tap * weight.value;
+        exists &= tp_border(a) == TP_BORDER_CONSTANT ? tp_is_inside(window, position)
+                                                     : position < tp_end_of_readable(a, window);
+        source[axis] = tp_source_of(a, window, axis, position);
+    }
+    return exists;
+}
+
+TP_FN tp_ints tp_index_through_border(const tp_args *a, tp_coord coord, tp_ints argmax) {
+    TP_EACH_LANE(lane) {
+        tp_coord own = coord;
+        own.at[TP_LANE_AXIS] += coord.single ? 0 : lane;
+        tp_dim source[TP_AXES];
+        if (!tp_find_source(a, own, argmax[lane], source))
+            argmax[lane] = -1;
+        else if (tp_indexing(a) != TP_INDEX_IS_ARGMAX)
+            argmax[lane] = tp_index_at(a, source, 0)[0];
+    }
+    return argmax;
+}
+
+/* The same as tp_index_of_tap, but -1 where a window has selected no element of x. */
 TP_OUT_OF_LINE_FN tp_ints tp_index_of(const tp_args *a, tp_coord coord, tp_ints argmax) {
+    if (tp_border(a))
+        return tp_index_through_border(a, coord, argmax);
     return tp_index_of_tap(a, coord, argmax) | (argmax < 0);
 }
 

@@ -1,6 +1,8 @@
 /* The job's operation: a file of `tile/ops/`, or the user's own. docs/operations.md has the form.
  * A generic kernel holds all the built-in ones, and picks among them at each call. */
 #pragma once
+#include "tile/border.h"
+#include "tile/least_count.h"
 #include "tile/ordered_key.h"
 #include "tile/out_of_line.h"
 

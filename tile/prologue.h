@@ -22,6 +22,11 @@ TP_FN tp_pack tp_load_saved(const tp_args *a, tp_coord coord) {
     return tp_splat(0);
 }
 
+/* Takes the gradient from the windows at `coord` that were filled. */
+TP_FN tp_state tp_without_filled(const tp_args *a, tp_coord coord, tp_state term) {
+    return tp_least_count(a) ? tp_mask_lanes(a, term, ~tp_was_filled(a, coord)) : term;
+}
+
 /* Makes a term of the inputs at `coord`, which are already loaded. `input` has their values, and
  * backward their indices. Forward reads `real` from the mask, and backward reads `saved`. */
 TP_FN tp_state tp_prologue(const tp_args *a, tp_coord coord, tp_state input, tp_ints real,
@@ -38,7 +43,7 @@ TP_FN tp_state tp_prologue(const tp_args *a, tp_coord coord, tp_state input, tp_
     term.value = tp_rounded(a, term.value);
     if (tp_slopes_last(a))
         term.value = term.value + 0; /* A term is never minus zero: see tp_init. */
-    return term;
+    return tp_without_filled(a, coord, term);
 }
 
 /* Does the same, but loads the mask or the saved tensor itself. */
@@ -77,6 +82,7 @@ TP_FN tp_state tp_apply_slope(const tp_args *a, tp_state term, tp_coord input, t
     term.value =
         term.value *
         op_slope(a, window, tp_load(a, TP_X, tp_without_overread(output), tp_output_type(a)));
+    term = tp_without_filled(a, input, term); /* Their slope may be NaN. */
 #endif
     return (void)a, (void)input, (void)output, term;
 }

@@ -36,7 +36,10 @@ TP_FN tp_region tp_region_of(const tp_args *a, tp_coord output) {
     tp_region region = {tp_inputs_of(a, TP_D, output.at[TP_D]),
                         tp_inputs_of(a, TP_H, output.at[TP_H]),
                         tp_inputs_of(a, TP_W, output.at[TP_W])};
-    if (TP_BROADCASTS) {
+    if (TP_BROADCASTS && tp_border(a)) {
+        region.width = tp_windows_through_border(a, tp_pass_window(a, TP_W), output.at[TP_W],
+                                                 output.at[TP_W] + output.end - 1);
+    } else if (TP_BROADCASTS) {
         const tp_range last = tp_inputs_of(a, TP_W, output.at[TP_W] + output.end - 1);
         region.width.count = tp_max_dim(last.first + last.count - region.width.first, 0);
     }
@@ -58,6 +61,13 @@ TP_FN tp_dim tp_packs_in_row(tp_region region) {
                          : region.width.count;
 }
 
+/* In unpooling, the argmax numbers the windows of a region, so that the last wins. */
+TP_FN tp_state tp_with_window_number(const tp_args *a, tp_state term, tp_region region, tp_dim d,
+                                     tp_dim h, tp_dim w) {
+    const tp_dim number = (d * region.height.count + h) * region.width.count + w;
+    return tp_replaces(a) ? tp_offset_argmax(a, term, tp_splat_int(number)) : term;
+}
+
 /* Loads pack `w` of the row (d, h) of a region, and returns it as a term with its tap index. Where
  * the lanes are taps, `whole` promises that all of them lie inside the window. */
 TP_FN tp_state tp_load_from_region(const tp_args *a, tp_coord output, tp_region region, tp_dim d,
@@ -74,10 +84,14 @@ TP_FN tp_state tp_load_from_region(const tp_args *a, tp_coord output, tp_region 
         input.single = 0;
         input.end = whole ? TP_WIDTH : (int)tp_min_dim(region.width.count - w, TP_WIDTH);
     }
-    input = tp_with_overread(a, input);
+    if (!tp_reads_border(a))
+        input = tp_with_overread(a, input);
     if (!TP_BACKWARD)
         tp_prefetch_inputs(a, input, a->lookahead, 1);
-    tp_state term = tp_apply_slope(a, tp_load_term(a, input), input, output);
+    tp_state term = tp_apply_slope(a, tp_load_term_or_border(a, input), input, output);
+    if (TP_BACKWARD && tp_border(a))
+        return tp_with_window_number(a, tp_weigh_by_reads(a, term, input, output, TP_BROADCASTS),
+                                     region, d, h, w);
 
     /* Work out each lane's tap index, and mask the lanes that lie outside the window. */
     const tp_dim tap = region.width.tap + w * region.width.tap_step;
@@ -100,11 +114,8 @@ TP_FN tp_state tp_load_from_region(const tp_args *a, tp_coord output, tp_region 
     const tp_dim height_tap = region.height.tap + h * region.height.tap_step;
     tap_index = tp_add_wrapping(tap_index, tp_add_wrapping(tp_tap_index(a, TP_D, depth_tap),
                                                            tp_tap_index(a, TP_H, height_tap)));
-    term = tp_apply_tap_index(a, term, tap_index, output, 1);
-    if (tp_replaces(a)) /* In unpooling, the argmax numbers the windows, so that the last wins. */
-        term = tp_offset_argmax(
-            a, term, tp_splat_int((d * region.height.count + h) * region.width.count + w));
-    return term;
+    return tp_with_window_number(a, tp_apply_tap_index(a, term, tap_index, output, 1), region, d, h,
+                                 w);
 }
 
 /* Applies tp_exchange to every pack of two states. */

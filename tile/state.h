@@ -12,8 +12,12 @@
 
 /* Where an empty window gives NaN, it must be told from one of zeros or of minus infinity. A mean
  * counts its taps for that. A selection without indices starts from NaN, which any tap beats. */
-#define TP_KEEPS_COUNT (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)))
-#define tp_keeps_count(a) (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)))
+#define TP_KEEPS_COUNT                                                                             \
+    (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)) ||                                  \
+     (TP_LEAST_COUNT == TP_LEAST_OF_COUNTED && !(TP_FACTS & TP_MOMENTS)))
+#define tp_keeps_count(a)                                                                          \
+    (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)) ||                              \
+     (tp_least_count(a) == TP_LEAST_OF_COUNTED && !tp_has(a, TP_MOMENTS)))
 #define tp_starts_from_nan(a)                                                                      \
     (TP_FLOAT_LANES && tp_empty_is_nan(a) && tp_selects(a) && !tp_tracks_argmax(a))
 
@@ -113,6 +117,14 @@ TP_FN tp_state tp_init(const tp_args *a) {
     return tp_merges_by_op(a) ? tp_with_op(state, op_init(a)) : state;
 }
 
+/* Picks each lane from one of two states. */
+TP_FN tp_state tp_select_state(const tp_args *a, tp_ints mask, tp_state yes, tp_state no) {
+    TP_EACH_VALUE(k) TP_VALUE(yes, k) = tp_select(mask, TP_VALUE(yes, k), TP_VALUE(no, k));
+    if (tp_tracks_argmax(a))
+        yes.argmax = tp_select_int(mask, yes.argmax, no.argmax);
+    return (void)a, yes;
+}
+
 /* Puts the identity into the lanes that are not `real`. */
 TP_FN tp_state tp_mask_lanes(const tp_args *a, tp_state state, tp_ints real) {
 #ifdef TP_NATIVE_TELLING_SQUARE
@@ -120,11 +132,7 @@ TP_FN tp_state tp_mask_lanes(const tp_args *a, tp_state state, tp_ints real) {
     if (!TP_BACKWARD && tp_has(a, TP_NORM) && op_tells_zeros(a))
         return tp_state_of(-tp_select(real, -state.value, tp_splat(0)), state.argmax);
 #endif
-    const tp_state padding = tp_init(a);
-    TP_EACH_VALUE(k) TP_VALUE(state, k) = tp_select(real, TP_VALUE(state, k), TP_VALUE(padding, k));
-    if (tp_tracks_argmax(a))
-        state.argmax = tp_select_int(real, state.argmax, padding.argmax);
-    return state;
+    return tp_select_state(a, real, state, tp_init(a));
 }
 
 TP_FN tp_state tp_lift_values(const tp_args *a, tp_pack x) {
@@ -152,7 +160,7 @@ TP_FN tp_state tp_lift(const tp_args *a, tp_pack x, tp_ints real) {
     return tp_drops_taps(a) ? tp_mask_lanes(a, state, real) : state;
 }
 
-/* Picks each lane from one of two states, which have one value each. */
+/* Picks each lane's value and argmax from one of two states. */
 #ifdef TP_NATIVE_MASKS
 TP_FN tp_state tp_choose(tp_mask mask, tp_state yes, tp_state no) {
     TP_NATIVE_BLEND(no.value, mask, yes.value, no.value);
@@ -166,10 +174,15 @@ TP_FN tp_state tp_choose(tp_ints mask, tp_state yes, tp_state no) {
 }
 #endif
 
-TP_FN tp_state tp_count_both(tp_state x, tp_state y) {
+/* Gives what two states were merged into the count of both. */
+TP_FN tp_state tp_with_count_of(tp_state merged, tp_state x, tp_state y) {
     if (TP_VALUES > TP_COUNT_PLACE)
-        TP_COUNT(x) = TP_COUNT(x) + TP_COUNT(y);
-    return x;
+        TP_COUNT(merged) = TP_COUNT(x) + TP_COUNT(y);
+    return merged;
+}
+
+TP_FN tp_state tp_count_both(tp_state x, tp_state y) {
+    return tp_with_count_of(x, x, y);
 }
 
 TP_FN tp_pack tp_added(const tp_args *a, tp_pack x, tp_pack y) {
@@ -186,7 +199,7 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 #endif
     if (tp_starts_from_nan(a)) {
         x.value = tp_select((y.value > x.value) | tp_is_nan(x.value), y.value, x.value);
-        return x;
+        return tp_count_both(x, y);
     }
     if (!tp_tracks_argmax(a)) {
         x.value = tp_selects(a) ? tp_max(x.value, y.value) : tp_added(a, x.value, y.value);
@@ -201,14 +214,14 @@ TP_FN tp_state tp_merge(const tp_args *a, tp_state x, tp_state y) {
 #ifdef TP_NATIVE_MASKS
     tp_mask wins;
     TP_NATIVE_WINS(wins, y, x);
-    return tp_choose(wins, y, x);
+    return tp_with_count_of(tp_choose(wins, y, x), x, y);
 #else
     /* As an unsigned number, the argmax of no tap comes after every real one. */
     const tp_ints earlier = TP_BITS(tp_uints, y.argmax) < TP_BITS(tp_uints, x.argmax);
     tp_ints wins = (y.value > x.value) | ((y.value == x.value) & earlier);
     if (!tp_skips_nan(a))
         wins = wins | (tp_is_nan(y.value) & ~(tp_is_nan(x.value) & earlier));
-    return tp_choose(wins, y, x);
+    return tp_with_count_of(tp_choose(wins, y, x), x, y);
 #endif
 }
 
@@ -222,14 +235,14 @@ TP_FN tp_state tp_merge_in_order(const tp_args *a, tp_state state, tp_state late
 #ifdef TP_NATIVE_MASKS
     tp_mask stands;
     TP_NATIVE_STANDS(stands, state, later, has_tap);
-    return tp_choose(stands, state, later);
+    return tp_with_count_of(tp_choose(stands, state, later), state, later);
 #else
     tp_ints wins = later.value > state.value;
     if (!has_tap)
         wins = wins | (state.argmax < 0);
     if (!tp_skips_nan(a))
         wins = wins | tp_is_nan(later.value);
-    return tp_choose(wins, later, state);
+    return tp_with_count_of(tp_choose(wins, later, state), state, later);
 #endif
 }
 

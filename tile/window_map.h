@@ -84,15 +84,45 @@ TP_FN tp_window tp_whole_window(const tp_args *a, int axis) {
 
 /* ---- The border ---- */
 
-/* A tap outside the axis reads nothing, so it is taken out of its window. */
-TP_FN tp_range tp_apply_border(tp_window window, tp_range taps) {
+/* The positions that read a value are those of x, and with a border those of its padding too.
+ * border.h says what they read. */
+TP_FN tp_dim tp_first_readable(const tp_args *a, tp_window window) {
+    return (void)a, tp_border(a) ? -window.before : 0;
+}
+
+TP_FN tp_dim tp_end_of_readable(const tp_args *a, tp_window window) {
+    return (void)a, window.x_extent.value + (tp_border(a) ? window.after : 0);
+}
+
+/* A tap that reads nothing is taken out of its window. */
+TP_FN tp_range tp_apply_border(const tp_args *a, tp_window window, tp_range taps) {
     if (!TP_PADDED)
         return taps;
-    const tp_dim end = tp_divide_up(window.x_extent.value - taps.first, window.dilation);
-    taps.tap = tp_divide_up(-taps.first, window.dilation);
+    const tp_dim end = tp_divide_up(tp_end_of_readable(a, window) - taps.first, window.dilation);
+    taps.tap = tp_divide_up(tp_first_readable(a, window) - taps.first, window.dilation);
     taps.count = tp_max_dim(tp_min_dim(end, taps.count) - taps.tap, 0);
     taps.first += taps.tap * taps.step;
     return taps;
+}
+
+/* Through a border, windows far from a position may read it too. This returns a range that holds
+ * every window which reads one of the positions from `low` to `high`, and maybe some that do not.
+ */
+TP_FN tp_range tp_windows_through_border(const tp_args *a, tp_window window, tp_dim low,
+                                         tp_dim high) {
+    const tp_dim last_x = window.x_extent.value - 1;
+    const int wraps = tp_border(a) == TP_BORDER_WRAP;
+    const int is_read_before = (wraps ? last_x - high : low) <= window.before && window.before > 0;
+    const int is_read_after = (wraps ? low : last_x - high) <= window.after && window.after > 0;
+    const tp_dim halo = (window.length - 1) * window.dilation.value;
+    const tp_dim first =
+        is_read_before ? 0 : tp_divide_up(low + window.before - halo, window.stride);
+    const tp_dim end =
+        is_read_after
+            ? window.y_extent.value
+            : tp_min_dim(tp_divide(high + window.before, window.stride) + 1, window.y_extent.value);
+    const tp_range windows = {first, tp_max_dim(end - first, 0), 1, 0, 0};
+    return (void)a, windows;
 }
 
 /* ---- Sliding windows ---- */
@@ -206,7 +236,13 @@ TP_FN tp_dim tp_window_start(const tp_args *a, tp_window window, tp_dim y) {
 /* The positions of x that the window of position y reads. */
 TP_FN tp_range tp_taps_of(const tp_args *a, tp_window window, tp_dim y) {
     const tp_range taps = tp_padded_taps_of(a, window, y);
-    return tp_is_regular(a) ? tp_apply_border(window, taps) : taps;
+    return tp_is_regular(a) ? tp_apply_border(a, window, taps) : taps;
+}
+
+/* How many taps of a sliding window lie in x or its declared padding. */
+TP_FN tp_dim tp_taps_before_end_of_padding(const tp_args *a, tp_window window, tp_dim y) {
+    const tp_dim to_end = window.x_extent.value + window.after - tp_window_start(a, window, y);
+    return tp_min_dim(tp_divide_up(to_end, window.dilation), window.length);
 }
 
 /* The positions of y whose windows read position x. Only a regular map numbers their taps. */
@@ -218,7 +254,8 @@ TP_FN tp_range tp_windows_over(const tp_args *a, tp_window window, tp_dim x) {
         return tp_adaptive_overlap(x, window.x_extent, window.y_extent);
     if (window.has_ranges)
         return tp_ranges_over(a, x);
-    return tp_sliding_windows_over(a, window, x);
+    return tp_border(a) ? tp_windows_through_border(a, window, x, x)
+                        : tp_sliding_windows_over(a, window, x);
 }
 
 /* ---- As a kernel sees it: forward, x is the input and y the output; backward, dy and dx ---- */
@@ -235,6 +272,15 @@ TP_FN tp_dim tp_output_extent(const tp_args *a, int axis) {
         return (tp_dim)a->channels;
     const tp_window window = tp_pass_window(a, axis);
     return TP_BACKWARD ? window.x_extent.value : window.y_extent.value;
+}
+
+/* The inputs that can be loaded are those from the first of these up to the second. */
+TP_FN tp_dim tp_first_input(const tp_args *a, int axis) {
+    return TP_BACKWARD ? 0 : tp_first_readable(a, tp_pass_window(a, axis));
+}
+
+TP_FN tp_dim tp_end_of_inputs(const tp_args *a, int axis) {
+    return TP_BACKWARD ? tp_input_extent(a, axis) : tp_end_of_readable(a, tp_pass_window(a, axis));
 }
 
 /* The inputs that one output reduces along a spatial axis. */

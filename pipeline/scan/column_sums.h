@@ -8,6 +8,10 @@ typedef struct tp_column_sums {
     tp_coord input; /* the first column, in row 0 */
     tp_dim count;
     tp_dim top, bottom; /* they hold the rows from `top` up to `bottom` */
+    /* So many sums before and after those are a border's. Each has its source in `sources`, as a
+     * distance in elements from `input`. */
+    tp_dim before, after;
+    const tp_offset *sources;
 } tp_column_sums;
 
 /* How the sums change from one row of windows to the next. */
@@ -22,8 +26,15 @@ TP_FN tp_u32s tp_sums_at(const tp_u32 *sums) {
     return pack;
 }
 
+/* The row may be a border's. */
 TP_FN tp_u32s tp_load_integers(const tp_args *a, tp_coord input) {
     const int type = tp_input_type(a);
+    const tp_window down = tp_pass_window(a, TP_H);
+    if (tp_border(a) == TP_BORDER_CONSTANT && TP_RARELY(!tp_is_inside(down, input.at[TP_H])))
+        return tp_words((tp_u32)(tp_i32)a->border_constant) &
+               TP_CONVERT(tp_u32s, tp_lanes_between(0, input.end));
+    if (tp_border_repeats_x(a))
+        input = tp_moved_to(input, TP_H, tp_source_of(a, down, TP_H, input.at[TP_H]));
     return TP_BITS(tp_u32s,
                    tp_extended(tp_read_words(a, TP_INPUT, input, tp_element_size(type)), type));
 }
@@ -43,20 +54,41 @@ TP_FN void tp_update_pack(const tp_args *a, const tp_column_sums *columns, tp_ch
     TP_WRITE(columns->sums + at, sum);
 }
 
+/* A border's columns are few, so each is summed by itself. */
+TP_FN void tp_update_border_column(const tp_args *a, const tp_column_sums *columns,
+                                   tp_change change, tp_dim at, tp_offset source) {
+    if (tp_border(a) == TP_BORDER_CONSTANT) {
+        columns->sums[at] = (tp_u32)((tp_i64)a->border_constant * (columns->bottom - columns->top));
+        return;
+    }
+    const tp_coord input = tp_single(tp_moved(columns->input, TP_LANE_AXIS, source));
+    tp_u32 sum = change.keeps ? columns->sums[at] : 0;
+    for (tp_dim i = 1; i <= change.leaving; i++)
+        sum -= tp_load_integers(a, tp_moved(input, TP_H, columns->top - i))[0];
+    for (tp_dim i = 1; i <= change.entering; i++)
+        sum += tp_load_integers(a, tp_moved(input, TP_H, columns->bottom - i))[0];
+    columns->sums[at] = sum;
+}
+
 TP_FN void tp_update_columns(const tp_args *a, const tp_column_sums *columns, tp_change change) {
     tp_dim at = 0;
     for (; at + TP_WIDTH <= columns->count; at += TP_WIDTH)
         tp_update_pack(a, columns, change, at, TP_WIDTH);
     if (at < columns->count)
         tp_update_pack(a, columns, change, at, (int)(columns->count - at));
+    for (tp_dim i = 0; tp_border(a) && i < columns->before + columns->after; i++)
+        tp_update_border_column(a, columns, change,
+                                i - columns->before + (i < columns->before ? 0 : columns->count),
+                                columns->sources[i]);
 }
 
 /* Moves the sums on to the windows of an output row. The two usual changes are constants. */
 TP_FN void tp_slide_down(const tp_args *a, tp_column_sums *columns, tp_dim row) {
     const tp_window down = tp_pass_window(a, TP_H);
-    const tp_dim start = tp_window_start(a, down, row), height = down.x_extent.value;
-    const tp_dim top = tp_clamp(start, 0, height),
-                 bottom = tp_clamp(start + down.length, 0, height);
+    const tp_dim start = tp_window_start(a, down, row);
+    const tp_dim first = tp_first_input(a, TP_H), end = tp_end_of_inputs(a, TP_H);
+    const tp_dim top = tp_clamp(start, first, end),
+                 bottom = tp_clamp(start + down.length, first, end);
     const int keeps = top < columns->bottom;
     const tp_dim leaving = keeps ? top - columns->top : 0;
     const tp_dim entering = bottom - (keeps ? columns->bottom : top);

@@ -2,6 +2,7 @@
  */
 #include "pipeline/scan/host.h"
 
+#include "src/pass/border.h"
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 #include "src/pass/running_sums.h"
@@ -22,6 +23,8 @@ enum {
 };
 
 static const char *refusal(const tp_pass *pass) {
+    if (!tp_border_is_separable(pass))
+        return "cannot take this constant border one axis at a time";
     return tp_pass_scatters(pass)
                ? "shares partial sums, which the gradient of a selection does not have"
                : NULL;
@@ -57,6 +60,8 @@ static int lane_axis(const tp_pass *pass) {
 static bool takes_axis(const tp_pass *pass) {
     const int axis = tp_scan_axis(pass);
     if (axis < 0 || !tp_is_regular(pass) || tp_is_fully_generic(pass))
+        return false;
+    if (pass->choices.border && (pass->backward || !tp_on_cpu(pass)))
         return false;
     return slides_by_one(tp_geometry_on(pass, axis)) ||
            (!tp_on_cpu(pass) && tp_scan_takes_axis_on_gpu(pass, axis));
@@ -178,7 +183,7 @@ const tp_pipeline_def tp_pipeline_scan = {
     .name = "scan",
     .purpose = "large overlapping windows, one axis at a time",
     .knobs = TP_USUAL_KNOBS | TP_HAS(RUN),
-    .supports = TP_MANY_VALUES | TP_GENERIC_FORM,
+    .supports = TP_MANY_VALUES | TP_GENERIC_FORM | TP_BORDERS,
     .lane_axis = lane_axis,
     .refusal = refusal,
     .cpu = {.is_best = is_best_on_cpu, .choose = choose_on_cpu},

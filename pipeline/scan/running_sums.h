@@ -20,7 +20,8 @@ enum {
     TP_PACK_OUTPUTS = TP_PACK_PIXELS * TP_PIXEL,
     TP_PIXEL_STRIDE = TP_STRIDE_W > 1 ? TP_STRIDE_W : 1,
     /* Zeros lie before the columns, and whole packs are read and written past them. */
-    TP_SPARE_COLUMNS = (TP_PIXEL_STRIDE + 3) * TP_WIDTH
+    TP_SPARE_COLUMNS = (TP_PIXEL_STRIDE + 3) * TP_WIDTH,
+    TP_MAX_COLUMNS = (TP_MAX_TILE + TP_PIXEL_STRIDE) * TP_WIDTH + TP_MAX_BUFFERED_HALO
 };
 
 /* ---- The windows of a row. `sums` begins with the first column of a pack of them. ---- */
@@ -144,6 +145,24 @@ TP_FN void tp_count_pixel_taps(const tp_args *a, tp_dim first, tp_dim pixels, tp
     }
 }
 
+/* Finds which of the `span` pixels from `start` on are a border's, and what each of them reads. */
+TP_FN void tp_place_border_columns(const tp_args *a, tp_dim start, tp_dim span,
+                                   tp_column_sums *columns, tp_offset *sources) {
+    const tp_window across = tp_pass_window(a, TP_W);
+    const tp_dim first_real = columns->input.at[TP_W];
+    columns->sources = sources;
+    for (tp_dim pixel = start; pixel < tp_min_dim(start + span, tp_end_of_inputs(a, TP_W));
+         pixel++) {
+        if (tp_is_inside(across, pixel)) {
+            pixel = across.x_extent.value - 1;
+            continue;
+        }
+        *(pixel < 0 ? &columns->before : &columns->after) += TP_PIXEL;
+        for (int channel = 0; channel < TP_PIXEL; channel++)
+            *sources++ = (tp_source_of(a, across, TP_W, pixel) - first_real) * TP_PIXEL + channel;
+    }
+}
+
 TP_FN void tp_reduce_by_running_sums(const tp_args *a, tp_coord item) {
     const tp_window across = tp_pass_window(a, TP_W);
     const tp_dim first = item.at[TP_W] * (tp_dim)a->tile,
@@ -158,12 +177,17 @@ TP_FN void tp_reduce_by_running_sums(const tp_args *a, tp_coord item) {
     tp_reals taps[TP_MAX_TILE];
     tp_count_pixel_taps(a, first, pixels, taps);
 
-    /* The sums of the padding stay 0. Those of the real columns begin at a whole pack. */
-    _Alignas(TP_LINE_BYTES) tp_u32 buffer[(TP_MAX_TILE + TP_PIXEL_STRIDE) * TP_WIDTH +
-                                          TP_MAX_BUFFERED_HALO + TP_SPARE_COLUMNS];
+    /* The sums of the padding stay 0, unless it is a border. Those of the real columns begin at a
+     * whole pack. */
+    _Alignas(TP_LINE_BYTES) tp_u32 buffer[TP_MAX_COLUMNS + TP_SPARE_COLUMNS];
     __builtin_memset(buffer, 0, (span * TP_PIXEL + TP_SPARE_COLUMNS) * sizeof *buffer);
     tp_u32 *sums = buffer + ((padding * TP_PIXEL + 2 * TP_WIDTH - 1) & -TP_WIDTH);
-    tp_column_sums columns = {sums, tp_moved(item, TP_W, start + padding), real * TP_PIXEL, 0, 0};
+    tp_column_sums columns = {
+        .sums = sums, .input = tp_moved(item, TP_W, start + padding), .count = real * TP_PIXEL};
+    columns.top = columns.bottom = tp_first_input(a, TP_H);
+    tp_offset sources[TP_BORDER ? TP_MAX_COLUMNS : 1];
+    if (tp_border(a))
+        tp_place_border_columns(a, start, span, &columns, sources);
     for (tp_dim h = first_row; h < end_row; h++) {
         const tp_window_row row = {tp_moved(tp_moved(item, TP_H, h), TP_W, first), pixels,
                                    sums - padding * TP_PIXEL, taps};

@@ -165,7 +165,7 @@ const tp_pipeline_def tp_pipeline_span = {
     .purpose = "global, adaptive and any other window",
     .knobs = TP_USUAL_KNOBS | TP_HAS(GROUP) | TP_HAS(SPLIT),
     .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_WINDOW_SLOPES | TP_GENERIC_FORM |
-                TP_COMMON_FORM | TP_BOUNDS_AS_DATA,
+                TP_COMMON_FORM | TP_BOUNDS_AS_DATA | TP_BORDERS,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = lane_axis,
     .cpu = {.split = split_on_cpu, .choose = choose_on_cpu},

@@ -38,6 +38,8 @@ enum {
 static const char *refusal(const tp_pass *pass) {
     if (pass->choices.replaces && tp_max_inputs_on(pass, TP_D) > 1)
         return "cannot unpool windows that overlap in depth";
+    if (pass->choices.border && (pass->backward || tp_axis_is_reduced(pass, TP_D)))
+        return "reads a border only forward, along H and W";
     return tp_window_is_small(pass)
                ? NULL
                : "needs a sliding window that reaches up to 16, at a stride up to 8";
@@ -145,7 +147,7 @@ const tp_pipeline_def tp_pipeline_strip = {
     .name = "strip",
     .purpose = "small windows on a CPU, channels last",
     .knobs = TP_USUAL_KNOBS | TP_HAS(COLUMNS) | TP_HAS(BAND) | TP_HAS(GROUP),
-    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_BORDERS,
     .refusal = refusal,
     .cpu = {.is_best = strip_is_best, .choose = choose_strip},
     .lay_out = lay_out,
@@ -190,7 +192,7 @@ const tp_pipeline_def tp_pipeline_rows = {
     .folder = "strip",
     .purpose = "small windows on a CPU, channels first or few channels",
     .knobs = TP_USUAL_KNOBS | TP_HAS(BAND),
-    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER,
+    .supports = TP_MANY_VALUES | TP_IN_ROW_ORDER | TP_BORDERS,
     .lane_axis = along_w,
     .refusal = refusal,
     .cpu = {.is_best = rows_is_best, .choose = choose_rows},

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert((int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER,
+_Static_assert((int)TP_DIVISOR_NUMBER == (int)TILEPOOL_DIVISOR_NUMBER &&
+                   (int)TP_BORDER_CONSTANT == (int)TILEPOOL_BORDER_NUMBER,
                "kernels number these as the public header does");
 
 static const char *const ENDINGS[] = {"NO_ENDING", "SCALES", "BLENDS"};
@@ -69,6 +70,8 @@ static void write_choices(char *prelude, const tp_choices *choices) {
     number(prelude, "LARGE_DIVISOR", choices->large_divisor);
     number(prelude, "WINDOW_KIND", choices->window_kind);
     number(prelude, "DILATED", choices->dilated);
+    number(prelude, "BORDER", choices->border);
+    number(prelude, "LEAST_COUNT", choices->least_count);
     number(prelude, "FIRST_PASS", choices->first_pass);
     number(prelude, "LAST_PASS", choices->last_pass);
     number(prelude, "LONG_SUM", choices->long_sum);

@@ -172,6 +172,8 @@ static void write_choices(FILE *out, const tp_launch *launch) {
     INTEGER(launch->args.choices.large_divisor);
     INTEGER(launch->args.choices.window_kind);
     INTEGER(launch->args.choices.dilated);
+    INTEGER(launch->args.choices.border);
+    INTEGER(launch->args.choices.least_count);
     INTEGER(launch->args.choices.first_pass);
     INTEGER(launch->args.choices.last_pass);
     INTEGER(launch->args.choices.long_sum);
@@ -200,6 +202,11 @@ static void write_common_arguments(FILE *out, const tp_launch *launch) {
     REAL(launch->args.low);
     REAL(launch->args.high);
     REAL(launch->args.blend);
+    INTEGER(launch->args.min_count);
+    REAL(launch->args.fill);
+    REAL(launch->args.border_constant);
+    INTEGER(launch->args.border_copies);
+    write_divider(out, "launch->args.merged_channels", &args->merged_channels);
     write_choices(out, launch);
     for (int i = 0; i < launch->key.views; i++)
         write_view(out, element("launch->args.view", i, "").chars, &args->view[i]);

@@ -89,8 +89,13 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
     memcpy(args->parameter, pass->parameter, sizeof args->parameter);
     args->scale = pass->ending.scale;
     args->shift = pass->ending.shift;
-    args->low = tp_bound_in_lanes(pass, pass->ending.low);
-    args->high = tp_bound_in_lanes(pass, pass->ending.high);
+    args->low = tp_number_in_lanes(pass, pass->ending.low);
+    args->high = tp_number_in_lanes(pass, pass->ending.high);
+    args->min_count = pass->min_count;
+    args->fill = tp_number_in_lanes(pass, pass->fill);
+    args->border_constant = tp_number_in_lanes(pass, pass->window.border_number);
+    args->border_copies = pass->taps_reduced_earlier;
+    args->merged_channels = tp_divider_of(pass->merged_channels);
     args->blend = pass->ending.blend;
     args->divisor_number = pass->divisor_number;
 
@@ -112,7 +117,8 @@ tilepool_status tp_fill_arguments(const tp_pass *pass, const tp_work_grid *work,
     }
     if (pass->generic || !pass->choices.first_pass || !pass->choices.last_pass)
         tp_declare(launch, "tp_axis whole[3]", whole, sizeof whole);
-    if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS)
+    if (pass->choices.indexing == TP_INDEX_FROM_NUMBERS ||
+        (pass->choices.indexing && pass->choices.border))
         coord = tp_max(coord, pass->tap_stride[0] * pass->whole[0].length);
     for (int axis = 0; axis < TP_AXES; axis++) {
         args->item_count[axis] = tp_divider_of(work->items[axis]);

@@ -3,6 +3,7 @@
 #include "problems/ending.h"
 #include "problems/names.h"
 #include "problems/tensor.h"
+#include "src/pass/border.h"
 #include "src/pass/numerics.h"
 #include "src/pass/window_map.h"
 
@@ -141,6 +142,10 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
                     .window = job->window,
                     .op = job->op,
                     .ending = job->ending,
+                    .min_count = problem->min_count,
+                    .fill = problem->fill,
+                    .merged_channels = 1,
+                    .taps_reduced_earlier = 1,
                     .divisor_number = (double)problem->divisor_number};
     memcpy(pass.parameter, problem->op_parameters, sizeof pass.parameter);
     if (tp_op_has(&job->op, TP_NORM))
@@ -182,6 +187,7 @@ static tp_pass pass_of_job(const tp_job *job, const tp_chip *chip, bool generic,
         flatten_planes(&pass);
     }
     memcpy(pass.whole, pass.axis, sizeof pass.whole);
+    tp_choose_border(job, &pass);
     pass.choices.replaces = job->unpools && tp_max_inputs(&pass) > 1;
     tp_choose_numerics(job, &pass);
     return pass;

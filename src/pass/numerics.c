@@ -44,8 +44,9 @@ static bool choose_indexing(const tilepool_problem *problem, int64_t largest_ind
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
         indexing = TP_INDEX_IS_ARGMAX;
-    else if (!pass->backward && (pass->column_major || !indices_rise_with_taps(pass) ||
-                                 set_tap_strides(pass, false) >= max_wide))
+    else if (!pass->backward &&
+             (pass->column_major || pass->choices.border || !indices_rise_with_taps(pass) ||
+              set_tap_strides(pass, false) >= max_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
     pass->choices.indexing = indexing;
     return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN) >= max_narrow ||
@@ -72,7 +73,10 @@ static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
         return;
     const bool keeps_bits = type == choices->output_type && tp_ending_only_clamps(&pass->ending) &&
                             !choices->empty_is_nan;
-    const bool is_plain_byte = tp_element_size(type) == 1 && tp_on_cpu(pass) && !choices->ending;
+    /* tp_number_in_lanes makes no 8-bit float. */
+    const bool has_numbers =
+        choices->ending || choices->least_count || choices->border == TP_BORDER_CONSTANT;
+    const bool is_plain_byte = tp_element_size(type) == 1 && tp_on_cpu(pass) && !has_numbers;
     /* Rounding keeps the order, so floats serve 64-bit integers too, unless their low bits or a
      * tie matter. */
     if (tp_is_int64(type)) {
@@ -80,7 +84,9 @@ static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
         /* Integers have no value to spare for an empty window, so an index or a count tells it. */
         choices->counts = !pass->float_lanes && !keeps_bits && !problem->output_index;
     } else if ((tp_is_integer(type) || tp_element_size(type) == 2 || is_plain_byte) && keeps_bits &&
-               !problem->output_index && !pass->generic && problem->compute_type != TILEPOOL_F64) {
+               !problem->output_index && !pass->generic &&
+               choices->least_count != TP_LEAST_OF_COUNTED &&
+               problem->compute_type != TILEPOOL_F64) {
         pass->ordered_type = type;
         pass->lane_bytes = tp_element_size(type);
         pass->float_lanes = false;
@@ -146,6 +152,24 @@ static void choose_dropped_taps(const tp_job *job, tp_pass *pass) {
                             tp_pass_has(pass, TP_SELECTS | TP_DIVIDES);
 }
 
+/* Backward, a selection's indices already say which windows were filled. */
+static void choose_least_count(tp_pass *pass) {
+    tp_choices *choices = &pass->choices;
+    if (pass->min_count == 0 || (pass->backward && tp_pass_has(pass, TP_SELECTS)))
+        return;
+    choices->least_count = choices->skips_nan || choices->masked ? TP_LEAST_OF_COUNTED
+                           : pass->window.border                 ? TP_LEAST_OF_PADDED
+                                                                 : TP_LEAST_OF_MAP;
+}
+
+/* A bound on the taps that a state may have to count. */
+static double largest_count(const tp_pass *pass) {
+    const bool counts = pass->choices.least_count == TP_LEAST_OF_COUNTED ||
+                        pass->choices.op == TILEPOOL_COUNT || tp_pass_has(pass, TP_MOMENTS);
+    return counts ? (double)(pass->axis[0].length * pass->axis[1].length * pass->axis[2].length)
+                  : 0;
+}
+
 /* A bound on the magnitude of what the job divides by. */
 static double largest_divisor(const tilepool_problem *problem, const tp_pass *pass) {
     if (!tp_pass_has(pass, TP_DIVIDES))
@@ -154,8 +178,9 @@ static double largest_divisor(const tilepool_problem *problem, const tp_pass *pa
         return fabs(pass->divisor_number);
     double taps = 1;
     for (const tp_geometry *g = pass->axis; g < pass->axis + 3; g++)
-        taps *= (double)(problem->divisor == TILEPOOL_DIVISOR_VALID ? tp_min(g->length, g->x_extent)
-                                                                    : g->length);
+        taps *= (double)(problem->divisor == TILEPOOL_DIVISOR_VALID && !pass->window.border
+                             ? tp_min(g->length, g->x_extent)
+                             : g->length);
     return taps;
 }
 
@@ -163,6 +188,11 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     const tilepool_problem *problem = &job->problem;
     bool wide = choose_indexing(problem, problem->output_index ? tp_largest_index(job) : 0, pass);
     choose_dropped_taps(job, pass);
+    choose_least_count(pass);
+    /* A border's taps are real, so the window map counts them as it does the padding. */
+    if (pass->window.border && problem->divisor == TILEPOOL_DIVISOR_VALID &&
+        !pass->choices.counts && tp_pass_has(pass, TP_DIVIDES))
+        pass->choices.divisor = TP_DIVISOR_PADDED;
     const double divisor = largest_divisor(problem, pass);
     const bool is_unknown = tp_bounds_are_data(pass) && tp_pass_has(pass, TP_DIVIDES) &&
                             problem->divisor != TILEPOOL_DIVISOR_NUMBER;
@@ -171,6 +201,7 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     /* f32 would round it, and a sum of as many ones. A range must put up with that, or its bits
      * would depend on how long the others may be. */
     wide |= divisor > 0x1p24 && !is_unknown;
+    wide |= largest_count(pass) > 0x1p24 && !tp_bounds_are_data(pass);
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);
@@ -178,22 +209,26 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
     pass->float_lanes = !(job->unpools && tp_is_int64(pass->choices.input_type));
     if (job->unpools)
         pass->exact_sums = true;
+    else if (problem->op == TILEPOOL_COUNT && !pass->backward)
+        pass->exact_sums = true;
     else if (tp_pass_selects(pass))
         choose_selection(problem, pass);
     else
         choose_sum(problem, pass);
 }
 
-double tp_bound_in_lanes(const tp_pass *pass, double bound) {
+double tp_number_in_lanes(const tp_pass *pass, double number) {
     const int type = pass->ordered_type, digits = tp_digits_of(type);
-    if (type == TP_NO_TYPE || !pass->choices.ending)
-        return bound;
+    if (type == TP_NO_TYPE)
+        return number;
     const double past = ldexp(1, digits);
     if (tp_is_integer(type))
-        return nearbyint(fmax(fmin(bound, past - 1), tp_form_of(type) == TP_SIGNED ? -past : 0));
+        return nearbyint(fmax(fmin(number, past - 1), tp_form_of(type) == TP_SIGNED ? -past : 0));
     const int sign = 1 << 15, bias = (sign >> (digits + 1)) - 1;
-    const int exponent = (int)tp_min(tp_max(ilogb(bound), 1 - bias), bias);
+    if (isnan(number))
+        return sign - past / 2;
+    const int exponent = (int)tp_min(tp_max(ilogb(number), 1 - bias), bias);
     const double bits =
-        (exponent + bias - 1) * past + nearbyint(ldexp(fabs(bound), digits - exponent));
-    return fmin(bits, sign - past) + (signbit(bound) ? sign : 0);
+        (exponent + bias - 1) * past + nearbyint(ldexp(fabs(number), digits - exponent));
+    return fmin(bits, sign - past) + (signbit(number) ? sign : 0);
 }

@@ -7,8 +7,8 @@
 /* Fills in the pass's lanes, tap strides and numeric choices. */
 void tp_choose_numerics(const tp_job *job, tp_pass *pass);
 
-/* A clamp's bound as the kernel takes it. Where the lanes hold the elements' own bits, that is the
- * bits of the nearest element. */
-double tp_bound_in_lanes(const tp_pass *pass, double bound);
+/* A bound, a fill or a border's constant as the kernel takes it. Where the lanes hold the elements'
+ * own bits, that is the bits of the nearest element. */
+double tp_number_in_lanes(const tp_pass *pass, double number);
 
 #endif

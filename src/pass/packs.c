@@ -79,6 +79,7 @@ static bool are_aligned(const tp_pass *pass, const tp_pipeline_def *pipeline, in
 int tp_widest_pack(const tp_pass *pass, const tp_pipeline_def *pipeline) {
     const tp_chip *chip = pass->chip;
     if (pipeline->packing == TP_NO_PACKS ||
+        (tp_is_horizontal(pass, pipeline) && pass->choices.border) ||
         (tp_lanes_in_window(pass, pipeline) && tp_geometry_on(pass, TP_W)->dilation > 1))
         return 1;
     if (chip->vendor == TP_VENDOR_CPU)
@@ -166,7 +167,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     bool merges = tp_on_cpu(pass) && !tp_is_fully_generic(pass) && !pass->any_size &&
                   channels > 1 && channels * pass->lane_bytes < pass->chip->vector_bytes &&
                   tp_is_regular(pass) && pass->choices.indexing <= TP_INDEX_IS_ARGMAX &&
-                  g->stride == 1 &&
+                  g->stride == 1 && !(pass->backward && pass->choices.border) &&
                   tp_max(tp_max(tp_reach(g), g->dilation), g->before + g->after) <=
                       TP_MAX_ELEMENTS / channels;
     if (!merges || !tp_has_dense_pixels(pass))
@@ -185,6 +186,7 @@ tp_pass tp_with_channels_in_rows(const tp_pass *pass) {
     row->before *= channels;
     row->after *= channels;
     merged.whole[2] = *row;
+    merged.merged_channels = channels;
     merged.choices.dilated = 1;
     merged.contiguous_axis = TP_W;
     return merged;

@@ -64,6 +64,10 @@ typedef struct tp_pass {
     int64_t index_stride[TP_AXES], tap_stride[3];
     double divisor_number, parameter[TP_MAX_PARAMETERS];
     tilepool_ending ending;
+    int64_t taps_reduced_earlier; /* by the passes before this one, for each of its inputs */
+    int64_t min_count;
+    double fill;
+    int64_t merged_channels; /* that each pixel has along W, where a CPU has merged them; else 1 */
 } tp_pass;
 
 int64_t tp_input_extent(const tp_pass *pass, int axis);
@@ -96,7 +100,8 @@ static inline bool tp_pass_has(const tp_pass *pass, int any_of_facts) {
 static inline int tp_values(const tp_pass *pass) {
     const bool carries = !pass->float_lanes && tp_pass_has(pass, TP_ADDS);
     const bool keeps_count =
-        pass->choices.counts || (pass->choices.empty_is_nan && tp_pass_has(pass, TP_DIVIDES));
+        pass->choices.counts || (pass->choices.empty_is_nan && tp_pass_has(pass, TP_DIVIDES)) ||
+        (pass->choices.least_count == TP_LEAST_OF_COUNTED && !tp_pass_has(pass, TP_MOMENTS));
     return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1 + carries) + keeps_count;
 }
 

@@ -62,7 +62,9 @@ enum {
     TP_AXIS_BY_AXIS = 16,     /* in one launch it adds along W, then along H, then along D */
     TP_COMMON_FORM = 32,      /* with lanes along C, it also has those of tp_is_common_generic */
     TP_BOXES_AS_WINDOWS = 64, /* it runs RoI pooling, whose windows are not a map of each axis */
-    TP_BOUNDS_AS_DATA = 128 /* it runs ranges, in an order that depends only on each one's length */
+    TP_BOUNDS_AS_DATA =
+        128,         /* it runs ranges, in an order that depends only on each one's length */
+    TP_BORDERS = 256 /* it loads the padding through tile/border_terms.h */
 };
 
 /* The grid of one sample. `lay_out` gets it with one work item for each pack of outputs. */

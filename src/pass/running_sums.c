@@ -9,9 +9,9 @@ enum {
 };
 
 static bool sums_fit_words(const tp_pass *pass) {
-    return pass->exact_sums && !pass->backward && !tp_pass_has(pass, TP_SQUARES) &&
-           !pass->choices.masked && tp_values(pass) == 1 && pass->operand[TP_INPUT].size <= 2 &&
-           tp_largest_sum(pass) <= 0x1p31 &&
+    return pass->exact_sums && !pass->backward && pass->choices.op != TILEPOOL_COUNT &&
+           !tp_pass_has(pass, TP_SQUARES) && !pass->choices.masked && tp_values(pass) == 1 &&
+           pass->operand[TP_INPUT].size <= 2 && tp_largest_sum(pass) <= 0x1p31 &&
            pass->axis[1].length * pass->axis[2].length <= MAX_TAPS;
 }
 
@@ -26,7 +26,7 @@ static bool has_plain_windows(const tp_pass *pass) {
 bool tp_has_whole_means(const tp_pass *pass) {
     const tp_choices *c = &pass->choices;
     return tp_pass_has(pass, TP_DIVIDES) && c->output_type == c->input_type && !c->ending &&
-           c->divisor != TP_DIVISOR_NUMBER;
+           !c->least_count && c->divisor != TP_DIVISOR_NUMBER;
 }
 
 bool tp_suits_running_sums(const tp_pass *pass) {

@@ -56,6 +56,8 @@ const char *tp_tiling_refusal(const tp_pass *given) {
         return "computes in f32";
     if (tp_pass_has(&pass, TP_NORM | (pass.backward ? TP_TAP_SLOPE : 0)))
         return "has no norms, and no gradient that reads x";
+    if (pass.choices.least_count)
+        return "has no least count";
     if (!tp_strides_are_unsigned(&pass))
         return "takes no negative stride";
     for (int i = 0; i < 3 && tp_is_regular(&pass); i++) {

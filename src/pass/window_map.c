@@ -104,8 +104,20 @@ static int64_t max_sliding_windows_over(const tp_geometry *g) {
     return tp_ceil_div(g->length, g->stride / tp_gcd(g->stride, g->dilation));
 }
 
+/* Any of these may read an element through a border. An axis that a pass only copies has none. */
+static int64_t max_windows_in_border(const tp_geometry *g, int64_t before, int64_t after) {
+    if (g->length == 1 && g->before == 0 && g->after == 0)
+        return 0;
+    return tp_ceil_div(before, g->stride) + tp_ceil_div(after, g->stride);
+}
+
 int64_t tp_max_inputs_here(const tp_pass *pass, int axis) {
     const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (pass->choices.border && !pass->backward)
+        return g->length;
+    if (pass->choices.border)
+        return tp_min(g->y_extent,
+                      max_sliding_windows_over(g) + max_windows_in_border(g, g->before, g->after));
     if (!pass->backward)
         return tp_min(g->length, tp_ceil_div(g->x_extent, g->dilation));
     if (tp_bounds_are_data(pass))
@@ -121,7 +133,10 @@ int64_t tp_max_inputs_on(const tp_pass *pass, int axis) {
         return tp_max(tp_max_inputs_here(pass, axis), LONGEST_USUAL_RANGE);
     if (!pass->window_is_fixed)
         return tp_max_inputs_here(pass, axis);
-    return pass->backward ? max_sliding_windows_over(g) : g->length;
+    const tp_max_padding *padding = &pass->max_padding[axis - TP_D];
+    const int64_t in_border =
+        pass->choices.border ? max_windows_in_border(g, padding->before, padding->after) : 0;
+    return pass->backward ? max_sliding_windows_over(g) + in_border : g->length;
 }
 
 int64_t tp_max_inputs(const tp_pass *pass) {
@@ -212,6 +227,8 @@ int64_t tp_largest_in_map(const tp_pass *pass, const tp_geometry *g) {
         return g->x_extent + TP_MAX_RANGE_WEIGHT * g->y_extent;
     const int64_t lanes = g->y_extent > 1 ? MAX_LANES : 1;
     const int64_t padded = g->x_extent + g->before + g->after + tp_reach(g) + lanes * g->stride;
+    if (pass->choices.border) /* its period is up to twice the axis */
+        return 2 * padded;
     if (!pass->backward || g->dilation == 1)
         return padded;
     const tp_axis axis = tp_axis_argument(g);

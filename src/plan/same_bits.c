@@ -26,7 +26,7 @@ static bool have_same_lanes(const tp_key *one, const tp_key *other) {
 bool tp_gives_same_bits(const tp_job *job, const tp_chip *chip, const tp_schedule *one,
                         const tp_schedule *other) {
     /* A norm that leaves its range is worked out again, in ways that differ among kernels. */
-    if (tp_op_has(&job->op, TP_NORM) || job->problem.op == TILEPOOL_OWN)
+    if (tp_op_has(&job->op, TP_NORM | TP_MOMENTS) || job->problem.op == TILEPOOL_OWN)
         return false;
     /* A GPU's kernels leave the sign of a zero and the payload of a NaN to their order. */
     const tilepool_type stored = job->backward ? job->problem.in_type : job->problem.out_type;

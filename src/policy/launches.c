@@ -51,6 +51,7 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
     extent[axis] = pass.backward ? geometry.x_extent : geometry.y_extent;
     rest->axis[axis - TP_D] = (tp_geometry){extent[axis], extent[axis], 1, 1, 1, 0, 0};
 
+    rest->taps_reduced_earlier *= geometry.length;
     pass.choices.last_pass = rest->choices.first_pass = 0;
     pass.choices.ending = TP_NO_ENDING;
     for (int i = TP_OUTPUT; i < TP_OPERANDS; i++)
@@ -158,7 +159,9 @@ static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_sch
     while (last < TP_W && !tp_axis_is_reduced(&rest, last))
         last++;
     choice->pipeline = by_span ? tp_pipelines[TP_PIPELINE_SPAN] : tp_pipeline_with(TP_AXIS_BY_AXIS);
-    bool is_possible = !tp_refusal(choice->pipeline, &rest);
+    /* A later pass adds the copies of a constant border by doubling, which is another order. */
+    bool is_possible =
+        !tp_refusal(choice->pipeline, &rest) && rest.choices.border != TP_BORDER_CONSTANT;
     const bool scatters = tp_pass_scatters(&rest);
     is_possible &= !scatters || tp_max_inputs(&rest) <= TP_MAX_PLAIN_TERMS;
     for (int axis = TP_W; axis >= last && is_possible && by_span && !scatters; axis--) {

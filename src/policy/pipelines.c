@@ -12,6 +12,8 @@ const char *tp_refusal(const tp_pipeline_def *pipeline, const tp_pass *pass) {
         return "does not pool boxes";
     if (tp_bounds_are_data(pass) && !(pipeline->supports & TP_BOUNDS_AS_DATA))
         return "does not pool ranges";
+    if (pass->choices.border && !(pipeline->supports & TP_BORDERS))
+        return "reads no border";
     if (tp_values(pass) > 1 && !(pipeline->supports & TP_MANY_VALUES))
         return "has no state of several values";
     if (pass->choices.replaces && !(pipeline->supports & TP_IN_ROW_ORDER))

@@ -35,10 +35,13 @@ static tp_job forward_of(tp_job job) {
 static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *schedule) {
     tilepool_problem *problem = &job.problem;
     problem->output_index = 1;
-    problem->index_mode =
-        tp_windows_have_one_shape(&job.window) ? TILEPOOL_INDEX_WINDOW : TILEPOOL_INDEX_PLANE;
+    /* Through a border, a tap's number is slow to compare with an element. */
+    problem->index_mode = tp_windows_have_one_shape(&job.window) && !job.window.border
+                              ? TILEPOOL_INDEX_WINDOW
+                              : TILEPOOL_INDEX_PLANE;
     /* On a GPU, the size of an image must not pick among kernels for three types. */
-    const bool grows = !tp_on_cpu(pass) && !tp_window_length_is_fixed(&job.window);
+    const bool grows =
+        !tp_on_cpu(pass) && (!tp_window_length_is_fixed(&job.window) || job.window.border);
     const int64_t largest =
         tp_max(tp_largest_index(&job), grows || tp_bounds_are_data(pass) ? UINT16_MAX : 0);
     problem->index_type = largest < UINT8_MAX    ? TILEPOOL_U8
@@ -57,7 +60,7 @@ static tilepool_status add_indices(tp_job job, tp_pass *pass, tp_schedule *sched
 static tilepool_status add_saved_tensor(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
     tp_job forward = forward_of(*job);
     /* A count needs only the mask, which stands in for x, and channels may share it. */
-    const bool by_mask = pass->choices.counts && !pass->choices.skips_nan;
+    const bool by_mask = !tp_pass_has(pass, TP_SLOPE | TP_NORM) && !pass->choices.skips_nan;
     const bool shared = by_mask && job->mask.stride[TP_C] == 0;
     if (shared)
         forward.mask.extent[TP_C] = forward.y.extent[TP_C] = 1;
@@ -81,7 +84,8 @@ static tilepool_status add_saved_tensor(const tp_job *job, tp_pass *pass, tp_sch
 tilepool_status tp_add_recomputation(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
     if (tp_pass_has(pass, TP_SELECTS) && !job->problem.output_index)
         return add_indices(*job, pass, schedule);
-    if (pass->choices.counts || tp_pass_has(pass, TP_SLOPE | TP_NORM))
+    if (pass->choices.counts || pass->choices.least_count == TP_LEAST_OF_COUNTED ||
+        tp_pass_has(pass, TP_SLOPE | TP_NORM))
         return add_saved_tensor(job, pass, schedule);
     return TILEPOOL_OK;
 }

@@ -104,8 +104,8 @@ TP_FN void tp_place_band_rows(const tp_args *a, tp_dim number, tp_band *band) {
     band->end_step = tp_min_dim(band->first_step + length, steps);
     band->first_row = tp_max_dim(TP_BACKWARD ? band->first_step - TP_HALO_STEPS
                                              : tp_window_start(a, down, band->first_step),
-                                 0);
-    band->end_row = tp_min_dim(tp_first_input_row(a, band->end_step), tp_input_extent(a, TP_H));
+                                 tp_first_input(a, TP_H));
+    band->end_row = tp_min_dim(tp_first_input_row(a, band->end_step), tp_end_of_inputs(a, TP_H));
 }
 
 TP_FN void tp_place_band(const tp_args *a, tp_coord item, tp_band *band) {

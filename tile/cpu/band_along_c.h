@@ -15,7 +15,8 @@ TP_FN tp_coord tp_last_pack(const tp_args *a, tp_coord input) {
     if (TP_GROUP > 1 && !TP_OVERLAPS_TAIL)
         input.at[TP_C] = tp_min_dim(input.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH,
                                     (tp_output_extent(a, TP_C) - 1) & -TP_WIDTH);
-    return tp_moved_to(input, TP_W, tp_nearest_column(a, input.at[TP_W] + TP_INPUT_COLUMNS - 1));
+    const tp_dim last = tp_border(a) ? tp_input_extent(a, TP_W) : input.at[TP_W] + TP_INPUT_COLUMNS;
+    return tp_moved_to(input, TP_W, tp_nearest_column(a, last - 1));
 }
 
 TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
@@ -30,16 +31,22 @@ TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
     return inside ? TP_INTERIOR : TP_EDGE;
 }
 
-/* A column in the padding reads the nearest real one instead, so that loads need no branch. */
+/* A column in the padding reads its source or the nearest real column instead, so that loads need
+ * no branch. */
 TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_columns *columns) {
-    const tp_dim wanted = input.at[TP_W] + column, extent = tp_input_extent(a, TP_W);
-    const tp_dim read = tp_nearest_column(a, wanted);
+    const tp_dim wanted = input.at[TP_W] + column;
+    const int is_real = wanted >= tp_first_input(a, TP_W) && wanted < tp_end_of_inputs(a, TP_W);
+    const tp_dim read = is_real && tp_border_repeats_x(a)
+                            ? tp_source_of(a, tp_pass_window(a, TP_W), TP_W, wanted)
+                            : tp_nearest_column(a, wanted);
     columns->distance[column] = columns->edge == TP_INTERIOR ? column : read - input.at[TP_W];
-    columns->real[column] = tp_splat_int(-(wanted >= 0 && wanted < extent));
+    columns->real[column] = tp_splat_int(-is_real);
 }
 
 TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
                               const tp_columns *columns) {
+    if (tp_border(a) == TP_BORDER_CONSTANT && columns->distance[column] != column)
+        return tp_constant_term(a);
     return tp_load_term(
         a, tp_moved(tp_with_channel_tail(a, input, columns), TP_W, columns->distance[column]));
 }

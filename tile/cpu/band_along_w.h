@@ -32,10 +32,11 @@ TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
 TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_columns *columns) {
     const tp_factor step = tp_constant(TP_INPUT_LANE_STEP);
     const tp_dim position = input.at[TP_W] + column;
-    const tp_dim end = tp_divide_up(tp_input_extent(a, TP_W) - position, step);
+    const tp_dim end = tp_divide_up(tp_end_of_inputs(a, TP_W) - position, step);
     columns->distance[column] = tp_first_phase(column);
     columns->real[column] = tp_lanes_between(
-        (int)tp_min_dim(tp_divide_up(-position, step), TP_WIDTH), (int)tp_min_dim(end, TP_WIDTH));
+        (int)tp_min_dim(tp_divide_up(tp_first_input(a, TP_W) - position, step), TP_WIDTH),
+        (int)tp_min_dim(end, TP_WIDTH));
 #ifdef TP_KEEP_AS_VECTOR
     TP_KEEP_AS_VECTOR(columns->real[column]);
 #endif
@@ -48,8 +49,8 @@ TP_FN tp_coord tp_input_pack(const tp_args *a, tp_coord input, tp_dim distance, 
                : input;
 }
 
-TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
-                              const tp_columns *columns) {
+TP_FN tp_state tp_load_lanes(const tp_args *a, tp_coord input, int column,
+                             const tp_columns *columns) {
     const tp_dim distance = columns->distance[column];
     if (TP_INPUT_LANE_STEP == 1)
         return tp_load_term(a, tp_input_pack(a, input, distance, columns->edge));
@@ -64,6 +65,14 @@ TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
     const tp_pack real =
         tp_masked(a) ? tp_deinterleave(masks, TP_INPUT_LANE_STEP, phase) : masks[0];
     return tp_lift(a, tp_deinterleave(packs, TP_INPUT_LANE_STEP, phase), TP_BITS(tp_ints, real));
+}
+
+TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
+                              const tp_columns *columns) {
+    const tp_state terms = tp_load_lanes(a, input, column, columns);
+    if (columns->edge == TP_INTERIOR)
+        return terms;
+    return tp_with_border_lanes(a, terms, tp_moved(input, TP_W, column), TP_INPUT_LANE_STEP);
 }
 
 TP_FN void tp_store_band_row(const tp_args *a, tp_coord output, const tp_columns *columns,

@@ -1,4 +1,5 @@
-/* Loads and stores the rows of a band. Padding comes back as the identity of the reduction.
+/* Loads and stores the rows of a band. Padding comes back as the identity of the reduction, or
+ * as its border.
  *
  * What depends on the axis of the lanes is in one of two files, which define the same functions:
  *
@@ -26,6 +27,10 @@ TP_FN int tp_band_may_overread(const tp_args *a, const tp_band *band) {
     low.at[TP_H] = band->first_row;
     high.at[TP_D] = band->depth.first + (band->depth.count - 1) * band->depth.step;
     high.at[TP_H] = band->end_row - 1;
+    if (tp_border(a) && (band->first_row < 0 || band->end_row > tp_input_extent(a, TP_H))) {
+        low.at[TP_H] = 0; /* The rows of a border may read any row. */
+        high.at[TP_H] = tp_input_extent(a, TP_H) - 1;
+    }
     return tp_inputs_may_overread(a, low, high);
 }
 
@@ -61,9 +66,17 @@ TP_FN void tp_load_columns(const tp_args *a, tp_coord input, const tp_columns *c
  * `first` must exist, and the tap indices count from it. */
 TP_FN void tp_load_band_row(const tp_args *a, const tp_band *band, const tp_columns *columns,
                             tp_dim row, tp_dim first, int depths, tp_state *terms) {
+    const tp_window down = tp_pass_window(a, TP_H);
+    const tp_dim source = tp_border_repeats_x(a) ? tp_source_of(a, down, TP_H, row) : row;
     const tp_coord input =
-        tp_moved(tp_moved(band->input, TP_H, row), TP_D, first * band->depth.step);
-    tp_load_columns(a, input, columns, terms);
+        tp_moved(tp_moved(band->input, TP_H, source), TP_D, first * band->depth.step);
+    if (tp_border(a) == TP_BORDER_CONSTANT && TP_RARELY(!tp_is_inside(down, row))) {
+        TP_UNROLL
+        for (int column = 0; column < TP_INPUT_COLUMNS; column++)
+            terms[column] = tp_constant_term(a);
+    } else {
+        tp_load_columns(a, input, columns, terms);
+    }
     TP_UNROLL
     for (int d = 1; d < depths; d++) {
         if (TP_RARELY(d >= band->depth.count))

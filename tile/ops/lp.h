@@ -151,6 +151,15 @@ TP_FN int tp_advance_cursor(tp_cursor *cursor) {
 
 /* An element of x, or in backward of dy. One that is padding is 0. */
 TP_FN tp_pack tp_job_input(const tp_args *a, tp_coord coord) {
+    TP_UNROLL
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES && tp_reads_border(a); axis++) {
+        const tp_window window = tp_whole_window(a, axis);
+        if (tp_border(a) == TP_BORDER_CONSTANT && !tp_is_inside(window, coord.at[axis])) {
+            const tp_pack constant = tp_border_constant(a);
+            return tp_skips_nan(a) && constant[0] != constant[0] ? tp_splat(0) : constant;
+        }
+        coord.at[axis] = tp_source_of(a, window, axis, coord.at[axis]);
+    }
     const tp_pack input = tp_first_pass(a) ? tp_load(a, TP_INPUT, coord, tp_input_type(a))
                                            : tp_load(a, TP_ORIGINAL, coord, tp_input_type(a));
     if (TP_BACKWARD || !tp_drops_taps(a))
@@ -188,6 +197,16 @@ TP_FN tp_real tp_norm_again(const tp_args *a, tp_coord output) {
     return for_backward ? -largest_root * growth : tp_times_fourth_power(largest, growth);
 }
 
+/* Returns how often the gradient of the window at `input` goes to the element at `output`. */
+TP_FN tp_real tp_share_of_window(const tp_args *a, tp_coord input, tp_coord output) {
+    tp_real share = tp_least_count(a) && tp_was_filled(a, input)[0] ? 0 : 1;
+    TP_UNROLL
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES && tp_border(a); axis++)
+        share *=
+            (tp_real)tp_reads_on_axis(a, tp_whole_window(a, axis), input.at[axis], output.at[axis]);
+    return share;
+}
+
 TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
     const tp_real x = (tp_real)tp_load(a, TP_X, output, tp_output_type(a))[0];
     const tp_real root = tp_fourth_root(x < 0 ? -x : x);
@@ -202,7 +221,9 @@ TP_FN tp_real tp_gradient_again(const tp_args *a, tp_coord output) {
         ratio = ratio > 1 ? 1 : ratio; /* a high power would magnify that rounding */
         const tp_real part = tp_power(a) == 2 ? ratio : tp_real_pow(ratio, tp_p(a) - 1);
         const tp_real dy = (tp_real)tp_job_input(a, cursor.input)[0];
-        tp_add_real(&sum, &excess, tp_times_fourth_power(dy, part));
+        const tp_real share = tp_share_of_window(a, cursor.input, output);
+        if (share != 0)
+            tp_add_real(&sum, &excess, tp_times_fourth_power(dy, part) * share);
     } while (tp_advance_cursor(&cursor));
     return x < 0 ? -sum : sum;
 }

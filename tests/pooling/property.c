@@ -29,9 +29,30 @@ static void add_list(tp_text *line, const char *flag, int rank, const int choice
 }
 
 /* What a draw may have beyond a plain pooling of a built-in operation. */
-typedef enum feature { MASK = 1, OMIT = 2, ENDING = 4, UNPOOL = 8, OWN = 16 } feature;
+typedef enum feature {
+    MASK = 1,
+    OMIT = 2,
+    ENDING = 4,
+    UNPOOL = 8,
+    OWN = 16,
+    BORDER = 32,
+    LEAST_COUNT = 64,
+    STATISTIC = 128
+} feature;
 
-static int pick_features(void) {
+/* Which of them a test draws from. */
+typedef enum feature_set { PLAIN, FEATURES, FILTERS } feature_set;
+
+static int pick_features(feature_set set) {
+    if (set == PLAIN)
+        return 0;
+    if (set == FILTERS) {
+        const int filter =
+            PICK(BORDER, BORDER, BORDER, LEAST_COUNT, LEAST_COUNT, BORDER | LEAST_COUNT, STATISTIC);
+        const int other =
+            PICK(0, 0, 0, STATISTIC, pick_features(FEATURES), pick_features(FEATURES));
+        return other == UNPOOL ? UNPOOL | BORDER : filter | other;
+    }
     const int first = PICK(MASK, MASK, OMIT, ENDING, ENDING, UNPOOL, OWN, OWN);
     return first == UNPOOL ? first : first | PICK(0, 0, 0, MASK, OMIT, ENDING);
 }
@@ -59,6 +80,11 @@ static void add_own_op(tp_text *line) {
 }
 
 static void add_built_in_op(tp_text *line, int features) {
+    if (features & STATISTIC) {
+        const tilepool_op statistic = PICK(TILEPOOL_VAR, TILEPOOL_STD, TILEPOOL_COUNT);
+        tp_append(line, "--op %s --ddof %d", tp_op_name(statistic), PICK(0, 1, 3));
+        return;
+    }
     const tilepool_op op =
         features & UNPOOL ? TILEPOOL_MAX : PICK(TILEPOOL_MAX, TILEPOOL_AVG, below(TILEPOOL_LP + 1));
     tp_append(line, "--op %s", tp_op_name(op));
@@ -94,7 +120,8 @@ static void add_problem(tp_text *line, int features) {
               : backward        ? " --grad"
                                 : "",
               tp_type_name(type));
-    if (!below(5) || (strstr(line->chars, "--op sum") && !tp_type_is_float(type)))
+    if (!below(5) || features & STATISTIC ||
+        (strstr(line->chars, "--op sum") && !tp_type_is_float(type)))
         tp_append(line, " --out-type %s", tp_type_name(pick_type(backward)));
     if (!below(8))
         tp_append(line, " --compute-type %s", below(2) ? "f64" : "f32");
@@ -102,6 +129,13 @@ static void add_problem(tp_text *line, int features) {
         tp_append(line, " --nan omit");
     if (features & ENDING)
         add_ending(line, backward);
+    static const char *const numbers[] = {"0", "1", "3", "-2.3", "nan", "inf"};
+    if (features & BORDER)
+        tp_append(line, " --border %s",
+                  below(3) ? tp_borders[1 + below(4)].name : numbers[below(COUNT(numbers))]);
+    if (features & LEAST_COUNT)
+        tp_append(line, " --min-count %d --fill %s", PICK(1, 2, 3, 5, 9, 20),
+                  numbers[below(COUNT(numbers))]);
 }
 
 static void add_window(tp_text *line, int rank) {
@@ -261,22 +295,21 @@ static int setting(const char *name) {
 
 /* Each problem runs at several sizes, since those seldom need another kernel. `pipeline` is for
  * draws of that kind. */
-static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int problems,
-                        int sizes) {
+static void check_draws(draw kind, tp_pipeline pipeline, feature_set set, int problems, int sizes) {
     int failures = 0, switches = 0;
     random_state = 1000 * (uint64_t)setting("TILEPOOL_TEST_SEED") + 100 * kind +
-                   tp_test_chip()->wave_width + pipeline + 500 * with_features;
+                   tp_test_chip()->wave_width + pipeline + 500 * set;
     problems *= setting("TILEPOOL_TEST_SCALE");
     for (int done = 0, draws = 0; done < problems; draws++) {
         const int rank = PICK(1, 2, 2, 2, 3), channels = PICK(1, 2, 3, 7, 8, 16, 17, 33, 64);
         const tilepool_layout layout = below(2);
         const bool strided = !below(3);
-        const int features = with_features ? pick_features() : 0;
+        const int features = pick_features(set);
         const int mask_shared = features & MASK ? PICK(0, 2, 3, below(32)) : NO_MASK;
         tp_text problem = {0};
         require_that(draws < 1000 * problems, "only %d of %d draws could run", done, draws);
-        if ((kind == GENERIC || kind == SAME_BITS) && features & OWN)
-            continue; /* it is always compiled */
+        if ((kind == GENERIC || kind == SAME_BITS) && features & (OWN | STATISTIC))
+            continue; /* those are always compiled */
         add_problem(&problem, features);
         (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);
         tp_append(&problem, " --layout %s --alignment %d", tp_word_name(tp_layouts, layout),
@@ -316,29 +349,35 @@ static void check_draws(draw kind, tp_pipeline pipeline, bool with_features, int
 }
 
 TEST(the_policys_kernels_equal_the_reference) {
-    check_draws(BY_POLICY, TP_PIPELINES, false, 8, 3);
-    check_draws(BY_POLICY, TP_PIPELINES, true, 6, 2);
+    check_draws(BY_POLICY, TP_PIPELINES, PLAIN, 8, 3);
+    check_draws(BY_POLICY, TP_PIPELINES, FEATURES, 6, 2);
+}
+
+TEST(borders_and_counts_equal_the_reference) {
+    check_draws(BY_POLICY, TP_PIPELINES, FILTERS, 10, 3);
 }
 
 TEST(generic_kernels_equal_the_reference) {
     if (!PRECOMPILED && !tp_test_chip()->emulated)
         skip();
-    check_draws(GENERIC, TP_PIPELINES, false, 30, 1);
-    check_draws(GENERIC, TP_PIPELINES, true, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, PLAIN, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, FEATURES, 30, 1);
+    check_draws(GENERIC, TP_PIPELINES, FILTERS, 30, 1);
 }
 
 TEST(the_cache_changes_no_bit) {
     if (!PRECOMPILED || tp_test_chip()->vendor != TP_VENDOR_CPU)
         skip();
-    check_draws(SAME_BITS, TP_PIPELINES, false, 8, 2);
-    check_draws(SAME_BITS, TP_PIPELINES, true, 5, 1);
+    check_draws(SAME_BITS, TP_PIPELINES, PLAIN, 8, 2);
+    check_draws(SAME_BITS, TP_PIPELINES, FEATURES, 5, 1);
+    check_draws(SAME_BITS, TP_PIPELINES, FILTERS, 5, 1);
 }
 
 TEST(any_block_shape_equals_the_reference) {
     if (tp_test_chip()->vendor == TP_VENDOR_CPU)
         skip();
-    check_draws(BLOCK_SHAPE, TP_PIPELINES, false, 4, 2);
-    check_draws(BLOCK_SHAPE, TP_PIPELINES, true, 2, 2);
+    check_draws(BLOCK_SHAPE, TP_PIPELINES, PLAIN, 4, 2);
+    check_draws(BLOCK_SHAPE, TP_PIPELINES, FEATURES, 2, 2);
 }
 
 /* These take only boxes or ranges, so roi.c and ranges.c test them. */
@@ -349,20 +388,21 @@ static bool needs_bounds(tp_pipeline pipeline) {
 TEST(each_pipeline_runs_and_equals_the_reference) {
     for (tp_pipeline pipeline = 0; pipeline < TP_PIPELINES; pipeline++)
         if (!needs_bounds(pipeline) && tp_test_has_pipeline(tp_pipeline_name(pipeline))) {
-            check_draws(PIPELINE, pipeline, false, 1, 3);
-            check_draws(PIPELINE, pipeline, true, 1, 2);
+            check_draws(PIPELINE, pipeline, PLAIN, 1, 3);
+            check_draws(PIPELINE, pipeline, FEATURES, 1, 2);
         }
 }
 
 TEST(huge_windows_equal_the_reference) {
-    check_draws(HUGE_WINDOW, TP_PIPELINES, false, 3, 1);
-    check_draws(HUGE_WINDOW, TP_PIPELINES, true, 1, 1);
+    check_draws(HUGE_WINDOW, TP_PIPELINES, PLAIN, 3, 1);
+    check_draws(HUGE_WINDOW, TP_PIPELINES, FEATURES, 1, 1);
 }
 
 int main(int count, char **arguments) {
     (void)count;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_policys_kernels_equal_the_reference),
+        cmocka_unit_test(borders_and_counts_equal_the_reference),
         cmocka_unit_test(generic_kernels_equal_the_reference),
         cmocka_unit_test(the_cache_changes_no_bit),
         cmocka_unit_test(any_block_shape_equals_the_reference),

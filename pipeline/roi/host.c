@@ -125,6 +125,7 @@ static tilepool_status add_table_launch(tp_pass pass, const roi_tables *tables,
                                         tp_schedule *schedule) {
     const int64_t bins = tp_geometry_on(&pass, TP_H)->y_extent + pass.axis[2].y_extent;
     pass.generic = false;
+    pass.op = tp_op_files[TILEPOOL_MAX]; /* which it never uses, but equal keys have one source */
     pass.choices = (tp_choices){.input_type = pass.lane_bytes == 8 ? TP_F64 : TP_F32,
                                 .window_kind = TP_ROIS,
                                 .first_pass = 1,
@@ -239,6 +240,7 @@ static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_lau
 /* The arguments already hold the choices. */
 static void make_generic(tp_key *key) {
     key->generic = TP_ALL_CHOICES;
+    key->op_file = key->op_text = NULL;
     key->choices = (tp_choices){.facts = TP_SELECTS | TP_ADDS | TP_UNIT_SLOPE | TP_DIVIDES};
     key->wide = 1;
 }

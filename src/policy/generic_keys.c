@@ -33,10 +33,22 @@ static const char *const LANES[] = {
     "--unpool --type i64",
     NULL,
 };
+/* RoI pool has the same generic kernels as RoI align. */
+static const char BOXES[] = "--roi-align 2 --max-boxes 1 --shape 1x1x8x8";
+static const char *const LANES_OF_BOXES[] = {"", "--grad", "--type f64", "--type f64 --grad", NULL};
 
-static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
-    for (int i = 0; i < schedule->count && count < TP_MAX_GENERIC_KEYS; i++) {
-        keys[count] = schedule->launch[i].key;
+static int add_keys(const tp_chip *chip, const char *shape, const char *lanes, tp_key *keys,
+                    int count) {
+    tp_text line = {0};
+    tp_flags flags = {.axis_order = "nchw"};
+    tp_described_job described;
+    tp_schedule schedule;
+    tp_append(&line, "%s %s", shape, lanes);
+    if (tp_flags_split(line.chars, &flags) || tp_flags_describe(&flags, &described) ||
+        tp_schedule_job(&described.resolved, chip, TP_FOR_ANY_JOB, &schedule))
+        return count;
+    for (int i = 0; i < schedule.count && count < TP_MAX_GENERIC_KEYS; i++) {
+        keys[count] = schedule.launch[i].key;
         int same = 0;
         while (!tp_keys_are_equal(&keys[same], &keys[count]))
             same++;
@@ -47,17 +59,10 @@ static int add_keys(const tp_schedule *schedule, tp_key *keys, int count) {
 
 int tp_generic_keys(const tp_chip *chip, tp_key keys[TP_MAX_GENERIC_KEYS]) {
     int count = 0;
-    for (const char *const *shape = SHAPES; *shape; shape++) {
-        for (const char *const *lanes = LANES; *lanes; lanes++) {
-            tp_text line = {0};
-            tp_flags flags = {.axis_order = "nchw"};
-            tp_described_job described;
-            tp_schedule schedule;
-            tp_append(&line, "%s %s", *shape, *lanes);
-            if (!tp_flags_split(line.chars, &flags) && !tp_flags_describe(&flags, &described) &&
-                !tp_schedule_job(&described.resolved, chip, TP_FOR_ANY_JOB, &schedule))
-                count = add_keys(&schedule, keys, count);
-        }
-    }
+    for (const char *const *shape = SHAPES; *shape; shape++)
+        for (const char *const *lanes = LANES; *lanes; lanes++)
+            count = add_keys(chip, *shape, *lanes, keys, count);
+    for (const char *const *lanes = LANES_OF_BOXES; *lanes; lanes++)
+        count = add_keys(chip, BOXES, *lanes, keys, count);
     return count;
 }

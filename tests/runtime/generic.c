@@ -41,6 +41,11 @@ TEST(each_is_used_and_right) {
         for (int t = 0; t < COUNT(tensors); t++)
             check_line(context, format("%s --window 3 --pad 1 %s", problems[p], tensors[t]).chars);
     check_line(context, "--op avg --type i32 --window global --shape 1x1x1100000"); /* past f64 */
+    for (int i = 0; i < 4; i++)
+        check_line(context,
+                   format("--roi-%s 2 --max-boxes 5 --shape 2x3x9x7 --type %s --grad=%s",
+                          i % 3 ? "align" : "pool", i / 2 ? "f64" : "f16", i % 2 ? "yes" : "no")
+                       .chars);
     tp_key keys[TP_MAX_GENERIC_KEYS];
     for (int i = tp_generic_keys(&context->device.chip, keys) - 1; i >= 0; i--)
         require_that(memmem(used, count * sizeof *keys, &keys[i], sizeof *keys),

@@ -13,7 +13,7 @@ from torch.nn import functional
 from torch.testing import assert_close
 from torch.testing._internal.common_methods_invocations import op_db
 
-FUNCTIONS = [name for name in tp.__all__ if "_pool" in name and "min" not in name]
+FUNCTIONS = [name for name in tp.__all__ if "_pool" in name and name[:3] not in ("min", "roi")]
 INFOS = [info for info in op_db if info.name.removeprefix("nn.functional.") in FUNCTIONS]
 FORMATS = {2: torch.channels_last, 3: torch.channels_last_3d}
 

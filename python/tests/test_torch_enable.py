@@ -18,7 +18,9 @@ from torch.testing._internal.common_methods_invocations import op_db
 aten = torch.ops.aten
 INFOS = [i for i in op_db if "_pool" in i.name and "fractional" not in i.name]
 each_info = pytest.mark.parametrize("info", INFOS, ids=lambda info: info.name)
-FUNCTIONS = [name for name in tp.__all__ if "_pool" in name and not name.startswith(("lp", "min"))]
+FUNCTIONS = [
+    name for name in tp.__all__ if "_pool" in name and not name.startswith(("lp", "min", "roi"))
+]
 THE_RULE, TAKE_ALL, EMULATE_GPU = range(3)  # tp_aten_test_mode
 
 

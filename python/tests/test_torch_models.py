@@ -12,7 +12,7 @@ from torch import distributed, nn
 from torch.testing import assert_close
 
 
-@pytest.mark.parametrize("name", [name for name in tp.__all__ if "Pool" in name])
+@pytest.mark.parametrize("name", [name for name in tp.__all__ if name[:-2].endswith("Pool")])
 def test_each_module_is_replaced_and_gives_the_same_answer(name):
     settings = {"Max": (3, 2, 1, 1, True, True), "Avg": (3, 2, 1, True, False), "LPP": (2, 2)}
     module = getattr(nn, name)(*settings.get(name[:3], (3,)))

@@ -68,7 +68,7 @@ def test_unusual_tensors_reach_the_operator_in_silence(capfd):
 
 
 @pytest.mark.parametrize(
-    "name", [n for n in tp.__all__ if "_pool" in n and n[:2] not in ("lp", "mi")]
+    "name", [n for n in tp.__all__ if "_pool" in n and n[:2] not in ("lp", "mi", "ro")]
 )
 def test_both_ways_agree_and_the_input_may_be_overwritten(name, monkeypatch):
     def results(args, kwargs):

@@ -120,7 +120,7 @@ def test_vectorized_jacobians_and_hessians(call, strategy):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in tp.__all__ if "_pool" in name and "min" not in name]
+    "name", [name for name in tp.__all__ if "_pool" in name and name[:3] not in ("min", "roi")]
 )
 @pytest.mark.usefixtures("generic_kernels")
 def test_every_pair_of_transforms_matches_pytorch(name):

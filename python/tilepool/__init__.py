@@ -5,6 +5,7 @@ For PyTorch models and autograd, import tilepool.torch.
 
 from . import _native
 from ._api import output_shape, pool, pool_grad, unpool
+from ._boxes import roi_align, roi_pool
 from ._devices import Device, devices
 from ._filters import block_reduce, box_filter, rolling
 from ._flags import Flags
@@ -19,6 +20,8 @@ __all__ = [
     "output_shape",
     "pool",
     "pool_grad",
+    "roi_align",
+    "roi_pool",
     "rolling",
     "segment_reduce",
     "unpool",

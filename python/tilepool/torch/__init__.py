@@ -1,6 +1,7 @@
 """Pooling for PyTorch: enable() for unchanged models, and drop-in functions and modules."""
 
 from ._aten import disable, enable, enabled
+from ._boxes import roi_align, roi_pool
 from ._general import pool
 from ._report import report
 from .functional import (
@@ -45,6 +46,8 @@ from .modules import (
     MaxUnpool1d,
     MaxUnpool2d,
     MaxUnpool3d,
+    RoIAlign,
+    RoIPool,
     replace,
     restore,
 )
@@ -68,6 +71,8 @@ __all__ = [
     "MaxUnpool1d",
     "MaxUnpool2d",
     "MaxUnpool3d",
+    "RoIAlign",
+    "RoIPool",
     "adaptive_avg_pool1d",
     "adaptive_avg_pool2d",
     "adaptive_avg_pool3d",
@@ -96,4 +101,6 @@ __all__ = [
     "replace",
     "report",
     "restore",
+    "roi_align",
+    "roi_pool",
 ]

@@ -6,7 +6,7 @@ autograd.Function cannot be functionalized and drops the tangents of tangents.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -16,7 +16,8 @@ from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 Kernel = Callable[..., Any]
-Derivative = Callable[[Tensor, Tensor], Tensor]  # of a gradient or tangent, and what was kept
+Derivative = Callable[..., Tensor]  # of a gradient or tangent, and then each tensor that was kept
+Kept = tuple[Tensor | None, ...]
 
 _library = torch.library.Library("tilepool", "DEF")
 
@@ -36,8 +37,9 @@ def untraced(kernel: Kernel) -> Kernel:
     return call
 
 
-def _vmap_rule(operator: Any) -> Kernel:
-    """The mapped axis joins the batch."""
+def joining_the_batch(operator: Any) -> Kernel:
+    """A rule for vmap. The operator must start with a tensor, and all its tensors must have the
+    batch first."""
 
     def rule(info: Any, axes: tuple[int | None, ...], *arguments: Any) -> tuple[Any, Any]:
         stacked = {
@@ -57,12 +59,37 @@ def _vmap_rule(operator: Any) -> Kernel:
     return rule
 
 
-def implement(operator: Any, kernel: Kernel, shapes: Kernel, autograd: Kernel) -> None:
-    """The operator must start with a tensor, and all its tensors must have the batch first."""
+def one_at_a_time(operator: Any) -> Kernel:
+    """A rule for vmap that suits any operator."""
+
+    def rule(info: Any, axes: tuple[Any, ...], *arguments: Any) -> tuple[Any, Any]:
+        def call(number: int) -> Any:
+            pairs = zip(arguments, axes, strict=True)
+            return operator(
+                *(one.select(axis, number) if isinstance(axis, int) else one for one, axis in pairs)
+            )
+
+        if not info.batch_size:
+            raise ValueError(f"vmap cannot map {operator.name()} over an empty axis")
+        results = [call(number) for number in range(info.batch_size)]
+        if isinstance(results[0], Tensor):
+            return torch.stack(results), 0
+        return tuple(torch.stack(column) for column in zip(*results, strict=True)), (0, 0)
+
+    return rule
+
+
+def implement(
+    operator: Any,
+    kernel: Kernel,
+    shapes: Kernel,
+    autograd: Kernel,
+    vmap_rule: Callable[[Any], Kernel] = joining_the_batch,
+) -> None:
     _library.impl(operator, untraced(kernel), "CompositeExplicitAutograd")
     _library.impl(operator, untraced(autograd), "Autograd")
     torch.library.register_fake(operator, shapes, lib=_library)
-    torch.library.register_vmap(operator, _vmap_rule(operator), lib=_library)
+    torch.library.register_vmap(operator, vmap_rule(operator), lib=_library)
 
 
 def is_differentiated(x: Tensor) -> bool:
@@ -77,33 +104,59 @@ def below_autograd(operator: Any, *arguments: Any) -> Any:
         return operator(*arguments)
 
 
+def _without_tangent(kept: Tensor | None) -> Any:
+    if kept is None or not kept.is_floating_point():
+        return kept
+    return forward_ad.unpack_dual(kept, level=0).primal
+
+
 class TilePool(torch.autograd.function._SingleLevelFunction):
     """Gives a result that is already computed its derivatives. Its name shows in grad_fn."""
 
     _compiled_autograd_key = staticmethod(torch.autograd.Function._compiled_autograd_key)
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, parts: tuple[Tensor, Tensor, Derivative, Derivative]) -> Any:
+    def forward(ctx: Any, x: Tensor, parts: tuple[Tensor, Kept, Derivative, Derivative]) -> Any:
         y, kept, ctx.pull, ctx.push = parts
-        ctx.save_for_backward(kept)
-        ctx.save_for_forward(kept)
+        ctx.save_for_backward(*kept)
+        ctx.save_for_forward(*kept)
         return y
 
     @staticmethod
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor, None]:
-        return ctx.pull(dy, ctx.saved_tensors[0]), None
+        return ctx.pull(dy, *ctx.saved_tensors), None
 
     @staticmethod
     def jvp(ctx: Any, tangent: Tensor, _: None) -> Any:
         # Outer levels must see this computation, and this level must not.
         with forward_ad._set_fwd_grad_enabled(True):
-            kept = ctx.saved_tensors[0]
-            if kept.is_floating_point():
-                kept = forward_ad.unpack_dual(kept, level=0).primal
-            return ctx.push(tangent, kept)
+            return ctx.push(tangent, *map(_without_tangent, ctx.saved_tensors))
 
 
-def record(x: Tensor, y: Tensor, kept: Tensor, pull: Derivative, push: Derivative) -> Any:
+def record(x: Tensor, y: Tensor, kept: Kept, pull: Derivative, push: Derivative) -> Any:
     """Returns y as a function of x. `pull` takes a gradient back, and `push` a tangent forward."""
     with enable_single_level_autograd_function():
         return TilePool.apply(x, (y, kept, pull, push))  # type: ignore[attr-defined]
+
+
+class TilePoolRefusal(torch.autograd.function._SingleLevelFunction):
+    """Stands for a derivative that tilepool lacks, which autograd would otherwise take for 0."""
+
+    _compiled_autograd_key = staticmethod(torch.autograd.Function._compiled_autograd_key)
+
+    @staticmethod
+    def forward(ctx: Any, parts: tuple[Tensor, str], *inputs: Tensor) -> Any:
+        y, ctx.message = parts
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, *_: Any) -> None:
+        raise RuntimeError(ctx.message)
+
+    jvp = backward
+
+
+def record_refusal(inputs: Sequence[Tensor], y: Tensor, message: str) -> Any:
+    """Returns y as a function of the inputs whose derivatives raise an error."""
+    with enable_single_level_autograd_function():
+        return TilePoolRefusal.apply((y, message), *inputs)  # type: ignore[attr-defined]

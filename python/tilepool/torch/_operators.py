@@ -143,7 +143,7 @@ def _pool_autograd(x: Tensor, *arguments: Any) -> Any:
         spec = replace(spec, index_mode="compact")
     y, indices = below_autograd(_pool, x, *spec.arguments(), mask)
     kept = x if spec.op == "lp" else indices if spec.selects or mask is None else mask
-    y = record(x, y, kept, *_derivatives(spec, x.shape[2:]))
+    y = record(x, y, (kept,), *_derivatives(spec, x.shape[2:]))
     return y, no_indices(x) if adds_indices else indices
 
 
@@ -155,7 +155,7 @@ def _backward_autograd(dy: Tensor, kept: Tensor, extents: list[int], *arguments:
     if not is_differentiated(dy):
         return dx
     pull, push = _derivatives(spec, extents)
-    return record(dy, dx, kept, pull=push, push=pull)
+    return record(dy, dx, (kept,), pull=push, push=pull)
 
 
 def _unpool_autograd(y: Tensor, indices: Tensor, extents: list[int], *arguments: Any) -> Any:
@@ -168,7 +168,7 @@ def _unpool_autograd(y: Tensor, indices: Tensor, extents: list[int], *arguments:
         return unpool(tangent, kept, extents, spec)
 
     # As in PyTorch, outputs that name one element each get its gradient.
-    return record(y, x, indices, pull=spec.select, push=push)
+    return record(y, x, (indices,), pull=spec.select, push=push)
 
 
 implement(_pool, _pool_kernel, _pool_shapes, _pool_autograd)

@@ -1,5 +1,6 @@
-"""The pooling modules of torch.nn. Each is a subclass of PyTorch's, with another forward."""
+"""The pooling modules of torch.nn, each a subclass with another forward, and of torchvision."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 from torch import Tensor, nn
 
 from ._arguments import Padding, Size
+from ._boxes import roi_align, roi_pool
 from ._pooling import adaptive_pool, avg_pool, lp_pool, max_pool
 from ._unpooling import max_unpool
 
@@ -143,6 +145,44 @@ class MaxUnpool3d(_Unpool, nn.MaxUnpool3d):
     rank = 3
 
 
+class RoIPool(nn.Module):
+    """torchvision's module. It is not a subclass, so that it works without torchvision."""
+
+    def __init__(self, output_size: Size, spatial_scale: float) -> None:
+        super().__init__()
+        self.output_size = output_size
+        self.spatial_scale = spatial_scale
+
+    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
+        return roi_pool(input, rois, self.output_size, self.spatial_scale)
+
+    def extra_repr(self) -> str:
+        return f"output_size={self.output_size}, spatial_scale={self.spatial_scale}"
+
+
+class RoIAlign(nn.Module):
+    """torchvision's module. It is not a subclass, so that it works without torchvision."""
+
+    def __init__(
+        self, output_size: Size, spatial_scale: float, sampling_ratio: int, aligned: bool = False
+    ) -> None:
+        super().__init__()
+        self.output_size = output_size
+        self.spatial_scale = spatial_scale
+        self.sampling_ratio = sampling_ratio
+        self.aligned = aligned
+
+    def forward(self, input: Tensor, rois: Tensor | Sequence[Tensor]) -> Tensor:
+        grid = self.output_size, self.spatial_scale, self.sampling_ratio, self.aligned
+        return roi_align(input, rois, *grid)
+
+    def extra_repr(self) -> str:
+        return (
+            f"output_size={self.output_size}, spatial_scale={self.spatial_scale}, "
+            f"sampling_ratio={self.sampling_ratio}, aligned={self.aligned}"
+        )
+
+
 # Unpooling is left out. On a GPU it is made of PyTorch's operators, so it has nothing to gain.
 _REPLACEMENTS: dict[type, Any] = {
     ours.__bases__[1]: ours
@@ -151,18 +191,25 @@ _REPLACEMENTS: dict[type, Any] = {
 }
 
 
+def _replacements() -> dict[type, Any]:
+    """A model can hold torchvision's modules only if that is loaded."""
+    ops = sys.modules.get("torchvision.ops")
+    return _REPLACEMENTS | ({ops.RoIPool: RoIPool, ops.RoIAlign: RoIAlign} if ops else {})
+
+
 def replace(model: Model) -> Model:
     """Makes a model's pooling modules tilepool's, in place, and returns it.
 
     Each keeps its identity, settings and hooks. A subclass may compute something else, so it is
     left alone, with a warning.
     """
+    replacements = _replacements()
     for name, module in model.named_modules():
         kind = type(module)
-        if kind in _REPLACEMENTS:
-            module.__class__ = _REPLACEMENTS[kind]
-        elif issubclass(kind, tuple(_REPLACEMENTS)) and not issubclass(
-            kind, tuple(_REPLACEMENTS.values())
+        if kind in replacements:
+            module.__class__ = replacements[kind]
+        elif issubclass(kind, tuple(replacements)) and not issubclass(
+            kind, tuple(replacements.values())
         ):
             warnings.warn(
                 f"tilepool left {name or 'the model'} alone: {kind.__name__} is a subclass of "
@@ -174,7 +221,7 @@ def replace(model: Model) -> Model:
 
 def restore(model: Model) -> Model:
     """Undoes replace: makes a model's tilepool modules PyTorch's, in place, and returns it."""
-    originals = {ours: theirs for theirs, ours in _REPLACEMENTS.items()}
+    originals = {ours: theirs for theirs, ours in _replacements().items()}
     originals |= {ours: ours.__bases__[1] for ours in _Unpool.__subclasses__()}
     for module in model.modules():
         if type(module) in originals:

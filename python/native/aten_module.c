@@ -211,6 +211,14 @@ static PyObject *launch(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *use_threads(PyObject *module, PyObject *arguments) {
+    (void)module;
+    int threads = 1;
+    if (!PyArg_ParseTuple(arguments, "i", &threads))
+        return NULL;
+    return PyLong_FromLong(tp_aten_use_threads(threads));
+}
+
 static PyObject *tuple_of_list(const tp_aten_list *list) {
     return tp_tuple_of(list->value, list->count <= 3 ? (int)list->count : 0);
 }
@@ -253,6 +261,7 @@ static PyMethodDef methods[] = {
     {"decide_for_enable", decide_for_enable, METH_VARARGS, NULL},
     {"decide_for_function", (PyCFunction)(void (*)(void))decide_for_function, METH_FASTCALL, NULL},
     {"launch", launch, METH_VARARGS, NULL},
+    {"use_threads", use_threads, METH_VARARGS, NULL},
     {"list_decisions", list_decisions, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -39,9 +39,7 @@ void tp_aten_plan_destroy(tp_aten_plan *plan) {
     *plan = (tp_aten_plan){0};
 }
 
-/* PyTorch may have an OpenMP runtime of its own, so its thread count is passed on to tilepool's.
- * Returns the count that held before. */
-static int use_threads(int threads) {
+int tp_aten_use_threads(int threads) {
 #ifdef _OPENMP
     const int before = omp_get_max_threads();
     if (before != threads)
@@ -70,8 +68,8 @@ tilepool_status tp_aten_plan_launch(const tp_aten_plan *plan, const void *const 
     /* If a compile fails or is interrupted, the stand-in gives the same result. */
     const tilepool_plan *runner;
     tp_tiered_next(plan->handle, &runner);
-    const int before = use_threads(threads);
+    const int before = tp_aten_use_threads(threads);
     const tilepool_status status = tilepool_run(runner, &buffers);
-    use_threads(before);
+    tp_aten_use_threads(before);
     return status;
 }

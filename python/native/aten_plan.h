@@ -22,6 +22,10 @@ const char *tp_aten_plan_kernel(const tp_aten_plan *plan);
 /* Leaves `plan` empty. An empty plan is allowed. */
 void tp_aten_plan_destroy(tp_aten_plan *plan);
 
+/* PyTorch may have an OpenMP runtime of its own, so its thread count is passed on to tilepool's.
+ * Returns the count that held before. */
+int tp_aten_use_threads(int threads);
+
 /* `inputs` are in the order of a call's tensors. `results` are y or dx, the indices and the
  * workspace. */
 tilepool_status tp_aten_plan_launch(const tp_aten_plan *plan, const void *const inputs[3],

@@ -78,6 +78,9 @@ def launch(
 ) -> None:
     """The results are the addresses of y or dx, of the indices and of the workspace."""
 
+def use_threads(threads: int, /) -> int:
+    """Sets how many threads this thread's launches use, and returns the number before."""
+
 def list_decisions() -> tuple[list[tuple[Any, ...]], int]:
     """Returns the calls that enable() has seen, and how many more found the list full."""
 

@@ -8,12 +8,14 @@ import numpy
 import torch
 from torch import Tensor
 
-from .._view import check_mask
+from .._view import TYPES, check_mask
 
 Size = int | Sequence[int]
 Padding = int | str | Sequence[int | Sequence[int]]
 OutputSize = int | Sequence[int | None] | None
 Power = float | Tensor
+
+TYPE_NAMES = {f"torch.{element.dtype}": element.name for element in TYPES}
 
 
 def read_integer(name: str, value: Any, least: int) -> Any:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import torch
 
 from .. import _native
-from . import _python_kernels, _runner
+from . import _python_kernels, _runner, _torchvision
 
 _lock = threading.RLock()
 _registrations: ExitStack | None = None
@@ -25,6 +25,7 @@ def _register(undo: ExitStack) -> None:
     keys = ("CPU", "CUDA") if torch.backends.cuda.is_built() else ("CPU",)
     left = [key for key in keys if not _native.register_kernels(key == "CUDA")]
     _python_kernels.register(library, names, left)
+    _torchvision.register(undo)
 
 
 def is_on() -> bool:
@@ -32,7 +33,7 @@ def is_on() -> bool:
 
 
 def enable() -> None:
-    """Puts tilepool behind PyTorch's pooling operators, for every thread and model.
+    """Puts tilepool behind PyTorch's and torchvision's pooling, for every thread and model.
 
     Each call then goes to tilepool or to PyTorch's own kernel by a fixed rule; report() says which.
     """

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .. import _native
 from .._view import TYPES, dense_strides
+from . import _torchvision
 from ._aten import is_on
 
 _UNSEEN = "enable() sees almost nothing under torch.compile, and never sees a global average."
@@ -56,7 +57,7 @@ def _sizes(values: tuple[int, ...]) -> str:
 def report() -> str:
     """Returns a table of the poolings that enable() has seen, with who ran each and why."""
     decisions, unlisted = _native.list_decisions()
-    calls: Counter[tuple[str, str, str]] = Counter()
+    calls, unlisted = Counter(_torchvision.calls.copy()), unlisted + _torchvision.unlisted_calls
     for decision in map(Decision._make, decisions):
         runner = "tilepool" if decision.by_tilepool else "PyTorch"
         calls[decision.problem(), runner, " ".join(decision.reason.split())] += decision.calls

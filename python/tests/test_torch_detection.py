@@ -1,0 +1,128 @@
+"""Under enable(), torchvision's operators keep their contract, whoever runs them."""
+
+import sys
+from collections import Counter
+
+import pytest
+import tilepool.torch as tp
+import torch
+from test_torch_boxes import CALLS, each_call, ops, scene, with_gradient
+from tilepool.torch import _torchvision
+from torch import nn
+from torch.testing import assert_close
+from torchvision.models.detection import FasterRCNN
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+
+
+@pytest.fixture(autouse=True)
+def empty_report(monkeypatch):
+    monkeypatch.setattr(_torchvision, "calls", Counter())
+
+
+def runners():
+    """Who ran each operator, from the text of the report."""
+    rows = [line.split() for line in tp.report().splitlines() if line.startswith("roi_")]
+    return {(row[0], next(word for word in row if word in ("tilepool", "PyTorch"))) for row in rows}
+
+
+@each_call
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_values_gradients_and_strides(name, settings, layout):
+    x, boxes = scene()
+    call = getattr(ops, name), x.contiguous(memory_format=layout), boxes, *settings
+    with tp.enabled():
+        ours = with_gradient(*call)
+    assert runners() == {(name, "tilepool"), (f"{name}_backward", "tilepool")}
+    report = tp.report()
+    assert_close(ours, with_gradient(*call), check_stride=True)
+    assert tp.report() == report
+
+
+@each_call
+def test_the_two_directions_may_have_different_runners(name, settings):
+    x, boxes = scene()
+    function = getattr(ops, name)
+    _, expected = with_gradient(function, x, boxes, *settings)
+    theirs = function(x.requires_grad_(), boxes, *settings)
+    with tp.enabled():
+        ours = function(x, boxes, *settings)
+        assert_close(torch.autograd.grad(theirs.sin().sum(), x)[0], expected)
+    assert_close(torch.autograd.grad(ours.sin().sum(), x)[0], expected)
+    assert {runner for _, runner in runners()} == {"tilepool"}
+
+
+@each_call
+def test_torchvision_gets_what_tilepool_would_refuse_or_answer_differently(name, settings):
+    x, boxes = scene()
+    function, far = getattr(ops, name), boxes.clone()
+    far[0, 1:] = 2.0**30
+    calls = (x, far, *settings), (x.half(), boxes.half(), *settings)
+    expected = [with_gradient(function, *call) for call in calls]
+    with tp.enabled():
+        assert_close([with_gradient(function, *call) for call in calls], expected, rtol=0, atol=0)
+        with pytest.raises(RuntimeError, match="type"):
+            function(x, boxes.double(), *settings)
+    assert {runner for _, runner in runners()} == {"PyTorch"}
+    assert "box" in tp.report()
+
+
+@each_call
+def test_compiled_and_exported_programs_keep_torchvisions_operator(name, settings):
+    x, boxes = scene()
+    module = (ops.RoIPool if name == "roi_pool" else ops.RoIAlign)(*settings)
+    expected = with_gradient(module, x, boxes)
+    torch.compiler.reset()
+    with tp.enabled():
+        code = torch.export.export(module, (x, boxes)).run_decompositions().graph_module.code
+        assert f"torchvision.{name}" in code and "tilepool" not in code and not runners()
+        compiled = torch.compile(module, fullgraph=True, backend="aot_eager")
+        assert_close(with_gradient(compiled, x, boxes), expected)
+    assert runners() == {(name, "tilepool"), (f"{name}_backward", "tilepool")}
+
+
+def test_the_fallback_of_deterministic_mode_reaches_tilepool(monkeypatch):
+    """On the CPU, torchvision takes that fallback only if it thinks that it has no operators."""
+
+    def fallback(*_):
+        module._roi_align = compiled  # as torchvision's does at its first call
+        return "first"
+
+    def compiled(*_):
+        return "later"
+
+    module, (x, boxes) = sys.modules["torchvision.ops.roi_align"], scene()
+    expected = with_gradient(ops.roi_align, x, boxes, *CALLS["roi_align"])
+    monkeypatch.setattr(module, "_has_ops", lambda: False)
+    monkeypatch.setattr(module, "_roi_align", fallback)
+    with tp.enabled():
+        assert ops.roi_align(x, boxes.double(), 3) == "first"
+        assert ops.roi_align(x, boxes.clone().requires_grad_(), 3) == "later"
+        ours = with_gradient(ops.roi_align, x, boxes, *CALLS["roi_align"])
+    assert_close(ours, expected)
+    assert runners() == {("roi_align", "tilepool"), ("roi_align_backward", "tilepool")}
+    assert module._roi_align is compiled
+
+
+def test_a_training_step_of_faster_rcnn():
+    def step():
+        torch.manual_seed(0)
+        backbone = nn.Sequential(nn.Conv2d(3, 8, 3, 2, 1), nn.ReLU(), nn.Conv2d(8, 8, 3, 2, 1))
+        backbone.out_channels = 8
+        model = FasterRCNN(
+            backbone,
+            num_classes=3,
+            min_size=64,
+            max_size=96,
+            rpn_anchor_generator=AnchorGenerator(((16, 32),)),
+            box_batch_size_per_image=32,
+        )
+        boxes = torch.tensor([[4.0, 6, 30, 40], [35, 20, 70, 60]])
+        targets = [{"boxes": boxes + shift, "labels": torch.tensor([1, 2])} for shift in (0, 3)]
+        losses = model(list(torch.rand(2, 3, 64, 80)), targets)
+        sum(losses.values()).backward()
+        return losses, {name: weight.grad for name, weight in model.named_parameters()}
+
+    with tp.enabled():
+        ours = step()
+    assert runners() == {("roi_align", "tilepool"), ("roi_align_backward", "tilepool")}
+    assert_close(ours, step(), rtol=1e-4, atol=1e-6)

@@ -1,5 +1,8 @@
 /* The count, mean and sum of squared distances from that mean, of any set of taps. `var` and `std`
- * share them. The merge is Chan's: it subtracts means and never squares, so it stays accurate where
+ * share them, and each says by op_has_no_gradient which windows send nothing back, whatever their
+ * dy.
+ *
+ * The merge is Chan's: it subtracts means and never squares, so it stays accurate where
  * the mean is far from 0. */
 #pragma once
 
@@ -37,6 +40,5 @@ TP_FN tp_pack tp_variance(const tp_args *a, op_state window) {
 }
 
 TP_FN tp_pack tp_variance_slope(const tp_args *a, op_state window, tp_pack x) {
-    return tp_select(tp_has_too_few_taps(a, window), tp_splat(0),
-                     (x - window.mean) * 2 / tp_degrees_of_freedom(a, window));
+    return (x - window.mean) * 2 / tp_degrees_of_freedom(a, window);
 }

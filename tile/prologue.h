@@ -83,6 +83,9 @@ TP_FN tp_state tp_apply_slope(const tp_args *a, tp_state term, tp_coord input, t
         term.value *
         op_slope(a, window, tp_load(a, TP_X, tp_without_overread(output), tp_output_type(a)));
     term = tp_without_filled(a, input, term); /* Their slope may be NaN. */
+#if TP_FACTS & TP_MOMENTS
+    term = tp_mask_lanes(a, term, ~op_has_no_gradient(a, window));
+#endif
 #endif
     return (void)a, (void)input, (void)output, term;
 }

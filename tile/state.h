@@ -129,7 +129,7 @@ TP_FN tp_state tp_select_state(const tp_args *a, tp_ints mask, tp_state yes, tp_
 TP_FN tp_state tp_mask_lanes(const tp_args *a, tp_state state, tp_ints real) {
 #ifdef TP_NATIVE_TELLING_SQUARE
     /* Masking with plus zero is one instruction, and the negations cancel that square's own. */
-    if (!TP_BACKWARD && tp_has(a, TP_NORM) && op_tells_zeros(a))
+    if (!TP_BACKWARD && TP_VALUES == 1 && tp_has(a, TP_NORM) && op_tells_zeros(a))
         return tp_state_of(-tp_select(real, -state.value, tp_splat(0)), state.argmax);
 #endif
     return tp_select_state(a, real, state, tp_init(a));

@@ -21,9 +21,9 @@ set(TILEPOOL_THOROUGH_TESTS
   command_check compile_clang_gfx1201 compile_hipcc_gfx1030 compile_hipcc_gfx90a
   compile_hiprtc_gfx1030 compile_hiprtc_gfx90a compile_nvrtc_sm_90 kernel_report
   launcher_every_pipeline launcher_hipcc package_clang package_fetch_content package_hipcc
-  package_launchers pooling_block_shapes pooling_long_windows pooling_norms pooling_own
-  pooling_pack_edges pooling_pack_edges_avx2 pooling_pack_edges_baseline pooling_pack_edges_wide
-  pooling_parameters pooling_property pooling_sizes pooling_view precompiled)
+  package_launchers pooling_block_shapes pooling_filters pooling_long_windows pooling_norms
+  pooling_own pooling_pack_edges pooling_pack_edges_avx2 pooling_pack_edges_baseline
+  pooling_pack_edges_wide pooling_parameters pooling_property pooling_sizes pooling_view precompiled)
 
 # These start first, from the last to the first, so that no core waits for one of them at the end.
 set(TILEPOOL_LONG_TESTS

@@ -18,6 +18,7 @@ typedef struct tp_column_sums {
 typedef struct tp_change {
     int keeps; /* or else they start from 0 */
     tp_dim leaving, entering;
+    int is_inside; /* none of those rows is a border's */
 } tp_change;
 
 TP_FN tp_u32s tp_sums_at(const tp_u32 *sums) {
@@ -26,14 +27,14 @@ TP_FN tp_u32s tp_sums_at(const tp_u32 *sums) {
     return pack;
 }
 
-/* The row may be a border's. */
-TP_FN tp_u32s tp_load_integers(const tp_args *a, tp_coord input) {
+TP_FN tp_u32s tp_load_integers(const tp_args *a, tp_change change, tp_coord input) {
     const int type = tp_input_type(a);
     const tp_window down = tp_pass_window(a, TP_H);
-    if (tp_border(a) == TP_BORDER_CONSTANT && TP_RARELY(!tp_is_inside(down, input.at[TP_H])))
+    if (!change.is_inside && tp_border(a) == TP_BORDER_CONSTANT &&
+        !tp_is_inside(down, input.at[TP_H]))
         return tp_words((tp_u32)(tp_i32)a->border_constant) &
                TP_CONVERT(tp_u32s, tp_lanes_between(0, input.end));
-    if (tp_border_repeats_x(a))
+    if (!change.is_inside && tp_border_repeats_x(a))
         input = tp_moved_to(input, TP_H, tp_source_of(a, down, TP_H, input.at[TP_H]));
     return TP_BITS(tp_u32s,
                    tp_extended(tp_read_words(a, TP_INPUT, input, tp_element_size(type)), type));
@@ -45,28 +46,33 @@ TP_FN void tp_update_pack(const tp_args *a, const tp_column_sums *columns, tp_ch
     input.end = lanes;
     tp_u32s sum = change.keeps ? tp_sums_at(columns->sums + at) : tp_words(0);
     for (tp_dim i = 1; i <= change.leaving; i++)
-        sum -= tp_load_integers(a, tp_moved(input, TP_H, columns->top - i));
+        sum -= tp_load_integers(a, change, tp_moved(input, TP_H, columns->top - i));
     for (tp_dim i = 1; i <= change.entering; i++) {
         const tp_coord row = tp_moved(input, TP_H, columns->bottom - i);
         tp_prefetch_inputs(a, tp_moved(row, TP_H, TP_STRIDE_H), 0, 1);
-        sum += tp_load_integers(a, row);
+        sum += tp_load_integers(a, change, row);
     }
     TP_WRITE(columns->sums + at, sum);
 }
 
-/* A border's columns are few, so each is summed by itself. */
+/* A border's column mostly repeats one that has been summed. The others are few, so each is summed
+ * by itself. */
 TP_FN void tp_update_border_column(const tp_args *a, const tp_column_sums *columns,
                                    tp_change change, tp_dim at, tp_offset source) {
     if (tp_border(a) == TP_BORDER_CONSTANT) {
         columns->sums[at] = (tp_u32)((tp_i64)a->border_constant * (columns->bottom - columns->top));
         return;
     }
+    if (source >= 0 && source < columns->count) {
+        columns->sums[at] = columns->sums[source];
+        return;
+    }
     const tp_coord input = tp_single(tp_moved(columns->input, TP_LANE_AXIS, source));
     tp_u32 sum = change.keeps ? columns->sums[at] : 0;
     for (tp_dim i = 1; i <= change.leaving; i++)
-        sum -= tp_load_integers(a, tp_moved(input, TP_H, columns->top - i))[0];
+        sum -= tp_load_integers(a, change, tp_moved(input, TP_H, columns->top - i))[0];
     for (tp_dim i = 1; i <= change.entering; i++)
-        sum += tp_load_integers(a, tp_moved(input, TP_H, columns->bottom - i))[0];
+        sum += tp_load_integers(a, change, tp_moved(input, TP_H, columns->bottom - i))[0];
     columns->sums[at] = sum;
 }
 
@@ -94,10 +100,12 @@ TP_FN void tp_slide_down(const tp_args *a, tp_column_sums *columns, tp_dim row) 
     const tp_dim entering = bottom - (keeps ? columns->bottom : top);
     columns->top = top;
     columns->bottom = bottom;
-    if (keeps && leaving == TP_STRIDE_H && entering == TP_STRIDE_H)
-        tp_update_columns(a, columns, (tp_change){1, TP_STRIDE_H, TP_STRIDE_H});
-    else if (!keeps && entering == TP_STRIDE_H)
-        tp_update_columns(a, columns, (tp_change){0, 0, TP_STRIDE_H});
+    const int is_inside =
+        !tp_border(a) || (top - leaving >= 0 && bottom <= tp_input_extent(a, TP_H));
+    if (is_inside && keeps && leaving == TP_STRIDE_H && entering == TP_STRIDE_H)
+        tp_update_columns(a, columns, (tp_change){1, TP_STRIDE_H, TP_STRIDE_H, 1});
+    else if (is_inside && !keeps && entering == TP_STRIDE_H)
+        tp_update_columns(a, columns, (tp_change){0, 0, TP_STRIDE_H, 1});
     else
-        tp_update_columns(a, columns, (tp_change){keeps, leaving, entering});
+        tp_update_columns(a, columns, (tp_change){keeps, leaving, entering, is_inside});
 }

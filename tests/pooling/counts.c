@@ -20,8 +20,8 @@ TEST(a_filled_window_has_no_gradient) {
 }
 
 TEST(count_counts_the_real_taps) {
-    forward("--op count --nan omit --window 3 --pad 2 --shape 1x1x5", "1 nan 3 inf nan", "1 2 0",
-            NULL);
+    forward("--op count --out-type i32 --nan omit --window 3 --pad 2 --shape 1x1x5",
+            "1 nan 3 inf nan", "1 2 0", NULL);
 }
 
 /* A difference of squares would give 0 or 8 here in f32. */

@@ -25,6 +25,9 @@ TEST(a_flag_without_effect_is_named) {
                    "--index-type --index-mode");
     assert_ignores("--window 2 --index-strides 8x4x1 --dx-strides 16x8x1",
                    "--index-strides --dx-strides");
+    assert_ignores("--window 2 --op avg --ddof 1", "--ddof");
+    assert_ignores("--window 2 --fill 0", "--fill");
+    assert_ignores("--window 2 --border wrap", "--border");
     assert_ignores("--window global --rounding ceil", "--rounding");
     assert_ignores("--adaptive 3 --rounding floor", "--rounding");
     assert_ignores("--window 2 --pad same-upper --rounding ceil", "--rounding");

@@ -26,6 +26,11 @@ TEST(a_written_line_reads_back_as_itself) {
         "--grad --op min --type f16 --output-index --window 2 --layout nhwc --shape 2x6x4 "
         "--x-strides 0x-8x1 --y-strides 0x0x0 --index-strides 99x1x9 --dx-strides -50x1x7 "
         "--alignment 2x4x8x64 --block-shape 4x1,128x128,32x128,8x8 --pipeline tile:a=1,b=2",
+        "--op std --ddof 1 --min-count 2 --fill 0 --type f32 --window 3 --pad 1 --border -0.5 "
+        "--layout nchw --shape 1x1x9",
+        "--op sum --type f32 --ranges 7 --bounds-type i32 --layout nhwc --shape 1x90x8",
+        "--op avg --type f16 --roi-align 7x5 --max-boxes 100 --spatial-scale 0.25 "
+        "--sampling-ratio 2 --aligned --layout nchw --shape 2x8x20x30",
     };
     for (int i = 0; i < COUNT(lines); i++)
         assert_reads_as(lines[i], lines[i]);
@@ -140,6 +145,21 @@ TEST(flags_that_are_missing_or_contradict_are_refused) {
     invalid("--grad --window 2 --dx-strides 0x0x8x1", "dx has the strides");
 }
 
+TEST(borders_counts_and_bounds_that_cannot_be_are_refused) {
+    invalid("--window 3 --pad 1 --border edge",
+            "is not reflect, mirror, nearest, wrap or a number");
+    invalid("--window 3 --pad 1 --border 300 --type u8", "no element of x's type u8 can hold");
+    invalid("--adaptive 2 --border wrap", "border is set");
+    invalid("--window 2 --min-count 2 --type u8", "min_count needs a fill");
+    invalid("--window 2 --op var --ddof -1", "--ddof '-1'");
+    invalid("--ranges 4", "x has 2 spatial axes, but pooling over ranges takes 1");
+    invalid("--ranges 4 --shape 1x2x8 --bounds-type f32", "takes i64 or i32");
+    invalid("--roi-pool 7", "max_boxes (--max-boxes) is 0");
+    invalid("--roi-pool 7 --max-boxes 1 --aligned", "aligned is set");
+    invalid("--roi-align 7 --max-boxes 1 --op max", "RoI align takes avg");
+    invalid("--roi-align 7 --max-boxes 1 --type i8", "a type other than f64");
+}
+
 TEST(an_index_type_must_hold_the_largest_index_and_the_marker) {
     invalid("--window 2 --output-index --index-type u8 --shape 1x1x16x16", "reaches 255");
     invalid("--window 16 --pad 4 --output-index --index-type u8 --index-mode window",
@@ -189,6 +209,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_value_is_refused_with_its_flag),
         cmocka_unit_test(a_near_miss_gets_the_choices),
         cmocka_unit_test(flags_that_are_missing_or_contradict_are_refused),
+        cmocka_unit_test(borders_counts_and_bounds_that_cannot_be_are_refused),
         cmocka_unit_test(an_index_type_must_hold_the_largest_index_and_the_marker),
         cmocka_unit_test(sizes_past_the_limits_are_unsupported),
         cmocka_unit_test(a_line_that_does_not_fit_is_not_written),

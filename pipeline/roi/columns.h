@@ -21,16 +21,32 @@ TP_FN tp_partial tp_empty_partial(const tp_args *a) {
     return (void)a, empty;
 }
 
+/* Keeps `kept` if either is NaN. */
+TP_FN tp_pack tp_greater(tp_pack next, tp_pack kept) {
+#ifdef TP_NATIVE_GREATER
+    TP_NATIVE_GREATER(kept, next, kept);
+    return kept;
+#else
+    return tp_select(next > kept, next, kept);
+#endif
+}
+
+TP_FN tp_ints tp_index_where(tp_ints wins, tp_ints next, tp_ints kept) {
+#ifdef TP_KEEP_AS_VECTOR
+    TP_KEEP_AS_VECTOR(wins);
+#endif
+    return tp_select_int(wins, next, kept);
+}
+
 TP_FN tp_partial tp_with_row(const tp_args *a, tp_partial column, tp_pack x, tp_roi_tap row) {
     if (!tp_is_roi_pool(a)) {
         column.value += x * row.weight;
         return column;
     }
-    const tp_ints wins = x > column.value;
-    column.value = tp_select(wins, x, column.value);
     if (tp_finds_indices(a))
-        column.index = tp_select_int(wins, tp_splat_int(row.position * tp_positions_on(a, TP_W)),
-                                     column.index);
+        column.index = tp_index_where(
+            x > column.value, tp_splat_int(row.position * tp_positions_on(a, TP_W)), column.index);
+    column.value = tp_greater(x, column.value);
     return column;
 }
 
@@ -40,13 +56,12 @@ TP_FN tp_partial tp_with_column(const tp_args *a, tp_partial total, tp_partial c
         total.value += column.value * tap.weight;
         return total;
     }
-    tp_ints wins = column.value > total.value;
     if (tp_finds_indices(a)) {
         const tp_ints index = column.index + tap.position;
-        wins = wins | ((column.value == total.value) & (index < total.index));
-        total.index = tp_select_int(wins, index, total.index);
+        const tp_ints wins_tie = (column.value == total.value) & (index < total.index);
+        total.index = tp_index_where((column.value > total.value) | wins_tie, index, total.index);
     }
-    total.value = tp_select(wins, column.value, total.value);
+    total.value = tp_greater(column.value, total.value);
     return (void)a, total;
 }
 

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "pipeline/roi/kept_columns.h"
-#include "tile/canonical.h"
+#include "pipeline/roi/next_rows.h"
+#include "pipeline/roi/results.h"
 
 #if !TP_BACKWARD
 
@@ -26,17 +27,6 @@ TP_FN void tp_reduce_bin(const tp_args *a, const tp_roi_rows *rows, tp_roi_bin a
     }
 }
 
-TP_FN void tp_store_bin(const tp_args *a, tp_coord output, int packs, const tp_partial *totals) {
-    const int type = tp_output_type(a);
-    TP_UNROLL
-    for (int i = 0; i < packs; i++) {
-        const tp_coord pack = tp_moved(output, TP_C, i * TP_WIDTH);
-        tp_store(a, TP_OUTPUT, pack, type, tp_canonical(totals[i].value, type));
-        if (tp_gives_indices(a))
-            tp_store_indices(a, pack, totals[i].index);
-    }
-}
-
 TP_FN tp_dim tp_end_of_bins(const tp_args *a, tp_coord first, int axis) {
     return TP_UNTILED_AXES >> axis & 1 ? tp_bins_on(a, axis) : first.at[axis] + 1;
 }
@@ -49,13 +39,20 @@ TP_FN void tp_pool_bins(const tp_args *a, tp_coord first, int packs, int is_whol
         tp_coord_at(tp_side_of(a, box, TP_H).image, first.at[TP_C], 0, 0, 0), packs, is_whole};
     channels.first.end = first.end;
     tp_kept_columns kept = {0};
+    tp_held_bins held;
     for (tp_dim h = first.at[TP_H]; h < tp_end_of_bins(a, first, TP_H); h++) {
         const tp_roi_rows rows = tp_rows_of(a, box, tp_bin_of(a, box, TP_H, h));
+        tp_next_rows next = {box, channels.first, {0, 0, 0, 0}};
+        if (TP_PREFETCHES && is_whole)
+            next = tp_rows_after(a, tp_moved_to(first, TP_H, h));
         tp_forget_columns(&kept);
         for (tp_dim w = first.at[TP_W]; w < tp_end_of_bins(a, first, TP_W); w++) {
+            if (TP_PREFETCHES && is_whole)
+                tp_prefetch_bin(a, &next, w);
             tp_partial totals[TP_GROUP];
             tp_reduce_bin(a, &rows, tp_bin_of(a, box, TP_W, w), channels, &kept, totals);
-            tp_store_bin(a, tp_moved_to(tp_moved_to(first, TP_H, h), TP_W, w), packs, totals);
+            tp_store_bin(a, tp_moved_to(tp_moved_to(first, TP_H, h), TP_W, w), packs, totals,
+                         &held);
         }
     }
 }

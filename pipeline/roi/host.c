@@ -219,12 +219,19 @@ static tp_work_grid grid_of(const tp_pass *pass, const roi_shape *shape, tp_laun
     return work;
 }
 
+static bool stores_y_along_w(const tp_pass *pass) {
+    const tp_operand *y = &pass->operand[TP_OUTPUT], *indices = &pass->operand[TP_OUTPUT_INDICES];
+    return tp_on_cpu(pass) && !pass->generic && !pass->backward && y->tensor.extent[TP_W] > 1 &&
+           y->tensor.stride[TP_W] == 1 && (!indices->size || indices->tensor.stride[TP_W] == 1);
+}
+
 static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_launch *launch) {
     tp_key *key = &launch->key;
     snprintf(key->pipeline, sizeof key->pipeline, "roi");
     key->backward = pass->backward;
     key->width = (int32_t)shape->width;
     key->tails = tp_on_cpu(pass);
+    key->prefetches = tp_on_cpu(pass) && !pass->generic && !pass->backward && !shape->along_w;
     for (int i = 0; i < TP_OPERANDS; i++) {
         const bool is_transposed = shape->along_w && (i == image_operand(pass) || i == TP_X);
         if (pass->operand[i].size && !is_transposed)
@@ -232,6 +239,7 @@ static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_lau
     }
     tp_define(launch, "GROUP", shape->group);
     tp_define(launch, "ALONG_W", shape->along_w);
+    tp_define(launch, "Y_ALONG_W", stores_y_along_w(pass));
     tp_define_pair(launch, "TILE", "HW", shape->tile[0], shape->tile[1]);
     const bool is_serial = tp_on_cpu(pass) || pass->generic || pass->backward;
     tp_define(launch, "IN_FLIGHT", is_serial ? 1 : ROWS_IN_FLIGHT);

@@ -118,8 +118,12 @@ TEST(channels_first) {
 TEST(channels_last) {
     check_align_options("--layout nhwc --shape 2x9x11x132");
     tp_check_line(ALIGN "--layout nhwc --out-layout nchw --shape 2x9x11x260 --type f16 --grad");
-    if (on_cpu())
-        tp_check_line(POOL "--layout nhwc --shape 2x9x11x76 --type bf16");
+    if (!on_cpu())
+        return;
+    tp_check_line(POOL "--layout nhwc --shape 2x9x11x76 --type bf16");
+    /* y as torchvision has it. A row of bins is longer than a pack. */
+    tp_check_line("--roi-pool 2x19 --max-boxes 9 --output-index --layout nhwc --out-layout nchw "
+                  "--shape 2x9x31x83");
 }
 
 TEST(roi_pool_finds_its_indices_again) {
@@ -151,6 +155,7 @@ TEST(every_type_and_layout) {
         "--shape 2x21x18x35",
         "--shape 2x136x7x10 --out-layout nhwc",
         "--layout nhwc --shape 2x18x11x3",
+        "--layout nhwc --shape 2x7x10x136 --out-layout nchw",
         "--layout nhwc --shape 2x6x9x264 --alignment 8",
         "--shape 2x6x9x11 --x-strides 2000,-300,25,2 --dx-strides 2000,-300,25,2",
     };

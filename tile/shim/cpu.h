@@ -40,6 +40,7 @@
 #define TP_X86_REAL "pd"
 #endif
 /* With a NaN on either side, vmax gives its second operand. */
+#define TP_NATIVE_GREATER(out, next, kept) TP_X86_2("vmax" TP_X86_REAL, out, next, kept)
 #define TP_NATIVE_BOUND(x, low, high)                                                              \
     do {                                                                                           \
         TP_X86_2("vmax" TP_X86_REAL, x, low, x);                                                   \

@@ -100,8 +100,9 @@ def _rank(x: Any) -> int:
 
 
 def _with_float_default(flags: Flags, x: Operand, out: Any) -> Flags:
-    """Makes f64 the type of a result of integers, unless the caller has named one."""
-    if x.view.type("x").is_float or out is not None or flags.get("out_type") is not None:
+    """Makes f64 the type of a count or a result of integers, unless the caller has named one."""
+    is_float = x.view.type("x").is_float and flags["op"] != "count"
+    if is_float or out is not None or flags.get("out_type") is not None:
         return flags
     return flags | {"out_type": "f64"}
 

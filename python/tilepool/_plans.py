@@ -174,7 +174,10 @@ def forward_plan(
     """An `out` of None, and `indices` of True, are left for the caller to allocate."""
     views = _views(x=x, out=out, indices=indices, mask=mask)
     with refusals_in_keywords(flags):
-        results = _describe_results(_input_line(views["x"], "x") + flags, own)
+        line = _input_line(views["x"], "x")
+        if out is not None:  # a fill must fit this type, and not the default one
+            line += f" --out-type={views['out'].type('out').name}"
+        results = _describe_results(line + flags, own)
         new = {"out": results.y} if out is None else {}
         if indices is True:
             new["indices"] = results.indices

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* These bound unrolled code, and the constants in it. */
-enum { MAX_SMALL_REACH = 16, MAX_SMALL_STRIDE = 8, MAX_SMALL_PAD = 1024 };
+enum { MAX_SMALL_REACH = 16, MAX_SMALL_PIXEL = 4, MAX_SMALL_STRIDE = 8, MAX_SMALL_PAD = 1024 };
 
 tilepool_status tp_limit_knob(const tp_choice *choice, tp_knob knob, const char *name, int most) {
     if (choice->knob[knob] > most)
@@ -22,7 +22,9 @@ tilepool_status tp_limit_knob(const tp_choice *choice, tp_knob knob, const char 
 bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->axis[i];
-        if (tp_reach(g) > (i == 0 ? MAX_SMALL_REACH / 2 : MAX_SMALL_REACH) ||
+        /* Channels that were merged into W lie between the taps, and are not loaded again. */
+        const int64_t channels = i == 2 && pass->merged_channels <= MAX_SMALL_PIXEL ? pass->merged_channels : 1;
+        if (tp_ceil_div(tp_reach(g), channels) > (i == 0 ? MAX_SMALL_REACH / 2 : MAX_SMALL_REACH) ||
             g->stride > MAX_SMALL_STRIDE || tp_max(g->before, g->after) > MAX_SMALL_PAD)
             return false;
     }

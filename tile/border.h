@@ -10,7 +10,7 @@
  * position of x that each of them reads, which is its *source*. Backward, it tells how often a
  * window reads an element. */
 #pragma once
-#include "tile/coord.h"
+#include "tile/out_of_line.h"
 
 TP_FN int tp_is_inside(tp_window window, tp_dim position) {
     return position >= 0 && position < window.x_extent.value;
@@ -23,7 +23,7 @@ TP_FN tp_dim tp_border_period(const tp_args *a, tp_dim extent) {
     return (void)a, tp_border(a) == TP_BORDER_REFLECT ? 2 * extent : tp_max_dim(2 * extent - 2, 1);
 }
 
-TP_FN tp_dim tp_source_by_rule(const tp_args *a, tp_dim extent, tp_dim position) {
+TP_OUT_OF_LINE_FN tp_dim tp_source_by_rule(const tp_args *a, tp_dim extent, tp_dim position) {
     if (tp_border(a) == TP_BORDER_NEAREST)
         return tp_clamp(position, 0, extent - 1);
     const tp_dim period = tp_border_period(a, extent);
@@ -33,18 +33,22 @@ TP_FN tp_dim tp_source_by_rule(const tp_args *a, tp_dim extent, tp_dim position)
     return phase < extent ? phase : period - phase - (tp_border(a) == TP_BORDER_REFLECT);
 }
 
-/* Returns the position of x that a position in x or its padding reads. Where a CPU has merged the
- * channels into W, the rule moves whole pixels. */
-TP_FN tp_dim tp_source_of(const tp_args *a, tp_window window, int axis, tp_dim position) {
-    if (!TP_RARELY(!tp_is_inside(window, position)))
-        return position;
-    if (!TP_ON_CPU || axis != TP_W || !tp_dilated(a))
-        return tp_source_by_rule(a, window.x_extent.value, position);
+/* Where a CPU has merged the channels into W, the rule moves whole pixels. */
+TP_FN tp_dim tp_source_in_pixels(const tp_args *a, tp_window window, tp_dim position) {
     const tp_factor channels = tp_given(&a->merged_channels);
     const tp_dim pixel =
         tp_divide(position + window.before, channels) - tp_divide(window.before, channels);
     const tp_dim source = tp_source_by_rule(a, tp_divide(window.x_extent.value, channels), pixel);
     return position + (source - pixel) * channels.value;
+}
+
+/* Returns the position of x that a position in x or its padding reads. */
+TP_FN tp_dim tp_source_of(const tp_args *a, tp_window window, int axis, tp_dim position) {
+    if (!TP_RARELY(!tp_is_inside(window, position)))
+        return position;
+    return TP_ON_CPU && !TP_GENERIC && axis == TP_W && tp_dilated(a)
+               ? tp_source_in_pixels(a, window, position)
+               : tp_source_by_rule(a, window.x_extent.value, position);
 }
 
 /* ---- Backward ---- */
@@ -70,7 +74,7 @@ TP_FN tp_dim tp_count_sources(const tp_args *a, tp_dim extent, tp_dim x, tp_dim 
 }
 
 /* Returns how many taps of the window of position y read the position x. */
-TP_FN tp_dim tp_reads_on_axis(const tp_args *a, tp_window window, tp_dim y, tp_dim x) {
+TP_OUT_OF_LINE_FN tp_dim tp_reads_on_axis(const tp_args *a, tp_window window, tp_dim y, tp_dim x) {
     const tp_range taps = tp_taps_of(a, window, y);
     const tp_dim last = taps.first + (taps.count - 1) * taps.step;
     if (taps.first >= 0 && last < window.x_extent.value)

@@ -5,7 +5,7 @@
 
 /* Returns the state of a position in a constant border. In a later pass that position stands for
  * all the taps along the axes that are reduced already, which are merged by doubling. */
-TP_FN tp_state tp_constant_term(const tp_args *a) {
+TP_OUT_OF_LINE_FN tp_state tp_constant_term(const tp_args *a) {
     tp_state copies = tp_lift(a, tp_border_constant(a), tp_splat_int(-1));
     if (tp_first_pass(a))
         return copies;
@@ -20,13 +20,11 @@ TP_FN tp_state tp_constant_term(const tp_args *a) {
 
 /* Loads a term that may lie in the border, on any axis but the one that its lanes run along. */
 TP_FN tp_state tp_load_term_or_border(const tp_args *a, tp_coord coord) {
-    if (!tp_reads_border(a))
-        return tp_load_term(a, coord);
     int is_inside = 1;
     TP_UNROLL
     for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++) {
         const tp_window window = tp_pass_window(a, axis);
-        if (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !coord.single)
+        if (!tp_reads_border(a) || (axis == TP_LANE_AXIS && TP_WIDTH > 1 && !coord.single))
             continue;
         if (tp_border(a) == TP_BORDER_CONSTANT)
             is_inside &= tp_is_inside(window, coord.at[axis]);
@@ -79,8 +77,8 @@ TP_FN tp_ints tp_selects_through_border(const tp_args *a, tp_ints index, tp_coor
 /* Returns what the window at `input` adds to the elements of dx at `output`: its term once for each
  * tap that reads the element, or once in all if it selects. The window may not read them at all.
  * With `lanes_along_w`, all lanes share one window. */
-TP_FN tp_state tp_weigh_by_reads(const tp_args *a, tp_state term, tp_coord input, tp_coord output,
-                                 int lanes_along_w) {
+TP_OUT_OF_LINE_FN tp_state tp_weigh_by_reads(const tp_args *a, tp_state term, tp_coord input,
+                                             tp_coord output, int lanes_along_w) {
     tp_dim outer = 1;
     TP_UNROLL
     for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_W; axis++)

@@ -16,7 +16,7 @@ TP_FN tp_i64 tp_real_taps_on_axis(const tp_args *a, int axis, tp_dim output) {
 }
 
 /* Returns the lanes at `coord` whose windows have too few taps by the window map. */
-TP_FN tp_ints tp_map_has_too_few(const tp_args *a, tp_coord coord) {
+TP_OUT_OF_LINE_FN tp_ints tp_map_has_too_few(const tp_args *a, tp_coord coord) {
     const int lanes_differ = TP_LANE_AXIS != TP_C && TP_WIDTH > 1 && !coord.single;
     tp_i64 taps = 1;
     TP_UNROLL

@@ -4,10 +4,18 @@
 
 #include <string.h>
 
-/* What an operation that selects or adds may define. */
-static const char *const NAMES[] = {"op_parameters",   "op_lift",        "op_finish",
-                                    "op_tap_slope",    "op_tells_zeros", "op_finish_at",
-                                    "op_window_slope", "op_gradient_at", NULL};
+/* What a built-in operation may define. */
+static const char *const NAMES[] = {"op_parameters",
+                                    "op_lift",
+                                    "op_finish",
+                                    "op_tap_slope",
+                                    "op_tells_zeros",
+                                    "op_finish_at",
+                                    "op_window_slope",
+                                    "op_gradient_at",
+                                    "op_slope",
+                                    "op_has_no_gradient",
+                                    NULL};
 
 /* 0 for one that is not generic. */
 static int generic_facts_of(int op) {
@@ -17,17 +25,18 @@ static int generic_facts_of(int op) {
         return 0;
     const bool fits =
         tp_op_has(&operation, TP_SELECTS | TP_ADDS) && !tp_op_has(&operation, TP_SLOPE);
-    return fits ? operation.facts : 0;
+    return fits || tp_op_has(&operation, TP_MOMENTS) ? operation.facts : 0;
 }
 
 bool tp_op_is_generic(tilepool_op op) {
     return generic_facts_of((int)op) != 0;
 }
 
-int tp_generic_facts(void) {
+int tp_generic_facts(int like) {
     int facts = 0;
     for (int op = 0; tp_ops[op].name; op++)
-        facts |= generic_facts_of(op);
+        if (!((generic_facts_of(op) ^ like) & TP_MOMENTS))
+            facts |= generic_facts_of(op);
     return facts;
 }
 

@@ -59,7 +59,8 @@ static void write_planner_tables(FILE *out, const tp_launcher_contents *contents
                 platform->function_of(contents, number).chars);
     }
     fputs("    {0}};\n", out);
-    fprintf(out, "int tp_generic_facts(void) {\n    return %d;\n}\n", tp_generic_facts());
+    fprintf(out, "int tp_generic_facts(int like) {\n    return like & %d ? %d : %d;\n}\n",
+            TP_MOMENTS, tp_generic_facts(TP_MOMENTS), tp_generic_facts(0));
 }
 
 /* ---- For a fixed shape, it has run already ---- */

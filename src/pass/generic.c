@@ -7,6 +7,7 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass,
     const tp_chip *chip = pass->chip;
     const bool has_all = tp_is_fully_generic(pass), channels_last = pass->contiguous_axis == TP_C;
     const bool on_cpu = chip->vendor == TP_VENDOR_CPU;
+    const bool has_moments = tp_pass_has(pass, TP_MOMENTS);
     /* The rare kinds have one kernel each. On a CPU a pack of channels shares its divisions. */
     const bool wide = on_cpu || key->wide || !key->float_lanes;
     tp_key generic = {
@@ -15,7 +16,9 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass,
         .generic = has_all ? TP_ALL_CHOICES : TP_USUAL_CHOICES,
         .views = TP_OPERANDS,
         .slots = 0xba9876543210,
-        .choices = {.facts = tp_generic_facts() & (has_all ? ~0 : ~TP_NORM), .counts = has_all},
+        .choices = {.facts = tp_generic_facts(pass->op.facts) & (has_all ? ~0 : ~TP_NORM),
+                    .counts = has_all && !has_moments},
+        .op_values = key->op_values,
         .lane_bytes = key->lane_bytes,
         .float_lanes = key->float_lanes,
         .width = on_cpu ? chip->vector_bytes / key->lane_bytes : 1,

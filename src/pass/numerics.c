@@ -202,6 +202,7 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
      * would depend on how long the others may be. */
     wide |= divisor > 0x1p24 && !is_unknown;
     wide |= largest_count(pass) > 0x1p24 && !tp_bounds_are_data(pass);
+    wide |= pass->generic && tp_pass_has(pass, TP_MOMENTS); /* so that one kernel is enough */
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);

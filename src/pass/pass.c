@@ -45,7 +45,7 @@ bool tp_is_fully_generic(const tp_pass *pass) {
     const bool has_wide_vectors = pass->chip->vector_bytes > TP_CHUNK_BYTES;
     const bool is_rare = c->rounding_type || c->skips_nan || c->masked || c->counts || c->ending ||
                          c->empty_is_nan || c->border || c->least_count || c->replaces ||
-                         c->window_kind == TP_RANGES || tp_pass_has(pass, TP_NORM);
+                         c->window_kind == TP_RANGES || tp_pass_has(pass, TP_NORM | TP_MOMENTS);
     return pass->generic &&
            (!tp_on_cpu(pass) || !has_wide_vectors || pass->lane_bytes != 4 || is_rare);
 }

@@ -29,6 +29,8 @@ static const char *const LANES[] = {
     "--op lp --grad",
     "--op sum --type f64",
     "--op sum --type f64 --grad",
+    "--op var",
+    "--op var --grad",
     "--type i64",
     "--unpool --type i64",
     NULL,

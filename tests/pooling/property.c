@@ -308,7 +308,7 @@ static void check_draws(draw kind, tp_pipeline pipeline, feature_set set, int pr
         const int mask_shared = features & MASK ? PICK(0, 2, 3, below(32)) : NO_MASK;
         tp_text problem = {0};
         require_that(draws < 1000 * problems, "only %d of %d draws could run", done, draws);
-        if ((kind == GENERIC || kind == SAME_BITS) && features & (OWN | STATISTIC))
+        if ((kind == GENERIC || kind == SAME_BITS) && features & OWN)
             continue; /* those are always compiled */
         add_problem(&problem, features);
         (kind == HUGE_WINDOW ? add_huge_window : add_window)(&problem, rank);

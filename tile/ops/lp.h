@@ -152,7 +152,9 @@ TP_FN int tp_advance_cursor(tp_cursor *cursor) {
 /* An element of x, or in backward of dy. One that is padding is 0. */
 TP_FN tp_pack tp_job_input(const tp_args *a, tp_coord coord) {
     TP_UNROLL
-    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES && tp_reads_border(a); axis++) {
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++) {
+        if (!tp_reads_border(a))
+            continue;
         const tp_window window = tp_whole_window(a, axis);
         if (tp_border(a) == TP_BORDER_CONSTANT && !tp_is_inside(window, coord.at[axis])) {
             const tp_pack constant = tp_border_constant(a);
@@ -201,9 +203,10 @@ TP_FN tp_real tp_norm_again(const tp_args *a, tp_coord output) {
 TP_FN tp_real tp_share_of_window(const tp_args *a, tp_coord input, tp_coord output) {
     tp_real share = tp_least_count(a) && tp_was_filled(a, input)[0] ? 0 : 1;
     TP_UNROLL
-    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES && tp_border(a); axis++)
-        share *=
-            (tp_real)tp_reads_on_axis(a, tp_whole_window(a, axis), input.at[axis], output.at[axis]);
+    for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++)
+        if (tp_border(a))
+            share *= (tp_real)tp_reads_on_axis(a, tp_whole_window(a, axis), input.at[axis],
+                                               output.at[axis]);
     return share;
 }
 

@@ -74,6 +74,8 @@ def test_bad_arguments_are_refused_at_once():
         tilepool.rolling(x, 3, out=X * 0)
     with pytest.raises(ValueError, match="compute_chunk_sizes"):
         tilepool.block_reduce(x[x > 0], 3)
+    with pytest.raises(ValueError, match="unknown size on axis 0"):
+        tilepool.rolling(x[x[:, 0] > 0], 3, axis=1)
 
 
 def test_a_cluster_needs_no_file_of_an_own_operation(tmp_path):

@@ -272,7 +272,7 @@ FOUR = np.ones((2, 2, 2, 2))
         (lambda: tilepool.box_filter(X, (2, 2, 2)), ValueError, "one for each of the axes"),
         (lambda: tilepool.box_filter(X, 2, axes=(1, -1)), ValueError, "twice"),
         (lambda: tilepool.box_filter(X, 2, mode="edge"), ValueError, "mode has 'edge'"),
-        (lambda: tilepool.box_filter([1], 2, mode="constant", cval=0.5), ValueError, "is 0.5"),
+        (lambda: tilepool.box_filter([1], 2, mode="constant", cval=0.5), ValueError, "cval is"),
         (lambda: tilepool.box_filter(FOUR, 2, "std"), ValueError, "4 axes .* op='std'"),
         (lambda: tilepool.block_reduce(FOUR, 2, nan="omit"), ValueError, "go with nan"),
         (lambda: tilepool.block_reduce(X, 2, dtype="c8"), TypeError, "dtype is complex64"),

@@ -28,9 +28,9 @@ def is_lazy(x: Any, out: Any) -> bool:
     return lazy
 
 
-def _check_chunks(x: Any, axes: Collection[int]) -> None:
-    for axis in axes:
-        if math.isnan(x.shape[axis]):
+def _check_chunks(x: Any) -> None:
+    for axis, extent in enumerate(x.shape):
+        if math.isnan(extent):
             raise ValueError(
                 f"x has chunks of unknown size on axis {axis}; call its compute_chunk_sizes() first"
             )
@@ -58,7 +58,7 @@ def map_overlap(
     A chunk gets that much of its neighbours, and the results there are trimmed off. At an edge of
     x it gets nothing, so the function's own border applies. Only `wraps` need the opposite edge.
     """
-    _check_chunks(x, depths)
+    _check_chunks(x)
     meta = function(x._meta)  # which also refuses bad arguments now, and not on a worker
     x = x.rechunk({axis: _at_least(max(*depths[axis], 1), x.chunks[axis]) for axis in depths})
     depth: dict[int, Any] = dict.fromkeys(range(x.ndim), 0)
@@ -74,7 +74,7 @@ def map_overlap(
 
 def map_blocks(function: Function, x: Any, blocks: Mapping[int, int]) -> Any:
     """Moves each cut between chunks to the next edge of a block, so that no block straddles one."""
-    _check_chunks(x, blocks)
+    _check_chunks(x)
     meta = function(x._meta)
     aligned = {
         axis: _cut_at([cut + -cut % block for cut in accumulate(x.chunks[axis])], x.shape[axis])

@@ -95,6 +95,14 @@ def _border(mode: Any, cval: Any) -> Any:
     return _BORDERS[mode]
 
 
+def _check_cval(cval: float, x: Operand) -> None:
+    """x's own type must hold it, even where only a later, wider pass would read it."""
+    try:
+        types_of({"border": cval}, x.view, None)
+    except ValueError as error:
+        raise ValueError(str(error).replace("border", "cval")) from None
+
+
 def _rank(x: Any) -> int:
     return len(x.shape if hasattr(x, "shape") else operand(x, None).view.shape)
 
@@ -133,8 +141,6 @@ def _in_passes(
     flags, (*earlier, (last_border, last_windows)) = dict(call.flags), passes
     target = None if out is None else operand(out, call.stream).view
     flags["out_type"] = types_of(flags | {"border": None}, x.view, target).y.element.name
-    for border, _ in passes:  # x's own type must hold a constant
-        types_of({"border": border}, x.view, None)
     op, between = flags["op"], None
     if op in _MEAN or (op == "sum" and x.view.type("x").is_float):
         between = "f64"
@@ -262,6 +268,9 @@ def _box_filter(
     device: str | None,
 ) -> Any:
     x, plain, stream = _start(x, stream)
+    for border in borders.values():
+        if isinstance(border, float):
+            _check_cval(border, plain)
     windows = tuple(
         Window(axis, plain.view.shape[axis], size, 1, size // 2, (size - 1) // 2)
         for axis, size in sizes.items()

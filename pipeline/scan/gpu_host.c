@@ -145,7 +145,7 @@ void tp_scan_lay_out_on_gpu(const tp_pass *pass, const tp_choice *choice, tp_wor
     tp_define(launch, "Y_SPACING", p.y_spacing);
     tp_define(launch, "COPIES", p.copies);
     tp_define(launch, "LONGER_COPIES", p.longer_copies);
-    tp_argument(launch, "length", p.length);
+    tp_argument(launch, "taps", p.length);
     tp_argument(launch, "halo", p.halo);
     tp_argument(launch, "tiles", tp_min(s.tiles, tp_ceil_div(p.count, g->dilation * group_tile)));
 }

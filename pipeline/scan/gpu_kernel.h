@@ -52,7 +52,7 @@ TP_KERNEL(TP_KERNEL_NAME, args) {
         tp_state left[TP_THREAD_TILE], right[TP_THREAD_TILE], windows[TP_THREAD_TILE];
         const tp_coord start = tp_start_of_window(a, group.first);
         tp_load_positions(a, start, left);
-        tp_load_positions(a, tp_moved_by_taps(a, start, TP_AXIS, (tp_dim)a->length), right);
+        tp_load_positions(a, tp_moved_by_taps(a, start, TP_AXIS, (tp_dim)a->taps), right);
         if (tile == 0) { /* here, so that the tiles' loads are in flight meanwhile */
             tp_mark("first tile");
             middle = tp_load_middle(a, start);

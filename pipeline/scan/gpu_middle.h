@@ -46,7 +46,7 @@ TP_FN tp_state tp_reduce_share(const tp_args *a, tp_coord start, tp_dim first, t
                                int thread, int threads) {
     const tp_factor dilation = tp_pass_window(a, TP_AXIS).dilation;
     const tp_dim origin = start.at[TP_AXIS];
-    end = tp_min_dim(end, tp_divide_up(tp_end_of_inputs(a) - origin, dilation));
+    end = tp_min_dim(end, tp_divide_up(tp_end_of_line(a) - origin, dilation));
     tp_dim tap = tp_max_dim(first, tp_first_real_tap(a, TP_AXIS, start)) + thread;
     tp_accumulator total = tp_init_accumulator(a);
     /* Most of a long middle goes in larger batches, which need no tests. */
@@ -81,7 +81,7 @@ TP_FN tp_middle tp_load_middle(const tp_args *a, tp_coord group_start) {
     const tp_coord start =
         tp_moved_by_taps(a, group_start, TP_AXIS, (tp_thread_in_group() - thread) * TP_THREAD_TILE);
     tp_middle middle = {tp_init_accumulator(a), tp_init(a), tile};
-    middle.common.state = tp_reduce_share(a, start, TP_MAX_TILES * TP_SCAN_TILE, (tp_dim)a->length,
+    middle.common.state = tp_reduce_share(a, start, TP_MAX_TILES * TP_SCAN_TILE, (tp_dim)a->taps,
                                           thread, TP_SCAN_THREADS);
     if (tile > 0)
         middle.left = tp_reduce_share(a, start, tile * TP_SCAN_TILE, (tile + 1) * TP_SCAN_TILE,

@@ -12,7 +12,7 @@ TP_FN int tp_outputs_are_interior(const tp_args *a, tp_thread_group group) {
     if (TP_BACKWARD || !TP_LAST_PASS || !tp_has(a, TP_DIVIDES))
         return 1;
     const tp_coord last_tap =
-        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_AXIS, (tp_dim)a->length - 1);
+        tp_moved_by_taps(a, tp_start_of_window(a, last), TP_AXIS, (tp_dim)a->taps - 1);
     return tp_is_interior(a, tp_start_of_window(a, first).at[TP_AXIS], last_tap.at[TP_AXIS]);
 }
 

@@ -1,4 +1,4 @@
-/* The positions that a GPU's scan slides over, one at a time, with a window of `a->length` taps.
+/* The positions that a GPU's scan slides over, one at a time, with a window of `a->taps` taps.
  *
  * At stride 1, each position has an input and an output. With a stride of 3:
  *
@@ -31,7 +31,7 @@ TP_FN tp_coord tp_coord_in_y(tp_coord position) {
 }
 
 /* Returns the position after that of the last input. */
-TP_FN tp_dim tp_end_of_inputs(const tp_args *a) {
+TP_FN tp_dim tp_end_of_line(const tp_args *a) {
     const tp_dim extent = tp_input_extent(a, TP_AXIS);
     return TP_BACKWARD ? (extent - 1) * TP_Y_SPACING + 1 : extent;
 }
@@ -56,7 +56,7 @@ TP_FN tp_state tp_load_real_input(const tp_args *a, tp_coord position) {
 /* Padding reads the first input and drops it, since loads under branches would wait for each other.
  */
 TP_FN tp_state tp_load_input_or_padding(const tp_args *a, tp_coord position) {
-    const int is_real = tp_is_within(position.at[TP_AXIS], tp_end_of_inputs(a));
+    const int is_real = tp_is_within(position.at[TP_AXIS], tp_end_of_line(a));
     return tp_load_input_if(a, tp_at_position(position, is_real ? position.at[TP_AXIS] : 0),
                             is_real);
 }
@@ -65,7 +65,7 @@ TP_FN tp_state tp_load_input_or_padding(const tp_args *a, tp_coord position) {
  * as it is loaded, so there the windows of those elements must not meet padding either. */
 TP_FN int tp_is_interior(const tp_args *a, tp_dim first, tp_dim last) {
     const tp_window window = tp_pass_window(a, TP_AXIS);
-    if (first < 0 || last >= tp_end_of_inputs(a))
+    if (first < 0 || last >= tp_end_of_line(a))
         return 0;
     if (!TP_BACKWARD || !TP_FIRST_PASS || !tp_has(a, TP_DIVIDES))
         return 1;

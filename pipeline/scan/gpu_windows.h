@@ -24,7 +24,7 @@ TP_FN tp_dim tp_sequence_end(const tp_sequence *own, int window) {
 
 TP_FN tp_state tp_sequence_input(const tp_args *a, const tp_sequence *own, tp_dim at) {
     const int is_left = at < TP_THREAD_TILE, i = (int)(is_left ? at : at - TP_THREAD_TILE);
-    const tp_dim tap = own->first_tap + i + (is_left ? 0 : (tp_dim)a->length);
+    const tp_dim tap = own->first_tap + i + (is_left ? 0 : (tp_dim)a->taps);
     return tp_offset_argmax(a, (is_left ? own->left : own->right)[i],
                             tp_tap_index(a, TP_AXIS, tap));
 }

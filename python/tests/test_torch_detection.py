@@ -53,17 +53,23 @@ def test_the_two_directions_may_have_different_runners(name, settings):
 
 @each_call
 def test_torchvision_gets_what_tilepool_would_refuse_or_answer_differently(name, settings):
-    x, boxes = scene()
-    function, far = getattr(ops, name), boxes.clone()
-    far[0, 1:] = 2.0**30
-    calls = (x, far, *settings), (x.half(), boxes.half(), *settings)
+    (x, boxes), function = scene(), getattr(ops, name)
+    calls = (x, boxes, 3, 0.0), (x.half(), boxes.half(), *settings)
     expected = [with_gradient(function, *call) for call in calls]
     with tp.enabled():
         assert_close([with_gradient(function, *call) for call in calls], expected, rtol=0, atol=0)
         with pytest.raises(RuntimeError, match="type"):
             function(x, boxes.double(), *settings)
     assert {runner for _, runner in runners()} == {"PyTorch"}
-    assert "box" in tp.report()
+    assert "16 bits" in tp.report()
+
+
+@each_call
+def test_a_box_that_torchvision_would_read_outside_the_batch_is_refused(name, settings):
+    x, boxes = scene()
+    boxes[7, 0] = 2
+    with tp.enabled(), pytest.raises(ValueError, match=r"box.*\b7\b"):
+        getattr(ops, name)(x, boxes, *settings)
 
 
 @each_call
@@ -98,6 +104,9 @@ def test_the_fallback_of_deterministic_mode_reaches_tilepool(monkeypatch):
         assert ops.roi_align(x, boxes.double(), 3) == "first"
         assert ops.roi_align(x, boxes.clone().requires_grad_(), 3) == "later"
         ours = with_gradient(ops.roi_align, x, boxes, *CALLS["roi_align"])
+        torch.compiler.reset()
+        traced = torch.compile(ops.roi_align, fullgraph=True, backend="aot_eager")
+        assert_close(with_gradient(traced, x, boxes, *CALLS["roi_align"]), expected)
     assert_close(ours, expected)
     assert runners() == {("roi_align", "tilepool"), ("roi_align_backward", "tilepool")}
     assert module._roi_align is compiled

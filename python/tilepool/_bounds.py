@@ -19,7 +19,10 @@ class Boxes(NamedTuple):
     spatial_scale: float = 1.0
     sampling_ratio: int = -1
     aligned: bool = False
-    checked: bool = True
+
+
+class BadBox(ValueError):
+    """A box names no image of x, or has a corner that is not a usable number."""
 
 
 class Bounds(NamedTuple):
@@ -189,11 +192,11 @@ def export_boxes(
     scale = float(boxes.spatial_scale)
 
     def check(hosted: list[_List]) -> None:
-        if hosted and boxes.checked and 0 < scale < math.inf:  # the plan refuses any other scale
+        if hosted and 0 < scale < math.inf:  # the plan refuses any other scale
             try:
                 _native.check_boxes(hosted[0].capsule, element.dlpack[1], count, x_shape[0], scale)
             except ValueError as error:
-                raise ValueError(f"boxes: {error}") from None
+                raise BadBox(f"boxes: {error}") from None
 
     shape = (count, x_shape[1], *_grid(boxes.output_size))
     views = {role: View(*raw) for role, raw in pooled.items() if isinstance(raw, tuple)}

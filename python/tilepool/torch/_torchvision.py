@@ -16,6 +16,7 @@ from torch import Tensor
 from torch._C import DispatchKey
 
 from .. import _native
+from .._bounds import BadBox
 from ._after_import import after_import
 from ._arguments import TYPE_NAMES
 from ._boxes import FLOATS, Grid, backward_kernel, pool_kernel, select
@@ -50,19 +51,15 @@ class Call(NamedTuple):
         words += [TYPE_NAMES.get(str(given.dtype), str(given.dtype))]
         words += ["x".join(map(str, self.shape))]
         if not self.backward and not given.is_contiguous():
-            words += [
-                "channels last" if given.dim() > 1 and is_only_channels_last(given) else "strided"
-            ]
+            is_last = given.dim() > 1 and is_only_channels_last(given)
+            words += ["channels last" if is_last else "strided"]
         words += [f"to {grid.size[0]}x{grid.size[1]}", f"scale {grid.spatial_scale:g}"]
         words += [f"ratio {grid.sampling_ratio}"] * (grid.sampling_ratio > 0)
         return " ".join(words + ["aligned"] * grid.aligned)
 
 
 def _roi_align(x: Tensor, boxes: Tensor, scale: float, height: int, width: int, *rest: Any) -> Call:
-    ratio, aligned = rest
-    return Call(
-        x, boxes, x.shape, Grid("roi_align", (height, width), scale, max(ratio, -1), aligned)
-    )
+    return Call(x, boxes, x.shape, Grid("roi_align", (height, width), scale, *rest))
 
 
 def _roi_pool(x: Tensor, boxes: Tensor, scale: float, height: int, width: int) -> Call:
@@ -134,9 +131,9 @@ def _kernel(name: str, read: Callable[..., Call]) -> Kernel:
         if reason is None:
             try:
                 results = _run(call)
-            except torch.OutOfMemoryError:
-                raise
-            except (ValueError, TypeError, RuntimeError) as refusal:  # a bad box, or no kernel
+            except (BadBox, torch.OutOfMemoryError):
+                raise  # torchvision checks no box, and would read or write outside the tensor
+            except (ValueError, TypeError, RuntimeError) as refusal:  # such as for lack of a kernel
                 reason = str(refusal)
             else:
                 why = "deterministic" if _needs_determinism(call.given) else "quicker"
@@ -178,6 +175,15 @@ def _roi_pool_autograd(x: Tensor, boxes: Tensor, *settings: Any) -> Any:
     return record(x, y, (boxes, indices), pull, select) if is_differentiated(x) else y, indices
 
 
+def _operator_can_stand_in(x: Tensor, boxes: Tensor) -> bool:
+    """The fallback also takes mixed types, and gives the boxes a gradient."""
+    if not (x.is_cuda or x.is_cpu) or x.dtype not in FLOATS or boxes.requires_grad:
+        return False
+    has_f64 = x.dtype == torch.float64 or boxes.dtype == torch.float64
+    are_cast_to_f32 = torch.is_autocast_enabled(x.device.type) and not has_f64
+    return (x.dtype == boxes.dtype or are_cast_to_f32) and hasattr(operators, "roi_align")
+
+
 class _Fallback:
     """In this mode torchvision's roi_align also skips its operator, for `_roi_align`, which is
     written in Python. This takes that function's place."""
@@ -188,15 +194,7 @@ class _Fallback:
         undo.callback(lambda: setattr(module, "_roi_align", self.original))
 
     def __call__(self, x: Tensor, boxes: Tensor, *settings: Any) -> Any:
-        is_cast = torch.is_autocast_enabled(x.device.type) and torch.float64 not in (
-            x.dtype,
-            boxes.dtype,
-        )
-        is_served = (
-            (x.is_cuda or x.is_cpu) and x.dtype in FLOATS and (x.dtype == boxes.dtype or is_cast)
-        )
-        # Unlike the operator, the fallback gives the boxes a gradient.
-        if is_served and hasattr(operators, "roi_align") and not boxes.requires_grad:
+        if _operator_can_stand_in(x, boxes):
             return operators.roi_align(x, boxes, *settings)
         try:
             return self.original(x, boxes, *settings)
@@ -219,8 +217,6 @@ def register(undo: ExitStack) -> None:
     for key in ("AutogradCPU", "AutogradCUDA"):
         library.impl("roi_align", untraced(_roi_align_autograd), key)
         library.impl("roi_pool", untraced(_roi_pool_autograd), key)
-    undo.enter_context(
-        after_import(
-            "torchvision.ops.roi_align", partial(_Fallback, undo.enter_context(ExitStack()))
-        )
-    )
+    # The import may come after `undo` has handed its callbacks on, so it gets a stack of its own.
+    replace_fallback = partial(_Fallback, undo.enter_context(ExitStack()))
+    undo.enter_context(after_import("torchvision.ops.roi_align", replace_fallback))

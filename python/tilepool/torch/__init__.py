@@ -2,7 +2,7 @@
 
 from ._aten import disable, enable, enabled
 from ._boxes import roi_align, roi_pool
-from ._general import pool
+from ._general import pool, segment_reduce
 from ._report import report
 from .functional import (
     adaptive_avg_pool1d,
@@ -103,4 +103,5 @@ __all__ = [
     "restore",
     "roi_align",
     "roi_pool",
+    "segment_reduce",
 ]

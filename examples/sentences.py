@@ -1,4 +1,4 @@
-"""Ranks sentences by their likeness to the first, with a masked mean of a transformer's tokens.
+"""Ranks sentences by their likeness to the first, with the mean of a transformer's packed tokens.
 
 Needs transformers, and downloads the model: python3 examples/sentences.py [SENTENCE ...]
 """
@@ -17,11 +17,18 @@ SENTENCES = [
 ]
 
 
+def pack(tokens: torch.Tensor, attention_mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """From sentences x tokens x channels, and sentences x tokens with 0 for padding, to the form
+    that a server keeps: real tokens x channels, and the offset at which each sentence starts."""
+    real = attention_mask != 0
+    return tokens[real], torch.nn.functional.pad(real.sum(1).cumsum(0), (1, 0))
+
+
 def mean_of_tokens(tokens: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-    """From sentences x tokens x channels, and sentences x tokens with 0 for padding."""
-    x = tokens.transpose(1, 2)  # a channels-last view, with axes N, C, tokens
-    mask = attention_mask[:, None] != 0  # one for all channels
-    return tilepool.torch.adaptive_avg_pool1d(x, 1, mask=mask)[..., 0]
+    """A sentence's mean depends on its own tokens alone, to the last bit."""
+    packed, offsets = pack(tokens, attention_mask)
+    means: torch.Tensor = tilepool.torch.segment_reduce(packed, "avg", offsets=offsets)
+    return means
 
 
 def main() -> None:

@@ -7,7 +7,13 @@
  *                        1 1 1 1
  *     stretches    a a a b b c c d e e e      d gets zeros, and b the sum of two terms. */
 #pragma once
-#include "pipeline/segment/item.h"
+#include "pipeline/segment/tasks.h"
+
+TP_FN tp_task tp_find_task(const tp_args *a, tp_dim tile) {
+    const tp_range over = tp_inputs_of(a, TP_W, tile * TP_TILE);
+    const tp_task task = {over.first, over.first + over.count, TP_NO_OWNER};
+    return task;
+}
 
 /* The ranges from `first` up to `end` lie over every position before `stop`. */
 typedef struct tp_stretch {
@@ -67,18 +73,18 @@ TP_FN tp_state tp_term_for(const tp_args *a, tp_state term, tp_coord input, tp_c
 TP_FN void tp_gather(const tp_args *a, tp_item item, tp_stretch stretch, tp_dim x, tp_dim stop,
                      tp_state *sums) {
     tp_accumulator totals[TP_GROUP];
-    TP_EACH_PACK(g, item.group) totals[g] = tp_init_accumulator(a);
+    TP_EACH_IN_GROUP(g) totals[g] = tp_init_accumulator(a);
     TP_ROLLED
     for (tp_dim range = stretch.first; range < stretch.end; range++) {
         tp_mark("gather");
-        TP_EACH_PACK(g, item.group) {
+        TP_EACH_IN_GROUP(g) {
             const tp_coord input = tp_coord_in(item, g, range);
             const tp_state term =
                 tp_term_for(a, tp_load_term(a, input), input, tp_elements_at(item, g, x, stop));
             totals[g] = tp_accumulate(a, totals[g], term);
         }
     }
-    TP_EACH_PACK(g, item.group) sums[g] = totals[g].state;
+    TP_EACH_IN_GROUP(g) sums[g] = totals[g].state;
 }
 
 /* Stores dx from `begin` up to `stop`, which lie in one stretch. */
@@ -86,10 +92,10 @@ TP_FN void tp_store_stretch(const tp_args *a, tp_item item, tp_stretch stretch, 
                             tp_dim stop) {
     const int holds_term = !tp_terms_are_even(a) && stretch.end - stretch.first == 1;
     tp_state held[TP_GROUP];
-    TP_EACH_PACK(g, item.group) held[g] = tp_init(a);
+    TP_EACH_IN_GROUP(g) held[g] = tp_init(a);
     if (holds_term) {
         tp_mark("one term");
-        TP_EACH_PACK(g, item.group) held[g] = tp_load_term(a, tp_coord_in(item, g, stretch.first));
+        TP_EACH_IN_GROUP(g) held[g] = tp_load_term(a, tp_coord_in(item, g, stretch.first));
     } else if (tp_terms_are_even(a)) {
         tp_gather(a, item, stretch, begin, stop, held);
     }
@@ -98,7 +104,7 @@ TP_FN void tp_store_stretch(const tp_args *a, tp_item item, tp_stretch stretch, 
         tp_mark("store");
         if (!tp_terms_are_even(a) && !holds_term)
             tp_gather(a, item, stretch, x, stop, held);
-        TP_EACH_PACK(g, item.group) {
+        TP_EACH_IN_GROUP(g) {
             const tp_coord input = tp_coord_in(item, g, stretch.first);
             const tp_coord output = tp_elements_at(item, g, x, stop);
             tp_store_state(a, output,
@@ -107,11 +113,12 @@ TP_FN void tp_store_stretch(const tp_args *a, tp_item item, tp_stretch stretch, 
     }
 }
 
-TP_FN void tp_backward(const tp_args *a, tp_item item) {
+TP_FN void tp_store_tile_of_dx(const tp_args *a, tp_item item) {
     /* A thread that has the tile to itself takes it in one turn. */
     enum { TP_TURN = TP_ITEM_THREADS > 1 ? TP_POSITIONS_IN_PACK : TP_TILE };
     const tp_dim tile_end = tp_min_dim((item.tile + 1) * TP_TILE, (tp_dim)a->length);
-    tp_stretch stretch = {0, 0, (tp_dim)a->length, (tp_dim)a->length, 0};
+    const tp_task task = tp_task_of(a, item.tile);
+    tp_stretch stretch = tp_stretch_under(a, task.first, task.end);
     TP_ROLLED
     for (tp_dim turn = item.tile * TP_TILE + item.thread * TP_TURN; turn < tile_end;
          turn += TP_ITEM_THREADS * TP_TURN) {
@@ -124,5 +131,14 @@ TP_FN void tp_backward(const tp_args *a, tp_item item) {
             stop = tp_min_dim(stretch.stop, turn_end);
             tp_store_stretch(a, item, stretch, x, stop);
         }
+    }
+}
+
+TP_FN void tp_backward(const tp_args *a, tp_item item) {
+    if (a->level == TP_ASSIGN) {
+        tp_assign_tasks(a, item);
+    } else {
+        tp_mark("tile");
+        tp_store_tile_of_dx(a, item);
     }
 }

@@ -10,7 +10,7 @@
  *
  * No shared memory or barrier is needed. */
 #pragma once
-#include "pipeline/segment/item.h"
+#include "pipeline/segment/tasks.h"
 #include "tile/gpu/raw_pack.h"
 #include "tile/gpu/shuffle_pack.h"
 #include "tile/work_item.h"

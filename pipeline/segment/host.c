@@ -8,14 +8,15 @@
 #include "src/pass/packs.h"
 #include "src/policy/launches.h"
 
-enum { MAX_GROUP = 16 }; /* it is unrolled */
-
 /* On a CPU, all timed. */
 enum {
-    USUAL_GROUP = 8,
     CPU_TILE_PACKS = 256,
-    CPU_RANGE_PACKS = 2, /* take as long to load as a range takes to find and store */
-    AHEAD_BYTES = 8192
+    CPU_RANGE_PACKS = 2,    /* take as long to load as a range takes to find and store */
+    SEARCH_BYTES = 1024,    /* take as long to load as a tile's search */
+    MAX_GROUP_BYTES = 4096, /* of one value of its states */
+    MAX_GROUP_VALUES = 3,   /* with more, the group shrinks so that its states fit the stack */
+    AHEAD_BYTES = 8192,
+    MAX_AHEAD_POSITIONS = 16
 };
 
 /* On a GPU, all counted. */
@@ -52,15 +53,31 @@ static bool may_group(const tp_pass *pass, int64_t width) {
            pass->choices.ending != TP_BLENDS;
 }
 
+static int64_t largest_group(const tp_pass *pass, int64_t width) {
+    const int64_t bytes = MAX_GROUP_BYTES / tp_ceil_div(tp_values(pass), MAX_GROUP_VALUES);
+    return may_group(pass, width) ? tp_ceil_div(bytes, width * pass->lane_bytes) : 1;
+}
+
+/* Where a position is less than a line, prefetches cost more than they save. */
+static int64_t cpu_lookahead(const tp_pass *pass, const tp_choice *choice) {
+    const tp_operand *x = &pass->operand[TP_INPUT];
+    const int64_t channels = x->tensor.extent[TP_C];
+    if (pass->backward || lane_axis(pass) != TP_C || channels * x->size < TP_LINE_BYTES)
+        return TP_NO_LOOKAHEAD;
+    const int64_t bytes = choice->knob[TP_KNOB_GROUP] * choice->knob[TP_KNOB_WIDTH] * x->size;
+    const int64_t positions = tp_min(tp_ceil_div(AHEAD_BYTES, bytes), MAX_AHEAD_POSITIONS);
+    const int64_t stride = tp_max(x->tensor.stride[TP_W], channels);
+    return tp_min(tp_saturating_product(positions, stride), TP_MAX_LOOKAHEAD);
+}
+
 static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     if (lane_axis(pass) == TP_C)
         tp_default_cpu_width(pass, choice, tp_cpu_lanes(pass, choice->pipeline));
     tp_default_knob(choice, TP_KNOB_WIDTH, widest_pack(pass));
     const int64_t width = choice->knob[TP_KNOB_WIDTH];
     const int64_t packs = tp_ceil_div(tp_output_extent(pass, TP_C), width);
-    const int64_t registers = tp_values(pass) + (pass->choices.indexing != TP_NO_INDICES);
-    const int64_t most = tp_max(tp_floor_pow2(USUAL_GROUP / registers), 1);
-    tp_default_knob(choice, TP_KNOB_GROUP, may_group(pass, width) ? tp_evenly(packs, most) : 1);
+    tp_default_knob(choice, TP_KNOB_GROUP, tp_evenly(packs, largest_group(pass, width)));
+    tp_default_knob(choice, TP_KNOB_AHEAD, cpu_lookahead(pass, choice));
 }
 
 static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
@@ -79,7 +96,6 @@ static int64_t item_threads(const tp_pass *pass) {
     return !tp_on_cpu(pass) && lane_axis(pass) == TP_W ? TP_ROW_OF_LANES : 1;
 }
 
-/* The first launch has a work item for each tile. */
 static tp_run_items tiles_of(const tp_pass *pass, const tp_choice *choice) {
     const bool along_w = lane_axis(pass) == TP_W;
     tp_run_items tiles = {1, 1, GPU_TILE_LOADS, 0};
@@ -103,6 +119,12 @@ static tp_run_items slots_of(tp_run_items tiles, int level) {
     return tiles;
 }
 
+static tp_run_items items_of(const tp_pass *pass, tp_run_items tiles) {
+    if (pass->level == TP_ASSIGN)
+        tiles.per_item *= item_threads(pass); /* each thread has a tile of its own */
+    return pass->level < 0 ? tiles : slots_of(tiles, pass->level);
+}
+
 static int64_t most_items(const tp_pass *pass, tp_run_items items) {
     const tp_geometry *axis = tp_geometry_on(pass, TP_W);
     return tp_items_in_run(items, axis->x_extent, axis->y_extent);
@@ -120,12 +142,12 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_key *key = &launch->key;
     const int64_t group = choice->knob[TP_KNOB_GROUP], threads = item_threads(pass);
     const bool is_whole = may_group(pass, key->width);
-    TP_TRY(tp_limit_knob(choice, TP_KNOB_GROUP, "group", is_whole ? MAX_GROUP : 1));
+    TP_TRY(tp_limit_knob(choice, TP_KNOB_GROUP, "group", (int)largest_group(pass, key->width)));
     const tp_run_items tiles = tiles_of(pass, choice);
-    launch->run_items = pass->level < 0 ? tiles : slots_of(tiles, pass->level);
+    launch->run_items = items_of(pass, tiles);
     launch->items_per_block /= threads;
     work->items[TP_W] = most_items(pass, launch->run_items);
-    tp_join_items(work, TP_C, group);
+    tp_join_items(work, TP_C, pass->level == TP_ASSIGN ? work->items[TP_C] : group);
 
     key->tails = key->lane_axis == TP_W ? key->width > 1 : key->tails && !is_whole;
     key->synchronises = threads > 1 && !pass->backward;
@@ -138,19 +160,25 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_argument(launch, "level", pass->level);
     tp_argument(launch, "first_slot", slots_before(pass, tiles, pass->level));
     tp_argument(launch, "end_slot", slots_before(pass, tiles, pass->level + 1));
-    /* A level reads a state for each slot, where the first launch read all its positions. */
+    if (pass->level == TP_ASSIGN)
+        launch->cost_per_sample =
+            most_items(pass, tiles) * (tp_on_cpu(pass) ? SEARCH_BYTES : TP_MAX_TASK_BYTES);
+    /* A level reads a state for each slot, where the tiles read all its positions. */
     if (pass->level >= 0)
         launch->cost_per_sample = tp_ceil_div(launch->cost_per_sample, launch->run_items.per_item);
     return TILEPOOL_OK;
 }
 
+static void borrow_tasks(tp_pass *pass, tp_run_items tiles, tp_schedule *schedule) {
+    const int64_t bytes[TP_AXES] = {1, 1, 1, 1, most_items(pass, tiles) * TP_MAX_TASK_BYTES};
+    tp_operand *tasks = &pass->operand[tp_tasks_operand(pass->backward)];
+    *tasks = tp_borrow_workspace(schedule, bytes, TP_W, 1, 1);
+    tasks->size = 0; /* they are not read in packs */
+}
+
 static void borrow_slots(tp_pass *pass, tp_run_items tiles, tp_schedule *schedule) {
-    int64_t extent[TP_AXES] = {1, 1, 1, 1, most_items(pass, tiles)};
-    pass->operand[TP_OWNERS] = tp_borrow_workspace(schedule, extent, TP_W, sizeof(int64_t), 1);
-    pass->operand[TP_OWNERS].size = 0;
-    extent[TP_N] = tp_input_extent(pass, TP_N);
-    extent[TP_C] = tp_input_extent(pass, TP_C);
-    extent[TP_W] = slots_before(pass, tiles, TP_JOINS);
+    const int64_t extent[TP_AXES] = {tp_input_extent(pass, TP_N), tp_input_extent(pass, TP_C), 1, 1,
+                                     slots_before(pass, tiles, TP_JOINS)};
     pass->operand[TP_PARTS] = tp_borrow_workspace(schedule, extent, TP_C, pass->lane_bytes,
                                                   tp_values(pass) + tp_pass_tracks_argmax(pass));
 }
@@ -160,14 +188,13 @@ static tilepool_status add_launches(const tp_pass *whole, tp_choice *choice,
     tp_pass pass = *whole;
     TP_TRY(tp_choose_knobs(&pass, choice));
     const tp_run_items tiles = tiles_of(&pass, choice);
+    borrow_tasks(&pass, tiles, schedule);
     if (!pass.backward)
         borrow_slots(&pass, tiles, schedule);
-    pass.level = -1;
-    do {
-        TP_TRY(tp_launch_of(&pass, choice, &schedule->launch[schedule->count++]));
-        pass.level++;
-    } while (!pass.backward && pass.level < TP_JOINS &&
-             slots_of(tiles, pass.level).least_length <= tp_input_extent(&pass, TP_W));
+    const int joins = pass.backward ? 0 : TP_JOINS;
+    for (pass.level = TP_ASSIGN; pass.level < joins; pass.level++)
+        if (items_of(&pass, tiles).least_length <= tp_input_extent(&pass, TP_W))
+            TP_TRY(tp_launch_of(&pass, choice, &schedule->launch[schedule->count++]));
     return TILEPOOL_OK;
 }
 

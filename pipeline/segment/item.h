@@ -12,6 +12,16 @@ typedef struct tp_item {
     int thread; /* among those of the item */
 } tp_item;
 
+/* A CPU's group has many channels, so that it reads x in order. The states of a small group stay in
+ * registers, and those of a large one in the first-level cache. */
+#if TP_GROUP <= 8
+#define TP_EACH_IN_GROUP(g)                                                                        \
+    TP_UNROLL                                                                                      \
+    for (int g = 0; g < TP_GROUP; g++)
+#else
+#define TP_EACH_IN_GROUP(g) for (int g = 0; g < TP_GROUP; g++)
+#endif
+
 enum { TP_POSITIONS_IN_PACK = TP_LANES_IN_WINDOW ? TP_WIDTH : 1 };
 
 TP_FN tp_item tp_item_at(const tp_args *a, tp_coord place, int thread) {

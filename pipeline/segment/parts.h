@@ -61,7 +61,7 @@ typedef struct tp_tree {
 TP_FN void tp_init_tree(const tp_args *a, tp_item item, tp_tree *tree) {
     TP_UNROLL
     for (int level = 0; level < TP_JOINS; level++) {
-        TP_EACH_PACK(g, item.group) tree->open[level][g] = tp_init_accumulator(a);
+        TP_EACH_IN_GROUP(g) tree->open[level][g] = tp_init_accumulator(a);
     }
 }
 
@@ -76,7 +76,7 @@ TP_FN void tp_climb_tree(const tp_args *a, tp_item item, tp_tree *tree, tp_dim p
             continue;
         tp_mark("climb");
         const tp_join join = tp_join_of(part, parts, level);
-        TP_EACH_PACK(g, item.group) {
+        TP_EACH_IN_GROUP(g) {
             tp_accumulator *open = &tree->open[level][g];
             *open = tp_add_part(a, *open, states[g], part == join.first);
             states[g] = open->state;
@@ -101,10 +101,4 @@ TP_FN tp_state tp_load_part(const tp_args *a, tp_coord slot) {
     if (tp_tracks_argmax(a))
         state.argmax = TP_BITS(tp_ints, tp_read_lanes(a, TP_PARTS, tp_of_value(slot, TP_VALUES)));
     return state;
-}
-
-TP_FN tp_dim *tp_owner_of(const tp_args *a, tp_dim tile, int is_store) {
-    tp_dim *owner = (tp_dim *)tp_view_of(a, TP_OWNERS)->base + tile;
-    tp_trace(owner, (int)sizeof *owner, is_store);
-    return (void)is_store, owner;
 }

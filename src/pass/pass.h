@@ -51,7 +51,7 @@ typedef struct tp_pass {
     bool window_is_fixed, may_be_global;
     tp_operand operand[TP_OPERANDS];
     int contiguous_axis; /* of x, or dx, and of partial results */
-    int level;           /* of the parts of long ranges that a launch joins, or -1 */
+    int level;           /* which of the launches over ranges this is */
     int scattered_axis;  /* where a selection's gradient takes a launch for each axis */
 
     tp_operation op;

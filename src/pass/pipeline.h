@@ -26,6 +26,7 @@ typedef enum tp_knob {
 
 enum {
     TP_NO_LOOKAHEAD = 1,
+    TP_MAX_LOOKAHEAD = 1 << 24,
     TP_USUAL_THREADS = 256,        /* a guess: a wave for each SIMD of a compute unit */
     TP_CACHED_KILOBYTES = 16 << 10 /* timed: a run that touches more leaves little in the cache */
 };

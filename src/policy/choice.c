@@ -18,7 +18,7 @@ static const struct {
     [TP_KNOB_RUN] = {"run", 128},
     [TP_KNOB_SPLIT] = {"split", INT64_C(1) << 48},
     [TP_KNOB_THREADS] = {"threads", 1024},
-    [TP_KNOB_AHEAD] = {"ahead", 1 << 24},
+    [TP_KNOB_AHEAD] = {"ahead", TP_MAX_LOOKAHEAD},
     [TP_KNOB_STREAM] = {"stream", INT64_C(1) << 40},
 };
 

@@ -6,7 +6,7 @@
 #include "src/pass/launch.h"
 #include "src/policy/pipelines.h"
 
-enum { TP_MAX_LAUNCHES = 6 };
+enum { TP_MAX_LAUNCHES = 7 };
 
 struct tp_schedule {
     int count; /* 0 for an empty tensor */

@@ -15,6 +15,9 @@ target_compile_definitions(test_pooling_norms PRIVATE PRECOMPILED=$<BOOL:${TILEP
 tilepool_register_test(pooling_property_sample COMMAND test_pooling_property the_policys*
   ENVIRONMENT ${shared_cache} TILEPOOL_TEST_DEVICES=emu:gfx942,emu:gfx1100)
 
+tilepool_register_test(pooling_ranges_random COMMAND test_pooling_ranges random_jobs LABELS thorough
+  ENVIRONMENT ${shared_cache} TILEPOOL_TEST_SCALE=2)
+
 # The other CPU levels. A processor that lacks AVX-512 runs vectors of that width as portable code.
 function(add_level_test name level)
   tilepool_register_test(pooling_pack_edges_${name} COMMAND test_pooling_pack_edges

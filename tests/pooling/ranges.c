@@ -48,9 +48,9 @@ static bool on_cpu(void) {
     return tp_test_chip()->vendor == TP_VENDOR_CPU;
 }
 
-/* The taps in a chunk of the case's first launch. */
+/* The taps in a chunk. The launch that reduces them is the second. */
 static int64_t chunk_of(const tp_case *test) {
-    return test->harness.plan->schedule.launch[0].run_items.per_item;
+    return test->harness.plan->schedule.launch[1].run_items.per_item;
 }
 
 static int64_t chunk_of_line(const char *format) {
@@ -98,9 +98,10 @@ TEST(ranges_that_are_empty_start_together_or_roll) {
         check_ranges(lines[i], &all);
 }
 
-TEST(indices_masks_endings_and_own_operations) {
+TEST(indices_least_counts_masks_endings_and_own_operations) {
     static const char *const lines[] = {
-        "--op max --output-index --bounds-type i32 --ranges 5 --shape 2x3x9000",
+        "--op max --output-index --min-count 900 --fill 0 --bounds-type i32 --ranges 5 --shape "
+        "2x3x9000",
         "--grad --op min --type bf16 --layout nwc --ranges 40 --shape 2x1200x20",
         "--op avg --mask-shape 2x1500x1 --scale 2 --blend 1 --layout nwc --ranges 4 --shape "
         "2x1500x19",
@@ -111,21 +112,12 @@ TEST(indices_masks_endings_and_own_operations) {
         tp_check_line("%s", lines[i]);
 }
 
-TEST(the_generic_kernels_take_ranges) {
-    static const char *const lines[] = {
-        "--op avg --mask-shape 2x1x900 --ranges 9 --shape 2x5x900",
-        "--grad --op max --bounds-type i32 --layout nwc --ranges 30 --shape 2x400x9"};
-    for (int i = 0; i < COUNT(lines); i++) {
-        tp_case test;
-        const tilepool_status status = tp_case_try_open(&test, TILEPOOL_KERNELS_GENERIC, lines[i]);
-        /* A build without precompiled kernels has none for the CPU. */
-        if (status == TILEPOOL_OK || !on_cpu()) {
-            assert_ok(status);
-            assert_string_equal(tp_case_plan(&test).origin, "generic");
-            assert_true(tp_case_passes(&test, 1));
-        }
-        tp_case_close(&test);
-    }
+/* A CPU keeps the states of so many channels in memory, and its last group overlaps the first. */
+TEST(more_channels_than_a_group_holds) {
+    if (!on_cpu())
+        skip();
+    tp_check_line("--op max --output-index --layout nwc --ranges 3 --shape 1x1100x1030");
+    tp_check_line("--grad --op var --layout nwc --ranges 3 --shape 1x700x1030");
 }
 
 TEST(no_ranges_give_nothing_and_a_gradient_of_zeros) {
@@ -159,10 +151,12 @@ enum { MAX_ROW_BYTES = 128 };
 
 /* Gives one of the ranges values that depend only on their place in it, and copies out its result.
  * The plan is `slack` larger than the run. */
-static void pool_among(const char *format, const ranges *all, int64_t own, int64_t slack,
-                       unsigned char result[MAX_ROW_BYTES]) {
+static void pool_among(tilepool_kernels kernels, const char *format, const ranges *all, int64_t own,
+                       int64_t slack, unsigned char result[MAX_ROW_BYTES]) {
     tp_case test;
-    tp_case_open(&test, format, all->count + slack, all->length + slack);
+    tp_text line = {0};
+    tp_append(&line, format, all->count + slack, all->length + slack);
+    assert_ok(tp_case_try_open(&test, kernels, line.chars));
     set_ranges(&test, all);
     tp_harness_fill(&test.harness, TP_DATA_SMOOTH, (uint64_t)all->length);
     const tp_job *job = &test.harness.job;
@@ -178,7 +172,7 @@ static void pool_among(const char *format, const ranges *all, int64_t own, int64
     tp_case_close(&test);
 }
 
-static void check_same_bits(const char *format, int64_t taps) {
+static void check_same_bits(tilepool_kernels kernels, const char *format, int64_t taps) {
     ranges alone = {0}, packed = {0}, overlapped = {0};
     append_next(&alone, taps);
     static const int64_t before[] = {3, 0, 1100, 18};
@@ -190,10 +184,10 @@ static void check_same_bits(const char *format, int64_t taps) {
     append(&overlapped, 6 + taps, 9 + taps);
 
     unsigned char expected[MAX_ROW_BYTES], result[MAX_ROW_BYTES];
-    pool_among(format, &alone, 0, 0, expected);
-    pool_among(format, &packed, COUNT(before), 5000, result);
+    pool_among(kernels, format, &alone, 0, 0, expected);
+    pool_among(kernels, format, &packed, COUNT(before), 5000, result);
     require_that(!memcmp(expected, result, sizeof result), "%s: %" PRId64 " packed", format, taps);
-    pool_among(format, &overlapped, 0, 1, result);
+    pool_among(kernels, format, &overlapped, 0, 1, result);
     require_that(!memcmp(expected, result, sizeof result), "%s: %" PRId64 " overlapped", format,
                  taps);
 }
@@ -203,12 +197,35 @@ TEST(a_range_has_the_same_bits_alone_packed_and_overlapped) {
         MEAN, SERIES, "--op var --layout nwc --ranges %" PRId64 " --shape 1x%" PRId64 "x3"};
     for (int i = 0; i < COUNT(lines) - !scale(); i++) {
         const int64_t chunk = chunk_of_line(lines[i]);
-        check_same_bits(lines[i], 23);
-        check_same_bits(lines[i], 5 * chunk + 7);
-        check_same_bits(lines[i], 100 * chunk + 1);
+        check_same_bits(TILEPOOL_KERNELS_COMPILE, lines[i], 23);
+        check_same_bits(TILEPOOL_KERNELS_COMPILE, lines[i], 5 * chunk + 7);
+        check_same_bits(TILEPOOL_KERNELS_COMPILE, lines[i], 100 * chunk + 1);
         if (scale() || chunk < 64)
-            check_same_bits(lines[i], 2100 * chunk + 3);
+            check_same_bits(TILEPOOL_KERNELS_COMPILE, lines[i], 2100 * chunk + 3);
     }
+}
+
+TEST(the_generic_kernels_take_ranges_and_keep_their_bits) {
+    static const char *const lines[] = {
+        "--op avg --mask-shape 2x1x900 --ranges 9 --shape 2x5x900",
+        "--grad --op max --bounds-type i32 --layout nwc --ranges 30 --shape 2x400x9"};
+    for (int i = 0; i < COUNT(lines); i++) {
+        tp_case test;
+        const tilepool_status status = tp_case_try_open(&test, TILEPOOL_KERNELS_GENERIC, lines[i]);
+        /* A build without precompiled kernels has none for the CPU. */
+        if (status != TILEPOOL_OK && on_cpu()) {
+            tp_case_close(&test);
+            skip();
+        }
+        assert_ok(status);
+        assert_string_equal(tp_case_plan(&test).origin, "generic");
+        assert_true(tp_case_passes(&test, 1));
+        tp_case_close(&test);
+    }
+    /* No other test leaves a specialised kernel for this in the cache. */
+    static const char squares[] = "--op sumsq --shift 1 --ranges %" PRId64 " --shape 1x1x%" PRId64;
+    for (int64_t taps = 5; taps < 2000; taps *= 7)
+        check_same_bits(TILEPOOL_KERNELS_GENERIC, squares, taps);
 }
 
 /* ---- Bounds ---- */
@@ -330,7 +347,7 @@ static tp_text random_line(uint64_t *state) {
                                          "--clamp -1,2",
                                          "",
                                          "--pipeline span"};
-    static const int channels[] = {1, 1, 2, 3, 8, 19, 72, 130}, counts[] = {1, 2, 7, 60, 900};
+    static const int channels[] = {1, 1, 2, 3, 8, 19, 72, 300}, counts[] = {1, 2, 7, 60, 900};
     const int n = 1 + (int)(tp_random(state) % 2), c = ONE_OF(channels, state);
     const int w = 1 + (int)(tp_random(state) % (tp_random(state) % 4 ? 100000 / (n * c + 4) : 40));
     const bool last = tp_random(state) % 3;
@@ -377,11 +394,12 @@ int main(int count, char **arguments) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lengths_around_each_size_of_chunk_and_join),
         cmocka_unit_test(ranges_that_are_empty_start_together_or_roll),
-        cmocka_unit_test(indices_masks_endings_and_own_operations),
-        cmocka_unit_test(the_generic_kernels_take_ranges),
+        cmocka_unit_test(indices_least_counts_masks_endings_and_own_operations),
+        cmocka_unit_test(more_channels_than_a_group_holds),
         cmocka_unit_test(no_ranges_give_nothing_and_a_gradient_of_zeros),
         cmocka_unit_test(a_sum_of_ten_million_taps_is_accurate),
         cmocka_unit_test(a_range_has_the_same_bits_alone_packed_and_overlapped),
+        cmocka_unit_test(the_generic_kernels_take_ranges_and_keep_their_bits),
         cmocka_unit_test(bad_bounds_are_clamped),
         cmocka_unit_test(a_run_touches_nothing_past_its_length_and_count),
         cmocka_unit_test(random_jobs),

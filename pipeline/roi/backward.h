@@ -1,4 +1,4 @@
-/* Backward: adds one box's gradient to a tile of dx. An element of dx gets its terms in the order
+/* Backward: adds the boxes' gradients to a tile of dx. An element of dx gets its terms in the order
  * of the boxes and their bins, whatever the shape of the tile. */
 #pragma once
 
@@ -9,12 +9,6 @@
 typedef struct tp_roi_overlap {
     tp_interval down, across;
 } tp_roi_overlap;
-
-TP_FN int tp_box_meets_tile(const tp_args *a, tp_coord origin, tp_dim box) {
-    const tp_roi_side down = tp_side_of(a, box, TP_H), across = tp_side_of(a, box, TP_W);
-    return (down.image == origin.at[TP_N]) & tp_meets_tile(origin, TP_H, down.first, down.end) &
-           tp_meets_tile(origin, TP_W, across.first, across.end);
-}
 
 TP_FN tp_interval tp_bins_over(const tp_args *a, tp_coord origin, tp_dim box, int axis) {
     tp_interval bins = {0, 0};
@@ -65,7 +59,6 @@ TP_FN void tp_spread_down(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_
         const tp_interval place =
             tp_in_tile(origin, TP_H, (tp_dim)tap.position, (tp_dim)tap.position + 1);
         TP_EACH_PLACE(h, place, TP_TILE_H) {
-            tp_mark("row");
             TP_EACH_PLACE(w, columns, TP_TILE_W)
             TP_EACH_PACK(i) sums->row[h].at[w][i] += row->at[w][i] * tap.weight;
         }
@@ -147,4 +140,18 @@ TP_FN void tp_add_box(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_over
 TP_FN tp_coord tp_origin_of(tp_coord item) {
     return tp_coord_at(item.at[TP_N], item.at[TP_C] * TP_GROUP * TP_WIDTH, 0,
                        item.at[TP_H] * TP_TILE_H, item.at[TP_W] * TP_TILE_W);
+}
+
+TP_FN void tp_gather_tile(const tp_args *a, tp_coord origin) {
+    tp_roi_sums sums;
+    tp_clear_tile(&sums);
+    for (tp_dim word = 0; word * TP_BOXES_IN_WORD < a->count; word++) {
+        tp_u64 meets = tp_word_of_set(a, TP_N, origin.at[TP_N], word) &
+                       tp_word_of_set(a, TP_H, origin.at[TP_H] / TP_TILE_H, word) &
+                       tp_word_of_set(a, TP_W, origin.at[TP_W] / TP_TILE_W, word);
+        for (tp_dim box = word * TP_BOXES_IN_WORD; meets; meets >>= 1, box++)
+            if (meets & 1)
+                tp_add_box(a, origin, box, tp_overlap_of(a, origin, box), &sums);
+    }
+    tp_store_roi_tile(a, origin, &sums);
 }

@@ -1,6 +1,7 @@
-/* roi's definition. A job is two launches: one writes each box's table into the workspace, and the
- * other pools by those tables. Neither key depends on a size of the image, on the batch or on the
- * boxes, and the first is the same for all jobs with the same lanes. */
+/* roi's definition. A first launch writes each box's table into the workspace, and the last pools
+ * by those tables. Backward has one between them, which finds the boxes that meet each tile. No key
+ * depends on a size of the image, on the batch or on the boxes, and all jobs with the same lanes
+ * share all but the last. */
 #include "pipeline/roi/records.h"
 #include "problems/error.h"
 #include "problems/job_limits.h"
@@ -29,7 +30,7 @@ enum {
 
 /* These were counted for a GPU. */
 enum {
-    ROI_THREADS = 64,   /* in a block of backward or of the tables */
+    ROI_THREADS = 64,   /* in a block of backward, the tables or the sets */
     MAX_GPU_LANES = 4,  /* so that a wave has 256 channels of one row of bins */
     SUM_BYTES = 256,    /* in a thread's registers, which leaves four waves a SIMD */
     ROWS_IN_FLIGHT = 4, /* as many as a bin reads at a sampling ratio of 2 */
@@ -37,7 +38,7 @@ enum {
 
 extern const tp_pipeline_def tp_pipeline_roi;
 
-/* What a work item of the second launch covers. */
+/* What a work item of the last launch covers. */
 typedef struct roi_shape {
     int64_t width, group; /* lanes in a pack, and packs */
     int64_t tile[2];      /* backward: positions along H and W */
@@ -48,6 +49,8 @@ typedef struct roi_shape {
 typedef struct roi_tables {
     int64_t taps[2]; /* the most along H and W */
     int64_t sides_bytes, table_bytes;
+    int64_t tiles[2]; /* backward: along H and W */
+    int64_t sets_offset, set_words;
     tp_operand operand;
 } roi_tables;
 
@@ -69,8 +72,8 @@ static int image_operand(const tp_pass *pass) {
 
 /* ---- The tables ---- */
 
-static tilepool_status borrow_tables(const tp_pass *pass, tp_schedule *schedule,
-                                     roi_tables *tables) {
+static tilepool_status borrow_tables(const tp_pass *pass, const roi_shape *shape,
+                                     tp_schedule *schedule, roi_tables *tables) {
     const int64_t ratio = pass->window.sampling_ratio, boxes = pass->window.max_boxes;
     memset(tables, 0, sizeof *tables);
     for (int i = 0; i < 2; i++) {
@@ -87,19 +90,30 @@ static tilepool_status borrow_tables(const tp_pass *pass, tp_schedule *schedule,
             tables->taps[i] = ratio ? tp_min(dense, 2 * ratio * g->y_extent) : dense;
         tables->table_bytes += g->y_extent * (int64_t)sizeof(tp_roi_bin) +
                                tables->taps[i] * TP_LANES_IN_TAP * pass->lane_bytes;
+        tables->tiles[i] = tp_ceil_div(g->x_extent, shape->tile[i]);
     }
     tables->table_bytes = tp_ceil_div(tables->table_bytes, TP_CHUNK_BYTES) * TP_CHUNK_BYTES;
+    tables->set_words = tp_ceil_div(boxes, TP_BOXES_IN_WORD);
     if (tp_saturating_product(boxes, tables->table_bytes) > TP_MAX_ELEMENTS)
         return tp_fail(TILEPOOL_UNSUPPORTED, "max_boxes makes a workspace past 2^48 bytes");
+    int64_t sets_bytes = 0;
+    if (pass->backward) {
+        const int64_t batch = tp_output_extent(pass, TP_N),
+                      lines = tables->tiles[0] + tables->tiles[1];
+        if (tp_saturating_product(batch * (lines + 1), tables->set_words) > TP_MAX_ELEMENTS)
+            return tp_fail(TILEPOOL_UNSUPPORTED, "max_boxes is too large for this many images");
+        sets_bytes = (lines + batch) * tables->set_words * (int64_t)sizeof(tp_u64);
+    }
     tables->sides_bytes = 2 * boxes * (int64_t)sizeof(tp_roi_side);
-    const int64_t bytes[TP_AXES] = {1, 1, 1, 1, tables->sides_bytes + boxes * tables->table_bytes};
+    tables->sets_offset = tables->sides_bytes + boxes * tables->table_bytes;
+    const int64_t bytes[TP_AXES] = {1, 1, 1, 1, tables->sets_offset + sets_bytes};
     tables->operand = tp_borrow_workspace(schedule, bytes, TP_W, 1, 1);
     tables->operand.size = 0; /* it is not read in packs, and has offsets of its own */
     tables->operand.tensor.stride[TP_W] = 0;
     return TILEPOOL_OK;
 }
 
-/* Begins a launch with what both have. */
+/* Begins a launch with what all have. */
 static tp_launch *begin_launch(const tp_pass *pass, const roi_tables *tables, int threads,
                                tp_schedule *schedule) {
     tp_launch *launch = &schedule->launch[schedule->count++];
@@ -118,14 +132,18 @@ static tp_launch *begin_launch(const tp_pass *pass, const roi_tables *tables, in
     tp_place_views(pass, launch);
     tp_argument(launch, "sides_bytes", tables->sides_bytes);
     tp_argument(launch, "table_bytes", tables->table_bytes);
+    tp_argument(launch, "sets_offset", tables->sets_offset);
+    tp_argument(launch, "set_words", tables->set_words);
+    tp_argument(launch, "tile_rows", tables->tiles[0]);
+    tp_argument(launch, "tile_columns", tables->tiles[1]);
     return launch;
 }
 
-static tilepool_status add_table_launch(tp_pass pass, const roi_tables *tables,
-                                        tp_schedule *schedule) {
-    const int64_t bins = tp_geometry_on(&pass, TP_H)->y_extent + pass.axis[2].y_extent;
+/* The pass of a launch that reads no tensor. It has no operation either, but equal keys must have
+ * the same source. */
+static tp_pass without_tensors(tp_pass pass) {
     pass.generic = false;
-    pass.op = tp_op_files[TILEPOOL_MAX]; /* which it never uses, but equal keys have one source */
+    pass.op = tp_op_files[TILEPOOL_MAX];
     pass.choices = (tp_choices){.input_type = pass.lane_bytes == 8 ? TP_F64 : TP_F32,
                                 .window_kind = TP_ROIS,
                                 .first_pass = 1,
@@ -133,6 +151,13 @@ static tilepool_status add_table_launch(tp_pass pass, const roi_tables *tables,
     for (int i = 0; i < TP_OPERANDS; i++)
         if (i != TP_SAVED && i != TP_BOXES)
             pass.operand[i].binding.buffer = TP_BUFFER_NONE;
+    return pass;
+}
+
+static tilepool_status add_table_launch(const tp_pass *given, const roi_tables *tables,
+                                        tp_schedule *schedule) {
+    const tp_pass pass = without_tensors(*given);
+    const int64_t bins = tp_geometry_on(&pass, TP_H)->y_extent + pass.axis[2].y_extent;
     tp_launch *launch = begin_launch(&pass, tables, ROI_THREADS, schedule);
     snprintf(launch->key.pipeline, sizeof launch->key.pipeline, "roi_table");
     snprintf(launch->key.folder, sizeof launch->key.folder, "roi/table");
@@ -150,6 +175,27 @@ static tilepool_status add_table_launch(tp_pass pass, const roi_tables *tables,
     launch->args.scale = pass.window.spatial_scale;
     launch->items_per_count = 2;
     launch->cost_per_count = (bins + tables->taps[0] + tables->taps[1]) * BYTES_FOR_A_TAP;
+    return TILEPOOL_OK;
+}
+
+static tilepool_status add_sets_launch(tp_pass pass, const roi_shape *shape,
+                                       const roi_tables *tables, tp_schedule *schedule) {
+    pass.lane_bytes = 4; /* it has no lanes, so one kernel serves every type */
+    pass = without_tensors(pass);
+    tp_launch *launch = begin_launch(&pass, tables, ROI_THREADS, schedule);
+    snprintf(launch->key.pipeline, sizeof launch->key.pipeline, "roi_sets");
+    snprintf(launch->key.folder, sizeof launch->key.folder, "roi/sets");
+    launch->key.fastest_axis = TP_H;
+    launch->key.untiled_axes = 1 << TP_W;
+    tp_argument(launch, "tile_height", shape->tile[0]);
+    tp_argument(launch, "tile_width", shape->tile[1]);
+
+    const int64_t sets = tables->tiles[0] + tables->tiles[1] + 1;
+    const tp_work_grid work = {.items = {1, tables->set_words, 1, sets, 1}};
+    launch->items_per_sample = tables->set_words * sets;
+    TP_TRY(tp_fill_arguments(&pass, &work, launch));
+    launch->key.wide = 1;
+    launch->cost_per_count = sets * (int64_t)sizeof(tp_roi_side);
     return TILEPOOL_OK;
 }
 
@@ -204,7 +250,6 @@ static tp_work_grid grid_of(const tp_pass *pass, const roi_shape *shape, tp_laun
         tp_join_items(&work, TP_C, key->threads);
         tp_join_items(&work, TP_H, shape->tile[0]);
         tp_join_items(&work, TP_W, shape->tile[1]);
-        key->synchronises = !tp_on_cpu(pass);
         key->fastest_axis = shape->along_w ? TP_W : TP_C;
         launch->items_per_block = 1;
     } else if (tp_on_cpu(pass)) {
@@ -253,13 +298,12 @@ static void make_generic(tp_key *key) {
     key->wide = 1;
 }
 
-static tilepool_status add_pooling_launch(const tp_pass *pass, const roi_tables *tables,
-                                          tp_schedule *schedule) {
-    const roi_shape shape = tp_on_cpu(pass) ? shape_on_cpu(pass) : shape_on_gpu(pass);
+static tilepool_status add_pooling_launch(const tp_pass *pass, const roi_shape *shape,
+                                          const roi_tables *tables, tp_schedule *schedule) {
     tp_launch *launch =
         begin_launch(pass, tables, pass->backward ? ROI_THREADS : TP_USUAL_THREADS, schedule);
-    define_constants(pass, &shape, launch);
-    const tp_work_grid work = grid_of(pass, &shape, launch);
+    define_constants(pass, shape, launch);
+    const tp_work_grid work = grid_of(pass, shape, launch);
     launch->items_per_sample = work.items[TP_C] * work.items[TP_H] * work.items[TP_W];
     TP_TRY(tp_fill_arguments(pass, &work, launch));
     launch->args.streaming_batch = INT64_MAX;
@@ -292,13 +336,16 @@ static tilepool_status add_launches(const tp_pass *given, tp_choice *choice,
                                 .window_kind = TP_ROIS,
                                 .first_pass = 1,
                                 .last_pass = 1};
+    const roi_shape shape = tp_on_cpu(&pass) ? shape_on_cpu(&pass) : shape_on_gpu(&pass);
     roi_tables tables;
-    TP_TRY(borrow_tables(&pass, schedule, &tables));
+    TP_TRY(borrow_tables(&pass, &shape, schedule, &tables));
     pass.operand[TP_SAVED] = tables.operand;
-    TP_TRY(add_table_launch(pass, &tables, schedule));
+    TP_TRY(add_table_launch(&pass, &tables, schedule));
     pass.operand[TP_BOXES].binding.buffer = TP_BUFFER_NONE;
+    if (pass.backward)
+        TP_TRY(add_sets_launch(pass, &shape, &tables, schedule));
     schedule->main = schedule->count;
-    return add_pooling_launch(&pass, &tables, schedule);
+    return add_pooling_launch(&pass, &shape, &tables, schedule);
 }
 
 /* It has no knobs. */

@@ -9,8 +9,9 @@
  *     x x x x x x x            '-+-' | '-+-'
  *                                  '-+-'
  *
- * Backward, a thread owns a tile of dx. It goes through the boxes in their order, and adds those
- * bins that reach into its tile. So it needs no atomics, and rounds to dx's type once:
+ * Backward, a thread owns a tile of dx. It goes through the boxes that meet it (sets/kernel.h) in
+ * their order, and adds those bins that reach into it. So it needs no atomics, and rounds to dx's
+ * type once:
  *
  *       .---------.
  *       | box 0 +-|-----+
@@ -28,13 +29,7 @@
 #if TP_BACKWARD
 
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
-    const tp_coord origin = tp_origin_of(item);
-    tp_roi_sums sums;
-    tp_clear_tile(&sums);
-    for (tp_dim box = 0; box < a->count; box++)
-        if (tp_box_meets_tile(a, origin, box))
-            tp_add_box(a, origin, box, tp_overlap_of(a, origin, box), &sums);
-    tp_store_roi_tile(a, origin, &sums);
+    tp_gather_tile(a, tp_origin_of(item));
 }
 
 #endif

@@ -18,3 +18,6 @@ typedef struct tp_roi_bin {
 
 /* A tap is a position and a weight, each as wide as a lane. */
 enum { TP_LANES_IN_TAP = 2 };
+
+/* A set of boxes has a bit for each. */
+enum { TP_BOXES_IN_WORD = 64 };

@@ -18,7 +18,7 @@ TP_FN tp_dim tp_bins_on(const tp_args *a, int axis) {
     return tp_pass_window(a, axis).y_extent.value;
 }
 
-/* The sides of all boxes come first, so that backward can search them quickly. */
+/* The sides of all boxes come first. */
 TP_FN tp_roi_side *tp_side_address(const tp_args *a, tp_dim box, int axis) {
     return (tp_roi_side *)tp_view_of(a, TP_SAVED)->base + 2 * (tp_i64)box + (axis - TP_H);
 }
@@ -34,6 +34,19 @@ TP_FN tp_roi_bin *tp_bin_address(const tp_args *a, tp_dim box, int axis, tp_dim 
 
 TP_FN tp_roi_tap *tp_tap_address(const tp_args *a, tp_dim box, tp_dim tap) {
     return (tp_roi_tap *)tp_bin_address(a, box, TP_W, tp_bins_on(a, TP_W)) + tap;
+}
+
+/* Last come backward's sets of boxes: for each row of tiles, each column of them and each image. */
+TP_FN tp_u64 *tp_set_address(const tp_args *a, int axis, tp_dim number) {
+    const tp_i64 before = (axis != TP_H ? a->tile_rows : 0) + (axis == TP_N ? a->tile_columns : 0);
+    return (tp_u64 *)((char *)tp_view_of(a, TP_SAVED)->base + a->sets_offset) +
+           (before + number) * a->set_words;
+}
+
+TP_FN tp_u64 tp_word_of_set(const tp_args *a, int axis, tp_dim number, tp_dim word) {
+    const tp_u64 *bits = tp_set_address(a, axis, number) + word;
+    tp_trace(bits, (int)sizeof *bits, 0);
+    return *bits;
 }
 
 TP_FN tp_roi_side tp_side_of(const tp_args *a, tp_dim box, int axis) {

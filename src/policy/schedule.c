@@ -90,8 +90,11 @@ tilepool_status tp_schedule_choice(const tp_job *job, const tp_chip *chip, const
     TP_TRY(schedule_sub_batch(&asked, batch, fit, schedule));
     if (!is_wide(schedule) || chip->vendor == TP_VENDOR_CPU || fit == TP_FOR_ANY_JOB)
         return TILEPOOL_OK;
+    /* The launches that prepare boxes are always wide, which says nothing of the main one. */
+    if (tp_has_boxes(&job->window))
+        return TILEPOOL_OK;
     /* Sub-batches spare a GPU its 64-bit kernel, if a sample alone needs none. */
-    if (fit == TP_FITTED && !indices_count_samples(job) && !tp_has_boxes(&job->window)) {
+    if (fit == TP_FITTED && !indices_count_samples(job)) {
         TP_TRY(schedule_sub_batch(&asked, 1, fit, schedule));
         if (!is_wide(schedule))
             return schedule_in_sub_batches(&asked, schedule);

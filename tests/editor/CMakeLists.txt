@@ -37,6 +37,7 @@ foreach(kernel ${kernels})
   add_with_prelude(${name} ${name} ${files})
 endforeach()
 add_with_prelude(roi_table roi/table ${PROJECT_SOURCE_DIR}/pipeline/roi/table/kernel.h)
+add_with_prelude(roi_sets roi/sets ${PROJECT_SOURCE_DIR}/pipeline/roi/sets/kernel.h)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tile/*.h)
 # These never stand alone in C; clang-tidy sees those that a sample includes.
 list(FILTER files EXCLUDE REGEX "/tile/(entry_|ops/|shim/|vector_struct)[^/]*$")

@@ -37,18 +37,20 @@ static tilepool_status find_chip(const char *target, tp_chip *chip) {
     return TILEPOOL_OK;
 }
 
-/* A job with boxes has two kernels, which are told apart by their folders. */
+/* A job with boxes has several kernels, which are told apart by their folders. */
 static tilepool_status generate_roi(const char *target, const char *folder, tp_mode mode,
                                     char **source) {
     tp_chip chip;
     tp_schedule schedule;
     tp_text line = {0};
     tp_append(&line, "--roi-align 7 --max-boxes 9 --shape 1x256x8x8%s",
-              mode == TP_MODE_BACKWARD ? " --grad" : "");
+              mode == TP_MODE_BACKWARD || strcmp(folder, "roi/sets") == 0 ? " --grad" : "");
     TP_TRY(find_chip(target, &chip));
     TP_TRY(schedule_line(line.chars, &chip, &schedule));
-    const bool is_table = strcmp(folder, schedule.launch[0].key.folder) == 0;
-    return prelude_of(&schedule.launch[is_table ? 0 : schedule.main].key, &chip, source);
+    int launch = 0;
+    while (launch < schedule.main && strcmp(folder, schedule.launch[launch].key.folder) != 0)
+        launch++;
+    return prelude_of(&schedule.launch[launch].key, &chip, source);
 }
 
 static tilepool_status generate_on(const char *target, tp_pipeline pipeline, tp_mode first,

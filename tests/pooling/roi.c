@@ -140,7 +140,7 @@ TEST(images_and_grids_of_any_size) {
         tp_check_line("--max-boxes 7 --roi-align %s", sizes[i]);
         tp_check_line("--max-boxes 7 --roi-align %s --grad", sizes[i]);
     }
-    /* A GPU's block searches this many boxes in several rounds. */
+    /* A set of this many boxes has several words. */
     tp_check_line("--roi-align 2 --max-boxes 150 --shape 2x12x6x9 --grad");
 }
 
@@ -263,7 +263,7 @@ TEST(generic_kernels_store_the_same_bits) {
         memcpy(specialised, result->host, result->bytes);
 
         assert_ok(schedule_line(jobs[i], TP_FOR_ANY_JOB, &harness->plan->schedule));
-        assert_true(harness->plan->schedule.launch[1].key.generic);
+        assert_true(harness->plan->schedule.launch[harness->plan->schedule.main].key.generic);
         assert_ok(tp_load_kernels(harness->context, true, harness->plan));
         tp_harness_fill(harness, TP_DATA_SMOOTH, 1);
         assert_ok(tp_case_run(&test));
@@ -294,14 +294,15 @@ TEST(kernels_and_workspace_do_not_follow_the_sizes) {
     static tp_schedule first, other;
     for (int i = 0; i < 2 * COUNT(layers); i++) {
         schedule_layer(layers[i / 2], i % 2, sizes[0], 256, &first);
+        assert_true(on_cpu() || !first.launch[first.main].key.wide);
         for (int size = 1; size < COUNT(sizes); size++) {
             schedule_layer(layers[i / 2], i % 2, sizes[size], 256, &other);
-            for (int launch = 0; launch < 2; launch++)
+            for (int launch = 0; launch < first.count; launch++)
                 require_that(
                     tp_keys_are_equal(&first.launch[launch].key, &other.launch[launch].key),
                     "%s has another kernel at size %d", layers[i / 2], size);
         }
-        schedule_layer(layers[i / 2], i % 2, sizes[0], 1, &other);
+        schedule_layer(layers[i / 2], i % 2, sizes[0], 2, &other);
         assert_int_equal(first.workspace_bytes, other.workspace_bytes);
     }
 }

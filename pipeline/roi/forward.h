@@ -38,7 +38,7 @@ TP_FN void tp_pool_bins(const tp_args *a, tp_coord first, int packs, int is_whol
     tp_roi_channels channels = {
         tp_coord_at(tp_side_of(a, box, TP_H).image, first.at[TP_C], 0, 0, 0), packs, is_whole};
     channels.first.end = first.end;
-    tp_kept_columns kept = {0};
+    tp_kept_columns kept;
     tp_held_bins held;
     for (tp_dim h = first.at[TP_H]; h < tp_end_of_bins(a, first, TP_H); h++) {
         const tp_roi_rows rows = tp_rows_of(a, box, tp_bin_of(a, box, TP_H, h));

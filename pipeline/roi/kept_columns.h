@@ -64,6 +64,10 @@ typedef struct tp_kept_columns {
 
 TP_FN void tp_forget_columns(tp_kept_columns *kept) {
     kept->older_position = kept->newer_position = -1;
+    const tp_partial none = {tp_splat(0), tp_splat_int(-1)};
+    TP_UNROLL
+    for (int i = 0; i < TP_GROUP; i++)
+        kept->older[i] = kept->newer[i] = none;
 }
 
 TP_FN void tp_get_column(const tp_args *a, const tp_roi_rows *rows, tp_roi_channels channels,

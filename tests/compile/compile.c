@@ -241,6 +241,19 @@ TEST(mistakes_in_own_operations) {
         check_mistake(MISTAKES[i]);
 }
 
+TEST(boxes) {
+    const bool before = everything;
+    everything = true; /* this job has both of the launches that prepare boxes */
+    assert_true(compile_line("--roi-align 7 --max-boxes 9 --grad --shape 2x256x25x42"));
+    everything = before;
+    assert_true(compile_line("--roi-pool 7 --max-boxes 9 --output-index --type bf16 "
+                             "--layout nhwc --shape 2x25x42x256"));
+    if (!everything)
+        return;
+    assert_true(compile_line("--roi-align 7 --max-boxes 9 --type f16 --shape 2x256x25x42"));
+    assert_true(compile_line("--roi-pool 7 --max-boxes 9 --grad --type f64 --shape 2x3x25x42"));
+}
+
 TEST(generic) {
     tp_key keys[TP_MAX_GENERIC_KEYS];
     const int count = tp_generic_keys(&chip, keys);
@@ -278,6 +291,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(masks_endings_unpooling_and_integers),
         cmocka_unit_test(whole_axes),
         cmocka_unit_test(ranges),
+        cmocka_unit_test(boxes),
         cmocka_unit_test(own_operations),
         cmocka_unit_test(mistakes_in_own_operations),
         cmocka_unit_test(generic),

@@ -74,6 +74,26 @@ TP_FN tp_ints tp_selects_through_border(const tp_args *a, tp_ints index, tp_coor
     return index;
 }
 
+/* Returns how often the undilated window of position y reads each lane's element, from `first` on.
+ */
+TP_FN tp_pack tp_reads_along_w(const tp_args *a, tp_dim y, tp_dim first) {
+    const tp_window across = tp_pass_window(a, TP_W);
+    const tp_range taps = tp_taps_of(a, across, y);
+    const tp_dim end = taps.first + taps.count, extent = across.x_extent.value;
+    tp_ints reads = -tp_lanes_between((int)tp_clamp(taps.first - first, 0, TP_WIDTH),
+                                      (int)tp_clamp(end - first, 0, TP_WIDTH));
+    TP_ROLLED
+    for (tp_dim position = taps.first; position < end; position++) {
+        if (tp_is_inside(across, position)) {
+            position = extent - 1;
+            continue;
+        }
+        const tp_dim lane = tp_source_by_rule(a, extent, position) - first;
+        reads -= tp_ramp(0, 1) == (tp_int)tp_clamp(lane, -1, TP_WIDTH);
+    }
+    return TP_CONVERT(tp_pack, reads);
+}
+
 /* Returns what the window at `input` adds to the elements of dx at `output`: its term once for each
  * tap that reads the element, or once in all if it selects. The window may not read them at all.
  * With `lanes_along_w`, all lanes share one window. */
@@ -84,19 +104,12 @@ TP_OUT_OF_LINE_FN tp_state tp_weigh_by_reads(const tp_args *a, tp_state term, tp
     for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_W; axis++)
         outer *= tp_reads_on_axis(a, tp_pass_window(a, axis), input.at[axis], output.at[axis]);
     const tp_window across = tp_pass_window(a, TP_W);
-    const tp_dim start = tp_window_start(a, across, input.at[TP_W]), first = output.at[TP_W];
+    const tp_dim first = output.at[TP_W];
     tp_pack reads = tp_splat((tp_value)outer);
     if (!lanes_along_w) {
         reads = reads * (tp_value)tp_reads_on_axis(a, across, input.at[TP_W], first);
-    } else if (start >= 0 && start + across.length <= across.x_extent.value) {
-        const tp_ints covered =
-            tp_lanes_between((int)tp_clamp(start - first, 0, TP_WIDTH),
-                             (int)tp_clamp(start + across.length - first, 0, TP_WIDTH));
-        reads = tp_select(covered, reads, tp_splat(0));
     } else {
-        TP_EACH_LANE(lane)
-        reads[lane] *= (tp_value)tp_reads_on_axis(
-            a, across, input.at[TP_W], tp_min_dim(first + lane, across.x_extent.value - 1));
+        reads = reads * tp_reads_along_w(a, input.at[TP_W], first);
     }
     tp_ints keeps = reads != (tp_value)0;
     if (tp_scatters(a))

@@ -1,6 +1,7 @@
 /* span refuses nothing, and gets each pass that no other pipeline wants. */
 #include "problems/error.h"
 #include "problems/job_limits.h"
+#include "src/pass/border.h"
 #include "src/pass/launch.h"
 #include "src/pass/packs.h"
 
@@ -10,6 +11,7 @@ enum { GPU_GROUP = 4 };  /* counted: the registers hold no more */
 /* On a CPU, all timed. Planes and distances are in elements. */
 enum {
     USUAL_GROUP = 8, /* as many as there are registers for */
+    MIN_LANES_ON_EDGE = 4,
     MIN_CHAINS = 4,
     MIN_PACKS_FOR_CHAINS = 32,
     MAX_FOLLOWED_PIXELS = 256, /* of a window, each of which a core follows as a stream */
@@ -97,6 +99,11 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     if (tp_lanes_in_window(pass, choice->pipeline))
         lanes = pass->backward ? tp_floor_pow2(tp_output_extent(pass, TP_W))
                                : tp_ceil_pow2(tp_max_inputs_on(pass, TP_W));
+    if (pass->edges_only && tp_lanes_in_window(pass, choice->pipeline)) {
+        const tp_geometry *across = tp_geometry_on(pass, TP_W);
+        const int64_t depth = tp_max(across->before, across->after) + 1;
+        lanes = tp_min(lanes, tp_max(tp_ceil_pow2(depth), MIN_LANES_ON_EDGE));
+    }
     tp_default_cpu_width(pass, choice, lanes);
     tp_default_knob(choice, TP_KNOB_GROUP, cpu_group(pass, choice));
     tp_default_knob(choice, TP_KNOB_AHEAD, cpu_lookahead(pass, choice));
@@ -136,6 +143,31 @@ static void choose_on_gpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_knob(choice, TP_KNOB_GROUP, gpu_group(pass, choice->knob[TP_KNOB_WIDTH]));
 }
 
+/* Leaves only the work items on the edges, in the order of edges.h. */
+static void keep_edges(const tp_pass *pass, tp_work_grid *work, tp_launch *launch) {
+    tp_i64 all[3], first[3], interior[3], on_edges[3];
+    int64_t earlier = 1, later = work->items[TP_D] * work->items[TP_H] * work->items[TP_W];
+    for (int i = 0; i < 3; i++) {
+        const int axis = TP_D + i;
+        const int64_t pack = axis == launch->key.lane_axis ? launch->key.width : 1;
+        const tp_interior outputs = tp_interior_of(pass, axis);
+        all[i] = work->items[axis];
+        first[i] = tp_min(tp_ceil_div(outputs.start, pack), all[i]);
+        const int64_t end =
+            outputs.end == tp_output_extent(pass, axis) ? all[i] : outputs.end / pack;
+        interior[i] = tp_max(end - first[i], 0);
+        later /= all[i];
+        on_edges[i] = earlier * (all[i] - interior[i]) * later;
+        earlier *= interior[i];
+    }
+    work->items[TP_D] = work->items[TP_H] = 1;
+    work->items[TP_W] = on_edges[0] + on_edges[1] + on_edges[2];
+    tp_declare(launch, "tp_i64 all_items[3]", all, sizeof all);
+    tp_declare(launch, "tp_i64 first_interior_item[3]", first, sizeof first);
+    tp_declare(launch, "tp_i64 interior_items[3]", interior, sizeof interior);
+    tp_declare(launch, "tp_i64 items_on_edges[3]", on_edges, sizeof on_edges);
+}
+
 static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_work_grid *work,
                                tp_launch *launch) {
     const int64_t group = choice->knob[TP_KNOB_GROUP];
@@ -156,7 +188,10 @@ static tilepool_status lay_out(const tp_pass *pass, const tp_choice *choice, tp_
     tp_define(launch, "INTERLEAVED", !tp_on_cpu(pass) && group > 1 && may_repeat);
     tp_define(launch, "GROUP", group);
     tp_define(launch, "CHAINS", is_long ? tp_max(MIN_CHAINS / group, 1) : 1);
+    tp_define(launch, "EDGES_ONLY", pass->edges_only);
     tp_join_items(work, TP_C, group);
+    if (pass->edges_only)
+        keep_edges(pass, work, launch);
     return tp_limit_knob(choice, TP_KNOB_GROUP, "group", MAX_GROUP);
 }
 

@@ -16,6 +16,10 @@
 #include "pipeline/span/chains.h"
 #include "pipeline/span/store_planes.h"
 
+#if TP_EDGES_ONLY
+#include "pipeline/span/edges.h"
+#endif
+
 TP_FN void tp_reduce_group(const tp_args *a, tp_coord output, tp_group group, tp_region region) {
     const tp_dim whole_packs =
         TP_HORIZONTAL ? tp_divide(region.width.count, tp_constant(TP_WIDTH)) : region.width.count;
@@ -66,6 +70,9 @@ TP_FN void tp_reduce_group(const tp_args *a, tp_coord output, tp_group group, tp
 /* This only picks the group. It is usually a full one, whose loads test for no tail. The last
  * channels, and planes at the end of the tensor, go a few packs or one pack at a time. */
 TP_FN void tp_work(const tp_args *a, tp_coord item) {
+#if TP_EDGES_ONLY
+    item = tp_item_on_edge(a, item);
+#endif
     if (TP_INTERLEAVED) {
         const tp_coord output = tp_output_of(a, item);
         tp_reduce_group(a, output, tp_interleaved_packs(a), tp_region_of(a, output));

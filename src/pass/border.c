@@ -1,5 +1,6 @@
 #include "src/pass/border.h"
 
+#include "src/pass/numerics.h"
 #include "src/pass/window_map.h"
 
 #include <math.h>
@@ -37,4 +38,30 @@ bool tp_border_is_separable(const tp_pass *pass) {
     return pass->choices.border != TP_BORDER_CONSTANT ||
            !(tp_may_overhang_padding(pass) ||
              (pass->choices.indexing && isnan(pass->window.border_number)));
+}
+
+tp_interior tp_interior_of(const tp_pass *pass, int axis) {
+    const tp_geometry *g = tp_geometry_on(pass, axis);
+    if (g->before == 0 && g->after == 0)
+        return (tp_interior){0, tp_output_extent(pass, axis)};
+    if (pass->backward) { /* A mirror reads one further than it is wide, and `wrap` the far end. */
+        const int64_t depth = tp_max(g->before, g->after) + 1;
+        return (tp_interior){depth, tp_max(g->x_extent - depth, 0)};
+    }
+    const int64_t last_start = g->x_extent + g->before - tp_reach(g);
+    const int64_t end = last_start < 0 ? 0 : tp_min(last_start / g->stride + 1, g->y_extent);
+    return (tp_interior){tp_ceil_div(g->before, g->stride), end};
+}
+
+/* A blend would count the edges twice. */
+bool tp_may_redo_edges(const tp_pass *pass) {
+    return pass->choices.border && !pass->generic && pass->choices.ending != TP_BLENDS;
+}
+
+tp_pass tp_without_border(const tp_pass *pass) {
+    tp_pass plain = *pass;
+    plain.choices.border = TP_NO_BORDER;
+    if (pass->choices.indexing)
+        tp_set_indexing(&plain, pass->indexing_without_border);
+    return plain;
 }

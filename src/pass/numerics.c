@@ -35,6 +35,11 @@ static int64_t set_tap_strides(tp_pass *pass, bool by_tap_number) {
     return bound;
 }
 
+int64_t tp_set_indexing(tp_pass *pass, int indexing) {
+    pass->choices.indexing = indexing;
+    return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN);
+}
+
 /* Returns whether tap indices and indices need 64-bit lanes. */
 static bool choose_indexing(const tilepool_problem *problem, int64_t largest_index, tp_pass *pass) {
     if (!problem->output_index)
@@ -44,13 +49,15 @@ static bool choose_indexing(const tilepool_problem *problem, int64_t largest_ind
     int indexing = TP_INDEX_PAST_ORIGIN;
     if (problem->index_mode == TILEPOOL_INDEX_WINDOW)
         indexing = TP_INDEX_IS_ARGMAX;
-    else if (!pass->backward &&
-             (pass->column_major || pass->choices.border || !indices_rise_with_taps(pass) ||
-              set_tap_strides(pass, false) >= max_wide))
+    else if (!pass->backward && (pass->column_major || !indices_rise_with_taps(pass) ||
+                                 set_tap_strides(pass, false) >= max_wide))
         indexing = TP_INDEX_FROM_NUMBERS;
-    pass->choices.indexing = indexing;
-    return set_tap_strides(pass, indexing != TP_INDEX_PAST_ORIGIN) >= max_narrow ||
-           largest_index > INT32_MAX;
+    pass->indexing_without_border = indexing;
+    int64_t bound = tp_set_indexing(pass, indexing);
+    /* Through a border, an index is no fixed distance from the window's origin. */
+    if (pass->choices.border && !pass->backward && indexing == TP_INDEX_PAST_ORIGIN)
+        bound = tp_max(bound, tp_set_indexing(pass, TP_INDEX_FROM_NUMBERS));
+    return bound >= max_narrow || largest_index > INT32_MAX;
 }
 
 static bool needs_wide_lanes(tilepool_type type) {

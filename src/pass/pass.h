@@ -39,6 +39,7 @@ typedef struct tp_pass {
     bool generic, backward;
     bool axis_order;   /* generic kernels are to add in the order of tp_launch.in_axis_order */
     bool any_size;     /* on a CPU, the key is to depend on no extent */
+    bool edges_only;   /* it has only the outputs that its border changes */
     bool large_tensor; /* on a GPU, offsets need 64 bits; one kernel serves all such sizes */
     int spatial_axes;
     tilepool_window window;        /* of the job, for its border and the options of its bounds */
@@ -60,6 +61,7 @@ typedef struct tp_pass {
     bool float_lanes;
     bool exact_sums;
     int ordered_type;
+    int indexing_without_border;
     bool column_major; /* the indices are, at every size of the layer */
     int64_t index_stride[TP_AXES], tap_stride[3];
     double divisor_number, parameter[TP_MAX_PARAMETERS];

@@ -3,8 +3,13 @@
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "problems/tensor.h"
+#include "src/pass/border.h"
 
 #include <string.h>
+
+/* A guess: the most inputs that an output on an edge may reduce one by one, where a pass for each
+ * axis is the other way. */
+enum { MAX_INPUTS_ON_EDGE = 49 };
 
 tp_operand tp_borrow_workspace(tp_schedule *schedule, const int64_t extent[TP_AXES],
                                int contiguous_axis, int size, int values) {
@@ -37,6 +42,22 @@ static tilepool_status add_launch(const tp_pass *pass, tp_choice *choice, tp_sch
         (pass->generic && !(choice->pipeline->supports & TP_GENERIC_FORM)))
         *choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return tp_launch_of(pass, choice, &schedule->launch[schedule->count++]);
+}
+
+static bool has_edges(const tp_pass *pass) {
+    for (int axis = TP_D; axis < TP_AXES; axis++) {
+        const tp_interior interior = tp_interior_of(pass, axis);
+        if (interior.start > 0 || interior.end < tp_output_extent(pass, axis))
+            return true;
+    }
+    return false;
+}
+
+/* Follows the launches of a pass without its border. */
+static tilepool_status add_edges(tp_pass pass, tp_schedule *schedule) {
+    tp_choice choice = {.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
+    pass.edges_only = true;
+    return has_edges(&pass) ? add_launch(&pass, &choice, schedule) : TILEPOOL_OK;
 }
 
 /* Takes from `rest` a pass that reduces one axis by `geometry` into the workspace. */
@@ -76,9 +97,19 @@ static tp_pass take_pass(tp_pass *rest, int axis, tp_geometry geometry, tp_sched
     return pass;
 }
 
-static tilepool_status add_one_axis(const tp_pass *pass, tp_choice choice, tp_schedule *schedule) {
-    if (!choice.pipeline->takes_axis(pass))
-        choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
+/* The last of several passes finds an index or a norm through the borders of all their axes, and
+ * three passes with edges would be more launches than a schedule holds. */
+static tilepool_status add_one_axis(const tp_pass *pass, int axes, tp_choice choice,
+                                    tp_schedule *schedule) {
+    if (choice.pipeline->takes_axis(pass))
+        return add_launch(pass, &choice, schedule);
+    const tp_pass plain = tp_without_border(pass);
+    if (tp_may_redo_edges(pass) && choice.pipeline->takes_axis(&plain) && axes < 3 &&
+        !pass->choices.indexing && !tp_pass_has(pass, TP_NORM)) {
+        TP_TRY(add_launch(&plain, &choice, schedule));
+        return add_edges(*pass, schedule);
+    }
+    choice = (tp_choice){.pipeline = tp_pipelines[TP_PIPELINE_SPAN]};
     return add_launch(pass, &choice, schedule);
 }
 
@@ -106,9 +137,9 @@ static tilepool_status add_axis_by_axis(tp_pass rest, const tp_choice *choice,
                            "pad size makes partial results past the limit of 2^48 elements");
 
         const tp_pass pass = take_pass(&rest, axes[i], *tp_geometry_on(&rest, axes[i]), schedule);
-        TP_TRY(add_one_axis(&pass, *choice, schedule));
+        TP_TRY(add_one_axis(&pass, count, *choice, schedule));
     }
-    return add_one_axis(&rest, *choice, schedule);
+    return add_one_axis(&rest, count, *choice, schedule);
 }
 
 /* Each launch but the last leaves sums in the workspace, with what remains of their indices, and
@@ -180,7 +211,27 @@ static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_sch
     return TILEPOOL_OK;
 }
 
+/* Only a CPU reads a border at full speed, forward and without indices. Otherwise it is faster to
+ * run the best pipeline for a pass without one, and to redo the edges. */
+static bool should_redo_edges(const tp_pass *pass, const tp_pipeline_def *forced) {
+    if (!tp_may_redo_edges(pass))
+        return false;
+    if (forced)
+        return tp_refusal(forced, pass) != NULL;
+    const tp_pass plain = tp_without_border(pass);
+    const tp_pipeline_def *with = tp_best_pipeline(pass), *without = tp_best_pipeline(&plain);
+    const bool is_slow = !tp_on_cpu(pass) || pass->backward || pass->choices.indexing;
+    if (with->takes_axis)
+        return is_slow && !without->takes_axis && tp_max_inputs(&plain) <= MAX_INPUTS_ON_EDGE;
+    return is_slow || (with == tp_pipelines[TP_PIPELINE_SPAN] && without != with);
+}
+
 tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
+    if (should_redo_edges(pass, choice->pipeline)) {
+        const tp_pass plain = tp_without_border(pass);
+        TP_TRY(tp_add_pass(&plain, choice, schedule));
+        return add_edges(*pass, schedule);
+    }
     if (pass->axis_order)
         return add_in_axis_order(*pass, choice, schedule);
     if (!choice->pipeline) {

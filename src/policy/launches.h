@@ -1,12 +1,13 @@
 /* Turns a pass into launches. That is usually one. A pipeline may instead reduce one axis at a
- * time, or a global window in parts, with the partial results in the workspace. */
+ * time, or a global window in parts, with the partial results in the workspace. One that reads
+ * no border may leave the edges of the output to a further launch. */
 #ifndef TP_LAUNCHES_H
 #define TP_LAUNCHES_H
 
 #include "src/pass/launch.h"
 #include "src/policy/pipelines.h"
 
-enum { TP_MAX_LAUNCHES = 7 };
+enum { TP_MAX_LAUNCHES = 8 };
 
 struct tp_schedule {
     int count; /* 0 for an empty tensor */

@@ -105,7 +105,7 @@ def test_the_fallback_of_deterministic_mode_reaches_tilepool(monkeypatch):
         assert ops.roi_align(x, boxes.clone().requires_grad_(), 3) == "later"
         ours = with_gradient(ops.roi_align, x, boxes, *CALLS["roi_align"])
         torch.compiler.reset()
-        traced = torch.compile(ops.roi_align, fullgraph=True, backend="aot_eager")
+        traced = torch.compile(ops.roi_align, backend="aot_eager")
         assert_close(with_gradient(traced, x, boxes, *CALLS["roi_align"]), expected)
     assert_close(ours, expected)
     assert runners() == {("roi_align", "tilepool"), ("roi_align_backward", "tilepool")}

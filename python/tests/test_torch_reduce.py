@@ -14,8 +14,9 @@ from torch.nn import functional
 from torch.testing import assert_close
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-LOGSUMEXP = EXAMPLES / "ops/logsumexp.h"
-OFFSETS = torch.tensor([1, 3, 7, 9])
+LOGSUMEXP = str(EXAMPLES / "ops/logsumexp.h")
+BOUNDS = 1, 3, 7, 9
+OFFSETS = torch.tensor(BOUNDS)
 
 
 def random(*shape):
@@ -28,9 +29,9 @@ def with_gradient(f, x, *arguments):
     return y, *torch.autograd.grad(y.sin().sum(), x)
 
 
-def each_range(reduce, x, offsets=OFFSETS, axis=0):
-    ranges = pairwise(offsets.tolist())
-    return torch.stack([reduce(x.narrow(axis, a, b - a), axis) for a, b in ranges], axis)
+def each_range(reduce, x, offsets=BOUNDS, axis=0):
+    parts = [x.narrow(axis, start, end - start) for start, end in pairwise(offsets)]
+    return torch.stack([reduce(part, axis) for part in parts], axis)
 
 
 def windows(x, mode, **value):
@@ -133,12 +134,10 @@ def test_one_compiled_graph_serves_any_counts_of_tokens_and_ranges():
 
     torch.compiler.reset()
     compiled = torch.compile(mean, fullgraph=True, backend="aot_eager", dynamic=True)
-    for number, offsets in enumerate(
-        map(torch.tensor, ([0, 2, 9, 11], [0, 1, 2, 3, 40], [0, 5, 6]))
-    ):
+    for number, offsets in enumerate([[0, 2, 9, 11], [0, 1, 2, 3, 40], [0, 5, 6]]):
         x = random(offsets[-1], 8)
         with torch.compiler.set_stance("fail_on_recompile" if number else "default"):
-            ours = with_gradient(compiled, x, offsets)
+            ours = with_gradient(compiled, x, torch.tensor(offsets))
         assert_close(ours, with_gradient(lambda x, o: each_range(torch.mean, x, o), x, offsets))
 
 
@@ -170,13 +169,24 @@ def test_one_compiled_graph_knows_the_shape_of_pool_at_any_size(flags):
 @pytest.mark.usefixtures("generic_kernels")
 def test_a_compiled_function_sees_a_change_of_a_flag():
     torch.compiler.reset()
-    compiled = torch.compile(lambda x, scale: tp.pool(x, window=1, scale=scale), backend="eager")
+    compiled = torch.compile(
+        lambda x, scale: tp.pool(x, window=1, scale=scale), fullgraph=True, backend="aot_eager"
+    )
     x = random(1, 1, 4)
     for scale in (2.0, 3.0, 4.0, 5, 6):
         assert_close(compiled(x, scale), scale * x)
     compiled = torch.compile(lambda x, ends: tp.pool(x, window=1, clamp=ends), backend="eager")
     for ends in torch.tensor([[-1.0, 0], [0, 1]]):
         assert_close(compiled(x, ends), x.clamp(*ends))
+
+
+def test_a_compiled_function_takes_a_path():
+    def ours(x):
+        return tp.segment_reduce(x, op_file=path, offsets=OFFSETS, axis=2)
+
+    torch.compiler.reset()
+    x, path = random(2, 3, 10), Path(LOGSUMEXP)
+    assert_close(torch.compile(ours, backend="eager")(x), each_range(torch.logsumexp, x, axis=2))
 
 
 def test_indices_and_an_empty_range():

@@ -1,6 +1,5 @@
 """Flags as an operator carries them: three strings, which a compiled graph holds as constants."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,18 +32,17 @@ _render_at_each_call = untraced(_render)
 def _is_constant(value: Any) -> bool:
     if isinstance(value, (list, tuple)):
         return all(_is_constant(one) for one in value)
-    return value is None or isinstance(value, (str, int, float, torch.dtype, os.PathLike))
+    return value is None or isinstance(value, (str, int, float, torch.dtype))
 
 
 def _fixed(value: Any) -> Any:
     """torch.compile may take a number for a symbol. This makes it compile for the present one."""
-    from torch.fx.experimental.symbolic_shapes import guard_scalar
-
     if isinstance(value, (list, tuple)):
         return [_fixed(one) for one in value]
-    if isinstance(value, os.PathLike):
-        return str(value)
-    return guard_scalar(value) if isinstance(value, (int, float)) else value
+    if isinstance(value, (int, float)):
+        # A key must be a constant. PyTorch 2.6 cannot trace guard_scalar, which is meant for this.
+        return next(iter({value: None}))
+    return value
 
 
 def carry(flags: Mapping[str, Any]) -> Carried:
@@ -52,7 +50,8 @@ def carry(flags: Mapping[str, Any]) -> Carried:
         return _render(flags)
     if all(_is_constant(value) for value in flags.values()):
         return _render_once(*[(name, _fixed(value)) for name, value in flags.items()])
-    return _render_at_each_call(flags)  # type: ignore[no-any-return]  # an array, which may change
+    # An array or a Path is no constant to the compiler, so this breaks the graph.
+    return _render_at_each_call(flags)  # type: ignore[no-any-return]
 
 
 def keywords(line: str, op_text: str, op_file: str) -> dict[str, Any]:

@@ -119,7 +119,7 @@ def _reduce_shapes(x: Tensor, indices: bool, *arguments: Any) -> tuple[Tensor, T
         return empty_pooled(x, job.carried), _no_indices(x)
     shape, bounds = list(x.shape), job.starts if job.offsets is None else job.offsets
     assert bounds is not None
-    shape[job.axis] = bounds.shape[0] - (job.offsets is not None)
+    shape[job.axis] = bounds.shape[0] - (0 if job.offsets is None else 1)
     dtype, index_type = segment_types(x.dtype, job.carried)
     places = x.new_empty(shape, dtype=index_type) if indices else _no_indices(x)
     return x.new_empty(shape, dtype=dtype), places

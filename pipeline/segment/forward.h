@@ -15,14 +15,14 @@ TP_FN void tp_reduce_chunks(const tp_args *a, tp_item item, tp_range taps, tp_di
         tp_mark("chunk");
         tp_reduce_chunk(a, item, tp_taps_of_chunk(taps, chunk), states);
         if (TP_RARELY(is_tree))
-            tp_climb_tree(a, item, tree, chunk, end, states);
+            tp_climb_tree(a, tree, chunk, end, states);
     } while (++chunk < end);
 }
 
 TP_FN void tp_reduce_tile(const tp_args *a, tp_item item) {
     const tp_task task = tp_task_of(a, item.tile);
     tp_tree tree;
-    tp_init_tree(a, item, &tree);
+    tp_init_tree(a, &tree);
     TP_ROLLED
     for (tp_dim range = task.first; range < task.end; range++) {
         tp_mark("range");

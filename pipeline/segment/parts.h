@@ -58,7 +58,7 @@ typedef struct tp_tree {
     tp_accumulator open[TP_JOINS][TP_GROUP]; /* the unfinished join of each level */
 } tp_tree;
 
-TP_FN void tp_init_tree(const tp_args *a, tp_item item, tp_tree *tree) {
+TP_FN void tp_init_tree(const tp_args *a, tp_tree *tree) {
     TP_UNROLL
     for (int level = 0; level < TP_JOINS; level++) {
         TP_EACH_IN_GROUP(g) tree->open[level][g] = tp_init_accumulator(a);
@@ -67,7 +67,7 @@ TP_FN void tp_init_tree(const tp_args *a, tp_item item, tp_tree *tree) {
 
 /* Takes a chunk up the tree for as long as it completes joins. After the last chunk, `states` are
  * those of the whole range. */
-TP_FN void tp_climb_tree(const tp_args *a, tp_item item, tp_tree *tree, tp_dim part, tp_dim parts,
+TP_FN void tp_climb_tree(const tp_args *a, tp_tree *tree, tp_dim part, tp_dim parts,
                          tp_state *states) {
     int is_complete = 1;
     TP_UNROLL

@@ -117,6 +117,8 @@ TEST(a_refusal_names_its_cause) {
         {"baseline", STEM " --pipeline patch", "needs waves"},
         {"sm_90", STEM " --type f64 --pipeline patch", "computes in f32"},
         {"gfx942", STEM " --pipeline segment", "is for ranges"},
+        {"gfx942", STEM " --pipeline roi", "is for boxes"},
+        {"sm_90", "--roi-pool 2 --max-boxes 4 --shape 1x1x8x8 --pipeline span", "not pool boxes"},
         {"baseline", "--ranges 4 --shape 1x1x40 --pipeline box", "does not pool ranges"},
         {"gfx942", STEM " --pipeline strip", "is for cpu"},
         {"baseline", STEM " --grad --pipeline scan", "shares partial sums"},
@@ -156,11 +158,14 @@ TEST(a_gpu_takes_a_long_window_one_axis_at_a_time) {
 /* A server's batches differ on every call, and a small plan must round as a large one does. */
 TEST(the_kernels_for_ranges_depend_on_neither_count) {
     static const char *const chips[] = {"baseline", "avx512", "gfx942", "sm_90"};
-    static const char *const layers[] = {
-        "--op avg --type bf16 --layout nwc --shape 1x%dx8", "--op avg --type u8 --shape 1x1x%d",
-        "--op max --output-index --shape 1x3x%d",           "--op lp --layout nwc --shape 1x%dx3",
-        "--grad --op max --layout nwc --shape 1x%dx8",      "--grad --op avg --shape 1x2x%d",
-        "--grad --op std --layout nwc --shape 1x%dx8"};
+    static const char *const layers[] = {"--op avg --type bf16 --layout nwc --shape 1x%dx8",
+                                         "--op avg --type u8 --shape 1x1x%d",
+                                         "--op max --output-index --shape 1x3x%d",
+                                         "--op lp --layout nwc --shape 1x%dx3",
+                                         "--grad --op max --layout nwc --shape 1x%dx8",
+                                         "--grad --op avg --shape 1x2x%d",
+                                         "--grad --op std --layout nwc --shape 1x%dx8",
+                                         "--op avg --min-count 3 --layout nwc --shape 1x%dx32"};
     static const int sizes[][2] = {{9, 500}, {1, 1},      {1, 2},         {1, 70001},
                                    {3, 1},   {70000, 40}, {500, 20000000}};
     for (int i = 0; i < COUNT(chips) * COUNT(layers); i++) {

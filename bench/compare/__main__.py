@@ -30,11 +30,12 @@ def read_options() -> argparse.Namespace:
     add("--layout", type=some_of("nchw", "nhwc"), default=["nchw", "nhwc"], help="nchw,nhwc")
     add("--mode", type=some_of("forward", "indices", "backward"), help="forward,indices,backward")
     add("--type", type=some_of("f32", "f16", "bf16", "i8", "f8e4m3"), help="f32,f16,bf16,i8,f8e4m3")
-    add("--peers", type=some_of("pytorch", "onednn", "cudnn", "miopen"), help="default: all")
+    add("--peers", type=some_of(), help="pytorch, or a vendor's library; default: all")
     add("--onednn", type=Path, help="the prefix that oneDNN 3 is installed in")
     add("--quick", action="store_true", help="no peers or files; by default only forward f32")
     add("--scaling", action="store_true", help="instead, scale the batch, channels and window")
     add("--signals", action="store_true", help="instead, the layers images, moving_means, norms")
+    add("--segments", action="store_true", help="instead, ranges of uneven lengths")
     add("--pipeline", help="force NAME[:k=v,...]; cases that it cannot run are left out")
     add("--index-mode", choices=["window", "plane"], default="window", help="tilepool's indices")
     add("--avx2", action="store_true", help="limit everybody to AVX2")
@@ -50,8 +51,11 @@ def read_options() -> argparse.Namespace:
         parser.error(f"--device {options.device} is none of cpu, hip and cuda")
     if min(options.threads, options.rounds) < 1:
         parser.error("--threads and --rounds must be at least 1")
-    if not set(options.peers or []) <= {"pytorch", vendor}:
-        parser.error(f"the peers on {kind} are pytorch and {vendor}")
+    peers = ["pytorch", vendor]
+    if options.segments:
+        peers = ["pytorch", "rocprim"] if kind == "hip" else ["pytorch"]
+    if not set(options.peers or []) <= set(peers):
+        parser.error(f"the peers on {kind} are {' and '.join(peers)}")
     if options.signals and kind != "cpu":
         parser.error("--signals runs only on cpu")
     if options.signals:
@@ -61,7 +65,7 @@ def read_options() -> argparse.Namespace:
         options.type = options.type or ["f32"]
     options.mode = options.mode or ["forward", "indices", "backward"]
     options.type = options.type or ["f32", "bf16", "i8" if kind == "cpu" else "f16"]
-    options.peers = options.peers or ([] if options.quick else ["pytorch", vendor])
+    options.peers = options.peers or ([] if options.quick else peers)
     if options.rotate is None:
         options.rotate = 0 if kind == "cpu" else 768
     options.out = options.out or options.build / "compare"
@@ -97,11 +101,14 @@ def main() -> None:
     options = read_options()
     prepare_process(options)
     import scaling
+    import segments
     import signals
     import suite
     from contender import Refused
 
     try:
+        if options.segments:
+            sys.exit(segments.run(options))
         run = signals.run if options.signals else scaling.run if options.scaling else suite.run
         sys.exit(run(options))
     except (OSError, Refused) as error:

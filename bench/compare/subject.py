@@ -48,6 +48,9 @@ class Buffers(Sized):
         ("workspace_bytes", c_uint64),
         ("stream", c_void_p),
         ("batch", c_int64),
+        *((name, c_void_p) for name in ("mask", "starts", "ends", "boxes")),
+        ("count", c_int64),
+        ("length", c_int64),
     )
 
 
@@ -116,11 +119,14 @@ class Tilepool(Library):
         self("plan_describe", plan, byref(info))
         return plan, info
 
-    def bind_plan(self, plan: tuple[c_void_p, PlanInfo], out: Tensor, **tensors: Tensor) -> Run:
+    def bind_plan(
+        self, plan: tuple[c_void_p, PlanInfo], out: Tensor, count: int = 0, **tensors: Tensor
+    ) -> Run:
         tensors["workspace"] = scratch(plan[1].workspace_bytes, out)
         buffers = Buffers(
             workspace_bytes=plan[1].workspace_bytes,
             stream=current_stream(out),
+            count=count,
             **{name: pointer(tensor) for name, tensor in tensors.items()},
         )
         buffers.tensors = tensors  # alive for as long as the call is

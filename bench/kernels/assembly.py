@@ -1,6 +1,7 @@
 """What a kernel's AMD assembly says: its resources, its blocks and its accesses."""
 
 import functools
+import itertools
 import re
 import subprocess
 from collections import Counter
@@ -41,15 +42,20 @@ class Assembly:
     parents: dict[str, str]
 
     @functools.cached_property
+    def successors(self) -> dict[Block, list[Block]]:
+        named = {block.label: block for block in self.blocks}
+        after = {block: [named[target] for target in block.targets] for block in self.blocks}
+        for block, following in itertools.pairwise(self.blocks):
+            after[block] += [following] * block.falls_through
+        return after
+
+    @functools.cached_property
     def dominators(self) -> dict[Block, set[Block]]:
         """For each block, those that every path to it passes, itself included."""
-        named = {block.label: block for block in self.blocks}
         before: dict[Block, list[Block]] = {block: [] for block in self.blocks}
-        for block, following in zip(self.blocks, [*self.blocks[1:], None], strict=True):
-            for target in block.targets:
-                before[named[target]].append(block)
-            if block.falls_through and following:
-                before[following].append(block)
+        for block, successors in self.successors.items():
+            for successor in successors:
+                before[successor].append(block)
         found = {block: set(self.blocks) for block in self.blocks}
         found[self.blocks[0]] = {self.blocks[0]}
         changed = True
@@ -60,6 +66,16 @@ class Assembly:
                 changed |= common | {block} != found[block]
                 found[block] = common | {block}
         return found
+
+    def in_flight_from(self, mark: str) -> int:
+        """The most bytes that a lane can ask for between a mark and its next wait."""
+
+        def from_here(block: Block, path: frozenset[Block]) -> int:
+            issued = list(itertools.takewhile(lambda step: step > 0, block.loads))
+            later = [] if issued != block.loads else set(self.successors[block]) - path
+            return sum(issued) + max((from_here(one, path | {one}) for one in later), default=0)
+
+        return max(from_here(one, frozenset([one])) for one in self.blocks if mark in one.marks)
 
     def loops_around(self, block: Block) -> set[str]:
         loops, loop = set(), block.loop

@@ -7,6 +7,7 @@ import math
 import os
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ class Layer(NamedTuple):
     name: str
     shape: list[int]  # channels first
     flags: str
+    lengths: tuple[int, ...] = ()  # of its ranges
 
     def per_axis(self, flag: str) -> list[int]:
         given = re.search(rf"--{flag} ([\dx]+)", self.flags)
@@ -63,7 +65,9 @@ class Case(NamedTuple):
         shape = self.layer.shape if self.layout == "nchw" else [batch, *spatial, channels]
         line = f"{self.layer.flags} --shape {'x'.join(map(str, shape))}"
         line += f" --layout {self.layout} --type {self.type}"
-        if self.selects and self.mode != "forward":
+        if self.selects and self.mode != "forward" and self.layer.lengths:
+            line += " --output-index --index-type i32"
+        elif self.selects and self.mode != "forward":
             taps = self.layer.taps
             mode = "plane" if "--adaptive" in line else "window"
             narrow = "u8" if taps < 255 else "u16" if taps < 65535 else "i32"
@@ -92,12 +96,18 @@ class Launch:
     @property
     def touched(self) -> float:
         """The bytes of the distinct lines that a block touches, over those that it needs."""
-        return self.both_ways("block_lines") * LINE_BYTES / self.both_ways("block_used_bytes")
+        needed = max(self.both_ways("block_used_bytes"), 1)
+        return self.both_ways("block_lines") * LINE_BYTES / needed
 
     @property
     def line_requests(self) -> float:
         """The lines that its instructions ask for, over those that hold the job's tensors."""
         return float(self.both_ways("line_requests") * LINE_BYTES / self.survey["job_bytes"])
+
+    @property
+    def requested(self) -> float:
+        """The bytes that its lanes load and store, over those of the job's tensors."""
+        return float(self.both_ways("bytes") / self.survey["job_bytes"])
 
     def lane_bytes(self, kind: str) -> float:
         """What the busiest lane of a wave moves, on average."""
@@ -107,7 +117,8 @@ class Launch:
 
     @functools.cached_property
     def runs(self) -> dict[assembly.Block, float]:
-        passes = {name: count / self.waves_run for name, count in self.survey["marks"].items()}
+        marks = sum(map(Counter[str], self.survey["marks"]), Counter[str]())
+        passes = {name: count / self.waves_run for name, count in marks.items()}
         return self.code.runs(passes, self.lane_bytes("loads"), self.lane_bytes("stores"))
 
     @property
@@ -124,6 +135,9 @@ class Launch:
 
     @property
     def in_flight(self) -> int:
+        """Over ranges a lane must first wait for its bounds, so its loads of x count instead."""
+        if self.survey["pipeline"] == "segment" and any("loads" in m for m in self.survey["marks"]):
+            return self.code.in_flight_from("loads")
         return assembly.bytes_in_flight(self.runs)
 
     def instructions(self, only_vector: bool = False) -> float:
@@ -161,14 +175,16 @@ def read_layers(path: Path) -> Iterator[Layer]:
             yield Layer(name, shape, " ".join(flags[:at] + flags[at + 2 :]))
 
 
-def examine(case: Case, options: argparse.Namespace) -> Result:
+def examine(case: Case, options: argparse.Namespace, every_block: bool = False) -> Result:
     line = case.line + (f" --pipeline {options.pipeline}" if options.pipeline else "")
     command = [options.build / "bench" / "survey", case.chip, line]
+    command += ["--every-block"] * every_block
     environment = {"TILEPOOL_CACHE_DIR": str(options.build / "kernel-cache"), **os.environ}
     if options.check:
         del environment["TILEPOOL_CACHE_DIR"]
+    lengths = "".join(f"{length}\n" for length in case.layer.lengths)
     printed = subprocess.run(
-        command, stdout=subprocess.PIPE, text=True, check=True, env=environment
+        command, input=lengths, stdout=subprocess.PIPE, text=True, check=True, env=environment
     ).stdout
     surveys = [json.loads(text) for text in printed.splitlines()]
     return Result(

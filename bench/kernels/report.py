@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+import ranges
 import targets
 import windows
 from cases import Case, Layer, Result, examine, read_layers
@@ -33,6 +34,8 @@ MAIN = [
     "(vgg-pool1|large-global) gfx942 .* f32 forward",
     "mask-dilation gfx942 nchw f32 forward",
     "i3d-branch gfx942 nhwc f16 indices",
+    "ranges-(sequences|graphs)-avg gfx942 nhwc bf16 forward",
+    "(ranges-series|balance-skewed)-avg gfx942 nhwc f32 forward",
 ]
 
 
@@ -62,7 +65,7 @@ def print_launches(result: Result) -> None:
             f"{launch.instructions(only_vector=True):.2f}",
             f"{launch.line_requests:.2f}",
             f"{launch.touched:.2f}",
-            f"{launch.both_ways('bytes') / launch.survey['job_bytes']:.2f}",
+            f"{launch.requested:.2f}",
             launch.waves,
             ", ".join(targets.misses(result)),
         )
@@ -141,12 +144,15 @@ def main() -> int:
         return [case for case in cases if case.selects or case.mode != "indices"]
 
     cases = cases_of([layer for path in options.layers for layer in read_layers(path)])
+    cases += [case for case in cases_of(ranges.LAYERS) if case.layout == "nhwc"]
     comparisons = windows.comparisons(cases_of, options.check)
+    skewed = [case for case in cases_of(ranges.SKEWED) if case.layout == "nhwc"]
     if options.check:
-        cases = [
-            case for case in cases if any(re.fullmatch(pattern, case.name) for pattern in MAIN)
-        ]
-    if not cases and not comparisons:
+        cases, skewed = (
+            [case for case in some if any(re.fullmatch(pattern, case.name) for pattern in MAIN)]
+            for some in (cases, skewed)
+        )
+    if not cases and not comparisons and not skewed:
         parser.error("no case matches these options")
 
     print_head(
@@ -172,15 +178,19 @@ def main() -> int:
             print_launches(result)
             results.append(result)
     # The medians' targets are for the whole lists.
-    medians = print_summary(results, holds_medians=not options.check and not options.layer)
+    layers = [result for result in results if not result.case.layer.lengths]
+    medians = print_summary(layers, holds_medians=not options.check and not options.layer)
     missed = sum(bool(targets.misses(result)) for result in results)
-    print_head(*windows.HEAD)
-    for row in windows.rows(comparisons, options):
-        print_row(*row)
-        missed += bool(row[-1])
-    print(
-        f"\n{missed} of {len(cases) + len(comparisons)} cases and {medians} medians miss a target"
-    )
+    for head, rows in (
+        (windows.HEAD, windows.rows(comparisons, options)),
+        (ranges.HEAD, ranges.rows(skewed, options)),
+    ):
+        print_head(*head)
+        for row in rows:
+            print_row(*row)
+            missed += bool(row[-1])
+    count = len(cases) + len(comparisons) + len(skewed)
+    print(f"\n{missed} of {count} cases and {medians} medians miss a target")
     missed += medians
     return 1 if missed else 0
 

@@ -18,7 +18,7 @@ BUDGETS = {
     "indices": Budget(4, 6.5, 9.7, 20),
     "backward": Budget(4, 6.5, 9.7, 40),
 }
-MEDIAN_REQUESTS = 2.0  # of lines; also the most for the stem and for global windows
+MEDIAN_REQUESTS = 2.0  # of lines; also the most for the stem, global windows and ranges
 MAX_REQUESTS = 3.0
 MAX_PLAIN_OVERLAP = 9
 OTHER_CHIPS = 1.5
@@ -28,6 +28,7 @@ MAX_TOUCHED = 1.3
 LARGE_BYTES = 16e6
 WAVES_TO_FILL = 304 * 4 * 4  # gfx942: compute units, SIMDs in each, waves on each
 LARGEST_ONE_LAUNCH = 31
+MAX_IMBALANCE = 4.0  # the instructions of the busiest wave, over those of the median one
 MAX_WINDOW_GROWTH = 3.0  # of the work for an element, under a window of up to ten times the side
 
 
@@ -76,7 +77,8 @@ def misses(result: Result) -> list[str]:
     budget, window = BUDGETS[case.mode], case.layer.per_axis("window")
     most = budget.most_overlapping if case.layer.overlap > MAX_PLAIN_OVERLAP else budget.most
     in_one_launch = len(window) == 2 and max(window) <= LARGEST_ONE_LAUNCH
-    is_main = "--window global" in case.layer.flags or case.layer.name == "resnet-stem"
+    is_global = "--window global" in case.layer.flags or bool(case.layer.lengths)
+    is_main = is_global or case.layer.name == "resnet-stem"
     most_requests = MEDIAN_REQUESTS if is_main else MAX_REQUESTS
     targets = [
         {

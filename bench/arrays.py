@@ -1,6 +1,6 @@
 """rolling and box_filter on one thread, beside OpenCV, bottleneck and a copy.
 
-Needs `pip install . bottleneck opencv-python-headless`. Every result is first checked against its
+Needs `pip install . bottleneck opencv-python-headless`. A result is first checked against its
 peer's. All calls allocate their results, the copy too.
 """
 
@@ -32,6 +32,7 @@ class Pair(NamedTuple):
     x: Any
     ours: Call
     other: Call
+    right: Call | None = None  # what ours must give
 
 
 def noise(shape: tuple[int, ...], dtype: str, gaps: float = 0) -> Any:
@@ -73,8 +74,7 @@ def filters() -> Iterator[Pair]:
             for k in BOX_WINDOWS:
                 ours = partial(tilepool.box_filter, x, k, op, axes=(0, 1))
                 other = partial(theirs, x, numpy.ones((k, k), numpy.uint8))
-                numpy.testing.assert_array_equal(ours(), other())
-                yield Pair(f"{op} {k}x{k} {kind}", x, ours, other)
+                yield Pair(f"{op} {k}x{k} {kind}", x, ours, other, other)
 
 
 def moving(shape: tuple[int, ...], windows: tuple[int, ...]) -> Iterator[Pair]:
@@ -82,17 +82,14 @@ def moving(shape: tuple[int, ...], windows: tuple[int, ...]) -> Iterator[Pair]:
     bottleneck = importlib.import_module("bottleneck")
     for dtype in ("float32", "float64"):
         x = noise(shape, dtype, 0.1)
+        wide = x.astype("f8")  # for the check, because bottleneck's running sums drift in f32
         for op in OPS:
             for k in windows:
                 move = partial(
                     getattr(bottleneck, f"move_{op}"), window=k, min_count=k // 2, axis=0
                 )
                 ours = partial(tilepool.rolling, x, k, op, axis=0, min_count=k // 2)
-                # In f64, because bottleneck's running sums drift in f32.
-                right = move(x.astype("f8"))
-                if not numpy.allclose(ours(), right, 1e-4, 1e-3, equal_nan=True):
-                    raise SystemExit(f"{op} over {k} of {dtype} differs from bottleneck's")
-                yield Pair(f"{op} {k} {dtype}", x, ours, partial(move, x))
+                yield Pair(f"{op} {k} {dtype}", x, ours, partial(move, x), partial(move, wide))
 
 
 # For each group, its jobs, what they are set beside, and the speedup that it aims for.
@@ -144,11 +141,13 @@ def main() -> None:
         pairs, peer, target = GROUPS[group]
         print(f"\n| {group} | ms | {peer}, ms | speedup | of a copy's speed |\n{'| --- ' * 5}|")
         speedups = []
-        for name, x, ours, other in pairs():
+        for name, x, ours, other, right in pairs():
             if options.only not in name:
                 continue
             warm_up(ours, options.warm_up)
             warm_up(other, options.warm_up if pairs is extras else 0)
+            if right and not numpy.allclose(ours(), right(), 1e-5, 1e-3, equal_nan=True):
+                raise SystemExit(f"{name} differs from {peer}'s result")
             own, theirs, copy = medians([ours, other, partial(x.copy, "K")], options.rounds)
             speedups.append(theirs / own)
             times = f"{own * 1e3:.2f} | {theirs * 1e3:.2f}"

@@ -1,8 +1,8 @@
 """Changes a module that the program may import later, or never."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -39,18 +39,16 @@ class _Finder:
                 return spec
         return None
 
+    def remove(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
-@contextmanager
-def after_import(name: str, change: Change) -> Iterator[None]:
-    """Calls `change` at once if the module is loaded, and else if it is loaded within the block."""
+
+def after_import(name: str, change: Change, undo: ExitStack) -> None:
+    """Calls `change` at once if the module is loaded, and else if it loads before `undo` closes."""
     if module := sys.modules.get(name):
         change(module)
-        yield
-        return
-    finder = _Finder(name, change)
-    sys.meta_path.insert(0, finder)
-    try:
-        yield
-    finally:
-        if finder in sys.meta_path:
-            sys.meta_path.remove(finder)
+    else:
+        finder = _Finder(name, change)
+        sys.meta_path.insert(0, finder)
+        undo.callback(finder.remove)

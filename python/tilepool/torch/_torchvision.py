@@ -136,7 +136,7 @@ def _kernel(name: str, read: Callable[..., Call]) -> Kernel:
             except (ValueError, TypeError, RuntimeError) as refusal:  # such as for lack of a kernel
                 reason = str(refusal)
             else:
-                why = "deterministic" if _needs_determinism(call.given) else "quicker"
+                why = "deterministic" if _needs_determinism(call.given) else "usually quicker"
                 _count(call, "tilepool", why)
                 return results
         _count(call, "PyTorch", reason)
@@ -219,4 +219,4 @@ def register(undo: ExitStack) -> None:
         library.impl("roi_pool", untraced(_roi_pool_autograd), key)
     # The import may come after `undo` has handed its callbacks on, so it gets a stack of its own.
     replace_fallback = partial(_Fallback, undo.enter_context(ExitStack()))
-    undo.enter_context(after_import("torchvision.ops.roi_align", replace_fallback))
+    after_import("torchvision.ops.roi_align", replace_fallback, undo)

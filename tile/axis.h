@@ -60,8 +60,8 @@ TP_FN tp_state tp_load_tap_in_row(const tp_args *a, tp_coord start, tp_dim tap) 
     if (inside.first < inside.end)
         terms = tp_mask_lanes(a, tp_load_term(a, tp_with_overread(a, inside)),
                               tp_lanes_between(inside.first, inside.end));
-    return tp_offset_argmax(a, tp_with_border_lanes(a, terms, input, 1),
-                            tp_tap_index(a, TP_W, tap));
+    terms = tp_with_border_lanes(a, terms, input, 1, tp_lanes_in_border(a, input.at[TP_W], 1));
+    return tp_offset_argmax(a, terms, tp_tap_index(a, TP_W, tap));
 }
 
 /* Gives a pack its tail, and decides once for the whole axis whether its inputs may be over-read.

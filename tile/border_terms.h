@@ -34,12 +34,30 @@ TP_FN tp_state tp_load_term_or_border(const tp_args *a, tp_coord coord) {
     return TP_RARELY(!is_inside) ? tp_constant_term(a) : tp_load_term(a, coord);
 }
 
+/* Of lanes that lie `step` apart along W from `start` on, returns those from `first` up to `end`.
+ */
+TP_FN tp_ints tp_lanes_at(tp_dim start, int step, tp_dim first, tp_dim end) {
+    const tp_factor by = tp_constant(step);
+    return tp_lanes_between((int)tp_min_dim(tp_divide_up(first - start, by), TP_WIDTH),
+                            (int)tp_min_dim(tp_divide_up(end - start, by), TP_WIDTH));
+}
+
+TP_FN tp_ints tp_lanes_in_border(const tp_args *a, tp_dim start, int step) {
+    return tp_lanes_at(start, step, tp_first_input(a, TP_W), tp_end_of_inputs(a, TP_W)) &
+           ~tp_lanes_at(start, step, 0, tp_input_extent(a, TP_W));
+}
+
 /* The lanes of `terms` lie `step` apart along W, from `coord` on. This loads those of them that are
- * in the border, one at a time. */
-TP_FN tp_state tp_with_border_lanes(const tp_args *a, tp_state terms, tp_coord coord, int step) {
+ * `in_border`: one at a time, unless it is a constant. */
+TP_FN tp_state tp_with_border_lanes(const tp_args *a, tp_state terms, tp_coord coord, int step,
+                                    tp_ints in_border) {
+    if (!tp_reads_border(a))
+        return terms;
+    if (tp_border(a) == TP_BORDER_CONSTANT)
+        return tp_select_state(a, in_border, tp_constant_term(a), terms);
     const tp_window window = tp_pass_window(a, TP_W);
     const tp_dim start = coord.at[TP_W], extent = window.x_extent.value;
-    if (!tp_reads_border(a) || (start >= 0 && start + (TP_WIDTH - 1) * step < extent))
+    if (start >= 0 && start + (TP_WIDTH - 1) * step < extent)
         return terms;
     const tp_factor by = tp_constant(step);
     const tp_dim end = tp_min_dim(tp_divide_up(extent + window.after - start, by), TP_WIDTH);

@@ -157,7 +157,8 @@ TP_FN void tp_place_border_columns(const tp_args *a, tp_dim start, tp_dim span,
             pixel = across.x_extent.value - 1;
             continue;
         }
-        *(pixel < 0 ? &columns->before : &columns->after) += TP_PIXEL;
+        columns->before += pixel < 0 ? TP_PIXEL : 0;
+        columns->after += pixel < 0 ? 0 : TP_PIXEL;
         for (int channel = 0; channel < TP_PIXEL; channel++)
             *sources++ = (tp_source_of(a, across, TP_W, pixel) - first_real) * TP_PIXEL + channel;
     }

@@ -43,9 +43,10 @@ typedef struct tp_band {
 /* What is the same in every row of a band, and so is worked out once. */
 typedef struct tp_columns {
     int edge;
-    tp_ints real[TP_INPUT_COLUMNS];    /* the lanes of each input column that are not padding */
-    tp_dim distance[TP_INPUT_COLUMNS]; /* from the first input column to where each is read */
-    tp_reals taps[TP_Y_COLUMNS];       /* the taps along W that an average counts */
+    tp_ints real[TP_INPUT_COLUMNS];      /* the lanes of each input column that are not padding */
+    tp_ints in_border[TP_INPUT_COLUMNS]; /* of those, with lanes along W */
+    tp_dim distance[TP_INPUT_COLUMNS];   /* from the first input column to where each is read */
+    tp_reals taps[TP_Y_COLUMNS];         /* the taps along W that an average counts */
 } tp_columns;
 
 /* ---- Taps. With constant arguments these are constants. ---- */

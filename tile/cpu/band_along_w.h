@@ -30,13 +30,11 @@ TP_FN int tp_edge_of(const tp_args *a, tp_coord input, tp_coord output) {
 
 /* A lane in the padding reads whatever lies there in memory, and is then masked. */
 TP_FN void tp_place_column(const tp_args *a, tp_coord input, int column, tp_columns *columns) {
-    const tp_factor step = tp_constant(TP_INPUT_LANE_STEP);
     const tp_dim position = input.at[TP_W] + column;
-    const tp_dim end = tp_divide_up(tp_end_of_inputs(a, TP_W) - position, step);
     columns->distance[column] = tp_first_phase(column);
-    columns->real[column] = tp_lanes_between(
-        (int)tp_min_dim(tp_divide_up(tp_first_input(a, TP_W) - position, step), TP_WIDTH),
-        (int)tp_min_dim(end, TP_WIDTH));
+    columns->real[column] = tp_lanes_at(position, TP_INPUT_LANE_STEP, tp_first_input(a, TP_W),
+                                        tp_end_of_inputs(a, TP_W));
+    columns->in_border[column] = tp_lanes_in_border(a, position, TP_INPUT_LANE_STEP);
 #ifdef TP_KEEP_AS_VECTOR
     TP_KEEP_AS_VECTOR(columns->real[column]);
 #endif
@@ -72,7 +70,8 @@ TP_FN tp_state tp_load_column(const tp_args *a, tp_coord input, int column,
     const tp_state terms = tp_load_lanes(a, input, column, columns);
     if (columns->edge == TP_INTERIOR)
         return terms;
-    return tp_with_border_lanes(a, terms, tp_moved(input, TP_W, column), TP_INPUT_LANE_STEP);
+    return tp_with_border_lanes(a, terms, tp_moved(input, TP_W, column), TP_INPUT_LANE_STEP,
+                                columns->in_border[column]);
 }
 
 TP_FN void tp_store_band_row(const tp_args *a, tp_coord output, const tp_columns *columns,

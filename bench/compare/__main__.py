@@ -100,15 +100,15 @@ def prepare_process(options: argparse.Namespace) -> None:
 def main() -> None:
     options = read_options()
     prepare_process(options)
+    import ranges
     import scaling
-    import segments
     import signals
     import suite
     from contender import Refused
 
     try:
         if options.segments:
-            sys.exit(segments.run(options))
+            sys.exit(ranges.run(options))
         run = signals.run if options.signals else scaling.run if options.scaling else suite.run
         sys.exit(run(options))
     except (OSError, Refused) as error:

@@ -1,4 +1,4 @@
-// rocPRIM's segmented_reduce behind a C function, which segments.py compiles and calls.
+// rocPRIM's segmented_reduce behind a C function, which ranges.py compiles and calls.
 #include <hip/hip_runtime.h>
 
 #include <cmath>

@@ -28,6 +28,18 @@ def test_the_picture_example(tmp_path):
     assert brightest == [(232, 1), (232, 64), (40, 0), (43, 64), (232, 31 * 31)]
 
 
+def test_the_disparity_example(tmp_path, monkeypatch):
+    example = runpy.run_path(str(ROOT / "examples/disparity.py"))
+    disparity, filled, edges, coarse = example["panels"]().values()
+    known = np.isfinite(disparity)
+    assert not known.all() and np.isfinite(filled).all() and np.isfinite(edges).all()
+    assert np.array_equal(filled[known], disparity[known])
+    assert np.isclose(coarse[20, 30], np.nanmean(disparity[240:252, 360:372]))
+    monkeypatch.setattr(sys, "argv", ["disparity.py", str(tmp_path / "out.png")])
+    example["main"]()
+    assert Image.open(tmp_path / "out.png").size == (1200, 250)
+
+
 def test_the_sentence_example_is_not_swayed_by_padding(monkeypatch, capsys):
     """A longer sentence in the batch pads the others, and must not change their scores."""
     example = runpy.run_path(str(ROOT / "examples/sentences.py"))

@@ -28,7 +28,8 @@ def forward(x: Tensor, offsets: Tensor, op: str) -> Calls:
         "PyTorch": partial(torch.segment_reduce, x, op, offsets=offsets),
     }
     if op in UFUNCS and x.ndim == 1:  # it is far slower than PyTorch on many channels
-        calls["NumPy"] = partial(UFUNCS[op].reduceat, x.numpy(), offsets[:-1].numpy())
+        values, starts = x.numpy(), offsets[:-1].numpy()
+        calls["NumPy"] = lambda: torch.from_numpy(UFUNCS[op].reduceat(values, starts))
     return calls
 
 

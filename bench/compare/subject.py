@@ -120,7 +120,7 @@ class Tilepool(Library):
         return plan, info
 
     def bind_plan(
-        self, plan: tuple[c_void_p, PlanInfo], out: Tensor, count: int = 0, **tensors: Tensor
+        self, plan: tuple[c_void_p, PlanInfo], out: Tensor, count: int = 0, /, **tensors: Tensor
     ) -> Run:
         tensors["workspace"] = scratch(plan[1].workspace_bytes, out)
         buffers = Buffers(

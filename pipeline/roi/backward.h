@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pipeline/roi/columns.h"
-#include "pipeline/roi/tile.h"
+#include "pipeline/roi/gradients.h"
 
 /* The bins of a box that reach into a tile. */
 typedef struct tp_roi_overlap {
@@ -27,23 +27,13 @@ TP_FN tp_roi_overlap tp_overlap_of(const tp_args *a, tp_coord origin, tp_dim box
     return overlap;
 }
 
-/* One bin's dy for the tile's channels. Channels that do not exist get zeros. */
-TP_FN void tp_load_gradients(const tp_args *a, tp_coord bin, tp_pack *dy) {
-    const tp_interval whole = {0, tp_whole_packs(a, bin)};
-    TP_EACH_PLACE(i, whole, TP_GROUP)
-    dy[i] = tp_load(a, TP_INPUT, tp_moved(bin, TP_C, i * TP_WIDTH), tp_input_type(a));
-    for (int i = whole.end; TP_TAILS && i < TP_GROUP; i++) {
-        const tp_coord pack = tp_with_tail(tp_moved(bin, TP_C, i * TP_WIDTH), (tp_dim)a->channels);
-        dy[i] = pack.end ? tp_load(a, TP_INPUT, pack, tp_input_type(a)) : tp_splat(0);
-    }
-}
-
 /* ---- RoI align: along W into one row, and then that row down H ---- */
 
-TP_FN void tp_spread_across(const tp_args *a, tp_coord origin, tp_coord bin, tp_roi_row *row) {
+TP_FN void tp_spread_across(const tp_args *a, tp_coord origin, tp_coord bin,
+                            const tp_bin_gradients *given, tp_roi_row *row) {
     const tp_roi_bin across = tp_bin_of(a, bin.at[TP_N], TP_W, bin.at[TP_W]);
     tp_pack dy[TP_GROUP];
-    tp_load_gradients(a, bin, dy);
+    TP_EACH_PACK(i) dy[i] = given->dy[i];
     for (int number = 0; number < across.taps; number++) {
         const tp_roi_tap tap = tp_tap_of(a, bin.at[TP_N], across, number);
         const tp_interval column =
@@ -66,7 +56,7 @@ TP_FN void tp_spread_down(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_
 }
 
 TP_FN void tp_add_aligned_box(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_overlap overlap,
-                              tp_roi_sums *sums) {
+                              tp_kept_bins *kept, tp_roi_sums *sums) {
     /* The row is 0 outside the box, and a GPU would gain nothing by testing for that. */
     tp_interval columns = {0, TP_TILE_W};
     if (TP_ON_CPU) {
@@ -76,19 +66,19 @@ TP_FN void tp_add_aligned_box(const tp_args *a, tp_coord origin, tp_dim box, tp_
     for (int h = overlap.down.first; h < overlap.down.end; h++) {
         tp_roi_row row;
         tp_clear_row(&row, columns);
-        for (int w = overlap.across.first; w < overlap.across.end; w++)
-            tp_spread_across(a, origin, tp_coord_at(box, origin.at[TP_C], 0, h, w), &row);
+        for (int w = overlap.across.first; w < overlap.across.end; w++) {
+            const tp_coord bin = tp_coord_at(box, origin.at[TP_C], 0, h, w);
+            tp_spread_across(a, origin, bin, tp_gradients_of(a, bin, kept), &row);
+        }
         tp_spread_down(a, origin, box, tp_bin_of(a, box, TP_H, h), columns, &row, sums);
     }
 }
 
 /* ---- RoI pool ---- */
 
-/* The indices of one pack of a bin: the caller's, or else those that forward would give. */
+/* The indices that forward would give for one pack of a bin. */
 TP_FN tp_ints tp_selected_indices(const tp_args *a, tp_dim image, tp_coord pack, tp_roi_bin down,
                                   tp_roi_bin across) {
-    if (tp_scatters(a))
-        return tp_load_indices(a, pack);
     const tp_roi_rows rows = tp_rows_of(a, pack.at[TP_N], down);
     tp_roi_packs one = {tp_coord_at(image, pack.at[TP_C], 0, 0, 0), 1, 1, 0};
     one.first.end = pack.end;
@@ -103,38 +93,39 @@ TP_FN tp_ints tp_selected_indices(const tp_args *a, tp_dim image, tp_coord pack,
 }
 
 /* An index is only compared with those of its bin's positions, so a bad one has no effect. */
-TP_FN void tp_add_pooled_bin(const tp_args *a, tp_coord origin, tp_coord bin, tp_roi_sums *sums) {
+TP_FN void tp_add_pooled_bin(const tp_args *a, tp_coord origin, tp_coord bin,
+                             const tp_bin_gradients *given, tp_roi_sums *sums) {
     const tp_roi_bin down = tp_bin_of(a, bin.at[TP_N], TP_H, bin.at[TP_H]);
     const tp_roi_bin across = tp_bin_of(a, bin.at[TP_N], TP_W, bin.at[TP_W]);
     const tp_interval rows = tp_in_tile(origin, TP_H, down.first, down.end);
     const tp_interval columns = tp_in_tile(origin, TP_W, across.first, across.end);
     const tp_interval packs = {0, tp_real_packs(a, origin)};
-    tp_pack dy[TP_GROUP];
     tp_ints index[TP_GROUP];
-    tp_load_gradients(a, bin, dy);
-    TP_EACH_PLACE(i, packs, TP_GROUP) {
-        const tp_coord pack = tp_moved(bin, TP_C, i * TP_WIDTH);
-        index[i] = tp_selected_indices(a, origin.at[TP_N],
-                                       TP_TAILS ? tp_with_tail(pack, (tp_dim)a->channels) : pack,
-                                       down, across);
-    }
+    TP_EACH_PLACE(i, packs, TP_GROUP)
+    index[i] = tp_scatters(a) ? given->index[i]
+                              : tp_selected_indices(a, origin.at[TP_N], tp_pack_of_bin(a, bin, i),
+                                                    down, across);
     TP_EACH_PLACE(h, rows, TP_TILE_H) TP_EACH_PLACE(w, columns, TP_TILE_W) {
         const tp_ints own =
             tp_splat_int((origin.at[TP_H] + h) * tp_positions_on(a, TP_W) + origin.at[TP_W] + w);
         TP_EACH_PLACE(i, packs, TP_GROUP)
-        sums->row[h].at[w][i] += tp_select(index[i] == own, dy[i], tp_splat(0));
+        sums->row[h].at[w][i] += tp_select(index[i] == own, given->dy[i], tp_splat(0));
     }
 }
 
 TP_FN void tp_add_box(const tp_args *a, tp_coord origin, tp_dim box, tp_roi_overlap overlap,
                       tp_roi_sums *sums) {
+    tp_kept_bins kept;
+    tp_forget_bins(&kept);
     if (!tp_is_roi_pool(a)) {
-        tp_add_aligned_box(a, origin, box, overlap, sums);
+        tp_add_aligned_box(a, origin, box, overlap, &kept, sums);
         return;
     }
     for (int h = overlap.down.first; h < overlap.down.end; h++)
-        for (int w = overlap.across.first; w < overlap.across.end; w++)
-            tp_add_pooled_bin(a, origin, tp_coord_at(box, origin.at[TP_C], 0, h, w), sums);
+        for (int w = overlap.across.first; w < overlap.across.end; w++) {
+            const tp_coord bin = tp_coord_at(box, origin.at[TP_C], 0, h, w);
+            tp_add_pooled_bin(a, origin, bin, tp_gradients_of(a, bin, &kept), sums);
+        }
 }
 
 TP_FN tp_coord tp_origin_of(tp_coord item) {

@@ -22,9 +22,9 @@ enum {
     FORWARD_PACKS = 8,    /* in channels last; half as many with indices */
     PIXEL_BYTES = 1024,   /* of sums at one position of a tile, in channels last */
     SQUARE_TILE = 8,      /* its side */
-    PLANES_BYTES = 128,   /* the same in channels first */
-    TILE_ROWS = 16,       /* there */
-    TILE_COLUMNS = 32,    /* there */
+    PLANES_BYTES = 64,    /* the same in channels first */
+    TILE_ROWS = 24,       /* there */
+    TILE_COLUMNS = 64,    /* there */
     BYTES_FOR_A_TAP = 64, /* of a copy that takes as long as working one out */
 };
 
@@ -264,10 +264,20 @@ static tp_work_grid grid_of(const tp_pass *pass, const roi_shape *shape, tp_laun
     return work;
 }
 
-static bool stores_y_along_w(const tp_pass *pass) {
-    const tp_operand *y = &pass->operand[TP_OUTPUT], *indices = &pass->operand[TP_OUTPUT_INDICES];
-    return tp_on_cpu(pass) && !pass->generic && !pass->backward && y->tensor.extent[TP_W] > 1 &&
-           y->tensor.stride[TP_W] == 1 && (!indices->size || indices->tensor.stride[TP_W] == 1);
+/* Forward stores a row of bins at a time, and backward loads whole packs that may span rows. */
+static bool has_bins_along_w(const tp_pass *pass, const roi_shape *shape, int operand) {
+    const tp_tensor *bins = &pass->operand[operand].tensor;
+    if (!pass->operand[operand].size)
+        return true;
+    const int64_t rows = bins->extent[TP_H], columns = bins->extent[TP_W];
+    const bool fills_packs = bins->stride[TP_H] == columns && rows * columns >= shape->width;
+    return columns > 1 && bins->stride[TP_W] == 1 && (!pass->backward || fills_packs);
+}
+
+static bool moves_y_along_w(const tp_pass *pass, const roi_shape *shape) {
+    return tp_on_cpu(pass) && !pass->generic &&
+           has_bins_along_w(pass, shape, pass->backward ? TP_INPUT : TP_OUTPUT) &&
+           has_bins_along_w(pass, shape, pass->backward ? TP_INPUT_INDICES : TP_OUTPUT_INDICES);
 }
 
 static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_launch *launch) {
@@ -284,7 +294,7 @@ static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_lau
     }
     tp_define(launch, "GROUP", shape->group);
     tp_define(launch, "ALONG_W", shape->along_w);
-    tp_define(launch, "Y_ALONG_W", stores_y_along_w(pass));
+    tp_define(launch, "Y_ALONG_W", moves_y_along_w(pass, shape));
     tp_define_pair(launch, "TILE", "HW", shape->tile[0], shape->tile[1]);
     const bool is_serial = tp_on_cpu(pass) || pass->generic || pass->backward;
     tp_define(launch, "IN_FLIGHT", is_serial ? 1 : ROWS_IN_FLIGHT);

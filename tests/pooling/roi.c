@@ -14,8 +14,8 @@
 __attribute__((weak)) int omp_get_max_threads(void);
 __attribute__((weak)) void omp_set_num_threads(int threads);
 
-#define ALIGN "--roi-align 3x4 --max-boxes 24 "
-#define POOL "--roi-pool 3x4 --max-boxes 24 --index-type i32 "
+#define ALIGN "--roi-align 3x6 --max-boxes 24 "
+#define POOL "--roi-pool 3x6 --max-boxes 24 --index-type i32 "
 #define SCENE "--shape 2x12x19x37"
 
 static bool on_cpu(void) {
@@ -112,6 +112,11 @@ TEST(channels_first) {
     check_align_options(SCENE " --grad");
     tp_check_line(POOL SCENE);
     tp_check_line(POOL SCENE " --grad");
+    if (!on_cpu())
+        return;
+    /* There are several tiles each way, and more bins and channels than a pack has. */
+    tp_check_line(ALIGN "--grad --shape 2x19x35x67");
+    tp_check_line(POOL "--grad --shape 2x19x35x67");
 }
 
 /* There are channels for whole groups of packs, and for part of one. */

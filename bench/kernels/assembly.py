@@ -14,6 +14,7 @@ NAMED_BYTES = {"byte": 1, "short": 2, "dwordx2": 8, "dwordx3": 12, "dwordx4": 16
 # There is no integer division instruction. These mark its 24-bit, 32-bit and 64-bit expansions,
 # whose first part a compiler lifts out of a loop, so they are sought in the whole kernel.
 DIVISION = re.compile(r"v_trunc_f32|0x4f7ffffe|0x5f7ffffc")
+ATOMIC = re.compile(r"\t(\w+_atomic_|ds_(pk_)?(add|sub|max|min|cmpst))")
 WAIT_FOR_LOADS = re.compile(r"\ts_(?:waitcnt.*vmcnt\(|wait_loadcnt )(\w+)")
 
 
@@ -38,6 +39,7 @@ class Assembly:
     shared: int
     occupancy: int
     divides: bool
+    has_atomics: bool
     blocks: list[Block]
     parents: dict[str, str]
 
@@ -204,6 +206,7 @@ def read(text: str) -> Assembly:
         figure("LDSByteSize"),
         figure("Occupancy"),
         bool(DIVISION.search(text)),
+        bool(ATOMIC.search(text)),
         blocks,
         parents,
     )

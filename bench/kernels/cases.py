@@ -23,6 +23,7 @@ class Layer(NamedTuple):
     shape: list[int]  # channels first
     flags: str
     lengths: tuple[int, ...] = ()  # of its ranges
+    boxes: tuple[tuple[float, ...], ...] = ()
 
     def per_axis(self, flag: str) -> list[int]:
         given = re.search(rf"--{flag} ([\dx]+)", self.flags)
@@ -65,7 +66,9 @@ class Case(NamedTuple):
         shape = self.layer.shape if self.layout == "nchw" else [batch, *spatial, channels]
         line = f"{self.layer.flags} --shape {'x'.join(map(str, shape))}"
         line += f" --layout {self.layout} --type {self.type}"
-        if self.selects and self.mode != "forward" and self.layer.lengths:
+        if self.layer.boxes:
+            line += f" --max-boxes {len(self.layer.boxes)}"
+        if self.selects and self.mode != "forward" and (self.layer.lengths or self.layer.boxes):
             line += " --output-index --index-type i32"
         elif self.selects and self.mode != "forward":
             taps = self.layer.taps
@@ -182,9 +185,10 @@ def examine(case: Case, options: argparse.Namespace, every_block: bool = False) 
     environment = {"TILEPOOL_CACHE_DIR": str(options.build / "kernel-cache"), **os.environ}
     if options.check:
         del environment["TILEPOOL_CACHE_DIR"]
-    lengths = "".join(f"{length}\n" for length in case.layer.lengths)
+    numbers = [*case.layer.lengths, *(number for box in case.layer.boxes for number in box)]
+    bounds = "".join(f"{number}\n" for number in numbers)
     printed = subprocess.run(
-        command, input=lengths, stdout=subprocess.PIPE, text=True, check=True, env=environment
+        command, input=bounds, stdout=subprocess.PIPE, text=True, check=True, env=environment
     ).stdout
     surveys = [json.loads(text) for text in printed.splitlines()]
     return Result(

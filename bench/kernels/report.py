@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
+import boxes
 import ranges
 import targets
 import windows
@@ -36,6 +37,7 @@ MAIN = [
     "i3d-branch gfx942 nhwc f16 indices",
     "ranges-(sequences|graphs)-avg gfx942 nhwc bf16 forward",
     "(ranges-series|balance-skewed)-avg gfx942 nhwc f32 forward",
+    "roi-align-small-box gfx942 nhwc f32 .*",
 ]
 
 
@@ -147,12 +149,13 @@ def main() -> int:
     cases += [case for case in cases_of(ranges.LAYERS) if case.layout == "nhwc"]
     comparisons = windows.comparisons(cases_of, options.check)
     skewed = [case for case in cases_of(ranges.SKEWED) if case.layout == "nhwc"]
+    rois = cases_of(boxes.LAYERS)
     if options.check:
-        cases, skewed = (
+        cases, skewed, rois = (
             [case for case in some if any(re.fullmatch(pattern, case.name) for pattern in MAIN)]
-            for some in (cases, skewed)
+            for some in (cases, skewed, rois)
         )
-    if not cases and not comparisons and not skewed:
+    if not cases and not comparisons and not skewed and not rois:
         parser.error("no case matches these options")
 
     print_head(
@@ -184,12 +187,13 @@ def main() -> int:
     for head, rows in (
         (windows.HEAD, windows.rows(comparisons, options)),
         (ranges.HEAD, ranges.rows(skewed, options)),
+        (boxes.HEAD, boxes.rows(rois, options)),
     ):
         print_head(*head)
         for row in rows:
             print_row(*row)
             missed += bool(row[-1])
-    count = len(cases) + len(comparisons) + len(skewed)
+    count = len(cases) + len(comparisons) + len(skewed) + len(rois)
     print(f"\n{missed} of {count} cases and {medians} medians miss a target")
     missed += medians
     return 1 if missed else 0

@@ -1,7 +1,8 @@
 /* For each launch of a problem line on a GPU, prints one line of JSON: its grid, its source, and
  * the memory traffic that the emulator counts on a sample of its blocks. report.py reads it.
  *
- * A job over ranges reads their lengths from standard input. */
+ * A job over ranges reads their lengths from standard input, and one over boxes reads their rows. A
+ * line holds one number. */
 #include "problems/error.h"
 #include "problems/tensor.h"
 #include "src/backend/emu.h"
@@ -9,6 +10,7 @@
 #include "src/harness/harness.h"
 #include "src/plan/context.h"
 #include "src/plan/plan.h"
+#include "tile/box_limits.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +18,9 @@
 #include <string.h>
 
 enum { SAMPLED_BLOCKS = 12, MAX_SAMPLED_ACCESSES = 1000000 };
-enum { SAMPLED_BLOCKS_OF_RANGES = 96 }; /* which differ far more from each other */
+enum {
+    SAMPLED_BLOCKS_OF_BOUNDS = 96
+}; /* of ranges and boxes, which differ far more from each other */
 
 static void print_traffic(const char *name, const tp_traffic *traffic) {
     printf("\"%s\": {\"accesses\": %" PRId64 ", \"bytes\": %" PRId64 ", \"instructions\": %" PRId64
@@ -60,9 +64,11 @@ static int64_t sample_step(int64_t blocks, int64_t samples) {
 /* Runs a sample of the blocks, and prints the marks that each one passes. */
 static tilepool_status run_sample(const tp_harness *harness, const tilepool_plan *plan,
                                   int64_t blocks, bool takes_all) {
-    const int64_t samples = takes_all                             ? blocks
-                            : tp_has_ranges(&harness->job.window) ? SAMPLED_BLOCKS_OF_RANGES
-                                                                  : SAMPLED_BLOCKS;
+    const bool has_bounds =
+        tp_has_ranges(&harness->job.window) || tp_has_boxes(&harness->job.window);
+    const int64_t samples = takes_all    ? blocks
+                            : has_bounds ? SAMPLED_BLOCKS_OF_BOUNDS
+                                         : SAMPLED_BLOCKS;
     const int64_t step = sample_step(blocks, samples);
     tp_emu_controls *controls = tp_emu_controls_of(harness->device);
     *controls = (tp_emu_controls){.line_bytes = TP_LINE_BYTES, .blocks = 1};
@@ -87,8 +93,9 @@ static tilepool_status survey_launch(const tp_harness *harness, int number, bool
     alone.schedule.launch[0] = *launch;
     alone.kernel[0] = harness->plan->kernel[number];
     const int64_t batch = harness->job.x.extent[0];
-    const int64_t blocks =
-        (batch * launch->items_per_sample + launch->items_per_block - 1) / launch->items_per_block;
+    const int64_t items =
+        batch * launch->items_per_sample + harness->job.window.max_boxes * launch->items_per_count;
+    const int64_t blocks = (items + launch->items_per_block - 1) / launch->items_per_block;
     putchar('{');
     TP_TRY(run_sample(harness, &alone, blocks, takes_all));
 
@@ -131,6 +138,21 @@ static tilepool_status lay_ranges(tp_harness *harness) {
                                              : TILEPOOL_OK;
 }
 
+static tilepool_status lay_boxes(tp_harness *harness) {
+    const int64_t count = harness->job.window.max_boxes, wanted = count * TP_BOX_COLUMNS;
+    double *numbers = calloc(wanted, sizeof *numbers);
+    if (!numbers)
+        return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
+    int64_t known = 0;
+    for (char line[64]; known < wanted && fgets(line, sizeof line, stdin); known++)
+        numbers[known] = strtod(line, NULL);
+    tp_harness_set_boxes(harness, numbers, count);
+    free(numbers);
+    if (known < wanted)
+        return tp_fail(TILEPOOL_INVALID, "standard input must have five lines for each box");
+    return TILEPOOL_OK;
+}
+
 static tilepool_status survey(tilepool_context *context, const tilepool_job *job, bool takes_all) {
     tp_harness harness;
     tilepool_status status = tp_harness_open(&harness, context, job, 0);
@@ -138,8 +160,13 @@ static tilepool_status survey(tilepool_context *context, const tilepool_job *job
         clear_tensors(&harness);
     if (status == TILEPOOL_OK && tp_has_ranges(&harness.job.window))
         status = lay_ranges(&harness);
+    const bool has_boxes = status == TILEPOOL_OK && tp_has_boxes(&harness.job.window);
+    if (has_boxes)
+        status = lay_boxes(&harness);
+    /* The main launch over boxes reads all that the others write. */
     for (int i = 0; status == TILEPOOL_OK && i < harness.plan->schedule.count; i++)
-        status = survey_launch(&harness, i, takes_all);
+        status =
+            survey_launch(&harness, i, takes_all || (has_boxes && i < harness.plan->schedule.main));
     tp_harness_close(&harness);
     return status;
 }

@@ -41,6 +41,14 @@ def median_budget(case: Case) -> float:
     return _allowance(case) * (budget.median_f32 if case.type == "f32" else budget.median_16_bit)
 
 
+def most_requests_of_boxes(case: Case) -> float:
+    """Large boxes cover each position many times, as windows of a large overlap do. Beside 16-bit
+    tensors, the boxes' tables count twice as much."""
+    if "large" in case.layer.name:
+        return math.inf
+    return _allowance(case) * (MEDIAN_REQUESTS if case.type == "f32" else MAX_REQUESTS)
+
+
 def _code_targets(launch: Launch) -> dict[str, bool]:
     return {
         "scratch": launch.code.scratch == 0,

@@ -14,7 +14,7 @@ from functools import partial
 
 import tilepool.torch
 import torch
-import torchvision.ops
+import torchvision.ops  # type: ignore[import-untyped]
 from features import LAYOUTS, Call, milliseconds
 from roi_cases import HEADS, SAMPLING_RATIO, SHAPE, SIDES, SPATIAL_SCALE, draw_boxes
 from torch import Tensor

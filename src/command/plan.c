@@ -24,8 +24,8 @@ static uint64_t digest_of(const tp_key *key) {
     return tp_digest(prelude, strlen(prelude));
 }
 
-static void print_grid(const tp_launch *launch, const tp_chip *chip, int64_t batch) {
-    const int64_t items = batch * launch->items_per_sample;
+static void print_grid(const tp_launch *launch, const tp_chip *chip, int64_t batch, int64_t boxes) {
+    const int64_t items = batch * launch->items_per_sample + boxes * launch->items_per_count;
     const int64_t blocks = tp_ceil_div(items, launch->items_per_block);
     if (chip->vendor == TP_VENDOR_CPU)
         printf("%" PRId64 " work item%s", items, plural(items, "s"));
@@ -47,7 +47,8 @@ static void print_use_of_workspace(const tp_launch *launch) {
     printf("%s%s", reads ? ", reads workspace" : "", writes ? ", writes workspace" : "");
 }
 
-static tilepool_status add_launch(survey *all, const tp_launch *launch, int64_t batch) {
+static tilepool_status add_launch(survey *all, const tp_launch *launch, int64_t batch,
+                                  int64_t boxes) {
     uint64_t *more = reallocarray(all->digests, all->launches + 1, sizeof *more);
     if (!more)
         return tp_fail(TILEPOOL_NO_MEMORY, "out of memory");
@@ -57,7 +58,7 @@ static tilepool_status add_launch(survey *all, const tp_launch *launch, int64_t 
     char name[TP_KERNEL_NAME_CAPACITY];
     tp_kernel_name(&launch->key, name);
     printf("  launch     %s#%016" PRIx64 ", ", name, digest);
-    print_grid(launch, &all->chip, batch);
+    print_grid(launch, &all->chip, batch, boxes);
     print_use_of_workspace(launch);
     putchar('\n');
     return TILEPOOL_OK;
@@ -78,7 +79,7 @@ static tilepool_status add_job(const tp_job *job, const tp_schedule *schedule, v
         printf("  batches    %" PRId64 " of up to %" PRId64 " samples, each with these launches\n",
                tp_ceil_div(batch, schedule->sub_batch), schedule->sub_batch);
     for (int i = 0; i < schedule->count; i++)
-        TP_TRY(add_launch(all, &schedule->launch[i], schedule->sub_batch));
+        TP_TRY(add_launch(all, &schedule->launch[i], schedule->sub_batch, job->window.max_boxes));
     return TILEPOOL_OK;
 }
 

@@ -3,14 +3,7 @@
 #define TP_EXACT_H
 
 #include "problems/job.h"
-
-typedef struct tp_exact {
-    long double value;
-    long double scale; /* what rounding errors are a share of: the sum of the terms' magnitudes */
-    int64_t index;     /* of the selected tap, or -1 */
-    bool unspecified;  /* a gradient with a slope that is not finite */
-    bool filled;       /* the window has too few taps, so no ending changes the value */
-} tp_exact;
+#include "src/reference/result.h"
 
 /* Backward asks for the same windows again and again, so their results are cached. */
 typedef struct tp_cached_window {

@@ -2,7 +2,8 @@
 #ifndef TP_REFERENCE_ROI_H
 #define TP_REFERENCE_ROI_H
 
-#include "src/reference/exact.h"
+#include "problems/job.h"
+#include "src/reference/result.h"
 
 /* `at` is the n, c, d, h, w of an element of y, whose n is a box below host->count, or in backward
  * of dx. Boxes of a sample from host->batch on, unless that is 0, are bad. */

@@ -97,7 +97,7 @@ static void choose_on_cpu(const tp_pass *pass, tp_choice *choice) {
     tp_default_cpu_width(pass, choice,
                          has_long_windows(pass) ? tp_min(lanes, MAX_SCANNED_LANES) : lanes);
     tp_default_knob(choice, TP_KNOB_RUN, USUAL_TILE);
-    tp_default_knob(choice, TP_KNOB_AHEAD, lanes_along_window(pass) ? AHEAD_IN_ROW : 2 * *width);
+    tp_default_knob(choice, TP_KNOB_AHEAD, lanes_along_window(pass) ? AHEAD_IN_ROW : 4 * *width);
 }
 
 /* Windows have a middle in common only if the tile is no longer than they are. Rounding down to a

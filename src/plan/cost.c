@@ -58,7 +58,7 @@ static double span_time(const tp_pass *pass, const tp_key *key, int launches) {
     const int64_t channels = tp_output_extent(pass, TP_C), width = key->width;
     double packs = (double)tp_output_extent(pass, TP_N) * positions(pass, TP_OUTPUT);
     double loads = launches > 1 ? taps_by_axis(pass) : (double)tp_max_inputs(pass);
-    double per_load = tp_is_fully_generic(pass) ? 7 : 3;
+    double per_load = pass->choices.border ? 18 : tp_is_fully_generic(pass) ? 7 : 3;
     if (!key->lanes_in_window) {
         packs *= (double)tp_ceil_div(channels, width);
         if (pass->contiguous_axis != TP_C || channels < width)

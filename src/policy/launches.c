@@ -211,23 +211,31 @@ static tilepool_status add_in_axis_order(tp_pass rest, tp_choice *choice, tp_sch
     return TILEPOOL_OK;
 }
 
-/* Only a CPU reads a border at full speed, forward and without indices. Otherwise it is faster to
- * run the best pipeline for a pass without one, and to redo the edges. */
-static bool should_redo_edges(const tp_pass *pass, const tp_pipeline_def *forced) {
-    if (!tp_may_redo_edges(pass))
-        return false;
-    if (forced)
-        return tp_refusal(forced, pass) != NULL;
+/* Only a CPU reads a border at full speed, forward and without indices. */
+static bool border_is_slow(const tp_pass *pass) {
+    return !tp_on_cpu(pass) || pass->backward || pass->choices.indexing;
+}
+
+/* Whether a pipeline is to run the pass without its border, before `span` redoes the edges. One
+ * that takes an axis at a time decides that for each axis. */
+static bool leaves_edges(const tp_pipeline_def *pipeline, const tp_pass *pass) {
+    return tp_refusal(pipeline, pass) || (border_is_slow(pass) && !pipeline->takes_axis);
+}
+
+/* Picks between the best pipeline that reads the border and the best that leaves the edges. */
+static const tp_pipeline_def *best_for_border(const tp_pass *pass) {
     const tp_pass plain = tp_without_border(pass);
-    const tp_pipeline_def *with = tp_best_pipeline(pass), *without = tp_best_pipeline(&plain);
-    const bool is_slow = !tp_on_cpu(pass) || pass->backward || pass->choices.indexing;
-    if (with->takes_axis)
-        return is_slow && !without->takes_axis && tp_max_inputs(&plain) <= MAX_INPUTS_ON_EDGE;
-    return is_slow || (with == tp_pipelines[TP_PIPELINE_SPAN] && without != with);
+    const tp_pipeline_def *reader = tp_best_pipeline(pass);
+    const bool reads_well =
+        reader->takes_axis ? !border_is_slow(pass) || tp_max_inputs(&plain) > MAX_INPUTS_ON_EDGE
+                           : !border_is_slow(pass) && reader != tp_pipelines[TP_PIPELINE_SPAN];
+    return reads_well ? reader : tp_best_pipeline(&plain);
 }
 
 tilepool_status tp_add_pass(const tp_pass *pass, tp_choice *choice, tp_schedule *schedule) {
-    if (should_redo_edges(pass, choice->pipeline)) {
+    if (tp_may_redo_edges(pass) && !choice->pipeline)
+        choice->pipeline = best_for_border(pass);
+    if (tp_may_redo_edges(pass) && leaves_edges(choice->pipeline, pass)) {
         const tp_pass plain = tp_without_border(pass);
         TP_TRY(tp_add_pass(&plain, choice, schedule));
         return add_edges(*pass, schedule);

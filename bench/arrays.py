@@ -66,6 +66,23 @@ def extras() -> Iterator[Pair]:
             yield Pair(f"{op} 30 {name}, least count", x, partial(plain, min_count=20), plain)
 
 
+def gradients() -> Iterator[Pair]:
+    """Borders where a second launch redoes the edges: in a gradient, and with indices."""
+    layers = {
+        "f32 grey": noise((1, 1, 1080, 1920), "f4"),
+        "56x56x64": noise((8, 56, 56, 64), "f4").transpose(0, 3, 1, 2),
+    }
+    for kind, x in layers.items():
+        for k in (3, 15):
+            window: dict[str, Any] = {"window": k, "stride": 1, "pad": k // 2}
+            calls = {
+                "avg gradient": partial(tilepool.pool_grad, x, x, op="avg", **window),
+                "max with indices": partial(tilepool.pool, x, indices=True, **window),
+            }
+            for name, plain in calls.items():
+                yield Pair(f"{name} {k}x{k} {kind}", x, partial(plain, border="reflect"), plain)
+
+
 def filters() -> Iterator[Pair]:
     cv2 = importlib.import_module("cv2")
     cv2.setNumThreads(1)
@@ -95,6 +112,7 @@ def moving(shape: tuple[int, ...], windows: tuple[int, ...]) -> Iterator[Pair]:
 # For each group, its jobs, what they are set beside, and the speedup that it aims for.
 GROUPS: dict[str, tuple[Callable[[], Iterator[Pair]], str, str]] = {
     "extras": (extras, "the same without", "at least 0.77 each"),
+    "gradients": (gradients, "the same without", "at least 0.77 each"),
     "filters": (filters, "OpenCV", "1 as a geometric mean"),
     "cube": (partial(moving, (365, 90, 180), (7, 30)), "bottleneck", "2"),
     "series": (
@@ -145,7 +163,7 @@ def main() -> None:
             if options.only not in name:
                 continue
             warm_up(ours, options.warm_up)
-            warm_up(other, options.warm_up if pairs is extras else 0)
+            warm_up(other, options.warm_up if pairs in (extras, gradients) else 0)
             if right and not numpy.allclose(ours(), right(), 1e-5, 1e-3, equal_nan=True):
                 raise SystemExit(f"{name} differs from {peer}'s result")
             own, theirs, copy = medians([ours, other, partial(x.copy, "K")], options.rounds)

@@ -9,11 +9,11 @@ static _Alignas(16) float x[MAX_TOKENS][CHANNELS] = {{1, 8}, {2, 4}, {6, 3}, {2,
 static _Alignas(16) float y[MAX_SEQUENCES][CHANNELS];
 
 static tilepool_status pool_batch(const tilepool_plan *plan, tilepool_buffers buffers,
-                                  const int32_t *offsets, int sequences) {
+                                  const int32_t *offsets, int sequences, int tokens) {
     buffers.starts = offsets;
     buffers.ends = offsets + 1;
     buffers.count = sequences;
-    buffers.length = offsets[sequences];
+    buffers.length = tokens;
     const tilepool_status status = tilepool_run(plan, &buffers);
     for (int i = 0; i < sequences && status == TILEPOOL_OK; i++)
         printf("%g %g\n", y[i][0], y[i][1]);
@@ -44,8 +44,8 @@ int main(void) {
                                       .y = y,
                                       .workspace = failed ? NULL : malloc(info.workspace_bytes),
                                       .workspace_bytes = info.workspace_bytes};
-    failed = failed || pool_batch(plan, buffers, (const int32_t[]){0, 3, 5}, 2) ||
-             pool_batch(plan, buffers, (const int32_t[]){0, 2}, 1);
+    failed = failed || pool_batch(plan, buffers, (const int32_t[]){0, 3, 5}, 2, 5) ||
+             pool_batch(plan, buffers, (const int32_t[]){0, 2}, 1, 2);
     if (failed)
         fprintf(stderr, "%s\n", tilepool_error());
 

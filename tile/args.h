@@ -49,9 +49,9 @@ enum { TP_NO_ENDING, TP_SCALES, TP_BLENDS };
 /* Which taps go towards a least count: those that the window map has, those in x or its padding, or
  * those that the states count. */
 #define TP_NO_LEAST_COUNT 0
-#define TP_LEAST_OF_MAP 1
-#define TP_LEAST_OF_PADDED 2
-#define TP_LEAST_OF_COUNTED 3
+#define TP_COUNT_BY_MAP 1
+#define TP_COUNT_WITH_BORDER 2
+#define TP_COUNT_IN_STATE 3
 
 /* A tap index names a tap within its window: it is the sum, over the axes, of the tap's number
  * times `tap_stride`. A state's argmax is the tap index of the tap that it has selected. These are

@@ -10,7 +10,7 @@
 
 TP_FN tp_i64 tp_real_taps_on_axis(const tp_args *a, int axis, tp_dim output) {
     const tp_window window = tp_whole_window(a, axis);
-    if (tp_least_count(a) == TP_LEAST_OF_PADDED)
+    if (tp_least_count(a) == TP_COUNT_WITH_BORDER)
         return tp_taps_before_end_of_padding(a, window, output);
     return tp_taps_of(a, window, output).count;
 }
@@ -44,14 +44,14 @@ TP_OUT_OF_LINE_FN tp_ints tp_map_has_too_few(const tp_args *a, tp_coord coord) {
 
 /* Returns the lanes at `coord` that are to be filled, given what their states have counted. */
 TP_FN tp_ints tp_is_filled(const tp_args *a, tp_coord coord, tp_pack counted) {
-    if (tp_least_count(a) != TP_LEAST_OF_COUNTED)
+    if (tp_least_count(a) != TP_COUNT_IN_STATE)
         return tp_map_has_too_few(a, coord);
     return counted < (tp_value)a->min_count;
 }
 
 /* Backward, the count is in the saved tensor. */
 TP_FN tp_ints tp_was_filled(const tp_args *a, tp_coord coord) {
-    const int was_counted = tp_least_count(a) == TP_LEAST_OF_COUNTED;
+    const int was_counted = tp_least_count(a) == TP_COUNT_IN_STATE;
     return tp_is_filled(a, coord,
                         was_counted
                             ? tp_read_lanes(a, TP_SAVED, tp_of_value(coord, TP_REAL_TAPS_PLACE))

@@ -14,10 +14,10 @@
  * counts its taps for that. A selection without indices starts from NaN, which any tap beats. */
 #define TP_KEEPS_COUNT                                                                             \
     (TP_COUNTS || (TP_EMPTY_IS_NAN && (TP_FACTS & TP_DIVIDES)) ||                                  \
-     (TP_LEAST_COUNT == TP_LEAST_OF_COUNTED && !(TP_FACTS & TP_MOMENTS)))
+     (TP_LEAST_COUNT == TP_COUNT_IN_STATE && !(TP_FACTS & TP_MOMENTS)))
 #define tp_keeps_count(a)                                                                          \
     (tp_counts(a) || (tp_empty_is_nan(a) && tp_has(a, TP_DIVIDES)) ||                              \
-     (tp_least_count(a) == TP_LEAST_OF_COUNTED && !tp_has(a, TP_MOMENTS)))
+     (tp_least_count(a) == TP_COUNT_IN_STATE && !tp_has(a, TP_MOMENTS)))
 #define tp_starts_from_nan(a)                                                                      \
     (TP_FLOAT_LANES && tp_empty_is_nan(a) && tp_selects(a) && !tp_tracks_argmax(a))
 

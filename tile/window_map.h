@@ -16,8 +16,9 @@
  *
  * A sliding map is *regular*: its windows have one shape and start evenly apart, so a pipeline may
  * unroll them and share work between neighbours. Any other map gives each window bounds of its own,
- * with no padding and no dilation. No other kernel text knows the kinds of map, and
- * src/pass/window_map.c is the only host code that does. */
+ * with no padding and no dilation. Other kernel text asks only whether a map is regular, or whether
+ * its bounds are data, which `segment` searches itself. src/pass/window_map.c is the host's side.
+ */
 #pragma once
 
 #include "tile/choices.h"

@@ -204,7 +204,7 @@ typedef struct tilepool_window {
     double border_number;
     int64_t max_boxes;      /* that a run may bring */
     double spatial_scale;   /* from a box's corners to positions in x; default 1 */
-    int32_t sampling_ratio; /* RoI align: samples along each side of a bin; 0 suits the box */
+    int32_t sampling_ratio; /* RoI align: samples along each side of a bin; 0 is adaptive */
     int32_t aligned;        /* RoI align: not 0 moves the corners back by half a position */
 } tilepool_window;
 
@@ -374,8 +374,9 @@ typedef struct tilepool_buffers {
     const void *starts, *ends;
     /* RoI pooling: `count` rows of sample, left, top, right and bottom. A bad box gives zeros. */
     const void *boxes;
-    int64_t count;  /* of this run's ranges or boxes. 0 means none */
-    int64_t length; /* TILEPOOL_RANGES: runs only the first positions of x. 0 means all */
+    int64_t count; /* of this run's ranges or boxes. 0 means none */
+    /* TILEPOOL_RANGES: runs only the first positions of x. 0 means all, as for `batch`. */
+    int64_t length;
 } tilepool_buffers;
 
 /* Launches the plan. On a GPU it never compiles, allocates or synchronises, so a graph can capture

@@ -14,17 +14,19 @@
 
 /* Tables hold 32-bit numbers. */
 enum { MAX_ROI_BINS = 1 << 16, MAX_ROI_SIDE = 1 << 29 };
-/* Neighbouring bins share two taps, and more where f32 rounds the places of a huge box. */
+/* Neighbouring bins share two taps, and more where f32 rounds the places of a huge box. Its width
+ * is at most 2^25, so the three roundings of a place move it by under 7 positions either way. */
 enum { SHARED_TAPS = 16 };
 
 /* These were timed on a CPU. */
 enum {
-    FORWARD_PACKS = 8,    /* in channels last; half as many with indices */
-    PIXEL_BYTES = 1024,   /* of sums at one position of a tile, in channels last */
-    SQUARE_TILE = 8,      /* its side */
-    PLANES_BYTES = 64,    /* the same in channels first */
-    TILE_ROWS = 24,       /* there */
-    TILE_COLUMNS = 64,    /* there */
+    FORWARD_PACKS = 8,  /* in channels last; half as many with indices */
+    PIXEL_BYTES = 1024, /* of sums at one position of a tile, in channels last */
+    SQUARE_TILE = 8,    /* its side */
+    PLANES_BYTES = 64,  /* of those sums in channels first */
+    TILE_ROWS = 24,     /* in channels first, as is the next */
+    TILE_COLUMNS = 64,
+    READS_FOR_A_BIN = 4,  /* elements of x, for the cost of a launch */
     BYTES_FOR_A_TAP = 64, /* of a copy that takes as long as working one out */
 };
 
@@ -320,10 +322,9 @@ static tilepool_status add_pooling_launch(const tp_pass *pass, const roi_shape *
     if (pass->generic)
         make_generic(&launch->key);
 
-    /* A bin reads several elements of x. */
     const int64_t size = pass->operand[TP_OUTPUT].size;
     const int64_t bins = pass->backward ? tp_input_elements(pass) : tp_output_elements(pass);
-    launch->cost_per_count = ROWS_IN_FLIGHT * bins * size;
+    launch->cost_per_count = READS_FOR_A_BIN * bins * size;
     launch->cost_per_sample = pass->backward ? tp_output_elements(pass) * size : 0;
     if (!pass->backward) { /* y has a sample for each box */
         launch->items_per_count = launch->items_per_sample;

@@ -27,7 +27,7 @@ TP_FN void tp_reduce_tile(const tp_args *a, tp_item item) {
     for (tp_dim range = task.first; range < task.end; range++) {
         tp_mark("range");
         const tp_range taps = tp_inputs_of(a, TP_W, range);
-        const int is_split = range == task.owner;
+        const int is_split = range == task.split_range;
         const tp_dim chunk = is_split ? item.tile - tp_first_tile_of(range, taps) : 0;
         tp_state states[TP_GROUP];
         tp_reduce_chunks(a, item, taps, chunk, is_split ? chunk + 1 : tp_chunks_in(taps), &tree,
@@ -65,21 +65,28 @@ TP_FN tp_state tp_join_slots(const tp_args *a, tp_coord first, tp_dim count) {
 }
 
 /* A level's slots each stand for 2^shift tiles, and a part lies in the slot that it starts in. The
- * launch has a work item for each slot, which acts if its part is the first of a join. */
+ * launch has a work item for each slot, which acts if its part is the first of a join.
+ *
+ *     tiles     a a a a a b b b b b b .      the split range of each, where a part is 4 tiles
+ *     slots    |   0   |   1   |   2   |
+ *     parts     a         b                  each also takes its range's remainder
+ *
+ * No part is shorter than a slot. So no two start in one slot, and the one that does start there
+ * still covers the slot's last tile, which therefore names the range. */
 TP_FN void tp_join_level(const tp_args *a, tp_item item, int level) {
     const int shift = level * TP_RADIX_BITS;
     const tp_dim slot = item.tile, last_tile = ((slot + 1) << shift) - 1;
     if (item.thread > 0 || !tp_tile_exists(a, last_tile))
         return;
-    const tp_dim range = tp_task_of(a, last_tile).owner;
-    if (range == TP_NO_OWNER)
+    const tp_dim range = tp_task_of(a, last_tile).split_range;
+    if (range == TP_NONE_IS_SPLIT)
         return;
     tp_mark("owned slot");
     const tp_range taps = tp_inputs_of(a, TP_W, range);
     const tp_dim first_tile = tp_first_tile_of(range, taps);
     const tp_dim part = slot - (first_tile >> shift), parts = tp_chunks_in(taps) >> shift;
     const tp_join join = tp_join_of(part, parts, level);
-    if (parts < 2 || part != join.first || tp_task_of(a, first_tile).owner != range)
+    if (parts < 2 || part != join.first || tp_task_of(a, first_tile).split_range != range)
         return;
     TP_ROLLED
     for (int g = 0; g < TP_GROUP; g++) {

@@ -8,6 +8,7 @@
  *     work item  0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 4 4     5 5 5
  *     stores      a  b  part 0  part 1   part 2   d        e
  *
+ * Forward, the tiles also leave some room for each range (partition.h), which this picture omits.
  * Later launches join the parts (parts.h). Chunks lie at fixed distances from their range's start,
  * so a result has the same bits wherever the range lies. forward.h has the details, and backward.h
  * the gradient. This file has the inner loop for a CPU. */

@@ -2,7 +2,11 @@
  *
  * Tiles divide an axis on which each range takes up TP_RANGE_WEIGHT places besides its taps, as in
  * a merge-path partition. So no tile gets many more taps or many more ranges than another, even
- * where ranges are empty or start together. */
+ * where ranges are empty or start together. With a weight of 1, drawn as a dot, and tiles of 4:
+ *
+ *     x          a a a b b b b b c            and two empty ranges after a
+ *     places     a a a . . . b b b b b . c .
+ *     tiles     |   0   |   1   |   2   |   3 */
 #pragma once
 #include "pipeline/segment/parts.h"
 #include "pipeline/segment/tasks.h"
@@ -44,6 +48,6 @@ TP_FN tp_task tp_find_task(const tp_args *a, tp_dim tile) {
     const tp_dim last = end - 1;
     const int is_split = last >= 0 && tp_takes_one_chunk(a, tile, last, last >= first);
     const tp_task task = {is_split ? tp_min_dim(first, last) : first, end,
-                          is_split ? last : TP_NO_OWNER};
+                          is_split ? last : TP_NONE_IS_SPLIT};
     return task;
 }

@@ -6,13 +6,14 @@
 #include "pipeline/segment/item.h"
 #include "pipeline/segment/levels.h"
 
-/* Forward, a tile reduces the ranges from `first` up to `end`. If the last of them is its `owner`,
- * it reduces just one chunk of that one. Backward, those ranges lie over its first position. */
+/* Forward, a tile reduces the ranges from `first` up to `end`. If the last of them is its
+ * `split_range`, it reduces just one chunk of that one. Backward, those ranges lie over its first
+ * position. */
 typedef struct tp_task {
-    tp_dim first, end, owner;
+    tp_dim first, end, split_range;
 } tp_task;
 
-enum { TP_NO_OWNER = -1 };
+enum { TP_NONE_IS_SPLIT = -1 };
 
 /* Each direction defines it. */
 TP_FN tp_task tp_find_task(const tp_args *a, tp_dim tile);
@@ -25,7 +26,7 @@ TP_FN tp_task *tp_place_of_task(const tp_args *a, tp_dim tile) {
 TP_FN void tp_trace_task(const tp_task *task, int is_store) {
     tp_trace(&task->first, (int)sizeof(tp_dim), is_store);
     tp_trace(&task->end, (int)sizeof(tp_dim), is_store);
-    tp_trace(&task->owner, (int)sizeof(tp_dim), is_store);
+    tp_trace(&task->split_range, (int)sizeof(tp_dim), is_store);
     (void)task, (void)is_store;
 }
 

@@ -1,4 +1,4 @@
-/* span refuses nothing, and gets each pass that no other pipeline wants. */
+/* span gets each pass that no other pipeline wants. */
 #include "problems/error.h"
 #include "problems/job_limits.h"
 #include "src/pass/border.h"
@@ -33,6 +33,13 @@ enum {
     PART_OF_WIDE = 256,
     MIN_PARTS = 4
 };
+
+/* Only a choice that was forced comes here with such ranges. */
+static const char *refusal(const tp_pass *pass) {
+    const bool may_round_count = tp_bounds_are_data(pass) && pass->choices.counts &&
+                                 pass->lane_bytes == 4 && pass->axis[2].x_extent > 1 << 24;
+    return may_round_count ? "cannot count more than 2^24 taps of a range" : NULL;
+}
 
 static int lane_axis(const tp_pass *pass) {
     /* The width of packs along W would follow from the plan's bounds, and sway a range's bits. */
@@ -203,6 +210,7 @@ const tp_pipeline_def tp_pipeline_span = {
                 TP_COMMON_FORM | TP_BOUNDS_AS_DATA | TP_BORDERS,
     .packing = TP_PACKS_IN_WINDOW,
     .lane_axis = lane_axis,
+    .refusal = refusal,
     .cpu = {.split = split_on_cpu, .choose = choose_on_cpu},
     .gpu = {.choose = choose_on_gpu},
     .lay_out = lay_out,

@@ -92,8 +92,7 @@ static void choose_selection(const tilepool_problem *problem, tp_pass *pass) {
         choices->counts = !pass->float_lanes && !keeps_bits && !problem->output_index;
     } else if ((tp_is_integer(type) || tp_element_size(type) == 2 || is_plain_byte) && keeps_bits &&
                !problem->output_index && !pass->generic &&
-               choices->least_count != TP_LEAST_OF_COUNTED &&
-               problem->compute_type != TILEPOOL_F64) {
+               choices->least_count != TP_COUNT_IN_STATE && problem->compute_type != TILEPOOL_F64) {
         pass->ordered_type = type;
         pass->lane_bytes = tp_element_size(type);
         pass->float_lanes = false;
@@ -164,17 +163,23 @@ static void choose_least_count(tp_pass *pass) {
     tp_choices *choices = &pass->choices;
     if (pass->min_count == 0 || (pass->backward && tp_pass_has(pass, TP_SELECTS)))
         return;
-    choices->least_count = choices->skips_nan || choices->masked ? TP_LEAST_OF_COUNTED
-                           : pass->window.border                 ? TP_LEAST_OF_PADDED
-                                                                 : TP_LEAST_OF_MAP;
+    choices->least_count = choices->skips_nan || choices->masked ? TP_COUNT_IN_STATE
+                           : pass->window.border                 ? TP_COUNT_WITH_BORDER
+                                                                 : TP_COUNT_BY_MAP;
 }
 
 /* A bound on the taps that a state may have to count. */
 static double largest_count(const tp_pass *pass) {
-    const bool counts = pass->choices.least_count == TP_LEAST_OF_COUNTED ||
+    const bool counts = pass->choices.least_count == TP_COUNT_IN_STATE ||
                         pass->choices.op == TILEPOOL_COUNT || tp_pass_has(pass, TP_MOMENTS);
     return counts ? (double)(pass->axis[0].length * pass->axis[1].length * pass->axis[2].length)
                   : 0;
+}
+
+/* The lanes of a range cannot follow from its length. Counts that are joined in a tree stay
+ * accurate in f32, but a generic kernel adds them one by one, and `count` must be exact. */
+static bool counts_range_in_f64(const tp_pass *pass) {
+    return pass->choices.op == TILEPOOL_COUNT || (pass->generic && pass->choices.counts);
 }
 
 /* A bound on the magnitude of what the job divides by. */
@@ -209,6 +214,7 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
      * would depend on how long the others may be. */
     wide |= divisor > 0x1p24 && !is_unknown;
     wide |= largest_count(pass) > 0x1p24 && !tp_bounds_are_data(pass);
+    wide |= tp_bounds_are_data(pass) && counts_range_in_f64(pass);
     wide |= pass->generic && tp_pass_has(pass, TP_MOMENTS); /* so that one kernel is enough */
     wide |= needs_wide_lanes(problem->in_type) || needs_wide_lanes(problem->out_type) ||
             problem->compute_type == TILEPOOL_F64 || leaves_f32(job->ending.scale) ||

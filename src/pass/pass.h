@@ -103,7 +103,7 @@ static inline int tp_values(const tp_pass *pass) {
     const bool carries = !pass->float_lanes && tp_pass_has(pass, TP_ADDS);
     const bool keeps_count =
         pass->choices.counts || (pass->choices.empty_is_nan && tp_pass_has(pass, TP_DIVIDES)) ||
-        (pass->choices.least_count == TP_LEAST_OF_COUNTED && !tp_pass_has(pass, TP_MOMENTS));
+        (pass->choices.least_count == TP_COUNT_IN_STATE && !tp_pass_has(pass, TP_MOMENTS));
     return pass->backward ? 1 : (pass->op.values ? pass->op.values : 1 + carries) + keeps_count;
 }
 

@@ -84,7 +84,7 @@ static tilepool_status add_saved_tensor(const tp_job *job, tp_pass *pass, tp_sch
 tilepool_status tp_add_recomputation(const tp_job *job, tp_pass *pass, tp_schedule *schedule) {
     if (tp_pass_has(pass, TP_SELECTS) && !job->problem.output_index)
         return add_indices(*job, pass, schedule);
-    if (pass->choices.counts || pass->choices.least_count == TP_LEAST_OF_COUNTED ||
+    if (pass->choices.counts || pass->choices.least_count == TP_COUNT_IN_STATE ||
         tp_pass_has(pass, TP_SLOPE | TP_NORM))
         return add_saved_tensor(job, pass, schedule);
     return TILEPOOL_OK;

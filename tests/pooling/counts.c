@@ -24,6 +24,12 @@ TEST(count_counts_the_real_taps) {
             "1 nan 3 inf nan", "1 2 0", NULL);
 }
 
+TEST(a_range_is_counted_exactly_past_the_integers_of_f32) {
+    if (tp_test_chip()->emulated)
+        skip(); /* it would take minutes */
+    tp_check_line("--op count --type u8 --out-type i64 --ranges 1 --shape 1x1x16777217");
+}
+
 /* A difference of squares would give 0 or 8 here in f32. */
 TEST(a_variance_is_accurate_far_from_zero) {
     const char *x = "10001 10002 10003 7 7 7";
@@ -42,6 +48,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(a_window_with_too_few_taps_is_filled_and_has_no_index),
         cmocka_unit_test(a_filled_window_has_no_gradient),
         cmocka_unit_test(count_counts_the_real_taps),
+        cmocka_unit_test(a_range_is_counted_exactly_past_the_integers_of_f32),
         cmocka_unit_test(a_variance_is_accurate_far_from_zero),
         cmocka_unit_test(a_window_of_equal_taps_sends_nothing_back_through_its_deviation),
     };

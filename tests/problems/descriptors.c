@@ -85,7 +85,7 @@ TEST(an_alignment_is_the_power_of_two_that_divides_it) {
 }
 
 TEST(a_wrong_problem_is_refused_by_field_and_value) {
-    assert_invalid(d.problem.op = (tilepool_op)8, "op is 8");
+    assert_invalid(d.problem.op = (tilepool_op)99, "op is 99");
     assert_invalid(d.problem.in_type = (tilepool_type)18, "in_type is 18");
     assert_invalid(d.problem.out_type = (tilepool_type)19, "out_type is 19");
     assert_invalid(d.problem.index_type = TILEPOOL_F32, "index_type is 2");
@@ -111,7 +111,7 @@ TEST(a_wrong_window_is_refused_by_field_and_value) {
     assert_invalid(d.window.pad_after[0] = -2, "pad_after is -2x0");
     assert_invalid(d.window.outputs[0] = 4, "adaptive outputs is 4x0, but a sliding window");
     assert_invalid(d.window.kind = TILEPOOL_GLOBAL, "a global window takes none");
-    assert_invalid(d.window.kind = (tilepool_window_kind)3, "window kind is 3");
+    assert_invalid(d.window.kind = (tilepool_window_kind)99, "window kind is 99");
     assert_invalid(d.window.rounding = (tilepool_rounding)3, "rounding is 3");
     assert_invalid(d.window.padding = (tilepool_padding)3, "padding is 3");
     assert_invalid((d.window.kind = TILEPOOL_ADAPTIVE, d.window.padding = TILEPOOL_PAD_SAME_UPPER),

@@ -204,6 +204,19 @@ TEST(ranges) {
         assert_true(compile_line(format("--ranges 50 %s", lines[i]).chars));
 }
 
+/* A border is read in a launch after the main one. */
+TEST(borders_and_counts) {
+    static const char *const lines[] = {"--output-index --border reflect --layout nhwc",
+                                        "--grad --op avg --border wrap",
+                                        "--op std --nan omit --min-count 5 --border 1.5"};
+    const bool before = everything;
+    everything = true;
+    for (int i = 0; i < COUNT(lines); i++)
+        assert_true(compile_line(
+            format("--window 3 --stride 1 --pad 1 --shape 2x16x16x16 %s", lines[i]).chars));
+    everything = before;
+}
+
 TEST(own_operations) {
     static const char *const cases[][2] = {
         {"logsumexp", ""}, {"logsumexp", "--grad"}, {"variance", ""}, {"hinge", "--grad"}};
@@ -291,6 +304,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(masks_endings_unpooling_and_integers),
         cmocka_unit_test(whole_axes),
         cmocka_unit_test(ranges),
+        cmocka_unit_test(borders_and_counts),
         cmocka_unit_test(boxes),
         cmocka_unit_test(own_operations),
         cmocka_unit_test(mistakes_in_own_operations),

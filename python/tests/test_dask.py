@@ -78,6 +78,17 @@ def test_bad_arguments_are_refused_at_once():
         tilepool.rolling(x[x[:, 0] > 0], 3, axis=1)
 
 
+def test_a_function_that_cannot_be_lazy_refuses():
+    x = dask.array.from_array(X, 10)
+    for lazy in (x, xarray.DataArray(x)):
+        with pytest.raises(TypeError, match="x is a Dask array"):
+            tilepool.segment_reduce(lazy, "sum", offsets=[0, 40])
+    with pytest.raises(TypeError, match="mask is a Dask array"):
+        tilepool.segment_reduce(X, "sum", offsets=[0, 40], mask=x > 0)
+    with pytest.raises(TypeError, match="x is a Dask array"):
+        tilepool.roi_align(x[None, None], [[0, 1, 1, 4, 4]], 2)
+
+
 def test_a_cluster_needs_no_file_of_an_own_operation(tmp_path):
     file = tmp_path / "range.h"
     file.write_text((OPS / "range.h").read_text())

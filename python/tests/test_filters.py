@@ -136,6 +136,73 @@ def test_several_passes_round_once(dtype):
     assert_allclose(out, 2 * mean + 1)
 
 
+def box_sums(x, cval):
+    """Sums of 3x3 in Python's integers, where the rows wrap and the columns have a constant."""
+    padded = np.full((len(x), x.shape[1] + 2), cval, object)
+    padded[:, 1:-1] = x
+    return sum(np.roll(padded, (i, j), (0, 1)) for i in (-1, 0, 1) for j in (-1, 0, 1))[:, 1:-1]
+
+
+@pytest.mark.usefixtures("generic_kernels")
+@pytest.mark.parametrize("dtype", ["i8", "u8"])
+def test_several_passes_keep_64_bit_integers(dtype):
+    x = np.random.default_rng(0).integers(2**53, 2**59, (4, 5), dtype)
+    sums, options = box_sums(x, 2**55), {"mode": ["wrap", "constant"], "cval": 2**55}
+    assert tilepool.box_filter(x, 3, "sum", **options).tolist() == sums.tolist()
+    assert tilepool.box_filter(x, 3, **options).tolist() == ((sums + 4) // 9).tolist()
+    odd = np.full((2, 2, 2, 2), 2**53 + 1, dtype)
+    assert tilepool.block_reduce(odd, 2, dtype=dtype).item() == 2**53 + 1
+
+    huge = np.full((2, 2, 2, 2), 2**62, dtype)
+    assert tilepool.block_reduce(huge, 2, "sum", dtype="f8").item() == 2**66
+    with pytest.raises(ValueError, match="partial sum fills 64 bits"):
+        tilepool.box_filter(huge, 2)
+    with pytest.raises(ValueError, match="partial block"):
+        tilepool.block_reduce(np.ones((3, 3, 3, 3), dtype), 2, dtype=dtype)
+    with pytest.raises(ValueError, match="so large a cval"):
+        tilepool.box_filter(x, 3, mode=["constant", "wrap"], cval=2**53 - 1)
+
+
+@pytest.mark.usefixtures("generic_kernels")
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i8", "u8"])
+def test_cval_at_and_beyond_the_ends_of_a_type(dtype):
+    x, low, high = np.array([5, 2, 7, 9], dtype), np.iinfo(dtype).min, np.iinfo(dtype).max
+
+    def filtered(op, cval, x=x):
+        return tilepool.box_filter(x, 3, op, mode="constant", cval=cval).tolist()
+
+    for cval in (high, x.dtype.type(high), high + 1, np.inf):
+        assert filtered("min", cval) == [2, 2, 2, 7]
+    for cval in (low, low - 1, -np.inf):
+        assert filtered("max", cval) == [5, 7, 9, 9]
+    assert filtered("max", high) == filtered("max", high, torch.tensor(x)) == [high, 7, 9, high]
+    assert filtered("min", low) == [low, 2, 2, low]
+    assert filtered("mean", high)[0] == (high + 8) // 3
+    assert filtered("count", np.inf) == [3] * 4
+    for op, cval in (("max", high + 1), ("min", low - 1), ("mean", np.inf), ("max", np.nan)):
+        with pytest.raises(ValueError, match="no element of x's type"):
+            filtered(op, cval)
+    with pytest.raises(ValueError, match="cval is inf"):  # the first window has nothing else
+        filtered("min", np.inf, np.ma.masked_less(x, 6))
+    with pytest.raises(ValueError, match="cval is 9007199254740993"):
+        filtered("max", 2**53 + 1)
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_the_largest_integer_as_cval_beside_another_mode():
+    x, high = np.arange(12).reshape(3, 4), 2**63 - 1
+    y = tilepool.box_filter(x, (2, 3), "max", mode=["wrap", "constant"], cval=high)
+    assert y.tolist() == [[high, 10, 11, high], [high, 6, 7, high], [high, 10, 11, high]]
+
+
+def test_axes_of_length_one_take_no_pass():
+    x = np.random.default_rng(0).normal(size=(4, 4, 4, 1))
+    assert_allclose(tilepool.block_reduce(x, 2, "std"), blocks_by_numpy(x, (2,) * 4, "std"))
+    assert_allclose(tilepool.box_filter(x, 3, "std"), ndimage.generic_filter(x, np.std, 3))
+    assert tilepool.box_filter([[2.0]], 3, "sum") == 18
+    assert tilepool.box_filter([[9.0]], 3, mode="constant") == 1
+
+
 @pytest.mark.parametrize("device", [None, "emu:gfx942"])
 def test_local_deviation_of_a_photograph(device):
     x = np.random.default_rng(0).integers(0, 256, (9, 12, 3), np.uint8)
@@ -243,6 +310,16 @@ def test_no_layout_is_copied():
     assert peak < x.nbytes / 10
 
 
+@pytest.mark.usefixtures("generic_kernels")
+def test_an_out_that_overlaps_another_runs_part_of_x_is_refused():
+    whole = np.random.default_rng(0).normal(size=(3,) * 7)
+    x = whole[(slice(None), *[slice(None, None, 2)] * 6)]
+    with pytest.raises(ValueError, match="out overlaps x"):
+        tilepool.rolling(x[:2], 2, out=x[1:])
+    right, between = tilepool.rolling(x, 2), whole[:, 1:2, ::2, ::2, ::2, ::2, ::2]
+    assert_array_equal(tilepool.rolling(x[:, :1], 2, out=between), right[:, :1])
+
+
 def test_a_warning_names_the_callers_line():
     with pytest.warns(UserWarning, match="ddof is ignored") as caught:
         tilepool.rolling(X, 2, ddof=1)
@@ -259,12 +336,18 @@ FOUR = np.ones((2, 2, 2, 2))
         (lambda: tilepool.rolling(X, 2.0), TypeError, "window has 2.0"),
         (lambda: tilepool.rolling(X, 2, min_count=3), ValueError, "min_count is 3"),
         (lambda: tilepool.rolling(X, 2, axis=2), ValueError, "x has 2 axes"),
-        (lambda: tilepool.rolling(X, 2, "median"), ValueError, "op='median'"),
+        (lambda: tilepool.rolling(X, 2, "median"), ValueError, "op='median'.* mean, avg, lp, var"),
+        (lambda: tilepool.rolling([1], 2, dtype="i4"), ValueError, "i32 has no nan; pass a fill="),
+        (lambda: tilepool.rolling([1], 2, dtype=int, fill=2**53 + 1), ValueError, "fill is 9007"),
+        (lambda: tilepool.rolling(X.astype(object), 2), TypeError, "of object cannot be pooled"),
+        (lambda: tilepool.rolling(np.zeros(3, "M8[s]"), 2), TypeError, "of datetime64.* astype"),
+        (lambda: tilepool.rolling(X, 2, out=X.astype(">f8")), TypeError, "^out: .* byte order"),
+        (lambda: tilepool.box_filter(FOUR, 2, out=FOUR.tolist()), TypeError, "^out: a list"),
         (lambda: tilepool.rolling(X, 2, np.mean), TypeError, "not a name"),
         (lambda: tilepool.rolling(X, 2, dtype=int), ValueError, "needs a fill"),
         (lambda: tilepool.rolling(X, 2, stride=2), TypeError, "'stride' is not a keyword"),
         (lambda: tilepool.rolling(X + 1j, 2), TypeError, "complex"),
-        (lambda: tilepool.rolling(["a"], 1), TypeError, "cannot be shared"),
+        (lambda: tilepool.rolling(["a"], 1), TypeError, "x: an array of <U1 cannot be pooled"),
         (lambda: tilepool.rolling(X, 2, out=X), ValueError, "in place"),
         (lambda: tilepool.rolling(X, 2, out=X.T * 0), ValueError, r"must have \(2, 5\)"),
         (lambda: tilepool.rolling(X, 2, out=X * 0, dtype="f8"), TypeError, "out holds f32"),

@@ -103,6 +103,35 @@ def test_the_options_of_pool():
     assert reduced(X.tolist(), "count") == [2, 0, 4]
 
 
+@pytest.mark.usefixtures("generic_kernels")
+@pytest.mark.parametrize("dtype", ["u1", "i8", "bool"])
+def test_a_mean_or_norm_of_integers_is_f64(dtype):
+    x = np.array([0, 1, 1, 1], dtype)
+    for op, right in (("mean", [0.5, 1]), ("AVG", [0.5, 1]), ("lp", [1, 2**0.5])):
+        assert_allclose(tilepool.segment_reduce(x, op, offsets=[0, 2, 4]), right, strict=True)
+    assert tilepool.segment_reduce(x, "mean", offsets=[1, 4], dtype=dtype).dtype == dtype
+
+
+@pytest.mark.usefixtures("generic_kernels")
+def test_results_that_overlap_across_runs_are_refused():
+    def reduced(x, **results):
+        return tilepool.segment_reduce(x, "max", offsets=[0, 2, 4], axis=3, **results)
+
+    v = np.arange(108).reshape(3, 3, 3, 4)[:, ::2, ::2]
+    x, shifted, before = v[:2], v[1:, ..., :2], v.copy()
+    with pytest.raises(ValueError, match="out overlaps x"):
+        reduced(x, out=shifted)
+    with pytest.raises(ValueError, match="indices overlaps x"):
+        reduced(x, indices=shifted)
+    assert_array_equal(v, before)
+    repeated = np.lib.stride_tricks.as_strided(np.zeros(8, int), shifted.shape, (0, 32, 16, 8))
+    with pytest.raises(ValueError, match=r"out .* overlaps itself"):
+        reduced(x, out=repeated)
+    v = np.zeros((3, 3, 3, 4))[:, ::2, ::2]
+    with pytest.raises(ValueError, match="out overlaps dy"):
+        segment_reduce_grad(v[:2, ..., :2], None, "sum", offsets=[0, 2, 4], axis=3, out=v[1:])
+
+
 def test_a_variance_and_an_own_operation():
     assert tilepool.segment_reduce(X, "var", offsets=OFFSETS, ddof=1)[0] == 2
     assert tilepool.segment_reduce(X, offsets=OFFSETS, op_file=OPS / "range.h")[2] == 8
@@ -168,6 +197,7 @@ def test_bounds_on_a_gpu_are_not_read(monkeypatch):
         ({}, TypeError, "got none of them"),
         ({"offsets": [0], "ends": [0]}, TypeError, "got offsets and ends"),
         ({"offsets": OFFSETS, "axis": 1}, ValueError, "axis has 1, but x has 1 axis"),
+        ({"lengths": [2, 4]}, TypeError, "pass offsets"),
         ({"offsets": OFFSETS, "window": 2}, TypeError, "'window' is not a keyword"),
         ({"offsets": OFFSETS, "out": X[:2] * 0}, ValueError, r"must have \(3,\)"),
         ({"offsets": OFFSETS, "out": X[:3]}, ValueError, "cannot be done in place"),

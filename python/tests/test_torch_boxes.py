@@ -56,6 +56,12 @@ def test_arrays_with_rows_or_a_list_for_each_image(name, settings):
     assert_close(function(x, halves, *settings), theirs(x, [b.float() for b in halves], *settings))
 
 
+@pytest.mark.parametrize("size", [[3], np.array([3, 3]), np.array(3), torch.tensor([3, 3])])
+def test_any_form_of_output_size(size):
+    x, boxes = scene()
+    assert_close(tilepool.roi_pool(x, boxes, size, 0.5), ops.roi_pool(x, boxes, 3, 0.5))
+
+
 def test_the_indices_of_arrays_are_torchvisions():
     x, boxes = scene()
     expected = torch.ops.torchvision.roi_pool(x, boxes, 0.5, 3, 3)
@@ -85,6 +91,10 @@ def test_a_bad_box_is_refused_with_its_row(library, column, value):
         (lambda x, b: tp.roi_align(x[0], b, 3), ValueError, "not N, C, H and W"),
         (lambda x, b: tp.roi_align(x.long(), b, 3), TypeError, "holds torch.int64"),
         (lambda x, b: tp.roi_align(x, b, (3, 0)), ValueError, "output_size holds 0"),
+        (lambda x, b: tp.roi_pool(x, b, 3, None), TypeError, "spatial_scale is None"),
+        (lambda x, b: tilepool.roi_pool(x, b, 3, None), TypeError, "spatial_scale is None"),
+        (lambda x, b: tp.roi_align(x, b, 3, 1, 2.0), TypeError, "sampling_ratio is 2.0"),
+        (lambda x, b: tilepool.roi_align(x, b, 3, 1, 2.0), TypeError, "sampling_ratio is 2.0"),
     ],
 )
 def test_refusals(call, error, words):

@@ -1,5 +1,6 @@
 """Under enable(), torchvision's operators keep their contract, whoever runs them."""
 
+import math
 import sys
 from collections import Counter
 
@@ -70,6 +71,47 @@ def test_a_box_that_torchvision_would_read_outside_the_batch_is_refused(name, se
     boxes[7, 0] = 2
     with tp.enabled(), pytest.raises(ValueError, match=r"box.*\b7\b"):
         getattr(ops, name)(x, boxes, *settings)
+
+
+@each_call
+@pytest.mark.parametrize(
+    ("dtype", "scale", "box"),
+    [
+        (torch.float16, 1, [0, 1, 1, 4, math.nan]),
+        (torch.bfloat16, 1, [2, 1, 1, 4, 4]),
+        (torch.float16, 2, [0, 1, 1, 4, 40000]),  # these two overflow only in f16
+        (torch.float16, 1, [0, 1, -40000, 4, 40000]),
+        (torch.float32, 0, [-1, 1, 1, 4, 4]),  # tilepool takes none of these scales
+        (torch.float32, -1, [0, 1, 1, 4, math.inf]),
+    ],
+)
+def test_a_bad_box_is_not_passed_on(name, settings, dtype, scale, box):
+    x, boxes = scene()
+    boxes[7] = torch.tensor(box)
+    with tp.enabled(), pytest.raises(ValueError, match="box in row 7"):
+        getattr(ops, name)(x.to(dtype), boxes.to(dtype), 3, scale, *settings[2:])
+
+
+def test_a_box_with_more_samples_than_torchvision_can_count_is_not_passed_on():
+    x, box = scene()[0].bfloat16(), torch.tensor([[0, 0, 0, 2**16, 2**16]]).bfloat16()
+    with tp.enabled(), pytest.raises(ValueError, match="row 0 is too large"):
+        ops.roi_align(x, box, 1)
+    assert tp.roi_align(x, box, 1).isfinite().all()
+
+
+@each_call
+@pytest.mark.parametrize("x_too", [False, True])
+def test_boxes_that_require_a_gradient_get_none(name, settings, x_too):
+    def step(library):
+        x, boxes = scene()
+        y = getattr(library, name)(x.requires_grad_(x_too), boxes.requires_grad_(), *settings)
+        y.sum().backward()
+        return y, x.grad, boxes.grad
+
+    expected = step(ops)
+    assert_close(step(tp), expected)
+    with tp.enabled():
+        assert_close(step(ops), expected)
 
 
 @each_call

@@ -235,12 +235,18 @@ def test_autograd_keeps_the_bounds_of_a_mean_and_not_its_input():
         ({"offsets": OFFSETS + 2}, ValueError, r"offsets.*11"),
         ({"offsets": OFFSETS.double()}, TypeError, "offsets"),
         ({"offsets": OFFSETS, "blend": 1}, ValueError, "needs out="),
-        ({"offsets": OFFSETS, "out": None}, TypeError, "not a keyword"),
+        ({"offsets": OFFSETS, "out": None}, TypeError, "not a keyword; (?!.*window)"),
+        ({"lengths": [4, 6]}, TypeError, "pass offsets"),
     ],
 )
 def test_refusals(keywords, error, words):
     with pytest.raises(error, match=words):
         tp.segment_reduce(random(10, 8), "avg", **keywords)
+
+
+def test_a_mean_of_integers_is_f64():
+    y = tp.segment_reduce(torch.tensor([1, 2]), "mean", offsets=[0, 2])
+    assert (y.dtype, y.tolist()) == (torch.float64, [1.5])
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from ._bounds import NO_BOUNDS, Bounds, is_outermost, resized, upper_bound
 from ._flags import flags_text, list_text
 from ._folding import MAX_SPATIAL_AXES, Window, fold, memory_order, with_dense_unit_axes
 from ._launch import export, export_mask, launch, written
+from ._overlap import check_disjoint
 from ._plans import (
     Plan,
     Results,
@@ -42,8 +43,8 @@ class Call(NamedTuple):
     ranges: Bounds = NO_BOUNDS
 
 
-def operand(array: Any, stream: int | None) -> Operand:
-    capsule, view = export(array, stream)
+def operand(array: Any, stream: int | None, role: str = "x") -> Operand:
+    capsule, view = export(array, stream, role)
     return Operand(array, capsule, View(*view))
 
 
@@ -62,14 +63,22 @@ def types_of(flags: Mapping[str, Any], x: View, out: View | None) -> Results:
     return result_types(flags_text(flags), flags.get("op_file"), x.type("x").name, out_type)
 
 
-def _new(like: Operand, shape: tuple[int, ...], element: ElementType, call: Call) -> Operand:
+def with_float_default(flags: dict[str, Any], x: Operand, out: Any) -> dict[str, Any]:
+    """Makes f64 the type of a count or a result of integers, unless the caller has named one."""
+    is_float = x.view.type("x").is_float and flags["op"] != "count"
+    if is_float or out is not None or flags.get("out_type") is not None:
+        return flags
+    return flags | {"out_type": "f64"}
+
+
+def new_operand(like: Operand, shape: tuple[int, ...], element: ElementType, call: Call) -> Operand:
     blueprint = in_order(shape, memory_order(like.view), element)
     array, capsule = library_of(type(like.array)).allocate(like.array, blueprint, call.stream)
     return Operand(array, capsule, blueprint.view_beside(like.view))
 
 
 def _given(role: str, array: Any, shape: tuple[int, ...], call: Call) -> Operand:
-    given = operand(array, call.stream)
+    given = operand(array, call.stream, role)
     if given.view.shape != shape:
         raise ValueError(f"{role} has shape {given.view.shape}, but must have {shape}")
     return given
@@ -110,6 +119,7 @@ def _range_flags(views: dict[str, View], ranges: Bounds) -> str:
     pooled, unpooled = ("dy", "out") if "dy" in views else ("out", "x")
     _grow(views, (pooled, "indices"))
     if "indices" not in views or views["indices"].bits >= 32:  # a narrow one may not reach that far
+        # Forward, `unpooled` is x itself. The set keeps it from being lengthened twice.
         _grow(views, list({unpooled, "x", "mask"}))
     return f" --ranges={views[pooled].shape[2]} --bounds-type={ranges.bounds_type}"
 
@@ -135,6 +145,9 @@ def _run(operands: dict[str, Operand], call: Call, warns: bool = True) -> None:
     sizes = (*ranges.buffers, folding.views[0].shape[2]) if has_ranges else ()
     y, dx = (None, "out") if "dy" in operands else ("out", None)
     origins = [_native.address(one.capsule) for one in operands.values()]
+    if folding.loops and (ranges.windows or not has_ranges):  # with no ranges, nothing is read
+        placed = dict(zip(operands, zip(origins, given, strict=True), strict=True))
+        check_disjoint(placed, ("out",) if "dy" in operands else ("out", "indices"))
 
     def buffers(offsets: list[int]) -> tuple[object, ...]:
         at: dict[str | None, int] = dict(
@@ -165,9 +178,9 @@ def pool_along(
     results = types_of(call.flags, x.view, target and target.view)
     if not target:
         refuse_blend(results)
-    operands["out"] = target or _new(x, shape, results.y.element, call)
+    operands["out"] = target or new_operand(x, shape, results.y.element, call)
     if indices is True:
-        operands["indices"] = _new(x, shape, results.indices.element, call)
+        operands["indices"] = new_operand(x, shape, results.indices.element, call)
     elif indices is not False and indices is not None:
         operands["indices"] = _given("indices", indices, shape, call)
 
@@ -175,7 +188,7 @@ def pool_along(
         choose_device({role: one.view for role, one in operands.items()}, call.device)
     else:
         if 0 in x.view.shape:  # a plan needs one position, which these empty ranges do not read
-            spare = _new(x, tuple(n or 1 for n in x.view.shape), x.view.type("x"), call)
+            spare = new_operand(x, tuple(n or 1 for n in x.view.shape), x.view.type("x"), call)
             operands["x"] = spare._replace(temporaries=(spare.array,))
             operands.pop("mask", None)
         _run(operands, call, warns)
@@ -226,7 +239,7 @@ def gradient_along(
     if out is None:
         role = "dy" if x is None else "x"
         refuse_blend(types_of({"blend": call.flags.get("blend")}, operands[role].view, None))
-        dx = _new(operands[role], shape, operands[role].view.type(role), call)
+        dx = new_operand(operands[role], shape, operands[role].view.type(role), call)
     else:
         dx = _given("out", out, shape, call)
 

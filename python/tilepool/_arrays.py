@@ -54,6 +54,16 @@ def _narrowed(module: Any, dtype: str) -> TypeError:
     )
 
 
+def _check_dtype(dtype: Any) -> None:
+    if dtype.kind not in "iufc" or dtype.type in (numpy.longdouble, numpy.clongdouble):
+        raise TypeError(
+            f"an array of {dtype} cannot be pooled; astype() can make it integers, bools or "
+            "floats of up to 64 bits"
+        ) from None
+    if not dtype.isnative:
+        raise TypeError(f"an array of {dtype} is not in this machine's byte order") from None
+
+
 class Library:
     """This serves numpy, and is the base class for the other libraries."""
 
@@ -72,6 +82,8 @@ class Library:
             except TypeError:  # older than DLPack 1.0
                 return array.__dlpack__(stream=stream)
         except BufferError as error:
+            if isinstance(array, numpy.ndarray):
+                _check_dtype(array.dtype)
             kind = f"{type(array).__name__} of {getattr(array, 'dtype', 'its type')}"
             raise TypeError(f"this {kind} cannot be shared through DLPack: {error}") from None
 
@@ -279,3 +291,12 @@ def _choose_library(kind: type) -> Library:
 
 
 library_of: Callable[[type], Library] = cache(_choose_library)
+
+
+def export_as(role: str, array: Any, stream: int | None) -> object:
+    """Returns an array's capsule. A refusal names the argument."""
+    try:
+        return library_of(type(array)).export(array, stream)
+    except (TypeError, ValueError) as error:
+        error.args = (f"{role}: {error}",)
+        raise

@@ -7,7 +7,7 @@ from operator import index
 from typing import Any, NamedTuple
 
 from . import _native
-from ._arrays import as_array, library_of, on_host
+from ._arrays import as_array, export_as, library_of, on_host
 from ._flags import list_text
 from ._view import INTEGER_CODES, TYPE_NAMED, Blueprint, ElementType, View, dense_strides
 
@@ -69,10 +69,7 @@ class _List(NamedTuple):
     @staticmethod
     def of(name: str, array: Any, stream: int | None, is_copy: bool = False) -> "_List":
         array = as_array(array)
-        try:
-            capsule = library_of(type(array)).export(array, stream)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"{name}: {error}") from None
+        capsule = export_as(name, array, stream)
         return _List(name, array, capsule, View(*_native.view(capsule)), is_copy)
 
     def dense(self, element: ElementType, stream: int | None) -> "_List":
@@ -150,21 +147,45 @@ def export_ranges(
 
 
 def _grid(size: Any) -> tuple[int, ...]:
+    sides = size.tolist() if hasattr(size, "tolist") else size
     try:
-        grid = tuple(map(index, size)) if isinstance(size, Sequence) else (index(size),) * 2
+        grid = tuple(map(index, sides if isinstance(sides, Sequence) else [sides]))
     except TypeError:
         raise TypeError(f"output_size is {size!r}, not an integer or a pair of them") from None
-    if len(grid) != 2 or min(grid) < 1:
+    if len(grid) not in (1, 2) or min(grid) < 1:
         raise ValueError(f"output_size is {size!r}, but must be one or two integers above 0")
-    return grid
+    return grid[0], grid[-1]
+
+
+def read_scale(spatial_scale: Any) -> float:
+    try:
+        return float(spatial_scale)
+    except (TypeError, ValueError):
+        raise TypeError(f"spatial_scale is {spatial_scale!r}, not a number") from None
+
+
+def read_ratio(sampling_ratio: Any) -> int:
+    try:
+        return index(sampling_ratio)
+    except TypeError:
+        raise TypeError(f"sampling_ratio is {sampling_ratio!r}, not an integer") from None
+
+
+def check_host_boxes(capsule: object, images: int, scale: float) -> None:
+    """Takes dense rows of f32 or f64."""
+    view = View(*_native.view(capsule))
+    try:
+        _native.check_boxes(capsule, view.bits, view.shape[0], images, scale)
+    except ValueError as error:
+        raise BadBox(f"boxes: {error}") from None
 
 
 def _box_flags(boxes: Boxes, most: int, element: ElementType) -> str:
     text = f" --{boxes.op.replace('_', '-')}={list_text(_grid(boxes.output_size))}"
     text += f" --max-boxes={most} --bounds-type={element.name}"
-    text += f" --spatial-scale={float(boxes.spatial_scale)}"
+    text += f" --spatial-scale={read_scale(boxes.spatial_scale)}"
     if boxes.op == "roi_align":
-        text += f" --sampling-ratio={max(index(boxes.sampling_ratio), 0)}"
+        text += f" --sampling-ratio={max(read_ratio(boxes.sampling_ratio), 0)}"
     return text + " --aligned" * bool(boxes.aligned)
 
 
@@ -189,14 +210,11 @@ def export_boxes(
         )
     count, holds = given.view.shape[0], given.view.type("boxes")
     element = TYPE_NAMED["f32" if holds.is_float and holds.name != "f64" else "f64"]
-    scale = float(boxes.spatial_scale)
+    scale = read_scale(boxes.spatial_scale)
 
     def check(hosted: list[_List]) -> None:
         if hosted and 0 < scale < math.inf:  # the plan refuses any other scale
-            try:
-                _native.check_boxes(hosted[0].capsule, element.dlpack[1], count, x_shape[0], scale)
-            except ValueError as error:
-                raise BadBox(f"boxes: {error}") from None
+            check_host_boxes(hosted[0].capsule, x_shape[0], scale)
 
     shape = (count, x_shape[1], *_grid(boxes.output_size))
     views = {role: View(*raw) for role, raw in pooled.items() if isinstance(raw, tuple)}

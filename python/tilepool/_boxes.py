@@ -8,6 +8,7 @@ import numpy
 
 from ._arrays import Foreign, as_array
 from ._bounds import Boxes
+from ._dask import in_memory
 from ._launch import run_forward
 
 Array = TypeVar("Array")
@@ -68,7 +69,7 @@ def roi_pool(
     (y, indices), where an index counts within its plane and is -1 for an empty bin.
     """
     rows = Boxes(_rows(boxes), "roi_pool", output_size, spatial_scale)
-    y, indices = run_forward(as_array(x), None, out, indices, stream, device, {}, boxes=rows)
+    y, indices = run_forward(in_memory("x", x), None, out, indices, stream, device, {}, boxes=rows)
     return y if indices is None else (y, indices)
 
 
@@ -90,5 +91,5 @@ def roi_align(
     position. `aligned` moves the corners back by half a position, as Detectron2 does.
     """
     rows = Boxes(_rows(boxes), "roi_align", output_size, spatial_scale, sampling_ratio, aligned)
-    y: Array = run_forward(as_array(x), None, out, False, stream, device, {}, boxes=rows)[0]
+    y: Array = run_forward(in_memory("x", x), None, out, False, stream, device, {}, boxes=rows)[0]
     return y

@@ -21,6 +21,17 @@ def unwrapped(x: Any) -> Any:
     return x if _is_instance(x, "dask.array", "Array") else as_array(x)
 
 
+def in_memory(role: str, array: Any) -> Any:
+    """For a function that cannot be lazy. A Dask array may be far larger than memory."""
+    array = unwrapped(array)
+    if is_lazy(array, None):
+        raise TypeError(
+            f"{role} is a Dask array, which only rolling, box_filter and block_reduce keep lazy; "
+            "call its compute(), or give this function to its map_blocks()"
+        )
+    return array
+
+
 def is_lazy(x: Any, out: Any) -> bool:
     lazy = _is_instance(x, "dask.array", "Array")
     if lazy and out is not None:

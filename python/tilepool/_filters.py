@@ -16,28 +16,31 @@ from ._along import (
     Operand,
     axis_number,
     for_caller,
+    new_operand,
     operand,
     plain_operand,
     pool_along,
     pool_as_given,
     types_of,
+    with_float_default,
 )
-from ._arrays import as_array
-from ._flags import Options, Reduction, with_op_and_dtype
+from ._arrays import as_array, on_host
+from ._flags import FRACTIONAL, MEAN, Options, Reduction, exact_double, with_op_and_dtype
 from ._folding import MAX_SPATIAL_AXES, Window
 from ._streams import stream_handle
+from ._view import BOOL, ElementType
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Flags = dict[str, Any]
 
-_MEAN = "mean", "avg", "average"
 _BORDERS = {name: name for name in ("reflect", "mirror", "nearest", "wrap")} | {
     "grid-mirror": "reflect",
     "grid-wrap": "wrap",
+    "constant": "constant",
+    "grid-constant": "constant",
 }
-_CONSTANT = "constant", "grid-constant"
 
 # ---- Arguments ----
 
@@ -85,34 +88,31 @@ def _lengths(name: str, value: Any, axes: list[int]) -> dict[int, int]:
     return {axis: length for axis, length in lengths.items() if length > 1}
 
 
-def _border(mode: Any, cval: Any) -> Any:
-    if mode in _CONSTANT:
-        if isinstance(cval, str) or not hasattr(cval, "__float__"):
-            raise TypeError(f"cval is {cval!r}, not a number")
-        return float(cval)
+def _border(mode: Any) -> str:
     if not isinstance(mode, str) or mode not in _BORDERS:
         raise ValueError(f"mode has {mode!r}, not reflect, mirror, nearest, wrap or constant")
     return _BORDERS[mode]
 
 
-def _check_cval(cval: float, x: Operand) -> None:
-    """x's own type must hold it, even where only a later, wider pass would read it."""
+def _number(cval: Any) -> int | float:
+    """Keeps all of an integer's digits."""
+    if isinstance(cval, str) or not hasattr(cval, "__float__"):
+        raise TypeError(f"cval is {cval!r}, not a number")
     try:
-        types_of({"border": cval}, x.view, None)
-    except ValueError as error:
-        raise ValueError(str(error).replace("border", "cval")) from None
+        return index(cval)
+    except TypeError:
+        return float(cval)
 
 
-def _rank(x: Any) -> int:
-    return len(x.shape if hasattr(x, "shape") else operand(x, None).view.shape)
+def _shape(x: Any) -> tuple[int, ...]:
+    return tuple(x.shape if hasattr(x, "shape") else operand(x, None).view.shape)
 
 
-def _with_float_default(flags: Flags, x: Operand, out: Any) -> Flags:
-    """Makes f64 the type of a count or a result of integers, unless the caller has named one."""
-    is_float = x.view.type("x").is_float and flags["op"] != "count"
-    if is_float or out is not None or flags.get("out_type") is not None:
-        return flags
-    return flags | {"out_type": "f64"}
+def _limits(element: ElementType) -> tuple[int, int]:
+    if element is BOOL:
+        return 0, 1
+    limits = numpy.iinfo(element.dtype)
+    return limits.min, limits.max
 
 
 # ---- Passes ----
@@ -125,7 +125,7 @@ def _check_separable(x: Any, flags: Flags, why: str) -> None:
         named.append("nan")
     if _masked.is_masked(x) and numpy.any(x.mask):
         named.append("a masked array")
-    if not named and flags["op"] not in (*_MEAN, "sum", "max", "min"):
+    if not named and flags["op"] not in (*MEAN, "sum", "max", "min"):
         named.append(f"op={flags['op']!r}")
     if named:
         raise ValueError(
@@ -134,29 +134,59 @@ def _check_separable(x: Any, flags: Flags, why: str) -> None:
         )
 
 
+def _inexact(cause: str) -> ValueError:
+    return ValueError(
+        f"this call takes several passes, which cannot keep 64-bit integers exact {cause}; "
+        "dtype='f8' gives a rounded result"
+    )
+
+
+def _check_partial_sums(sums: Operand) -> None:
+    """The library's integers saturate, and a later pass could not tell."""
+    if sums.view.device("x") != "cpu":
+        raise _inexact("on a GPU")
+    values, (low, high) = on_host(sums.array), _limits(sums.view.type("x"))
+    if values.size and (int(values.max()) == high or int(values.min()) == low != 0):
+        raise _inexact("once a partial sum fills 64 bits")
+
+
 def _in_passes(
     x: Operand, passes: list[tuple[Any, tuple[Window, ...]]], call: Call, out: Any
 ) -> Any:
     """Each pass has a border and windows. Only the last one rounds to the result's type."""
     flags, (*earlier, (last_border, last_windows)) = dict(call.flags), passes
-    target = None if out is None else operand(out, call.stream).view
-    flags["out_type"] = types_of(flags | {"border": None}, x.view, target).y.element.name
-    op, between = flags["op"], None
-    if op in _MEAN or (op == "sum" and x.view.type("x").is_float):
-        between = "f64"
-    if op in _MEAN and last_border is not None:
-        # Every window is full, so one division will do, and integers round as in a single pass.
+    target = None if out is None else operand(out, call.stream, "out").view
+    given, result = x.view.type("x"), types_of(flags | {"border": None}, x.view, target).y.element
+    op, flags["out_type"] = flags["op"], result.name
+    # f64 holds any sum of narrower integers, but an exact result of these needs integer sums.
+    sums_64_bits = op in (*MEAN, "sum") and given.name in ("i64", "u64") and not result.is_float
+    between = "f64" if op in (*MEAN, "sum") and not sums_64_bits else None
+    if op == "sum" and not given.is_float and x.view.bits < 64:
+        between = "i64"
+    are_full = all(border is not None or not w.after for border, ws in passes for w in ws)
+    if op in MEAN and are_full:
+        # One division will do, and integers round as in a single pass.
         op, flags["divisor"] = "sum", math.prod(window.length for window in call.windows)
+    elif op in MEAN and sums_64_bits:
+        raise _inexact("in the mean of a partial block")
 
     def scaled(border: Any, taps: int) -> Any:
         """A constant stands for a window of constants in the passes before."""
-        return border * taps if op == "sum" and isinstance(border, float) else border
+        if op != "sum" or not isinstance(border, float):
+            return border
+        if sums_64_bits:
+            total, (low, high) = int(border) * taps, _limits(given)
+            if float(total) != total or not low <= total <= high:
+                raise _inexact("with so large a cval")
+        return border * taps
 
     taps = 1
     for border, windows in earlier:
         own = {"op": op, "out_type": between, "border": scaled(border, taps)}
         y, _ = pool_along(x, call._replace(windows=windows, flags=own))
         x = operand(y, call.stream)._replace(temporaries=(y,))
+        if sums_64_bits:
+            _check_partial_sums(x)
         taps *= math.prod(window.length for window in windows)
     flags |= {"border": scaled(last_border, taps), "compute_type": None}
     return pool_along(x, call._replace(windows=last_windows, flags=flags), out=out)[0]
@@ -205,7 +235,7 @@ def _rolling(
     before, after = (min(side, max(extent - 1, 0)) for side in (before, after))
     window = Window(axis, extent, before + 1 + after, 1, before, after)
     mask = _masked.split_mask(x, None, {})[1] if _masked.is_masked(x) else None
-    flags = _with_float_default(flags, plain, out)
+    flags = with_float_default(flags, plain, out)
     if plain.view.type("x").is_float:
         flags = flags | {"nan": "omit"}
     elif mask is None and flags["min_count"] == 1:  # every window has that, so no fill is needed
@@ -239,7 +269,7 @@ def rolling(
     if least > window:
         raise ValueError(f"min_count is {least}, but the window holds only {window}")
     whole = _flags(flags, Options, op, dtype) | {"min_count": least, "ddof": ddof or None}
-    axis = axis_number("axis", axis, _rank(x))
+    axis = axis_number("axis", axis, len(_shape(x)))
     after = (window - 1) // 2 if center else 0
     before = window - 1 - after
     run = partial(
@@ -258,24 +288,72 @@ def rolling(
 # ---- Box filters ----
 
 
+def _constant_border(cval: int | float, x: Any, element: ElementType, op: str) -> Any:
+    """Returns the border that acts as cval does, or None if only a padded copy of x will. x's own
+    type must hold cval, even where only a later, wider pass would read it."""
+    if element.is_float:
+        return float(cval)
+    if op == "count":
+        return 0.0
+    low, high = _limits(element)
+    is_held = low <= cval <= high and cval == int(cval)
+    if is_held and float(cval) == cval:
+        return float(cval)
+    never_wins = (op == "max" and cval <= low) or (op == "min" and cval >= high)
+    if never_wins and not (_masked.is_masked(x) and numpy.any(x.mask)):
+        return "nearest"  # which only repeats an element that the window has
+    if not is_held:
+        raise ValueError(f"cval is {cval}, which no element of x's type {element.name} can hold")
+    if cval == high and not _masked.is_masked(x) and operand(x, None).view.device("x") == "cpu":
+        return None
+    return exact_double("cval", int(cval))
+
+
+def _padded(x: Operand, call: Call, axes: list[int], cval: int | float) -> tuple[Operand, Call]:
+    """Moves the padding of these axes out of their windows, and into a copy of x on the host."""
+    shape, inner, windows = list(x.view.shape), [slice(None)] * len(x.view.shape), []
+    for window in call.windows:
+        if window.axis in axes:
+            shape[window.axis] += window.before + window.after
+            inner[window.axis] = slice(window.before, window.before + window.outputs)
+            window = window._replace(before=0, after=0)
+        windows.append(window)
+    copy = new_operand(x, tuple(shape), x.view.type("x"), call)
+    values = on_host(copy.array)
+    values[...] = cval
+    values[tuple(inner)] = on_host(x.array)
+    return copy, call._replace(windows=tuple(windows))
+
+
+def _ignores_repeats(flags: Flags) -> bool:
+    """Says whether a window gives the same if each of its elements is there several times."""
+    counts = any(flags.get(name) for name in ("ddof", "min_count", "divisor"))
+    return flags["op"] in (*MEAN, "max", "min", "absmax", "var", "std") and not counts
+
+
 def _box_filter(
     x: Any,
     sizes: dict[int, int],
     borders: dict[int, Any],
+    cval: int | float,
     flags: Flags,
     out: Any,
     stream: Any,
     device: str | None,
 ) -> Any:
     x, plain, stream = _start(x, stream)
-    for border in borders.values():
-        if isinstance(border, float):
-            _check_cval(border, plain)
     windows = tuple(
         Window(axis, plain.view.shape[axis], size, 1, size // 2, (size - 1) // 2)
         for axis, size in sizes.items()
     )
-    return _pool(x, plain, Call(windows, flags, stream, device), borders, out)
+    call = Call(windows, flags, stream, device)
+    constant_axes = [axis for axis in sizes if borders[axis] == "constant"]
+    if constant_axes:
+        border = _constant_border(cval, x, plain.view.type("x"), flags["op"])
+        borders = borders | dict.fromkeys(constant_axes, border)
+        if border is None:
+            plain, call = _padded(plain, call, constant_axes, cval)
+    return _pool(x, plain, call, borders, out)
 
 
 def box_filter(
@@ -298,13 +376,17 @@ def box_filter(
     reflect, mirror, nearest, wrap or constant. A mean, max or min keeps x's type.
     """
     x, whole = _dask.unwrapped(x), _flags(flags, Reduction, op, dtype)
-    chosen = _axes(axes, _rank(x))
+    shape = _shape(x)
+    chosen = _axes(axes, len(shape))
     sizes = _lengths("size", size, chosen)
-    borders = {axis: _border(one, cval) for axis, one in _for_each("mode", mode, chosen).items()}
+    borders = {axis: _border(one) for axis, one in _for_each("mode", mode, chosen).items()}
+    if _ignores_repeats(whole):  # which is all that a named border makes of an axis of length 1
+        sizes = {a: size for a, size in sizes.items() if shape[a] != 1 or borders[a] == "constant"}
     run = partial(
         _box_filter,
         sizes=sizes,
         borders=borders,
+        cval=_number(cval) if "constant" in borders.values() else 0,
         flags=whole,
         out=out,
         stream=stream,
@@ -329,8 +411,8 @@ def _block_reduce(
         extent = plain.view.shape[axis]
         length = min(block, extent or 1)
         windows.append(Window(axis, -(-extent // length), length, length, 0, -extent % length))
-    if flags["op"] in (*_MEAN, "lp"):
-        flags = _with_float_default(flags, plain, out)
+    if flags["op"] in FRACTIONAL:
+        flags = with_float_default(flags, plain, out)
     return _pool(x, plain, Call(tuple(windows), flags, stream, device), {}, out)
 
 
@@ -352,6 +434,8 @@ def block_reduce(
     has 64 bits, and a mean, var or std is f64.
     """
     x, whole = _dask.unwrapped(x), _flags(flags, Reduction, op, dtype)
-    blocks = _lengths("block", block, _axes(axes, _rank(x)))
+    shape = _shape(x)
+    blocks = _lengths("block", block, _axes(axes, len(shape)))
+    blocks = {axis: length for axis, length in blocks.items() if shape[axis] != 1}
     run = partial(_block_reduce, blocks=blocks, flags=whole, out=out, stream=stream, device=device)
     return _dask.map_blocks(run, x, blocks) if _dask.is_lazy(x, out) else run(x)

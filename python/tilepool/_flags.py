@@ -2,8 +2,8 @@
 
 import os
 import pickle
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Integral, Real
 from operator import index
 from typing import Any, NamedTuple, TypedDict
 
@@ -63,6 +63,10 @@ class Flags(Reduction, total=False):
 _PREFIXES = {name: f" --{name.replace('_', '-')}=" for name in Flags.__annotations__}
 
 
+MEAN = "mean", "avg", "average"
+FRACTIONAL = *MEAN, "lp"  # the operations that the library would round to an integer input's type
+
+
 class OwnOp(NamedTuple):
     """An operation's file as it was read. It is code, so it goes beside a line and never in it."""
 
@@ -91,6 +95,14 @@ def _real(name: str, value: Any) -> float:
         return float(value)
     except (TypeError, ValueError):
         raise TypeError(f"{name} holds {value!r}, so it is not a sequence of numbers") from None
+
+
+def exact_double(name: str, value: int) -> float:
+    if float(value) != value:
+        raise ValueError(
+            f"{name} is {value}, but is passed as a double, which would make it {int(float(value))}"
+        )
+    return float(value)
 
 
 def _reals_text(name: str, value: Any) -> str:
@@ -124,14 +136,18 @@ def _dtype_name(dtype: Any) -> str:
         raise
 
 
+def check_keywords(flags: Iterable[str], allowed: Collection[str]) -> None:
+    for name in flags:
+        if name not in allowed:
+            raise TypeError(f"'{name}' is not a keyword; the flags are {', '.join(allowed)}")
+
+
 def with_op_and_dtype(
     flags: Mapping[str, Any], allowed: Mapping[str, Any], op: str | None, dtype: Any
 ) -> dict[str, Any]:
     """Returns the flags of a function that places its own windows. They hold the text of any
     operation's file, so that every pass and every worker runs the same one."""
-    for name in flags:
-        if name not in allowed:
-            raise TypeError(f"'{name}' is not a keyword; the flags are {', '.join(allowed)}")
+    check_keywords(flags, allowed)
     if not isinstance(op, str) and (op is not None or flags.get("op_file") is None):
         raise TypeError(f"op is {op!r}, not a name such as 'mean'; op_file= takes your own")
     if dtype is not None and flags.get("out_type") is not None:
@@ -157,6 +173,8 @@ def _value_text(name: str, value: Any) -> str:
         return str(int(value))
     if name in ("border", "fill") and isinstance(value, numpy.floating):
         return str(float(value))  # its own digits are too few for a wider output
+    if name in ("border", "fill") and isinstance(value, Integral) and abs(int(value)) < 2**64:
+        exact_double(name, int(value))
     if isinstance(value, Real):
         return str(value)
     try:

@@ -7,7 +7,7 @@ from operator import index
 from typing import Any
 
 from . import _native
-from ._arrays import Library, library_of
+from ._arrays import Library, export_as, library_of
 from ._bounds import NO_BOUNDS, Boxes, export_boxes
 from ._flags import flags_text, own_op
 from ._messages import name_buffers
@@ -18,17 +18,17 @@ from ._view import BYTE, INTEGER_CODES, View
 _warned_of_fallback = False
 
 
-def export(array: Any, stream: int | None) -> tuple[object, Any]:
+def export(array: Any, stream: int | None, role: str) -> tuple[object, Any]:
     """Returns an array's capsule, which keeps it alive, and its view."""
     if array is None:
         return None, None
-    capsule = library_of(type(array)).export(array, stream)
+    capsule = export_as(role, array, stream)
     return capsule, _native.view(capsule)
 
 
 def export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any, ...]]:
     """Kernels read masks of bytes. This also returns the temporary copy of a wider mask."""
-    capsule, raw_view = export(mask, stream)
+    capsule, raw_view = export(mask, stream, "mask")
     view = View(*raw_view)
     if view.code not in INTEGER_CODES:
         return capsule, raw_view, ()
@@ -36,7 +36,7 @@ def export_mask(mask: Any, stream: int | None) -> tuple[object, Any, tuple[Any, 
         _native.set_type_code(capsule, BYTE.dlpack[0])
         return capsule, _native.view(capsule), ()
     bools = library_of(type(mask)).nonzero(mask)
-    return *export(bools, stream), (bools,)
+    return *export(bools, stream, "mask"), (bools,)
 
 
 _NO_MASK = None, None, ()
@@ -109,9 +109,9 @@ def run_forward(
     stream = None if stream is None else stream_handle(stream)
     x_capsule = library.export(x, stream)
     mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else export_mask(mask, stream)
-    y_capsule, y_view = (None, None) if out is None else export(out, stream)
+    y_capsule, y_view = (None, None) if out is None else export(out, stream, "out")
     is_switch = indices is False or indices is True or indices is None
-    index_capsule, index_view = (None, indices) if is_switch else export(indices, stream)
+    index_capsule, index_view = (None, indices) if is_switch else export(indices, stream, "indices")
     own, x_view = own_op(flags.get("op_file")), _native.view(x_capsule)
     text, bounds = flags_text(flags), NO_BOUNDS
     if boxes is not None:
@@ -149,7 +149,8 @@ def run_backward(
     pooled, x, indices, out, mask = arrays
     library = library_of(type(pooled))
     stream = None if stream is None else stream_handle(stream)
-    capsules, views = zip(*[export(array, stream) for array in arrays[:4]], strict=True)
+    named = {role: pooled, "x": x, "indices": indices, "out": out}
+    capsules, views = zip(*[export(one, stream, name) for name, one in named.items()], strict=True)
     dy_capsule, x_capsule, index_capsule, dx_capsule = capsules
     mask_capsule, mask_view, temporaries = _NO_MASK if mask is None else export_mask(mask, stream)
     extents = None if shape is None else tuple(map(index, shape))

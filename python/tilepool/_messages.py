@@ -19,6 +19,15 @@ _FROM_ARRAYS = {
     "index-type": "the indices' type",
 }
 
+# The refusals that need more than new names for their flags.
+_REPHRASED = {
+    r"min_count needs a fill \(fill\) .* and (\w+) has no (\S+)": (
+        r"a window with fewer than min_count values needs a fill, and the result's type \1 has "
+        r"no \2; pass a fill= that it holds"
+    ),
+    r"(op=.* is not one of .*)avg, (.*)own, (.*)": r"\1mean, avg, \2\3; op_file= takes your own",
+}
+
 
 def keyword(flag: str) -> str:
     return flag.removeprefix("--").replace("-", "_")
@@ -44,7 +53,10 @@ def refusals_in_keywords(flags: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        error.args = (_FLAG.sub(lambda match: _reword(match, flags), str(error)),)
+        message = _FLAG.sub(lambda match: _reword(match, flags), str(error))
+        for pattern, phrase in _REPHRASED.items():
+            message = re.sub(pattern, phrase, message)
+        error.args = (message,)
         raise
 
 

@@ -1,13 +1,12 @@
 """RoI pool and RoI align: torchvision's functions, and tilepool::pool_boxes behind them."""
 
 from collections.abc import Sequence
-from operator import index
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from .._bounds import Boxes
+from .._bounds import Boxes, read_ratio, read_scale
 from .._boxes import check_corners
 from .._launch import run_backward, run_forward
 from .._view import dense_strides
@@ -109,9 +108,23 @@ def _derivatives(
     return pull, push
 
 
+def attach_to_boxes(y: Tensor, boxes: Tensor) -> Any:
+    """For when x needs no gradient. As in torchvision, y requires one if the boxes do, so that
+    backward() runs, though it gives them none."""
+    if not (boxes.requires_grad and torch.is_grad_enabled()):
+        return y
+    shape = y.shape
+
+    def pull(dy: Tensor) -> Any:
+        return None
+
+    return record(boxes, y, (), pull, lambda tangent: tangent.new_zeros(shape))
+
+
 def _pool_autograd(x: Tensor, boxes: Tensor, indices: bool, *arguments: Any) -> Any:
     if not is_differentiated(x):
-        return below_autograd(_pool, x, boxes, indices, *arguments)
+        y, places = below_autograd(_pool, x, boxes, indices, *arguments)
+        return attach_to_boxes(y, boxes), places
     grid = Grid(*arguments)
     selects = grid.op == "roi_pool"
     y, places = below_autograd(_pool, x, boxes, selects, *grid)
@@ -149,12 +162,12 @@ def _rows(boxes: Any, x: Tensor) -> Tensor:
                 f"boxes has shape {list(boxes.shape)}, but each box is a row of 5: "
                 "image, left, top, right and bottom"
             )
-        return boxes.detach().to(dtype)  # type: ignore[no-any-return]
+        return boxes.to(dtype)  # type: ignore[no-any-return]
     rows = []
     for image, corners in enumerate(boxes):
         check_tensor(corners, f"boxes[{image}]")
         check_corners(corners.shape, image)
-        rows.append(torch.constant_pad_nd(corners.detach().to(dtype), (1, 0), image))
+        rows.append(torch.constant_pad_nd(corners.to(dtype), (1, 0), image))
     return torch.cat(rows) if rows else x.new_empty((0, 5), dtype=dtype)
 
 
@@ -175,7 +188,7 @@ def roi_pool(
     input: Tensor, boxes: Tensor | Sequence[Tensor], output_size: Size, spatial_scale: float = 1.0
 ) -> Tensor:
     """torchvision.ops.roi_pool, with a deterministic gradient by `input`."""
-    return _pool_boxes(input, boxes, "roi_pool", output_size, float(spatial_scale), -1, False)
+    return _pool_boxes(input, boxes, "roi_pool", output_size, read_scale(spatial_scale), -1, False)
 
 
 def roi_align(
@@ -187,5 +200,5 @@ def roi_align(
     aligned: bool = False,
 ) -> Tensor:
     """torchvision.ops.roi_align, with a deterministic gradient by `input`."""
-    settings = float(spatial_scale), max(index(sampling_ratio), -1), bool(aligned)
+    settings = read_scale(spatial_scale), max(read_ratio(sampling_ratio), -1), bool(aligned)
     return _pool_boxes(input, boxes, "roi_align", output_size, *settings)

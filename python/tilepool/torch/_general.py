@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from .. import _api, _segments
-from .._flags import Flags
+from .._flags import FRACTIONAL, MEAN, Flags
 from .._view import dense_strides
 from ._arguments import check_tensor
 from ._carried_flags import SCHEMA, Carried, carry, keywords
@@ -41,7 +41,7 @@ _backward = define(
     f"bool channels_last, {_TAPS}, {SCHEMA}) -> Tensor"
 )
 
-_LINEAR = "sum", "avg", "mean", "average"
+_LINEAR = "sum", *MEAN
 _FORWARD_ONLY = "shift", "clamp", "out_layout", "index_type"
 _NAMED_BORDERS = "none", "reflect", "mirror", "nearest", "wrap"
 
@@ -276,6 +276,7 @@ def segment_reduce(
     With `indices`, it returns (y, indices).
     """
     check_tensor(input)
+    _segments.check_segment_keywords(flags)
     axis = index(axis)
     if not -input.dim() <= axis < input.dim():
         raise ValueError(f"axis is {axis}, but input has shape {list(input.shape)}")
@@ -293,6 +294,9 @@ def segment_reduce(
         if not isinstance(dtype, torch.dtype) or flags.get("out_type") is not None:
             raise TypeError(f"dtype is {dtype!r}, but must be a torch.dtype, without out_type")
         flags = {**flags, "out_type": dtype}
+    is_fractional = isinstance(op, str) and op.lower() in FRACTIONAL
+    if is_fractional and not input.is_floating_point() and flags.get("out_type") is None:
+        flags = {**flags, "out_type": torch.float64}
     taps = _as_tensor(mask), offsets, starts, ends, axis % input.dim()
     y, places = _reduce(input, bool(indices), *taps, *carry({"op": op, **flags}))
     return (y, places) if indices else y

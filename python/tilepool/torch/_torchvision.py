@@ -16,10 +16,11 @@ from torch import Tensor
 from torch._C import DispatchKey
 
 from .. import _native
-from .._bounds import BadBox
+from .._arrays import export_as
+from .._bounds import BadBox, check_host_boxes
 from ._after_import import after_import
 from ._arguments import TYPE_NAMES
-from ._boxes import FLOATS, Grid, backward_kernel, pool_kernel, select
+from ._boxes import FLOATS, Grid, attach_to_boxes, backward_kernel, pool_kernel, select
 from ._dispatch import Kernel, below_autograd, is_differentiated, record, untraced
 from ._layout import is_only_channels_last
 from ._runner import BACKEND_KEYS
@@ -98,6 +99,28 @@ def _why_torchvision(call: Call) -> str | None:
     return None
 
 
+def _check_boxes(call: Call) -> None:
+    """For a call that is passed on. torchvision checks no box, and a bad one crashes it."""
+    boxes, grid = call.boxes.detach(), call.grid
+    are_rows = boxes.shape[1:] == (5,) and boxes.dtype in FLOATS
+    if not (are_rows and boxes.is_cpu and len(boxes) and len(call.shape) == 4):
+        return
+    rows = boxes.double().contiguous()
+    check_host_boxes(export_as("boxes", rows, None), call.shape[0], grid.spatial_scale)
+
+    # It also places its samples in the boxes' own type, and counts them in 32 bits.
+    corners = boxes[:, 1:] * boxes.new_tensor(grid.spatial_scale)
+    sides = (corners[:, 2:] - corners[:, :2]).double()
+    overflows = ~sides.isfinite().all(1)
+    if grid.op == "roi_align" and grid.sampling_ratio <= 0:
+        overflows |= (sides.abs() + max(grid.size)).prod(1) >= 2**31
+    if overflows.any():
+        raise BadBox(
+            f"boxes: the box in row {int(overflows.nonzero()[0])} is too large for torchvision's "
+            f"kernel in {boxes.dtype}; tilepool.torch.{grid.op} takes it"
+        )
+
+
 def _run(call: Call) -> Any:
     before = _native.use_threads(torch.get_num_threads())
     try:
@@ -139,6 +162,7 @@ def _kernel(name: str, read: Callable[..., Call]) -> Kernel:
                 why = "deterministic" if _needs_determinism(call.given) else "usually quicker"
                 _count(call, "tilepool", why)
                 return results
+        _check_boxes(call)
         _count(call, "PyTorch", reason)
         if call.backward and call.given.is_cuda and call.given.numel():
             torch._prims_common.alert_not_deterministic(name)
@@ -163,7 +187,9 @@ def _roi_align_autograd(x: Tensor, boxes: Tensor, *settings: Any) -> Any:
     def push(tangent: Tensor, boxes: Tensor) -> Any:
         return operator(tangent, boxes, *settings)
 
-    return record(x, y, (boxes,), pull, push) if is_differentiated(x) else y
+    if not is_differentiated(x):
+        return attach_to_boxes(y, boxes)
+    return record(x, y, (boxes,), pull, push)
 
 
 def _roi_pool_autograd(x: Tensor, boxes: Tensor, *settings: Any) -> Any:
@@ -172,7 +198,9 @@ def _roi_pool_autograd(x: Tensor, boxes: Tensor, *settings: Any) -> Any:
     def pull(dy: Tensor, boxes: Tensor, indices: Tensor) -> Any:
         return operators._roi_pool_backward(dy, boxes, indices, *settings, *shape)
 
-    return record(x, y, (boxes, indices), pull, select) if is_differentiated(x) else y, indices
+    if not is_differentiated(x):
+        return attach_to_boxes(y, boxes), indices
+    return record(x, y, (boxes, indices), pull, select), indices
 
 
 def _operator_can_stand_in(x: Tensor, boxes: Tensor) -> bool:

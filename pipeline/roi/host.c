@@ -123,8 +123,6 @@ static tp_launch *begin_launch(const tp_pass *pass, const roi_tables *tables, in
     tp_key *key = &launch->key;
     key->threads = tp_on_cpu(pass) ? 1 : threads;
     key->choices = pass->choices;
-    key->op_file = pass->op.file;
-    key->op_text = pass->op.text;
     key->lane_bytes = pass->lane_bytes;
     key->float_lanes = 1;
     key->width = 1;
@@ -141,11 +139,10 @@ static tp_launch *begin_launch(const tp_pass *pass, const roi_tables *tables, in
     return launch;
 }
 
-/* The pass of a launch that reads no tensor. It has no operation either, but equal keys must have
- * the same source. */
+/* The pass of a launch that reads no tensor. It has no operation either, so its key names the
+ * default one. */
 static tp_pass without_tensors(tp_pass pass) {
     pass.generic = false;
-    pass.op = tp_op_files[TILEPOOL_MAX];
     pass.choices = (tp_choices){.input_type = pass.lane_bytes == 8 ? TP_F64 : TP_F32,
                                 .window_kind = TP_ROIS,
                                 .first_pass = 1,
@@ -305,7 +302,6 @@ static void define_constants(const tp_pass *pass, const roi_shape *shape, tp_lau
 /* The arguments already hold the choices. */
 static void make_generic(tp_key *key) {
     key->generic = TP_ALL_CHOICES;
-    key->op_file = key->op_text = NULL;
     key->choices = (tp_choices){.facts = TP_SELECTS | TP_ADDS | TP_UNIT_SLOPE | TP_DIVIDES};
     key->wide = 1;
 }

@@ -47,8 +47,11 @@ static void write_operation(const tp_inliner *to) {
     const tp_key *key = to->key;
     if (!tp_has_one_operation(key))
         tp_write_generic_operations(to->out, key->choices.facts);
+    else if (key->choices.op == TILEPOOL_OWN)
+        tp_write_operation(to->out, key->op_file, key->op_text, true);
     else
-        tp_write_operation(to->out, key->op_file, key->op_text, key->choices.op == TILEPOOL_OWN);
+        tp_write_operation(to->out, tp_op_files[key->choices.op].file,
+                           tp_op_files[key->choices.op].text, false);
 }
 
 tilepool_status tp_generate(const tp_key *key, const tp_chip *chip, char **source) {

@@ -20,7 +20,7 @@ enum { TP_MAX_CONSTANTS = 40 };
 
 /* Wide members come first, so that no padding lies among the bytes that are compared. */
 typedef struct tp_key {
-    /* Borrowed from the call that plans, and no part of what is compared. */
+    /* Of an own operation. They are borrowed from the call that plans, and are not compared. */
     const char *op_file, *op_text;
     uint64_t op_digest; /* of the text of the user's own operation */
     uint64_t slots;     /* four bits for each operand: which view is its */

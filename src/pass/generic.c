@@ -34,8 +34,6 @@ tp_key tp_generic_key_like(const tp_key *key, const tp_pass *pass,
     if (pipeline->supports & TP_COMMON_FORM && key->lane_axis == TP_C &&
         tp_is_common_generic(pass)) {
         generic.generic = TP_GEOMETRY_CHOICES;
-        generic.op_file = key->op_file;
-        generic.op_text = key->op_text;
         generic.choices = (tp_choices){.op = key->choices.op,
                                        .facts = key->choices.facts,
                                        .input_type = TP_F32,

@@ -15,8 +15,8 @@ static tilepool_status prelude_of(const tp_key *key, const tp_chip *chip, char *
     char *source;
     TP_TRY(tp_generate(key, chip, &source));
     const int length = (int)(strstr(source, "#line ") - source);
-    const int written =
-        asprintf(prelude, "%.*s#define TP_OPERATION \"%s\"", length, source, key->op_file);
+    const int written = asprintf(prelude, "%.*s#define TP_OPERATION \"%s\"", length, source,
+                                 tp_op_files[key->choices.op].file);
     free(source);
     return written < 0 ? tp_fail(TILEPOOL_NO_MEMORY, "out of memory") : TILEPOOL_OK;
 }

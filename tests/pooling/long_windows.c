@@ -48,7 +48,7 @@ TEST(a_row_shares_the_middle_of_windows_that_reach_far) {
                      problems[i], windows[w][0], windows[w][1], w == 2 ? 17001 : 2201);
     }
     check_on("scan", "--op max --window 900 --stride 1 --layout nwc --shape 1x1300x3");
-    check_on("scan", "--op max --window 11 --stride 1 --layout nwc --shape 2x44x3");
+    check_on("scan", "--op max --window 17 --stride 1 --layout nwc --shape 2x44x3");
     check_on("scan", "--op avg --window 97 --stride 1 --pad 200 --shape 1x2x333");
     check_on("scan", "--op avg --window 30001 --stride 1 --shape 1x1x34200");
 }

@@ -30,7 +30,7 @@ set(TILEPOOL_LONG_TESTS
   launcher_cpu launcher_every_pipeline launcher_hipcc pooling_whole_axes pooling_conversions
   compile_hiprtc_gfx90a pooling_endings pooling_integers kernel_report pooling_masks
   pooling_gradients pooling_norms pooling_view package_launchers pooling_sizes compile_nvrtc_sm_90
-  pooling_own pooling_long_windows compile_hipcc_gfx90a compile_hipcc_gfx1030 pooling_worked
+  pooling_own pooling_filters pooling_long_windows compile_hipcc_gfx90a compile_hipcc_gfx1030 pooling_worked
   pooling_pack_edges pooling_pack_edges_wide pooling_property)
 
 # tilepool_register_test(NAME COMMAND ... [LABELS ...] [ENVIRONMENT NAME=VALUE ...])

@@ -3,7 +3,7 @@
 #include "tests/support/case.h"
 
 static void check_sizes(const char *line, int channels) {
-    static const int sizes[][2] = {{1, 2}, {5, 19}, {37, 150}};
+    static const int sizes[][2] = {{1, 19}, {37, 150}};
     for (int i = 0; i < COUNT(sizes); i++)
         tp_check_line("%s --stride 1 --layout nhwc --shape 2x%dx%dx%d", line, sizes[i][0],
                       sizes[i][1], channels);

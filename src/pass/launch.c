@@ -23,7 +23,8 @@ bool tp_window_is_small(const tp_pass *pass) {
     for (int i = 0; i < 3; i++) {
         const tp_geometry *g = &pass->axis[i];
         /* Channels that were merged into W lie between the taps, and are not loaded again. */
-        const int64_t channels = i == 2 && pass->merged_channels <= MAX_SMALL_PIXEL ? pass->merged_channels : 1;
+        const int64_t channels =
+            i == 2 && pass->merged_channels <= MAX_SMALL_PIXEL ? pass->merged_channels : 1;
         if (tp_ceil_div(tp_reach(g), channels) > (i == 0 ? MAX_SMALL_REACH / 2 : MAX_SMALL_REACH) ||
             g->stride > MAX_SMALL_STRIDE || tp_max(g->before, g->after) > MAX_SMALL_PAD)
             return false;

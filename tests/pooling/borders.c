@@ -12,7 +12,8 @@ TEST(each_rule_reads_what_scipy_reads_however_wide_the_padding) {
 }
 
 TEST(a_quantised_average_pads_with_its_zero_point) {
-    const char *line = "--op avg --type u8 --window 3 --stride 1 --pad 1 --border 128 --shape 1x1x4";
+    const char *line =
+        "--op avg --type u8 --window 3 --stride 1 --pad 1 --border 128 --shape 1x1x4";
     forward(line, "128", "128", NULL);
     forward(line, "2 2 2 254", "44 2 86 128", NULL);
 }

@@ -221,9 +221,7 @@ void tp_choose_numerics(const tp_job *job, tp_pass *pass) {
             leaves_f32(job->ending.shift) || leaves_f32(job->ending.blend);
     pass->lane_bytes = wide ? 8 : 4;
     pass->float_lanes = !(job->unpools && tp_is_int64(pass->choices.input_type));
-    if (job->unpools)
-        pass->exact_sums = true;
-    else if (problem->op == TILEPOOL_COUNT && !pass->backward)
+    if (job->unpools || (problem->op == TILEPOOL_COUNT && !pass->backward))
         pass->exact_sums = true;
     else if (tp_pass_selects(pass))
         choose_selection(problem, pass);

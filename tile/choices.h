@@ -48,8 +48,10 @@
 #define tp_tracks_argmax(a) (tp_gives_indices(a) || tp_replaces(a))
 /* Whether a mask or a NaN may drop a tap that lies inside x. */
 #define tp_drops_taps(a) (tp_masked(a) || tp_skips_nan(a))
+#define tp_has_border(a) (tp_border(a) != TP_NO_BORDER)
+#define tp_has_least_count(a) (tp_least_count(a) != TP_NO_LEAST_COUNT)
 /* Whether the inputs may lie in a border. Backward they are dy, which has none. */
-#define tp_reads_border(a) (!TP_BACKWARD && tp_border(a) != TP_NO_BORDER)
+#define tp_reads_border(a) (!TP_BACKWARD && tp_has_border(a))
 #define tp_border_repeats_x(a) (tp_reads_border(a) && tp_border(a) != TP_BORDER_CONSTANT)
 /* Whether a term belongs to just one element of its window, as dy does to the selected tap. */
 #define tp_scatters(a) (TP_BACKWARD && tp_indexing(a) != TP_NO_INDICES)
@@ -57,4 +59,4 @@
 #define tp_slopes_last(a) (TP_BACKWARD && tp_has(a, TP_TAP_SLOPE | TP_NORM))
 /* Whether a result is one of its inputs, but perhaps for its sign. */
 #define tp_passes_on(a)                                                                            \
-    (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a) && !tp_least_count(a))
+    (tp_selects(a) && tp_has(a, TP_ORDERS_BITS) && !tp_ending(a) && !tp_has_least_count(a))

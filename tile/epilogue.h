@@ -119,7 +119,7 @@ TP_FN int tp_needs_no_rounding(const tp_args *a) {
  * in a NaN, except on NVIDIA's chips, so rounding cannot carry out of one. */
 TP_FN int tp_rounds_nan_safely(const tp_args *a) {
     const int is_plain = tp_has(a, TP_UNIT_SLOPE) && tp_rounding_type(a) == TP_NO_TYPE &&
-                         !tp_ending(a) && !tp_border(a) && !tp_least_count(a);
+                         !tp_ending(a) && !tp_has_border(a) && !tp_has_least_count(a);
 #ifdef TP_KEEPS_NAN_BITS
     return is_plain && !tp_narrows_natively(TP_BF16);
 #else
@@ -176,7 +176,7 @@ TP_FN tp_state tp_epilogue(const tp_args *a, tp_coord coord, tp_state state) {
         const tp_reals result = tp_result_at(a, coord, state, taps);
         output.value = TP_SAME_BITS(tp_pack, tp_canonical(result, tp_output_type(a)));
     }
-    if (!TP_BACKWARD && tp_least_count(a))
+    if (!TP_BACKWARD && tp_has_least_count(a))
         output = tp_with_fill(
             a, tp_is_filled(a, coord, tp_has(a, TP_MOMENTS) ? state.value : TP_COUNT(state)),
             output);

@@ -109,7 +109,7 @@ TP_FN tp_ints tp_index_through_border(const tp_args *a, tp_coord coord, tp_ints 
 
 /* The same as tp_index_of_tap, but -1 where a window has selected no element of x. */
 TP_OUT_OF_LINE_FN tp_ints tp_index_of(const tp_args *a, tp_coord coord, tp_ints argmax) {
-    if (tp_border(a))
+    if (tp_has_border(a))
         return tp_index_through_border(a, coord, argmax);
     return tp_index_of_tap(a, coord, argmax) | (argmax < 0);
 }

@@ -24,7 +24,7 @@ TP_FN tp_pack tp_load_saved(const tp_args *a, tp_coord coord) {
 
 /* Takes the gradient from the windows at `coord` that were filled. */
 TP_FN tp_state tp_without_filled(const tp_args *a, tp_coord coord, tp_state term) {
-    return tp_least_count(a) ? tp_mask_lanes(a, term, ~tp_was_filled(a, coord)) : term;
+    return tp_has_least_count(a) ? tp_mask_lanes(a, term, ~tp_was_filled(a, coord)) : term;
 }
 
 /* Makes a term of the inputs at `coord`, which are already loaded. `input` has their values, and

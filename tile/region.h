@@ -36,7 +36,7 @@ TP_FN tp_region tp_region_of(const tp_args *a, tp_coord output) {
     tp_region region = {tp_inputs_of(a, TP_D, output.at[TP_D]),
                         tp_inputs_of(a, TP_H, output.at[TP_H]),
                         tp_inputs_of(a, TP_W, output.at[TP_W])};
-    if (TP_BROADCASTS && tp_border(a)) {
+    if (TP_BROADCASTS && tp_has_border(a)) {
         region.width = tp_windows_through_border(a, tp_pass_window(a, TP_W), output.at[TP_W],
                                                  output.at[TP_W] + output.end - 1);
     } else if (TP_BROADCASTS) {
@@ -89,7 +89,7 @@ TP_FN tp_state tp_load_from_region(const tp_args *a, tp_coord output, tp_region 
     if (!TP_BACKWARD)
         tp_prefetch_inputs(a, input, a->lookahead, 1);
     tp_state term = tp_apply_slope(a, tp_load_term_or_border(a, input), input, output);
-    if (TP_BACKWARD && tp_border(a))
+    if (TP_BACKWARD && tp_has_border(a))
         return tp_with_window_number(a, tp_weigh_by_reads(a, term, input, output, TP_BROADCASTS),
                                      region, d, h, w);
 

@@ -88,11 +88,11 @@ TP_FN tp_window tp_whole_window(const tp_args *a, int axis) {
 /* The positions that read a value are those of x, and with a border those of its padding too.
  * border.h says what they read. */
 TP_FN tp_dim tp_first_readable(const tp_args *a, tp_window window) {
-    return (void)a, tp_border(a) ? -window.before : 0;
+    return (void)a, tp_has_border(a) ? -window.before : 0;
 }
 
 TP_FN tp_dim tp_end_of_readable(const tp_args *a, tp_window window) {
-    return (void)a, window.x_extent.value + (tp_border(a) ? window.after : 0);
+    return (void)a, window.x_extent.value + (tp_has_border(a) ? window.after : 0);
 }
 
 /* A tap that reads nothing is taken out of its window. */
@@ -255,8 +255,8 @@ TP_FN tp_range tp_windows_over(const tp_args *a, tp_window window, tp_dim x) {
         return tp_adaptive_overlap(x, window.x_extent, window.y_extent);
     if (window.has_ranges)
         return tp_ranges_over(a, x);
-    return tp_border(a) ? tp_windows_through_border(a, window, x, x)
-                        : tp_sliding_windows_over(a, window, x);
+    return tp_has_border(a) ? tp_windows_through_border(a, window, x, x)
+                            : tp_sliding_windows_over(a, window, x);
 }
 
 /* ---- As a kernel sees it: forward, x is the input and y the output; backward, dy and dx ---- */

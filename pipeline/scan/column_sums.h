@@ -82,7 +82,7 @@ TP_FN void tp_update_columns(const tp_args *a, const tp_column_sums *columns, tp
         tp_update_pack(a, columns, change, at, TP_WIDTH);
     if (at < columns->count)
         tp_update_pack(a, columns, change, at, (int)(columns->count - at));
-    for (tp_dim i = 0; tp_border(a) && i < columns->before + columns->after; i++)
+    for (tp_dim i = 0; tp_has_border(a) && i < columns->before + columns->after; i++)
         tp_update_border_column(a, columns, change,
                                 i - columns->before + (i < columns->before ? 0 : columns->count),
                                 columns->sources[i]);
@@ -101,7 +101,7 @@ TP_FN void tp_slide_down(const tp_args *a, tp_column_sums *columns, tp_dim row) 
     columns->top = top;
     columns->bottom = bottom;
     const int is_inside =
-        !tp_border(a) || (top - leaving >= 0 && bottom <= tp_input_extent(a, TP_H));
+        !tp_has_border(a) || (top - leaving >= 0 && bottom <= tp_input_extent(a, TP_H));
     if (is_inside && keeps && leaving == TP_STRIDE_H && entering == TP_STRIDE_H)
         tp_update_columns(a, columns, (tp_change){1, TP_STRIDE_H, TP_STRIDE_H, 1});
     else if (is_inside && !keeps && entering == TP_STRIDE_H)

@@ -187,7 +187,7 @@ TP_FN void tp_reduce_by_running_sums(const tp_args *a, tp_coord item) {
         .sums = sums, .input = tp_moved(item, TP_W, start + padding), .count = real * TP_PIXEL};
     columns.top = columns.bottom = tp_first_input(a, TP_H);
     tp_offset sources[TP_BORDER ? TP_MAX_COLUMNS : 1];
-    if (tp_border(a))
+    if (tp_has_border(a))
         tp_place_border_columns(a, start, span, &columns, sources);
     for (tp_dim h = first_row; h < end_row; h++) {
         const tp_window_row row = {tp_moved(tp_moved(item, TP_H, h), TP_W, first), pixels,

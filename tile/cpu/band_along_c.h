@@ -15,7 +15,8 @@ TP_FN tp_coord tp_last_pack(const tp_args *a, tp_coord input) {
     if (TP_GROUP > 1 && !TP_OVERLAPS_TAIL)
         input.at[TP_C] = tp_min_dim(input.at[TP_C] + (TP_GROUP - 1) * TP_WIDTH,
                                     (tp_output_extent(a, TP_C) - 1) & -TP_WIDTH);
-    const tp_dim last = tp_border(a) ? tp_input_extent(a, TP_W) : input.at[TP_W] + TP_INPUT_COLUMNS;
+    const tp_dim last =
+        tp_has_border(a) ? tp_input_extent(a, TP_W) : input.at[TP_W] + TP_INPUT_COLUMNS;
     return tp_moved_to(input, TP_W, tp_nearest_column(a, last - 1));
 }
 

@@ -27,7 +27,7 @@ TP_FN int tp_band_may_overread(const tp_args *a, const tp_band *band) {
     low.at[TP_H] = band->first_row;
     high.at[TP_D] = band->depth.first + (band->depth.count - 1) * band->depth.step;
     high.at[TP_H] = band->end_row - 1;
-    if (tp_border(a) && (band->first_row < 0 || band->end_row > tp_input_extent(a, TP_H))) {
+    if (tp_has_border(a) && (band->first_row < 0 || band->end_row > tp_input_extent(a, TP_H))) {
         low.at[TP_H] = 0; /* The rows of a border may read any row. */
         high.at[TP_H] = tp_input_extent(a, TP_H) - 1;
     }

@@ -158,7 +158,7 @@ TP_FN tp_pack tp_job_input(const tp_args *a, tp_coord coord) {
         const tp_window window = tp_whole_window(a, axis);
         if (tp_border(a) == TP_BORDER_CONSTANT && !tp_is_inside(window, coord.at[axis])) {
             const tp_pack constant = tp_border_constant(a);
-            return tp_skips_nan(a) && constant[0] != constant[0] ? tp_splat(0) : constant;
+            return tp_skips_nan(a) && tp_is_nan(constant)[0] ? tp_splat(0) : constant;
         }
         coord.at[axis] = tp_source_of(a, window, axis, coord.at[axis]);
     }
@@ -201,10 +201,10 @@ TP_FN tp_real tp_norm_again(const tp_args *a, tp_coord output) {
 
 /* Returns how often the gradient of the window at `input` goes to the element at `output`. */
 TP_FN tp_real tp_share_of_window(const tp_args *a, tp_coord input, tp_coord output) {
-    tp_real share = tp_least_count(a) && tp_was_filled(a, input)[0] ? 0 : 1;
+    tp_real share = tp_has_least_count(a) && tp_was_filled(a, input)[0] ? 0 : 1;
     TP_UNROLL
     for (int axis = TP_AXES - TP_SPATIAL_AXES; axis < TP_AXES; axis++)
-        if (tp_border(a))
+        if (tp_has_border(a))
             share *= (tp_real)tp_reads_on_axis(a, tp_whole_window(a, axis), input.at[axis],
                                                output.at[axis]);
     return share;

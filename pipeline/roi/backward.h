@@ -4,6 +4,7 @@
 
 #include "pipeline/roi/columns.h"
 #include "pipeline/roi/gradients.h"
+#include "pipeline/roi/scatter.h"
 
 /* The bins of a box that reach into a tile. */
 typedef struct tp_roi_overlap {
@@ -105,6 +106,13 @@ TP_FN void tp_add_pooled_bin(const tp_args *a, tp_coord origin, tp_coord bin,
     index[i] = tp_scatters(a) ? given->index[i]
                               : tp_selected_indices(a, origin.at[TP_N], tp_pack_of_bin(a, bin, i),
                                                     down, across);
+#if TP_ON_CPU
+    if (tp_is_large_bin(rows, columns)) {
+        TP_EACH_PLACE(i, packs, TP_GROUP)
+        tp_scatter_pack(a, origin, rows, columns, i, index[i], given->dy[i], sums);
+        return;
+    }
+#endif
     TP_EACH_PLACE(h, rows, TP_TILE_H) TP_EACH_PLACE(w, columns, TP_TILE_W) {
         const tp_ints own =
             tp_splat_int((origin.at[TP_H] + h) * tp_positions_on(a, TP_W) + origin.at[TP_W] + w);

@@ -26,6 +26,9 @@ enum {
     PLANES_BYTES = 64,  /* of those sums in channels first */
     TILE_ROWS = 24,     /* in channels first, as is the next */
     TILE_COLUMNS = 64,
+    MIXED_BYTES = 256, /* the same three, where dx has its channels last and dy has them first */
+    MIXED_ROWS = 16,
+    MIXED_COLUMNS = 24,
     READS_FOR_A_BIN = 4,  /* elements of x, for the cost of a launch */
     BYTES_FOR_A_TAP = 64, /* of a copy that takes as long as working one out */
 };
@@ -207,6 +210,7 @@ static bool lies_along_w(const tp_pass *pass) {
 
 static roi_shape shape_on_cpu(const tp_pass *pass) {
     const int64_t pack_bytes = pass->chip->vector_bytes, width = pack_bytes / pass->lane_bytes;
+    const int64_t packs = tp_ceil_pow2(tp_ceil_div(tp_output_extent(pass, TP_C), width));
     roi_shape shape = {width, 1, {SQUARE_TILE, SQUARE_TILE}, !pass->generic && lies_along_w(pass)};
     if (!pass->backward) {
         if (!pass->generic && !shape.along_w)
@@ -215,9 +219,12 @@ static roi_shape shape_on_cpu(const tp_pass *pass) {
         shape.group = PLANES_BYTES / pack_bytes;
         shape.tile[0] = TILE_ROWS;
         shape.tile[1] = TILE_COLUMNS;
-    } else {
-        const int64_t packs = tp_ceil_pow2(tp_ceil_div(tp_output_extent(pass, TP_C), width));
+    } else if (tp_is_contiguous(&pass->operand[TP_INPUT], TP_C)) {
         shape.group = tp_min(packs, PIXEL_BYTES / pack_bytes);
+    } else { /* Each tile that a bin meets transposes its dy again, so the tiles are larger. */
+        shape.group = tp_min(packs, MIXED_BYTES / pack_bytes);
+        shape.tile[0] = MIXED_ROWS;
+        shape.tile[1] = MIXED_COLUMNS;
     }
     return shape;
 }

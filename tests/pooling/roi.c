@@ -129,11 +129,36 @@ TEST(channels_last) {
     /* y as torchvision has it. A row of bins is longer than a pack. */
     tp_check_line("--roi-pool 2x19 --max-boxes 9 --output-index --layout nhwc --out-layout nchw "
                   "--shape 2x9x31x83");
+    /* Its gradient, with bins that are large and that span several tiles. */
+    tp_check_line(POOL "--grad --layout nhwc --out-layout nchw --shape 2x50x75x70");
 }
 
 TEST(roi_pool_finds_its_indices_again) {
     skip_on_nvidia();
     tp_check_line("--roi-pool 3x2 --max-boxes 9 --grad --type f64 --layout nhwc --shape 2x13x11x5");
+}
+
+/* The box is one bin, from row and column 1 up to `last`. A CPU scatters the larger of the two. */
+TEST(an_index_outside_its_bin_has_no_effect) {
+    skip_on_nvidia();
+    enum { SIDE = 9 };
+    tp_case test;
+    tp_case_open(&test, "--roi-pool 1 --max-boxes 1 --grad --index-type i32 --shape 1x1x9x9");
+    for (int last = 2; last <= 6; last += 4) {
+        tp_harness_set_boxes(&test.harness, (const double[]){0, 1, 1, last, last}, 1);
+        for (int index = -2; index < SIDE * SIDE + 2; index++) {
+            *(float *)tp_harness_host(&test.harness, TP_BUFFER_Y) = 3;
+            *(int32_t *)tp_harness_host(&test.harness, TP_BUFFER_INDICES) = index;
+            assert_ok(tp_case_run(&test));
+            const int h = index / SIDE, w = index % SIDE;
+            const bool is_valid = h >= 1 && h <= last && w >= 1 && w <= last;
+            const float *dx = tp_harness_host(&test.harness, TP_BUFFER_DX);
+            for (int i = 0; i < SIDE * SIDE; i++)
+                require_that(dx[i] == (is_valid && i == index ? 3 : 0), "index %d made dx[%d] %g",
+                             index, i, dx[i]);
+        }
+    }
+    tp_case_close(&test);
 }
 
 TEST(images_and_grids_of_any_size) {
@@ -327,6 +352,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test(channels_first),
         cmocka_unit_test(channels_last),
         cmocka_unit_test(roi_pool_finds_its_indices_again),
+        cmocka_unit_test(an_index_outside_its_bin_has_no_effect),
         cmocka_unit_test(images_and_grids_of_any_size),
         cmocka_unit_test(every_type_and_layout),
         cmocka_unit_test(the_largest_boxes_cost_only_what_the_image_does),

@@ -19,14 +19,17 @@ endif()
 # These get the label `thorough`, which scripts/test leaves to .ci/run.
 set(TILEPOOL_THOROUGH_TESTS
   command_check compile_clang_gfx1201 compile_hipcc_gfx1030 compile_hipcc_gfx90a
-  compile_hiprtc_gfx1030 compile_hiprtc_gfx90a compile_nvrtc_sm_90 kernel_report
-  launcher_every_pipeline launcher_hipcc package_clang package_fetch_content package_hipcc
-  package_launchers pooling_block_shapes pooling_filters pooling_long_windows pooling_norms
-  pooling_own pooling_pack_edges pooling_pack_edges_avx2 pooling_pack_edges_baseline
-  pooling_pack_edges_wide pooling_parameters pooling_property pooling_sizes pooling_view precompiled)
+  compile_hiprtc_gfx1030 compile_hiprtc_gfx90a compile_nvrtc_sm_90 generic kernel_report
+  launcher_cpu launcher_every_pipeline launcher_hipcc package_clang package_fetch_content
+  package_hipcc package_launchers pooling_block_shapes pooling_conversions pooling_filters
+  pooling_long_windows pooling_norms pooling_own pooling_pack_edges pooling_pack_edges_avx2
+  pooling_pack_edges_baseline pooling_pack_edges_wide pooling_parameters pooling_property
+  pooling_sizes pooling_view pooling_whole_axes precompiled)
 
 # These start first, from the last to the first, so that no core waits for one of them at the end.
+# scarce_threads is long only under a sanitizer.
 set(TILEPOOL_LONG_TESTS
+  scarce_threads pooling_borders pooling_roi pooling_ranges compile_clang_gfx942
   launcher_cpu launcher_every_pipeline launcher_hipcc pooling_whole_axes pooling_conversions
   compile_hiprtc_gfx90a pooling_endings pooling_integers kernel_report pooling_masks
   pooling_gradients pooling_norms pooling_view package_launchers pooling_sizes compile_nvrtc_sm_90

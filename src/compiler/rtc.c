@@ -165,24 +165,21 @@ static char *read_log(const tp_rtc *rtc, void *program) {
     return NULL;
 }
 
-static tilepool_status build(const tp_rtc *rtc, void *program, const char *source, bool *warned,
-                             char **code, size_t *size) {
-    tp_command options = {0};
-    TP_COMMAND_ADD(&options, rtc->architecture);
-    tp_command_add(&options, rtc->options);
-    if (rtc->options == tp_amd_options)
-        tp_add_strictness(source, &options);
-    const bool failed =
-        check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument)) !=
-        TILEPOOL_OK;
-    char *log = read_log(rtc, program);
-    if (log)
-        tp_set_error("%s\n%s", failed ? tilepool_error() : rtc->name, log);
-    const bool blames_source = log && tp_log_blames_source(log);
-    *warned = !failed && log;
-    free(log);
-    if (failed)
-        return blames_source ? TP_BAD_SOURCE : TILEPOOL_FAILED;
+/* hiprtc puts a header of its own before the source. In ROCm 6.3, its part for gfx942 does not pass
+ * tp_add_strictness. The compiler still checks the rest. */
+static bool blames_only_its_header(const char *log) {
+    const char *error = strstr(log, ": error");
+    const bool has_errors = error != NULL;
+    for (; error; error = strstr(error + 1, ": error")) {
+        const char *line = memrchr(log, '\n', error - log);
+        const char *header = strstr(line ? line : log, "/hiprtc_runtime.h:");
+        if (!header || header > error)
+            return false;
+    }
+    return has_errors;
+}
+
+static tilepool_status copy_code(const tp_rtc *rtc, void *program, char **code, size_t *size) {
     TP_TRY(check(rtc, "GetCodeSize", rtc->code_size(program, size)));
     *code = malloc(*size);
     if (!*code)
@@ -193,6 +190,32 @@ static tilepool_status build(const tp_rtc *rtc, void *program, const char *sourc
         *code = NULL;
     }
     return status;
+}
+
+static tilepool_status build(const tp_rtc *rtc, const char *source, bool is_strict, bool *warned,
+                             char **code, size_t *size) {
+    void *program;
+    TP_TRY(check(rtc, "CreateProgram", rtc->create(&program, source, "kernel.cu", 0, NULL, NULL)));
+    tp_command options = {0};
+    TP_COMMAND_ADD(&options, rtc->architecture);
+    tp_command_add(&options, rtc->options);
+    if (is_strict)
+        tp_add_strictness(source, &options);
+    const bool failed =
+        check(rtc, "CompileProgram", rtc->compile(program, options.count, options.argument)) !=
+        TILEPOOL_OK;
+    char *log = read_log(rtc, program);
+    if (log)
+        tp_set_error("%s\n%s", failed ? tilepool_error() : rtc->name, log);
+    const bool blames_header = log && blames_only_its_header(log);
+    const bool blames_source = log && !blames_header && tp_log_blames_source(log);
+    *warned = !failed && log;
+    free(log);
+    const tilepool_status status = !failed         ? copy_code(rtc, program, code, size)
+                                   : blames_source ? TP_BAD_SOURCE
+                                                   : TILEPOOL_FAILED;
+    rtc->destroy(&program);
+    return is_strict && blames_header ? build(rtc, source, false, warned, code, size) : status;
 }
 
 /* Nothing can stop these compilers, and they need a deep stack. So each compile has a thread, and
@@ -219,17 +242,11 @@ static void disown(compilation *job) {
 
 static void *compile_alone(void *user) {
     compilation *job = user;
-    const tp_rtc *rtc = &job->rtc;
-    void *program;
     /* LLVM installs a signal stack of its own, which AddressSanitizer would try to unmap. */
     stack_t signal_stack;
     sigaltstack(NULL, &signal_stack);
-    job->status =
-        check(rtc, "CreateProgram", rtc->create(&program, job->source, "kernel.cu", 0, NULL, NULL));
-    if (job->status == TILEPOOL_OK) {
-        job->status = build(rtc, program, job->source, &job->warned, &job->code, &job->size);
-        rtc->destroy(&program);
-    }
+    const bool is_amd = job->rtc.options == tp_amd_options;
+    job->status = build(&job->rtc, job->source, is_amd, &job->warned, &job->code, &job->size);
     sigaltstack(&signal_stack, NULL);
     tp_append(&job->message, "%s", tilepool_error());
     disown(job);

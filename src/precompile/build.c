@@ -38,11 +38,12 @@ static tilepool_status link_rocprim(const char *headers) {
     return TILEPOOL_OK;
 }
 
-/* Only a kernel that reduces across lanes pays for headers, which take most of the time. */
+/* Only a kernel that reduces across lanes pays for headers, which take most of the time. An own
+ * operation does without them, as ROCm's do not always pass tp_add_strictness. */
 static void add_amd_flags(const tp_table_build *table, const tp_key *key, tp_command *command) {
     TP_COMMAND_ADD(command, "-x", "hip", "--cuda-device-only", "-c");
     tp_command_add(command, tp_amd_options);
-    if (table->rocprim && key->joins_lanes)
+    if (table->rocprim && key->joins_lanes && key->choices.op != TILEPOOL_OWN)
         TP_COMMAND_ADD(command, "-DTILEPOOL_USE_ROCPRIM", "-I", ROCPRIM_FOLDER,
                        "--system-header-prefix=rocprim/");
     else

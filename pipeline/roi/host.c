@@ -26,8 +26,8 @@ enum {
     PLANES_BYTES = 64,  /* of those sums in channels first */
     TILE_ROWS = 24,     /* in channels first, as is the next */
     TILE_COLUMNS = 64,
-    MIXED_BYTES = 256, /* the same three, where dx has its channels last and dy has them first */
-    MIXED_ROWS = 16,
+    MIXED_BYTES = 256, /* of sums at a position, where dx has its channels last and dy first */
+    MIXED_ROWS = 16,   /* of such a tile, as is the next */
     MIXED_COLUMNS = 24,
     READS_FOR_A_BIN = 4,  /* elements of x, for the cost of a launch */
     BYTES_FOR_A_TAP = 64, /* of a copy that takes as long as working one out */

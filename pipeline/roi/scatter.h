@@ -8,6 +8,7 @@
 
 enum { TP_MAX_COMPARED_PLACES = 16 }; /* This was timed. */
 
+/* A bin that misses the tile on both axes has two negative lengths, whose product is positive. */
 TP_FN int tp_is_large_bin(tp_interval rows, tp_interval columns) {
     return rows.end > rows.first &&
            (rows.end - rows.first) * (columns.end - columns.first) > TP_MAX_COMPARED_PLACES;

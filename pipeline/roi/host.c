@@ -20,18 +20,22 @@ enum { SHARED_TAPS = 16 };
 
 /* These were timed on a CPU. */
 enum {
-    FORWARD_PACKS = 8,  /* in channels last; half as many with indices */
-    PIXEL_BYTES = 1024, /* of sums at one position of a tile, in channels last */
-    SQUARE_TILE = 8,    /* its side */
-    PLANES_BYTES = 64,  /* of those sums in channels first */
-    TILE_ROWS = 24,     /* in channels first, as is the next */
-    TILE_COLUMNS = 64,
-    MIXED_BYTES = 256, /* of sums at a position, where dx has its channels last and dy first */
-    MIXED_ROWS = 16,   /* of such a tile, as is the next */
-    MIXED_COLUMNS = 24,
+    FORWARD_PACKS = 8,    /* in channels last; half as many with indices */
     READS_FOR_A_BIN = 4,  /* elements of x, for the cost of a launch */
     BYTES_FOR_A_TAP = 64, /* of a copy that takes as long as working one out */
 };
+
+/* The tile of dx that a CPU thread owns. The sizes below were timed. */
+typedef struct cpu_tile {
+    int64_t rows, columns;
+    int64_t channel_bytes; /* of the sums at one position */
+} cpu_tile;
+
+static const cpu_tile channels_first_tile = {.rows = 24, .columns = 64, .channel_bytes = 64};
+static const cpu_tile channels_last_tile = {.rows = 8, .columns = 8, .channel_bytes = 1024};
+/* This is for a dx in channels last whose dy is in channels first. Each tile that a bin meets
+ * transposes the bin's dy again, so a tile has more positions. */
+static const cpu_tile mixed_layout_tile = {.rows = 16, .columns = 24, .channel_bytes = 256};
 
 /* These were counted for a GPU. */
 enum {
@@ -210,23 +214,23 @@ static bool lies_along_w(const tp_pass *pass) {
 
 static roi_shape shape_on_cpu(const tp_pass *pass) {
     const int64_t pack_bytes = pass->chip->vector_bytes, width = pack_bytes / pass->lane_bytes;
-    const int64_t packs = tp_ceil_pow2(tp_ceil_div(tp_output_extent(pass, TP_C), width));
-    roi_shape shape = {width, 1, {SQUARE_TILE, SQUARE_TILE}, !pass->generic && lies_along_w(pass)};
+    const bool along_w = !pass->generic && lies_along_w(pass);
+    const bool is_channels_last = !pass->generic && !along_w;
+    cpu_tile tile = channels_last_tile;
+    int64_t group = 1;
     if (!pass->backward) {
-        if (!pass->generic && !shape.along_w)
-            shape.group = pass->choices.indexing ? FORWARD_PACKS / 2 : FORWARD_PACKS;
-    } else if (shape.along_w || pass->generic) {
-        shape.group = PLANES_BYTES / pack_bytes;
-        shape.tile[0] = TILE_ROWS;
-        shape.tile[1] = TILE_COLUMNS;
-    } else if (tp_is_contiguous(&pass->operand[TP_INPUT], TP_C)) {
-        shape.group = tp_min(packs, PIXEL_BYTES / pack_bytes);
-    } else { /* Each tile that a bin meets transposes its dy again, so the tiles are larger. */
-        shape.group = tp_min(packs, MIXED_BYTES / pack_bytes);
-        shape.tile[0] = MIXED_ROWS;
-        shape.tile[1] = MIXED_COLUMNS;
+        if (is_channels_last)
+            group = pass->choices.indexing ? FORWARD_PACKS / 2 : FORWARD_PACKS;
+    } else if (is_channels_last) {
+        if (!tp_is_contiguous(&pass->operand[TP_INPUT], TP_C))
+            tile = mixed_layout_tile;
+        const int64_t packs = tp_ceil_pow2(tp_ceil_div(tp_output_extent(pass, TP_C), width));
+        group = tp_min(packs, tile.channel_bytes / pack_bytes);
+    } else {
+        tile = channels_first_tile;
+        group = tile.channel_bytes / pack_bytes;
     }
-    return shape;
+    return (roi_shape){width, group, {tile.rows, tile.columns}, along_w};
 }
 
 /* A pack divides the channels, so it has no tail. Backward, a block should have a pack for each of

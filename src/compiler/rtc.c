@@ -165,8 +165,9 @@ static char *read_log(const tp_rtc *rtc, void *program) {
     return NULL;
 }
 
-/* hiprtc puts a header of its own before the source. In ROCm 6.3, its part for gfx942 does not pass
- * tp_add_strictness. The compiler still checks the rest. */
+/* hiprtc includes hiprtc_runtime.h before the source. In ROCm 6.3, that header's part for gfx942
+ * does not compile with -fno-lax-vector-conversions. If every error lies in the header, the source
+ * itself has passed that check and can be compiled again without the flag. */
 static bool blames_only_its_header(const char *log) {
     const char *error = strstr(log, ": error");
     const bool has_errors = error != NULL;
@@ -211,11 +212,13 @@ static tilepool_status build(const tp_rtc *rtc, const char *source, bool is_stri
     const bool blames_source = log && !blames_header && tp_log_blames_source(log);
     *warned = !failed && log;
     free(log);
-    const tilepool_status status = !failed         ? copy_code(rtc, program, code, size)
-                                   : blames_source ? TP_BAD_SOURCE
-                                                   : TILEPOOL_FAILED;
+    tilepool_status status = blames_source ? TP_BAD_SOURCE : TILEPOOL_FAILED;
+    if (!failed)
+        status = copy_code(rtc, program, code, size);
     rtc->destroy(&program);
-    return is_strict && blames_header ? build(rtc, source, false, warned, code, size) : status;
+    if (is_strict && blames_header)
+        return build(rtc, source, false, warned, code, size);
+    return status;
 }
 
 /* Nothing can stop these compilers, and they need a deep stack. So each compile has a thread, and

@@ -38,8 +38,9 @@ static tilepool_status link_rocprim(const char *headers) {
     return TILEPOOL_OK;
 }
 
-/* Only a kernel that reduces across lanes pays for headers, which take most of the time. An own
- * operation does without them, as ROCm's do not always pass tp_add_strictness. */
+/* Only a kernel that reduces across lanes pays for headers, which take most of the time. A user's
+ * own operation does without them, because it is compiled with -fno-lax-vector-conversions, which
+ * some of ROCm's headers fail. */
 static void add_amd_flags(const tp_table_build *table, const tp_key *key, tp_command *command) {
     TP_COMMAND_ADD(command, "-x", "hip", "--cuda-device-only", "-c");
     tp_command_add(command, tp_amd_options);

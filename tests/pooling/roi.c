@@ -138,7 +138,8 @@ TEST(roi_pool_finds_its_indices_again) {
     tp_check_line("--roi-pool 3x2 --max-boxes 9 --grad --type f64 --layout nhwc --shape 2x13x11x5");
 }
 
-/* The box is one bin, from row and column 1 up to `last`. A CPU scatters the larger of the two. */
+/* The box is one bin, from row and column 1 up to `last`. It is 2x2 and then 6x6, because a CPU
+ * compares the indices of a small bin and scatters those of a large one. */
 TEST(an_index_outside_its_bin_has_no_effect) {
     skip_on_nvidia();
     enum { SIDE = 9 };
